@@ -1,0 +1,143 @@
+"""Decoding, encoding and converting whole messages."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from nyro_ir.codecs import codec
+from nyro_ir.codecs.shared.reading import wrong_type
+from nyro_ir.codecs.shared.writer import Writer
+from nyro_ir.errors import AiError
+from nyro_ir.exceptions import DecodeError
+from nyro_ir.jsonio import MAX_BYTES, Body, JsonObject, own
+from nyro_ir.losses import Audit, Loss
+from nyro_ir.options import DEFAULT_OPTIONS, EncodeOptions
+from nyro_ir.protocol import GEMINI
+from nyro_ir.renames import Renames
+from nyro_ir.request import AiRequest
+from nyro_ir.response import AiResponse
+from nyro_ir.wire import WireRequest, WireResponse
+
+_JSON = {"content-type": "application/json"}
+
+
+def decode_request(
+    protocol: str, body: Body, *, path: str | None = None, headers: Mapping[str, str] | None = None
+) -> AiRequest:
+    """Gemini's model and stream flag are in `path`."""
+    return codec(protocol).read_request(_object(body), path, headers)
+
+
+def encode_request(protocol: str, request: AiRequest, *, options: EncodeOptions = DEFAULT_OPTIONS) -> WireRequest:
+    """Exact toward the protocol that the request came from; repaired, with its losses reported, toward any other."""
+    wire = _write_request(protocol, request, options)
+    wire.losses  # noqa: B018 - the caller may change the request afterwards
+    return wire
+
+
+def convert_request(
+    source: str,
+    target: str,
+    body: Body,
+    *,
+    path: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    options: EncodeOptions = DEFAULT_OPTIONS,
+) -> WireRequest:
+    return _write_request(target, decode_request(source, body, path=path, headers=headers), options)
+
+
+def decode_response(protocol: str, body: Body) -> AiResponse:
+    return codec(protocol).read_response(_object(body))
+
+
+def encode_response(protocol: str, response: AiResponse, *, renames: Renames | None = None) -> WireResponse:
+    """A response that has an `error` is written as that error, unless it goes back where it came from as it came."""
+    wire = _write_response(protocol, response, renames)
+    wire.losses  # noqa: B018 - the caller may change the response afterwards
+    return wire
+
+
+def convert_response(source: str, target: str, body: Body, *, renames: Renames | None = None) -> WireResponse:
+    return _write_response(target, decode_response(source, body), renames)
+
+
+def decode_error(protocol: str, status: int, body: Body, *, headers: Mapping[str, str] | None = None) -> AiError:
+    """A body that is not JSON, or has no `error` wrapper, is classified by its status."""
+    try:
+        value = own(body)
+    except DecodeError:
+        if isinstance(body, dict | list) or len(body) > MAX_BYTES:
+            raise
+        value = body if isinstance(body, str) else bytes(body).decode("utf-8", "replace")
+    error = codec(protocol).read_error(status, value)
+    delay = _retry_after({name.lower(): text for name, text in (headers or {}).items()})
+    if delay is not None:
+        error.retry_after = delay
+    return error
+
+
+def encode_error(protocol: str, error: AiError) -> WireResponse:
+    target = codec(protocol)
+    status, body = target.write_error(error)
+    headers = dict(_JSON)
+    if error.retry_after is not None:
+        headers["retry-after"] = str(math.ceil(error.retry_after))
+        if error.retry_after % 1 and target.protocol != GEMINI:
+            headers["retry-after-ms"] = str(round(error.retry_after * 1000))
+    losses = []
+    if error.extra and error.origin != target.protocol:
+        losses.append(Loss("/extra", f"{error.origin}'s own codes and details are not written to {target.protocol}"))
+    return WireResponse(status, headers, body, losses)
+
+
+def _write_request(protocol: str, request: AiRequest, options: EncodeOptions) -> WireRequest:
+    target = codec(protocol)
+    writer = Writer(request.vendor.protocol, target.protocol, options)
+    path, headers, body = target.write_request(request, writer)
+    return WireRequest(
+        path, _JSON | headers, body, lambda: Audit(request, target.protocol, writer.notes).losses(), writer.renames
+    )
+
+
+def _write_response(protocol: str, response: AiResponse, renames: Renames | None) -> WireResponse:
+    target = codec(protocol)
+    writer = Writer(response.vendor.protocol, target.protocol, answering=True)
+    error = response.error
+    if error is not None and not (writer.exact and error.status == 200 and error.cause is None):
+        wire = encode_error(protocol, error)
+        losses = [Loss("/content", "an error has no place for content")] if response.content else []
+        losses += [Loss(f"/error{loss.path}", loss.reason) for loss in wire.losses]
+        return WireResponse(wire.status, wire.headers, wire.body, losses)
+    if renames is not None:
+        writer.renames = renames
+    body = target.write_response(response, writer)
+    return WireResponse(200, dict(_JSON), body, lambda: Audit(response, target.protocol, writer.notes).losses())
+
+
+def _object(body: Body) -> JsonObject:
+    value: Any = own(body)
+    if type(value) is not dict:
+        raise wrong_type("an object", value)
+    return value
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        try:
+            seconds = float(headers[name]) * unit
+        except (KeyError, ValueError):
+            continue
+        if 0 <= seconds < math.inf:
+            return round(seconds, 6)
+    if "retry-after" not in headers:
+        return None
+    # The header may be a date. These imports cost more than the rest of the package.
+    from email.utils import mktime_tz, parsedate_tz
+    from time import time
+
+    until, sent = parsedate_tz(headers["retry-after"]), parsedate_tz(headers.get("date", ""))
+    try:
+        return None if until is None else max(0.0, mktime_tz(until) - (mktime_tz(sent) if sent else time()))
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,176 @@
+"""Bridges: one reading of a setting, wherever its protocol's home for it is.
+
+Ext values are kept as written and unchecked, so every bridge passes over what it cannot read.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from nyro_ir.content import ToolKind
+from nyro_ir.ext import AnthropicExt, GoogleExt, OpenAIChatExt, OpenAIResponsesExt
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.protocol import RESPONSES
+from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoice, ToolChoiceMode, ToolSpec
+
+EFFORT_BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 32000}
+"""The thinking budget that stands for each effort."""
+
+_GEMINI_MODES = {
+    "AUTO": ToolChoiceMode.AUTO,
+    "VALIDATED": ToolChoiceMode.AUTO,
+    "ANY": ToolChoiceMode.REQUIRED,
+    "NONE": ToolChoiceMode.NONE,
+}
+_BRIDGED_KEYS = {
+    "tool_config": {"functioncallingconfig": {"mode", "allowedfunctionnames"}},
+    "thinking_config": dict.fromkeys(("thinkingbudget", "thinkinglevel", "includethoughts"), set[str]()),
+    "output_config": {"effort": set[str](), "format": {"type", "schema"}},
+}
+JSON_MIME = "application/json"
+
+
+def effort_for(budget: int) -> str:
+    """The least effort whose budget covers this one."""
+    return next((effort for effort, tokens in EFFORT_BUDGETS.items() if budget <= tokens), "max")
+
+
+def effective_tools(request: AiRequest) -> list[ToolSpec]:
+    """`tools`, with Chat's deprecated `functions` and the members of Responses' namespaces."""
+    tools = request.tools
+    functions = request.vendor.passthrough_safe.get("functions")
+    if type(functions) is list:
+        tools = tools + list(_specs(functions, None))
+    if isinstance(request.ext, OpenAIResponsesExt):
+        for hosted in reversed(request.ext.builtin_tools):
+            if is_namespace(hosted.spec):
+                members = _specs(hosted.spec["tools"], hosted.spec["name"])
+                tools = [*tools[: hosted.position], *members, *tools[hosted.position :]]
+    return tools
+
+
+def is_namespace(spec: JsonObject) -> bool:
+    return spec.get("type") == "namespace" and type(spec.get("name")) is str and type(spec.get("tools")) is list
+
+
+def effective_strict(request: AiRequest, tool: ToolSpec) -> bool:
+    """An omitted `strict` means on in Responses, and off everywhere else."""
+    if tool.strict is None:
+        return request.vendor.protocol == RESPONSES and tool.kind == ToolKind.FUNCTION
+    return tool.strict
+
+
+def effective_tool_choice(request: AiRequest) -> ToolChoice | None:
+    if request.tool_config.choice is not None:
+        return request.tool_config.choice
+    mode, names = _restricted_choice(request)
+    if mode is ToolChoiceMode.REQUIRED and len(names) == 1:
+        return ToolChoice(ToolChoiceMode.FORCED, names[0])
+    if mode is not None:
+        return ToolChoice(mode)
+    legacy = request.vendor.passthrough_safe.get("function_call")
+    if legacy in ("auto", "none"):
+        return ToolChoice(ToolChoiceMode(legacy))
+    name = _read(legacy, "name", str)
+    return ToolChoice(ToolChoiceMode.FORCED, name) if name else None
+
+
+def effective_allowed_tools(request: AiRequest) -> list[str]:
+    """The names that a choice which is not forced is held to. Empty means all."""
+    mode, names = _restricted_choice(request)
+    return [] if mode is ToolChoiceMode.REQUIRED and len(names) == 1 else names
+
+
+def effective_response_format(request: AiRequest) -> ResponseFormat | None:
+    ext = request.ext
+    if isinstance(ext, GoogleExt):
+        if ext.response_json_schema is not None:
+            return ResponseFormat("json_schema", ext.response_json_schema)
+        if request.response_format is None and ext.response_mime_type == JSON_MIME:
+            return ResponseFormat("json_object")
+    elif isinstance(ext, AnthropicExt) and request.response_format is None:
+        schema = _read(_read(ext.output_config, "format", dict), "schema", dict)
+        if schema is not None:
+            return ResponseFormat("json_schema", schema)
+    return request.response_format
+
+
+def effective_reasoning(request: AiRequest) -> ReasoningConfig:
+    ext, reasoning = request.ext, request.reasoning
+    if isinstance(ext, AnthropicExt) and (effort := _read(ext.output_config, "effort", str)):
+        return replace(reasoning, effort=reasoning.effort or effort)
+    if not isinstance(ext, GoogleExt) or not ext.thinking_config:
+        return reasoning
+    reasoning = replace(reasoning)
+    budget = _read(ext.thinking_config, "thinkingBudget", object)
+    if type(budget) is str and budget.removeprefix("-").isdecimal() and len(budget) < 20:
+        budget = int(budget)
+    if type(budget) in (int, float):
+        reasoning.enabled, reasoning.adaptive = budget != 0, budget < 0
+        reasoning.budget_tokens = int(budget) if budget > 0 else None
+    level = (_read(ext.thinking_config, "thinkingLevel", str) or "").lower()
+    if level in EFFORT_BUDGETS:
+        reasoning.effort = level
+    if _read(ext.thinking_config, "includeThoughts", bool):
+        reasoning.summary = reasoning.summary or "auto"
+    return reasoning
+
+
+def unbridged(field: str, value: Any) -> Iterator[tuple[str, ...]]:
+    """The key paths within a bridged Ext value that no bridge reads. The empty path is the whole value."""
+    if field == "response_mime_type" and value not in (JSON_MIME, "text/plain"):
+        yield ()
+    known = _BRIDGED_KEYS.get(field)
+    if known is None:
+        return
+    for key, item in value.items():
+        inner = known.get(_fold(key))
+        if inner is None and item is not None:
+            yield (key,)
+        elif inner and type(item) is dict:
+            yield from ((key, name) for name, leaf in item.items() if _fold(name) not in inner or leaf == "VALIDATED")
+
+
+def _restricted_choice(request: AiRequest) -> tuple[ToolChoiceMode | None, list[str]]:
+    ext = request.ext
+    if isinstance(ext, GoogleExt) and ext.tool_config:
+        config = _read(ext.tool_config, "functionCallingConfig", dict)
+        names = _read(config, "allowedFunctionNames", list) or []
+        mode = _GEMINI_MODES.get((_read(config, "mode", str) or "").upper())
+        return mode, [name for name in names if type(name) is str]
+    if isinstance(ext, OpenAIChatExt | OpenAIResponsesExt) and is_allowed_tools(ext.tool_choice_ext):
+        config = ext.tool_choice_ext.get("allowed_tools", ext.tool_choice_ext)
+        tools = _read(config, "tools", list) or []
+        names = [
+            _read(_read(tool, "function", dict) or _read(tool, "custom", dict) or tool, "name", str) for tool in tools
+        ]
+        required = _read(config, "mode", str) == "required"
+        return ToolChoiceMode.REQUIRED if required else ToolChoiceMode.AUTO, [name for name in names if name]
+    return None, []
+
+
+def is_allowed_tools(choice: Any) -> bool:
+    return type(choice) is dict and choice.get("type") == "allowed_tools"
+
+
+def _specs(declarations: list[Any], namespace: str | None) -> Iterator[ToolSpec]:
+    for item in declarations:
+        if name := _read(item, "name", str):
+            kind = ToolKind.CUSTOM if item.get("type") == "custom" else ToolKind.FUNCTION
+            description, strict = _read(item, "description", str), _read(item, "strict", bool)
+            yield ToolSpec(name, description, item.get("parameters"), strict, kind, namespace=namespace)
+
+
+def _fold(key: str) -> str:
+    return key.replace("_", "").lower()
+
+
+def _read(container: Any, key: str, kind: type) -> Any:
+    """A value of this type, under the key in camel or snake case."""
+    if type(container) is not dict:
+        return None
+    value = container.get(key)
+    if value is None and not key.islower():
+        value = next((item for name, item in container.items() if _fold(name) == key.lower()), None)
+    return value if isinstance(value, kind) else None

@@ -1,0 +1,116 @@
+"""Carriers: one vendor's signature, travelling through a client in another vendor's opaque slot.
+
+A carrier is `nyro1:ISSUER:PLACE:ID:SIGNATURE`, in base64 where the slot holds bytes. The client sends it back
+unread, and the request encoder returns the signature to its issuer, on the block that it came with.
+"""
+
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Iterable
+from enum import StrEnum
+from urllib.parse import quote, unquote
+
+from msgspec.structs import replace
+
+from nyro_ir.content import Block, ContentBlock, Reasoning, RedactedThinking, Text, Thinking, ToolUse
+from nyro_ir.protocol import CHAT, GEMINI, Protocol
+
+_PREFIX = "nyro1:"
+# Six bytes make eight base64 characters, whatever follows them.
+_PREFIXES = (_PREFIX, b2a_base64(_PREFIX.encode(), newline=False).decode())
+
+
+class Place(StrEnum):
+    """The block that a carried signature belongs on."""
+
+    OWN = "own"
+    REDACTED = "redacted"
+    NEXT_CALL = "call"
+    LAST_TEXT = "text"
+
+
+def opaque_value(block: Block) -> str | None:
+    return block.data if isinstance(block, RedactedThinking) else block.signature
+
+
+def is_foreign(block: Block, target: Protocol) -> bool:
+    return block.issuer is not None and block.issuer != target
+
+
+def belongs_to(block: Block, target: Protocol) -> bool:
+    """Whether a block's signature may go to this upstream. On a call, Chat's slot is Google's own."""
+    return not is_foreign(block, target) or (target == GEMINI and block.issuer == CHAT and isinstance(block, ToolUse))
+
+
+def for_client(block: Block, client: Protocol, place: Place = Place.OWN) -> str | None:
+    """What goes in the client's slot: the value itself if it is that protocol's own, or else a carrier."""
+    if not is_foreign(block, client):
+        return opaque_value(block)
+    place = Place.REDACTED if isinstance(block, RedactedThinking) else place
+    block_id = block.id if isinstance(block, Reasoning) else None
+    carrier = f"{_PREFIX}{block.issuer}:{place}:{quote(block_id or '', safe='', errors='replace')}:{opaque_value(block) or ''}"
+    return b2a_base64(carrier.encode(errors="replace"), newline=False).decode() if client == GEMINI else carrier
+
+
+def stand_in(block: Block, client: Protocol) -> RedactedThinking | None:
+    """The block that carries a call's signature before it, or a text's after it, where they have no slot."""
+    if not block.signature or not is_foreign(block, client) or not isinstance(block, Text | ToolUse):
+        return None
+    place = Place.LAST_TEXT if isinstance(block, Text) else Place.NEXT_CALL
+    return RedactedThinking(for_client(block, client, place) or "")
+
+
+def has_carrier(blocks: Iterable[Block]) -> bool:
+    return any((opaque_value(block) or "").startswith(_PREFIXES) for block in blocks)
+
+
+def unpack(blocks: list[ContentBlock]) -> list[tuple[ContentBlock, ContentBlock]]:
+    """One turn with its carriers opened: each resulting block, and the block that it was made from."""
+    result: list[tuple[ContentBlock, ContentBlock]] = []
+    waiting: list[tuple[type[Block], Protocol, str]] = []
+    for original in blocks:
+        block = original
+        if opened := _open(opaque_value(block) or ""):
+            issuer, place, block_id, value = opened
+            if place is Place.LAST_TEXT or place is Place.NEXT_CALL:
+                if place is Place.NEXT_CALL or not _sign_last_text(result, issuer, value):
+                    waiting.append((Text if place is Place.LAST_TEXT else ToolUse, issuer, value))
+                continue
+            block = _reissued(block, issuer, place, block_id, value)
+        elif match := next((entry for entry in waiting if isinstance(block, entry[0])), None):
+            waiting.remove(match)
+            block = replace(block, issuer=match[1], signature=match[2])
+        result.append((block, original))
+    for kind, issuer, value in waiting:
+        if kind is Text:
+            empty = Text("", issuer=issuer, signature=value)
+            result.append((empty, empty))
+    return result
+
+
+def _reissued(block: ContentBlock, issuer: Protocol, place: Place, block_id: str | None, value: str) -> ContentBlock:
+    if place is Place.REDACTED:
+        return RedactedThinking(value, block_id, issuer=issuer)
+    if isinstance(block, Reasoning):
+        text = block.thinking if isinstance(block, Thinking) else ""
+        return Thinking(text, block_id, issuer=issuer, signature=value or None)
+    return replace(block, issuer=issuer, signature=value or None)
+
+
+def _sign_last_text(result: list[tuple[ContentBlock, ContentBlock]], issuer: Protocol, value: str) -> bool:
+    if not result or not isinstance(result[-1][0], Text) or result[-1][0].signature:
+        return False
+    result[-1] = replace(result[-1][0], issuer=issuer, signature=value), result[-1][1]
+    return True
+
+
+def _open(text: str) -> tuple[Protocol, Place, str | None, str] | None:
+    if not text.startswith(_PREFIXES):
+        return None
+    try:
+        if not text.startswith(_PREFIX):
+            # Google's SDK sends bytes back in the URL-safe alphabet.
+            text = a2b_base64(text.replace("-", "+").replace("_", "/") + "==").decode()
+        _, issuer, place, block_id, value = text.split(":", 4)
+        return Protocol(issuer), Place(place), unquote(block_id) or None, value
+    except ValueError:
+        return None

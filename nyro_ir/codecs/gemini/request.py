@@ -1,0 +1,188 @@
+"""Gemini requests."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from urllib.parse import quote, unquote
+
+from nyro_ir.codecs.gemini.content import give_id, read_part, write_parts
+from nyro_ir.codecs.gemini.settings import read_config, read_tools, write_config, write_tools
+from nyro_ir.codecs.gemini.spelling import camel_on, take_many
+from nyro_ir.codecs.shared.ids import mint
+from nyro_ir.codecs.shared.limits import Limits
+from nyro_ir.codecs.shared.reading import each, hints, keep, omitted, take, take_object
+from nyro_ir.codecs.shared.repair import repair, require_text_only
+from nyro_ir.codecs.shared.rows import Rows
+from nyro_ir.codecs.shared.writer import Writer, present
+from nyro_ir.content import ContentBlock, ToolResult, ToolUse
+from nyro_ir.exceptions import DecodeError, Untranslatable
+from nyro_ir.ext import GoogleExt, VendorExtensions
+from nyro_ir.homing import table
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.protocol import GEMINI as ME
+from nyro_ir.request import AiRequest, Message, SafetySetting
+
+PLACEHOLDER_SIGNATURE = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
+"""Base64 of `skip_thought_signature_validator`."""
+_SYSTEM = "systemInstruction"
+_USUAL_PREFIX = "/v1beta/models/"
+_PATH = re.compile(r"((?:.*?/)?(?:models|tunedModels|endpoints)/|.*/|)([^?]*):(stream)?[gG]enerateContent(?:\?(.*))?")
+_ROLES = {"model": "assistant", "function": "tool", "": "user"}
+_ROWS = Rows(ME, table(ME).request)
+_LIMITS = Limits(
+    tool_name=re.compile(r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,63}"),
+    call_id=re.compile(".+", re.DOTALL),
+    max_temperature=2,
+    max_stops=5,
+    min_output_tokens=1,
+    instructions_in_turns=False,
+    media_in_results=True,
+    custom_tools=False,
+    empty_text=False,
+    blank_text=True,
+)
+
+
+def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) -> AiRequest:
+    request = AiRequest(ext=GoogleExt(), vendor=VendorExtensions(ME))
+    if body.get("contents") is None:
+        raise DecodeError("an array is required", "/contents")
+    camel_on(request, body)
+    request.messages = each(take_many(request, body, "contents"), _read_message, "contents")
+    _pair(request.messages)
+    if system := take_object(request, body, _SYSTEM, ME):
+        request.system = each(take_many(request, system, "parts", _SYSTEM), read_part, f"{_SYSTEM}/parts")
+        if request.system and system.get("role") in ("user", "system", "model"):
+            hints(request, ME).forms.append(f"system-role:{system.pop('role')}")
+        keep(request, system, ME, _SYSTEM)
+    read_tools(body, request)
+    request.safety_settings = each(take_many(request, body, "safetySettings"), _read_safety, "safetySettings")
+    read_config(body, request)
+    _ROWS.read(body, request)
+    if path is not None:
+        _read_path(path, request)
+    return keep(request, body, ME)
+
+
+def _read_path(path: str, request: AiRequest) -> None:
+    match = _PATH.fullmatch(path.replace("%3A", ":").replace("%3a", ":")) if len(path) < 8192 else None
+    if match is None:
+        raise DecodeError("the path does not end in MODEL:generateContent or MODEL:streamGenerateContent")
+    prefix, model, stream, query = match.groups()
+    request.model, request.stream = unquote(model), stream is not None
+    if prefix != _USUAL_PREFIX and prefix.startswith("/") and prefix != "/":
+        request.vendor.ingress["path-prefix"] = prefix
+    if request.stream and "alt=sse" not in (query or "").split("&"):
+        request.vendor.ingress["alt"] = "json"
+
+
+def _read_message(wire: JsonObject) -> Message:
+    role = take(wire, "role", str)
+    message = Message(_ROLES.get(role or "", role or ""))
+    if role is None:
+        omitted(message, ME, "role", "user")
+    elif role in ("", "function", "tool", "assistant"):
+        hints(message, ME).forms.append(f"role:{role}")
+    message.content = each(take_many(message, wire, "parts"), read_part, "parts")
+    return keep(message, wire, ME)
+
+
+def _pair(messages: list[Message]) -> None:
+    """Calls and results need not have ids. Those that lack one are paired by name, and then in order."""
+    waiting: dict[str | None, deque[ToolUse]] = defaultdict(deque)
+    calls: list[ToolUse] = []
+    nameless: list[tuple[ToolResult, ToolUse | None]] = []
+    answered = False
+    for message in messages:
+        results = [block for block in message.content if isinstance(block, ToolResult)]
+        for block in message.content:
+            if isinstance(block, ToolUse):
+                if answered:
+                    waiting.clear()
+                    answered = False
+                waiting[block.name].append(block)
+                calls.append(block)
+        for result in sorted(results, key=lambda result: not result.tool_use_id):
+            answered, queue, given = True, waiting[result.name], result.tool_use_id
+            index = next((index for index, call in enumerate(queue) if not given or call.id == given), None)
+            if index is None:
+                index = next((index for index, call in enumerate(queue) if not call.id), None)
+            call = None if index is None else queue[index]
+            if index is not None:
+                del queue[index]
+            if not given:
+                nameless.append((result, call))
+            elif call is not None and not call.id:
+                give_id(call, given)
+    for number, call in enumerate(calls):
+        if not call.id:
+            give_id(call, mint("call", call.name, number))
+    for number, (result, call) in enumerate(nameless):
+        give_id(result, call.id if call else mint("result", result.name, number))
+
+
+def _read_safety(wire: JsonObject) -> SafetySetting:
+    return keep(SafetySetting(take(wire, "category", str), take(wire, "threshold", str)), wire, ME)
+
+
+def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
+    request = original if writer.exact else repair(original, writer, _LIMITS)
+    body: JsonObject = {"contents": _write_messages(request.messages, writer)}
+    if request.system:
+        require_text_only(request.system, writer)
+        role = next(
+            (role for role in ("user", "system", "model") if writer.spelt(request, f"system-role:{role}")), None
+        )
+        body[_SYSTEM] = present({"role": role, "parts": write_parts(request.system, writer)})
+    if tools := write_tools(request, writer):
+        body["tools"] = tools
+    if request.safety_settings:
+        body["safetySettings"] = [
+            writer.finish(present({"category": setting.category, "threshold": setting.threshold}), setting)
+            for setting in request.safety_settings
+        ]
+    _ROWS.write(body, request, writer)
+    write_config(body, request, original, writer)
+    return _write_path(request, writer), {}, writer.finish(body, request)
+
+
+def _write_path(request: AiRequest, writer: Writer) -> str:
+    ingress = request.vendor.ingress if writer.source == ME else {}
+    model = (request.model or "").removeprefix("models/")
+    model = quote(model, safe="@" if ".." in model else "@/:", errors="replace")
+    method = "generateContent"
+    if request.stream:
+        method = "streamGenerateContent" if ingress.get("alt") == "json" else "streamGenerateContent?alt=sse"
+    return f"{ingress.get('path-prefix', _USUAL_PREFIX)}{model}:{method}"
+
+
+def _write_messages(messages: list[Message], writer: Writer) -> list[JsonObject]:
+    contents = []
+    order: dict[str, int] = {}
+    for message in messages:
+        blocks, role = message.content, message.role
+        if role == "assistant" and not writer.exact:
+            order = {block.id: index for index, block in enumerate(blocks) if isinstance(block, ToolUse)}
+            blocks = _signed(blocks, writer)
+        elif role == "tool" and not writer.exact:
+            # Models that ignore ids pair calls of one name by their order.
+            blocks = sorted(blocks, key=lambda block: order.get(getattr(block, "tool_use_id", ""), 0))
+        parts = write_parts(blocks, writer)
+        word = "model" if role == "assistant" else "user" if role == "tool" else role
+        if message.hints is not None and writer.owns(message):
+            spelt = (form[5:] for form in message.hints.forms if form.startswith("role:"))
+            word = next((found for found in spelt if _ROLES.get(found, found) == role), word)
+        if parts or writer.exact:
+            contents.append(writer.finish({"role": word, "parts": parts} if parts else {"role": word}, message))
+    if not contents and not writer.exact:
+        raise Untranslatable("gemini needs at least one message")
+    return contents
+
+
+def _signed(blocks: list[ContentBlock], writer: Writer) -> list[ContentBlock]:
+    """Gemini 3 refuses a step whose first call has no signature."""
+    index = next((index for index, block in enumerate(blocks) if isinstance(block, ToolUse)), None)
+    if index is None or blocks[index].signature or not writer.options.gemini_placeholder_signature:
+        return blocks
+    signed = writer.amend(blocks[index], signature=PLACEHOLDER_SIGNATURE, issuer=ME)
+    return [*blocks[:index], signed, *blocks[index + 1 :]]

@@ -1,0 +1,148 @@
+"""Gemini responses."""
+
+from nyro_ir.codecs.gemini import errors
+from nyro_ir.codecs.gemini.content import give_id, read_part, write_parts
+from nyro_ir.codecs.gemini.spelling import camel_on
+from nyro_ir.codecs.shared.answers import for_client, links, span_in
+from nyro_ir.codecs.shared.choices import read_choices, write_choices
+from nyro_ir.codecs.shared.ids import mint
+from nyro_ir.codecs.shared.reading import constant, each, hints, keep, omitted, take, take_list, take_object, within
+from nyro_ir.codecs.shared.rows import Rows, UsageRows, settle_total
+from nyro_ir.codecs.shared.stops import StopWords
+from nyro_ir.codecs.shared.writer import Writer, present
+from nyro_ir.content import Citation, ContentBlock, Span, Text, ToolUse
+from nyro_ir.exceptions import DecodeError
+from nyro_ir.ext import VendorExtensions
+from nyro_ir.homing import table
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.node import Node
+from nyro_ir.protocol import GEMINI as ME
+from nyro_ir.response import AiResponse, StopReason, Usage
+
+STOPS = StopWords(ME, has_refusals=False)
+ROWS = Rows(ME, table(ME).response)
+CITATIONS = "citationMetadata"
+_SOURCES, _VERTEX_SOURCES = "citationSources", "citations"
+_USAGE = UsageRows(ME)
+
+
+def read(body: JsonObject) -> AiResponse:
+    response = AiResponse(vendor=VendorExtensions(ME))
+    if camel_on(response, body).keys().isdisjoint(table(ME).response):
+        raise DecodeError("an array is required", "/candidates")
+    read_choices(body, "candidates", response, _read_candidate, ME)
+    response.usage = within(take_object(response, body, "usageMetadata", ME), read_usage, "usageMetadata")
+    ROWS.read(body, response)
+    calls = [
+        block for answer in (response, *response.alternatives) for block in answer.content if isinstance(block, ToolUse)
+    ]
+    for number, call in enumerate(calls):
+        name_call(call, response.id, number)
+    response.error = errors.blocked(response.vendor.passthrough_safe.get("prompt_feedback"))
+    if response.error is not None and response.stop_reason is None:
+        response.stop_reason = StopReason.CONTENT_FILTER
+    return keep(response, body, ME)
+
+
+def name_call(call: ToolUse, response_id: str | None, number: int) -> None:
+    if not call.id:
+        give_id(call, mint("call", response_id or call.name + call.arguments_text(), number))
+
+
+def _read_candidate(wire: JsonObject, answer: AiResponse, holder: Node) -> None:
+    content = take(camel_on(holder, wire), "content", dict)
+    if content is None:
+        omitted(holder, ME, "content", {"role": "model"})
+    else:
+        constant(holder, content, "role", "model", ME, "content")
+        answer.content = each(take_list(holder, content, "parts", ME, "content"), read_part, "content/parts")
+        keep(holder, content, ME, "content")
+    if text := next((block for block in answer.content if isinstance(block, Text)), None):
+        text.citations = read_citations(wire, holder)
+    STOPS.read(take(wire, "finishReason", str), answer)
+
+
+def read_citations(candidate: JsonObject, holder: Node) -> list[Citation]:
+    """Their offsets count from the start of the candidate's text, so they go on its first block."""
+    metadata = candidate.get(CITATIONS)
+    key = next(iter(metadata)) if type(metadata) is dict and len(metadata) == 1 else None
+    if (
+        key not in (_SOURCES, _VERTEX_SOURCES, "citation_sources")
+        or not metadata
+        or type(metadata[key]) is not list
+        or not metadata[key]
+    ):
+        return []
+    if key != _SOURCES:
+        hints(holder, ME).aliases[f"{CITATIONS}/{_SOURCES}"] = str(key)
+    return each(candidate.pop(CITATIONS)[key], _read_citation, f"{CITATIONS}/{key}")
+
+
+def _read_citation(wire: JsonObject) -> Citation:
+    citation = Citation(take(wire, "uri", str), title=take(wire, "title", str), issuer=ME)
+    start, end = take(camel_on(citation, wire), "startIndex", int), take(wire, "endIndex", int)
+    citation.location = None if start is None and end is None else Span(start, end, in_bytes=True)
+    return keep(citation, wire, ME)
+
+
+def read_usage(wire: JsonObject) -> Usage:
+    usage = Usage()
+    _USAGE.read(camel_on(usage, wire), usage)
+    for total, part, key in (
+        ("input_tokens", usage.tool_prompt_tokens, "promptTokenCount"),
+        ("output_tokens", usage.reasoning_tokens, "candidatesTokenCount"),
+    ):
+        if part is not None:
+            # Gemini leaves out a count of zero.
+            if getattr(usage, total) is None:
+                omitted(usage, ME, key, 0)
+            setattr(usage, total, (getattr(usage, total) or 0) + part)
+    return settle_total(usage, ME, "totalTokenCount")
+
+
+def write(response: AiResponse, writer: Writer) -> JsonObject:
+    body = present({"candidates": write_choices(response, writer, _write_candidate) or None})
+    if usage := write_usage(response.usage, writer):
+        body["usageMetadata"] = usage
+    return writer.finish(ROWS.write(body, response, writer), response)
+
+
+def _write_candidate(answer: AiResponse, writer: Writer) -> JsonObject:
+    blocks = for_client(answer, writer)
+    parts = write_parts(blocks, writer)
+    wire: JsonObject = {"content": {"role": "model", "parts": parts} if parts else {"role": "model"}}
+    if sources := write_citations(blocks, 0, writer):
+        wire[CITATIONS] = {_SOURCES: sources}
+    called = any("functionCall" in part or "function_call" in part for part in parts)
+    return wire | present({"finishReason": finish_reason(answer, writer, called=called)})
+
+
+def finish_reason(answer: AiResponse, writer: Writer, *, called: bool) -> str | None:
+    word = STOPS.write(answer, writer)
+    if word == "STOP" and not called and ToolUse in map(type, answer.content):
+        return "MALFORMED_FUNCTION_CALL"
+    return word
+
+
+def write_citations(blocks: list[ContentBlock], offset: int, writer: Writer) -> list[JsonObject]:
+    """`offset` counts the bytes of text before the blocks."""
+    texts = [block for block in blocks if isinstance(block, Text)]
+    sources = []
+    for block in texts if any(text.citations for text in texts) else ():
+        for link in links(block, writer):
+            span = link.location or Span()
+            if not writer.exact:
+                start, end = span_in(link, block.text, in_bytes=True)
+                span = Span(start + offset, end + offset)
+            wire = {"startIndex": span.start, "endIndex": span.end, "uri": link.source}
+            sources.append(writer.finish(present(wire | {"title": link.title if writer.exact else None}), link))
+        offset += len(block.text.encode("utf-8", "replace"))
+    return sources
+
+
+def write_usage(usage: Usage, writer: Writer) -> JsonObject:
+    counts = {"reported_total": usage.total_tokens}
+    for name, part in (("input_tokens", usage.tool_prompt_tokens), ("output_tokens", usage.reasoning_tokens)):
+        if (total := getattr(usage, name)) is not None:
+            counts[name] = total - (part or 0) if writer.exact else max(total - (part or 0), 0)
+    return writer.finish(_USAGE.write(usage, **counts), usage)

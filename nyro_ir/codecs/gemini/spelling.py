@@ -1,0 +1,69 @@
+"""Gemini takes each key in camel or snake case, and one object in place of a list."""
+
+from typing import Any
+
+from nyro_ir.codecs.shared.reading import hints, take_list
+from nyro_ir.homing import table
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.node import Node
+from nyro_ir.protocol import GEMINI as ME
+
+_READ_BY_CODE = [
+    "generationConfig",
+    "functionDeclarations",
+    "parametersJsonSchema",
+    "inlineData",
+    "fileData",
+    "mimeType",
+    "fileUri",
+    "functionCall",
+    "functionResponse",
+    "executableCode",
+    "codeExecutionResult",
+    "toolCall",
+    "toolResponse",
+    "toolType",
+    "thoughtSignature",
+    "finishReason",
+    "citationMetadata",
+    "citationSources",
+    "startIndex",
+    "endIndex",
+    "partialArgs",
+    "willContinue",
+]
+_ROWS = [path.rpartition("/")[2] for path in (*table(ME).request, *table(ME).response, *table(ME).usage)]
+_CAMEL = {
+    "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in key): key
+    for key in (*_READ_BY_CODE, *_ROWS)
+    if not key.islower()
+}
+_SNAKE = _CAMEL.keys()
+
+
+def camel(wire: JsonObject, aliases: dict[str, str], at: str = "") -> JsonObject:
+    """Rename the known snake-case keys in place, noting each in `aliases`."""
+    if not _SNAKE.isdisjoint(wire):
+        for key in [key for key in wire if key in _CAMEL and _CAMEL[key] not in wire]:
+            wire[_CAMEL[key]] = wire.pop(key)
+            aliases[f"{at}/{_CAMEL[key]}" if at else _CAMEL[key]] = key
+    return wire
+
+
+def remember(node: Node, aliases: dict[str, str]) -> None:
+    if aliases:
+        hints(node, ME).aliases |= aliases
+
+
+def camel_on(node: Node, wire: JsonObject, at: str = "") -> JsonObject:
+    aliases: dict[str, str] = {}
+    camel(wire, aliases, at)
+    remember(node, aliases)
+    return wire
+
+
+def take_many(node: Node, wire: JsonObject, key: str, at: str = "") -> list[Any]:
+    if type(wire.get(key)) is dict:
+        hints(node, ME).single.append(f"{at}/{key}" if at else key)
+        return [wire.pop(key)]
+    return take_list(node, wire, key, ME, at)

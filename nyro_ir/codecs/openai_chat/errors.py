@@ -1,0 +1,9 @@
+"""Errors, in the envelope that both OpenAI protocols use."""
+
+from functools import partial
+
+from nyro_ir.codecs.shared import openai_errors
+from nyro_ir.protocol import CHAT
+
+read = partial(openai_errors.read, origin=CHAT)
+write = openai_errors.write

@@ -1,0 +1,184 @@
+"""Chat streams."""
+
+from msgspec.structs import replace
+
+from nyro_ir import carriers
+from nyro_ir import deltas as d
+from nyro_ir.codecs.openai_chat import errors, reasoning, response
+from nyro_ir.codecs.openai_chat.chunks import ChoiceReader
+from nyro_ir.codecs.openai_chat.content import write_call
+from nyro_ir.codecs.openai_chat.message import write_annotations
+from nyro_ir.codecs.shared.failures import mid_stream
+from nyro_ir.codecs.shared.reading import each, keep, take, within
+from nyro_ir.codecs.shared.stream_reader import StreamReader
+from nyro_ir.codecs.shared.stream_writer import StreamWriter
+from nyro_ir.codecs.shared.writer import present
+from nyro_ir.content import Reasoning, RedactedThinking, Refusal, Text, Thinking, ToolKind, ToolUse
+from nyro_ir.errors import AiError
+from nyro_ir.ext import VendorExtensions
+from nyro_ir.folding import Draft
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.protocol import CHAT as ME
+from nyro_ir.renames import LEGACY_CALL, Renames
+from nyro_ir.response import AiResponse, StopReason
+from nyro_ir.sse import frame
+
+
+class Reader(StreamReader):
+    protocol = ME
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._choices: dict[int, ChoiceReader] = {}
+        self._rest: JsonObject | None = None
+
+    def event(self, payload: JsonObject, name: str | None) -> None:
+        failure = payload.pop("error", None)
+        if name == "error" and not failure:
+            failure, payload = payload, {}
+        choices, counts = take(payload, "choices", list), take(payload, "usage", dict)
+        # Padding, which differs in every chunk.
+        payload.pop("obfuscation", None)
+        payload.pop("object", None)
+        if payload != self._rest:
+            self._rest = dict(payload)
+            head = AiResponse(vendor=VendorExtensions(ME))
+            response.ROWS.read(payload, head)
+            self.head(keep(head, present(payload), ME))
+        each(choices or [], self._choice, "choices")
+        if counts:
+            self.usage(within(counts, response.read_usage, "usage"))
+        if failure:
+            self.fail(mid_stream(errors.read(200, {"error": failure})))
+
+    def _choice(self, wire: JsonObject) -> None:
+        number = take(wire, "index", int) or 0
+        if number not in self._choices:
+            self._choices[number] = ChoiceReader(self, number)
+        self._choices[number].read(wire)
+
+    def end_of_stream(self, *, marked: bool) -> None:
+        if not marked and not (self._choices and all(choice.stopped for choice in self._choices.values())):
+            return super().end_of_stream(marked=marked)
+        for number, choice in (self._choices or {0: ChoiceReader(self, 0)}).items():
+            choice.open_waiting_calls()
+            if not choice.stopped:
+                self.stop(StopReason.END_TURN, None, choice=number)
+        return self.done()
+
+
+class _Written:
+    """How much one choice has been sent."""
+
+    def __init__(self) -> None:
+        self.calls = 0
+        self.details = 0
+        self.characters = 0
+        self.annotations: list[JsonObject] = []
+
+
+class EventWriter(StreamWriter):
+    protocol = ME
+    one_block_at_a_time = False
+    has_choices = True
+
+    def __init__(self, renames: Renames | None, *, include_usage: bool) -> None:
+        super().__init__(renames, include_usage=include_usage)
+        self._written: dict[int, _Written] = {}
+        self._envelope: JsonObject | None = None
+
+    def head_changed(self) -> None:
+        self._envelope = None
+
+    def start(self, draft: Draft) -> None:
+        block, written = draft.block, self._choice(draft.choice)
+        if isinstance(block, Text):
+            draft.position = written.characters
+        elif isinstance(block, RedactedThinking):
+            self._detail(block, draft.choice)
+        elif isinstance(block, ToolUse):
+            draft.position = written.calls
+            written.calls += 1
+            call = write_call(block, self.writer)
+            if block.kind == ToolKind.FUNCTION:
+                call.get("function", call)["arguments"] = ""
+            self._call(draft, call)
+
+    def piece(self, draft: Draft, text: str) -> None:
+        block = draft.block
+        if isinstance(block, Text):
+            self._written[draft.choice].characters += len(text)
+            self._send(draft.choice, {"content": text})
+        elif isinstance(block, Thinking):
+            key = "reasoning" if self.writer.spelt(block, "reasoning") else "reasoning_content"
+            self._send(draft.choice, {key: text})
+        elif isinstance(block, Refusal):
+            self._send(draft.choice, {"refusal": text})
+        elif isinstance(block, ToolUse) and block.kind == ToolKind.CUSTOM:
+            self._call(draft, {"custom": {"input": text}})
+        elif isinstance(block, ToolUse):
+            legacy = self.writer.spelt(block, LEGACY_CALL)
+            self._call(draft, {"arguments": text} if legacy else {"function": {"arguments": text}})
+
+    def end(self, draft: Draft) -> None:
+        block = draft.built() if isinstance(draft.block, Text | Thinking) else None
+        if (
+            isinstance(block, Thinking)
+            and (block.signature or block.thinking)
+            and reasoning.needs_detail(block, self.writer)
+        ):
+            self._detail(block, draft.choice)
+        elif isinstance(block, Text):
+            if annotations := write_annotations(block, draft.position or 0, self.writer):
+                self._choice(draft.choice).annotations += annotations
+            if carrier := carriers.stand_in(block, ME):
+                self._detail(carrier, draft.choice)
+
+    def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
+        if isinstance(delta, d.ExtraDelta):
+            extra = dict(delta.extra)
+            self._choice(delta.choice)
+            self._send(delta.choice, extra.pop("message", {}), extra)
+
+    def finish(self) -> None:
+        for number in sorted({*self._written, *self.choices}):
+            # Sent once: the SDKs cannot add up a list whose items have no index.
+            if annotations := self._choice(number).annotations:
+                self._send(number, {"annotations": annotations})
+            self._send(
+                number, {}, {"finish_reason": response.finish_reason(self.choices[number], self.writer) or "stop"}
+            )
+        if self.include_usage and (usage := response.write_usage(self.head.usage, self.writer)):
+            self._chunk([], usage=usage)
+        self.out.append(b"data: [DONE]\n\n")
+
+    def fail(self, error: AiError) -> None:
+        self.out.append(frame(errors.write(error)[1]))
+
+    def _choice(self, number: int) -> _Written:
+        if number not in self._written:
+            self._written[number] = _Written()
+            self._send(number, {"role": "assistant"})
+        return self._written[number]
+
+    def _call(self, draft: Draft, fields: JsonObject) -> None:
+        if not self.writer.spelt(draft.block, LEGACY_CALL):
+            self._send(draft.choice, {"tool_calls": [{**fields, "index": draft.position}]})
+        elif draft.position == 0:
+            self._send(draft.choice, {LEGACY_CALL: fields})
+
+    def _detail(self, block: Reasoning, number: int) -> None:
+        written = self._written[number]
+        detail = reasoning.write_detail(block, written.details, self.writer) | {"index": written.details}
+        written.details += 1
+        self._send(number, {reasoning.DETAILS: [detail]})
+
+    def _send(self, number: int, delta: JsonObject, beside: JsonObject | None = None) -> None:
+        choice = {"index": number, "delta": delta, "finish_reason": None}
+        self._chunk([choice | beside if beside else choice])
+
+    def _chunk(self, choices: list[JsonObject], **fields: JsonObject) -> None:
+        if self._envelope is None:
+            envelope = response.write_head(self.head, "chat.completion.chunk", self.writer)
+            self._envelope = self.writer.finish(envelope, replace(self.head, hints=None))
+        self.out.append(frame({**self._envelope, "choices": choices, **fields}))

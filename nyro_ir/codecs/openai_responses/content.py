@@ -1,0 +1,119 @@
+"""The parts of a Responses message or tool output."""
+
+from nyro_ir.codecs.shared import media
+from nyro_ir.codecs.shared.answers import links
+from nyro_ir.codecs.shared.openai_common import read_audio, read_file, read_link, write_audio, write_file, write_link
+from nyro_ir.codecs.shared.reading import default, each, hints, keep, need, take, take_list
+from nyro_ir.codecs.shared.writer import Writer, present
+from nyro_ir.content import Audio, Citation, ContentBlock, Document, File, Image, Opaque, Refusal, Source, Text
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.protocol import RESPONSES as ME
+
+_TEXT_TYPES = ("input_text", "output_text", "text")
+_LINK = "url_citation"
+
+
+def read_input_part(wire: JsonObject) -> ContentBlock:
+    return _read_part(wire, "input_text")
+
+
+def read_output_part(wire: JsonObject) -> ContentBlock:
+    return _read_part(wire, "output_text")
+
+
+def _read_part(wire: JsonObject, usual_text: str) -> ContentBlock:
+    kind = need(wire, "type", str)
+    block: ContentBlock
+    if kind in _TEXT_TYPES:
+        block = Text(need(wire, "text", str))
+        if kind != usual_text:
+            hints(block, ME).forms.append(kind)
+        if wire:
+            block.citations = each(take_list(block, wire, "annotations", ME), read_annotation, "annotations")
+            default(block, wire, "logprobs", [], ME)
+    elif kind == "refusal":
+        block = Refusal(need(wire, kind, str))
+    elif kind == "input_image":
+        url = take(wire, "image_url", str)
+        block = Image(Source() if url is None else media.source_of(url), take(wire, "detail", str))
+        block.source.file_id = take(wire, "file_id", str)
+    elif kind == "input_file":
+        block = read_file(wire, ME)
+        block.source.url, block.detail = take(wire, "file_url", str), take(wire, "detail", str)
+    elif kind == "input_audio":
+        block = read_audio(wire, ME)
+    else:
+        return Opaque({"type": kind, **wire}, part=True, issuer=ME)
+    return keep(block, wire, ME)
+
+
+def read_annotation(wire: JsonObject) -> Citation:
+    kind = need(wire, "type", str)
+    return read_link(wire, ME) if kind == _LINK and wire.get("url") else keep(Citation(kind=kind, issuer=ME), wire, ME)
+
+
+def write_annotations(block: Text, writer: Writer) -> list[JsonObject]:
+    return [
+        writer.finish(
+            {"type": link.kind} if link.kind else {"type": _LINK, **write_link(link, block.text, 0, writer)}, link
+        )
+        for link in links(block, writer)
+    ]
+
+
+def is_part(block: ContentBlock) -> bool:
+    return isinstance(block, Text | Refusal | Image | Audio | File | Document) or (
+        isinstance(block, Opaque) and block.part
+    )
+
+
+def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False) -> JsonObject | None:
+    if isinstance(block, Image | Audio | File | Document):
+        if from_model and not writer.exact:
+            writer.drop(block)
+            return None
+        block = media.fit(block, writer)
+    wire: JsonObject
+    match block:
+        case Text():
+            wire = _write_text(block, writer, from_model)
+        case Refusal() if writer.exact or writer.answering:
+            wire = {"type": "refusal", "refusal": block.refusal}
+        case Refusal():
+            wire = {"type": "output_text" if from_model else "input_text", "text": block.refusal}
+        case Image():
+            image = {"image_url": media.url_of(block.source), "file_id": block.source.file_id}
+            wire = present(
+                {"type": "input_image", **image, "detail": block.detail or (None if writer.exact else "auto")}
+            )
+        case File():
+            wire = present(
+                {
+                    "type": "input_file",
+                    **write_file(block, writer),
+                    "file_url": block.source.url,
+                    "detail": block.detail,
+                }
+            )
+        case Audio():
+            wire = write_audio(block, writer)
+        case Opaque() if writer.issued(block):
+            wire = dict(block.data)
+        case _:
+            writer.drop(block)
+            return None
+    return writer.finish(wire, block)
+
+
+def _write_text(block: Text, writer: Writer, from_model: bool) -> JsonObject:
+    kind = "output_text" if from_model else "input_text"
+    if block.hints is not None:
+        kind = next((form for form in _TEXT_TYPES if writer.spelt(block, form)), kind)
+    wire: JsonObject = {"type": kind, "text": block.text}
+    if writer.answering and not writer.exact:
+        wire |= {"annotations": write_annotations(block, writer), "logprobs": []}
+    elif block.citations and writer.exact:
+        wire["annotations"] = write_annotations(block, writer)
+    elif block.citations:
+        writer.lose(block, "citations", "only a message that the API itself wrote can have them")
+    return wire

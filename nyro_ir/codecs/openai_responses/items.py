@@ -1,0 +1,174 @@
+"""Responses items other than messages: calls, outputs, reasoning and the vendor's own tools."""
+
+from nyro_ir import carriers
+from nyro_ir.codecs.openai_responses.content import read_input_part, write_part
+from nyro_ir.codecs.shared.parts import LIST, read_parts, shortest
+from nyro_ir.codecs.shared.reading import blank, default, hints, keep, need, omitted, take, take_any
+from nyro_ir.codecs.shared.writer import Writer, present
+from nyro_ir.content import (
+    CodeExecutionResult,
+    ContentBlock,
+    ExecutableCode,
+    Opaque,
+    Reasoning,
+    RedactedThinking,
+    ServerToolResult,
+    ServerToolUse,
+    Thinking,
+    ToolKind,
+    ToolResult,
+    ToolUse,
+)
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.protocol import RESPONSES as ME
+
+SUMMARY_JOINER = "\n\n"
+RAW_REASONING = "content"
+"""The hint for reasoning whose text stood in `content` rather than in `summary`."""
+_CALLS = {"function_call": ToolKind.FUNCTION, "custom_tool_call": ToolKind.CUSTOM}
+_OUTPUTS = {f"{name}_output": kind for name, kind in _CALLS.items()}
+_CODE = "code_interpreter_call"
+_ODD_USES = ("mcp_list_tools", "mcp_approval_request")
+_ODD_RESULTS = {"tool_search_output": "tool_search", "mcp_approval_response": "mcp_approval"}
+
+
+def read_item(wire: JsonObject) -> ContentBlock:
+    kind = wire.get("type")
+    block: ContentBlock
+    if type(kind) is not str:
+        return Opaque(wire, issuer=ME)
+    del wire["type"]
+    if kind in _CALLS:
+        block = _read_call(wire, _CALLS[kind])
+    elif kind in _OUTPUTS:
+        block = ToolResult(need(wire, "call_id", str), kind=_OUTPUTS[kind])
+        block.content = read_parts(wire.pop("output", None), block, read_input_part, ME, "output")
+    elif kind == "reasoning":
+        block = _read_reasoning(wire)
+    elif kind == _CODE:
+        block = _read_code(wire)
+    elif (kind.endswith("_call") and kind[:-5] not in _ODD_USES) or kind in _ODD_USES:
+        return ServerToolUse(
+            take(wire, "id", str), take(wire, "name", str), wire, kind.removesuffix("_call"), issuer=ME
+        )
+    elif (kind.endswith("_call_output") and kind[:-12] not in _ODD_RESULTS.values()) or kind in _ODD_RESULTS:
+        tool = _ODD_RESULTS.get(kind) or kind.removesuffix("_call_output")
+        return ServerToolResult(take(wire, "call_id", str), wire, tool, issuer=ME)
+    else:
+        return Opaque({"type": kind, **wire}, issuer=ME)
+    default(block, wire, "status", "completed", ME)
+    return keep(block, wire, ME)
+
+
+def _read_call(wire: JsonObject, kind: ToolKind) -> ToolUse:
+    call_id, name, namespace = need(wire, "call_id", str), need(wire, "name", str), take(wire, "namespace", str)
+    if kind is ToolKind.CUSTOM:
+        return ToolUse(call_id, name, need(wire, "input", str), kind=kind, namespace=namespace)
+    return ToolUse(call_id, name, arguments=need(wire, "arguments", str), namespace=namespace)
+
+
+def _read_reasoning(wire: JsonObject) -> Reasoning:
+    item_id, encrypted = take(wire, "id", str), take(wire, "encrypted_content", str)
+    has_summary = type(wire.get("summary")) is list
+    summary = _take_texts(wire, "summary", "summary_text")
+    raw = None if summary else _take_texts(wire, "content", "reasoning_text")
+    texts = summary or raw or []
+    block: Reasoning
+    if encrypted and not texts:
+        block = RedactedThinking(encrypted, item_id, issuer=ME)
+    else:
+        block = Thinking(SUMMARY_JOINER.join(texts), item_id, signature=encrypted or None, issuer=ME)
+    if len(texts) > 1 or texts == [""]:
+        hints(block, ME).sizes = [len(text) for text in texts]
+    if raw:
+        hints(block, ME).forms.append(RAW_REASONING)
+    if raw == [] or (wire.get("content") == [] and not wire.pop("content")):
+        blank(block, ME, "content", [])
+    if encrypted == "":
+        blank(block, ME, "encrypted_content", "")
+    if not has_summary:
+        omitted(block, ME, "summary", [])
+    return block
+
+
+def _take_texts(wire: JsonObject, key: str, kind: str) -> list[str] | None:
+    """A list that holds anything but plain texts is left for `extra`."""
+    parts = wire.get(key)
+    if type(parts) is not list:
+        return None
+    if not all(
+        type(part) is dict and len(part) == 2 and part.get("type") == kind and type(part.get("text")) is str
+        for part in parts
+    ):
+        return None
+    return [part["text"] for part in wire.pop(key)]
+
+
+def _read_code(wire: JsonObject) -> ExecutableCode:
+    block = ExecutableCode(take(wire, "code", str), "python", take(wire, "id", str), issuer=ME)
+    default(block, wire, "outputs", [], ME)
+    if type(wire.get("outputs")) is list and all(type(output) is dict for output in wire["outputs"]):
+        for output in take_any(wire, "outputs"):
+            if len(output) == 2 and output.get("type") == "logs" and type(output.get("logs")) is str:
+                block.outputs.append(CodeExecutionResult(stdout=output["logs"], issuer=ME))
+            else:
+                block.outputs.append(Opaque(output, issuer=ME))
+    return block
+
+
+def write_item(block: ContentBlock, item_id: str | None, writer: Writer) -> JsonObject | None:
+    """`item_id` is the id to use where the item needs one and has none."""
+    wire: JsonObject
+    match block:
+        case ToolUse():
+            wire = _write_call(block, writer)
+            if item_id is not None:
+                wire |= {"id": f"fc_{item_id}", "status": "completed"}
+        case ToolResult():
+            parts = [part for inner in block.content if (part := write_part(inner, writer)) is not None]
+            output = shortest(parts, as_list=writer.spelt(block, LIST)) if parts or writer.exact else ""
+            kind = "custom_tool_call_output" if block.kind == ToolKind.CUSTOM else "function_call_output"
+            wire = {"type": kind, "call_id": block.tool_use_id, "output": output}
+        case Thinking() | RedactedThinking():
+            wire = _write_reasoning(block, item_id, writer)
+        case ExecutableCode() if writer.issued(block):
+            outputs = [
+                output.data if isinstance(output, Opaque) else {"type": "logs", "logs": getattr(output, "stdout", "")}
+                for output in block.outputs
+            ]
+            wire = present({"type": _CODE, "id": block.id, "code": block.code, "outputs": outputs or None})
+        case ServerToolUse() if writer.issued(block):
+            kind = str(block.server_type) if block.server_type in _ODD_USES else f"{block.server_type}_call"
+            wire = {"type": kind, **(block.input or {}), **present({"id": block.id, "name": block.name})}
+        case ServerToolResult() if writer.issued(block):
+            odd = (name for name, tool in _ODD_RESULTS.items() if tool == block.server_type)
+            kind = next(odd, f"{block.server_type}_call_output")
+            wire = {"type": kind, **(block.content or {}), **present({"call_id": block.tool_use_id})}
+        case Opaque() if writer.issued(block):
+            return block.data
+        case _:
+            writer.drop(block)
+            return None
+    return writer.finish(wire, block)
+
+
+def _write_call(call: ToolUse, writer: Writer) -> JsonObject:
+    if call.kind == ToolKind.CUSTOM:
+        wire = {"type": "custom_tool_call", "call_id": call.id, "name": call.name, "input": call.input or ""}
+    else:
+        arguments = call.arguments_text() or ("" if writer.exact else "{}")
+        wire = {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments}
+    return wire if call.namespace is None else wire | {"namespace": call.namespace}
+
+
+def _write_reasoning(block: Reasoning, item_id: str | None, writer: Writer) -> JsonObject:
+    own_id = None if carriers.is_foreign(block, ME) else block.id
+    wire = present({"type": "reasoning", "id": own_id if item_id is None else own_id or f"rs_{item_id}"})
+    texts = writer.pieces(block, block.thinking, SUMMARY_JOINER) if isinstance(block, Thinking) else []
+    if texts and writer.spelt(block, RAW_REASONING):
+        wire |= {"summary": [], "content": [{"type": "reasoning_text", "text": text} for text in texts]}
+    else:
+        wire["summary"] = [{"type": "summary_text", "text": text} for text in texts]
+    if opaque := carriers.for_client(block, ME):
+        wire["encrypted_content"] = opaque
+    return wire

@@ -1,0 +1,126 @@
+"""Responses requests. Each input item becomes one message."""
+
+import re
+from collections.abc import Mapping
+from itertools import groupby
+
+from nyro_ir.codecs.openai_responses.content import is_part, read_input_part, read_output_part, write_part
+from nyro_ir.codecs.openai_responses.items import read_item, write_item
+from nyro_ir.codecs.openai_responses.response import ITEM, write_output
+from nyro_ir.codecs.openai_responses.settings import read_settings, write_settings
+from nyro_ir.codecs.shared.limits import WORD, Limits
+from nyro_ir.codecs.shared.openai_common import with_effort
+from nyro_ir.codecs.shared.parts import LIST, read_parts, shortest
+from nyro_ir.codecs.shared.reading import default, each, hints, keep, need, take, take_flag, take_list
+from nyro_ir.codecs.shared.repair import repair
+from nyro_ir.codecs.shared.rows import Rows
+from nyro_ir.codecs.shared.writer import Writer
+from nyro_ir.content import ContentBlock, Reasoning, Text, ToolResult
+from nyro_ir.exceptions import DecodeError, Untranslatable
+from nyro_ir.ext import OpenAIResponsesExt, VendorExtensions
+from nyro_ir.homing import table
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.protocol import RESPONSES as ME
+from nyro_ir.request import AiRequest, Message
+
+_STRING_INPUT = "string-input"
+_ROWS = Rows(ME, table(ME).request)
+_LIMITS = Limits(
+    tool_name=re.compile(WORD + "{1,64}"),
+    call_id=re.compile(".{1,64}", re.DOTALL),
+    max_temperature=2,
+    max_stops=None,
+    min_output_tokens=16,
+    instructions_in_turns=True,
+    media_in_results=True,
+    custom_tools=True,
+    empty_text=True,
+    blank_text=True,
+)
+
+
+def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) -> AiRequest:
+    request = AiRequest(ext=OpenAIResponsesExt(), vendor=VendorExtensions(ME))
+    if type(body.get("input")) is str:
+        request.messages = [Message("user", [Text(body.pop("input"))])]
+        hints(request, ME).forms.append(_STRING_INPUT)
+    else:
+        request.messages = each(take_list(request, body, "input", ME), _read_input, "input")
+    default(request, body, "instructions", "", ME)
+    if instructions := take(body, "instructions", str):
+        request.system = [Text(instructions)]
+    request.stream = take_flag(request, body, "stream", ME)
+    read_settings(body, request)
+    _ROWS.read(body, request)
+    return keep(request, body, ME)
+
+
+def _read_input(wire: JsonObject) -> Message:
+    if wire.get("type") != "message" and (wire.get("type") is not None or "role" not in wire):
+        if wire.get("type") is None and "id" not in wire:
+            raise DecodeError("an item needs a type or a role", "/type")
+        block = read_item(wire)
+        return Message("tool" if isinstance(block, ToolResult) else "assistant", [block])
+    message = Message(need(wire, "role", str))
+    read_part = read_output_part if message.role == "assistant" else read_input_part
+    message.content = read_parts(wire.pop("content", None), message, read_part, ME, "content")
+    if wire:
+        default(message, wire, "type", "message", ME)
+        default(message, wire, "status", "completed", ME)
+    return keep(message, wire, ME)
+
+
+def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
+    request = original if writer.exact else with_effort(repair(original, writer, _LIMITS), original, writer)
+    body = _ROWS.write({}, request, writer)
+    messages = request.messages
+    if len(request.system) == 1 and isinstance(request.system[0], Text):
+        body["instructions"] = request.system[0].text
+    elif request.system:
+        messages = [Message("system", request.system), *messages]
+    items = [item for message in messages for item in _write_message(message, writer)]
+    if (
+        writer.spelt(request, _STRING_INPUT)
+        and len(items) == 1
+        and len(items[0]) == 2
+        and items[0].get("role") == "user"
+        and type(items[0]["content"]) is str
+    ):
+        body["input"] = items[0]["content"]
+    elif items:
+        body["input"] = items
+    elif not writer.exact and body.keys().isdisjoint(("previous_response_id", "conversation", "prompt")):
+        raise Untranslatable("openai-responses needs at least one input item")
+    write_settings(body, request, writer)
+    if request.stream:
+        body["stream"] = True
+    return "/v1/responses", {}, writer.finish(body, request)
+
+
+def _write_message(message: Message, writer: Writer) -> list[JsonObject]:
+    blocks, role = message.content, message.role
+    if role == "assistant" and not writer.exact:
+        blocks = _without_trailing_reasoning(blocks, writer)
+    elif role == "assistant" and any(ITEM in block.extra for block in blocks):
+        # An answer's content, put back as the next turn's history.
+        return write_output(blocks, None, writer)
+    items: list[JsonObject] = []
+    for in_message, group in groupby(blocks, is_part) if blocks else [(True, iter(blocks))]:
+        if not in_message:
+            items += [item for block in group if (item := write_item(block, None, writer)) is not None]
+            continue
+        parts = [part for block in group if (part := write_part(block, writer, from_model=role == "assistant"))]
+        # A list of output parts is valid only in a message that has the API's own id.
+        contents = [[part] for part in parts] if role == "assistant" and not writer.exact else [parts]
+        for content in contents if parts or writer.exact else ():
+            wire = {"role": role, "content": shortest(content, as_list=writer.spelt(message, LIST))}
+            items.append(writer.finish(wire, message))
+    return items
+
+
+def _without_trailing_reasoning(blocks: list[ContentBlock], writer: Writer) -> list[ContentBlock]:
+    end = len(blocks)
+    while end and isinstance(blocks[end - 1], Reasoning):
+        end -= 1
+        writer.lose(blocks[end], None, "the API refuses reasoning without the item that followed it")
+    return blocks[:end]

@@ -1,0 +1,230 @@
+"""Writing a Responses stream. `events` reads one."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from nyro_ir import carriers
+from nyro_ir import deltas as d
+from nyro_ir.codecs.openai_responses import errors, response
+from nyro_ir.codecs.openai_responses.content import is_part
+from nyro_ir.codecs.openai_responses.events import NEXT_SUMMARY, Reader
+from nyro_ir.codecs.openai_responses.items import RAW_REASONING, write_item
+from nyro_ir.codecs.shared.answers import with_carrier
+from nyro_ir.codecs.shared.ids import digest
+from nyro_ir.codecs.shared.stream_writer import StreamWriter
+from nyro_ir.content import ContentBlock, Refusal, Text, Thinking, ToolKind, ToolUse
+from nyro_ir.errors import AiError, AiErrorKind
+from nyro_ir.folding import Draft
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.protocol import RESPONSES as ME
+from nyro_ir.renames import Renames
+from nyro_ir.response import Usage
+from nyro_ir.sse import frame
+
+__all__ = ["EventWriter", "Reader"]
+
+
+class EventWriter(StreamWriter):
+    """Items are written one at a time, so the open one is always the last of `_output`."""
+
+    protocol = ME
+
+    def __init__(self, renames: Renames | None, *, include_usage: bool) -> None:
+        super().__init__(renames, include_usage=include_usage)
+        self._sequence = 0
+        self._output: list[JsonObject] = []
+        self._message: JsonObject | None = None
+        """A message stays open after a part, since another may follow."""
+        self._thoughts: list[list[str]] = []
+        self._skip_joiner = False
+
+    def begin(self) -> None:
+        snapshot = response.write_head(replace(self.head, usage=Usage()), "in_progress", [], self.writer)
+        self._send("response.created", response=snapshot)
+        self._send("response.in_progress", response=snapshot)
+
+    def start(self, draft: Draft) -> None:
+        block = draft.block
+        if isinstance(block, ToolUse):
+            for carrier in with_carrier(block, self.writer)[:-1]:
+                self._whole(carrier)
+            empty = {"input": ""} if block.kind == ToolKind.CUSTOM else {"arguments": ""}
+            self._add_item(
+                draft, (write_item(block, self._new_id(), self.writer) or {}) | empty | {"status": "in_progress"}
+            )
+        elif not is_part(block) and not isinstance(block, Thinking):
+            if (item := write_item(block, self._new_id(), self.writer)) is not None:
+                self._add_item(draft, item)
+        elif self.writer.exact and is_part(block):
+            self._open_part(draft)
+
+    def piece(self, draft: Draft, text: str) -> None:
+        block = draft.block
+        if isinstance(block, Text | Refusal):
+            if draft.position is None:
+                self._open_part(draft)
+            if isinstance(block, Text):
+                self._about("output_text.delta", content_index=draft.position, delta=text, logprobs=[])
+            else:
+                self._about("refusal.delta", content_index=draft.position, delta=text)
+        elif isinstance(block, Thinking):
+            self._think(draft, text)
+        elif isinstance(block, ToolUse):
+            subject = "custom_tool_call_input" if block.kind == ToolKind.CUSTOM else "function_call_arguments"
+            self._about(f"{subject}.delta", delta=text)
+
+    def end(self, draft: Draft) -> None:
+        block = draft.built()
+        if is_part(block):
+            self._close_part(draft, block)
+            if carrier := carriers.stand_in(block, ME):
+                self._whole(carrier)
+            return
+        if isinstance(block, Thinking) and draft.position is None:
+            if block.signature or self.writer.exact:
+                self._whole(block)
+            return
+        if draft.position is None or (item := write_item(block, self._new_id(), self.writer)) is None:
+            return
+        if "id" in self._output[-1]:
+            item = item | {"id": self._output[-1]["id"]}
+        if isinstance(block, Thinking):
+            self._close_thought(block)
+            key, kind = ("content", "reasoning_text") if self._is_raw(block) else ("summary", "summary_text")
+            item[key] = [{"type": kind, "text": "".join(pieces)} for pieces in self._thoughts]
+        elif isinstance(block, ToolUse) and block.kind == ToolKind.CUSTOM:
+            self._about("custom_tool_call_input.done", input=item["input"])
+        elif isinstance(block, ToolUse):
+            self._about("function_call_arguments.done", name=block.name, arguments=item["arguments"])
+        self._item_done(item)
+
+    def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
+        if isinstance(delta, d.ServerToolEvent) and draft is not None:
+            place = {"output_index": len(self._output) - 1} | ({"item_id": delta.item_id} if delta.item_id else {})
+            self._emit({"type": delta.event_type, **place, **delta.payload})
+        elif isinstance(delta, d.ForeignEvent) and delta.event_type != NEXT_SUMMARY:
+            self._emit({"type": delta.event_type, **delta.payload})
+        elif draft is not None and draft.position is not None:
+            self._close_thought(draft.block)
+            self._open_thought(draft.block)
+            self._skip_joiner = True
+
+    def finish(self) -> None:
+        word = response.status_word(self.head, self.writer) or "completed"
+        self._close_message("completed" if word == "completed" else "incomplete")
+        snapshot = response.write_head(self.head, word, self._output, self.writer)
+        self._send("response.completed" if word == "completed" else "response.incomplete", response=snapshot)
+
+    def fail(self, error: AiError) -> None:
+        if not self.begun:
+            self.begin()
+        detail = errors.write(error)[1]["error"]
+        code = detail.get("code")
+        flat = {"code": None if code is None else str(code), "message": error.message, "param": detail.get("param")}
+        # The SDKs' types have the fields flat, and their stream readers raise only on a nested `error`.
+        self._emit({"type": "error", **flat, "error": detail})
+        snapshot = response.write_head(self.head, "failed", self._output, self.writer)
+        limited = error.root_kind == AiErrorKind.RATE_LIMIT_ERROR
+        code = "rate_limit_exceeded" if limited else "server_error" if error.is_retryable else "invalid_prompt"
+        self._send("response.failed", response=snapshot | {"error": {"code": code, "message": error.message}})
+
+    def _open_part(self, draft: Draft) -> None:
+        item, part = response.write_message_part(draft.block, self._new_id(), self.writer)
+        if item is not None and (self._message is None or response.starts_message(draft.block, self.writer)):
+            self._add_item(draft, item | {"status": "in_progress"})
+            self._message = self._output[-1]
+        draft.position = None
+        if self._message is not None and part is not None:
+            draft.position = len(self._message["content"])
+            empty = {"annotations": [], **part} if isinstance(draft.block, Text) else part
+            self._about("content_part.added", content_index=draft.position, part=empty)
+
+    def _close_part(self, draft: Draft, block: ContentBlock) -> None:
+        _, part = response.write_message_part(block, None, self.writer)
+        if draft.position is None or part is None or self._message is None:
+            return
+        if isinstance(block, Text):
+            for number, annotation in enumerate(part.setdefault("annotations", [])):
+                place = {"content_index": draft.position, "annotation_index": number}
+                self._about("output_text.annotation.added", **place, annotation=annotation)
+            self._about(
+                "output_text.done", content_index=draft.position, text=block.text, logprobs=part.get("logprobs") or []
+            )
+        elif isinstance(block, Refusal):
+            self._about("refusal.done", content_index=draft.position, refusal=block.refusal)
+        self._about("content_part.done", content_index=draft.position, part=part)
+        self._message["content"].append(part)
+
+    def _close_message(self, status: str = "completed") -> None:
+        if self._message is not None:
+            self._item_done(self._message | {"status": status})
+            self._message = None
+
+    def _think(self, draft: Draft, text: str) -> None:
+        if draft.position is None:
+            item = write_item(draft.block, self._new_id(), self.writer) or {}
+            item.pop("encrypted_content", None)
+            self._add_item(draft, item | ({"content": []} if self._is_raw(draft.block) else {}))
+            self._thoughts = []
+            self._open_thought(draft.block)
+        if self._skip_joiner:
+            self._skip_joiner = False
+            return
+        self._thoughts[-1].append(text)
+        if self._is_raw(draft.block):
+            self._about("reasoning_text.delta", content_index=len(self._thoughts) - 1, delta=text)
+        else:
+            self._about("reasoning_summary_text.delta", summary_index=len(self._thoughts) - 1, delta=text)
+
+    def _open_thought(self, block: ContentBlock) -> None:
+        number = len(self._thoughts)
+        self._thoughts.append([])
+        if self._is_raw(block):
+            self._about("content_part.added", content_index=number, part={"type": "reasoning_text", "text": ""})
+        else:
+            self._about("reasoning_summary_part.added", summary_index=number, part={"type": "summary_text", "text": ""})
+
+    def _close_thought(self, block: ContentBlock) -> None:
+        number, text = len(self._thoughts) - 1, "".join(self._thoughts[-1])
+        if self._is_raw(block):
+            self._about("reasoning_text.done", content_index=number, text=text)
+            self._about("content_part.done", content_index=number, part={"type": "reasoning_text", "text": text})
+        else:
+            self._about("reasoning_summary_text.done", summary_index=number, text=text)
+            self._about(
+                "reasoning_summary_part.done", summary_index=number, part={"type": "summary_text", "text": text}
+            )
+
+    def _is_raw(self, block: ContentBlock) -> bool:
+        return self.writer.spelt(block, RAW_REASONING)
+
+    def _whole(self, block: ContentBlock) -> None:
+        item = write_item(block, self._new_id(), self.writer) or {}
+        self._add_item(Draft(block), item)
+        self._item_done(item)
+
+    def _add_item(self, draft: Draft, item: JsonObject) -> None:
+        self._close_message()
+        draft.position = len(self._output)
+        self._output.append(item)
+        self._send("response.output_item.added", output_index=draft.position, item=item)
+
+    def _item_done(self, item: JsonObject) -> None:
+        self._output[-1] = item
+        self._send("response.output_item.done", output_index=len(self._output) - 1, item=item)
+
+    def _new_id(self) -> str:
+        return f"{digest(self.head.id or '')}n{len(self._output)}"
+
+    def _about(self, kind: str, **fields: Any) -> None:
+        """An event about the open item."""
+        self._send(f"response.{kind}", item_id=self._output[-1].get("id"), output_index=len(self._output) - 1, **fields)
+
+    def _send(self, kind: str, **fields: Any) -> None:
+        self._emit({"type": kind, **fields})
+
+    def _emit(self, event: JsonObject) -> None:
+        event["sequence_number"] = self._sequence
+        self._sequence += 1
+        self.out.append(frame(event, event["type"]))

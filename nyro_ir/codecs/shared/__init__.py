@@ -1,0 +1,1 @@
+"""What the codecs have in common."""

@@ -1,0 +1,99 @@
+"""An answer's blocks as a client of another protocol can take them."""
+
+from nyro_ir import carriers
+from nyro_ir.codecs.shared.ids import mint
+from nyro_ir.codecs.shared.writer import Writer
+from nyro_ir.content import Citation, ContentBlock, Span, Text, Thinking, ToolKind, ToolUse
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.protocol import CHAT, GEMINI, OPENAI
+from nyro_ir.renames import CUSTOM_INPUT
+from nyro_ir.response import AiResponse
+
+
+class CallIds:
+    """Gives each call of one answer an id of its own."""
+
+    def __init__(self, writer: Writer, seed: str | None) -> None:
+        self._writer = writer
+        self._seed = seed
+        self._seen: set[str] = set()
+
+    def distinct(self, call: ToolUse) -> ToolUse:
+        if not self._writer.exact and (not call.id or call.id in self._seen):
+            self._writer.lose(call, "id", "it is empty or repeated, so a new one was made")
+            call = self._writer.amend(call, id=mint("call", f"{self._seed}{call.id}", len(self._seen)))
+        self._seen.add(call.id)
+        return call
+
+
+def for_client(response: AiResponse, writer: Writer) -> list[ContentBlock]:
+    """The content with the client's own tools, and with carriers for the signatures that have no slot."""
+    if writer.exact and not writer.renames:
+        return response.content
+    ids = CallIds(writer, response.id)
+    blocks: list[ContentBlock] = []
+    for block in response.content:
+        if isinstance(block, ToolUse):
+            block = ids.distinct(block)
+            block = writer.derive(writer.renames.restore(block), block) if writer.renames else block
+        blocks += with_carrier(block, writer)
+    return blocks
+
+
+def with_carrier(block: ContentBlock, writer: Writer) -> list[ContentBlock]:
+    if writer.exact:
+        return [block]
+    if isinstance(block, Thinking) and not block.thinking and not block.signature:
+        writer.lose(block, None, "it holds no reasoning")
+        return []
+    visible = [] if isinstance(block, Text) and not block.text else [block]
+    if block.signature is None or isinstance(block, Thinking) or has_signature_slot(block, writer):
+        return visible if block.signature is None else [block]
+    carrier = carriers.stand_in(block, writer.target)
+    if carrier is None:
+        writer.lose(block, "signature", f"{writer.target} has no place for it")
+        return visible
+    return [*visible, carrier] if isinstance(block, Text) else [carrier, block]
+
+
+def has_signature_slot(block: ContentBlock, writer: Writer) -> bool:
+    return writer.target == GEMINI or (writer.target == CHAT and isinstance(block, ToolUse))
+
+
+def object_input(call: ToolUse, writer: Writer) -> JsonObject | None:
+    """A call's input for a protocol that takes only an object. None, and a loss, if it is not one."""
+    if call.kind == ToolKind.CUSTOM and writer.target not in OPENAI:
+        return {CUSTOM_INPUT: call.input}
+    if isinstance(call.input, dict):
+        return call.input
+    if call.input is None and call.arguments is None:
+        return {}
+    writer.lose(call, "arguments" if call.input is None else "input", f"{writer.target} takes only a JSON object")
+    return None
+
+
+def links(block: Text, writer: Writer) -> list[Citation]:
+    """The citations that the target can show: its own, and other vendors' links."""
+    kept = []
+    for citation in block.citations:
+        if writer.exact or (citation.kind is None and citation.source) or (citation.kind and writer.issued(citation)):
+            kept.append(citation)
+        else:
+            writer.drop(citation)
+    return kept
+
+
+def span_in(citation: Citation, text: str, *, in_bytes: bool) -> tuple[int, int]:
+    """Where a citation points in its text, in the unit asked for. Without a location it covers the whole."""
+    span = citation.location or Span()
+    start = span.start or 0
+    if span.end is not None and span.in_bytes == in_bytes:
+        return start, span.end
+    if span.in_bytes:
+        raw = text.encode("utf-8", "replace")
+        if in_bytes:
+            return start, len(raw)
+        return len(raw[:start].decode("utf-8", "ignore")), len(raw[: span.end].decode("utf-8", "ignore"))
+    if in_bytes:
+        return len(text[:start].encode("utf-8", "replace")), len(text[: span.end].encode("utf-8", "replace"))
+    return start, len(text)

@@ -1,0 +1,132 @@
+"""Shapes that Chat and Responses share. `at` is the key that Chat nests them under."""
+
+from nyro_ir.bridges import EFFORT_BUDGETS, effort_for
+from nyro_ir.codecs.shared.answers import span_in
+from nyro_ir.codecs.shared.ids import legal
+from nyro_ir.codecs.shared.media import AUDIO_FORMATS, AUDIO_TYPES, PDF, source_of, url_of
+from nyro_ir.codecs.shared.reading import blank, keep, need, take, take_any
+from nyro_ir.codecs.shared.repair import lose_reasoning
+from nyro_ir.codecs.shared.writer import Writer, present
+from nyro_ir.content import Audio, Citation, File, Source, Span
+from nyro_ir.ext import OpenAIChatExt, OpenAIResponsesExt
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.protocol import Protocol
+from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoice, ToolChoiceMode, ToolSpec
+
+_AUDIO = "input_audio"
+MODES = ("none", "auto", "required")
+_NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
+
+
+def read_function(tool: ToolSpec, wire: JsonObject, at: str = "") -> None:
+    tool.description = take(wire, "description", str, at)
+    tool.parameters = take_any(wire, "parameters")
+    tool.strict = take(wire, "strict", bool, at)
+
+
+def read_schema_format(form: ResponseFormat, wire: JsonObject, at: str = "") -> None:
+    form.schema = take_any(wire, "schema")
+    form.name = take(wire, "name", str, at)
+    form.description = take(wire, "description", str, at)
+    form.strict = take(wire, "strict", bool, at)
+
+
+def write_schema_format(form: ResponseFormat, writer: Writer) -> JsonObject:
+    name = form.name
+    if not writer.exact and not (name and len(name) <= 64 and _NAME_CHARACTERS.issuperset(name)):
+        if name:
+            writer.lose(form, "name", f"{writer.target} would refuse it")
+        name = legal(name, 64, ()) if name else "response"
+    return present({"name": name, "description": form.description, "schema": form.schema, "strict": form.strict})
+
+
+def read_file(wire: JsonObject, origin: Protocol, at: str = "") -> File:
+    """The caller keeps what is left of `wire`."""
+    data = take(wire, "file_data", str, at)
+    source = source_of(data) if data else Source()
+    if source.url is not None:
+        source = Source(data=data)
+    source.file_id = take(wire, "file_id", str, at)
+    block = File(source, filename=take(wire, "filename", str, at))
+    if data == "":
+        blank(block, origin, "file_data", "", at)
+    return block
+
+
+def write_file(block: File, writer: Writer) -> JsonObject:
+    source, name = block.source, block.filename
+    data = None if source.data is None else url_of(source) if source.media_type or not writer.exact else source.data
+    if name is None and data is not None and not writer.exact:
+        # The API refuses inline data that has no file name.
+        name = "document.pdf" if source.media_type == PDF else "document.txt"
+    return present({"filename": name, "file_data": data, "file_id": source.file_id})
+
+
+def read_audio(wire: JsonObject, origin: Protocol) -> Audio:
+    inner = need(wire, _AUDIO, dict)
+    form = need(inner, "format", str, _AUDIO)
+    source = Source(AUDIO_TYPES.get(form, f"audio/x-{form}"), need(inner, "data", str, _AUDIO))
+    return keep(Audio(source), inner, origin, _AUDIO)
+
+
+def write_audio(block: Audio, writer: Writer) -> JsonObject:
+    kind = block.source.media_type or ""
+    form = AUDIO_FORMATS.get(kind.lower().partition(";")[0], kind.removeprefix("audio/"))
+    if writer.exact and kind.startswith("audio/x-"):
+        form = kind.removeprefix("audio/x-")
+    return {"type": _AUDIO, _AUDIO: {"data": block.source.data, "format": form}}
+
+
+def read_link(wire: JsonObject, origin: Protocol, at: str = "") -> Citation:
+    start, end = take(wire, "start_index", int, at), take(wire, "end_index", int, at)
+    span = None if start is None and end is None else Span(start, end)
+    citation = Citation(take(wire, "url", str, at), span, title=take(wire, "title", str, at), issuer=origin)
+    return keep(citation, wire, origin, at)
+
+
+def write_link(citation: Citation, text: str, offset: int, writer: Writer) -> JsonObject:
+    """`offset` is where the citation's text starts in the wire's."""
+    span, title = citation.location or Span(), citation.title
+    if not writer.exact:
+        start, end = span_in(citation, text, in_bytes=False)
+        span, title = Span(start + offset, end + offset), title or ""
+    return present({"url": citation.source, "title": title, "start_index": span.start, "end_index": span.end})
+
+
+def with_effort(request: AiRequest, original: AiRequest, writer: Writer) -> AiRequest:
+    """The repaired request with its reasoning as an effort, which is all that OpenAI takes."""
+    reasoning = request.reasoning
+    effort = reasoning.effort
+    if reasoning.enabled is False:
+        if effort is not None:
+            lose_reasoning(original, writer, "effort", "thinking is off")
+        effort = "none"
+    elif reasoning.budget_tokens is not None:
+        effort = effort or effort_for(reasoning.budget_tokens)
+        lose_reasoning(original, writer, "budget_tokens", f"{writer.target} takes an effort, not a budget")
+    elif reasoning.enabled and effort is None:
+        effort = "medium"
+        lose_reasoning(original, writer, "enabled", f"{writer.target} takes an effort, so medium was chosen")
+    if effort is not None and effort != "none" and (effort == "max" or effort not in EFFORT_BUDGETS):
+        lose_reasoning(original, writer, "effort", f"{writer.target} has no effort {effort!r}")
+        effort = "xhigh" if effort == "max" else None
+    if effort == reasoning.effort:
+        return request
+    amended = ReasoningConfig(effort=effort, summary=reasoning.summary)
+    return writer.amend(request, reasoning=amended)
+
+
+def sibling_ext(request: AiRequest, writer: Writer) -> OpenAIChatExt | OpenAIResponsesExt | None:
+    """The other OpenAI protocol's Ext, whose common fields are bridged."""
+    ext = request.ext
+    return ext if isinstance(ext, OpenAIChatExt | OpenAIResponsesExt) and ext.owner != writer.target else None
+
+
+def mode_choice(word: str) -> ToolChoice:
+    return ToolChoice(ToolChoiceMode(word))
+
+
+def kind_of(choice: ToolChoice, request: AiRequest, writer: Writer) -> str:
+    """The wire type of the tool that a forced choice names."""
+    spelt = (kind for kind in ("function", "custom") if writer.spelt(choice, kind))
+    return next(spelt, None) or next((str(tool.kind) for tool in request.tools if tool.name == choice.name), "function")

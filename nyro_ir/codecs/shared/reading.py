@@ -1,0 +1,147 @@
+"""Taking a wire object apart. A reader removes the keys that it knows, and what is left stays with the node.
+
+`at` is the path of a nested wire object below the node's own, such as "function".
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from nyro_ir.exceptions import DecodeError
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.node import Hints, Node
+from nyro_ir.protocol import Protocol
+
+T = TypeVar("T")
+N = TypeVar("N", bound=Node)
+
+TYPE_NAMES: dict[type, str] = {
+    str: "a string",
+    int: "an integer",
+    float: "a number",
+    bool: "a boolean",
+    dict: "an object",
+    list: "an array",
+    type(None): "null",
+}
+
+
+def wrong_type(expected: str, value: Any, *path: str) -> DecodeError:
+    return DecodeError(
+        f"expected {expected}, found {TYPE_NAMES[type(value)]}", "".join(f"/{key}" for key in path if key)
+    )
+
+
+def take(wire: JsonObject, key: str, kind: type[T], at: str = "") -> T | None:
+    """Remove an optional value. A null is left behind, to be kept as a hint."""
+    value = wire.get(key)
+    if value is None:
+        return None
+    if type(value) is not kind:
+        raise wrong_type(TYPE_NAMES[kind], value, at, key)
+    del wire[key]
+    return value
+
+
+def need(wire: JsonObject, key: str, kind: type[T], at: str = "") -> T:
+    value = wire.pop(key, ...)
+    if type(value) is kind:
+        return value
+    if value is ...:
+        raise DecodeError(f"{TYPE_NAMES[kind]} is required", f"/{at}/{key}" if at else f"/{key}")
+    raise wrong_type(TYPE_NAMES[kind], value, at, key)
+
+
+def take_any(wire: JsonObject, key: str) -> Any:
+    return None if wire.get(key) is None else wire.pop(key)
+
+
+def each(items: list[Any], read: Callable[[JsonObject], T], at: str) -> list[T]:
+    """Read a list of objects."""
+    results: list[T] = []
+    try:
+        for item in items:
+            if type(item) is not dict:
+                raise wrong_type("an object", item)
+            results.append(read(item))
+    except DecodeError as error:
+        raise error.under(f"/{at}/{len(results)}") from None
+    return results
+
+
+def within(wire: JsonObject, read: Callable[[JsonObject], T], at: str) -> T:
+    """Read one nested object that is a node of its own."""
+    try:
+        return read(wire)
+    except DecodeError as error:
+        raise error.under(f"/{at}") from None
+
+
+def hints(node: Node, origin: Protocol) -> Hints:
+    if node.hints is None:
+        node.hints = Hints()
+        node.origin = origin
+    return node.hints
+
+
+def keep(node: N, rest: JsonObject, origin: Protocol, at: str = "") -> N:
+    """Keep what is left of a wire object: nulls as hints, and values as `extra`."""
+    if rest:
+        node.origin = origin
+        for key, value in rest.items():
+            _below(hints(node, origin).blank if value is None else node.extra, at)[key] = value
+    return node
+
+
+def blank(node: Node, origin: Protocol, key: str, value: Any, at: str = "") -> None:
+    """Remember a key that was written but says nothing."""
+    _below(hints(node, origin).blank, at)[key] = value
+
+
+def omitted(node: Node, origin: Protocol, path: str, default: Any) -> None:
+    hints(node, origin).omitted[path] = default
+
+
+def constant(node: Node, wire: JsonObject, key: str, value: Any, origin: Protocol, at: str = "") -> None:
+    """Read a key that the writer always sets to `value`. Any other value is left for `extra`."""
+    found = wire.get(key)
+    if found is None:
+        omitted(node, origin, f"{at}/{key}" if at else key, value)
+    elif type(found) is type(value) and found == value:
+        del wire[key]
+
+
+def default(node: Node, wire: JsonObject, key: str, value: Any, origin: Protocol, at: str = "") -> None:
+    """Read a key that the writer never sets, and that says nothing while it is `value`."""
+    if type(wire.get(key)) is type(value) and wire[key] == value:
+        blank(node, origin, key, wire.pop(key), at)
+
+
+def take_list(node: Node, wire: JsonObject, key: str, origin: Protocol, at: str = "") -> list[Any]:
+    """An optional list that the writer leaves out when it is empty."""
+    items = take(wire, key, list, at)
+    if items == []:
+        blank(node, origin, key, [], at)
+    return items or []
+
+
+def take_object(node: Node, wire: JsonObject, key: str, origin: Protocol, at: str = "") -> JsonObject:
+    """An optional object that the writer leaves out when it is empty."""
+    inner = take(wire, key, dict, at)
+    if inner == {}:
+        blank(node, origin, key, {}, at)
+    return inner or {}
+
+
+def take_flag(node: Node, wire: JsonObject, key: str, origin: Protocol) -> bool:
+    """A boolean that the writer leaves out when it is false."""
+    flag = take(wire, key, bool)
+    if flag is False:
+        blank(node, origin, key, False)
+    return bool(flag)
+
+
+def _below(tree: JsonObject, at: str) -> JsonObject:
+    if at:
+        for key in at.split("/"):
+            tree = tree.setdefault(key, {})
+    return tree

@@ -1,0 +1,151 @@
+"""Moving the plain fields between the wire and their homes, as the homing tables say."""
+
+from typing import Any, NamedTuple
+
+from nyro_ir.codecs.shared.reading import hints, keep, take_object, wrong_type
+from nyro_ir.codecs.shared.writer import Writer
+from nyro_ir.homing import JsonType, Row, table
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.node import Node
+from nyro_ir.protocol import GEMINI, Protocol, same_vendor
+from nyro_ir.request import AiRequest
+from nyro_ir.response import AiResponse, Usage
+
+_TYPES: dict[JsonType, tuple[str, tuple[type, ...]]] = {
+    "string": ("a string", (str,)),
+    "integer": ("an integer", (int,)),
+    "number": ("a number", (int, float)),
+    "boolean": ("a boolean", (bool,)),
+    "object": ("an object", (dict,)),
+    "array": ("an array", (list,)),
+    "strings": ("a string or an array of strings", ()),
+    "any": ("a value", (str, int, float, bool, dict, list)),
+}
+
+
+class _Home(NamedTuple):
+    owner: str
+    """An attribute of the request or response, "" for itself, "bag" or "drop"."""
+    name: str
+    kind: JsonType
+    accepts: tuple[type, ...]
+
+
+class Rows:
+    """The typed rows of one wire object: the body itself, or the one at the key `at`."""
+
+    def __init__(self, protocol: Protocol, rows: dict[str, Row], at: str = "") -> None:
+        self._protocol = protocol
+        self._at = at
+        self.homes: dict[str, _Home] = {}
+        self._by_owner: dict[str, list[tuple[str, str]]] = {}
+        for path, row in rows.items():
+            parent, _, key = path.rpartition("/")
+            if parent == at and row.type is not None:
+                owner, _, name = row.home.rpartition(".") if row.home != "drop" else ("drop", "", "")
+                self.homes[key] = _Home(owner, name, row.type, _TYPES[row.type][1])
+                self._by_owner.setdefault(owner, []).append((key, name))
+        self._by_owner.pop("drop", None)
+        self._bag = {name: key for key, name in self._by_owner.pop("bag", [])}
+        self._homed_bag_keys = {row.home[4:] for row in rows.values() if row.home.startswith("bag.")}
+
+    def read(self, wire: JsonObject, root: AiRequest | AiResponse, spelt_on: Node | None = None) -> None:
+        """Move each key that has a row. `spelt_on` is the node that keeps this object's hints, if not the root."""
+        for key in [key for key in wire if key in self.homes]:
+            value = wire[key]
+            if value is None:
+                continue
+            owner, name, kind, accepts = self.homes[key]
+            if type(value) not in accepts:
+                value = self._other_spelling(key, value, kind, spelt_on or root)
+            del wire[key]
+            if owner == "bag":
+                root.vendor.passthrough_safe[name] = value
+            elif owner != "drop":
+                setattr(getattr(root, owner) if owner else root, name, value)
+
+    def write(self, wire: JsonObject, root: AiRequest | AiResponse, writer: Writer) -> JsonObject:
+        for owner, rows in self._by_owner.items():
+            node = getattr(root, owner) if owner else root
+            if owner != "ext" or (node is not None and node.owner == self._protocol):
+                for key, name in rows:
+                    value = getattr(node, name)
+                    if value is not None:
+                        wire[key] = value
+        bag = root.vendor.passthrough_safe
+        if bag and same_vendor(writer.source, self._protocol):
+            for name, value in bag.items():
+                if name in self._bag:
+                    wire[self._bag[name]] = value
+                elif writer.source == self._protocol and not self._at and name not in self._homed_bag_keys:
+                    wire[name] = value
+        return wire
+
+    def _other_spelling(self, key: str, value: Any, kind: JsonType, node: Node) -> Any:
+        if kind == "strings" and type(value) is str:
+            hints(node, self._protocol).single.append(key)
+            return [value]
+        if kind == "strings" and type(value) is list:
+            for index, item in enumerate(value):
+                if type(item) is not str:
+                    raise wrong_type("a string", item, self._at, key, str(index))
+            return value
+        if kind in ("integer", "number") and (number := _integer(value, key, node, self._protocol)) is not None:
+            return number
+        raise wrong_type(_TYPES[kind][0], value, self._at, key)
+
+
+class UsageRows:
+    """The token counts of one protocol, in the wire's own convention."""
+
+    def __init__(self, protocol: Protocol) -> None:
+        self._protocol = protocol
+        self.groups: dict[str, list[tuple[str, str]]] = {}
+        for path, name in table(protocol).usage.items():
+            parent, _, key = path.rpartition("/")
+            self.groups.setdefault(parent, []).append((key, name))
+
+    def read(self, wire: JsonObject, usage: Usage) -> Usage:
+        for parent, rows in self.groups.items():
+            holder = take_object(usage, wire, parent, self._protocol) if parent else wire
+            for key, name in rows:
+                if (value := holder.get(key)) is not None:
+                    count = value if type(value) is int else _integer(value, key, usage, self._protocol)
+                    if count is None:
+                        raise wrong_type("an integer", value, parent, key)
+                    setattr(usage, name, count)
+                    del holder[key]
+            if parent:
+                keep(usage, holder, self._protocol, parent)
+        return keep(usage, wire, self._protocol)
+
+    def write(self, usage: Usage, **counts: int | None) -> JsonObject:
+        """`counts` replaces the IR's values, by the `Usage` field's name."""
+        wire: JsonObject = {}
+        for parent, rows in self.groups.items():
+            for key, name in rows:
+                count = counts[name] if name in counts else getattr(usage, name)
+                if count is not None:
+                    (wire.setdefault(parent, {}) if parent else wire)[key] = count
+        return wire
+
+
+def settle_total(usage: Usage, protocol: Protocol, key: str) -> Usage:
+    """Keep the wire's total only if it says more than the sum does."""
+    reported, usage.reported_total = usage.reported_total, None
+    if reported is None and usage.total_tokens is not None:
+        hints(usage, protocol).omitted[key] = usage.total_tokens
+    elif reported != usage.total_tokens:
+        usage.reported_total = reported
+    return usage
+
+
+def _integer(value: Any, key: str, node: Node, protocol: Protocol) -> int | float | None:
+    """JSON Schema counts 5.0 as an integer, and Gemini writes an int64 as a string."""
+    if type(value) is float and value.is_integer():
+        return value
+    if protocol == GEMINI and type(value) is str and value.removeprefix("-").isdecimal() and len(value) <= 20:  # noqa: SIM102
+        if str(int(value)) == value:
+            hints(node, protocol).quoted.append(key)
+            return int(value)
+    return None

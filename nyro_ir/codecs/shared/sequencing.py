@@ -1,0 +1,85 @@
+"""Stream adapters that every encoder shares: one block at a time, and the client's own tools."""
+
+from collections import deque
+
+from msgspec.structs import replace
+
+from nyro_ir import deltas as d
+from nyro_ir.content import ToolUse
+from nyro_ir.folding import PIECES, Draft, block_deltas
+from nyro_ir.renames import Renames
+
+
+class Serialiser:
+    """Holds a block's deltas back only while an earlier block is open."""
+
+    def __init__(self) -> None:
+        self._current: int | None = None
+        self._held: dict[int, list[d.AiStreamDelta]] = {}
+        self._order: deque[int] = deque()
+
+    def feed(self, delta: d.AiStreamDelta) -> list[d.AiStreamDelta]:
+        index = getattr(delta, "index", None)
+        if index in self._held:
+            self._held[index].append(delta)
+            return []
+        if isinstance(delta, d.ItemStart):
+            if self._current is not None:
+                self._held[delta.index] = [delta]
+                self._order.append(delta.index)
+                return []
+            self._current = delta.index
+        elif isinstance(delta, d.ItemDone) and index == self._current:
+            return [delta, *self._release()]
+        elif isinstance(delta, d.Done):
+            out: list[d.AiStreamDelta] = []
+            while self._current is not None:
+                out += [d.ItemDone(self._current), *self._release()]
+            return [*out, delta]
+        return [delta]
+
+    def _release(self) -> list[d.AiStreamDelta]:
+        out: list[d.AiStreamDelta] = []
+        self._current = None
+        while self._order and self._current is None:
+            index = self._order.popleft()
+            held = self._held.pop(index)
+            out += held
+            if not any(isinstance(delta, d.ItemDone) for delta in held):
+                self._current = index
+        return out
+
+
+class Restorer:
+    """Gives calls their client's names. A custom tool's text can be unwrapped only once its JSON is whole."""
+
+    def __init__(self, renames: Renames) -> None:
+        self._renames = renames
+        self._wrapped: dict[int, Draft] = {}
+
+    def feed(self, delta: d.AiStreamDelta) -> list[d.AiStreamDelta]:
+        if isinstance(delta, d.ItemStart) and isinstance(delta.block, ToolUse):
+            if not self._renames.is_wrapped(delta.block):
+                return [replace(delta, block=self._renames.restore(delta.block))]
+            self._wrapped[delta.index] = Draft(delta.block, delta.choice)
+            return []
+        if isinstance(delta, d.Done):
+            return [*(item for index in list(self._wrapped) for item in self._unwrap(index)), delta]
+        index = getattr(delta, "index", None)
+        if index is None or index not in self._wrapped:
+            if isinstance(delta, d.ItemDone) and isinstance(delta.block, ToolUse):
+                return [replace(delta, block=self._renames.restore(delta.block))]
+            return [delta]
+        if isinstance(delta, PIECES):
+            self._wrapped[index].pieces.append(delta.delta)
+        elif isinstance(delta, d.ToolCallArgsDone):
+            self._wrapped[index].pieces = [delta.arguments]
+        elif isinstance(delta, d.SignatureDelta):
+            self._wrapped[index].sign(delta)
+        return self._unwrap(index) if isinstance(delta, d.ItemDone) else []
+
+    def _unwrap(self, index: int) -> list[d.AiStreamDelta]:
+        draft = self._wrapped.pop(index)
+        call = draft.built()
+        assert isinstance(call, ToolUse)
+        return [*block_deltas(index, self._renames.restore(call), draft.choice), d.ItemDone(index)]

@@ -1,0 +1,43 @@
+"""Stop reasons, between the wire's words and the IR's."""
+
+from nyro_ir.codecs.shared.writer import Writer
+from nyro_ir.content import Refusal
+from nyro_ir.homing import table
+from nyro_ir.protocol import Protocol
+from nyro_ir.response import AiResponse, StopReason, stop_for
+
+_NEAREST = {
+    StopReason.REFUSAL: StopReason.CONTENT_FILTER,
+    StopReason.CONTENT_FILTER: StopReason.REFUSAL,
+}
+
+
+class StopWords:
+    def __init__(self, protocol: Protocol, *, has_refusals: bool) -> None:
+        self._has_refusals = has_refusals
+        self._reasons = {word: StopReason(reason) for word, reason in table(protocol).stop_reasons.items()}
+        self._words = {reason: word for word, reason in reversed(self._reasons.items())}
+
+    def reason(self, word: str | None) -> StopReason | None:
+        if not word:
+            return None
+        return self._reasons.get(word) or self._reasons.get(word.upper(), StopReason.OTHER)
+
+    def read(self, word: str | None, response: AiResponse) -> None:
+        response.raw_stop_reason = word
+        response.stop_reason = stop_for(self.reason(word), response.content)
+
+    def write(self, response: AiResponse, writer: Writer) -> str | None:
+        reason, raw = response.stop_reason, response.raw_stop_reason
+        if writer.exact and reason in (self.reason(raw), stop_for(self.reason(raw), response.content)):
+            return raw
+        reason = stop_for(reason or StopReason.END_TURN, response.content)
+        if reason is StopReason.REFUSAL and self._has_refusals and Refusal in map(type, response.content):
+            reason = StopReason.END_TURN
+        assert reason is not None
+        word = self._words.get(reason) or self._words.get(_NEAREST.get(reason, StopReason.END_TURN))
+        if reason is StopReason.OTHER or (reason is StopReason.PAUSE_TURN and reason not in self._words):
+            writer.lose(response, "stop_reason", f"{writer.target} has no word for {raw or reason.value!r}")
+        elif raw and response.stop_reason is None:
+            writer.lose(response, "raw_stop_reason", f"{writer.target} cannot say that the answer is unfinished")
+        return word

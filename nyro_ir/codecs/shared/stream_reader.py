@@ -1,0 +1,148 @@
+"""The part of stream decoding that is the same for every protocol: framing, open blocks and the ending."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from nyro_ir import deltas as d
+from nyro_ir.codecs.shared.failures import mid_stream
+from nyro_ir.codecs.shared.reading import wrong_type
+from nyro_ir.content import ContentBlock, Refusal, Text, Thinking, ToolUse
+from nyro_ir.errors import AiError, AiErrorKind, cut_stream
+from nyro_ir.exceptions import DecodeError
+from nyro_ir.folding import block_deltas
+from nyro_ir.jsonio import JsonObject, loads
+from nyro_ir.protocol import Protocol
+from nyro_ir.response import AiResponse, StopReason, Usage, refine_stop
+from nyro_ir.sse import SseEvent, SseParser
+
+
+class StreamReader(ABC):
+    protocol: ClassVar[Protocol]
+
+    def __init__(self) -> None:
+        self.out: list[d.AiStreamDelta] = []
+        self.ended = False
+        self.blocks: dict[int, ContentBlock] = {}
+        """The open blocks, as they were opened."""
+        self._sse = SseParser()
+        self._events = 0
+        self._next_index = 0
+        self._arguments: dict[int, list[str]] = {}
+        self._kinds: dict[int, set[type]] = {}
+        self._head: AiResponse | None = None
+        self._usage: Usage | None = None
+        self._stop: StopReason | None = None
+
+    @abstractmethod
+    def event(self, payload: JsonObject, name: str | None) -> None:
+        """Read one event."""
+
+    def end_of_stream(self, *, marked: bool) -> None:
+        """At `[DONE]` (marked) or the last byte, when no event has ended the stream."""
+        self.fail(cut_stream())
+
+    def split(self, chunk: bytes | None) -> list[SseEvent]:
+        """The events that a chunk completes. None is the end of the bytes."""
+        return self._sse.close() if chunk is None else self._sse.feed(chunk)
+
+    def feed(self, chunk: bytes | None) -> list[d.AiStreamDelta]:
+        try:
+            for event in () if self.ended else self.split(chunk):
+                if not self.ended:
+                    self._read(event)
+        except DecodeError as error:
+            # What was read before the fault stays in `out` for the next call.
+            error.under(f"/{self._events}")
+            self.fail(mid_stream(AiError(AiErrorKind.SERVER_ERROR, f"The stream could not be read: {error}")))
+            raise
+        if chunk is None and not self.ended:
+            self.end_of_stream(marked=False)
+        out, self.out = self.out, []
+        return out
+
+    def _read(self, event: SseEvent) -> None:
+        try:
+            payload = loads(event.data)
+        except DecodeError:
+            data = event.data.strip()
+            if data == b"[DONE]":
+                self.end_of_stream(marked=True)
+            elif data and not event.unterminated and event.name != "ping":
+                raise
+            return
+        if type(payload) is not dict:
+            if event.unterminated:
+                return
+            raise wrong_type("an object", payload)
+        self.event(payload, event.name)
+        self._events += 1
+
+    def head(self, response: AiResponse) -> None:
+        if self._head is None or response != self._head:
+            self._head = response
+            self.out.append(d.ResponseLifecycle(response))
+
+    def open(self, block: ContentBlock, choice: int = 0) -> int:
+        """Open a block, and send on as deltas whatever it already holds."""
+        index = self._next_index
+        self._next_index += 1
+        self.blocks[index] = block
+        self._kinds.setdefault(choice, set()).add(type(block))
+        if isinstance(block, ToolUse):
+            self._arguments[index] = []
+            if block.input is None and block.arguments is None:
+                self.out.append(d.ItemStart(index, block, choice))
+                return index
+        for delta in block_deltas(index, block, choice):
+            self.out.append(delta)
+            if isinstance(delta, d.ToolCallArgsDelta):
+                self._arguments[index].append(delta.delta)
+        return index
+
+    def piece(self, index: int, text: str) -> None:
+        """More of an open block's text or arguments."""
+        if not text:
+            return
+        block = self.blocks[index]
+        if isinstance(block, Text):
+            self.out.append(d.TextDelta(index, text))
+        elif isinstance(block, Thinking):
+            self.out.append(d.ThinkingDelta(index, text))
+        elif isinstance(block, Refusal):
+            self.out.append(d.RefusalDelta(index, text))
+        else:
+            self._arguments.setdefault(index, []).append(text)
+            self.out.append(d.ToolCallArgsDelta(index, text, getattr(block, "id", None) or ""))
+
+    def has_arguments(self, index: int) -> bool:
+        return bool(self._arguments.get(index))
+
+    def close(self, index: int | None, final: ContentBlock | None = None) -> None:
+        if index is None or index not in self.blocks:
+            return
+        block, pieces = self.blocks.pop(index), self._arguments.pop(index, [])
+        if isinstance(block, ToolUse):
+            self.out.append(d.ToolCallArgsDone(index, block.id, block.name, "".join(pieces)))
+        self.out.append(d.ItemDone(index, final))
+
+    def usage(self, usage: Usage) -> None:
+        if self._usage is None or usage != self._usage:
+            self._usage = usage
+            self.out.append(d.UsageDelta(usage))
+
+    def stop(self, reason: StopReason | None, raw: str | None, sequence: str | None = None, choice: int = 0) -> None:
+        kinds = self._kinds.get(choice, set())
+        reason = refine_stop(reason, called=ToolUse in kinds, refused=Refusal in kinds)
+        if choice == 0:
+            self._stop = reason
+        self.out.append(d.StopDelta(reason, raw, sequence, choice))
+
+    def done(self) -> None:
+        for index in list(self.blocks):
+            self.close(index)
+        self.out.append(d.Done(self._usage, self._stop))
+        self.ended = True
+
+    def fail(self, error: AiError) -> None:
+        self.out.append(d.StreamError(error))
+        self.ended = True

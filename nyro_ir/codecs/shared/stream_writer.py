@@ -1,0 +1,183 @@
+"""The part of stream encoding that is the same for every protocol."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from typing import ClassVar
+
+from msgspec.structs import replace
+
+from nyro_ir import deltas as d
+from nyro_ir.codecs.shared.answers import CallIds
+from nyro_ir.codecs.shared.sequencing import Restorer, Serialiser
+from nyro_ir.codecs.shared.writer import Writer
+from nyro_ir.content import Citation, Refusal, ToolKind, ToolUse
+from nyro_ir.errors import AiError, cut_stream
+from nyro_ir.folding import PIECES, Draft, block_deltas, implied_block, update_head, update_usage
+from nyro_ir.protocol import Protocol
+from nyro_ir.renames import Renames
+from nyro_ir.response import AiResponse
+
+
+class StreamWriter(ABC):
+    """A stop reason is written only with `Done`, so that a stream which fails after it never looks finished."""
+
+    protocol: ClassVar[Protocol]
+    one_block_at_a_time: ClassVar[bool] = True
+    has_choices: ClassVar[bool] = False
+
+    def __init__(self, renames: Renames | None, *, include_usage: bool) -> None:
+        self.out: list[bytes] = []
+        self.head = AiResponse()
+        """The answer so far. Its content has only the calls and refusals, which decide the stop reason."""
+        self.choices = defaultdict(AiResponse, {0: self.head})
+        self.writer = Writer(None, self.protocol, answering=True)
+        self.writer.renames = self._renames = renames or Renames()
+        self.include_usage = include_usage
+        self.begun = False
+        self._ended = False
+        self._drafts: dict[int, Draft] = {}
+        self._started: set[int] = set()
+        self._hidden: set[int] = set()
+        self._ids = CallIds(self.writer, None)
+        self._restorer = Restorer(renames) if renames else None
+        self._serialiser = Serialiser() if self.one_block_at_a_time else None
+
+    def begin(self) -> None:  # noqa: B027
+        """Before the first content."""
+
+    def head_changed(self) -> None:  # noqa: B027
+        """For a protocol that repeats the head in every event."""
+
+    @abstractmethod
+    def start(self, draft: Draft) -> None: ...
+
+    @abstractmethod
+    def piece(self, draft: Draft, text: str) -> None: ...
+
+    def cite(self, draft: Draft, citation: Citation) -> None:  # noqa: B027
+        """For a protocol that sends citations before their block ends."""
+
+    @abstractmethod
+    def end(self, draft: Draft) -> None: ...
+
+    @abstractmethod
+    def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
+        """An event that came from this same protocol."""
+
+    @abstractmethod
+    def finish(self) -> None: ...
+
+    @abstractmethod
+    def fail(self, error: AiError) -> None: ...
+
+    def feed(self, delta: d.AiStreamDelta) -> bytes:
+        if self._ended:
+            return b""
+        if isinstance(delta, PIECES) and delta.index not in self._started:
+            self._admit(d.ItemStart(delta.index, implied_block(delta)))
+        if isinstance(delta, d.ItemStart) and not isinstance(delta.block, ToolUse):
+            # Text that came with the opening leaves as a piece, as all other text does.
+            for item in block_deltas(delta.index, delta.block, delta.choice):
+                self._admit(item)
+        else:
+            self._admit(delta)
+        out, self.out = self.out, []
+        return b"".join(out)
+
+    def close(self) -> bytes:
+        return self.feed(d.StreamError(cut_stream()))
+
+    def _admit(self, delta: d.AiStreamDelta) -> None:
+        if isinstance(delta, d.ItemStart):
+            self._started.add(delta.index)
+            if delta.choice and not self.has_choices:
+                self._hidden.add(delta.index)
+        if self._hidden and getattr(delta, "index", None) in self._hidden:
+            return
+        for restored in self._restorer.feed(delta) if self._restorer else (delta,):
+            for item in self._serialiser.feed(restored) if self._serialiser else (restored,):
+                self._write(item)
+
+    def _write(self, delta: d.AiStreamDelta) -> None:
+        draft = self._drafts.get(getattr(delta, "index", -1))
+        if isinstance(delta, PIECES):
+            if draft is not None:
+                self._add(draft, delta.delta)
+            return
+        match delta:
+            case d.ResponseLifecycle():
+                update_head(self.head, delta.response)
+                if not self.begun:
+                    self.writer = Writer(self.head.vendor.protocol, self.protocol, answering=True)
+                    self.writer.renames = self._renames
+                    self._ids = CallIds(self.writer, self.head.id)
+                self.head_changed()
+            case d.ItemStart():
+                self._start(delta)
+            case d.SignatureDelta() if draft is not None:
+                draft.sign(delta)
+            case d.CitationDelta() if draft is not None:
+                draft.citations.append(delta.citation)
+                self.cite(draft, delta.citation)
+            case d.ToolCallArgsDone() if draft is not None and not draft.pieces:
+                self._add(draft, delta.arguments)
+            case d.ItemDone() if draft is not None:
+                self._end(delta.index, delta)
+            case d.StopDelta() if self.has_choices or delta.choice == 0:
+                choice = self.choices[delta.choice]
+                choice.stop_reason, choice.raw_stop_reason = delta.stop_reason, delta.raw_stop_reason
+                choice.stop_sequence = delta.stop_sequence
+            case d.UsageDelta():
+                self.head.usage = update_usage(self.head.usage, delta.usage)
+            case d.ExtraDelta() | d.ForeignEvent() | d.ServerToolEvent():
+                if getattr(delta, "origin", self.writer.source) == self.protocol:
+                    self._begin()
+                    self.replay(delta, draft)
+            case d.Done():
+                self._done(delta)
+            case d.StreamError():
+                self._ended = True
+                self.fail(delta.error)
+
+    def _begin(self) -> None:
+        if not self.begun:
+            self.begun = True
+            self.begin()
+
+    def _start(self, delta: d.ItemStart) -> None:
+        self._begin()
+        block, arguments = delta.block, ""
+        if isinstance(block, ToolUse):
+            if block.input is not None or block.arguments:
+                arguments = str(block.input) if block.kind == ToolKind.CUSTOM else block.arguments_text()
+            block = replace(self._ids.distinct(block), input=None, arguments=None)
+        if isinstance(block, ToolUse | Refusal):
+            self.choices[delta.choice].content.append(block)
+        draft = self._drafts[delta.index] = Draft(block, delta.choice)
+        self.start(draft)
+        self._add(draft, arguments)
+
+    def _add(self, draft: Draft, text: str) -> None:
+        if text:
+            draft.pieces.append(text)
+            self.piece(draft, text)
+
+    def _end(self, index: int, delta: d.ItemDone | None) -> None:
+        draft = self._drafts.pop(index)
+        block, final = draft.block, delta.block if delta else None
+        if isinstance(block, ToolUse):
+            if not draft.pieces and block.kind == ToolKind.FUNCTION and not self.writer.exact:
+                self._add(draft, "{}")
+            final = replace(final, id=block.id) if isinstance(final, ToolUse) else None
+        draft.final = final
+        self.end(draft)
+
+    def _done(self, delta: d.Done) -> None:
+        self._begin()
+        for index in list(self._drafts):
+            self._end(index, None)
+        self.head.stop_reason = self.head.stop_reason or delta.stop_reason
+        if delta.usage is not None:
+            self.head.usage = update_usage(self.head.usage, delta.usage)
+        self._ended = True
+        self.finish()

@@ -1,0 +1,137 @@
+"""Tools, tool choices and calls, in the names and shapes that a target takes."""
+
+from nyro_ir import bridges
+from nyro_ir.codecs.shared.ids import legal
+from nyro_ir.codecs.shared.limits import Limits
+from nyro_ir.codecs.shared.writer import Writer
+from nyro_ir.content import ToolKind, ToolUse
+from nyro_ir.ext import GoogleExt, hosted_tools
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.protocol import CHAT, GEMINI, RESPONSES
+from nyro_ir.renames import CUSTOM_INPUT, ClientTool
+from nyro_ir.request import AiRequest, ToolChoiceMode, ToolConfig, ToolSpec
+from nyro_ir.schemas import meets_strict_mode, to_json_schema
+
+# The shortest limits of the four protocols, so that a stand-in is the same toward each.
+_NAME_LENGTH = 64
+_ID_LENGTH = 40
+
+
+class ToolRepair:
+    """A tool has one name in its definition, the choice and every call. `Writer.renames` has the way back."""
+
+    def __init__(self, request: AiRequest, writer: Writer, limits: Limits) -> None:
+        self._request = request
+        self._writer = writer
+        self._limits = limits
+        self._names: dict[tuple[str | None, str], str] = {}
+        self._ids: set[str] = set()
+        own_ext = request.ext is not None and request.ext.owner == writer.target
+        declared = request.tools if own_ext else bridges.effective_tools(request)
+        self._has_hosted = own_ext and bool(hosted_tools(request.ext))
+        self._taken = {tool.name for tool in declared if tool.namespace is None}
+        self.specs = [self._spec(tool) for tool in declared]
+        writer.renames.legacy_functions = writer.target != CHAT and "functions" in request.vendor.passthrough_safe
+
+    def config(self) -> ToolConfig:
+        request, writer = self._request, self._writer
+        config = request.tool_config
+        own_ext = request.ext is not None and request.ext.owner == writer.target
+        choice = config.choice if own_ext else bridges.effective_tool_choice(request)
+        if choice is None and config.parallel is None:
+            return config
+        if not self.specs and not self._has_hosted:
+            if choice is not None:
+                lose_choice(request, writer, "there is no tool to choose")
+            if config.parallel is not None:
+                writer.lose(config, "parallel", "there is no tool to call")
+            return ToolConfig()
+        if choice is not None and choice.mode == ToolChoiceMode.FORCED:
+            name = next((name for (_, own), name in self._names.items() if own == choice.name), None)
+            if name is None and not self._has_hosted:
+                lose_choice(request, writer, f"{writer.target} was not given the tool that it names")
+            choice = writer.amend(choice, name=name or choice.name) if name or self._has_hosted else None
+        return writer.amend(config, choice=choice)
+
+    def call(self, call: ToolUse) -> ToolUse:
+        """A call in the history, with an id of its own."""
+        writer = self._writer
+        changes: JsonObject = {}
+        if call.id in self._ids or not self._limits.call_id.fullmatch(call.id):
+            seed = f"{call.id}_{len(self._ids)}" if call.id in self._ids or not call.id else call.id
+            changes["id"] = legal(seed, _ID_LENGTH, self._ids)
+            writer.lose(call, "id", f"{writer.target} would refuse it, so it became {changes['id']}")
+        self._ids.add(changes.get("id", call.id))
+        namespace = None if writer.target == RESPONSES else call.namespace
+        name = self._name(call.name, namespace, call.kind)
+        if name != call.name:
+            changes |= {"name": name, "namespace": None}
+            writer.lose(call, "name", f"it is {name} toward {writer.target}")
+        if call.kind == ToolKind.CUSTOM and not self._limits.custom_tools:
+            changes |= {"kind": ToolKind.FUNCTION, "input": {CUSTOM_INPUT: call.input}, "arguments": None}
+        return writer.amend(call, **changes) if changes else call
+
+    def _spec(self, tool: ToolSpec) -> ToolSpec:
+        writer = self._writer
+        changes: JsonObject = {}
+        name = self._name(tool.name, tool.namespace, tool.kind)
+        if name != tool.name:
+            changes |= {"name": name, "namespace": None}
+            writer.lose(tool, "name", f"it is {name} toward {writer.target}")
+        if tool.kind == ToolKind.CUSTOM:
+            if not self._limits.custom_tools:
+                changes |= {"kind": ToolKind.FUNCTION, "parameters": _one_string(), "format": None}
+        elif tool.openapi:
+            changes |= {"parameters": to_json_schema(tool.parameters), "openapi": False}
+        if writer.target != GEMINI and bridges.effective_strict(self._request, tool):
+            changes["strict"] = True if meets_strict_mode(tool.parameters) else None
+            if not changes["strict"]:
+                writer.lose(tool, "strict", "the schema does not meet strict mode's rules")
+        return writer.amend(tool, **changes) if changes else tool
+
+    def _name(self, name: str, namespace: str | None, kind: ToolKind) -> str:
+        known = self._names.get((namespace, name))
+        if known is not None:
+            return known
+        wire = name if namespace is None else f"{namespace}__{name}"
+        if not self._limits.tool_name.fullmatch(wire) or (namespace is not None and wire in self._taken):
+            wire = legal(wire, _NAME_LENGTH, self._taken)
+        self._taken.add(wire)
+        self._names[namespace, name] = wire
+        if wire != name or (kind == ToolKind.CUSTOM and not self._limits.custom_tools):
+            self._writer.renames.tools[wire] = ClientTool(name, namespace, kind)
+        return wire
+
+
+def allowed_names(request: AiRequest, writer: Writer) -> list[str]:
+    """The wire names that another protocol's choice is held to. `request` is the repaired one."""
+    choice = request.tool_config.choice
+    if (
+        choice is None
+        or choice.mode == ToolChoiceMode.NONE
+        or request.ext is None
+        or request.ext.owner == writer.target
+    ):
+        return []
+    renamed = {tool.name: wire for wire, tool in writer.renames.tools.items()}
+    declared = {tool.name for tool in request.tools}
+    return [wire for name in bridges.effective_allowed_tools(request) if (wire := renamed.get(name, name)) in declared]
+
+
+def lose_choice(request: AiRequest, writer: Writer, reason: str) -> None:
+    """Report the tool choice at the home that it came from."""
+    if request.tool_config.choice is not None:
+        writer.lose(request.tool_config, "choice", reason)
+    elif "function_call" in request.vendor.passthrough_safe:
+        writer.lose(request.vendor, "passthrough_safe/function_call", reason)
+    elif request.ext is not None:
+        writer.lose(request.ext, "tool_config" if isinstance(request.ext, GoogleExt) else "tool_choice_ext", reason)
+
+
+def _one_string() -> JsonObject:
+    return {
+        "type": "object",
+        "properties": {CUSTOM_INPUT: {"type": "string"}},
+        "required": [CUSTOM_INPUT],
+        "additionalProperties": False,
+    }

@@ -1,0 +1,182 @@
+"""Messages in the order that every API wants: one turn for a model's calls, and their results straight after it."""
+
+from collections import deque
+
+from nyro_ir import carriers
+from nyro_ir.codecs.shared.limits import Limits
+from nyro_ir.codecs.shared.tool_repair import ToolRepair
+from nyro_ir.codecs.shared.writer import Writer
+from nyro_ir.content import (
+    ContainerUpload,
+    ContentBlock,
+    Document,
+    Media,
+    Opaque,
+    Reasoning,
+    SearchResult,
+    Text,
+    Thinking,
+    ToolResult,
+    ToolUse,
+)
+from nyro_ir.exceptions import Untranslatable
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI
+from nyro_ir.request import INSTRUCTION_ROLES, AiRequest, Message
+
+
+class _Step:
+    """An assistant turn, with what answers it."""
+
+    __slots__ = ("blocks", "calls", "media", "message", "results")
+
+    def __init__(self, message: Message) -> None:
+        self.message = message
+        self.blocks: list[ContentBlock] = []
+        self.calls: list[ToolUse] = []
+        self.results: list[ContentBlock] = []
+        self.media: list[ContentBlock] = []
+
+
+class Turns:
+    def __init__(self, writer: Writer, limits: Limits, tools: ToolRepair) -> None:
+        self._writer = writer
+        self._limits = limits
+        self._tools = tools
+        self._turns: list[Message | _Step] = []
+        self._unanswered: dict[str, deque[tuple[ToolUse, _Step]]] = {}
+
+    def arrange(self, request: AiRequest) -> tuple[list[ContentBlock], list[Message]]:
+        """The instruction blocks and the messages."""
+        system = self._visible(request.system)
+        for message in request.messages:
+            if message.role == "assistant":
+                self._assistant(message)
+            elif message.role not in INSTRUCTION_ROLES:
+                self._user(message)
+            elif self._limits.instructions_in_turns:
+                self._add(message, message.role, self._visible(message.content))
+            else:
+                system += self._visible(message.content)
+                if self._turns:
+                    self._writer.lose(message, "role", f"{self._writer.target} takes instructions only at the start")
+        return system, self._messages()
+
+    def _assistant(self, message: Message) -> None:
+        step = self._turns[-1] if self._turns else None
+        if not isinstance(step, _Step) or step.results or message.name != step.message.name:
+            step = _Step(message)
+            self._turns.append(step)
+        for block in message.content:
+            if isinstance(block, ToolUse):
+                call = self._tools.call(block)
+                waiting = self._unanswered.setdefault(block.id, deque())
+                if waiting and waiting[-1][1] is not step:
+                    waiting.clear()
+                waiting.append((call, step))
+                step.calls.append(call)
+                block = call
+            step.blocks.append(block)
+
+    def _user(self, message: Message) -> None:
+        rest: list[ContentBlock] = []
+        for block in message.content:
+            if not isinstance(block, ToolResult):
+                rest.append(block)
+            elif waiting := self._unanswered.get(block.tool_use_id):
+                self._answer(block, *waiting.popleft())
+            else:
+                self._writer.lose(
+                    block, "tool_use_id", "no call has this id, so the result is sent as the user's words"
+                )
+                rest += block.content
+        if message.role not in ("user", "tool"):
+            self._writer.lose(message, "role", f"{self._writer.target} has no such role, so it is the user's")
+        if rest or not message.content:
+            self._add(message, "user", self._visible(rest))
+
+    def _answer(self, result: ToolResult, call: ToolUse, step: _Step) -> None:
+        content = self._visible(result.content)
+        if not self._limits.media_in_results:
+            step.media += [block for block in content if isinstance(block, Media)]
+            content = [block for block in content if not isinstance(block, Media)]
+        amended = self._writer.amend(result, tool_use_id=call.id, name=call.name, kind=call.kind, content=content)
+        step.results.append(amended)
+
+    def _add(self, message: Message, role: str, blocks: list[ContentBlock]) -> None:
+        if not blocks and self._limits.empty_text and all(isinstance(block, Text) for block in message.content):
+            blocks = [Text("")]
+        if blocks:
+            self._turns.append(self._writer.amend(message, role=role, content=blocks))
+        else:
+            self._writer.lose(message, None, f"{self._writer.target} refuses an empty message")
+
+    def _messages(self) -> list[Message]:
+        messages = []
+        for turn in self._turns:
+            if isinstance(turn, Message):
+                messages.append(turn)
+                continue
+            if blocks := self._visible(self._returnable(turn.blocks)):
+                messages.append(self._writer.amend(turn.message, content=blocks))
+            if len(turn.results) < len(turn.calls) and (turn.results or turn is not self._turns[-1]):
+                self._answer_the_rest(turn)
+            if turn.results:
+                messages.append(Message("tool", turn.results))
+            if turn.media:
+                messages.append(Message("user", turn.media))
+        return messages
+
+    def _answer_the_rest(self, step: _Step) -> None:
+        answered = {result.tool_use_id for result in step.results if isinstance(result, ToolResult)}
+        for call in step.calls:
+            if call.id not in answered:
+                self._writer.lose(call, "id", "the call has no result, so an empty one was added")
+                step.results.append(ToolResult(call.id, name=call.name, kind=call.kind))
+
+    def _returnable(self, blocks: list[ContentBlock]) -> list[ContentBlock]:
+        """Reasoning and signatures go back to their issuer, and to nobody else."""
+        writer, target = self._writer, self._writer.target
+        if carriers.has_carrier(blocks):
+            blocks = [writer.derive(block, original) for block, original in carriers.unpack(blocks)]
+        kept = []
+        for block in blocks:
+            if isinstance(block, Reasoning):
+                unsigned = isinstance(block, Thinking) and not block.signature
+                if carriers.is_foreign(block, target) or (unsigned and target == ANTHROPIC):
+                    writer.lose(block, None, "reasoning goes back only to the vendor that issued it")
+                    continue
+            elif block.signature is not None:
+                has_slot = target == GEMINI or (target == CHAT and isinstance(block, ToolUse))
+                if has_slot and carriers.belongs_to(block, target):
+                    block = writer.amend(block, issuer=target)
+                else:
+                    writer.lose(block, "signature", "a signature goes back only to the vendor that issued it")
+                    block = writer.amend(block, signature=None)
+            kept.append(block)
+        return kept
+
+    def _visible(self, blocks: list[ContentBlock]) -> list[ContentBlock]:
+        """The blocks without empty text, and with Anthropic's containers opened for other targets."""
+        writer = self._writer
+        kept: list[ContentBlock] = []
+        for block in blocks:
+            if isinstance(block, Text):
+                if block.signature or (block.text and (self._limits.blank_text or not block.text.isspace())):
+                    kept.append(block)
+                elif block.text or block.cache_control:
+                    writer.lose(block, None, f"{writer.target} refuses blank text")
+            elif isinstance(block, ContainerUpload) and not writer.issued(block):
+                raise Untranslatable(f"the file {block.file_id!r} is kept where {writer.target} cannot read it")
+            elif isinstance(block, Opaque) and not writer.issued(block):
+                if block.data.get("type", "item_reference") == "item_reference" and "id" in block.data:
+                    raise Untranslatable(f"the item {block.data['id']!r} is kept where {writer.target} cannot read it")
+                writer.drop(block)
+            elif writer.target == ANTHROPIC:
+                kept.append(block)
+            elif isinstance(block, SearchResult):
+                kept += self._visible([Text(f"{block.title}\n{block.source}"), *block.content])
+            elif isinstance(block, Document) and block.content is not None:
+                kept += self._visible([Text(block.title or ""), *block.content])
+            else:
+                kept.append(block)
+        return kept

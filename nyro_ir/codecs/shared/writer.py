@@ -1,0 +1,148 @@
+"""The state of one encode, and the way back from a node's hints and unknown keys to the wire."""
+
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from nyro_ir.content import Block, CacheControl, block_type
+from nyro_ir.jsonio import JsonObject, copy
+from nyro_ir.losses import Note
+from nyro_ir.node import Hints, Node
+from nyro_ir.options import DEFAULT_OPTIONS, EncodeOptions
+from nyro_ir.protocol import Protocol
+from nyro_ir.renames import Renames
+
+N = TypeVar("N", bound=Node)
+
+
+class Writer:
+    """`exact` is set for a same-protocol encode, which never repairs and never fills in.
+
+    `answering` is set when the output goes to a client rather than to a vendor.
+    """
+
+    __slots__ = ("_originals", "answering", "exact", "marks", "notes", "options", "renames", "source", "target")
+
+    def __init__(
+        self,
+        source: Protocol | None,
+        target: Protocol,
+        options: EncodeOptions = DEFAULT_OPTIONS,
+        *,
+        answering: bool = False,
+    ) -> None:
+        self.answering = answering
+        self.source = source
+        self.target = target
+        self.options = options
+        self.exact = source == target and not options.repair
+        self.notes: list[Note] = []
+        self.renames = Renames()
+        self.marks: list[tuple[JsonObject, Node, CacheControl]] = []
+        """The cache breakpoints written so far: each wire object, its node and the mark."""
+        self._originals: dict[int, tuple[Node, Node]] = {}
+
+    def lose(self, node: Node, field: str | None, reason: str) -> None:
+        self.notes.append(Note(self._original(node), field, reason))
+
+    def drop(self, block: Block) -> None:
+        """Note a block that the target has no place for, at least where it stands."""
+        whose = f"{block.issuer}'s " if block.issuer not in (None, self.target) else ""
+        self.lose(block, None, f"{self.target} has no place here for {whose}{block_type(block)} block")
+
+    def amend(self, node: N, **changes: Any) -> N:
+        """A changed copy. Notes on it are reported at the original."""
+        return self.derive(replace(node, **changes), node)
+
+    def derive(self, made: N, original: Node) -> N:
+        # The entry holds `made` too, so that its id cannot be used again.
+        self._originals[id(made)] = made, self._original(original)
+        return made
+
+    def owns(self, node: Node) -> bool:
+        """Whether the node's hints and unknown keys are the target's."""
+        return (node.origin or self.source or self.target) == self.target
+
+    def issued(self, block: Block) -> bool:
+        """Whether a vendor-side block is the target's."""
+        return (block.issuer or self.source or self.target) == self.target
+
+    def spelt(self, node: Node, form: str) -> bool:
+        return node.hints is not None and form in node.hints.forms and self.owns(node)
+
+    def pieces(self, node: Node, text: str, joiner: str = "") -> list[str]:
+        """A text in the pieces that it came in, if it still fits them."""
+        sizes = node.hints.sizes if node.hints is not None and self.owns(node) else []
+        pieces, start = [], 0
+        for size in sizes:
+            pieces.append(text[start : start + size])
+            start += size + len(joiner)
+        return pieces if joiner.join(pieces) == text else [text]
+
+    def finish(self, wire: JsonObject, node: Node | None) -> JsonObject:
+        """Put the node's unknown keys and spelling back on the object that was written for it."""
+        if node is None or (node.hints is None and not node.extra) or not self.owns(node):
+            return wire
+        spelling = node.hints
+        if spelling is not None:
+            for path, value in spelling.omitted.items():
+                parent, key = _locate(wire, path)
+                if key in parent and parent[key] == value:
+                    del parent[key]
+        merge(wire, node.extra)
+        if spelling is not None:
+            _fill(wire, spelling.blank)
+            _respell(wire, spelling)
+        return wire
+
+    def _original(self, node: Node) -> Node:
+        entry = self._originals.get(id(node))
+        return node if entry is None else entry[1]
+
+
+def present(wire: JsonObject) -> JsonObject:
+    """The object without its unset values."""
+    return {key: value for key, value in wire.items() if value is not None}
+
+
+def merge(wire: JsonObject, extra: JsonObject) -> JsonObject:
+    for key, value in extra.items():
+        if type(value) is not dict:
+            wire[key] = value
+        else:
+            written = wire.get(key)
+            wire[key] = merge(dict(written), value) if type(written) is dict else dict(value)
+    return wire
+
+
+def _fill(wire: JsonObject, blanks: JsonObject) -> None:
+    for key, value in blanks.items():
+        if key not in wire:
+            wire[key] = copy(value)
+        elif type(value) is dict and type(wire[key]) is dict:
+            wire[key] = dict(wire[key])
+            _fill(wire[key], value)
+
+
+def _respell(wire: JsonObject, spelling: Hints) -> None:
+    for path in spelling.quoted:
+        parent, key = _locate(wire, path)
+        if type(parent.get(key)) is int:
+            parent[key] = str(parent[key])
+    for path in spelling.single:
+        parent, key = _locate(wire, path)
+        if type(parent.get(key)) is list and len(parent[key]) == 1:
+            parent[key] = parent[key][0]
+    # The longest path first, while its parents still have their usual names.
+    for path in sorted(spelling.aliases, key=len, reverse=True):
+        parent, key = _locate(wire, path)
+        if key in parent:
+            parent[spelling.aliases[path]] = parent.pop(key)
+
+
+def _locate(wire: JsonObject, path: str) -> tuple[JsonObject, str]:
+    *parents, key = path.split("/")
+    for name in parents:
+        inner = wire.get(name)
+        wire = inner if type(inner) is dict else {}
+    return wire, key

@@ -1,0 +1,30 @@
+"""Everything that the package raises."""
+
+
+class NyroError(Exception):
+    """The base of every exception that `nyro_ir` raises."""
+
+
+class UnknownProtocol(NyroError, ValueError):
+    """The protocol name is not one of the four."""
+
+
+class DecodeError(NyroError):
+    """The input is not a message of its protocol. `pointer` is the JSON pointer of the fault; "" is the whole body."""
+
+    def __init__(self, message: str, pointer: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.pointer = pointer
+
+    def under(self, prefix: str) -> "DecodeError":
+        """Pointers are built while the error unwinds, so good input pays nothing for them."""
+        self.pointer = prefix + self.pointer
+        return self
+
+    def __str__(self) -> str:
+        return f"{self.pointer}: {self.message}" if self.pointer else self.message
+
+
+class Untranslatable(NyroError):
+    """Part of the prompt cannot be said in the target protocol, so sending the rest would change the question."""

@@ -1,0 +1,204 @@
+"""From deltas to a response, and back."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from nyro_ir import deltas as d
+from nyro_ir.content import (
+    Citation,
+    ContentBlock,
+    Refusal,
+    ServerToolUse,
+    Text,
+    Thinking,
+    ToolKind,
+    ToolUse,
+    parse_arguments,
+)
+from nyro_ir.errors import cut_stream
+from nyro_ir.jsonio import JsonObject, copy
+from nyro_ir.node import Node
+from nyro_ir.protocol import CHAT
+from nyro_ir.response import AiResponse, Usage
+
+PIECES = (d.TextDelta, d.ThinkingDelta, d.RefusalDelta, d.ToolCallArgsDelta)
+_COUNTS = [name for name in Usage.__struct_fields__ if name not in Node.__struct_fields__]
+
+
+class Draft:
+    """A block that is still arriving."""
+
+    __slots__ = ("block", "choice", "citations", "final", "pieces", "position")
+
+    def __init__(self, block: ContentBlock, choice: int = 0) -> None:
+        self.block = block
+        self.choice = choice
+        self.pieces: list[str] = []
+        self.citations: list[Citation] = []
+        self.final: ContentBlock | None = None
+        self.position: int | None = None
+        """Where an encoder has put it on the wire."""
+
+    def sign(self, delta: d.SignatureDelta) -> None:
+        self.block = replace(self.block, signature=delta.signature, issuer=delta.issuer)
+
+    def built(self) -> ContentBlock:
+        """The block so far. The deltas that it came from are not changed."""
+        if self.final is not None:
+            return self.final
+        block, text = self.block, "".join(self.pieces)
+        match block:
+            case Text():
+                return replace(block, text=block.text + text, citations=block.citations + self.citations)
+            case Thinking():
+                return replace(block, thinking=block.thinking + text)
+            case Refusal():
+                return replace(block, refusal=block.refusal + text)
+            case ToolUse(kind=ToolKind.CUSTOM) if text or block.input is None:
+                return replace(block, input=text)
+            case ToolUse() if text or block.input is None:
+                return replace(block, input=parse_arguments(text), arguments=text)
+            case ServerToolUse() if text:
+                return replace(block, input=parse_arguments(text))
+        return block
+
+
+def implied_block(delta: d.TextDelta | d.ThinkingDelta | d.RefusalDelta | d.ToolCallArgsDelta) -> ContentBlock:
+    """The block that a piece opens when no `ItemStart` came first."""
+    if isinstance(delta, d.ToolCallArgsDelta):
+        return ToolUse(delta.call_id, "")
+    return (
+        Text("")
+        if isinstance(delta, d.TextDelta)
+        else Thinking("")
+        if isinstance(delta, d.ThinkingDelta)
+        else Refusal("")
+    )
+
+
+def update_head(head: AiResponse, news: AiResponse) -> None:
+    head.id = news.id or head.id
+    head.model = news.model or head.model
+    bag = head.vendor.passthrough_safe | news.vendor.passthrough_safe
+    head.vendor = replace(news.vendor, passthrough_safe=bag)
+    head.extra = head.extra | news.extra
+    head.hints = news.hints or head.hints
+    head.origin = news.origin or head.origin
+
+
+def update_usage(usage: Usage, news: Usage) -> Usage:
+    kept = {name: getattr(usage, name) for name in _COUNTS if getattr(news, name) is None and name != "reported_total"}
+    return replace(news, extra=usage.extra | news.extra, origin=news.origin or usage.origin, **kept)
+
+
+def fold(deltas: Iterable[d.AiStreamDelta]) -> AiResponse:
+    """The response that a stream adds up to. Its `error` is set if the stream failed or has no ending."""
+    response = AiResponse()
+    choices = defaultdict(AiResponse, {0: response})
+    drafts: dict[int, Draft] = {}
+    done = False
+    for delta in deltas:
+        if isinstance(delta, PIECES):
+            if delta.index not in drafts:
+                drafts[delta.index] = Draft(implied_block(delta))
+            drafts[delta.index].pieces.append(delta.delta)
+            continue
+        match delta:
+            case d.ResponseLifecycle():
+                update_head(response, delta.response)
+            case d.ItemStart():
+                drafts[delta.index] = Draft(delta.block, delta.choice)
+            case d.SignatureDelta() if delta.index in drafts:
+                drafts[delta.index].sign(delta)
+            case d.CitationDelta() if delta.index in drafts:
+                drafts[delta.index].citations.append(delta.citation)
+            case d.ToolCallArgsDone() if delta.index in drafts:
+                drafts[delta.index].pieces = [delta.arguments]
+            case d.ItemDone() if delta.index in drafts:
+                drafts[delta.index].final = delta.block
+            case d.StopDelta():
+                choice = choices[delta.choice]
+                choice.stop_reason, choice.raw_stop_reason = delta.stop_reason, delta.raw_stop_reason
+                choice.stop_sequence = delta.stop_sequence
+            case d.ExtraDelta():
+                choice = choices[delta.choice]
+                choice.choice = choice.choice or Node(origin=delta.origin)
+                # Chat sends lists in instalments; Gemini sends each one whole.
+                _merge(choice.choice.extra, copy(delta.extra), extend=delta.origin == CHAT)
+            case d.UsageDelta():
+                response.usage = update_usage(response.usage, delta.usage)
+            case d.Done():
+                done = True
+                response.stop_reason = response.stop_reason or delta.stop_reason
+                if delta.usage is not None:
+                    response.usage = update_usage(response.usage, delta.usage)
+            case d.StreamError():
+                response.error = response.error or delta.error
+    for draft in drafts.values():
+        choices[draft.choice].content.append(draft.built())
+    response.alternatives = [choices[number] for number in sorted(choices) if number != 0]
+    if response.error is None and not done:
+        response.error = cut_stream()
+    return response
+
+
+def _merge(into: JsonObject, news: JsonObject, *, extend: bool) -> None:
+    for key, value in news.items():
+        old = into.get(key)
+        if type(old) is dict and type(value) is dict:
+            _merge(old, value, extend=extend)
+        elif extend and type(old) is list and type(value) is list:
+            old.extend(value)
+        elif value is not None:
+            into[key] = value
+
+
+def unfold(response: AiResponse, *, piece_length: int | None = None) -> Iterator[d.AiStreamDelta]:
+    """A stream that folds to `response`, with its texts cut into pieces of at most `piece_length` characters."""
+    head = AiResponse(response.id, response.model, vendor=response.vendor, extra=response.extra, origin=response.origin)
+    yield d.ResponseLifecycle(head)
+    if response.usage.input_tokens is not None:
+        # Providers count the prompt first, and the output as it grows.
+        so_far = min(response.usage.output_tokens or 0, 1)
+        yield d.UsageDelta(replace(response.usage, output_tokens=so_far, reasoning_tokens=None, reported_total=None))
+    index = 0
+    for number, choice in enumerate([response, *response.alternatives]):
+        for block in choice.content:
+            yield from block_deltas(index, block, number, piece_length)
+            yield d.ItemDone(index)
+            index += 1
+        if choice.choice is not None and choice.choice.extra and choice.choice.origin is not None:
+            yield d.ExtraDelta(choice.choice.origin, choice.choice.extra, number)
+        if choice.stop_reason is not None:
+            yield d.StopDelta(choice.stop_reason, choice.raw_stop_reason, choice.stop_sequence, number)
+    yield d.StreamError(response.error) if response.error else d.Done(response.usage, response.stop_reason)
+
+
+def block_deltas(
+    index: int, block: ContentBlock, choice: int = 0, piece_length: int | None = None
+) -> Iterator[d.AiStreamDelta]:
+    """The deltas that open and fill a block which is known whole."""
+    make: Any = None
+    empty, text = block, ""
+    match block:
+        case Text():
+            empty, text, make = replace(block, text="", citations=[]), block.text, d.TextDelta
+        case Thinking():
+            empty, text, make = replace(block, thinking="", signature=None), block.thinking, d.ThinkingDelta
+        case Refusal():
+            empty, text, make = replace(block, refusal=""), block.refusal, d.RefusalDelta
+        case ToolUse():
+            text = str(block.input or "") if block.kind == ToolKind.CUSTOM else block.arguments_text()
+            empty = replace(block, input=None, arguments=None)
+    yield d.ItemStart(index, empty, choice)
+    step = piece_length or len(text) or 1
+    for start in range(0, len(text), step):
+        piece = text[start : start + step]
+        yield d.ToolCallArgsDelta(index, piece, block.id) if isinstance(block, ToolUse) else make(index, piece)
+    if isinstance(block, Thinking) and block.signature:
+        yield d.SignatureDelta(index, block.signature, block.issuer)
+    elif isinstance(block, Text):
+        yield from (d.CitationDelta(index, citation) for citation in block.citations)

@@ -1,0 +1,125 @@
+"""JSON in and out, within the package's limits."""
+
+import json
+import math
+from typing import Any, NoReturn
+
+import msgspec
+
+from nyro_ir.exceptions import DecodeError
+
+JsonObject = dict[str, Any]
+Body = bytes | bytearray | memoryview | str | JsonObject | list[Any]
+
+MAX_BYTES = 64 * 1024 * 1024
+MAX_DEPTH = 256
+_TOO_DEEP = f"JSON is nested deeper than the limit of {MAX_DEPTH} levels"
+# Counting brackets rules out deep nesting faster than a walk does, until long strings dominate the body.
+_COUNT_BELOW = 16_384
+
+_decode = msgspec.json.Decoder().decode
+_encode = msgspec.json.Encoder().encode
+
+
+def loads(raw: bytes | str) -> Any:
+    """Parse JSON text, or raise `DecodeError`."""
+    size = len(raw)
+    if size > MAX_BYTES:
+        raise DecodeError(f"the body is larger than the limit of {MAX_BYTES >> 20} MiB")
+    try:
+        try:
+            value = _decode(raw)
+        except (msgspec.DecodeError, UnicodeError):
+            # msgspec refuses a lone surrogate escape, which is legal JSON, and a BOM.
+            text = raw.removeprefix("\ufeff") if isinstance(raw, str) else raw.decode("utf-8-sig")
+            value = json.loads(text, parse_constant=_refuse_number, parse_float=_finite)
+    except RecursionError:
+        raise DecodeError(_TOO_DEEP) from None
+    except UnicodeError as error:
+        raise DecodeError(f"not valid UTF-8: {error}") from None
+    except ValueError as error:
+        raise DecodeError(f"not valid JSON: {error}") from None
+    if size > 2 * MAX_DEPTH and (size > _COUNT_BELOW or _brackets(raw) > MAX_DEPTH):
+        _check_depth(value)
+    return value
+
+
+def dumps(value: Any) -> bytes:
+    """Compact UTF-8 JSON."""
+    try:
+        return _encode(value)
+    except UnicodeEncodeError:
+        # A lone surrogate has no UTF-8 form; its backslash form is the JSON escape.
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")
+
+
+def dumps_text(value: Any) -> str:
+    return dumps(value).decode()
+
+
+def pretty(value: Any) -> bytes:
+    """Indented UTF-8 JSON with a final newline, for files and terminals."""
+    return json.dumps(value, ensure_ascii=False, indent=2).encode("utf-8", "backslashreplace") + b"\n"
+
+
+def own(body: Body) -> Any:
+    """The body as a JSON value that shares nothing with the caller's, since decoders take it apart."""
+    if isinstance(body, bytes | str):
+        return loads(body)
+    if isinstance(body, bytearray | memoryview):
+        return loads(bytes(body))
+    return copy(body)
+
+
+def copy(value: Any, depth: int = 1) -> Any:
+    """A deep copy that refuses whatever JSON cannot hold."""
+    if isinstance(value, str | int) or value is None or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    if not isinstance(value, dict | list | tuple):
+        raise DecodeError(f"{value if isinstance(value, float) else type(value).__name__} is not a JSON value")
+    if depth > MAX_DEPTH:
+        raise DecodeError(_TOO_DEEP)
+    is_object = isinstance(value, dict)
+    copied = {}
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        try:
+            if is_object and not isinstance(key, str):
+                raise DecodeError("an object key must be a string")
+            copied[key] = copy(item, depth + 1)
+        except DecodeError as error:
+            raise error.under(f"/{escape(str(key))}") from None
+    return copied if is_object else list(copied.values())
+
+
+def escape(key: str) -> str:
+    """One key as a JSON pointer segment."""
+    return key.replace("~", "~0").replace("/", "~1")
+
+
+def _refuse_number(text: str) -> NoReturn:
+    raise ValueError(f"{text} is not a JSON number")
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError(f"{text[:40]} is out of range")
+    return number
+
+
+def _brackets(raw: bytes | str) -> int:
+    return raw.count("{") + raw.count("[") if isinstance(raw, str) else raw.count(b"{") + raw.count(b"[")
+
+
+def _check_depth(value: Any) -> None:
+    level = [value] if type(value) in (dict, list) else []
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return
+    raise DecodeError(_TOO_DEEP)

@@ -1,0 +1,112 @@
+"""Tool and output schemas: Gemini's dialect, and OpenAI's strict mode."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from nyro_ir.jsonio import JsonObject, copy
+
+_INT64_KEYS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
+GEMINI_KEYS = frozenset(
+    (
+        *_INT64_KEYS,
+        *("anyOf", "default", "description", "enum", "example", "format", "items", "maximum", "minimum", "nullable"),
+        *("pattern", "properties", "propertyOrdering", "required", "title", "type"),
+    )
+)
+_SNAKE_KEYS = {
+    "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in key): key
+    for key in GEMINI_KEYS
+    if not key.islower()
+}
+_NOT_STRICT = frozenset({"allOf", "oneOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas"})
+
+
+def subschemas(schema: Any) -> Iterator[JsonObject]:
+    """A schema and all within it, in document order. A property that is named like a keyword is not one."""
+    pending = [schema]
+    while pending:
+        node = pending.pop()
+        if type(node) is not dict:
+            continue
+        yield node
+        below: list[Any] = []
+        for key, value in node.items():
+            if key in ("properties", "$defs", "definitions") and type(value) is dict:
+                below += value.values()
+            elif key in ("items", "prefixItems", "anyOf", "any_of", "oneOf", "allOf", "additionalProperties"):
+                below += value if type(value) is list else (value,)
+        pending += reversed(below)
+
+
+def lower_types(schema: Any) -> str:
+    """Put a Gemini schema's types in lower case, in place, and return how each was written."""
+    cases = []
+    for node in subschemas(schema):
+        name = node.get("type")
+        if type(name) is str:
+            case = "U" if name.isupper() else "T" if name.istitle() else "l"
+            if case != "l" and name.isascii():
+                node["type"] = name.lower()
+            cases.append(case if name.isascii() else "l")
+    return "".join(cases)
+
+
+def respell_types(schema: Any, cases: str) -> Any:
+    if not cases.strip("l"):
+        return schema
+    schema = copy(schema)
+    typed = [node for node in subschemas(schema) if type(node.get("type")) is str]
+    # After an edit the list no longer lines up, and any case is valid.
+    for node, case in zip(typed, cases if len(cases) == len(typed) else "U" * len(typed), strict=True):
+        node["type"] = node["type"].upper() if case == "U" else node["type"].title() if case == "T" else node["type"]
+    return schema
+
+
+def uses_openapi(schema: Any) -> bool:
+    """Whether a Gemini schema would mean something else, or nothing, as JSON Schema."""
+    return any(
+        key == "nullable" or key in _SNAKE_KEYS or (key in _INT64_KEYS and type(value) is str)
+        for node in subschemas(schema)
+        for key, value in node.items()
+    )
+
+
+def fits_gemini(schema: Any) -> bool:
+    return type(schema) is dict and all(
+        node.keys() <= GEMINI_KEYS and type(node.get("type", "")) is str for node in subschemas(schema)
+    )
+
+
+def to_json_schema(schema: Any) -> Any:
+    """A Gemini schema as JSON Schema."""
+    schema = copy(schema)
+    for node in list(subschemas(schema)):
+        for key in [key for key in node if key in _SNAKE_KEYS]:
+            node[_SNAKE_KEYS[key]] = node.pop(key)
+        for key in _INT64_KEYS:
+            if type(count := node.get(key)) is str and count.isdecimal() and len(count) < 20:
+                node[key] = int(count)
+        if node.pop("nullable", None) is True:
+            if type(node.get("type")) is str and node["type"] != "null":
+                node["type"] = [node["type"], "null"]
+            for key, null in (("enum", None), ("anyOf", {"type": "null"})):
+                if type(node.get(key)) is list and null not in node[key]:
+                    node[key].append(null)
+    return schema
+
+
+def meets_strict_mode(schema: Any) -> bool:
+    """Strict mode wants an object at the root, and every object closed with all its properties required."""
+    if type(schema) is not dict or schema.get("type") != "object":
+        return False
+    for node in subschemas(schema):
+        if not _NOT_STRICT.isdisjoint(node):
+            return False
+        kind = node.get("type")
+        if "properties" in node or kind == "object" or (type(kind) is list and "object" in kind):
+            properties, required = node.get("properties") or {}, node.get("required") or []
+            if node.get("additionalProperties") is not False or type(properties) is not dict:
+                return False
+            if type(required) is not list or any(name not in required for name in properties):
+                return False
+    return True

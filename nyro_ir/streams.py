@@ -1,0 +1,68 @@
+"""Decoding, encoding and converting streams."""
+
+from collections.abc import Iterable, Iterator
+
+from nyro_ir.codecs import codec
+from nyro_ir.deltas import AiStreamDelta
+from nyro_ir.exceptions import DecodeError
+from nyro_ir.renames import Renames
+
+
+class StreamDecoder:
+    """Bytes in, cut anywhere; deltas out. The last delta is always `Done` or `StreamError`.
+
+    An event that cannot be read raises `DecodeError`, whose pointer starts with the event's number. `close` then
+    returns the deltas that came before it, and a `StreamError`.
+    """
+
+    def __init__(self, protocol: str) -> None:
+        self._reader = codec(protocol).stream_reader()
+
+    def feed(self, chunk: bytes) -> list[AiStreamDelta]:
+        return self._reader.feed(bytes(chunk))
+
+    def close(self) -> list[AiStreamDelta]:
+        return self._reader.feed(None)
+
+
+class StreamEncoder:
+    """Deltas in, server-sent events out. Closing before `Done` writes an error.
+
+    `include_usage=False` leaves out Chat's usage chunk, for a client that did not ask for one.
+    """
+
+    def __init__(self, protocol: str, *, renames: Renames | None = None, include_usage: bool = True) -> None:
+        self._writer = codec(protocol).stream_writer(renames, include_usage=include_usage)
+
+    def feed(self, delta: AiStreamDelta) -> bytes:
+        return self._writer.feed(delta)
+
+    def close(self) -> bytes:
+        return self._writer.close()
+
+
+def decode_stream(protocol: str, chunks: Iterable[bytes]) -> Iterator[AiStreamDelta]:
+    """All the deltas of a stream. If it cannot be read, a `StreamError` comes before the exception."""
+    decoder = StreamDecoder(protocol)
+    try:
+        for chunk in chunks:
+            yield from decoder.feed(chunk)
+        yield from decoder.close()
+    except DecodeError:
+        yield from decoder.close()
+        raise
+
+
+def encode_stream(protocol: str, deltas: Iterable[AiStreamDelta], *, renames: Renames | None = None) -> Iterator[bytes]:
+    encoder = StreamEncoder(protocol, renames=renames)
+    for delta in deltas:
+        if chunk := encoder.feed(delta):
+            yield chunk
+    if chunk := encoder.close():
+        yield chunk
+
+
+def convert_stream(
+    source: str, target: str, chunks: Iterable[bytes], *, renames: Renames | None = None
+) -> Iterator[bytes]:
+    return encode_stream(target, decode_stream(source, chunks), renames=renames)
