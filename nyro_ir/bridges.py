@@ -25,7 +25,7 @@ _GEMINI_MODES = {
 }
 _BRIDGED_KEYS = {
     "tool_config": {"functioncallingconfig": {"mode", "allowedfunctionnames"}},
-    "thinking_config": dict.fromkeys(("thinkingbudget", "thinkinglevel", "includethoughts"), set[str]()),
+    "thinking_config": {key: set[str]() for key in ("thinkingbudget", "thinkinglevel", "includethoughts")},
     "output_config": {"effort": set[str](), "format": {"type", "schema"}},
 }
 JSON_MIME = "application/json"

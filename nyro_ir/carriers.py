@@ -46,8 +46,8 @@ def for_client(block: Block, client: Protocol, place: Place = Place.OWN) -> str 
     if not is_foreign(block, client):
         return opaque_value(block)
     place = Place.REDACTED if isinstance(block, RedactedThinking) else place
-    block_id = block.id if isinstance(block, Reasoning) else None
-    carrier = f"{_PREFIX}{block.issuer}:{place}:{quote(block_id or '', safe='', errors='replace')}:{opaque_value(block) or ''}"
+    block_id = quote(block.id or "", safe="", errors="replace") if isinstance(block, Reasoning) else ""
+    carrier = f"{_PREFIX}{block.issuer}:{place}:{block_id}:{opaque_value(block) or ''}"
     return b2a_base64(carrier.encode(errors="replace"), newline=False).decode() if client == GEMINI else carrier
 
 

@@ -48,6 +48,10 @@ class Node(
         names = (name for name in self.__struct_fields__ if name not in self._uncompared)
         return all(getattr(self, name) == getattr(other, name) for name in names)
 
+    def __ne__(self, other: object) -> bool:
+        # Struct has its own, which compares identities.
+        return not self == other
+
     def has_form(self, form: str) -> bool:
         return self.hints is not None and form in self.hints.forms
 

@@ -150,7 +150,8 @@ class EventWriter(StreamWriter):
 
     def begin(self) -> None:
         head, writer = self.head, self.writer
-        message = response.write_head(head, writer) | {"content": [], "stop_reason": None, "stop_sequence": None}
+        message = response.write_head(head, writer)
+        message |= {"content": [], "stop_reason": None, "stop_sequence": None}
         message["usage"] = {"input_tokens": 0, "output_tokens": 0} | response.write_usage(head.usage, writer)
         self._early = frozenset(head.extra)
         self._send("message_start", message=writer.finish(message, head))

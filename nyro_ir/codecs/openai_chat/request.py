@@ -58,10 +58,8 @@ def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) 
     limit = request.generation.max_tokens
     # An old limit that the new one overrules is left for `extra`.
     if body.get(_OLD_LIMIT) is not None and limit in (None, body[_OLD_LIMIT]):
-        old = body[_OLD_LIMIT]
-        request.generation.max_tokens = (
-            body.pop(_OLD_LIMIT) if type(old) is float and old.is_integer() else need(body, _OLD_LIMIT, int)
-        )  # type: ignore[assignment]
+        whole = type(body[_OLD_LIMIT]) is float and body[_OLD_LIMIT].is_integer()
+        request.generation.max_tokens = body.pop(_OLD_LIMIT) if whole else need(body, _OLD_LIMIT, int)
         hints(request, ME).forms.append(_OLD_LIMIT if limit is None else _BOTH_LIMITS)
     return keep(request, body, ME)
 
@@ -90,9 +88,8 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
     body["messages"] = [wire for message in system + request.messages for wire in _write_message(message, writer)]
     if not body["messages"] and not writer.exact:
         raise Untranslatable("openai-chat needs at least one message")
-    if _LIMIT in body and request.hints is not None and writer.exact:
-        if request.has_form(_OLD_LIMIT) or request.has_form(_BOTH_LIMITS):
-            body[_OLD_LIMIT] = body[_LIMIT] if request.has_form(_BOTH_LIMITS) else body.pop(_LIMIT)
+    if _LIMIT in body and writer.exact and (request.has_form(_OLD_LIMIT) or request.has_form(_BOTH_LIMITS)):
+        body[_OLD_LIMIT] = body[_LIMIT] if request.has_form(_BOTH_LIMITS) else body.pop(_LIMIT)
     if tools := write_tools(request, writer, write_tool):
         body["tools"] = tools
     write_choice(body, request, writer)
@@ -123,7 +120,7 @@ def _write_message(message: Message, writer: Writer) -> list[JsonObject]:
     else:
         if message.role in INSTRUCTION_ROLES:
             require_text_only(message.content, writer)
-        others = [block for block in message.content if not isinstance(block, ToolResult)]
+        others: list[ContentBlock] = [block for block in message.content if not isinstance(block, ToolResult)]
         written += [_write_result(block, as_list, writer) for block in message.content if isinstance(block, ToolResult)]
         content = _write_content(others, as_list, writer)
         if content is not None or (writer.exact and not written):

@@ -66,7 +66,7 @@ class Rows:
 
     def write(self, wire: JsonObject, root: AiRequest | AiResponse, writer: Writer) -> JsonObject:
         for owner, rows in self._by_owner.items():
-            node = getattr(root, owner) if owner else root
+            node: Any = getattr(root, owner) if owner else root
             if owner != "ext" or (node is not None and node.owner == self._protocol):
                 for key, name in rows:
                     value = getattr(node, name)
