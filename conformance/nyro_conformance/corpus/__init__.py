@@ -1,0 +1,1 @@
+"""Golden cases: their format, their wire files, and the checks that they expand to."""

@@ -1,0 +1,68 @@
+"""Cases on disk. A wire file beside `case.json` is authored, and stands in for the generated one in `wire/`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from nyro_conformance import files
+from nyro_conformance.corpus.case import FORMAT, Case, Golden, case_schema
+from nyro_conformance.corpus.generation import generate
+from nyro_conformance.exceptions import SetupError
+from nyro_conformance.location import GOLDEN
+from nyro_conformance.pointers import dig
+from nyro_ir import NyroError, Protocol
+from nyro_ir.jsonform import typed
+from nyro_ir.jsonio import loads, pretty
+
+_WIRE_NAMES = frozenset(
+    f"{protocol}.{name}"
+    for protocol in Protocol
+    for name in ("request.json", "response.json", "response.sse", "error.json")
+)
+
+
+def load_corpus(root: Path = GOLDEN) -> list[Golden]:
+    """A case that has no `wire` folder gets its wire files in memory."""
+    goldens = []
+    for case_id, folder, case in _cases(root):
+        wire = _wire_files(folder / "wire") or _generated(case_id, folder, case)
+        goldens.append(Golden(case_id, case, wire | _wire_files(folder)))
+    return goldens
+
+
+def outdated(root: Path = GOLDEN) -> dict[Path, bytes | None]:
+    """The generated files that differ from what they should be, each with its right content or None if it is stale."""
+    wanted: dict[Path, bytes | None] = dict.fromkeys(root.glob("cases/**/wire/*"))
+    wanted[root / "case.schema.json"] = pretty(case_schema())
+    for case_id, folder, case in _cases(root):
+        generated = _generated(case_id, folder, case).items()
+        wanted |= {folder / "wire" / name: data for name, data in generated if not (folder / name).exists()}
+    return {path: data for path, data in sorted(wanted.items()) if not path.exists() or files.read(path) != data}
+
+
+def _cases(root: Path) -> Iterator[tuple[str, Path, Case]]:
+    paths = sorted((root / "cases").rglob("case.json"))
+    if not paths:
+        raise SetupError(f"{root / 'cases'}: no folder here holds a case.json")
+    for path in paths:
+        yield path.parent.relative_to(root / "cases").as_posix(), path.parent, _read_case(path)
+
+
+def _read_case(path: Path) -> Case:
+    try:
+        value = loads(files.read(path))
+        if dig(value, "format") not in (None, FORMAT):
+            raise SetupError(f"{path}: this release reads format {FORMAT} of a case, not {value['format']!r}")
+        return typed(value, Case)
+    except NyroError as error:
+        raise SetupError(f"{path}: {error}") from None
+
+
+def _generated(case_id: str, folder: Path, case: Case) -> dict[str, bytes]:
+    try:
+        return generate(case_id, case)
+    except NyroError as error:
+        raise SetupError(f"{folder / 'case.json'}: {error}; leave that protocol out of `clients`") from None
+
+
+def _wire_files(folder: Path) -> dict[str, bytes]:
+    return {path.name: files.read(path) for path in sorted(folder.glob("*.*.*")) if path.name in _WIRE_NAMES}

@@ -1,0 +1,70 @@
+"""A case's wire files, written from its IR. Nothing in them depends on the time or the machine."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+import nyro_ir as ir
+from nyro_conformance.corpus.case import Case
+from nyro_ir.codecs.shared.ids import digest
+from nyro_ir.jsonio import pretty
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+
+_MODELS = {CHAT: "gpt-5-mini", RESPONSES: "gpt-5-mini", ANTHROPIC: "claude-sonnet-4-5", GEMINI: "gemini-3-flash-preview"}
+_ID_PREFIXES = {CHAT: "chatcmpl-", RESPONSES: "resp_", ANTHROPIC: "msg_", GEMINI: "gen"}
+_CREATED = 1767225600
+_PING = b'event: ping\ndata: {"type":"ping"}\n\n'
+
+
+def generate(case_id: str, case: Case) -> dict[str, bytes]:
+    """Raises `Untranslatable` if one of the case's clients cannot ask its question."""
+    files = {}
+    for protocol in case.clients:
+        request = replace(case.request, model=case.request.model or _MODELS[protocol], stream=False)
+        files[f"{protocol}.request.json"] = pretty(ir.encode_request(protocol, request).body)
+    for protocol in case.upstreams:
+        answer = _named(case.answer, case_id, protocol)
+        files |= {f"{protocol}.{name}": data for name, data in _answers(answer, protocol, case.script.piece_length)}
+    return files
+
+
+def _named(answer: ir.AiResponse, case_id: str, protocol: Protocol) -> ir.AiResponse:
+    bag = {"created": _CREATED} | answer.vendor.passthrough_safe
+    return replace(
+        answer,
+        id=answer.id or _ID_PREFIXES[protocol] + digest(case_id),
+        model=answer.model or _MODELS[protocol],
+        vendor=replace(answer.vendor, passthrough_safe=bag),
+    )
+
+
+def _answers(answer: ir.AiResponse, protocol: Protocol, piece_length: int) -> Iterator[tuple[str, bytes]]:
+    error = answer.error
+    if error is None:
+        yield "response.json", pretty(ir.encode_response(protocol, answer).body)
+    else:
+        # A gateway may ask for a plain answer while its client streams, so a failed stream has this form too.
+        wire = ir.encode_error(protocol, error)
+        if wire.status != 200:
+            yield "error.json", pretty({"status": wire.status, "headers": wire.headers, "body": wire.body})
+            if error.kind not in (ir.AiErrorKind.STREAM_MID_ERROR, ir.AiErrorKind.UNEXPECTED_EOF):
+                return
+        else:
+            yield "response.json", pretty(wire.body)
+    yield "response.sse", _stream(answer, protocol, piece_length)
+
+
+def _stream(answer: ir.AiResponse, protocol: Protocol, piece_length: int) -> bytes:
+    deltas = list(ir.unfold(answer, piece_length=piece_length))
+    if answer.error is not None:
+        # The failure comes while the last block is open, and a cut stream has no event that says so.
+        failure = deltas.pop()
+        while deltas and isinstance(deltas[-1], ir.ItemDone | ir.StopDelta):
+            deltas.pop()
+        deltas += [failure] if answer.error.kind != ir.AiErrorKind.UNEXPECTED_EOF else []
+    encoder = ir.StreamEncoder(protocol)
+    stream = b"".join(map(encoder.feed, deltas))
+    if protocol == ANTHROPIC:
+        return stream.replace(b"event: content_block_delta\n", _PING + b"event: content_block_delta\n", 1)
+    # Google ends its lines so.
+    return stream.replace(b"\n", b"\r\n") if protocol == GEMINI else stream

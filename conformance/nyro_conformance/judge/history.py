@@ -1,0 +1,108 @@
+"""Earlier calls and their results, in a request."""
+
+from collections.abc import Iterator, Mapping
+
+from nyro_conformance.judge.calls import CallRules, pair_up
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.conversation import ASSISTANT, Item
+from nyro_conformance.judge.findings import MUST, Violation, rule
+from nyro_conformance.judge.normalisations import same_result
+from nyro_conformance.judge.prompt import ROLE_CHANGED
+from nyro_conformance.judge.texts import ReceivedTexts
+from nyro_ir.content import Media, Text, ToolResult, ToolUse
+from nyro_ir.jsonio import dumps_text
+from nyro_ir.protocol import GEMINI
+
+CALLS = CallRules("request", "upstream")
+LOST = rule("request.tool-result.lost", MUST, "Every tool result reaches the upstream as a result.")
+CHANGED = rule("request.tool-result.changed", MUST, "A result keeps its content, and whether it is an error.")
+MISPAIRED = rule("request.tool-result.mispaired", MUST, "A result still answers the call that it answered.")
+INVENTED = rule("request.tool-result.invented", MUST, "No result is added or repeated.")
+
+
+class _Answer:
+    """A result, with the number of the call that it answers."""
+
+    def __init__(self, item: Item, result: ToolResult, call: int | None) -> None:
+        self.item = item
+        self.result = result
+        self.call = call
+        self.texts = [block.text for block in result.content if isinstance(block, Text)]
+        self.text = "".join(self.texts)
+
+
+def compare_history(
+    sent: list[Item], received: list[Item], texts: ReceivedTexts, leg: Leg, names: Mapping[str, str]
+) -> Iterator[Violation]:
+    (call_items, calls, answers), (their_items, their_calls, their_answers) = _read(sent), _read(received)
+    call_pairs = CALLS.pair(calls, their_calls)
+    yield from CALLS.compare(calls, their_calls, call_pairs, names)
+    for index, other in call_pairs.items():
+        call_items[index].arrived = their_items[other].place, 0
+        if their_items[other].role != ASSISTANT:
+            yield ROLE_CHANGED(f"Tool call {index + 1} arrived with the role {their_items[other].role!r}.")
+
+    def same_call(one: _Answer, other: _Answer) -> bool:
+        return other.call is not None and one.call is not None and call_pairs.get(one.call) == other.call
+
+    pairs = pair_up(
+        answers,
+        their_answers,
+        lambda one, other: same_call(one, other) and _same_content(one, other, leg),
+        lambda one, other: _same_content(one, other, leg),
+        same_call,
+    )
+    ids_are_usable = len({call.id for call in their_calls}) == len(their_calls)
+    for index, answer in enumerate(answers):
+        label = "A result that answers no call" if answer.call is None else f"The result of call {answer.call + 1}"
+        if index not in pairs:
+            as_text = bool(answer.text.strip()) and texts.claim(answer.text, None, with_label=True) is not None
+            if answer.call is not None or not as_text:
+                yield LOST(f"{label} {'became plain text' if as_text else 'never reached the upstream'}.", sent=answer.text)
+            continue
+        twin = their_answers[pairs[index]]
+        answer.item.arrived = twin.item.place, 0
+        yield from _compare_content(label, answer, twin, leg)
+        if answer.call in call_pairs and ids_are_usable and not same_call(answer, twin):
+            now = "no call" if twin.call is None else f"call {twin.call + 1}"
+            yield MISPAIRED(f"{label} now answers {now}.", sent=answer.text)
+        elif leg.target == GEMINI and twin.call is not None and twin.result.name != their_calls[twin.call].name:
+            name = their_calls[twin.call].name
+            yield MISPAIRED(f"{label} does not name its function, by which Gemini pairs it.", sent=name)
+    for index in sorted(set(range(len(their_answers))) - set(pairs.values())):
+        if len(their_answers) - len(answers) > len(calls) - len(answers):
+            yield INVENTED("A tool result was added.", received=their_answers[index].text)
+
+
+def _read(items: list[Item]) -> tuple[list[Item], list[ToolUse], list[_Answer]]:
+    call_items, calls, answers = [], [], []
+    latest: dict[str, int] = {}
+    for item in items:
+        if isinstance(item.block, ToolUse):
+            latest[item.block.id] = len(calls)
+            call_items.append(item)
+            calls.append(item.block)
+        elif isinstance(item.block, ToolResult):
+            answers.append(_Answer(item, item.block, latest.get(item.block.tool_use_id)))
+    return call_items, calls, answers
+
+
+def _same_content(sent: _Answer, received: _Answer, leg: Leg) -> bool:
+    if same_result(sent.texts, received.texts):
+        return True
+    # Words may stand in for the error flag, or for media that had to move. Lost media has a finding of its own.
+    marked = sent.result.is_error and not leg.is_native
+    labelled = marked or any(isinstance(block, Media) for block in sent.result.content)
+    return bool(labelled) and all(text in received.text or dumps_text(text)[1:-1] in received.text for text in sent.texts)
+
+
+def _compare_content(label: str, sent: _Answer, received: _Answer, leg: Leg) -> Iterator[Violation]:
+    if not _same_content(sent, received, leg):
+        if received.text.strip():
+            yield CHANGED(f"{label} was changed.", sent=sent.text, received=received.text)
+        else:
+            yield LOST(f"{label} arrived empty.", sent=sent.text)
+    elif sent.result.is_error and not received.result.is_error and leg.carry("result.error").owed:
+        yield CHANGED(f"{label} is no longer marked as an error.", sent=sent.text)
+    elif received.result.is_error and not sent.result.is_error and '"error"' not in sent.text:
+        yield CHANGED(f"{label} is now marked as an error.", sent=sent.text)

@@ -1,0 +1,77 @@
+"""Harmless rewrites, each undone here before anything is compared."""
+
+from binascii import a2b_base64
+from collections.abc import Iterator
+from typing import Any
+
+from nyro_conformance.corpus.case import MEDIA_URL
+from nyro_conformance.location import served_media
+from nyro_conformance.pointers import dig, same_json
+from nyro_conformance.judge.texts import joins
+from nyro_conformance.transcript import parsed
+from nyro_ir.content import Source
+
+_RESULT_KEYS = frozenset({"content", "output", "result", "response", "text", "error"})
+_BESIDE_RESULT = frozenset({"name", "type"})
+_MAX_WRAPPERS = 4
+_MEDIA_SYNONYMS = {"image/jpg": "image/jpeg", "audio/mp3": "audio/mpeg", "audio/x-wav": "audio/wav"}
+
+
+def same_result(pieces: list[str], received: list[str]) -> bool:
+    """Tool results may be joined, wrapped as `{"output": …}` and the like, parsed, or written out as JSON."""
+    value = parsed("".join(pieces))
+    for reading in _unwrapped("".join(received), _MAX_WRAPPERS):
+        if joins(reading, pieces) if type(reading) is str else value is not None and same_json(reading, value):
+            return True
+    # Some APIs refuse an empty result, so gateways send a space or an empty object.
+    return not "".join(pieces) and "".join(received).strip() in ("", "{}")
+
+
+def _unwrapped(value: Any, depth: int) -> Iterator[Any]:
+    yield value
+    if depth == 0:
+        return
+    if type(value) is str and (inner := parsed(value)) is not None:
+        yield from _unwrapped(inner, depth)
+    elif type(value) is dict and len(keys := value.keys() - _BESIDE_RESULT) == 1 and keys <= _RESULT_KEYS:
+        yield from _unwrapped(value[keys.pop()], depth - 1)
+    elif type(value) is list:
+        texts = [item if type(item) is str else dig(item, "text") for item in value]
+        if value and all(type(text) is str for text in texts):
+            yield from _unwrapped("".join(texts), depth - 1)
+
+
+def media_identity(source: Source) -> bytes | str | None:
+    """Media is its bytes, in either base64 alphabet. A URL that the upstream serves is the bytes that it serves."""
+    if source.text is not None:
+        return source.text.encode("utf-8", "replace")
+    if source.data is not None:
+        text = "".join(source.data.split()).replace("-", "+").replace("_", "/").rstrip("=")
+        try:
+            return a2b_base64(text + "=" * (-len(text) % 4), strict_mode=True)
+        except ValueError:
+            return source.data
+    if source.url is not None and source.url.startswith(MEDIA_URL):
+        return served_media().get(source.url.removeprefix(MEDIA_URL), source.url)
+    return source.url or source.file_id
+
+
+def media_type(source: Source) -> str:
+    """Letter case, parameters and the common synonyms do not count."""
+    kind = (source.media_type or "").partition(";")[0].strip().lower()
+    return _MEDIA_SYNONYMS.get(kind, kind)
+
+
+def holds(received: Any, sent: Any) -> bool:
+    """Whether a value arrived whole. Defaults may be spelt out beside it, and Gemini's keys be in either casing."""
+    if type(sent) is dict and type(received) is dict:
+        folded = {_fold(key): item for key, item in received.items()}
+        return all(holds(received.get(key, folded.get(_fold(key))), item) for key, item in sent.items())
+    if type(sent) is list and type(received) is list:
+        rest = iter(received)
+        return all(any(holds(candidate, item) for candidate in rest) for item in sent)
+    return same_json(sent, received)
+
+
+def _fold(key: str) -> str:
+    return key.replace("_", "").lower()

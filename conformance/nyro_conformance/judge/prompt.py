@@ -1,0 +1,112 @@
+"""The words of a prompt: instructions and texts, who said them, and in what order."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
+from typing import Any
+
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.conversation import ASSISTANT, SYSTEM, TOOL, USER, Item
+from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.texts import ReceivedTexts
+from nyro_ir.content import Media, Reasoning, ToolResult, ToolUse, block_type
+from nyro_ir.protocol import ANTHROPIC
+
+INSTRUCTION_LOST = rule("request.instruction.lost", MUST, "Every system or developer text reaches the upstream.")
+INSTRUCTION_MOVED = rule(
+    "request.instruction.moved", SHOULD, "A later instruction keeps its place, or the cached prefix changes every turn."
+)
+TEXT_LOST = rule("request.text.lost", MUST, "Every text of the conversation reaches the upstream.")
+TEXT_CHANGED = rule("request.text.changed", MUST, "A text arrives character for character.")
+TEXT_INVENTED = rule("request.text.invented", MUST, "The model reads nothing that the client did not send.")
+ROLE_CHANGED = rule("request.role.changed", MUST, "What one party said is not put in another's mouth.")
+ORDER_CHANGED = rule("request.order.changed", MUST, "Turns, texts, media and calls keep their order.")
+TURN_SORTED = rule("request.order.turn-sorted", SHOULD, "Within a model's turn, texts and calls keep their order.")
+
+
+def collect_texts(received: list[Item]) -> ReceivedTexts:
+    texts = ReceivedTexts()
+    for item in received:
+        if item.text:
+            texts.add(item.role, item.place, item.text)
+    return texts
+
+
+def compare_texts(sent: list[Item], texts: ReceivedTexts, leg: Leg) -> Iterator[Violation]:
+    """Claims each sent text, and notes on its item where it arrived."""
+    missing = []
+    for item in sent:
+        if item.text and not _claim(item, texts, leg, is_prefill=item is sent[-1] and item.role == ASSISTANT):
+            missing.append(item)
+    # Only what the right copies have left can be a wrong one.
+    for item in missing:
+        if item.text.isspace() and ANTHROPIC in leg:
+            continue  # The API refuses blank text.
+        whose = f"A text of the {item.role}" if item.role != SYSTEM else "An instruction"
+        if not item.text.isspace() and (moved := texts.claim(item.text, None)):
+            yield ROLE_CHANGED(f"{whose} arrived with the role {moved.role!r}.", sent=item.text)
+        elif damaged := texts.claim_likeness(item.text, item.role):
+            yield TEXT_CHANGED(f"{whose} was changed.", sent=item.text, received=damaged.text)
+        else:
+            lost = INSTRUCTION_LOST if item.role == SYSTEM else TEXT_LOST
+            yield lost(f"{whose} never reached the upstream.", sent=item.text)
+
+
+def _claim(item: Item, texts: ReceivedTexts, leg: Leg, *, is_prefill: bool) -> bool:
+    found = texts.claim(item.text, (item.role,))
+    if found is None and is_prefill and ANTHROPIC in leg and item.text.strip():
+        # The API refuses a prefill that ends in whitespace.
+        found = texts.claim(item.text.rstrip(), (item.role,))
+    if found is not None:
+        item.arrived = found.place, found.offset
+    elif item.role == SYSTEM and item.turn and "hoisted" in leg.carry("instruction.late").rewrites:
+        return texts.claim(item.text, (USER,), with_label=True) is not None
+    return found is not None
+
+
+def invented_texts(texts: ReceivedTexts, free_roles: set[str]) -> Iterator[Violation]:
+    """`free_roles` are those in which an allowed rewrite may add words of its own."""
+    for extra in texts.unclaimed():
+        if extra.role not in free_roles:
+            yield TEXT_INVENTED(f"Text was added with the role {extra.role!r}.", received=extra.text)
+
+
+def compare_order(sent: list[Item], received: list[Item], leg: Leg) -> Iterator[Violation]:
+    placed = [item for item in sent if item.arrived and item.within is None and not isinstance(item.block, Reasoning)]
+    instructions = [item for item in placed if item.role == SYSTEM]
+    spoken = [item for item in placed if item.role != SYSTEM]
+    turns = [list(turn) for _, turn in groupby(spoken, lambda item: item.turn)]
+    # Results name their calls, so their order is free. A model's own turn is looked at below.
+    loose = [item for turn in turns for item in (sorted(turn, key=_arrival) if turn[0].role != USER else turn)]
+    calls = [item for item in spoken if isinstance(item.block, ToolUse)]
+    others = [item for item in spoken if not isinstance(item.block, ToolUse) and item.role != TOOL]
+    if swap := _swapped(instructions) or _swapped(loose) or _swapped(calls) or _swapped(others):
+        yield ORDER_CHANGED(f"The {_kind(swap[1])} now comes before the {_kind(swap[0])}.", sent=_gist(swap[1]))
+    elif leg.carry("order.text-and-calls").owed and (swap := _swapped(item for item in spoken if item.role != TOOL)):
+        yield TURN_SORTED(f"The {_kind(swap[1])} now comes before the {_kind(swap[0])}.", sent=_gist(swap[1]))
+    for item in instructions:
+        is_late = received[_arrival(item)[0]].turn > 0
+        if is_late and not item.turn:
+            yield ORDER_CHANGED("An opening instruction now comes after the conversation has begun.", sent=item.text)
+        elif item.turn and not is_late and not leg.carry("instruction.late").rewrites:
+            yield INSTRUCTION_MOVED("A later instruction was moved to the start.", sent=item.text)
+
+
+def _arrival(item: Item) -> tuple[int, int]:
+    assert item.arrived is not None
+    return item.arrived
+
+
+def _swapped(items: Iterable[Item]) -> tuple[Item, Item] | None:
+    return next(((one, other) for one, other in pairwise(items) if _arrival(other) < _arrival(one)), None)
+
+
+def _kind(item: Item) -> str:
+    kind = "instruction" if item.role == SYSTEM else block_type(item.block).replace("_", " ")
+    return f"{kind} of turn {item.turn}" if item.turn else kind
+
+
+def _gist(item: Item) -> Any:
+    block = item.block
+    if isinstance(block, Media):
+        return block.source.data or block.source.url
+    return block.id if isinstance(block, ToolUse) else block.tool_use_id if isinstance(block, ToolResult) else item.text

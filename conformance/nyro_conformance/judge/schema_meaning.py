@@ -1,0 +1,118 @@
+"""Whether a tool's or an output's JSON Schema still says the same after a gateway has respelt it."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from nyro_conformance.judge.findings import ABSENT
+from nyro_conformance.pointers import dig, same_json
+from nyro_ir.jsonio import JsonObject, escape
+from nyro_ir.schemas import GEMINI_KEYS, to_json_schema
+
+_SILENT = frozenset({"$schema", "$id", "$comment", "$defs", "definitions", "propertyOrdering"})
+"""Keywords that constrain nothing. Definitions are read where they are referred to."""
+_DEFAULTS = (("properties", {}), ("required", []), ("description", ""), ("additionalProperties", True), ("items", {}))
+_ONE_SCHEMA = ("items", "additionalProperties", "propertyNames", "not")
+_MANY_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
+_MAX_REFERENCES = 32
+
+
+class Difference(NamedTuple):
+    pointer: str
+    sent: Any
+    received: Any
+
+    def __str__(self) -> str:
+        verb = "was dropped" if self.received is ABSENT else "was added" if self.sent is ABSENT else "was changed"
+        return f"{self.pointer or 'the whole'} {verb}"
+
+
+class SchemaPair:
+    """`lowered` allows what Gemini's subset forces. `closed` allows the `additionalProperties` that strict modes need."""
+
+    def __init__(self, sent: Any, received: Any, *, lowered: bool, closed: bool) -> None:
+        self._sent, self._received = (to_json_schema(_rooted(schema)) for schema in (sent, received))
+        self._lowered = lowered
+        self._closed = closed
+        self._seen: set[tuple[int, int]] = set()
+
+    def difference(self) -> Difference | None:
+        return next(self._compare(self._sent, self._received, ""), None)
+
+    def _compare(self, sent: Any, received: Any, at: str) -> Iterator[Difference]:
+        if type(sent) is not dict or type(received) is not dict:
+            if not same_json(sent, received):
+                yield Difference(at, sent, received)
+            return
+        # A recursive schema comes back to a pair that is already being compared.
+        if (id(sent), id(received)) in self._seen:
+            return
+        self._seen.add((id(sent), id(received)))
+        sent, received = _plain(sent, self._sent), _plain(received, self._received)
+        beyond = {key for key in sent if self._lowered and not _fits_gemini(key, sent[key])}
+        approximated = not beyond - {"additionalProperties"} <= received.keys()
+        for key in {**sent, **received}:
+            one, other, here = sent.get(key, ABSENT), received.get(key, ABSENT), f"{at}/{escape(key)}"
+            if key in beyond and (other is ABSENT or key in ("enum", "type")):
+                continue
+            if approximated and (one is ABSENT or key in ("description", "type")):
+                continue
+            if not (key == "additionalProperties" and one is ABSENT and other is False and self._closed):
+                yield from self._keyword(key, one, other, here)
+
+    def _keyword(self, key: str, sent: Any, received: Any, at: str) -> Iterator[Difference]:
+        if key == "properties" and type(sent) is dict and type(received) is dict:
+            for name in {**sent, **received}:
+                yield from self._compare(sent.get(name, ABSENT), received.get(name, ABSENT), f"{at}/{escape(name)}")
+        elif key in _MANY_SCHEMAS and type(sent) is list and type(received) is list and len(sent) == len(received):
+            for index, (one, other) in enumerate(zip(sent, received, strict=True)):
+                yield from self._compare(one, other, f"{at}/{index}")
+        elif key in _ONE_SCHEMA:
+            yield from self._compare(sent, received, at)
+        elif not same_json(sent, received):
+            yield Difference(at, sent, received)
+
+
+def _rooted(schema: Any) -> Any:
+    """No schema means an object, which some APIs want said."""
+    return {"type": "object"} | (schema or {}) if type(schema) is dict or schema is None else schema
+
+
+def _fits_gemini(key: str, value: Any) -> bool:
+    if key == "enum":
+        return type(value) is list and all(type(item) is str for item in value)
+    if key == "type":
+        return type(value) is not list or len([name for name in value if name != "null"]) == 1
+    return key in GEMINI_KEYS
+
+
+def _plain(node: JsonObject, root: Any) -> JsonObject:
+    """One spelling of a node's own keywords."""
+    node = _resolved(node, root)
+    options = node.get("anyOf")
+    if type(options) is list and len(options) == 2 and {"type": "null"} in options:
+        other = options[options[0] == {"type": "null"}]
+        if type(other) is dict and type((other := _resolved(other, root)).get("type")) is str:
+            node = other | {key: node[key] for key in node if key != "anyOf"} | {"type": [other["type"], "null"]}
+    node = {key: value for key, value in node.items() if key not in _SILENT and (key, value) not in _DEFAULTS}
+    if "const" in node:
+        node["enum"] = [node.pop("const")]
+    if node.get("format") == "enum":
+        del node["format"]
+    if type(node.get("type")) is list and "null" in node["type"] and type(node.get("enum")) is list:
+        node["enum"] = [item for item in node["enum"] if item is not None]
+    for key in ("type", "required"):
+        if type(node.get(key)) is list:
+            node[key] = node[key][0] if key == "type" and len(node[key]) == 1 else sorted(node[key], key=str)
+    return node
+
+
+def _resolved(node: JsonObject, root: Any) -> JsonObject:
+    for _ in range(_MAX_REFERENCES):
+        reference = node.get("$ref")
+        if type(reference) is not str or not reference.startswith("#"):
+            break
+        meant = dig(root, *(step.replace("~1", "/").replace("~0", "~") for step in reference.split("/")[1:]))
+        if type(meant) is not dict:
+            break
+        node = meant | {key: value for key, value in node.items() if key != "$ref"}
+    return node

@@ -1,0 +1,173 @@
+"""The tools that a request offers, the choice among them, and the format that it asks for."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from nyro_conformance.judge.calls import pair_up
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.findings import MUST, Violation, rule
+from nyro_conformance.judge.schema_meaning import Difference, SchemaPair
+from nyro_conformance.pointers import dig
+from nyro_ir import bridges
+from nyro_ir.content import ToolKind
+from nyro_ir.ext import OpenAIChatExt, hosted_tools
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
+from nyro_ir.request import AiRequest, ResponseFormat, ToolChoice, ToolChoiceMode, ToolSpec
+from nyro_ir.schemas import meets_strict_mode
+
+LOST = rule("request.tool.lost", MUST, "Every tool that the client offers is offered to the model.")
+INVENTED = rule("request.tool.invented", MUST, "The model is offered no tool that the client cannot run.")
+CHANGED = rule("request.tool.changed", MUST, "A tool keeps its description, and its name where the target takes it.")
+SCHEMA_CHANGED = rule("request.tool.schema-changed", MUST, "A tool's parameters allow the same arguments.")
+STRICT_CHANGED = rule(
+    "request.tool.strict-changed",
+    MUST,
+    "Strict mode stays on or off. Left out, it is on in Responses and off elsewhere.",
+    "FunctionTool.strict and FunctionDefinition.strict in openai",
+)
+CHOICE_CHANGED = rule("request.tool-choice.changed", MUST, "The model stays free, bound or forbidden to call tools.")
+PARALLEL_CHANGED = rule("request.tool-choice.parallel-changed", MUST, "A limit of one call at a time is kept.")
+FORMAT_LOST = rule("request.format.lost", MUST, "A request for JSON, or for a schema, reaches the upstream.")
+FORMAT_CHANGED = rule("request.format.changed", MUST, "The answer is held to the format that the client asked for.")
+
+_NAMES = {
+    CHAT: re.compile(r"[a-zA-Z0-9_-]{1,64}"),
+    RESPONSES: re.compile(r"[a-zA-Z0-9_-]{1,64}"),
+    ANTHROPIC: re.compile(r"[a-zA-Z0-9_-]{1,64}"),
+    GEMINI: re.compile(r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,63}"),
+}
+"""Names that every model of a protocol takes, which no gateway has reason to change."""
+_FREE = ToolChoice(ToolChoiceMode.AUTO)
+
+
+def has_hosted_tools(request: AiRequest) -> bool:
+    searches = isinstance(request.ext, OpenAIChatExt) and request.ext.web_search_options is not None
+    return searches or any(not bridges.is_namespace(tool.spec) for tool in hosted_tools(request.ext))
+
+
+class ToolComparison:
+    def __init__(self, sent: AiRequest, received: AiRequest, leg: Leg) -> None:
+        self._sent, self._received, self._leg = sent, received, leg
+        self._ours, self._theirs = bridges.effective_tools(sent), bridges.effective_tools(received)
+        self._pairs = pair_up(
+            self._ours,
+            self._theirs,
+            lambda one, other: one.name == other.name,
+            lambda one, other: bool(one.description) and one.description == other.description,
+            lambda one, other: self._may_rename(one),
+        )
+        self._spare = [tool for index, tool in enumerate(self._theirs) if index not in self._pairs.values()]
+        self._format = bridges.effective_response_format(sent)
+        self._format_tool = self._find_format_tool()
+        self.names = {self._ours[one].name: self._theirs[other].name for one, other in self._pairs.items()}
+        """Each tool's name at the upstream."""
+
+    def violations(self) -> Iterator[Violation]:
+        choice = bridges.effective_tool_choice(self._sent) or _FREE
+        # Offering no tools is one way to forbid them.
+        if self._theirs or choice.mode != ToolChoiceMode.NONE:
+            yield from self._definitions()
+            if self._ours and self._theirs and self._format_tool is None:
+                yield from self._choice(choice)
+        if has_hosted_tools(self._sent) and not has_hosted_tools(self._received) and not self._leg.is_native:
+            yield LOST("A tool that the vendor runs was dropped, and the request was not refused.")
+        elif has_hosted_tools(self._received) and not has_hosted_tools(self._sent):
+            yield INVENTED("A tool that the vendor runs was added.")
+        yield from self._output_format()
+
+    def _definitions(self) -> Iterator[Violation]:
+        allowed = bridges.effective_allowed_tools(self._sent)
+        for index, tool in enumerate(self._ours):
+            if index in self._pairs:
+                yield from self._definition(tool, self._theirs[self._pairs[index]])
+            elif not allowed or tool.name in allowed:
+                yield LOST(f"The tool {tool.name!r} never reached the upstream.", sent=tool.name)
+        for tool in self._spare:
+            # A hosted tool that became a function is reported as lost.
+            if tool is not self._format_tool and not has_hosted_tools(self._sent):
+                yield INVENTED("A tool was added.", received=tool.name)
+
+    def _definition(self, tool: ToolSpec, other: ToolSpec) -> Iterator[Violation]:
+        label = f"the tool {tool.name!r}"
+        if other.name != tool.name and not self._may_rename(tool):
+            yield CHANGED(f"The name of {label} was changed.", sent=tool.name, received=other.name)
+        if tool.kind != other.kind:
+            return  # A free-text tool in a function's clothes has a description and a schema of the gateway's making.
+        if (tool.description or "") != (other.description or ""):
+            yield CHANGED(f"The description of {label} changed.", sent=tool.description, received=other.description)
+        strict, other_strict = bridges.effective_strict(self._sent, tool), bridges.effective_strict(self._received, other)
+        if difference := self._difference(tool.parameters, other.parameters, closed=other_strict):
+            yield SCHEMA_CHANGED(
+                f"In the parameters of {label}, {difference}.", sent=difference.sent, received=difference.received
+            )
+        if other_strict and not strict:
+            how = "`strict` is left out, which turns it on" if other.strict is None else "`strict` is on"
+            yield STRICT_CHANGED(f"The client did not make {label} strict, but at the upstream {how}.")
+        elif strict and not other_strict and self._leg.carry("tool.strict").owed and meets_strict_mode(tool.parameters):
+            yield STRICT_CHANGED(f"Strict mode was turned off for {label}.")
+
+    def _choice(self, choice: ToolChoice) -> Iterator[Violation]:
+        other = bridges.effective_tool_choice(self._received) or _FREE
+        wanted = _choice_words(choice, self.names.get(choice.name or "", choice.name), self._theirs)
+        if wanted != (found := _choice_words(other, other.name, self._theirs)):
+            yield CHOICE_CHANGED(f"The tool choice was {wanted}, and is now {found}.")
+        single, other_single = self._sent.tool_config.parallel is False, self._received.tool_config.parallel is False
+        if single != other_single and choice.mode != ToolChoiceMode.NONE:
+            if other_single and choice.mode != ToolChoiceMode.FORCED:
+                yield PARALLEL_CHANGED("The model may now make only one call at a time.")
+            elif single and self._leg.carry("tool.parallel").owed:
+                yield PARALLEL_CHANGED("The limit of one call at a time never reached the upstream.")
+
+    def _output_format(self) -> Iterator[Violation]:
+        form, other = self._format or ResponseFormat("text"), _output_format(self._received)
+        if self._format_tool is not None:
+            return
+        if form.type == "text":
+            if other.type != "text":
+                yield FORMAT_CHANGED("The client asked for free text.", received=other.type)
+        elif form.schema is None:
+            if other.type == "text" and self._leg.carry("format.json").owed:
+                yield FORMAT_LOST("The request for JSON never reached the upstream.")
+        elif other.schema is None:
+            yield FORMAT_LOST("The output schema is not where the upstream reads one.", sent=form.schema)
+        elif difference := self._difference(form.schema, other.schema, closed=True):
+            yield FORMAT_CHANGED(
+                f"In the output schema, {difference}.", sent=difference.sent, received=difference.received
+            )
+        elif form.strict and not other.strict and self._leg.carry("format.strict").owed:
+            yield FORMAT_CHANGED("The output schema is no longer strict.")
+        elif form.name and form.name != other.name and self._leg.is_native and self._leg.carry("format.name").owed:
+            yield FORMAT_CHANGED("The output schema has another name.", sent=form.name, received=other.name)
+
+    def _find_format_tool(self) -> ToolSpec | None:
+        """A forced tool whose parameters are the output schema holds the model to it just as well."""
+        choice = bridges.effective_tool_choice(self._received) or _FREE
+        if self._format is None or self._format.type == "text" or choice.mode in ("auto", "none"):
+            return None
+        schema = self._format.schema
+        fits = (tool for tool in self._spare if not (schema and self._difference(schema, tool.parameters, closed=True)))
+        return next(fits, None)
+
+    def _difference(self, sent: Any, received: Any, *, closed: bool) -> Difference | None:
+        leg = self._leg
+        lowered = not leg.is_native and leg.target == GEMINI and "lowered" in leg.carry("schema.keywords").rewrites
+        return SchemaPair(sent, received, lowered=lowered, closed=closed).difference()
+
+    def _may_rename(self, tool: ToolSpec) -> bool:
+        is_plain = tool.namespace is None and tool.kind == ToolKind.FUNCTION
+        return not is_plain or not all(_NAMES[protocol].fullmatch(tool.name) for protocol in self._leg)
+
+
+def _choice_words(choice: ToolChoice, name: str | None, offered: list[ToolSpec]) -> str:
+    """Requiring a call where there is one tool is forcing that tool."""
+    if choice.mode == ToolChoiceMode.REQUIRED and len(offered) == 1:
+        return f"the tool {offered[0].name!r}"
+    return f"the tool {name!r}" if choice.mode == ToolChoiceMode.FORCED else repr(str(choice.mode))
+
+
+def _output_format(request: AiRequest) -> ResponseFormat:
+    # Anthropic's beta had it at the top level.
+    if request.vendor.protocol == ANTHROPIC and (schema := dig(request.extra, "output_format", "schema")):
+        return ResponseFormat("json_schema", schema)
+    return bridges.effective_response_format(request) or ResponseFormat("text")

@@ -1,0 +1,54 @@
+"""JSON values as the wire has them, read with no codec and no trust in their shape."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from nyro_ir.jsonio import JsonObject, escape
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The value at a path, or None."""
+    for step in path:
+        if type(value) is dict:
+            value = value.get(step)
+        elif type(value) is list and type(step) is int and 0 <= step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def objects(value: Any, *path: str | int) -> list[JsonObject]:
+    """The objects in the list at a path."""
+    items = dig(value, *path)
+    return [item for item in items if type(item) is dict] if type(items) is list else []
+
+
+def string(value: Any, *path: str | int) -> str:
+    found = dig(value, *path)
+    return found if type(found) is str else ""
+
+
+def integer(value: Any, *path: str | int) -> int | None:
+    found = dig(value, *path)
+    return int(found) if type(found) is int or (type(found) is float and found.is_integer()) else None
+
+
+def nodes(value: Any, pointer: str = "") -> Iterator[tuple[str, Any]]:
+    """A value and all within it, each with its JSON pointer."""
+    yield pointer, value
+    if type(value) is dict:
+        for key, item in value.items():
+            yield from nodes(item, f"{pointer}/{escape(key)}")
+    elif type(value) is list:
+        for index, item in enumerate(value):
+            yield from nodes(item, f"{pointer}/{index}")
+
+
+def same_json(one: Any, other: Any) -> bool:
+    """As `==`, except that `true` is not `1`."""
+    if type(one) is dict and type(other) is dict:
+        return one.keys() == other.keys() and all(same_json(item, other[key]) for key, item in one.items())
+    if type(one) is list and type(other) is list:
+        return len(one) == len(other) and all(map(same_json, one, other))
+    return bool(one == other) and (type(one) is bool) == (type(other) is bool)
