@@ -212,7 +212,7 @@ class EventWriter(StreamWriter):
         for number, answer in sorted(self.choices.items()):
             word = response.finish_reason(answer, self.writer, called=number in self._called) or "STOP"
             candidates.append(self._candidate(number, [{"text": ""}]) | self._extras[number] | {"finishReason": word})
-        self._send(candidates, response.write_usage(self.head.usage, self.writer))
+        self._send(candidates)
 
     def fail(self, error: AiError) -> None:
         status, body = errors.write(error)
@@ -224,7 +224,9 @@ class EventWriter(StreamWriter):
     def _candidate(self, number: int, parts: list[JsonObject]) -> JsonObject:
         return {"content": {"role": "model", "parts": parts}, "index": number}
 
-    def _send(self, candidates: list[JsonObject], usage: JsonObject | None = None) -> None:
+    def _send(self, candidates: list[JsonObject]) -> None:
+        # The API repeats the counts so far in every chunk.
+        usage = response.write_usage(self.head.usage, self.writer)
         if self._envelope is None:
             self._envelope = self.writer.finish(response.ROWS.write({}, self.head, self.writer), self.head)
         self.out.append(
