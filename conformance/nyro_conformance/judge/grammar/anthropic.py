@@ -1,0 +1,174 @@
+"""The grammar of an Anthropic Messages stream."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.grammar.members import MemberRules, Part, Shape, entries
+from nyro_conformance.judge.grammar.shapes import anthropic_block, typed
+from nyro_conformance.pointers import dig, integer, string
+from nyro_conformance.transcript import Event, parsed
+
+_SDK = "the stream reader and accumulate_event in anthropic; MessageStream in @anthropic-ai/sdk"
+_DOCS = "Anthropic's guide Streaming Messages"
+
+MEMBERS = MemberRules("stream.anthropic", _SDK)
+EVENT_NAME = rule("stream.anthropic.event-name", MUST, "An event is named for its type, or the SDKs skip it.", _SDK)
+DONE = rule("stream.anthropic.done-marker", SHOULD, "Only Chat streams end with [DONE].", _DOCS)
+ORDER = rule("stream.anthropic.order", MUST, "One message_start, the blocks, message_delta, one message_stop.", _SDK)
+BLOCK_INDEX = rule(
+    "stream.anthropic.block-index", MUST, "Blocks count up from 0, and a delta or a stop names an open block.", _SDK
+)
+BLOCK_UNCLOSED = rule("stream.anthropic.block-unclosed", MUST, "The SDKs hand a block over when it is stopped.", _SDK)
+BLOCK_OVERLAP = rule("stream.anthropic.block-overlap", SHOULD, "A block stops before the next one starts.", _DOCS)
+DELTA_TYPE = rule("stream.anthropic.delta-type", MUST, "A delta fits its block, or the SDKs discard it.", _SDK)
+TOOL_INPUT = rule("stream.anthropic.tool-input", MUST, "The fragments of a tool's input make one JSON object.", _SDK)
+STOP_REASON = rule("stream.anthropic.stop-reason", MUST, "The last message_delta gives the stop reason.", _SDK)
+
+
+class State(StrEnum):
+    NEW = "before message_start"
+    CONTENT = "among the blocks"
+    STOPPING = "after message_delta"
+    DONE = "after message_stop"
+
+
+NEXT_STATE: dict[State, dict[str, State]] = {
+    State.NEW: {"message_start": State.CONTENT},
+    State.CONTENT: {
+        "content_block_start": State.CONTENT,
+        "content_block_delta": State.CONTENT,
+        "content_block_stop": State.CONTENT,
+        "message_delta": State.STOPPING,
+        # message_start may already hold the whole message.
+        "message_stop": State.DONE,
+    },
+    State.STOPPING: {"message_delta": State.STOPPING, "message_stop": State.DONE},
+    State.DONE: {},
+}
+
+_EVENTS = {
+    "message_start": Shape(
+        {"message.content": list, "message.usage": dict, "message.role": str},
+        {"message.id": str, "message.type": str, "message.model": str, "message.usage.input_tokens": int},
+    ),
+    "content_block_start": Shape({"index": int, "content_block": dict}),
+    "content_block_delta": Shape({"index": int, "delta": dict}),
+    "content_block_stop": Shape({"index": int}),
+    "message_delta": Shape({"delta": dict, "usage.output_tokens": int}),
+    "message_stop": Shape(),
+}
+# For each delta: the member that it carries, and the blocks that take it.
+_DELTAS = {
+    "text_delta": ("text", ("text",)),
+    "citations_delta": ("citation", ("text",)),
+    "thinking_delta": ("thinking", ("thinking",)),
+    "signature_delta": ("signature", ("thinking",)),
+    "input_json_delta": ("partial_json", ("tool_use", "server_tool_use", "mcp_tool_use")),
+}
+_DELTA_SHAPES = {kind: Shape({key: dict if key == "citation" else str}) for kind, (key, _) in _DELTAS.items()}
+_KNOWN_BLOCKS = {"redacted_thinking"}.union(*(blocks for _, blocks in _DELTAS.values()))
+# These can stop the model in the middle of a tool's input.
+_INTERRUPTIONS = ("max_tokens", "model_context_window_exceeded", "refusal")
+
+
+def check_events(events: list[Event]) -> Iterator[Violation]:
+    misnamed = next((event for event in events if event.type in _EVENTS and event.name != event.type), None)
+    if misnamed:
+        how = f"is named {misnamed.name!r}" if misnamed.name else "has no `event:` line"
+        yield EVENT_NAME(f"Event {misnamed.number}, a {misnamed.type}, {how}.")
+    for event in events:
+        if event.is_done:
+            yield DONE(f"Event {event.number} is [DONE].")
+        elif event.type or event.name in _EVENTS:
+            yield from MEMBERS.check(f"event {event.number}", _parts(event))
+
+
+def _parts(event: Event) -> Iterator[Part]:
+    yield typed("event", event.payload, _EVENTS)
+    if event.type == "message_start":
+        yield from map(anthropic_block, entries(event.payload, "message", "content"))
+    elif event.type == "content_block_start" and type(block := dig(event.payload, "content_block")) is dict:
+        yield anthropic_block(block, opening=True)
+    elif event.type == "content_block_delta" and type(delta := dig(event.payload, "delta")) is dict:
+        yield typed("delta", delta, _DELTA_SHAPES)
+
+
+@dataclass
+class _Block:
+    type: str
+    fragments: list[str] = field(default_factory=list)
+
+
+class _Blocks:
+    def __init__(self, count: int, *, inputs_are_whole: bool) -> None:
+        self._count = count
+        self._inputs_are_whole = inputs_are_whole
+        self.open: dict[int, _Block] = {}
+
+    def read(self, event: Event, index: int) -> Iterator[Violation]:
+        if event.type == "content_block_start":
+            if index != self._count:
+                yield BLOCK_INDEX(f"Event {event.number} starts block {index}, but the next block is {self._count}.")
+            if self.open:
+                yield BLOCK_OVERLAP(f"Event {event.number} starts block {index} while another is open.")
+            self.open[index] = _Block(string(event.payload, "content_block", "type"))
+            self._count += 1
+        elif index not in self.open:
+            why = "has already stopped" if 0 <= index < self._count else "was never started"
+            yield BLOCK_INDEX(f"Event {event.number} is a {event.type} for block {index}, which {why}.")
+        elif event.type == "content_block_delta":
+            yield from self._extend(event, self.open[index])
+        else:
+            text = "".join(self.open.pop(index).fragments)
+            if text and self._inputs_are_whole and type(parsed(text)) is not dict:
+                yield TOOL_INPUT(
+                    f"Event {event.number} stops block {index}, whose input is not a JSON object.", received=text
+                )
+
+    @staticmethod
+    def _extend(event: Event, block: _Block) -> Iterator[Violation]:
+        kind = string(event.payload, "delta", "type")
+        if kind not in _DELTAS or block.type not in _KNOWN_BLOCKS:
+            return
+        key, takers = _DELTAS[kind]
+        if block.type in takers:
+            block.fragments.append(string(event.payload, "delta", "partial_json"))
+        elif carried := dig(event.payload, "delta", key):
+            yield DELTA_TYPE(f"Event {event.number} puts a {kind} in a {block.type} block.", received=carried)
+
+
+def check_order(events: list[Event], whole: bool) -> Iterator[Violation]:
+    reason = _stop_reason(events)
+    state, blocks = State.NEW, _Blocks(0, inputs_are_whole=False)
+    for event in events:
+        if event.type not in _EVENTS:
+            if not event.type and event.name in _EVENTS:
+                return
+            continue
+        if event.type not in NEXT_STATE[state]:
+            legal = " or ".join(NEXT_STATE[state]) or "nothing"
+            yield ORDER(f"Event {event.number} is a {event.type} {state}, where {legal} may come.")
+            return
+        state = NEXT_STATE[state][event.type]
+        if event.type == "message_start":
+            count = len(entries(event.payload, "message", "content"))
+            blocks = _Blocks(count, inputs_are_whole=whole and reason not in _INTERRUPTIONS)
+        elif state == State.CONTENT:
+            index = integer(event.payload, "index")
+            if index is None:
+                return
+            yield from blocks.read(event, index)
+        elif state == State.DONE and whole:
+            if blocks.open:
+                yield BLOCK_UNCLOSED(f"Event {event.number} ends the message with block {min(blocks.open)} open.")
+            if not reason:
+                yield STOP_REASON(f"Event {event.number} ends a message that is left with no stop reason.")
+
+
+def _stop_reason(events: list[Event]) -> str:
+    """The SDKs let each message_delta overwrite it, even with null."""
+    holders = {"message_start": "message", "message_delta": "delta"}
+    last = next((event for event in reversed(events) if event.type in holders), None)
+    return string(last.payload, holders[last.type], "stop_reason") if last else ""

@@ -1,0 +1,71 @@
+"""Which members a JSON object has to have, and of which types."""
+
+from collections.abc import Iterator, Mapping
+from types import NoneType
+from typing import Any, NamedTuple
+
+from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.pointers import dig, integer
+
+Members = Mapping[str, type | tuple[type, ...]]
+"""Types by dotted path. `float` is any number. Null and absent are alike, and `NoneType` allows them."""
+
+_NAMES = {str: "a string", int: "an integer", float: "a number", bool: "a boolean", list: "a list", dict: "an object"}
+
+
+class Shape(NamedTuple):
+    needed: Members = {}
+    """Without these an official SDK raises, or hands back a turn that cannot be used or sent again."""
+    declared: Members = {}
+    """The SDKs' types promise these as well, but their code does without."""
+
+
+def optional(*kinds: type) -> tuple[type, ...]:
+    return (*kinds, NoneType)
+
+
+def flaw(value: Any, members: Members) -> str | None:
+    """The first way in which a value falls short, as the predicate of a sentence."""
+    if members and type(value) is not dict:
+        return "is not an object"
+    for path, wanted in members.items():
+        kinds = wanted if isinstance(wanted, tuple) else (wanted,)
+        found = dig(value, *path.split("."))
+        if type(found) in kinds or (integer(found) is not None and (int in kinds or float in kinds)):
+            continue
+        if found is None:
+            return f"has no `{path}`"
+        expected = " or ".join(_NAMES[kind] for kind in kinds if kind is not NoneType)
+        return f"has {_NAMES.get(type(found), 'another value')} for `{path}`, not {expected}"
+    return None
+
+
+class Part(NamedTuple):
+    """An object within an answer, with the shape that it has to have."""
+
+    label: str
+    value: Any
+    shape: Shape
+
+
+class MemberRules:
+    def __init__(self, family: str, source: str) -> None:
+        self._needed = rule(
+            f"{family}.required-member", MUST, "What the official SDKs read is there, with the right type.", source
+        )
+        self._declared = rule(
+            f"{family}.declared-member", SHOULD, "What the SDKs' types promise is there, even when empty.", source
+        )
+
+    def check(self, place: str, parts: Iterator[Part]) -> Iterator[Violation]:
+        for label, value, shape in parts:
+            if problem := flaw(value, shape.needed):
+                yield self._needed(f"In {place}, {label} {problem}.", received=value)
+            elif problem := flaw(value, shape.declared):
+                yield self._declared(f"In {place}, {label} {problem}.", received=value)
+
+
+def entries(value: Any, *path: str) -> list[Any]:
+    """All that the list at a path holds, objects or not."""
+    found = dig(value, *path)
+    return found if type(found) is list else []

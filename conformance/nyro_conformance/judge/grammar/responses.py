@@ -1,0 +1,114 @@
+"""The grammar of an OpenAI Responses stream: its envelope. `items` follows what is inside."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.grammar.items import DOCS, ITEM_EVENTS, SDK, Output
+from nyro_conformance.judge.grammar.members import MemberRules, Part, Shape, optional
+from nyro_conformance.judge.grammar.shapes import responses_contents, responses_item, responses_part
+from nyro_conformance.pointers import dig, integer, string
+from nyro_conformance.transcript import Event
+
+MEMBERS = MemberRules("stream.responses", SDK)
+EVENT_NAME = rule("stream.responses.event-name", SHOULD, "An event is named for its type.", DOCS)
+SEQUENCE = rule("stream.responses.sequence-number", SHOULD, "Every event has a sequence number, and they rise.", DOCS)
+ORDER = rule("stream.responses.order", MUST, "One response.created comes first, and one terminal event last.", SDK)
+RESPONSE_ID = rule("stream.responses.response-id", MUST, "The response keeps its id, or the Python SDK raises.", SDK)
+STATUS = rule("stream.responses.status", SHOULD, "A terminal event is named for the response's status.", DOCS)
+
+
+class State(StrEnum):
+    NEW = "before response.created"
+    OPEN = "in an open response"
+    ENDED = "after the terminal event"
+    CLOSED = "after [DONE]"
+
+
+_ITEM, _DONE = "an item's event", "[DONE]"
+NEXT_STATE: dict[State, dict[str, State]] = {
+    State.NEW: {"response.created": State.OPEN, _DONE: State.CLOSED},
+    State.OPEN: {
+        "response.queued": State.OPEN,
+        "response.in_progress": State.OPEN,
+        _ITEM: State.OPEN,
+        "response.completed": State.ENDED,
+        "response.incomplete": State.ENDED,
+        _DONE: State.CLOSED,
+    },
+    State.ENDED: {_DONE: State.CLOSED},
+    State.CLOSED: {_DONE: State.CLOSED},
+}
+
+_DECLARED = {"response.id": str, "response.object": str, "response.created_at": float, "response.model": str}
+_SNAPSHOT = Shape({"response": dict, "response.output": optional(list)}, {"response.output": list, **_DECLARED})
+_LIFECYCLE = {
+    # The Node SDK appends the items to this list.
+    "response.created": Shape({"response.output": list}, _DECLARED),
+    "response.queued": _SNAPSHOT,
+    "response.in_progress": _SNAPSHOT,
+    "response.completed": _SNAPSHOT,
+    "response.incomplete": _SNAPSHOT,
+}
+_EVENTS = _LIFECYCLE | ITEM_EVENTS
+
+
+def check_events(events: list[Event]) -> Iterator[Violation]:
+    events = [event for event in events if not event.is_done]
+    for event in events:
+        yield from MEMBERS.check(f"event {event.number}", _parts(event))
+    known = [event for event in events if event.type in _EVENTS]
+    if misnamed := next((event for event in known if event.name != event.type), None):
+        how = f"is named {misnamed.name!r}" if misnamed.name else "has no `event:` line"
+        yield EVENT_NAME(f"Event {misnamed.number}, a {misnamed.type}, {how}.")
+    last = -1
+    for event in known:
+        number = integer(event.payload, "sequence_number")
+        if number is None or number <= last:
+            how = "no sequence number" if number is None else f"the sequence number {number}, after {last}"
+            yield SEQUENCE(f"Event {event.number} has {how}.")
+            return
+        last = number
+
+
+def _parts(event: Event) -> Iterator[Part]:
+    if event.type not in _EVENTS:
+        if event.name in _EVENTS:
+            yield Part("the event", event.payload, Shape({"type": str}))
+        return
+    yield Part("the event", event.payload, _EVENTS[event.type])
+    yield from responses_contents(dig(event.payload, "response"))
+    if type(item := dig(event.payload, "item")) is dict:
+        yield from responses_item(item)
+    if type(part := dig(event.payload, "part")) is dict:
+        yield responses_part(part)
+
+
+def check_order(events: list[Event], whole: bool) -> Iterator[Violation]:
+    state, response_id, output = State.NEW, "", Output()
+    for event in events:
+        symbol = _DONE if event.is_done else _ITEM if event.type in ITEM_EVENTS else event.type
+        if not event.is_done and event.type not in _EVENTS:
+            if not event.type and event.name in _EVENTS:
+                return
+            continue
+        if symbol not in NEXT_STATE[state]:
+            legal = " or ".join(name for name in NEXT_STATE[state] if name != _DONE) or "nothing"
+            yield ORDER(f"Event {event.number} is a {event.type} {state}, where {legal} may come.")
+            return
+        state = NEXT_STATE[state][symbol]
+        response = dig(event.payload, "response")
+        if symbol == _ITEM:
+            yield from output.read(event)
+        elif symbol == "response.created":
+            response_id = string(response, "id")
+            output.begin(event)
+        elif type(response) is dict:
+            if string(response, "id") != response_id:
+                yield RESPONSE_ID(f"Event {event.number} changes the response's id.", received=response.get("id"))
+            if state == State.ENDED and whole:
+                if event.type != f"response.{response.get('status')}":
+                    yield STATUS(
+                        f"Event {event.number} is a {event.type} with another status.", received=response.get("status")
+                    )
+                yield from output.end(event)
