@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from nyro_conformance.pointers import string
 from nyro_ir import sse
 from nyro_ir.exceptions import DecodeError
-from nyro_ir.jsonio import loads
+from nyro_ir.jsonio import dumps, loads
 
 
 class Event(NamedTuple):
@@ -39,3 +39,11 @@ def parsed(data: bytes | str) -> Any:
         return loads(data)
     except DecodeError:
         return None
+
+
+def read_array(stream: bytes) -> list[Event]:
+    """Gemini's other form of stream: one JSON array, which lacks its bracket if it was cut."""
+    items = parsed(stream) or parsed(stream.rstrip(b", \r\n") + b"]")
+    if type(items) is not list:
+        return [Event(0, None, stream, None, False)]
+    return [Event(number, None, dumps(item), item, False) for number, item in enumerate(items)]

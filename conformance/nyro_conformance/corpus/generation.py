@@ -10,7 +10,12 @@ from nyro_ir.codecs.shared.ids import digest
 from nyro_ir.jsonio import pretty
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
-_MODELS = {CHAT: "gpt-5-mini", RESPONSES: "gpt-5-mini", ANTHROPIC: "claude-sonnet-4-5", GEMINI: "gemini-3-flash-preview"}
+_MODELS = {
+    CHAT: "gpt-5-mini",
+    RESPONSES: "gpt-5-mini",
+    ANTHROPIC: "claude-sonnet-4-5",
+    GEMINI: "gemini-3-flash-preview",
+}
 _ID_PREFIXES = {CHAT: "chatcmpl-", RESPONSES: "resp_", ANTHROPIC: "msg_", GEMINI: "gen"}
 _CREATED = 1767225600
 _PING = b'event: ping\ndata: {"type":"ping"}\n\n'
@@ -23,9 +28,13 @@ def generate(case_id: str, case: Case) -> dict[str, bytes]:
         request = replace(case.request, model=case.request.model or _MODELS[protocol], stream=False)
         files[f"{protocol}.request.json"] = pretty(ir.encode_request(protocol, request).body)
     for protocol in case.upstreams:
-        answer = _named(case.answer, case_id, protocol)
-        files |= {f"{protocol}.{name}": data for name, data in _answers(answer, protocol, case.script.piece_length)}
+        files |= generate_answers(case_id, case, protocol)
     return files
+
+
+def generate_answers(case_id: str, case: Case, protocol: Protocol) -> dict[str, bytes]:
+    answer = _named(case.answer, case_id, protocol)
+    return {f"{protocol}.{name}": data for name, data in _answers(answer, protocol, case.script.piece_length)}
 
 
 def _named(answer: ir.AiResponse, case_id: str, protocol: Protocol) -> ir.AiResponse:

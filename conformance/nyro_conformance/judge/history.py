@@ -58,7 +58,9 @@ def compare_history(
         if index not in pairs:
             as_text = bool(answer.text.strip()) and texts.claim(answer.text, None, with_label=True) is not None
             if answer.call is not None or not as_text:
-                yield LOST(f"{label} {'became plain text' if as_text else 'never reached the upstream'}.", sent=answer.text)
+                yield LOST(
+                    f"{label} {'became plain text' if as_text else 'never reached the upstream'}.", sent=answer.text
+                )
             continue
         twin = their_answers[pairs[index]]
         answer.item.arrived = twin.item.place, 0
@@ -93,7 +95,9 @@ def _same_content(sent: _Answer, received: _Answer, leg: Leg) -> bool:
     # Words may stand in for the error flag, or for media that had to move. Lost media has a finding of its own.
     marked = sent.result.is_error and not leg.is_native
     labelled = marked or any(isinstance(block, Media) for block in sent.result.content)
-    return bool(labelled) and all(text in received.text or dumps_text(text)[1:-1] in received.text for text in sent.texts)
+    return bool(labelled) and all(
+        text in received.text or dumps_text(text)[1:-1] in received.text for text in sent.texts
+    )
 
 
 def _compare_content(label: str, sent: _Answer, received: _Answer, leg: Leg) -> Iterator[Violation]:

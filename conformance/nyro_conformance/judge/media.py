@@ -38,7 +38,9 @@ def compare_media(sent: list[Item], received: list[Item], texts: ReceivedTexts, 
             how = "was pasted in as text" if _is_pasted(block, received, texts) else "never reached the upstream"
             yield LOST(f"{label} {how}.", sent=_shown(block))
     for index in sorted(set(range(len(theirs))) - set(pairs.values())):
-        yield INVENTED(f"Media of the kind {block_type(theirs[index][1])} was added.", received=_shown(theirs[index][1]))
+        yield INVENTED(
+            f"Media of the kind {block_type(theirs[index][1])} was added.", received=_shown(theirs[index][1])
+        )
 
 
 def _compare(label: str, sent: Media, received: Media, leg: Leg) -> Iterator[Violation]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.corpus.case import MEDIA_URL
+from nyro_conformance.judge.texts import joins
 from nyro_conformance.location import served_media
 from nyro_conformance.pointers import dig, same_json
-from nyro_conformance.judge.texts import joins
 from nyro_conformance.transcript import parsed
 from nyro_ir.content import Source
 

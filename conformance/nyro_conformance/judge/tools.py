@@ -96,7 +96,10 @@ class ToolComparison:
             return  # A free-text tool in a function's clothes has a description and a schema of the gateway's making.
         if (tool.description or "") != (other.description or ""):
             yield CHANGED(f"The description of {label} changed.", sent=tool.description, received=other.description)
-        strict, other_strict = bridges.effective_strict(self._sent, tool), bridges.effective_strict(self._received, other)
+        strict, other_strict = (
+            bridges.effective_strict(self._sent, tool),
+            bridges.effective_strict(self._received, other),
+        )
         if difference := self._difference(tool.parameters, other.parameters, closed=other_strict):
             yield SCHEMA_CHANGED(
                 f"In the parameters of {label}, {difference}.", sent=difference.sent, received=difference.received

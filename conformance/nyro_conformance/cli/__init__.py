@@ -1,0 +1,28 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from nyro_conformance.cli import convert, regen, run
+from nyro_conformance.exceptions import SetupError
+from nyro_conformance.reports.plain import printable
+
+app = typer.Typer(
+    help="Find what an LLM gateway loses or corrupts. Exit status: 0 conforms, 1 findings, 2 bad usage or set-up.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(run.run)
+app.command()(convert.convert)
+app.command()(regen.regen)
+
+
+def main() -> None:
+    try:
+        app(prog_name="nyro-conformance")
+    except SetupError as error:
+        print("error: " + "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        sys.exit(2)

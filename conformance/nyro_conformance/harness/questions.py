@@ -1,0 +1,65 @@
+"""The request that a check sends: the case's wire file, edited with no codec."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from nyro_conformance.corpus.case import MEDIA_URL, Check
+from nyro_conformance.exchange import Request
+from nyro_conformance.pointers import objects
+from nyro_conformance.routes import Mode
+from nyro_ir.jsonio import JsonObject, dumps, loads
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+
+_PATHS = {CHAT: "/v1/chat/completions", RESPONSES: "/v1/responses", ANTHROPIC: "/v1/messages"}
+_TURNS = {CHAT: "messages", RESPONSES: "input", ANTHROPIC: "messages", GEMINI: "contents"}
+_BETA = "anthropic-beta"
+
+
+def ask(check: Check, model: str, nonce: str, media_url: str) -> tuple[Request, bool]:
+    """The request, and whether it had a user text to hold the nonce."""
+    client, streamed = check.route.client, check.mode == Mode.STREAM
+    ingress = check.golden.case.request.vendor.ingress
+    body = loads(check.golden.files[f"{client}.request.json"].replace(MEDIA_URL.encode(), media_url.encode()))
+    headers = {"content-type": "application/json"}
+    if client == GEMINI:
+        form = "" if ingress.get("alt") == "json" else "?alt=sse"
+        method = f"streamGenerateContent{form}" if streamed else "generateContent"
+        path = f"/v1beta/models/{quote(model)}:{method}"
+    else:
+        path, body["model"] = _PATHS[client], model
+        body.pop("stream", None)
+        options = body.pop("stream_options", None)
+        if streamed:
+            body["stream"] = True
+            if client == CHAT:
+                options = {"include_usage": True} | (options or {})
+            body |= {"stream_options": options} if options else {}
+    if client == ANTHROPIC:
+        headers |= {"anthropic-version": "2023-06-01"} | ({_BETA: ingress[_BETA]} if _BETA in ingress else {})
+    marked = _mark(client, body, nonce)
+    return Request(path, headers, dumps(body)), marked
+
+
+def credentials(client: Protocol, key: str) -> dict[str, str]:
+    """As each official SDK sends its key."""
+    name = {ANTHROPIC: "x-api-key", GEMINI: "x-goog-api-key"}.get(client)
+    return {name: key} if name else {"authorization": f"Bearer {key}"}
+
+
+def _mark(client: Protocol, body: JsonObject, nonce: str) -> bool:
+    for holder, key in _user_texts(client, body):
+        # After the leading whitespace, so that a gateway that trims it is still found out.
+        if type(holder.get(key)) is str and (start := re.search(r"\S", holder[key])):
+            holder[key] = holder[key][: start.start()] + nonce + holder[key][start.start() :]
+            return True
+    return False
+
+
+def _user_texts(client: Protocol, body: JsonObject) -> Iterator[tuple[Any, str]]:
+    yield body, _TURNS[client]
+    for turn in objects(body, _TURNS[client]):
+        if turn.get("role", "user" if client == GEMINI else None) == "user":
+            yield turn, "content"
+            yield from ((part, "text") for part in objects(turn, "parts" if client == GEMINI else "content"))

@@ -1,0 +1,104 @@
+"""A gateway between our client and our upstream, from its start to its stop."""
+
+import asyncio
+import sys
+import tempfile
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx2
+
+from nyro_conformance.corpus.case import MEDIA_URL, Check
+from nyro_conformance.exceptions import SetupError
+from nyro_conformance.exchange import Exchange
+from nyro_conformance.harness.client import open_client, send, status_of
+from nyro_conformance.harness.process import GatewayProcess, free_port, launched
+from nyro_conformance.harness.questions import ask, credentials
+from nyro_conformance.harness.secrets import Secrets
+from nyro_conformance.harness.target import Target, fill
+from nyro_conformance.harness.upstream import ScriptedUpstream, serving
+
+_NO_KEY = "no-key"
+_POLL_SECONDS = 0.05
+_ATTACH_SECONDS = 5
+
+
+@dataclass
+class Rig:
+    target: Target
+    variables: dict[str, str]
+    upstream: ScriptedUpstream
+    client: httpx2.AsyncClient
+    secrets: Secrets
+    key: str
+    process: GatewayProcess | None = None
+
+    @property
+    def url(self) -> str:
+        return fill(self.target.url, self.variables).rstrip("/")
+
+    async def exchange(self, check: Check, *, alone: bool = False) -> Exchange | None:
+        """None if the check can only be matched to its calls while it runs `alone`."""
+        wanted, media_url = self.target.upstreams[check.route.upstream], f"{self.upstream.url}/media/"
+        headers = credentials(check.route.client, self.key)
+        headers |= {name.lower(): fill(value, self.variables) for name, value in wanted.headers.items()}
+        unmarked_before = self.upstream.unmarked_calls
+        with self.upstream.booked(check.golden, alone=alone) as booking:
+            request, marked = ask(check, wanted.model, booking.nonce, media_url)
+            if not (marked or alone):
+                return None
+            reply = await send(self.client, self.url, request, headers, self.target.timeout)
+        if not (booking.calls or alone) and self.upstream.unmarked_calls > unmarked_before:
+            return None
+        for call in booking.calls:
+            call.request.body = self.secrets.hide_in_body(call.request.body, request.body)
+        reply.body = self.secrets.hide_in_body(reply.body, b"".join(call.reply.body for call in booking.calls))
+        return Exchange(request, reply, booking.calls, {booking.nonce: "", media_url: MEDIA_URL})
+
+    def ending(self) -> str | None:
+        return self.process.ending() if self.process else None
+
+    def failure(self, what: str) -> SetupError:
+        tail = self.process.log_tail() if self.process else ""
+        log = "".join(f"\n  | {line}" for line in self.secrets.hide_in_log(tail).splitlines())
+        return SetupError(f"{self.target.name} {what}." + (f" The end of its log:{log}" if log else ""))
+
+    async def wait_until_ready(self) -> None:
+        limit = self.target.ready_timeout if self.process else min(self.target.ready_timeout, _ATTACH_SECONDS)
+        url, deadline = f"{self.url}/{self.target.ready.lstrip('/')}", time.monotonic() + limit
+        status = None
+        while (left := deadline - time.monotonic()) > 0:
+            status = await status_of(self.client, url, min(left, self.target.timeout))
+            if ending := self.ending():
+                raise self.failure(f"{ending} before it was ready")
+            if status is not None and status < 500:
+                return
+            await asyncio.sleep(_POLL_SECONDS)
+        seen = "nothing answers" if status is None else f"it answers {status}"
+        raise self.failure(f"was not ready after {limit:g} s: {seen} at {self.secrets.hide_in_log(url)}")
+
+
+@asynccontextmanager
+async def rigged(target: Target) -> AsyncIterator[Rig]:
+    secrets = Secrets(target)
+    async with AsyncExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="nyro-", ignore_cleanup_errors=True)))
+        (scratch / "files").mkdir()
+        upstream = await stack.enter_async_context(serving(target.upstream_port))
+        variables = {
+            "port": str(free_port()),
+            "upstream": upstream.url,
+            "dir": str(scratch / "files"),
+            "python": sys.executable,
+        }
+        client = await stack.enter_async_context(open_client())
+        rig = Rig(target, variables, upstream, client, secrets, target.api_key() or _NO_KEY)
+        if target.start:
+            if "${port}" not in target.url and await status_of(client, rig.url, 1) is not None:
+                raise rig.failure(f"was not started, because something else already answers at {rig.url}")
+            rig.process = stack.enter_context(launched(target, variables, scratch / "gateway.log"))
+        await rig.wait_until_ready()
+        yield rig

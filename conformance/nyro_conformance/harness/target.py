@@ -1,0 +1,119 @@
+"""Target files: how to start a gateway, and how to ask it for each upstream."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import msgspec
+
+from nyro_conformance import files
+from nyro_conformance.corpus.selection import select_routes
+from nyro_conformance.exceptions import SetupError
+from nyro_conformance.location import PRESETS
+from nyro_conformance.routes import Route
+from nyro_ir.protocol import Protocol
+
+FORMAT = 1
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER_VALUE = re.compile(r"(?:[!-~](?:[ -~]*[!-~])?)?")
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=3600)]
+
+
+class Upstream(msgspec.Struct, forbid_unknown_fields=True):
+    model: Annotated[str, msgspec.Meta(min_length=1)]
+    headers: dict[str, str] = {}
+
+
+class Target(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    url: str
+    upstreams: dict[Protocol, Upstream]
+    format: int = FORMAT
+    start: list[str] = []
+    install: str = ""
+    """What to tell a user who lacks the program."""
+    ready: str = "/"
+    ready_timeout: Seconds = 60
+    timeout: Seconds = 15
+    concurrency: Annotated[int, msgspec.Meta(ge=1, le=256)] = 8
+    upstream_port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 0
+    api_key_env: str | None = None
+    routes: list[str] = []
+    env: dict[str, str] = {}
+    files: dict[str, str] = {}
+
+    def lacks(self, route: Route) -> str | None:
+        """Why the file itself rules a route out."""
+        if route.upstream not in self.upstreams:
+            return "the target file has no table for this upstream"
+        return None if route in select_routes(self.routes) else "not among the target file's routes"
+
+    def api_key(self) -> str | None:
+        if self.api_key_env is None:
+            return None
+        key = (self.env | dict(os.environ)).get(self.api_key_env, "").strip()
+        if not key or not _HEADER_VALUE.fullmatch(key):
+            raise SetupError(f"{self.name}: the variable that api_key_env names is not set, or is not printable ASCII")
+        return key
+
+
+def presets() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.toml"))
+
+
+def load_target(preset_or_path: str) -> Target:
+    path = PRESETS / f"{preset_or_path.lower()}.toml" if preset_or_path.lower() in presets() else Path(preset_or_path)
+    if not path.exists():
+        raise SetupError(f"{path}: no such file, and no such preset ({', '.join(presets())})")
+    try:
+        table = tomllib.loads(files.read(path).decode("utf-8-sig"))
+        if table.get("format", FORMAT) != FORMAT:
+            raise ValueError(f"this release reads format {FORMAT} of a target file, not {table['format']!r}")
+        return _checked(table)
+    except UnicodeDecodeError:
+        raise SetupError(f"{path}: not UTF-8 text") from None
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
+        raise SetupError(f"{path}: {str(error).replace('`$.', '`')}") from None
+
+
+def fill(text: str, variables: Mapping[str, str]) -> str:
+    """Other names are left alone, since a gateway's own files may use the same syntax."""
+    return _VARIABLE.sub(lambda found: variables.get(found[1], found[0]), text)
+
+
+def _checked(table: dict[str, object]) -> Target:
+    upstreams = table.get("upstreams")
+    for name in upstreams if isinstance(upstreams, dict) else ():
+        if name not in tuple(Protocol):
+            raise ValueError(f"[upstreams.{name}] names no protocol; they are {', '.join(Protocol)}")
+    target = msgspec.convert(table, Target)
+    if not target.upstreams:
+        raise ValueError("it needs an [upstreams.PROTOCOL] table for each upstream that the gateway has")
+    if not target.start and ("${port}" in target.url or not target.upstream_port):
+        raise ValueError("without `start`, `url` needs the running gateway's own port, and `upstream_port` must be set")
+    _check_url(fill(target.url, {"port": "1"}))
+    try:
+        select_routes(target.routes)
+    except SetupError as error:
+        raise ValueError(f"`routes`: {error}") from None
+    for name in map(PurePosixPath, target.files):
+        if name.is_absolute() or ".." in name.parts or not name.parts:
+            raise ValueError(f"[files]: {str(name)!r} is not a name inside the scratch folder")
+    for protocol, upstream in target.upstreams.items():
+        for header, value in upstream.headers.items():
+            if not (_HEADER_NAME.fullmatch(header) and _HEADER_VALUE.fullmatch(value)):
+                raise ValueError(f"[upstreams.{protocol}]: the header {header!r} has a character that HTTP forbids")
+    return target
+
+
+def _check_url(url: str) -> None:
+    if unknown := _VARIABLE.search(url):
+        raise ValueError(f"`url` has {unknown[0]}, but its only variable is ${{port}}")
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.query or parts.username:
+        raise ValueError("`url` must be like http://127.0.0.1:${port}, with no query and no credentials")

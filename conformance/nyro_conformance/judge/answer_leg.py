@@ -1,0 +1,96 @@
+"""The answer leg: what the client got, held against what the upstream answered."""
+
+from collections.abc import Iterator
+
+from nyro_conformance.exchange import Failure
+from nyro_conformance.judge import errors
+from nyro_conformance.judge.answer_content import compare_content, compare_own_blocks
+from nyro_conformance.judge.answers import Answer, content_type
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.grammar import check_stream
+from nyro_conformance.judge.stops import compare_stops
+from nyro_conformance.judge.usage import compare_usage
+from nyro_conformance.routes import Mode
+from nyro_ir import AiResponse, DecodeError
+
+_SOURCE = "the official SDKs"
+UNREADABLE = rule("response.unreadable", MUST, "What the client gets is an answer in its protocol.", _SOURCE)
+WRONG_MODE = rule("response.mode.changed", MUST, "The answer is a stream if, and only if, one was asked for.", _SOURCE)
+CONTENT_TYPE = rule("response.content-type", SHOULD, "The content type says what the body is.", _SOURCE)
+AS_ERROR = rule("response.became-error", MUST, "A good answer reaches the client as one.", _SOURCE)
+NO_ENDING = rule("stream.ending.missing", MUST, "A whole answer has its protocol's ending.", _SOURCE)
+DROPPED = rule("gateway.disconnected", MUST, "The gateway finishes the HTTP message that it began.", "HTTP")
+
+
+def judge_answer(sent: AiResponse, upstream: Answer, client: Answer, mode: Mode) -> Iterator[Violation]:
+    leg = Leg(upstream.protocol, client.protocol)
+    message = sent.error.message if sent.error else ""
+    if client.reply.failure == Failure.ABORTED and client.events is None:
+        if upstream.reply.failure is None and (upstream.events is None or upstream.ending.finished):
+            yield DROPPED("The gateway dropped the connection.")
+        return
+    if not upstream.reply.is_success or errors.is_blocked_prompt(upstream):
+        yield from errors.compare_http_error(message, upstream, client, leg)
+        return
+    invalid = list(_own_defects(upstream, client)) if client.reply.is_success else []
+    yield from invalid
+    if upstream.events is not None and (upstream.ending.failed or not upstream.ending.finished):
+        yield from errors.compare_broken_stream(message, upstream, client, leg)
+    elif not client.reply.is_success or client.ending.failed:
+        if upstream.reply.failure is None:
+            told = client.payloads[-1] or client.reply.body.decode("utf-8", "replace")
+            yield AS_ERROR(
+                f"The upstream answered well; the client got an error ({client.reply.status}).", received=told
+            )
+    else:
+        yield from _check_form(client, mode)
+        yield from _compare_success(sent, upstream, client, any(found.rule.level == MUST for found in invalid))
+
+
+def _own_defects(upstream: Answer, client: Answer) -> Iterator[Violation]:
+    """A defect that the gateway only relayed is not its own."""
+    relayed = {found.rule for found in _defects(upstream)} if upstream.protocol == client.protocol else set()
+    return (found for found in _defects(client) if found.rule not in relayed)
+
+
+def _defects(answer: Answer) -> Iterator[Violation]:
+    if answer.events is not None:
+        yield from check_stream(answer.protocol, answer.events)
+
+
+def _check_form(client: Answer, mode: Mode) -> Iterator[Violation]:
+    streamed = client.events is not None
+    if client.json is None:
+        return
+    if streamed != (mode == Mode.STREAM):
+        yield WRONG_MODE("The client got a stream." if streamed else "The client asked for a stream, and got none.")
+        return
+    is_sse = streamed and not client.reply.body.lstrip().startswith(b"[")
+    wanted = "text/event-stream" if is_sse else "application/json"
+    if content_type(client.reply) != wanted:
+        yield CONTENT_TYPE(f"The content type is not {wanted}.", received=content_type(client.reply))
+
+
+def _compare_success(sent: AiResponse, upstream: Answer, client: Answer, explained: bool) -> Iterator[Violation]:
+    """`explained` says that a finding already tells why the answer may be unreadable."""
+    leg = Leg(upstream.protocol, client.protocol)
+    received = client.meaning()
+    whole = client.events is None or client.ending.finished
+    if client.reply.failure == Failure.ABORTED and upstream.reply.failure is None:
+        yield DROPPED("The gateway dropped the connection in place of ending the stream.")
+    elif not whole:
+        yield NO_ENDING("The upstream's answer was whole, but the client's stream has no ending.")
+    if isinstance(received, DecodeError):
+        if not explained:
+            yield UNREADABLE(f"The answer is not valid {leg.target}: {received}")
+        return
+    if whole and received.error is not None:
+        yield AS_ERROR("The upstream answered well; the client's 200 holds an error.", received=received.error.message)
+        return
+    yield from compare_content(sent, received, leg)
+    if whole:
+        yield from compare_stops(sent, upstream, received, client, leg)
+        yield from compare_usage(sent.usage, upstream, client, leg)
+    if leg.is_native and isinstance(original := upstream.meaning(), AiResponse):
+        yield from compare_own_blocks(original, received)

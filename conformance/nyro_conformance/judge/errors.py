@@ -1,0 +1,131 @@
+"""An upstream's failure, held against what the client was told of it."""
+
+import re
+from collections.abc import Iterator
+
+from nyro_conformance.exchange import Failure
+from nyro_conformance.judge import carry
+from nyro_conformance.judge.answers import Answer
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.envelopes import check_envelope
+from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.stops import FILTERED, stop_word
+from nyro_conformance.pointers import string
+from nyro_ir import AiError, DecodeError, decode_error
+from nyro_ir import AiErrorKind as Kind
+from nyro_ir.protocol import OPENAI, RESPONSES
+
+_SOURCE = "the error kinds of the IR"
+AS_SUCCESS = rule("error.became-success", MUST, "SDKs raise and retry by the HTTP status.", _SOURCE)
+KIND_CHANGED = rule("error.kind.changed", MUST, "A client retries, waits or gives up by the kind of error.", _SOURCE)
+KIND_COARSENED = rule("error.kind.coarsened", SHOULD, "An error stays as exact as the protocol can say it.", _SOURCE)
+MESSAGE_LOST = rule("error.message.lost", MUST, "The caller learns what to mend in its request.", _SOURCE)
+MESSAGE_HIDDEN = rule("error.message.hidden", SHOULD, "The upstream's explanation reaches the client.", _SOURCE)
+RETRY_AFTER = rule("error.retry-after.lost", SHOULD, "The client learns how long to wait.", "the SDKs' retry logic")
+SWALLOWED = rule("error.stream.swallowed", MUST, "An error in mid-stream reaches the client as an error.", _SOURCE)
+CONTRADICTED = rule("error.stream.contradicted", SHOULD, "A failed stream does not also end as a success.", _SOURCE)
+CUT_HIDDEN = rule("error.stream.cut-hidden", MUST, "A stream that was cut does not end as a success.", _SOURCE)
+ABORT_HIDDEN = rule("error.stream.abort-hidden", MUST, "A dropped connection does not become a clean end.", _SOURCE)
+
+_SERVER = {Kind.SERVER_ERROR, Kind.SERVICE_UNAVAILABLE, Kind.TIMEOUT}
+_COARSER = {
+    Kind.CONTEXT_LENGTH_EXCEEDED: {Kind.INVALID_REQUEST},
+    Kind.CONTENT_FILTERED: {Kind.INVALID_REQUEST},
+    Kind.MODEL_NOT_AVAILABLE: {Kind.NOT_FOUND_ERROR},
+    Kind.QUOTA_EXCEEDED: {Kind.RATE_LIMIT_ERROR},
+} | dict.fromkeys(_SERVER, _SERVER)
+_CALLERS_FAULT = {Kind.INVALID_REQUEST, Kind.CONTEXT_LENGTH_EXCEEDED}
+_NOT_WORDS = re.compile(r"\\+u[0-9a-fA-F]{4}|\\+x[0-9a-f]{2}|\\+[nrt]|[^A-Za-z0-9]")
+
+
+def compare_http_error(message: str, upstream: Answer, client: Answer, leg: Leg) -> Iterator[Violation]:
+    """`message` is the case's own. Gemini reports a blocked prompt with a 200, which counts as such an error."""
+    sent = _read(upstream)
+    if client.reply.is_success:
+        if sent.kind != Kind.CONTENT_FILTERED or not _shows_filter(client):
+            how = "Only an event in the stream tells of it." if client.ending.failed else ""
+            yield AS_SUCCESS(
+                f"The upstream's {sent.kind} became a success. {how}".strip(),
+                sent=upstream.reply.status,
+                received=client.reply.status,
+            )
+        return
+    received = _read(client)
+    if not (leg.is_native and any(check_envelope(leg.source, upstream.json))):
+        yield from check_envelope(leg.target, client.json)
+    yield from _compare_kinds(sent, received, leg)
+    if not _holds(client, message) and _holds(upstream, message):
+        broken = MESSAGE_LOST if sent.kind in _CALLERS_FAULT else MESSAGE_HIDDEN
+        yield broken("The upstream's message is not in the error.", sent=message, received=received.message)
+    if sent.retry_after is not None and not 0 <= (received.retry_after or 0) - sent.retry_after + 0.001 <= 1.001:
+        yield RETRY_AFTER("The time to wait is lost or changed.", sent=sent.retry_after, received=received.retry_after)
+
+
+def compare_broken_stream(message: str, upstream: Answer, client: Answer, leg: Leg) -> Iterator[Violation]:
+    """The upstream's stream failed, was cut or was aborted."""
+    if not client.reply.is_success:
+        yield from check_envelope(leg.target, client.json)
+        return
+    finished, failed = client.ending if client.events is not None else (True, False)
+    if client.events is None and stop_word(client) == "failed":
+        return
+    # OpenAI's SDK yields a Responses error event like any other, and hands over the final response.
+    if failed and not (finished and leg.target == RESPONSES):
+        if finished and not (leg.is_native and upstream.ending.finished):
+            yield CONTRADICTED("The stream reports an error, and also ends as a success.")
+        elif upstream.ending.failed and not _holds(client, message):
+            yield MESSAGE_HIDDEN("The upstream's message is not in the error event.", sent=message)
+        return
+    dropped = client.reply.failure == Failure.ABORTED and not finished
+    how = "ends as a success" if finished else "just stops, with no error"
+    if upstream.ending.failed:
+        if dropped:
+            yield MESSAGE_HIDDEN("The connection was dropped with no error event.", sent=message)
+        else:
+            yield SWALLOWED(f"The upstream's stream failed, and the client's answer {how}.", sent=message)
+    elif upstream.reply.failure == Failure.ABORTED:
+        if not dropped:
+            yield ABORT_HIDDEN(f"The upstream dropped the connection, and the client's answer {how}.")
+    elif finished:
+        yield CUT_HIDDEN("The upstream's stream ended early, and the client's answer ends as a success.")
+
+
+def is_blocked_prompt(answer: Answer) -> bool:
+    return any(string(payload, "promptFeedback", "blockReason") for payload in answer.payloads)
+
+
+def _shows_filter(client: Answer) -> bool:
+    return is_blocked_prompt(client) or client.ending.failed or stop_word(client) in FILTERED[client.protocol]
+
+
+def _read(answer: Answer) -> AiError:
+    if is_blocked_prompt(answer):
+        return AiError(Kind.CONTENT_FILTERED, status=400)
+    status = answer.reply.status or 0
+    try:
+        return decode_error(answer.protocol, status, answer.reply.body, headers=answer.reply.headers)
+    except DecodeError:
+        return AiError(Kind.UNKNOWN, status=status)
+
+
+def _compare_kinds(sent: AiError, received: AiError, leg: Leg) -> Iterator[Violation]:
+    if sent.kind == received.kind:
+        return
+    # A kept status says all that a gateway knows without reading the message, whose wording can suggest a finer kind.
+    same_status = sent.status == received.status
+    if same_status and sent.kind in _COARSER.get(received.kind, ()) and received.kind not in _SERVER:
+        return
+    message = f"The upstream's {sent.kind} ({sent.status}) reached the client as {received.kind} ({received.status})."
+    if not (same_status or received.kind in _COARSER.get(sent.kind, ())):
+        yield KIND_CHANGED(message)
+        return
+    feature = f"error.{sent.kind}"
+    if feature not in carry.table():
+        yield KIND_COARSENED(message)
+    elif leg.carry(feature).owed:
+        yield (KIND_CHANGED if leg.is_native or set(leg) <= set(OPENAI) else KIND_COARSENED)(message)
+
+
+def _holds(answer: Answer, message: str) -> bool:
+    """Gateways wrap a message, often in JSON within JSON, so only its letters and digits are compared."""
+    return _NOT_WORDS.sub("", message) in _NOT_WORDS.sub("", answer.reply.body.decode("utf-8", "replace"))
