@@ -1,6 +1,5 @@
 """The four stream grammars. They read the wire with no codec, so a decoder's tolerance cannot hide a fault."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, takewhile
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar import anthropic, chat, gemini, responses
 from nyro_conformance.judge.grammar.endings import Ending, ending, is_error
+from nyro_conformance.judge.grammar.repeats import once_each
 from nyro_conformance.transcript import Event
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
@@ -49,7 +49,7 @@ def check_stream(protocol: Protocol, events: list[Event]) -> Iterator[Violation]
     # Nothing is known of the state after an error or an unreadable event.
     ordered = list(takewhile(lambda event: _is_readable(event) and not is_error(protocol, event), events))
     whole = finished and not failed and len(ordered) == len(events)
-    yield from _once_each(
+    yield from once_each(
         chain(
             _check_framing(protocol, events),
             grammar.check_events([event for event in events if _is_readable(event) and not is_error(protocol, event)]),
@@ -80,13 +80,3 @@ def _first_fault(violations: Iterable[Violation]) -> list[Violation]:
             return [violation]
         lesser.append(violation)
     return lesser
-
-
-def _once_each(violations: Iterable[Violation]) -> Iterator[Violation]:
-    """A fault that recurs in event after event is reported where it first shows."""
-    seen = set()
-    for violation in violations:
-        identity = violation.rule.id, re.sub(r"-?\d+", "", violation.message)
-        if identity not in seen:
-            seen.add(identity)
-            yield violation

@@ -1,0 +1,203 @@
+"""What Gemini's generateContent refuses."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.grammar.members import Members, optional
+from nyro_conformance.judge.validity.gemini_schema import check_schema_slot
+from nyro_conformance.judge.validity.protojson import camel, repeated
+from nyro_conformance.judge.validity.refusals import ApiRules, first_mispairing, is_base64
+from nyro_conformance.pointers import string
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.protocol import GEMINI
+
+_SDK = "the request types of google-genai, and the Gemini API reference"
+_PAIRING = 'the refusal "the number of function response parts is equal to the number of function call parts"'
+
+API = ApiRules(GEMINI, _SDK, pairing_source=_PAIRING)
+CALLS_SPLIT = rule("api.gemini.calls-split", SHOULD, "The calls of one step stand in one model turn.", _PAIRING)
+SYSTEM_TEXT = rule("api.gemini.system-text", MUST, "The system instruction is text only.", _SDK)
+SIGNATURE = rule(
+    "api.gemini.signature",
+    MUST,
+    "Signatures are base64, and Gemini 3 needs one on the first call of each step of the current turn.",
+    "the Gemini API guide Thought signatures",
+)
+THINKING = rule(
+    "api.gemini.thinking-conflict",
+    MUST,
+    "Thinking has a budget or a level, not both.",
+    "the Gemini 3 developer guide",
+)
+
+_NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}")
+_GENERATION = re.compile(r"models/gemini-(\d{1,3})\b")
+_REQUEST: Members = {
+    "contents": (list, dict),
+    "systemInstruction": optional(dict),
+    "generationConfig": optional(dict),
+    "tools": optional(list, dict),
+    "toolConfig": optional(dict),
+}
+_RANGES = {"temperature": (0, 2), "topP": (0, 1), "stopSequences": (0, 5), "candidateCount": (1, 8)}
+# Google's own examples have sent results under each of the last two.
+_ROLES = ("", "user", "model", "function", "tool")
+_DATA: dict[str, Members] = {
+    "inlineData": {"mimeType": str, "data": str},
+    "fileData": {"fileUri": str},
+    "functionCall": {"name": str, "args": optional(dict)},
+    "functionResponse": {"name": str, "response": dict},
+}
+_FOREIGN_SETTINGS = (
+    *("maxTokens", "maxCompletionTokens", "stop", "n", "stream", "reasoningEffort", "reasoning", "thinking"),
+    *("thinkingBudget", "thinkingLevel", "includeThoughts", "tools", "toolConfig", "toolChoice", "systemInstruction"),
+)
+
+
+class _Content(NamedTuple):
+    pointer: str
+    from_model: bool
+    parts: list[JsonObject]
+
+    def having(self, key: str) -> list[JsonObject]:
+        return [part for part in self.parts if part.get(key) is not None]
+
+
+def check(wire: JsonObject, path: str) -> Iterator[Violation]:
+    body = camel(wire)
+    yield from API.check_members("", body, _REQUEST)
+    yield from API.check_fields(wire)
+    if body.get("contents") == []:
+        yield API.empty("There are no contents.")
+    contents = []
+    for pointer, content in repeated(body, "contents"):
+        yield from _check_content(pointer, content)
+        parts = [part for _, part in repeated(content, "parts")]
+        contents.append(_Content(pointer, string(content, "role").lower() == "model", parts))
+    yield from first_mispairing(_check_pairing(contents))
+    generation = _GENERATION.search(path)
+    if generation and int(generation[1]) >= 3:
+        yield from _check_signatures(contents)
+    instruction = camel(body.get("systemInstruction"))
+    yield from API.check_foreign_keys("/systemInstruction", instruction, ("text", "content"))
+    for pointer, part in repeated(instruction, "parts", "/systemInstruction"):
+        yield from API.check_foreign_keys(pointer, part, ("type", "cacheControl"))
+        if any(part.get(key) for key in _DATA):
+            yield SYSTEM_TEXT(f"The part at {pointer} is not text.")
+    on_vertex = "/publishers/" in path or "/endpoints/" in path
+    yield from _check_settings(camel(body.get("generationConfig")), on_vertex)
+    yield from _check_tools(body, on_vertex)
+
+
+def _check_content(pointer: str, content: JsonObject) -> Iterator[Violation]:
+    if string(content, "role").lower() not in _ROLES:
+        yield API.role(f"The turn at {pointer} has a role other than user or model.", received=content["role"])
+    if content.get("content") is not None:
+        yield from API.check_foreign_keys(pointer, content, ("content",))
+    elif not content.get("parts"):
+        yield API.empty(f"The turn at {pointer} has no parts.")
+    else:
+        yield from API.check_members(pointer, content, {"parts": (list, dict)})
+    for place, part in repeated(content, "parts", pointer):
+        yield from _check_part(place, part)
+
+
+def _check_part(pointer: str, part: JsonObject) -> Iterator[Violation]:
+    yield from API.check_members(pointer, part, {"text": optional(str), "thoughtSignature": optional(str)})
+    yield from API.check_foreign_keys(pointer, part, ("type", "cacheControl", "imageUrl", "source", "signature"))
+    kinds = [key for key in ("text", *_DATA) if part.get(key) is not None]
+    if all(value is None for key, value in part.items() if key != "thought"):
+        yield API.empty(f"The part at {pointer} holds nothing.")
+    elif len(kinds) > 1:
+        yield API.member(f"The part at {pointer} holds both `{kinds[0]}` and `{kinds[1]}`.")
+    for kind in kinds:
+        if kind in _DATA:
+            place, data = f"{pointer}/{kind}", camel(part[kind])
+            yield from API.check_members(place, data, _DATA[kind])
+            yield from API.check_foreign_keys(place, data, ("arguments", "callId", "toolCallId", "thoughtSignature"))
+            if data.get("name") == "":
+                yield API.name(f"The name at {place} is empty.")
+    if not is_base64(encoded := string(part, "inlineData", "data")):
+        yield API.media(f"The data at {pointer} is not plain base64.", received=encoded)
+    if not is_base64(signature := string(part, "thoughtSignature")):
+        yield SIGNATURE(f"The signature at {pointer} is not base64.", received=signature)
+
+
+def _steps(contents: list[_Content]) -> Iterator[_Content]:
+    """The contents, with adjacent ones of the model joined: Google's SDK keeps each streamed chunk as its own."""
+    for from_model, group in groupby(contents, lambda content: content.from_model):
+        run = list(group)
+        if from_model:
+            yield _Content(run[0].pointer, True, [part for content in run for part in content.parts])
+        else:
+            yield from run
+
+
+def _check_pairing(contents: list[_Content]) -> Iterator[Violation]:
+    """The API counts the responses. It does not hold their ids or names against the calls."""
+    steps = [_Content("the start", False, []), *_steps(contents)]
+    for step, following in zip(steps, steps[1:], strict=False):
+        calls, results = len(step.having("functionCall")), len(following.having("functionResponse"))
+        if results < calls:
+            yield API.unanswered(f"The turn at {step.pointer} has {calls} calls, but the next answers {results}.")
+        elif results > calls:
+            yield API.orphaned(f"The turn at {following.pointer} answers {results} calls, but {calls} were made.")
+    for content, following in zip(contents, contents[1:], strict=False):
+        if content.having("functionCall") and following.having("functionCall"):
+            yield CALLS_SPLIT(f"The calls at {following.pointer} follow a turn of calls.")
+
+
+def _check_signatures(contents: list[_Content]) -> Iterator[Violation]:
+    for step in reversed(list(_steps(contents))):
+        # Only the steps since the user last spoke are checked.
+        if not step.from_model and len(step.having("functionResponse")) < len(step.parts):
+            return
+        calls = step.having("functionCall")
+        if calls and not calls[0].get("thoughtSignature"):
+            yield SIGNATURE(f"The first call at {step.pointer} has no thought signature.")
+            return
+
+
+def _check_settings(settings: JsonObject, on_vertex: bool) -> Iterator[Violation]:
+    pointer = "/generationConfig"
+    yield from API.check_ranges(settings, _RANGES)
+    yield from API.check_foreign_keys(pointer, settings, _FOREIGN_SETTINGS)
+    yield from check_schema_slot(pointer, settings, "responseSchema", "responseJsonSchema", on_vertex=on_vertex)
+    thinking = camel(settings.get("thinkingConfig"))
+    yield from API.check_foreign_keys(f"{pointer}/thinkingConfig", thinking, ("type", "effort", "budgetTokens"))
+    has_level = string(thinking, "thinkingLevel").upper() not in ("", "THINKING_LEVEL_UNSPECIFIED")
+    if has_level and thinking.get("thinkingBudget") is not None:
+        yield THINKING("Both `thinkingBudget` and `thinkingLevel` are set.", received=settings["thinkingConfig"])
+
+
+def _check_tools(body: JsonObject, on_vertex: bool) -> Iterator[Violation]:
+    names: Counter[str] = Counter()
+    for pointer, tool in repeated(body, "tools"):
+        if any(tool.get(key) is not None for key in ("function", "name", "inputSchema")):
+            yield API.foreign(f"The tool at {pointer} is in another protocol's shape.")
+        for place, function in repeated(tool, "functionDeclarations", pointer):
+            names[string(function, "name")] += 1
+            yield from API.check_members(place, function, {"name": str})
+            yield from API.check_name(place, function.get("name"), _NAME)
+            yield from API.check_foreign_keys(place, function, ("type", "strict", "inputSchema", "cacheControl"))
+            yield from check_schema_slot(place, function, "parameters", "parametersJsonSchema", on_vertex=on_vertex)
+    for name, count in names.items():
+        if name and count > 1:
+            yield API.name(f"{count} functions share one name.", received=name)
+    config = camel(camel(body.get("toolConfig")).get("functionCallingConfig"))
+    mode, allowed = config.get("mode"), config.get("allowedFunctionNames")
+    # An enum may also be given by its number.
+    if type(mode) is int:
+        return
+    mode = string(config, "mode").upper()
+    if mode not in ("", "MODE_UNSPECIFIED", "AUTO", "NONE", "ANY", "VALIDATED"):
+        yield API.tool_choice("The calling mode is not one that the API knows.", received=config["mode"])
+    elif allowed and mode not in ("ANY", "VALIDATED"):
+        yield API.tool_choice("`allowedFunctionNames` needs the mode ANY or VALIDATED.", received=allowed)
+    elif type(allowed) is list:
+        for name in allowed:
+            yield from API.check_chosen(string(name), names)

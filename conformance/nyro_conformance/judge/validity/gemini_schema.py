@@ -1,0 +1,62 @@
+"""Gemini's `Schema`: the subset of OpenAPI that `parameters` and `responseSchema` take."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from nyro_conformance.judge.findings import MUST, Violation, rule
+from nyro_conformance.judge.grammar.members import entries
+from nyro_conformance.judge.validity.protojson import camel
+from nyro_ir.jsonio import JsonObject, escape
+
+SCHEMA = rule(
+    "api.gemini.schema",
+    MUST,
+    "A Schema has only Schema's keys and types, and no JSON Schema twin beside it.",
+    'Schema in @google/genai, and the recorded refusal "Unknown name exclusiveMinimum"',
+)
+
+_KEYS = frozenset(
+    (
+        *("type", "format", "title", "description", "nullable", "default", "example", "enum", "anyOf"),
+        *("items", "minItems", "maxItems", "minLength", "maxLength", "pattern", "minimum", "maximum"),
+        *("properties", "required", "minProperties", "maxProperties", "propertyOrdering"),
+    )
+)
+_VERTEX_KEYS = _KEYS | {"additionalProperties", "ref", "defs", "$ref", "$defs"}
+_TYPES = ("TYPE_UNSPECIFIED", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "ARRAY", "OBJECT", "NULL")
+
+
+def check_schema_slot(pointer: str, holder: JsonObject, key: str, twin: str, *, on_vertex: bool) -> Iterator[Violation]:
+    """The first thing wrong with the `Schema` under `key`: one unlowered JSON Schema is one fault."""
+    if holder.get(key) is None:
+        return
+    if holder.get(twin) is not None:
+        yield SCHEMA(f"The value at {pointer} has both `{key}` and `{twin}`.")
+        return
+    pending = [(f"{pointer}/{key}", holder[key])]
+    while pending:
+        place, value = pending.pop()
+        if problem := _flaw(value, _VERTEX_KEYS if on_vertex else _KEYS):
+            yield SCHEMA(f"The schema at {place} {problem}.", received=value)
+            return
+        schema = camel(value)
+        if type(properties := schema.get("properties")) is dict:
+            pending += [(f"{place}/properties/{escape(name)}", child) for name, child in properties.items()]
+        pending += [(f"{place}/anyOf/{index}", child) for index, child in enumerate(entries(schema, "anyOf"))]
+        if schema.get("items") is not None:
+            pending.append((f"{place}/items", schema["items"]))
+
+
+def _flaw(value: Any, keys: frozenset[str]) -> str | None:
+    if type(value) is not dict:
+        return "is not an object"
+    schema = {key: member for key, member in camel(value).items() if member is not None}
+    if unknown := [key for key in schema if key not in keys]:
+        return f"has the keyword `{unknown[0]}`, which Schema lacks"
+    kind = schema.get("type", "STRING")
+    # An enum may also be given by its number.
+    if type(kind) is not int and (type(kind) is not str or kind.upper() not in _TYPES):
+        return "has a `type` that is not the name of one type"
+    if any(type(choice) is not str for choice in entries(schema, "enum")):
+        return "has an `enum` of other values than strings"
+    return None

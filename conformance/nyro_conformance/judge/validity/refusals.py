@@ -1,0 +1,108 @@
+"""The kinds of refusal that all four APIs have, each API with rules of its own."""
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping
+from typing import Any
+
+from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.grammar.members import Members, entries, flaw
+from nyro_conformance.judge.validity.fields import ANY_FIELD, FIELDS
+from nyro_conformance.pointers import dig
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.protocol import Protocol
+
+Ranges = Mapping[str, tuple[float, float | None]]
+"""The least and the greatest value of each setting. For a list they bound its length."""
+
+_BASE64 = re.compile(r"[A-Za-z0-9+/_\r\n-]*={0,2}\s*")
+
+
+def is_base64(text: str) -> bool:
+    return _BASE64.fullmatch(text) is not None
+
+
+def located(value: Any, key: str, pointer: str = "") -> Iterator[tuple[str, Any]]:
+    """The entries of a list, each with its JSON pointer."""
+    return ((f"{pointer}/{key}/{index}", entry) for index, entry in enumerate(entries(value, key)))
+
+
+class ApiRules:
+    def __init__(self, protocol: Protocol, source: str, *, pairing_source: str) -> None:
+        self._fields = FIELDS[protocol]
+        family = f"api.{protocol.removeprefix('openai-')}"
+        self.member = rule(
+            f"{family}.required-member", MUST, "Required members are there, and types are right.", source
+        )
+        self.range = rule(f"{family}.range", MUST, "A setting is within the API's range.", source)
+        self.role = rule(f"{family}.role", MUST, "A turn has a role that the API takes in that place.", source)
+        self.empty = rule(f"{family}.empty", MUST, "There is a turn, and no turn is without content.", source)
+        self.name = rule(f"{family}.name", MUST, "Names keep to the API's characters and length.", source)
+        self.media = rule(f"{family}.media", MUST, "Media has a type and an encoding that the API takes.", source)
+        self.tool_choice = rule(f"{family}.tool-choice", MUST, "A tool choice fits the tools on offer.", source)
+        self.foreign = rule(
+            f"{family}.foreign-shape", MUST, "Turns, parts and tools are not in another protocol's shape.", source
+        )
+        self._foreign_field = rule(
+            f"{family}.foreign-field", MUST, "The API refuses a top-level field of another protocol.", source
+        )
+        self._unknown_field = rule(
+            f"{family}.unknown-field",
+            SHOULD,
+            "The API refuses a field that it does not know, but gains them often.",
+            source,
+        )
+        self.unanswered = rule(
+            f"{family}.call-unanswered", MUST, "Each call has its result where the API looks for it.", pairing_source
+        )
+        self.orphaned = rule(f"{family}.result-orphaned", MUST, "Each result answers one earlier call.", pairing_source)
+
+    def check_members(self, pointer: str, value: Any, members: Members) -> Iterator[Violation]:
+        if problem := flaw(value, members):
+            subject = f"The value at {pointer}" if pointer else "The request"
+            yield self.member(f"{subject} {problem}.")
+
+    def check_fields(self, body: JsonObject) -> Iterator[Violation]:
+        for key, value in body.items():
+            if key not in self._fields:
+                # Whether a null is refused differs from field to field.
+                broken = self._foreign_field if key in ANY_FIELD and value is not None else self._unknown_field
+                yield broken(f"The API has no field {key!r}.", received=value)
+
+    def check_foreign_keys(self, pointer: str, value: Any, keys: Iterable[str]) -> Iterator[Violation]:
+        """Only keys known from elsewhere are held against a request, since the APIs gain new ones."""
+        for key in keys:
+            if dig(value, key) is not None:
+                yield self.foreign(f"The API takes no `{key}` at {pointer}.", received=value[key])
+
+    def check_ranges(self, settings: Any, ranges: Ranges) -> Iterator[Violation]:
+        for key, (least, most) in ranges.items():
+            value = dig(settings, key)
+            size = len(value) if type(value) is list else value
+            if type(size) in (int, float) and (size < least or (most is not None and size > most)):
+                limits = f"{least} or more" if most is None else f"{least} to {most}"
+                unit = " entries" if type(value) is list else ""
+                yield self.range(f"`{key}` is out of range: the API takes {limits}{unit}.", received=value)
+
+    def check_name(self, pointer: str, name: Any, pattern: re.Pattern[str]) -> Iterator[Violation]:
+        if type(name) is str and not pattern.fullmatch(name):
+            yield self.name(f"The name at {pointer} does not match {pattern.pattern}.", received=name)
+
+    def check_chosen(self, name: str, offered: Container[str]) -> Iterator[Violation]:
+        if name and name not in offered:
+            yield self.tool_choice("The tool choice names a tool that is not on offer.", received=name)
+
+    def check_pairs(self, pointer: str, calls: list[str], results: list[str]) -> Iterator[Violation]:
+        """Hold the calls of the turn at `pointer` against the results that follow it at once."""
+        if missing := Counter(calls) - Counter(results):
+            yield self.unanswered(
+                f"A call at {pointer} is not followed at once by its result.", received=next(iter(missing))
+            )
+        elif extra := Counter(results) - Counter(calls):
+            yield self.orphaned(f"A result after {pointer} answers no call of that turn.", received=next(iter(extra)))
+
+
+def first_mispairing(violations: Iterator[Violation]) -> Iterator[Violation]:
+    """A result that is out of place leaves a call unanswered and is an orphan too, but it is one fault."""
+    if first := next(violations, None):
+        yield first

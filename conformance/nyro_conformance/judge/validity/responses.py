@@ -1,0 +1,192 @@
+"""What OpenAI's Responses API refuses."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.grammar.members import Members, entries, optional
+from nyro_conformance.judge.validity.openai import CALLED_NAME, CHOICE_MODES, RANGES, SETTINGS, OpenAIRules
+from nyro_conformance.judge.validity.refusals import first_mispairing, located
+from nyro_conformance.pointers import dig, string
+from nyro_ir.jsonio import JsonObject
+from nyro_ir.protocol import RESPONSES
+
+_SDK = "ResponseCreateParams in openai, and OpenAI's API description"
+_FOLLOWER = 'the recorded refusal "provided without its required following item"'
+
+API = OpenAIRules(RESPONSES, _SDK, pairing_source='the refusal "No tool output found for function call"')
+CALL_ID = rule("api.responses.call-id", MUST, "A call id has 1 to 64 characters.", _SDK)
+REASONING_ALONE = rule(
+    "api.responses.reasoning-alone",
+    MUST,
+    "A reasoning item that has an id comes with the item that followed it.",
+    _FOLLOWER,
+)
+ITEM_ID = rule(
+    "api.responses.item-id",
+    SHOULD,
+    "Items keep the ids that the API gave them, by which it finds what it has stored.",
+    f'the refusal "Expected an ID that begins with", and {_FOLLOWER}',
+)
+
+_REQUEST: Members = {
+    "model": str,
+    "input": (str, list),
+    "instructions": optional(str, list),
+    "max_output_tokens": optional(int),
+    "reasoning": optional(dict),
+    "text": optional(dict),
+    "include": optional(list),
+    **SETTINGS,
+}
+_RANGES = RANGES | {"max_output_tokens": (16, None)}
+_VENDOR_STATE = ("previous_response_id", "conversation", "prompt")
+
+_ROLES = ("user", "assistant", "system", "developer")
+_OUTPUT: Members = {"call_id": str, "output": (str, list)}
+_ITEMS: dict[str, Members] = {
+    "message": {"content": (str, list)},
+    "function_call": {"call_id": str, "name": str, "arguments": str},
+    "custom_tool_call": {"call_id": str, "name": str, "input": str},
+    "function_call_output": _OUTPUT,
+    "custom_tool_call_output": _OUTPUT,
+    "reasoning": {"summary": list},
+}
+_CALLS = ("function_call", "custom_tool_call")
+_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_ID_PREFIXES = {"message": "msg", "function_call": "fc", "reasoning": "rs"}
+_PARTS: dict[str, Members] = {
+    "input_text": {"text": str},
+    "output_text": {"text": str},
+    "refusal": {"refusal": str},
+    "input_image": {"image_url": optional(str)},
+}
+_INPUT_PARTS, _OUTPUT_PARTS = ("input_text", "input_image", "input_file"), ("output_text", "refusal")
+_FOREIGN_TYPES = ("text", "image_url", "file", "image", "document", "tool_use", "tool_result", "thinking")
+
+
+def check(body: JsonObject) -> Iterator[Violation]:
+    has_state = any(body.get(key) for key in _VENDOR_STATE)
+    # A stored prompt names its own model, and any stored state can stand in for the input.
+    waived = {"model": bool(body.get("prompt")), "input": has_state}
+    yield from API.check_members("", body, {key: kind for key, kind in _REQUEST.items() if not waived.get(key)})
+    yield from API.check_fields(body)
+    yield from API.check_ranges(body, _RANGES)
+    yield from API.check_foreign_keys("/reasoning", body.get("reasoning"), ("type", "budget_tokens", "max_tokens"))
+    yield from API.check_foreign_keys("/stream_options", body.get("stream_options"), ("include_usage",))
+    if body.get("input") == [] and not has_state:
+        yield API.empty("There is no input.")
+    for pointer, item in located(body, "input"):
+        yield from _check_item(pointer, item)
+    yield from first_mispairing(_check_pairing(body, has_state))
+    yield from _check_reasoning(body)
+    yield from _check_tools(body)
+    yield from _check_format(body.get("text"))
+
+
+def _kind(item: Any) -> str:
+    if type(item) is not dict:
+        return ""
+    # Both of these may leave their type out.
+    return string(item, "type") or ("item_reference" if item.keys() - {"type"} == {"id"} else "message")
+
+
+def _check_item(pointer: str, item: Any) -> Iterator[Violation]:
+    kind, role = _kind(item), string(item, "role")
+    if kind == "message" and role not in _ROLES:
+        yield API.role(f"The message at {pointer} has no role that the API knows.", received=item.get("role"))
+        return
+    if not kind or kind in (*_FOREIGN_TYPES, *_PARTS):
+        yield API.foreign(f"The value at {pointer} is not an input item.", received=item)
+    if kind not in _ITEMS:
+        return
+    yield from API.check_members(pointer, item, _ITEMS[kind])
+    yield from API.check_foreign_keys(pointer, item, ("tool_calls", "tool_call_id", "cache_control", "is_error"))
+    if kind in _CALLS:
+        yield from API.check_name(pointer, item.get("name"), CALLED_NAME)
+        if type(call_id := item.get("call_id")) is str and not 1 <= len(call_id) <= 64:
+            yield CALL_ID(f"The call id at {pointer} has {len(call_id)} characters.", received=call_id)
+    item_id, prefix = string(item, "id"), _ID_PREFIXES.get(kind, "")
+    if item_id and not item_id.startswith(prefix):
+        yield ITEM_ID(f"The id of the {kind} at {pointer} does not begin with {prefix!r}.", received=item_id)
+    if kind != "reasoning":
+        for place, part in located(item, "content" if kind == "message" else "output", pointer):
+            yield from _check_part(place, part, role == "assistant")
+
+
+def _check_part(pointer: str, part: Any, from_model: bool) -> Iterator[Violation]:
+    kind = string(part, "type")
+    yield from API.check_members(pointer, part, _PARTS.get(kind, {"type": str}))
+    yield from API.check_foreign_keys(pointer, part, ("cache_control",))
+    if kind in _FOREIGN_TYPES:
+        yield API.foreign(f"The part at {pointer} has the type {kind!r}, which the API does not have.")
+    elif kind in (_INPUT_PARTS if from_model else _OUTPUT_PARTS):
+        yield API.role(f"The {kind} part at {pointer} is {'in' if from_model else 'outside'} an assistant message.")
+    elif kind == "input_image":
+        yield from API.check_image(pointer, None if part.get("file_id") else part.get("image_url") or "")
+    elif kind == "input_file":
+        yield from API.check_file(pointer, part)
+
+
+def _check_pairing(body: JsonObject, has_state: bool) -> Iterator[Violation]:
+    """Unlike the other APIs, this one lets any items stand between a call and its output."""
+    items = list(located(body, "input"))
+    if any(_kind(item) == "item_reference" for _, item in items):
+        return
+    answered = {string(item, "call_id") for _, item in items if _kind(item).endswith("_output")}
+    called = set()
+    for pointer, item in items:
+        kind, call_id = _kind(item), string(item, "call_id")
+        if kind in _CALLS and call_id not in answered:
+            yield API.unanswered(f"The call at {pointer} has no output.", received=call_id)
+        elif kind in _OUTPUTS and call_id not in called and not has_state:
+            yield API.orphaned(f"The output at {pointer} answers no earlier call.", received=call_id)
+        called.add(call_id)
+
+
+def _check_reasoning(body: JsonObject) -> Iterator[Violation]:
+    items = entries(body, "input")
+    for index, item in enumerate(items):
+        if _kind(item) != "reasoning" or not item.get("id"):
+            continue
+        follower = dig(items, index + 1)
+        if follower is None or _kind(follower) in _OUTPUTS or string(follower, "role") not in ("", "assistant"):
+            yield REASONING_ALONE(f"No item of the model follows the reasoning item at /input/{index}.")
+        elif not dig(follower, "id") and body.get("store") is not False:
+            yield ITEM_ID(f"The item that follows the stored reasoning item at /input/{index} has lost its id.")
+
+
+def _check_tools(body: JsonObject) -> Iterator[Violation]:
+    tools = entries(body, "tools")
+    for pointer, tool in located(body, "tools"):
+        if dig(tool, "function") is not None or dig(tool, "input_schema") is not None:
+            yield API.foreign(f"The tool at {pointer} is in another protocol's shape.", received=tool)
+        elif string(tool, "type") == "function":
+            yield from API.check_schema_holder(pointer, tool, "parameters")
+            yield from API.check_foreign_keys(pointer, tool, ("cache_control",))
+        else:
+            yield from API.check_members(pointer, tool, {"type": str})
+    choice = body.get("tool_choice")
+    kind = string(choice, "type")
+    if kind in ("function", "custom") and (name := string(choice, "name")):
+        # Tools can also come from a stored prompt, a namespace or an item of the input.
+        elsewhere = any(dig(holder, "tools") for holder in tools + entries(body, "input")) or body.get("prompt")
+        if not elsewhere:
+            yield from API.check_chosen(
+                name, {string(tool, "name") or string(tool, "function", "name") for tool in tools}
+            )
+    elif choice not in (None, *CHOICE_MODES) and kind in ("", "function", "custom", "tool", "any", *CHOICE_MODES):
+        yield API.tool_choice("`tool_choice` has no form that the API knows.", received=choice)
+
+
+def _check_format(text: Any) -> Iterator[Violation]:
+    form = dig(text, "format")
+    # A format that is put beside `format`, not in it.
+    yield from API.check_foreign_keys("/text", text, ("type", "schema", "json_schema"))
+    if dig(form, "json_schema") is not None:
+        yield from API.check_foreign_keys("/text/format", form, ("json_schema",))
+    elif string(form, "type") == "json_schema":
+        yield from API.check_schema_holder("/text/format", form, "schema")
+        yield from API.check_members("/text/format", form, {"schema": dict})
+    elif form:
+        yield from API.check_members("/text/format", form, {"type": str})
