@@ -1,11 +1,11 @@
 """Decoding, encoding and converting whole messages."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from nyro_ir.codecs import codec
-from nyro_ir.codecs.shared.reading import wrong_type
+from nyro_ir.codecs.shared.reading import as_written, wrong_type
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.errors import AiError
 from nyro_ir.exceptions import DecodeError
@@ -18,6 +18,7 @@ from nyro_ir.request import AiRequest
 from nyro_ir.response import AiResponse
 from nyro_ir.wire import WireRequest, WireResponse
 
+T = TypeVar("T")
 _JSON = {"content-type": "application/json"}
 
 
@@ -25,7 +26,7 @@ def decode_request(
     protocol: str, body: Body, *, path: str | None = None, headers: Mapping[str, str] | None = None
 ) -> AiRequest:
     """Gemini's model and stream flag are in `path`."""
-    return codec(protocol).read_request(_object(body), path, headers)
+    return _read(body, lambda value: codec(protocol).read_request(value, path, headers))
 
 
 def encode_request(protocol: str, request: AiRequest, *, options: EncodeOptions = DEFAULT_OPTIONS) -> WireRequest:
@@ -48,7 +49,7 @@ def convert_request(
 
 
 def decode_response(protocol: str, body: Body) -> AiResponse:
-    return codec(protocol).read_response(_object(body))
+    return _read(body, codec(protocol).read_response)
 
 
 def encode_response(protocol: str, response: AiResponse, *, renames: Renames | None = None) -> WireResponse:
@@ -115,11 +116,15 @@ def _write_response(protocol: str, response: AiResponse, renames: Renames | None
     return WireResponse(200, dict(_JSON), body, lambda: Audit(response, target.protocol, writer.notes).losses())
 
 
-def _object(body: Body) -> JsonObject:
+def _read(body: Body, read: Callable[[JsonObject], T]) -> T:
     value: Any = own(body)
     if type(value) is not dict:
         raise wrong_type("an object", value)
-    return value
+    try:
+        return read(value)
+    except DecodeError as error:
+        # The reader has taken the value apart.
+        raise as_written(error, own(body)) from None
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -27,6 +27,7 @@ _BRIDGED_KEYS = {
     "tool_config": {"functioncallingconfig": {"mode", "allowedfunctionnames"}},
     "thinking_config": {key: set[str]() for key in ("thinkingbudget", "thinkinglevel", "includethoughts")},
     "output_config": {"effort": set[str](), "format": {"type", "schema"}},
+    "output_format": {"type": set[str](), "schema": set[str]()},
 }
 JSON_MIME = "application/json"
 
@@ -90,7 +91,7 @@ def effective_response_format(request: AiRequest) -> ResponseFormat | None:
         if request.response_format is None and ext.response_mime_type == JSON_MIME:
             return ResponseFormat("json_object")
     elif isinstance(ext, AnthropicExt) and request.response_format is None:
-        schema = _read(_read(ext.output_config, "format", dict), "schema", dict)
+        schema = _read(_read(ext.output_config, "format", dict) or ext.output_format, "schema", dict)
         if schema is not None:
             return ResponseFormat("json_schema", schema)
     return request.response_format

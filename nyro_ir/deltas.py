@@ -15,7 +15,7 @@ class Delta(msgspec.Struct, tag_field="type", tag=True, omit_defaults=True, repr
 
 
 class ResponseLifecycle(Delta):
-    """The answer's id, model, bag and unknown keys, with no content. A later one updates an earlier one."""
+    """The answer's id, model, bag and unknown keys, with no content. A later one updates all but the id."""
 
     response: AiResponse
 

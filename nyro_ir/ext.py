@@ -67,6 +67,7 @@ class AnthropicExt(Ext, tag="anthropic"):
     service_tier: str | None = None
     cache_control: JsonObject | None = None
     server_tools: list[HostedTool] = []
+    output_format: JsonObject | None = None
 
 
 class GoogleExt(Ext, tag="gemini"):

@@ -80,7 +80,8 @@ def implied_block(delta: d.TextDelta | d.ThinkingDelta | d.RefusalDelta | d.Tool
 
 
 def update_head(head: AiResponse, news: AiResponse) -> None:
-    head.id = news.id or head.id
+    # Some hosts change the id in mid-stream, which the SDKs refuse.
+    head.id = head.id or news.id
     head.model = news.model or head.model
     bag = head.vendor.passthrough_safe | news.vendor.passthrough_safe
     head.vendor = replace(news.vendor, passthrough_safe=bag)
@@ -160,9 +161,11 @@ def unfold(response: AiResponse, *, piece_length: int | None = None) -> Iterator
     """A stream that folds to `response`, with its texts cut into pieces of at most `piece_length` characters."""
     head = AiResponse(response.id, response.model, vendor=response.vendor, extra=response.extra, origin=response.origin)
     yield d.ResponseLifecycle(head)
-    if response.usage.input_tokens is not None:
+    if response.error is not None and response.usage != Usage():
+        yield d.UsageDelta(response.usage)
+    elif response.usage.input_tokens is not None:
         # Providers count the prompt first, and the output as it grows.
-        so_far = min(response.usage.output_tokens or 0, 1)
+        so_far = response.usage.output_tokens and 1
         yield d.UsageDelta(replace(response.usage, output_tokens=so_far, reasoning_tokens=None, reported_total=None))
     index = 0
     for number, choice in enumerate([response, *response.alternatives]):

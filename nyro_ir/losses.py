@@ -13,6 +13,7 @@ from nyro_ir.node import Node, children
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES, Protocol, same_vendor
 from nyro_ir.request import AiRequest, GenerationConfig, Message, ReasoningConfig, ResponseFormat, ToolConfig, ToolSpec
 from nyro_ir.response import AiResponse, Usage
+from nyro_ir.schemas import meets_strict_mode
 
 
 class Loss(msgspec.Struct, frozen=True):
@@ -122,7 +123,8 @@ class Audit:
             elif type(value) is list and isinstance(value[0], HostedTool):
                 for index, tool in enumerate(value):
                     if bridges.is_namespace(tool.spec):
-                        yield f"/{field}/{index}/spec/description", "the namespace's tools are declared one by one"
+                        for path in _lost_from_namespace(tool.spec, self._target):
+                            yield f"/{field}/{index}/spec/{path}", "the namespace's tools are declared one by one"
                     else:
                         yield f"/{field}/{index}", f"only {ext.owner} has this tool"
             elif not bridges.is_allowed_tools(value):
@@ -142,6 +144,18 @@ class Audit:
 def holds_cache_marks(source: Protocol | None, target: Protocol) -> bool:
     """Some Chat hosts take Anthropic's markers, so a Chat request keeps the ones that it came with."""
     return target == ANTHROPIC or source == target == CHAT
+
+
+def _lost_from_namespace(spec: dict[str, Any], target: Protocol) -> Iterator[str]:
+    yield from (escape(key) for key, value in spec.items() if key not in ("type", "tools") and value is not None)
+    for index, member in enumerate(spec["tools"]):
+        if type(member) is not dict or not member.get("name"):
+            yield f"tools/{index}"
+            continue
+        carried = {"type", "name", "description", "parameters"}
+        if target != GEMINI and meets_strict_mode(member.get("parameters")):
+            carried.add("strict")
+        yield from (f"tools/{index}/{escape(key)}" for key in member if key not in carried and member[key])
 
 
 def _says_something(value: Any) -> bool:

@@ -27,6 +27,8 @@ class Hints(msgspec.Struct, omit_defaults=True, repr_omit_defaults=True, forbid_
     """The lengths of the wire pieces that were joined into one text."""
     cases: str = ""
     """The letter case of each `type` in a Gemini schema, in document order."""
+    pointed: list[str] = []
+    """Paths where an integer was written with a decimal point."""
 
 
 class Node(

@@ -4,7 +4,7 @@ from nyro_ir.codecs.anthropic.content import read_block, write_blocks
 from nyro_ir.codecs.shared.answers import for_client
 from nyro_ir.codecs.shared.ids import mint
 from nyro_ir.codecs.shared.reading import constant, each, keep, need, take, take_object, within
-from nyro_ir.codecs.shared.rows import Rows, UsageRows
+from nyro_ir.codecs.shared.rows import Rows, UsageRows, fit_parts
 from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.ext import VendorExtensions
@@ -54,6 +54,7 @@ def write_head(response: AiResponse, writer: Writer) -> JsonObject:
 
 
 def write_usage(usage: Usage, writer: Writer) -> JsonObject:
+    usage = fit_parts(usage, "input_tokens", ("cache_read_tokens", "cache_write_tokens"), writer)
     uncached = None if usage.input_tokens is None else usage.input_tokens - _cached(usage)
     if writer.exact:
         return writer.finish(_USAGE.write(usage, input_tokens=uncached), usage)

@@ -21,7 +21,7 @@ from nyro_ir.ext import VendorExtensions
 from nyro_ir.folding import Draft
 from nyro_ir.jsonio import JsonObject, copy, dumps_text
 from nyro_ir.protocol import ANTHROPIC as ME
-from nyro_ir.response import AiResponse
+from nyro_ir.response import AiResponse, Usage
 from nyro_ir.sse import frame
 
 _PIECES: dict[str, tuple[str, tuple[type, ...]]] = {
@@ -147,13 +147,14 @@ class EventWriter(StreamWriter):
     protocol = ME
     _blocks = 0
     _early: frozenset[str] = frozenset()
+    _first_usage = Usage()
 
     def begin(self) -> None:
         head, writer = self.head, self.writer
         message = response.write_head(head, writer)
         message |= {"content": [], "stop_reason": None, "stop_sequence": None}
         message["usage"] = {"input_tokens": 0, "output_tokens": 0} | response.write_usage(head.usage, writer)
-        self._early = frozenset(head.extra)
+        self._early, self._first_usage = frozenset(head.extra), head.usage
         self._send("message_start", message=writer.finish(message, head))
 
     def start(self, draft: Draft) -> None:
@@ -211,6 +212,20 @@ class EventWriter(StreamWriter):
         self._send("message_stop")
 
     def fail(self, error: AiError) -> None:
+        head, writer = self.head, self.writer
+        if head.usage.total_tokens is not None:
+            self._begin()
+        stop = response.STOPS.write(head, writer) if writer.exact else None
+        unfinished = [draft for draft in self._drafts.values() if draft.position is not None]
+        # Closing a call that was cut off would make it look whole.
+        only_prose = all(isinstance(draft.block, Text | Thinking | Refusal) for draft in unfinished)
+        if only_prose and (stop or head.usage != self._first_usage):
+            self._begin()
+            for draft in unfinished:
+                self._send("content_block_stop", index=draft.position)
+            usage = {"output_tokens": 0} | response.write_usage(head.usage, writer)
+            delta = {"stop_reason": stop, "stop_sequence": head.stop_sequence if stop else None}
+            self._send("message_delta", delta=delta, usage=usage)
         self.out.append(frame(errors.write(error)[1], "error"))
 
     def _open(self, draft: Draft, block: ContentBlock) -> None:

@@ -7,7 +7,7 @@ from nyro_ir.codecs.shared.answers import for_client, links, span_in
 from nyro_ir.codecs.shared.choices import read_choices, write_choices
 from nyro_ir.codecs.shared.ids import mint
 from nyro_ir.codecs.shared.reading import constant, each, hints, keep, omitted, take, take_list, take_object, within
-from nyro_ir.codecs.shared.rows import Rows, UsageRows, settle_total
+from nyro_ir.codecs.shared.rows import Rows, UsageRows, fit_parts, settle_total
 from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import Citation, ContentBlock, Span, Text, ToolUse
@@ -141,6 +141,7 @@ def write_citations(blocks: list[ContentBlock], offset: int, writer: Writer) -> 
 
 
 def write_usage(usage: Usage, writer: Writer) -> JsonObject:
+    usage = fit_parts(usage, "output_tokens", ("reasoning_tokens",), writer)
     counts = {"reported_total": usage.total_tokens}
     for name, part in (("input_tokens", usage.tool_prompt_tokens), ("output_tokens", usage.reasoning_tokens)):
         if (total := getattr(usage, name)) is not None:

@@ -24,7 +24,7 @@ from nyro_ir.jsonio import JsonObject, copy
 from nyro_ir.node import Node
 from nyro_ir.protocol import GEMINI as ME
 from nyro_ir.renames import Renames
-from nyro_ir.response import AiResponse
+from nyro_ir.response import AiResponse, Usage
 from nyro_ir.sse import SseEvent, frame
 
 _LEADING = b"\xef\xbb\xbf \t\r\n"
@@ -167,6 +167,7 @@ class EventWriter(StreamWriter):
         self._text_bytes: dict[int, int] = defaultdict(int)
         self._extras: dict[int, JsonObject] = defaultdict(dict)
         self._envelope: JsonObject | None = None
+        self._sent_usage = Usage()
 
     def head_changed(self) -> None:
         self._envelope = None
@@ -219,6 +220,14 @@ class EventWriter(StreamWriter):
         if status == 200:
             usage = response.write_usage(self.head.usage, self.writer)
             body = response.ROWS.write(body, self.head, self.writer) | ({"usageMetadata": usage} if usage else {})
+        else:
+            stops = [
+                {"index": number, "finishReason": answer.raw_stop_reason}
+                for number, answer in sorted(self.choices.items())
+                if self.writer.exact and answer.raw_stop_reason
+            ]
+            if stops or self.head.usage != self._sent_usage:
+                self._send(stops or [self._candidate(0, [{"text": ""}])])
         self.out.append(frame(body))
 
     def _candidate(self, number: int, parts: list[JsonObject]) -> JsonObject:
@@ -226,6 +235,7 @@ class EventWriter(StreamWriter):
 
     def _send(self, candidates: list[JsonObject]) -> None:
         # The API repeats the counts so far in every chunk.
+        self._sent_usage = self.head.usage
         usage = response.write_usage(self.head.usage, self.writer)
         if self._envelope is None:
             self._envelope = self.writer.finish(response.ROWS.write({}, self.head, self.writer), self.head)

@@ -58,8 +58,10 @@ def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) 
     limit = request.generation.max_tokens
     # An old limit that the new one overrules is left for `extra`.
     if body.get(_OLD_LIMIT) is not None and limit in (None, body[_OLD_LIMIT]):
-        whole = type(body[_OLD_LIMIT]) is float and body[_OLD_LIMIT].is_integer()
-        request.generation.max_tokens = body.pop(_OLD_LIMIT) if whole else need(body, _OLD_LIMIT, int)
+        if type(body[_OLD_LIMIT]) is float and body[_OLD_LIMIT].is_integer():
+            body[_OLD_LIMIT] = int(body[_OLD_LIMIT])
+            hints(request, ME).pointed.append(_OLD_LIMIT)
+        request.generation.max_tokens = need(body, _OLD_LIMIT, int)
         hints(request, ME).forms.append(_OLD_LIMIT if limit is None else _BOTH_LIMITS)
     return keep(request, body, ME)
 

@@ -9,6 +9,7 @@ from nyro_ir.codecs.shared.reading import constant, hints, keep, need, take, tak
 from nyro_ir.codecs.shared.rows import Rows, UsageRows, settle_total
 from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer
+from nyro_ir.errors import AiError, AiErrorKind
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.ext import VendorExtensions
 from nyro_ir.homing import table
@@ -28,13 +29,20 @@ def read(body: JsonObject) -> AiResponse:
     response = AiResponse(vendor=VendorExtensions(ME))
     if type(body.get("error")) is dict:
         response.error = errors.read(200, {"error": body.pop("error")})
-    elif body.keys().isdisjoint(("choices", "id")):
+    elif not body:
         raise DecodeError("an array is required", "/choices")
+    elif body.get("choices") is None:
+        response.error = _no_answer()
     read_choices(body, "choices", response, _read_choice, ME)
     response.usage = within(take_object(response, body, "usage", ME), read_usage, "usage")
     constant(response, body, "object", "chat.completion", ME)
     ROWS.read(body, response)
     return keep(response, body, ME)
+
+
+def _no_answer() -> AiError:
+    """Some hosts send a 200 that is no completion. It is kept whole, and is never passed off as an empty answer."""
+    return AiError(AiErrorKind.SERVER_ERROR, "The body has no choices.", 200)
 
 
 def _read_choice(wire: JsonObject, answer: AiResponse, holder: Node) -> None:
@@ -61,7 +69,7 @@ def write(response: AiResponse, writer: Writer) -> JsonObject:
         body["choices"] = choices
     if usage := write_usage(response.usage, writer):
         body["usage"] = usage
-    if response.error is not None:
+    if response.error is not None and response.error != _no_answer():
         body["error"] = errors.write(response.error)[1]["error"]
     return writer.finish(body, response)
 

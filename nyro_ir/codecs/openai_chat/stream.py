@@ -153,7 +153,19 @@ class EventWriter(StreamWriter):
         self.out.append(b"data: [DONE]\n\n")
 
     def fail(self, error: AiError) -> None:
-        self.out.append(frame(errors.write(error)[1]))
+        body = errors.write(error)[1]
+        # They share the error's chunk, so that no client can see a finish without the failure.
+        stops = [
+            {"index": number, "delta": {}, "finish_reason": response.finish_reason(answer, self.writer)}
+            for number, answer in sorted(self.choices.items())
+            if self.writer.exact and answer.stop_reason is not None
+        ]
+        if self.include_usage and (usage := response.write_usage(self.head.usage, self.writer)):
+            body["usage"] = usage
+        if stops:
+            self._chunk(stops, **body)
+        else:
+            self.out.append(frame(body))
 
     def _choice(self, number: int) -> _Written:
         if number not in self._written:

@@ -13,7 +13,7 @@ from nyro_ir.codecs.openai_responses.items import RAW_REASONING, write_item
 from nyro_ir.codecs.shared.answers import with_carrier
 from nyro_ir.codecs.shared.ids import digest
 from nyro_ir.codecs.shared.stream_writer import StreamWriter
-from nyro_ir.content import ContentBlock, Refusal, Text, Thinking, ToolKind, ToolUse
+from nyro_ir.content import ContentBlock, Refusal, ServerToolUse, Text, Thinking, ToolKind, ToolUse
 from nyro_ir.errors import AiError, AiErrorKind
 from nyro_ir.folding import Draft
 from nyro_ir.jsonio import JsonObject
@@ -54,7 +54,9 @@ class EventWriter(StreamWriter):
                 draft, (write_item(block, self._new_id(), self.writer) or {}) | empty | {"status": "in_progress"}
             )
         elif not is_part(block) and not isinstance(block, Thinking):
-            if (item := write_item(block, self._new_id(), self.writer)) is not None:
+            item = write_item(block, self._new_id(), self.writer)
+            # The API may give its own tool another call id when the item is done, which the SDKs refuse.
+            if item is not None and not (isinstance(block, ServerToolUse) and "call_id" in item):
                 self._add_item(draft, item)
         elif self.writer.exact and is_part(block):
             self._open_part(draft)
@@ -85,6 +87,8 @@ class EventWriter(StreamWriter):
             if block.signature or self.writer.exact:
                 self._whole(block)
             return
+        if isinstance(block, ServerToolUse):
+            self._add_late(draft, block)
         if draft.position is None or (item := write_item(block, self._new_id(), self.writer)) is None:
             return
         if "id" in self._output[-1]:
@@ -101,6 +105,8 @@ class EventWriter(StreamWriter):
 
     def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
         if isinstance(delta, d.ServerToolEvent) and draft is not None:
+            if isinstance(draft.block, ServerToolUse):
+                self._add_late(draft, draft.block)
             place = {"output_index": len(self._output) - 1} | ({"item_id": delta.item_id} if delta.item_id else {})
             self._emit({"type": delta.event_type, **place, **delta.payload})
         elif isinstance(delta, d.ForeignEvent) and delta.event_type != NEXT_SUMMARY:
@@ -203,6 +209,10 @@ class EventWriter(StreamWriter):
         item = write_item(block, self._new_id(), self.writer) or {}
         self._add_item(Draft(block), item)
         self._item_done(item)
+
+    def _add_late(self, draft: Draft, block: ContentBlock) -> None:
+        if draft.position is None and (item := write_item(block, self._new_id(), self.writer)) is not None:
+            self._add_item(draft, item | ({"status": "in_progress"} if "status" in item else {}))
 
     def _add_item(self, draft: Draft, item: JsonObject) -> None:
         self._close_message()

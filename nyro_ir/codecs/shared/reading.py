@@ -31,6 +31,24 @@ def wrong_type(expected: str, value: Any, *path: str) -> DecodeError:
     )
 
 
+def as_written(error: DecodeError, body: Any) -> DecodeError:
+    """Point into the body as it was sent. Readers see Gemini's keys in camel case, and a lone object as a list."""
+    steps = []
+    for step in error.pointer.split("/")[1:]:
+        if type(body) is list:
+            body = body[int(step)] if step.isdecimal() and int(step) < len(body) else None
+        elif type(body) is dict and step not in body:
+            if step == "0":
+                continue
+            step = next((key for key in body if key.replace("_", "") == step.lower()), step)
+            body = body.get(step)
+        elif type(body) is dict:
+            body = body[step]
+        steps.append(step)
+    error.pointer = "".join(f"/{step}" for step in steps)
+    return error
+
+
 def take(wire: JsonObject, key: str, kind: type[T], at: str = "") -> T | None:
     """Remove an optional value. A null is left behind, to be kept as a hint."""
     value = wire.get(key)

@@ -110,7 +110,8 @@ class UsageRows:
             holder = take_object(usage, wire, parent, self._protocol) if parent else wire
             for key, name in rows:
                 if (value := holder.get(key)) is not None:
-                    count = value if type(value) is int else _integer(value, key, usage, self._protocol)
+                    path = f"{parent}/{key}" if parent else key
+                    count = value if type(value) is int else _integer(value, path, usage, self._protocol)
                     if count is None:
                         raise wrong_type("an integer", value, parent, key)
                     setattr(usage, name, count)
@@ -140,10 +141,25 @@ def settle_total(usage: Usage, protocol: Protocol, key: str) -> Usage:
     return usage
 
 
-def _integer(value: Any, key: str, node: Node, protocol: Protocol) -> int | float | None:
+def fit_parts(usage: Usage, whole: str, parts: tuple[str, ...], writer: Writer) -> Usage:
+    """Some hosts report parts that add up to more than their whole. A target that sums them would overcount."""
+    room = getattr(usage, whole)
+    if writer.exact or room is None:
+        return usage
+    for part in parts:
+        count = getattr(usage, part) or 0
+        if count > max(room, 0):
+            writer.lose(usage, part, f"it was cut to fit within {whole}")
+            usage = writer.amend(usage, **{part: max(room, 0)})
+        room -= count
+    return usage
+
+
+def _integer(value: Any, key: str, node: Node, protocol: Protocol) -> int | None:
     """JSON Schema counts 5.0 as an integer, and Gemini writes an int64 as a string."""
     if type(value) is float and value.is_integer():
-        return value
+        hints(node, protocol).pointed.append(key)
+        return int(value)
     if protocol == GEMINI and type(value) is str and value.removeprefix("-").isdecimal() and len(value) <= 20:  # noqa: SIM102
         if str(int(value)) == value:
             hints(node, protocol).quoted.append(key)

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from nyro_ir import deltas as d
 from nyro_ir.codecs.shared.failures import mid_stream
-from nyro_ir.codecs.shared.reading import wrong_type
+from nyro_ir.codecs.shared.reading import as_written, wrong_type
 from nyro_ir.content import ContentBlock, Refusal, Text, Thinking, ToolUse
 from nyro_ir.errors import AiError, AiErrorKind, cut_stream
 from nyro_ir.exceptions import DecodeError
@@ -74,7 +74,10 @@ class StreamReader(ABC):
             if event.unterminated:
                 return
             raise wrong_type("an object", payload)
-        self.event(payload, event.name)
+        try:
+            self.event(payload, event.name)
+        except DecodeError as error:
+            raise as_written(error, loads(event.data)) from None
         self._events += 1
 
     def head(self, response: AiResponse) -> None:

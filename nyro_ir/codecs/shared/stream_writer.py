@@ -19,7 +19,10 @@ from nyro_ir.response import AiResponse
 
 
 class StreamWriter(ABC):
-    """A stop reason is written only with `Done`, so that a stream which fails after it never looks finished."""
+    """A stop reason waits for `Done`, so that a stream which fails after it never looks finished.
+
+    A failure passes on the usage so far, which is billed all the same, and to its own protocol the stop reason too.
+    """
 
     protocol: ClassVar[Protocol]
     one_block_at_a_time: ClassVar[bool] = True
@@ -106,7 +109,8 @@ class StreamWriter(ABC):
             return
         match delta:
             case d.ResponseLifecycle():
-                update_head(self.head, delta.response)
+                too_late = self.begun and not self.writer.exact
+                update_head(self.head, replace(delta.response, id=None) if too_late else delta.response)
                 if not self.begun:
                     self.writer = Writer(self.head.vendor.protocol, self.protocol, answering=True)
                     self.writer.renames = self._renames

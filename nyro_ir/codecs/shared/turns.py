@@ -99,6 +99,8 @@ class Turns:
         if not self._limits.media_in_results:
             step.media += [block for block in content if isinstance(block, Media)]
             content = [block for block in content if not isinstance(block, Media)]
+        if result.tool_use_id and result.tool_use_id != call.id:
+            self._writer.lose(result, "tool_use_id", f"it became {call.id}, as its call's did")
         amended = self._writer.amend(result, tool_use_id=call.id, name=call.name, kind=call.kind, content=content)
         step.results.append(amended)
 

@@ -129,6 +129,10 @@ def _respell(wire: JsonObject, spelling: Hints) -> None:
         parent, key = _locate(wire, path)
         if type(parent.get(key)) is int:
             parent[key] = str(parent[key])
+    for path in spelling.pointed:
+        parent, key = _locate(wire, path)
+        if type(parent.get(key)) is int and parent[key].bit_length() < 1024:
+            parent[key] = float(parent[key])
     for path in spelling.single:
         parent, key = _locate(wire, path)
         if type(parent.get(key)) is list and len(parent[key]) == 1:

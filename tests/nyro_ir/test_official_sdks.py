@@ -1,0 +1,108 @@
+"""The vendors' own SDKs read each converted stream. Nothing leaves the process: their transports are mocks."""
+
+import json
+
+import anthropic
+import httpx
+import httpx2
+import openai
+import pytest
+from google import genai
+
+from tests.nyro_ir.traffic import ANTHROPIC, CHAT, GEMINI, RESPONSES, breaches, calls_of, converted, folded, text_of
+
+BASE_URL = "http://127.0.0.1:9"
+HELLO = [{"role": "user", "content": "Hello"}]
+STOP_WORDS = {
+    CHAT: {"tool_use": "tool_calls", "max_tokens": "length", "content_filter": "content_filter", None: "stop"},
+    RESPONSES: {"max_tokens": "max_output_tokens", "content_filter": "content_filter", None: "completed"},
+    ANTHROPIC: {"content_filter": "refusal", "other": "end_turn"},
+    GEMINI: {"max_tokens": "MAX_TOKENS", "content_filter": "SAFETY", "refusal": "SAFETY", None: "STOP"},
+}
+
+
+class Sdks:
+    """Each method gives the text, the calls and the stop word that one SDK makes of `self.data`."""
+
+    def __init__(self):
+        self.data = b""
+        self.openai = openai.OpenAI(api_key="x", base_url=BASE_URL, http_client=self.client(httpx2))
+        self.anthropic = anthropic.Anthropic(api_key="x", base_url=BASE_URL, http_client=self.client(httpx2))
+        options = {"base_url": BASE_URL, "httpx_client": self.client(httpx)}
+        self.google = genai.Client(api_key="x", vertexai=False, http_options=options)
+
+    def client(self, library):
+        def respond(request):
+            return library.Response(200, headers={"content-type": "text/event-stream"}, content=self.data)
+
+        return library.Client(transport=library.MockTransport(respond), trust_env=False)
+
+    def chat(self):
+        with self.openai.chat.completions.stream(model="m", messages=HELLO) as stream:
+            choice = stream.until_done().current_completion_snapshot.choices[0]
+        message = choice.message
+        calls = [
+            (call["custom"]["name"], {"input": call["custom"]["input"]})
+            if call["type"] == "custom"
+            else (call["function"]["name"], json.loads(call["function"]["arguments"]))
+            for call in message.to_dict(warnings=False).get("tool_calls") or []
+        ]
+        return (message.content or "") + (message.refusal or ""), calls, choice.finish_reason
+
+    def responses(self):
+        with self.openai.responses.stream(model="m", input="Hello") as stream:
+            events = list(stream)
+        final = events[-1].response
+        text = "".join(e.delta for e in events if e.type in ("response.output_text.delta", "response.refusal.delta"))
+        parts = [part for item in final.output if item.type == "message" for part in item.content]
+        assert text == "".join(part.text if part.type == "output_text" else part.refusal for part in parts)
+        calls = [
+            (item.name, json.loads(item.arguments) if item.type == "function_call" else {"input": item.input})
+            for item in final.output
+            if item.type in ("function_call", "custom_tool_call")
+        ]
+        return text, calls, final.incomplete_details.reason if final.incomplete_details else final.status
+
+    def messages(self):
+        with self.anthropic.beta.messages.stream(model="m", max_tokens=1, messages=HELLO) as stream:
+            final = stream.get_final_message()
+        calls = [(block.name, block.input) for block in final.content if block.type == "tool_use"]
+        return "".join(block.text for block in final.content if block.type == "text"), calls, final.stop_reason
+
+    def generate_content(self):
+        config = {"automatic_function_calling": {"disable": True}}
+        chunks = self.google.models.generate_content_stream(model="m", contents="Hello", config=config)
+        first = [candidate for chunk in chunks for candidate in chunk.candidates or [] if not candidate.index]
+        parts = [part for candidate in first if candidate.content for part in candidate.content.parts or []]
+        calls = [(part.function_call.name, part.function_call.args or {}) for part in parts if part.function_call]
+        return "".join(part.text or "" for part in parts if not part.thought), calls, first[-1].finish_reason
+
+    def read(self, protocol, data):
+        self.data = data
+        readers = {CHAT: self.chat, RESPONSES: self.responses, ANTHROPIC: self.messages, GEMINI: self.generate_content}
+        return readers[protocol]()
+
+
+@pytest.fixture(scope="module")
+def sdks():
+    return Sdks()
+
+
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings", "ignore:.* is not a valid ")
+@pytest.mark.parametrize("target", STOP_WORDS)
+def test_the_sdk_adds_a_converted_stream_up_to_the_same_answer(recorded_streams, sdks, target):
+    def differences(stream):
+        source, words = folded(stream.protocol, stream.data), STOP_WORDS[target]
+        try:
+            read = sdks.read(target, converted(stream.protocol, target, stream.data))
+        except (openai.APIError, anthropic.APIError, genai.errors.APIError) as error:
+            return None if source.error and source.error.message[:40] in str(error) else repr(error)
+        if source.error:
+            return "the SDK did not raise"
+        stop = words.get(source.stop_reason) or words.get(None, source.stop_reason)
+        if source.stop_reason == "refusal" and target in (CHAT, RESPONSES) and stream.protocol == ANTHROPIC:
+            stop = "content_filter"
+        expected = (text_of(source), calls_of(source), stop)
+        return [pair for pair in zip(expected, read, strict=True) if pair[0] != pair[1]]
+
+    assert breaches(recorded_streams, differences) == {}

@@ -1,0 +1,119 @@
+"""The stream laws, on every recorded stream and toward all four protocols."""
+
+import random
+
+import pytest
+
+import nyro_ir as ir
+from tests.nyro_ir.traffic import (
+    PROTOCOLS,
+    RESPONSES,
+    breaches,
+    calls_of,
+    converted,
+    folded,
+    text_of,
+    thinking_of,
+)
+
+each_target = pytest.mark.parametrize("target", PROTOCOLS)
+STOPS_ALIKE = {"stop_sequence": "end_turn", "pause_turn": "end_turn", "refusal": "content_filter"}
+
+
+def pieces(data, seed):
+    """Single bytes for a short stream, and pieces of random lengths for a long one."""
+    lengths, start = random.Random(seed), 0
+    while start < len(data):
+        end = start + (1 if len(data) < 3000 else lengths.randint(1, 200))
+        yield data[start:end]
+        start = end
+
+
+def test_folding_gives_the_same_however_the_bytes_are_cut(recorded_streams):
+    def differs(stream):
+        return folded(stream.protocol, *pieces(stream.data, stream.id)) != folded(stream.protocol, stream.data)
+
+    assert breaches(recorded_streams, differs) == {}
+
+
+def test_a_stream_written_back_to_its_own_protocol_folds_to_the_same(recorded_streams):
+    def differences(stream):
+        before = folded(stream.protocol, stream.data)
+        after = folded(stream.protocol, converted(stream.protocol, stream.protocol, stream.data))
+        if before.stop_reason and not before.raw_stop_reason:
+            # Some hosts send no finish reason, and the grammar makes us write one.
+            before.raw_stop_reason = "tool_calls" if calls_of(before) else "stop"
+        return before != after and [
+            name for name in before.__struct_fields__ if getattr(before, name) != getattr(after, name)
+        ]
+
+    assert breaches(recorded_streams, differences) == {}
+
+
+def meaning(response):
+    return {
+        "text": text_of(response),
+        "thinking": thinking_of(response),
+        "calls": calls_of(response),
+        "stop": None if response.error else STOPS_ALIKE.get(response.stop_reason, response.stop_reason),
+        "counts": (response.usage.input_tokens or 0, response.usage.output_tokens or 0),
+        "failure": response.error and (response.error.root_kind, response.error.message),
+    }
+
+
+@each_target
+def test_a_converted_stream_folds_to_the_same_meaning(recorded_streams, target):
+    def differences(stream):
+        data = converted(stream.protocol, target, stream.data)
+        before, after = meaning(folded(stream.protocol, stream.data)), meaning(folded(target, data))
+        if before["failure"] and target == RESPONSES and b'"usage":{' in data:
+            # The counts are in `response.failed`, after the error at which a decoder stops.
+            final = ir.decode_response(target, ir.jsonio.loads(data.rpartition(b"data: ")[2])["response"])
+            after["counts"] = meaning(final)["counts"]
+        return [(name, before[name], after[name]) for name in before if before[name] != after[name]]
+
+    assert breaches(recorded_streams, differences) == {}
+
+
+@each_target
+def test_text_leaves_as_soon_as_it_arrives(recorded_streams, target):
+    def held_back(stream):
+        encoder, open_blocks, held = ir.StreamEncoder(target), [], []
+        for delta in ir.decode_stream(stream.protocol, [stream.data]):
+            written = encoder.feed(delta)
+            if isinstance(delta, ir.ItemStart) and delta.choice == 0:
+                open_blocks.append(delta.index)
+            elif isinstance(delta, ir.ItemDone) and delta.index in open_blocks:
+                open_blocks.remove(delta.index)
+            elif isinstance(delta, ir.TextDelta) and open_blocks[:1] == [delta.index] and not written:
+                held.append(delta)
+        return held
+
+    assert breaches(recorded_streams, held_back) == {}
+
+
+@each_target
+def test_a_cut_stream_never_ends_as_a_success(recorded_streams, target):
+    endings = (b'"finish_reason":"', b'"finish_reason": "', b"[DONE]", b"finishReason", b"message_stop")
+    endings += (b"response.completed", b"response.incomplete")
+
+    def succeeds(stream):
+        end = min((place for ending in endings if (place := stream.data.find(ending)) >= 0), default=len(stream.data))
+        cuts = (random.Random(stream.id).randrange(min(end, 20_000)), *([end] if end < 20_000 else []))
+        outputs = [converted(stream.protocol, target, stream.data[:cut]) for cut in cuts]
+        return [
+            cut
+            for cut, output in zip(cuts, outputs, strict=True)
+            if folded(target, output).error is None or any(ending in output for ending in endings)
+        ]
+
+    assert breaches(recorded_streams, succeeds) == {}
+
+
+def test_unfolding_an_answer_gives_a_stream_that_folds_back_to_it(recorded_answers):
+    def differs(answer):
+        whole = answer.decode()
+        again = ir.fold(ir.unfold(whole, piece_length=50))
+        return (again.content, again.usage, again.stop_reason) != (whole.content, whole.usage, whole.stop_reason)
+
+    assert breaches(recorded_answers, differs) == {}
