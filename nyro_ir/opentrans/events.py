@@ -90,7 +90,7 @@ class StreamNormalizer:
     def _head(self, head: AiResponse) -> StreamEvent:
         """A later head keeps its id and model only where they are news, so that an edit of the first one lasts."""
         first, self._started = not self._started, True
-        new_id = None if first or self._id else head.id
+        new_id = None if (first and head.id) or self._id else head.id
         new_model = None if first or head.model == self._model else head.model
         self._id, self._model = self._id or head.id or "", head.model or self._model
         extra = _riding(d.ResponseLifecycle(replace(head, id=new_id, model=new_model)))
@@ -134,7 +134,7 @@ class StreamMarshaller:
             self._started, head = True, AiResponse()
             if isinstance(riding, d.ResponseLifecycle):
                 head, riding = riding.response, None
-            deltas.append(d.ResponseLifecycle(replace(head, id=event.id or None, model=event.model or None)))
+            deltas.append(d.ResponseLifecycle(replace(head, id=event.id or head.id, model=event.model or None)))
         if event.usage is not None:
             deltas.append(d.UsageDelta(full_usage(event.usage)))
         if event.delta is not None and (riding is None or event.delta != ContentPart(PartType.TEXT)):

@@ -5,6 +5,8 @@ from typing import Any
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Node
 
+_ALWAYS_THERE = ("source", "generation", "tool_config", "reasoning", "vendor")
+
 
 def lift(form: JsonObject, key: str) -> str:
     """An empty string stays behind, which tells it from an absent one."""
@@ -12,7 +14,8 @@ def lift(form: JsonObject, key: str) -> str:
 
 
 def without_empty(form: JsonObject) -> JsonObject:
-    return {key: value for key, value in form.items() if value != {}}
+    """Only for nodes that are always there: an empty `cache_control` is still a breakpoint."""
+    return {key: value for key, value in form.items() if value != {} or key not in _ALWAYS_THERE}
 
 
 def restored(extra: JsonObject, kind: type[Node], **lifted: Any) -> JsonObject:
