@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from nyro_conformance.cli import convert, regen, run
+from nyro_conformance.cli import convert, lint, regen, run
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.reports.plain import printable
 
@@ -16,6 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run.run)
+app.command()(lint.lint)
 app.command()(convert.convert)
 app.command()(regen.regen)
 

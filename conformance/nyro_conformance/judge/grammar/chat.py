@@ -28,6 +28,9 @@ CALL_REPEATED = rule(
 CALL_INCOMPLETE = rule("stream.chat.call-incomplete", MUST, "A call is given an id, a type and a name.", _SDK)
 AFTER_FINISH = rule("stream.chat.after-finish", MUST, "No content follows the finish reason of its choice.", _SDK)
 FINISH_REPEATED = rule("stream.chat.finish-repeated", SHOULD, "A choice finishes once.", _DOCS)
+FINISH_MISSING = rule(
+    "stream.chat.finish-missing", SHOULD, "A choice gets a finish reason, or the Node SDK's stream() throws.", _SDK
+)
 AFTER_DONE = rule("stream.chat.after-done", MUST, "Nothing of the answer follows [DONE], where the SDKs stop.", _SDK)
 DONE_MARKER = rule("stream.chat.done-marker", SHOULD, "A finished stream ends with one [DONE].", _DOCS)
 
@@ -142,6 +145,8 @@ class _Choice:
     def close(self) -> Iterator[Violation]:
         if not self.has_role:
             yield ROLE(f"The choice that event {self.opened_at} opens is never given a role.")
+        if not self.finished:
+            yield FINISH_MISSING(f"The choice that event {self.opened_at} opens never gets a finish reason.")
         for call in self.calls:
             for member, value in (("id", call.id), ("name", call.name), ("type", call.type)):
                 if not value:

@@ -106,7 +106,7 @@ def check(body: JsonObject, path: str, headers: Mapping[str, str]) -> Iterator[V
     for pointer, block in located(body, "system"):
         yield from _check_block(pointer, block, "system")
     yield from _check_messages(body)
-    yield from _check_turns(_turns(body))
+    yield from _check_turns(_turns(body), continues=string(body, "thread", "type") == "continue")
     yield from _check_tools(body)
     yield from _check_thinking(body, headers.get("anthropic-beta", ""))
     yield from _check_breakpoints(body)
@@ -149,8 +149,9 @@ def _check_messages(body: JsonObject) -> Iterator[Violation]:
                     yield from _check_block(inner_place, inner, role)
         texts = [string(block, "text") for block in _blocks(message) if string(block, "type") == "text"]
         if any(text.isspace() for text in texts):
-            # The model itself writes blank blocks between cited ones.
-            broken = BLANK_TEXT if "".join(texts).strip() else EMPTY_TEXT
+            # The model itself writes blank blocks between cited ones, and before it thinks.
+            has_thought = any(string(block, "type") == "thinking" for block in _blocks(message))
+            broken = BLANK_TEXT if has_thought or "".join(texts).strip() else EMPTY_TEXT
             yield broken(f"The message at {pointer} has text that is only whitespace.")
         elif is_prefill and string(_blocks(message)[-1:], 0, "text")[-1:].isspace():
             yield PREFILL(f"The final assistant message, at {pointer}, ends in whitespace.", received=texts[-1:])
@@ -185,8 +186,9 @@ def _check_source(pointer: str, kind: str, source: Any) -> Iterator[Violation]:
             yield API.media(f"The data of the {kind} at {pointer} is not plain base64.", received=data)
 
 
-def _check_turns(turns: list[_Turn]) -> Iterator[Violation]:
-    yield from first_mispairing(_check_pairing(turns))
+def _check_turns(turns: list[_Turn], *, continues: bool) -> Iterator[Violation]:
+    # The first turn of a continued thread answers calls that the server holds.
+    yield from first_mispairing(_check_pairing(turns[1:] if continues and turns and turns[0].role == "user" else turns))
     for call_id, count in Counter(call_id for turn in turns for call_id in turn.ids("tool_use", "id")).items():
         if call_id and count > 1:
             yield CALL_ID(f"{count} calls share one id.", received=call_id)

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
-from typing import Any, NamedTuple
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.members import Members, optional
@@ -20,6 +20,12 @@ _PAIRING = 'the refusal "the number of function response parts is equal to the n
 
 API = ApiRules(GEMINI, _SDK, pairing_source=_PAIRING)
 CALLS_SPLIT = rule("api.gemini.calls-split", SHOULD, "The calls of one step stand in one model turn.", _PAIRING)
+SILENT_TURN = rule(
+    "api.gemini.silent-turn",
+    SHOULD,
+    "A model turn has parts: Vertex AI refuses one without, though the Gemini API takes it.",
+    'the refusal "must include at least one parts field", and accepted recordings',
+)
 SYSTEM_TEXT = rule("api.gemini.system-text", MUST, "The system instruction is text only.", _SDK)
 SIGNATURE = rule(
     "api.gemini.signature",
@@ -99,7 +105,8 @@ def _check_content(pointer: str, content: JsonObject) -> Iterator[Violation]:
     if content.get("content") is not None:
         yield from API.check_foreign_keys(pointer, content, ("content",))
     elif not content.get("parts"):
-        yield API.empty(f"The turn at {pointer} has no parts.")
+        broken = SILENT_TURN if string(content, "role").lower() == "model" else API.empty
+        yield broken(f"The turn at {pointer} has no parts.")
     else:
         yield from API.check_members(pointer, content, {"parts": (list, dict)})
     for place, part in repeated(content, "parts", pointer):
@@ -140,13 +147,13 @@ def _steps(contents: list[_Content]) -> Iterator[_Content]:
 def _check_pairing(contents: list[_Content]) -> Iterator[Violation]:
     """The API counts the responses. It does not hold their ids or names against the calls."""
     steps = [_Content("the start", False, []), *_steps(contents)]
-    for step, following in zip(steps, steps[1:], strict=False):
+    for step, following in pairwise(steps):
         calls, results = len(step.having("functionCall")), len(following.having("functionResponse"))
         if results < calls:
             yield API.unanswered(f"The turn at {step.pointer} has {calls} calls, but the next answers {results}.")
         elif results > calls:
             yield API.orphaned(f"The turn at {following.pointer} answers {results} calls, but {calls} were made.")
-    for content, following in zip(contents, contents[1:], strict=False):
+    for content, following in pairwise(contents):
         if content.having("functionCall") and following.having("functionCall"):
             yield CALLS_SPLIT(f"The calls at {following.pointer} follow a turn of calls.")
 

@@ -1,0 +1,54 @@
+"""nyro-conformance lint"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nyro_conformance.exceptions import SetupError
+from nyro_ir.protocol import Protocol
+
+TrafficFiles = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...", help="JSON bodies, SSE transcripts, JSON Lines, HAR or VCR cassettes; - for standard input."
+    ),
+]
+ProtocolOption = Annotated[
+    Protocol | None, typer.Option(case_sensitive=False, help="The protocol, where no path or record names one.")
+]
+
+
+def lint(
+    paths: TrafficFiles,
+    protocol: ProtocolOption = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on `should` findings too.")] = False,
+    snapshot: Annotated[str | None, typer.Option(metavar="NAME", help="Accept only this snapshot's schemas.")] = None,
+    json: Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Save the report as JSON.")] = None,
+) -> None:
+    """Check recorded traffic against the schemas, API rules and stream grammars, with no gateway."""
+    import msgspec
+    from rich.console import Console
+
+    from nyro_conformance import files
+    from nyro_conformance.results import FORMAT
+    from nyro_conformance.traffic import linting
+    from nyro_conformance.traffic.reading import read_traffic
+    from nyro_conformance.traffic.report import LintReport, print_report
+    from nyro_ir.jsonio import pretty
+
+    if json is not None and json.resolve() in {path.resolve() for path in paths}:
+        raise SetupError(f"{json}: the report would overwrite the traffic")
+    report = LintReport(FORMAT, " ".join(map(str, paths)), [], 0)
+    for path in paths:
+        for found in read_traffic(path):
+            if result := linting.lint(found, protocol=protocol, strict=strict, snapshot=snapshot):
+                report.results.append(result)
+            else:
+                report.skipped += 1
+    print_report(Console(highlight=False, soft_wrap=True), report, strict=strict)
+    if json is not None:
+        files.write(json, pretty(msgspec.to_builtins(report)))
+    if not report.results:
+        raise SetupError("nothing could be checked: these files hold no call of a model")
+    raise typer.Exit(report.exit_status())

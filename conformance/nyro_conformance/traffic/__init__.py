@@ -1,0 +1,1 @@
+"""Recorded traffic: reading it, linting it, and turning it into cases."""

@@ -1,0 +1,40 @@
+"""One recorded exchange, whatever kind of file it came from."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from nyro_conformance.exchange import Reply, Request
+from nyro_ir.protocol import Protocol
+
+
+class Damage(Exception):
+    """Why one entry cannot be used. The text is written for the user."""
+
+
+@dataclass
+class Entry:
+    """Either message may be missing. A request whose path was not recorded has an empty one."""
+
+    request: Request | None = None
+    reply: Reply | None = None
+    protocol: Protocol | None = None
+    """As the file states it."""
+    gaps: list[str] = field(default_factory=list)
+    """What was exchanged but is not in the file, in words."""
+    others_expected: bool = False
+    """The file logs all traffic, so this may have nothing to do with a model."""
+
+
+class Found(NamedTuple):
+    """What stands at one place in a file."""
+
+    place: str
+    """Such as `log.jsonl:12` or `session.har#3`."""
+    number: int | None
+    """Counted from 0 over the entries, however the file is laid out. None if the file is one message."""
+    entry: Entry | Damage
+    own_id: str = ""
+
+    @property
+    def id(self) -> str:
+        return self.own_id or self.place

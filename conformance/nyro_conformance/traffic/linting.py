@@ -1,0 +1,137 @@
+"""The validity rules, applied to recorded traffic with no gateway."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from nyro_conformance.exchange import Reply, Request
+from nyro_conformance.judge.answer_leg import NO_ENDING, WRONG_MODE
+from nyro_conformance.judge.answers import Answer, read_answer
+from nyro_conformance.judge.evidence import Finding, present
+from nyro_conformance.judge.findings import ABSENT, MUST, Violation
+from nyro_conformance.judge.validity.defects import answer_defects, error_defects, request_defects, stream_defects
+from nyro_conformance.pointers import dig, string
+from nyro_conformance.results import Outcome
+from nyro_conformance.traffic.entries import Damage, Entry, Found
+from nyro_conformance.traffic.recognition import is_error_body, recognise
+from nyro_conformance.traffic.secrets import Secrets
+from nyro_conformance.transcript import parsed
+from nyro_ir.exceptions import DecodeError
+from nyro_ir.jsonio import loads
+from nyro_ir.protocol import GEMINI, Protocol
+
+_QUOTED = 300
+
+
+class Linted(msgspec.Struct, omit_defaults=True):
+    id: str
+    outcome: Outcome
+    findings: list[Finding]
+    place: str | None = None
+    """Where the entry is, unless its id says so."""
+    protocol: Protocol | None = None
+    reason: str | None = None
+    """Why there is no verdict."""
+    notes: list[str] = []
+    """What a reader should know, and no rule is about."""
+
+
+def lint(
+    found: Found, *, protocol: Protocol | None = None, strict: bool = False, snapshot: str | None = None
+) -> Linted | None:
+    """None for traffic that is no call of a model."""
+    place = found.place if found.own_id else None
+    try:
+        if isinstance(entry := found.entry, Damage):
+            raise entry
+        if (spoken := recognise(entry, protocol)) is None:
+            return None
+        review = _Review(spoken, entry, snapshot)
+    except (Damage, DecodeError) as damage:
+        return Linted(found.id, Outcome.ERROR, [], place, reason=str(damage))
+    failed = any(strict or finding.level == MUST for finding in review.findings)
+    return Linted(
+        found.id, Outcome.FAIL if failed else Outcome.PASS, review.findings, place, spoken, notes=review.notes
+    )
+
+
+def asks_for_stream(protocol: Protocol, request: Request, body: Any) -> bool | None:
+    """None if the recording does not tell."""
+    if protocol == GEMINI:
+        return "streamgeneratecontent" in request.path.lower() if request.path else None
+    stream = dig(body, "stream")
+    # Bedrock asks for a stream in the path.
+    return None if type(body) is not dict or "anthropic_version" in body else stream is True
+
+
+class _Review:
+    def __init__(self, protocol: Protocol, entry: Entry, snapshot: str | None) -> None:
+        self._protocol, self._snapshot, self._secrets = protocol, snapshot, Secrets(entry)
+        self._headers = entry.request.headers if entry.request else {}
+        self.findings: list[Finding] = []
+        self.notes = list(entry.gaps)
+        request, wants_stream = entry.request, None
+        if request is not None and request.body:
+            body = _parsed_within_limits(request.body)
+            defects = request_defects(protocol, body, path=request.path, headers=self._headers, snapshot=snapshot)
+            self._report(defects, body)
+            # An invalid `stream` is reported once, as such.
+            wants_stream = None if self._has_failed() else asks_for_stream(protocol, request, body)
+        elif entry.reply is None:
+            raise Damage(" and ".join(entry.gaps))
+        if entry.reply is not None:
+            _parsed_within_limits(entry.reply.body)
+            answer = read_answer(protocol, entry.reply)
+            self._report(list(self._check_reply(answer, wants_stream)), answer.json)
+
+    def _has_failed(self) -> bool:
+        return any(finding.level == MUST for finding in self.findings)
+
+    def _report(self, violations: list[Violation], body: Any) -> None:
+        if violations:
+            hide = self._secrets.from_json
+            shown = hide(body)
+            for violation in violations:
+                received = violation.received if violation.received is ABSENT else hide(violation.received)
+                safe = violation._replace(message=hide(violation.message), received=received)
+                self.findings.append(present(safe, None, shown))
+
+    def _check_reply(self, answer: Answer, wants_stream: bool | None) -> Iterator[Violation]:
+        protocol, headers, snapshot = self._protocol, self._headers, self._snapshot
+        if not answer.reply.is_success:
+            yield from self._check_failure(answer.reply, answer.json)
+            return
+        if answer.events is None:
+            defects = answer_defects(protocol, answer.json, headers=headers, snapshot=snapshot)
+            if is_error_body(answer.json):
+                self.notes.append(f"the body is an error, though the status is {answer.reply.status}")
+        else:
+            defects = stream_defects(protocol, answer.events, headers=headers, snapshot=snapshot)
+        yield from defects
+        if any(defect.rule.level == MUST for defect in defects):
+            return
+        if wants_stream is not None and wants_stream != (answer.events is not None):
+            yield WRONG_MODE("A stream was asked for, and none came." if wants_stream else "No stream was asked for.")
+        elif answer.events is not None and answer.ending.failed:
+            self.notes.append("the stream reports an error")
+        elif answer.events is not None and not answer.ending.finished:
+            yield NO_ENDING(f"The stream stops after {len(answer.events)} events, with no ending and no error.")
+
+    def _check_failure(self, reply: Reply, body: Any) -> Iterator[Violation]:
+        said = self._secrets.from_text(string(body, "error", "message") or string(body, 0, "error", "message"))
+        self.notes.append(f"status {reply.status}" + (f": {said[:_QUOTED]}" if said else ""))
+        # A redirect has no envelope, and nor has the page with which a proxy reports that the API is down.
+        status = reply.status or 0
+        if 400 <= status < 500 or (status >= 500 and parsed(reply.body) is not None):
+            yield from error_defects(self._protocol, body, snapshot=self._snapshot)
+
+
+def _parsed_within_limits(data: bytes) -> Any:
+    """A body that is not JSON breaks a rule. One that is past our own limits gets no verdict."""
+    try:
+        return loads(data)
+    except DecodeError as error:
+        if "the limit of" in str(error):
+            raise
+        return None

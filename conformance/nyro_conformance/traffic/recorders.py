@@ -1,0 +1,130 @@
+"""An exchange as each recorder lays it out: a JSON Lines record, a HAR entry, a VCR interaction."""
+
+from collections.abc import Callable
+from typing import Any
+
+from nyro_conformance.exchange import Reply, Request
+from nyro_conformance.pointers import dig, integer, objects, string
+from nyro_conformance.traffic.bodies import body_bytes, from_base64
+from nyro_conformance.traffic.entries import Damage, Entry
+from nyro_ir.exceptions import NyroError
+from nyro_ir.protocol import protocol_named
+
+Headers = dict[str, str]
+_BodyReader = Callable[[Any, Headers], bytes | None]
+"""It gives None where the recorder kept no body."""
+
+
+def is_record(value: Any) -> bool:
+    # A Responses event has a `response` too.
+    return type(value) is dict and ("request" in value or ("response" in value and not string(value, "type")))
+
+
+def from_record(record: Any) -> Entry:
+    if dig(record, "request") is None and dig(record, "response") is None:
+        raise Damage("the record has neither a request nor a response")
+    entry = _entry(record, _stored_body, _stored_body)
+    if record.get("protocol") is not None:
+        try:
+            entry.protocol = protocol_named(str(record["protocol"]).lower())
+        except NyroError as error:
+            raise Damage(str(error)) from None
+    return entry
+
+
+def from_interaction(interaction: Any) -> Entry:
+    return _logged(interaction, _cassette_body, _cassette_body)
+
+
+def from_har_entry(entry: Any) -> Entry:
+    return _logged(entry, _har_request_body, _har_response_body)
+
+
+def _logged(exchange: Any, request_body: _BodyReader, response_body: _BodyReader) -> Entry:
+    request = dig(exchange, "request")
+    if not _path(request):
+        raise Damage("the entry has no request with a URL")
+    if string(request, "method").upper() not in ("", "POST"):
+        return Entry(others_expected=True)
+    entry = _entry(exchange, request_body, response_body)
+    entry.others_expected = True
+    return entry
+
+
+def _entry(exchange: Any, request_body: _BodyReader, response_body: _BodyReader) -> Entry:
+    entry, request, response = Entry(), exchange.get("request"), exchange.get("response")
+    for name, message in (("request", request), ("response", response)):
+        if message is not None and type(message) is not dict:
+            raise Damage(f"the {name} is not an object")
+    if request is not None:
+        headers = _headers(request)
+        body = request_body(request, headers)
+        entry.request = Request(_path(request), headers, body or b"")
+        entry.gaps += [] if body else ["the request's body was not recorded"]
+    # A browser logs the status 0 for a request that got no answer.
+    if response is None or (status := _status(response)) <= 0:
+        entry.gaps.append("no response was recorded")
+    elif (body := response_body(response, headers := _headers(response))) is None:
+        entry.gaps.append("the response's body was not recorded")
+    else:
+        entry.reply = Reply(status, headers, body)
+    return entry
+
+
+def _path(request: Any) -> str:
+    url = string(request, "path") or string(request, "uri") or string(request, "url")
+    _, is_absolute, rest = url.partition("://")
+    return "/" + rest.partition("/")[2] if is_absolute and not url.startswith("/") else url
+
+
+def _status(response: Any) -> int:
+    for path in (("status",), ("status", "code"), ("status_code",), ("code",)):
+        if (status := integer(response, *path)) is not None:
+            return status
+    raise Damage("the response has no numeric status")
+
+
+def _headers(message: Any) -> Headers:
+    stored = message.get("headers")
+    pairs = (
+        stored.items() if type(stored) is dict else [(each.get("name"), each.get("value")) for each in objects(stored)]
+    )
+    headers: dict[str, list[str]] = {}
+    for name, values in pairs:
+        for value in values if type(values) is list else [values]:
+            text = value.decode("latin-1") if type(value) is bytes else str(value)
+            headers.setdefault(str(name).lower(), []).append(text)
+    return {name: ", ".join(values) for name, values in headers.items()}
+
+
+def _stored_body(message: Any, headers: Headers) -> bytes | None:
+    if message.get("body") is None:
+        raise Damage("a message has no `body`")
+    return body_bytes(message["body"], headers)
+
+
+def _cassette_body(message: Any, headers: Headers) -> bytes | None:
+    body = message.get("body")
+    if dig(body, "base64_string") is not None:
+        return body_bytes(from_base64(body["base64_string"]), headers)
+    if type(body) is dict and "string" in body:
+        body = body["string"]
+    # pydantic-ai stores JSON parsed, and vcrpy once kept httpx's answers under `content`.
+    stored = next(
+        (each for each in (message.get("parsed_body"), body, message.get("content")) if each is not None), None
+    )
+    return None if stored is None else body_bytes(stored, headers)
+
+
+def _har_text(holder: Any, headers: Headers) -> bytes | None:
+    if not (text := string(holder, "text")):
+        return None
+    return body_bytes(from_base64(text) if string(holder, "encoding").lower() == "base64" else text, headers)
+
+
+def _har_request_body(request: Any, headers: Headers) -> bytes | None:
+    return _har_text(request.get("postData"), headers)
+
+
+def _har_response_body(response: Any, headers: Headers) -> bytes | None:
+    return _har_text(response.get("content"), headers)

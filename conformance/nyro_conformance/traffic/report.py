@@ -1,0 +1,78 @@
+"""What `lint` found: saved as JSON, or shown in a terminal with the findings grouped by rule."""
+
+from collections import Counter, defaultdict
+
+import msgspec
+from rich.console import Console
+from rich.text import Text
+
+from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.judge.findings import MUST
+from nyro_conformance.reports.plain import printable
+from nyro_conformance.results import Outcome
+from nyro_conformance.traffic.linting import Linted
+
+_LISTED = 4
+_LISTED_ALONE = 20
+
+
+class LintReport(msgspec.Struct):
+    format: int
+    target: str
+    results: list[Linted]
+    skipped: int
+    """Entries that are no call of a model."""
+
+    def exit_status(self) -> int:
+        outcomes = {result.outcome for result in self.results}
+        return 2 if Outcome.ERROR in outcomes or not outcomes else int(Outcome.FAIL in outcomes)
+
+
+def print_report(console: Console, report: LintReport, *, strict: bool) -> None:
+    by_rule: dict[tuple[bool, str], list[tuple[Linted, Finding]]] = defaultdict(list)
+    for result in report.results:
+        for finding in {finding.rule: finding for finding in reversed(result.findings)}.values():
+            by_rule[finding.level != MUST, finding.rule].append((result, finding))
+    for (is_lesser, rule), group in sorted(by_rule.items()):
+        label = ("WARN", "bold yellow") if is_lesser and not strict else ("FAIL", "bold red")
+        console.print(Text.assemble(label, " ", (rule, "bold"), f"   {_exchanges(len(group))}"))
+        _print_example(console, *group[0], [result.id for result, _ in group[1:]])
+    notes = [f"{result.id}: {'; '.join(result.notes)}" for result in report.results if result.notes]
+    _print_lines(console, Text("NOTE", "bold"), notes[:_LISTED_ALONE], len(notes))
+    damaged = [f"{_name(result)}: {result.reason}" for result in report.results if result.outcome == Outcome.ERROR]
+    _print_lines(console, Text("ERROR", "bold red"), damaged, len(damaged))
+    counts = Counter(result.outcome for result in report.results)
+    totals = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
+    skipped = f" ({report.skipped} other requests skipped)" if report.skipped else ""
+    line = f"{_exchanges(len(report.results))}{': ' * bool(totals)}{totals}{skipped}"
+    console.print(Text(line, "bold red" if report.exit_status() else "bold green"))
+
+
+def _print_example(console: Console, result: Linted, finding: Finding, others: list[str]) -> None:
+    more = f" and {len(others) - _LISTED} more" if len(others) > _LISTED else ""
+    console.print(Text(f"  {printable(finding.message)}"))
+    for name, text in (
+        ("found", "  ".join(filter(None, (finding.received_at, finding.received)))),
+        ("in", _name(result)),
+        ("also in", ", ".join(others[:_LISTED]) + more),
+    ):
+        if text:
+            console.print(Text.assemble((f"  {name:<10}", "dim"), printable(text)))
+    console.print()
+
+
+def _print_lines(console: Console, label: Text, lines: list[str], total: int) -> None:
+    for line in lines:
+        console.print(Text.assemble(label, " ", printable(line)))
+    if total > len(lines):
+        console.print(Text.assemble(label, f" {total - len(lines)} more are in the report that --json saves"))
+    if lines:
+        console.print()
+
+
+def _name(result: Linted) -> str:
+    return f"{result.id} ({result.place})" if result.place else result.id
+
+
+def _exchanges(number: int) -> str:
+    return f"{number} exchange{'' if number == 1 else 's'}"
