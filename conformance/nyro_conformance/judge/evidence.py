@@ -1,6 +1,5 @@
 """Findings as a reader gets them: each value shortened, and located in the message that held it."""
 
-from os.path import commonprefix
 from typing import Any
 
 import msgspec
@@ -30,7 +29,7 @@ def present(violation: Violation, sent_body: Any = None, received_body: Any = No
     rule, message, sent, received = violation
     texts = ["" if value is ABSENT else dumps_text(value) for value in (sent, received)]
     # Two long values are shown from just before they part.
-    start = max(0, len(commonprefix(texts)) - _LEAD) if max(map(len, texts)) > _WIDTH else 0
+    start = max(0, _shared_length(*texts) - _LEAD) if max(map(len, texts)) > _WIDTH else 0
     sent_text, received_text = (_shorten(text, start, _WIDTH) or None for text in texts)
     message = _shorten(message, 0, _MAX_MESSAGE)
     sent_at, received_at = _locate(sent, sent_body), _locate(received, received_body)
@@ -41,7 +40,12 @@ def explain(sent: Any, received: Any) -> str:
     """The first way in which two unequal JSON values differ, as a sentence."""
     from deepdiff import DeepDiff  # It takes as long to import as the rest of the judge.
 
-    return DeepDiff(sent, received, threshold_to_diff_deeper=0).pretty().partition("\n")[0]
+    return str(DeepDiff(sent, received, threshold_to_diff_deeper=0).pretty()).partition("\n")[0]
+
+
+def _shared_length(one: str, other: str) -> int:
+    differences = (index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return next(differences, min(len(one), len(other)))
 
 
 def _shorten(text: str, start: int, width: int) -> str:

@@ -77,7 +77,8 @@ def compare_history(
 
 
 def _read(items: list[Item]) -> tuple[list[Item], list[ToolUse], list[_Answer]]:
-    call_items, calls, answers = [], [], []
+    call_items, answers = [], []
+    calls: list[ToolUse] = []
     latest: dict[str, int] = {}
     for item in items:
         if isinstance(item.block, ToolUse):

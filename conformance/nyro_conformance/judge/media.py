@@ -9,7 +9,7 @@ from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.normalisations import media_identity, media_type
 from nyro_conformance.judge.prompt import ROLE_CHANGED
 from nyro_conformance.judge.texts import ReceivedTexts
-from nyro_ir.content import Image, Media, Text, ToolResult, block_type
+from nyro_ir.content import Document, File, Image, Media, Text, ToolResult, block_type
 
 LOST = rule("request.media.lost", MUST, "Every image, recording and file reaches the upstream as media.")
 CHANGED = rule("request.media.changed", MUST, "Media keeps its bytes, its type and its level of detail.")
@@ -20,8 +20,8 @@ def compare_media(sent: list[Item], received: list[Item], texts: ReceivedTexts, 
     ours = [(item, item.block) for item in sent if isinstance(item.block, Media)]
     theirs = [(item, item.block) for item in received if isinstance(item.block, Media)]
     pairs = pair_up(
-        [(media_identity(block.source), type(block)) for _, block in ours],
-        [(media_identity(block.source), type(block)) for _, block in theirs],
+        [(media_identity(block.source), _kind(block)) for _, block in ours],
+        [(media_identity(block.source), _kind(block)) for _, block in theirs],
         lambda one, other: one[0] == other[0],
         lambda one, other: one[1] is other[1],
     )
@@ -41,6 +41,11 @@ def compare_media(sent: list[Item], received: list[Item], texts: ReceivedTexts, 
         yield INVENTED(
             f"Media of the kind {block_type(theirs[index][1])} was added.", received=_shown(theirs[index][1])
         )
+
+
+def _kind(block: Media) -> type:
+    """What one protocol calls a file, another calls a document."""
+    return File if isinstance(block, Document) else type(block)
 
 
 def _compare(label: str, sent: Media, received: Media, leg: Leg) -> Iterator[Violation]:

@@ -32,8 +32,8 @@ _ALSO_TAKEN = {ANTHROPIC: {"context_management"}, GEMINI: {"model", "store"}}
 def vendor_state(request: AiRequest) -> dict[str, Any]:
     """The fields that name a part of the prompt which the request itself does not hold."""
     ext = request.ext
-    names = ("previous_response_id", "conversation", "prompt") if isinstance(ext, OpenAIResponsesExt) else ()
-    names += ("cached_content",) if isinstance(ext, GoogleExt) else ()
+    names = ["previous_response_id", "conversation", "prompt"] if isinstance(ext, OpenAIResponsesExt) else []
+    names += ["cached_content"] if isinstance(ext, GoogleExt) else []
     return {name: getattr(ext, name) for name in names if getattr(ext, name)}
 
 

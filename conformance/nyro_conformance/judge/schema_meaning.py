@@ -10,7 +10,7 @@ from nyro_ir.schemas import GEMINI_KEYS, to_json_schema
 
 _SILENT = frozenset({"$schema", "$id", "$comment", "$defs", "definitions", "propertyOrdering"})
 """Keywords that constrain nothing. Definitions are read where they are referred to."""
-_DEFAULTS = (("properties", {}), ("required", []), ("description", ""), ("additionalProperties", True), ("items", {}))
+_DEFAULTS: JsonObject = {"properties": {}, "required": [], "description": "", "additionalProperties": True, "items": {}}
 _ONE_SCHEMA = ("items", "additionalProperties", "propertyNames", "not")
 _MANY_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
 _MAX_REFERENCES = 32
@@ -27,7 +27,7 @@ class Difference(NamedTuple):
 
 
 class SchemaPair:
-    """`lowered` allows what Gemini's subset forces. `closed` allows the `additionalProperties` that strict modes need."""
+    """`lowered` allows what Gemini's subset forces. `closed` allows the `additionalProperties` of strict modes."""
 
     def __init__(self, sent: Any, received: Any, *, lowered: bool, closed: bool) -> None:
         self._sent, self._received = (to_json_schema(_rooted(schema)) for schema in (sent, received))
@@ -93,7 +93,7 @@ def _plain(node: JsonObject, root: Any) -> JsonObject:
         other = options[options[0] == {"type": "null"}]
         if type(other) is dict and type((other := _resolved(other, root)).get("type")) is str:
             node = other | {key: node[key] for key in node if key != "anyOf"} | {"type": [other["type"], "null"]}
-    node = {key: value for key, value in node.items() if key not in _SILENT and (key, value) not in _DEFAULTS}
+    node = {key: value for key, value in node.items() if key not in _SILENT and (key, value) not in _DEFAULTS.items()}
     if "const" in node:
         node["enum"] = [node.pop("const")]
     if node.get("format") == "enum":

@@ -17,9 +17,15 @@ SEQUENCE = rule("response.stop-sequence.lost", MUST, "An Anthropic answer names 
 UNMARKED = rule("response.refusal.unmarked", SHOULD, "A client can tell a refusal from an answer.")
 
 _GEMINI_FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY", "LANGUAGE")
-_PLAIN = {CHAT: ("stop",), RESPONSES: ("completed",), ANTHROPIC: ("end_turn",), GEMINI: ("STOP",)}
-FILTERED = {CHAT: ("content_filter",), RESPONSES: ("content_filter",), ANTHROPIC: ("refusal",), GEMINI: _GEMINI_FILTERS}
-_WORDS: dict[StopReason, dict[Protocol, tuple[str, ...]]] = {
+_Words = dict[Protocol, tuple[str, ...]]
+_PLAIN: _Words = {CHAT: ("stop",), RESPONSES: ("completed",), ANTHROPIC: ("end_turn",), GEMINI: ("STOP",)}
+FILTERED: _Words = {
+    CHAT: ("content_filter",),
+    RESPONSES: ("content_filter",),
+    ANTHROPIC: ("refusal",),
+    GEMINI: _GEMINI_FILTERS,
+}
+_WORDS: dict[StopReason, _Words] = {
     StopReason.END_TURN: _PLAIN,
     StopReason.STOP_SEQUENCE: _PLAIN | {ANTHROPIC: ("stop_sequence", "end_turn")},
     StopReason.TOOL_USE: _PLAIN | {CHAT: ("tool_calls",), ANTHROPIC: ("tool_use",)},

@@ -9,13 +9,13 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.pointers import dig, integer, nodes
 from nyro_ir import Usage
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
 LOST = rule("response.usage.lost", MUST, "The client learns how many tokens it used.")
 CHANGED = rule("response.usage.changed", MUST, "Token counts are converted, never summed, estimated or mixed up.")
 DETAIL_LOST = rule("response.usage.detail-lost", SHOULD, "Cached and reasoning tokens have their own prices.")
 
-_PLACES = {
+_PLACES: dict[Protocol, list[tuple[str, ...]]] = {
     CHAT: [("usage",)],
     RESPONSES: [("usage",), ("response", "usage")],
     ANTHROPIC: [("usage",), ("message", "usage")],
