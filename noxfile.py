@@ -1,0 +1,32 @@
+"""The project's jobs. `nox --list` describes them."""
+
+import nox
+
+nox.options.default_venv_backend = "uv|venv"
+nox.options.reuse_venv = "yes"
+nox.options.sessions = ["lint", "tests", "conformance"]
+
+
+@nox.session
+def conformance(session: nox.Session) -> None:
+    """Run the golden cases on all 16 routes. Arguments after -- go to `nyro-conformance run`."""
+    session.install("-e", ".")
+    session.run("nyro-conformance", "run", *session.posargs)
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run the tests. Arguments after -- go to pytest."""
+    session.install("-e", ".[test]")
+    session.run("pytest", *(session.posargs or ["-q", "-n", "auto", "--maxprocesses", "4"]))
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Check style, types, the direction of imports, and that generated files are current."""
+    session.install("-e", ".[lint]")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+    session.run("lint-imports")
+    session.run("nyro-conformance", "regen", "--check")
