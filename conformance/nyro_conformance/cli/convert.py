@@ -91,5 +91,5 @@ def _kind_of(source: Protocol, body: Any) -> Kind:
             return kind
     if dig(body, "error") is not None:
         return Kind.ERROR
-    members = ", ".join(member for members in _MARKS[source].values() for member in members)
-    raise ir.DecodeError(f"not a message of {source}: it has none of {members} or error")
+    names = ", ".join(member for members in _MARKS[source].values() for member in members)
+    raise ir.DecodeError(f"not a message of {source}: it has none of {names} or error")

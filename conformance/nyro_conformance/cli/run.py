@@ -24,6 +24,7 @@ def run(
     ] = None,
     case: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Only these cases, such as 'tools/*'.")] = None,
     mode: Annotated[Mode | None, typer.Option(case_sensitive=False, help="Only plain or only streamed checks.")] = None,
+    corpus: Annotated[list[Path] | None, typer.Option(metavar="DIR", help="Add the cases in this folder.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on `should` findings too.")] = False,
     json: Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Save the report as JSON.")] = None,
 ) -> None:
@@ -33,7 +34,7 @@ def run(
     from rich.progress import MofNCompleteColumn, Progress
 
     from nyro_conformance import files
-    from nyro_conformance.corpus.folders import load_corpus
+    from nyro_conformance.corpus.folders import load_corpora
     from nyro_conformance.corpus.selection import expand, select_cases, select_routes
     from nyro_conformance.harness.grading import ungraded
     from nyro_conformance.harness.target import load_target
@@ -41,7 +42,7 @@ def run(
     from nyro_conformance.results import FORMAT, Outcome, Report
 
     gateway = load_target(target)
-    checks = expand(select_cases(load_corpus(), case or []), select_routes(route or []))
+    checks = expand(select_cases(load_corpora(corpus or []), case or []), select_routes(route or []))
     checks = [check for check in checks if mode in (None, check.mode)]
     if not checks:
         raise SetupError("none of these cases runs on these routes in this mode")

@@ -1,6 +1,6 @@
 """Cases on disk. A wire file beside `case.json` is authored, and stands in for the generated one in `wire/`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from nyro_conformance import files
@@ -21,12 +21,17 @@ _WIRE_NAMES = frozenset(
 
 
 def load_corpus(root: Path = GOLDEN) -> list[Golden]:
-    """A case that has no `wire` folder gets its wire files in memory."""
+    """The cases in a folder at any depth, or in its `cases`. One with no `wire` gets its wire files in memory."""
     goldens = []
     for case_id, folder, case in _cases(root):
         wire = _wire_files(folder / "wire") or _generated(case_id, folder, case)
         goldens.append(Golden(case_id, case, wire | _wire_files(folder)))
     return goldens
+
+
+def load_corpora(folders: Iterable[Path]) -> list[Golden]:
+    """The golden cases and a user's own. A user's case stands in for a golden one of the same name."""
+    return list({golden.id: golden for root in (GOLDEN, *folders) for golden in load_corpus(root)}.values())
 
 
 def outdated(root: Path = GOLDEN) -> dict[Path, bytes | None]:
@@ -40,11 +45,12 @@ def outdated(root: Path = GOLDEN) -> dict[Path, bytes | None]:
 
 
 def _cases(root: Path) -> Iterator[tuple[str, Path, Case]]:
-    paths = sorted((root / "cases").rglob("case.json"))
+    paths = sorted(root.rglob("[cC][aA][sS][eE].[jJ][sS][oO][nN]"))
     if not paths:
-        raise SetupError(f"{root / 'cases'}: no folder here holds a case.json")
+        raise SetupError(f"{root}: {'no folder here holds a case.json' if root.is_dir() else 'not a folder'}")
     for path in paths:
-        yield path.parent.relative_to(root / "cases").as_posix(), path.parent, _read_case(path)
+        name = path.parent.relative_to(root).as_posix().removeprefix("cases/")
+        yield root.resolve().name if name == "." else name, path.parent, _read_case(path)
 
 
 def _read_case(path: Path) -> Case:

@@ -23,6 +23,10 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
     sent_at: str | None = None
     received: str | None = None
     received_at: str | None = None
+    replay: str | None = None
+    """The command that shows it again."""
+    known: str | None = None
+    """The reason that the known-failures file gives for it."""
 
 
 def present(violation: Violation, sent_body: Any = None, received_body: Any = None) -> Finding:
