@@ -217,6 +217,8 @@ class Opaque(Block, tag="opaque"):
     data: dict[str, Any]
     part: bool = False
     """In Responses: it stood inside a message, not as an item of its own."""
+    call: bool = False
+    """In Chat: it stood among the tool calls, not in the content."""
 
 
 ContentBlock = (

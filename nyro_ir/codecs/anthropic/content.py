@@ -6,8 +6,8 @@ from nyro_ir import carriers
 from nyro_ir.codecs.shared import media
 from nyro_ir.codecs.shared.answers import links, object_input
 from nyro_ir.codecs.shared.cache_marks import marked, read_mark
-from nyro_ir.codecs.shared.parts import LIST, read_parts, shortest
-from nyro_ir.codecs.shared.reading import blank, each, keep, need, omitted, take, take_any, take_list, within
+from nyro_ir.codecs.shared.parts import LIST, read_parts, read_text, shortest
+from nyro_ir.codecs.shared.reading import blank, each, keep, need, omitted, take, take_any, take_list, take_text, within
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import (
     Audio,
@@ -54,10 +54,6 @@ def read_block(wire: JsonObject) -> ContentBlock:
     return block
 
 
-def read_content(value: object, holder: Node, at: str) -> list[ContentBlock]:
-    return read_parts(value, holder, read_block, ME, at)
-
-
 def read_citation(wire: JsonObject) -> Citation:
     kind = need(wire, "type", str)
     citation = Citation(cited_text=take(wire, "cited_text", str), issuer=ME)
@@ -69,7 +65,7 @@ def read_citation(wire: JsonObject) -> Citation:
 
 
 def _text(wire: JsonObject) -> Text:
-    block = Text(need(wire, "text", str))
+    block = read_text(wire, ME)
     if wire:
         block.citations = each(take_list(block, wire, "citations", ME), read_citation, "citations")
     return block
@@ -96,7 +92,7 @@ def _document(wire: JsonObject) -> Document:
     block = Document(Source(), take(wire, "title", str), take(wire, "context", str), take(wire, "citations", dict))
     if source.get("type") == "content":
         del source["type"]
-        block.content = read_content(source.pop("content", None), block, "source/content")
+        block.content = read_parts(source.pop("content", None), block, read_block, ME, "source/content")
         keep(block.source, source, ME)
     else:
         block.source = within(source, _source, "source")
@@ -109,15 +105,15 @@ def _search_result(wire: JsonObject) -> SearchResult:
 
 
 def _thinking(wire: JsonObject) -> Thinking:
-    signature = take(wire, "signature", str)
-    block = Thinking(need(wire, "thinking", str), signature=signature or None, issuer=ME)
-    if signature is None:
-        omitted(block, ME, "signature", "")
+    block = Thinking("", issuer=ME)
+    block.thinking = take_text(block, wire, "thinking", ME)
+    block.signature = take_text(block, wire, "signature", ME) or None
     return block
 
 
 def _tool_use(wire: JsonObject) -> ToolUse:
-    block = ToolUse(need(wire, "id", str), need(wire, "name", str), take_any(wire, "input"))
+    block = ToolUse("", need(wire, "name", str), take_any(wire, "input"))
+    block.id = take_text(block, wire, "id", ME)
     if block.input is None:
         omitted(block, ME, "input", {})
     return block
@@ -129,7 +125,7 @@ def _tool_result(wire: JsonObject) -> ToolResult:
     if content == []:
         blank(block, ME, "content", [])
     elif content is not None:
-        block.content = read_content(content, block, "content")
+        block.content = read_parts(content, block, read_block, ME, "content")
     return block
 
 
@@ -227,7 +223,8 @@ def _citations(block: Text, writer: Writer) -> list[Citation]:
 
 
 def write_citation(citation: Citation, writer: Writer) -> JsonObject:
-    wire = present({"type": citation.kind or _LINK, "url": citation.source, "title": citation.title})
+    kind = _LINK if citation.kind is None else citation.kind
+    wire = present({"type": kind, "url": citation.source, "title": citation.title})
     if citation.cited_text is not None:
         wire["cited_text"] = citation.cited_text
     if not writer.exact and citation.kind is None:

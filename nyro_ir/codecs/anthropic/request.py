@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping
 
-from nyro_ir.codecs.anthropic.content import read_content, write_blocks, write_content
+from nyro_ir.codecs.anthropic.content import read_block, write_blocks, write_content
 from nyro_ir.codecs.anthropic.settings import read_choice, read_thinking, write_choice, write_model_settings
 from nyro_ir.codecs.shared.cache_marks import limit_marks, marked, read_mark
 from nyro_ir.codecs.shared.hosted import read_tools, write_tools
 from nyro_ir.codecs.shared.limits import WORD, Limits
-from nyro_ir.codecs.shared.parts import LIST, shortest
+from nyro_ir.codecs.shared.model_paths import read_model_path, write_model_path
+from nyro_ir.codecs.shared.parts import LIST, read_content, read_parts, shortest
 from nyro_ir.codecs.shared.reading import blank, default, each, hints, keep, need, take, take_any, take_flag, take_list
 from nyro_ir.codecs.shared.repair import repair, require_text_only
 from nyro_ir.codecs.shared.rows import Rows
@@ -46,12 +47,13 @@ def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) 
     if system == []:
         blank(request, ME, "system", [])
     elif system is not None:
-        request.system = read_content(system, request, "system")
+        request.system = read_parts(system, request, read_block, ME, "system")
     request.stream = take_flag(request, body, "stream", ME)
     read_tools(take_list(request, body, "tools", ME), request, _read_tool)
     read_choice(body, request)
     read_thinking(body, request)
     _ROWS.read(body, request)
+    read_model_path(path, request, ME)
     if headers and (betas := [value for name, value in headers.items() if name.lower() == BETA]):
         request.vendor.ingress[BETA] = ",".join(betas)
     return keep(request, body, ME)
@@ -59,7 +61,7 @@ def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) 
 
 def _read_message(wire: JsonObject) -> Message:
     message = Message(need(wire, "role", str))
-    message.content = read_content(wire.pop("content", None), message, "content")
+    message.content = read_content(wire, "content", message, read_block, ME)
     if message.role == "tool":
         hints(message, ME).forms.append("tool-role")
     return keep(message, wire, ME)
@@ -94,7 +96,7 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
     headers = {_VERSION: "2023-06-01"}
     if BETA in request.vendor.ingress:
         headers[BETA] = request.vendor.ingress[BETA]
-    return "/v1/messages", headers, writer.finish(body, request)
+    return write_model_path("/v1/messages", body, request, writer), headers, writer.finish(body, request)
 
 
 def _write_messages(messages: list[Message], writer: Writer) -> list[JsonObject]:

@@ -3,7 +3,7 @@
 from nyro_ir.codecs.anthropic.content import read_block, write_blocks
 from nyro_ir.codecs.shared.answers import for_client
 from nyro_ir.codecs.shared.ids import mint
-from nyro_ir.codecs.shared.reading import constant, each, keep, need, take, take_object, within
+from nyro_ir.codecs.shared.reading import constant, each, keep, need_list, take, take_object, within
 from nyro_ir.codecs.shared.rows import Rows, UsageRows, fit_parts
 from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer
@@ -20,7 +20,7 @@ _USAGE = UsageRows(ME)
 
 def read(body: JsonObject) -> AiResponse:
     response = AiResponse(vendor=VendorExtensions(ME))
-    response.content = each(need(body, "content", list), read_block, "content")
+    response.content = each(need_list(response, body, "content", ME), read_block, "content")
     STOPS.read(take(body, "stop_reason", str), response)
     response.usage = within(take_object(response, body, "usage", ME), read_usage, "usage")
     constant(response, body, "type", "message", ME)

@@ -1,7 +1,7 @@
 """Anthropic's tool choice, thinking and output format."""
 
 from nyro_ir.bridges import EFFORT_BUDGETS, effort_for
-from nyro_ir.codecs.shared.reading import keep, take
+from nyro_ir.codecs.shared.reading import keep, take, take_integer
 from nyro_ir.codecs.shared.repair import lose_format, lose_reasoning
 from nyro_ir.codecs.shared.tool_repair import allowed_names, lose_choice
 from nyro_ir.codecs.shared.writer import Writer, present
@@ -55,7 +55,7 @@ def read_thinking(body: JsonObject, request: AiRequest) -> None:
         return
     kind = wire.pop("type")
     reasoning.enabled, reasoning.adaptive = kind != "disabled", kind == "adaptive"
-    reasoning.budget_tokens = take(wire, "budget_tokens", int, "thinking")
+    reasoning.budget_tokens = take_integer(reasoning, wire, "budget_tokens", ME, "thinking")
     reasoning.display = take(wire, "display", str, "thinking")
     keep(reasoning, wire, ME)
 

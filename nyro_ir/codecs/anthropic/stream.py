@@ -111,14 +111,14 @@ class Reader(StreamReader):
             self._unknown_delta(index, kind, delta)
         elif kind in _PIECES:
             key, takers = _PIECES[kind]
-            text = need(delta, key, str, "delta")
+            text = take(delta, key, str, "delta") or ""
             if index is None or not isinstance(block, takers):
                 if kind == "input_json_delta":
                     raise DecodeError("arguments came for a call that is not open", "/index")
                 index = self._start(position, Text("") if kind == "text_delta" else Thinking("", issuer=ME))
             self.piece(index, text)
         elif index is not None and kind == "signature_delta":
-            if signature := need(delta, "signature", str, "delta"):
+            if signature := take(delta, "signature", str, "delta"):
                 self.out.append(d.SignatureDelta(index, signature, ME))
         elif index is not None:
             citation = within(need(delta, "citation", dict, "delta"), read_citation, "delta/citation")

@@ -117,6 +117,8 @@ def _no_id(call_id: str) -> str:
 
 
 def _code(wire: JsonObject, at: str) -> ExecutableCode:
+    if type(wire.get("language")) is int:
+        return ExecutableCode(take(wire, "code", str, at), None, take(wire, "id", str, at), issuer=ME)
     language = take(wire, "language", str, at)
     block = ExecutableCode(take(wire, "code", str, at), language, take(wire, "id", str, at), issuer=ME)
     if language == "PYTHON":
@@ -169,9 +171,9 @@ def write_part(block: ContentBlock, writer: Writer) -> JsonObject | None:
                 writer.lose(block, "citations", "a request has no place for them")
         case ToolUse():
             arguments = object_input(block, writer)
-            if arguments is None and writer.answering:
+            if writer.answering and (arguments is None or not (block.name or writer.exact)):
                 # A client would run the tool with no arguments.
-                writer.lose(block, None, "its arguments are not a JSON object")
+                writer.lose(block, None, "it has no name, or its arguments are not a JSON object")
                 return None
             wire = {"functionCall": {**_id(block, block.id, writer), "name": block.name, "args": arguments or {}}}
         case ToolResult():
@@ -185,7 +187,7 @@ def write_part(block: ContentBlock, writer: Writer) -> JsonObject | None:
             assert isinstance(block, Media)
             source = block.source
             inner = {"data": source.data} if source.data is not None else {"fileUri": source.url}
-            kind = source.media_type or (media.PDF if source.data is not None and not writer.exact else None)
+            kind = source.media_type if writer.exact or source.data is None else source.media_type or media.PDF
             wire = {"inlineData" if source.data is not None else "fileData": present({"mimeType": kind, **inner})}
         case ExecutableCode():
             language = "PYTHON" if block.language == "python" and not writer.spelt(block, "lower") else block.language

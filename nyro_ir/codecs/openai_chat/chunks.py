@@ -4,17 +4,20 @@ from collections import deque
 
 from nyro_ir import deltas as d
 from nyro_ir.codecs.openai_chat import errors, reasoning
-from nyro_ir.codecs.openai_chat.content import read_call_signature, read_part
+from nyro_ir.codecs.openai_chat.content import is_hosted_call, read_call_signature, read_part
 from nyro_ir.codecs.openai_chat.message import read_annotation
 from nyro_ir.codecs.openai_chat.response import STOPS
-from nyro_ir.codecs.shared.failures import mid_stream
+from nyro_ir.codecs.shared.failures import mid_stream, says_failure
 from nyro_ir.codecs.shared.reading import each, hints, keep, take, take_any, within, wrong_type
 from nyro_ir.codecs.shared.stream_reader import StreamReader
 from nyro_ir.codecs.shared.writer import present
-from nyro_ir.content import ContentBlock, Reasoning, Refusal, Text, Thinking, ToolKind, ToolUse
+from nyro_ir.content import ContentBlock, Opaque, Reasoning, Refusal, Text, Thinking, ToolKind, ToolUse
 from nyro_ir.jsonio import JsonObject, dumps_text
 from nyro_ir.protocol import CHAT as ME
 from nyro_ir.renames import LEGACY_CALL
+
+_UNFINISHED = "null"
+"""DashScope's finish reason until there is one."""
 
 
 class _Call:
@@ -30,6 +33,7 @@ class ChoiceReader:
         self.stopped: str | None = None
         self._stream = stream
         self._number = number
+        self._has_deltas = False
         self._prose: int | None = None
         """The open text, reasoning or refusal."""
         self._calls: dict[int | None, _Call] = {}
@@ -39,15 +43,21 @@ class ChoiceReader:
 
     def read(self, wire: JsonObject) -> None:
         delta, word = take(wire, "delta", dict), take(wire, "finish_reason", str)
+        # Perplexity repeats all that it has said so far here, and a host that cannot stream sends nothing else.
+        message = take(wire, "message", dict)
         if delta:
+            self._has_deltas = True
             within(delta, self._delta, "delta")
+        elif message and not self._has_deltas:
+            self._has_deltas, delta = True, message
+            within(message, self._delta, "message")
         rest = present(wire) | ({"message": unknown} if delta and (unknown := present(delta)) else {})
         failure = rest.pop("error", None)
         if rest:
             self._stream.out.append(d.ExtraDelta(ME, rest, self._number))
-        if failure or word == "error":
+        if says_failure(failure) or word == "error":
             self._stream.fail(mid_stream(errors.read(200, {"error": failure or {"type": "server_error"}})))
-        elif word and word != self.stopped:
+        elif word and word not in (self.stopped, _UNFINISHED):
             self.open_waiting_calls()
             self.stopped = word
             self._stream.stop(STOPS.reason(word), word, choice=self._number)
@@ -113,6 +123,10 @@ class ChoiceReader:
             self._close_prose()
 
     def _call(self, wire: JsonObject) -> None:
+        if is_hosted_call(wire):
+            wire.pop("index", None)
+            self._whole(Opaque(wire, call=True, issuer=ME))
+            return
         position, call_id = take(wire, "index", int), take(wire, "id", str)
         key = (
             "custom"

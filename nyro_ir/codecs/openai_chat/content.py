@@ -4,6 +4,7 @@ from nyro_ir import carriers
 from nyro_ir.codecs.shared import media
 from nyro_ir.codecs.shared.cache_marks import marked, read_mark
 from nyro_ir.codecs.shared.openai_common import read_audio, read_file, write_audio, write_file
+from nyro_ir.codecs.shared.parts import finish_pieces, keep_pieces, read_text, texts_of
 from nyro_ir.codecs.shared.reading import blank, constant, hints, keep, need, omitted, take, take_any
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import (
@@ -31,7 +32,7 @@ def read_part(wire: JsonObject) -> ContentBlock:
     kind = need(wire, "type", str)
     block: ContentBlock
     if kind == "text":
-        block = Text(need(wire, "text", str))
+        block = read_text(wire, ME)
     elif kind == "image_url" and type(wire.get(kind)) is str:
         block = Image(media.source_of(wire.pop(kind)))
         hints(block, ME).forms.append("bare-url")
@@ -50,9 +51,10 @@ def read_part(wire: JsonObject) -> ContentBlock:
     elif kind == "document_url" and type(wire.get(kind)) is str:
         block = File(media.source_of(wire.pop(kind)))
         hints(block, ME).forms.append(kind)
-    elif kind == "thinking" and (texts := _thinking_texts(wire.get(kind))) is not None:
-        del wire[kind]
+    elif kind == "thinking" and (texts := texts_of(wire.get(kind))) is not None:
+        # Mistral's reasoning: a list of text parts inside a part.
         block = Thinking("".join(texts), issuer=ME)
+        keep_pieces(block, wire.pop(kind), "text", ME)
         hints(block, ME).forms.append(PART)
         hints(block, ME).sizes = [len(text) for text in texts]
     else:
@@ -61,15 +63,6 @@ def read_part(wire: JsonObject) -> ContentBlock:
         block.cache_control = read_mark(wire, ME)
         keep(block, wire, ME)
     return block
-
-
-def _thinking_texts(value: object) -> list[str] | None:
-    """Mistral's reasoning: a list of text parts inside a part."""
-    if type(value) is not list:
-        return None
-    plain = [item for item in value if type(item) is dict and len(item) == 2 and item.get("type") == "text"]
-    texts = [item["text"] for item in plain if type(item.get("text")) is str]
-    return texts if len(texts) == len(value) else None
 
 
 def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False) -> JsonObject | None:
@@ -101,6 +94,7 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
         case Thinking() if writer.spelt(block, PART):
             texts = writer.pieces(block, block.thinking)
             wire = {"type": "thinking", "thinking": [{"type": "text", "text": text} for text in texts]}
+            return finish_pieces(marked(wire, block, writer), "thinking", block, writer)
         case Opaque() if writer.issued(block):
             return block.data
         case _:
@@ -109,7 +103,19 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
     return marked(wire, block, writer)
 
 
-def read_call(wire: JsonObject) -> ToolUse:
+def is_hosted_call(wire: JsonObject) -> bool:
+    """Some hosts list what their own tools did among the calls."""
+    kind = wire.get("type")
+    return type(kind) is str and kind not in ("", "function", "custom") and wire.get("function") is None
+
+
+def read_listed_call(wire: JsonObject) -> ToolUse | Opaque:
+    if not is_hosted_call(wire):
+        return _read_call(wire)
+    return Opaque(wire, call=True, issuer=ME)
+
+
+def _read_call(wire: JsonObject) -> ToolUse:
     call_id = take(wire, "id", str)
     if wire.get("type") == "custom":
         del wire["type"]

@@ -1,13 +1,20 @@
 """The body of a Chat message, in a request or in a choice. `holder` keeps its hints, nested under `at`."""
 
 from nyro_ir.codecs.openai_chat import reasoning
-from nyro_ir.codecs.openai_chat.content import PART, read_call, read_function_call, read_part, write_call, write_part
+from nyro_ir.codecs.openai_chat.content import (
+    PART,
+    read_function_call,
+    read_listed_call,
+    read_part,
+    write_call,
+    write_part,
+)
 from nyro_ir.codecs.shared.answers import links
 from nyro_ir.codecs.shared.openai_common import read_link, write_link
 from nyro_ir.codecs.shared.parts import LIST, read_parts, shortest
 from nyro_ir.codecs.shared.reading import blank, default, each, hints, keep, need, omitted, take, take_list, within
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import Citation, ContentBlock, Reasoning, Refusal, Text, ToolUse
+from nyro_ir.content import Citation, ContentBlock, Opaque, Reasoning, Refusal, Text, ToolUse
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Node
 from nyro_ir.protocol import CHAT as ME
@@ -47,7 +54,7 @@ def read_model_turn(wire: JsonObject, holder: Node, at: str = "") -> list[Conten
         call = within(wire.pop(LEGACY_CALL), lambda inner: read_function_call(inner, ""), below + LEGACY_CALL)
         hints(call, ME).forms.append(LEGACY_CALL)
         blocks.append(call)
-    return blocks + each(take_list(holder, wire, "tool_calls", ME, at), read_call, f"{below}tool_calls")
+    return blocks + each(take_list(holder, wire, "tool_calls", ME, at), read_listed_call, f"{below}tool_calls")
 
 
 def read_annotation(wire: JsonObject) -> Citation:
@@ -61,7 +68,9 @@ def read_annotation(wire: JsonObject) -> Citation:
 def write_annotations(block: Text, offset: int, writer: Writer) -> list[JsonObject]:
     annotations = []
     for link in links(block, writer):
-        wire = {"type": link.kind} if link.kind else {"type": LINK, LINK: write_link(link, block.text, offset, writer)}
+        wire: JsonObject = {"type": link.kind}
+        if link.kind is None:
+            wire = {"type": LINK, LINK: write_link(link, block.text, offset, writer)}
         annotations.append(writer.finish(wire, link))
     return annotations
 
@@ -79,6 +88,8 @@ def write_model_turn(blocks: list[ContentBlock], holder: Node | None, writer: Wr
                 writer.lose(block, None, "the deprecated form has room for one call")
             else:
                 wire[LEGACY_CALL] = write_call(block, writer)
+        elif isinstance(block, Opaque) and block.call and writer.issued(block):
+            wire.setdefault("tool_calls", []).append(block.data)
         elif isinstance(block, Reasoning) and not writer.spelt(block, PART):
             thoughts.append(block)
         elif isinstance(block, Refusal) and (writer.answering or writer.exact) and not writer.spelt(block, PART):

@@ -1,7 +1,7 @@
 """Reasoning in Chat's dialects: `reasoning_content`, `reasoning` and `reasoning_details`."""
 
 from nyro_ir import carriers
-from nyro_ir.codecs.shared.reading import blank, each, hints, keep, need, omitted, take
+from nyro_ir.codecs.shared.reading import blank, each, hints, keep, take, take_text
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import ContentBlock, Reasoning, RedactedThinking, Thinking
 from nyro_ir.jsonio import JsonObject
@@ -28,13 +28,11 @@ def _read_detail(wire: JsonObject) -> Reasoning:
     kind = wire.pop("type")
     block: Reasoning
     if kind == _ENCRYPTED:
-        block = RedactedThinking(need(wire, "data", str), take(wire, "id", str), issuer=ME)
+        block = RedactedThinking("", take(wire, "id", str), issuer=ME)
+        block.data = take_text(block, wire, "data", ME)
     else:
-        key = "summary" if kind == _SUMMARY else "text"
-        text = take(wire, key, str)
-        block = Thinking(text or "", take(wire, "id", str), signature=take(wire, "signature", str), issuer=ME)
-        if text is None:
-            omitted(block, ME, key, "")
+        block = Thinking("", take(wire, "id", str), signature=take(wire, "signature", str), issuer=ME)
+        block.thinking = take_text(block, wire, "summary" if kind == _SUMMARY else "text", ME)
     hints(block, ME).forms.append(kind)
     return keep(block, wire, ME)
 

@@ -15,9 +15,21 @@ from nyro_ir.codecs.openai_chat.settings import (
 )
 from nyro_ir.codecs.shared.hosted import read_tools, write_tools
 from nyro_ir.codecs.shared.limits import WORD, Limits
+from nyro_ir.codecs.shared.model_paths import read_model_path, write_model_path
 from nyro_ir.codecs.shared.openai_common import sibling_ext, with_effort
 from nyro_ir.codecs.shared.parts import LIST, shortest
-from nyro_ir.codecs.shared.reading import each, hints, keep, need, omitted, take, take_flag, take_list, within
+from nyro_ir.codecs.shared.reading import (
+    each,
+    hints,
+    keep,
+    need,
+    omitted,
+    take,
+    take_flag,
+    take_integer,
+    take_list,
+    within,
+)
 from nyro_ir.codecs.shared.repair import repair, require_text_only
 from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.writer import Writer, present
@@ -54,14 +66,15 @@ def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) 
     read_choice(body, request)
     if (form := take(body, "response_format", dict)) is not None:
         request.response_format = within(form, read_format, "response_format")
+    if type(body.get("logprobs")) is int:
+        # Together takes a number of alternatives here, as the older completions API did.
+        keep(request, {"logprobs": body.pop("logprobs")}, ME)
     _ROWS.read(body, request)
+    read_model_path(path, request, ME)
     limit = request.generation.max_tokens
     # An old limit that the new one overrules is left for `extra`.
     if body.get(_OLD_LIMIT) is not None and limit in (None, body[_OLD_LIMIT]):
-        if type(body[_OLD_LIMIT]) is float and body[_OLD_LIMIT].is_integer():
-            body[_OLD_LIMIT] = int(body[_OLD_LIMIT])
-            hints(request, ME).pointed.append(_OLD_LIMIT)
-        request.generation.max_tokens = need(body, _OLD_LIMIT, int)
+        request.generation.max_tokens = take_integer(request, body, _OLD_LIMIT, ME)
         hints(request, ME).forms.append(_OLD_LIMIT if limit is None else _BOTH_LIMITS)
     return keep(request, body, ME)
 
@@ -106,7 +119,7 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
         body |= present({"verbosity": ext.verbosity, "prompt_cache_retention": ext.prompt_cache_retention})
         if ext.top_logprobs is not None:
             body |= {"logprobs": True, "top_logprobs": ext.top_logprobs}
-    return "/v1/chat/completions", {}, writer.finish(body, request)
+    return write_model_path("/v1/chat/completions", body, request, writer), {}, writer.finish(body, request)
 
 
 def _write_message(message: Message, writer: Writer) -> list[JsonObject]:

@@ -4,8 +4,9 @@ from nyro_ir.codecs.openai_chat import errors
 from nyro_ir.codecs.openai_chat.message import read_model_turn, write_model_turn
 from nyro_ir.codecs.shared.answers import for_client
 from nyro_ir.codecs.shared.choices import read_choices, write_choices
+from nyro_ir.codecs.shared.failures import says_failure
 from nyro_ir.codecs.shared.ids import mint
-from nyro_ir.codecs.shared.reading import constant, hints, keep, need, take, take_object, within
+from nyro_ir.codecs.shared.reading import constant, hints, keep, omitted, take, take_object, within
 from nyro_ir.codecs.shared.rows import Rows, UsageRows, settle_total
 from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer
@@ -17,7 +18,7 @@ from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Node
 from nyro_ir.protocol import CHAT as ME
 from nyro_ir.renames import LEGACY_CALL
-from nyro_ir.response import AiResponse, Usage
+from nyro_ir.response import AiResponse, StopReason, Usage
 
 STOPS = StopWords(ME, has_refusals=True)
 ROWS = Rows(ME, table(ME).response)
@@ -27,7 +28,7 @@ _APART = "reasoning-apart"
 
 def read(body: JsonObject) -> AiResponse:
     response = AiResponse(vendor=VendorExtensions(ME))
-    if type(body.get("error")) is dict:
+    if type(body.get("error")) is dict and says_failure(body["error"]):
         response.error = errors.read(200, {"error": body.pop("error")})
     elif not body:
         raise DecodeError("an array is required", "/choices")
@@ -46,11 +47,17 @@ def _no_answer() -> AiError:
 
 
 def _read_choice(wire: JsonObject, answer: AiResponse, holder: Node) -> None:
-    message = need(wire, "message", dict)
-    constant(holder, message, "role", "assistant", ME, "message")
-    answer.content = read_model_turn(message, holder, "message")
-    STOPS.read(take(wire, "finish_reason", str), answer)
-    keep(holder, message, ME, "message")
+    message, word = take(wire, "message", dict), take(wire, "finish_reason", str)
+    if message is not None:
+        constant(holder, message, "role", "assistant", ME, "message")
+        answer.content = read_model_turn(message, holder, "message")
+        keep(holder, message, ME, "message")
+    elif STOPS.reason(word) == StopReason.CONTENT_FILTER:
+        # Azure's filter can take the whole message.
+        omitted(holder, ME, "message", {"role": "assistant", "content": None})
+    else:
+        raise DecodeError("an object is required", "/message")
+    STOPS.read(word, answer)
 
 
 def read_usage(wire: JsonObject) -> Usage:

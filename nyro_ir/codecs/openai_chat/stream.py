@@ -8,16 +8,16 @@ from nyro_ir.codecs.openai_chat import errors, reasoning, response
 from nyro_ir.codecs.openai_chat.chunks import ChoiceReader
 from nyro_ir.codecs.openai_chat.content import write_call
 from nyro_ir.codecs.openai_chat.message import write_annotations
-from nyro_ir.codecs.shared.failures import mid_stream
+from nyro_ir.codecs.shared.failures import mid_stream, says_failure
 from nyro_ir.codecs.shared.reading import each, keep, take, within
 from nyro_ir.codecs.shared.stream_reader import StreamReader
 from nyro_ir.codecs.shared.stream_writer import StreamWriter
 from nyro_ir.codecs.shared.writer import present
-from nyro_ir.content import Reasoning, RedactedThinking, Refusal, Text, Thinking, ToolKind, ToolUse
+from nyro_ir.content import Opaque, Reasoning, RedactedThinking, Refusal, Text, Thinking, ToolKind, ToolUse
 from nyro_ir.errors import AiError
 from nyro_ir.ext import VendorExtensions
 from nyro_ir.folding import Draft
-from nyro_ir.jsonio import JsonObject
+from nyro_ir.jsonio import JsonObject, copy
 from nyro_ir.protocol import CHAT as ME
 from nyro_ir.renames import LEGACY_CALL, Renames
 from nyro_ir.response import AiResponse, StopReason
@@ -37,6 +37,7 @@ class Reader(StreamReader):
         if name == "error" and not failure:
             failure, payload = payload, {}
         choices, counts = take(payload, "choices", list), take(payload, "usage", dict)
+        counts = counts or _usage_elsewhere(payload, choices or [])
         # Padding, which differs in every chunk.
         payload.pop("obfuscation", None)
         payload.pop("object", None)
@@ -48,7 +49,7 @@ class Reader(StreamReader):
         each(choices or [], self._choice, "choices")
         if counts:
             self.usage(within(counts, response.read_usage, "usage"))
-        if failure:
+        if says_failure(failure):
             self.fail(mid_stream(errors.read(200, {"error": failure})))
 
     def _choice(self, wire: JsonObject) -> None:
@@ -65,6 +66,15 @@ class Reader(StreamReader):
             if not choice.stopped:
                 self.stop(StopReason.END_TURN, None, choice=number)
         return self.done()
+
+
+def _usage_elsewhere(payload: JsonObject, choices: list[object]) -> JsonObject | None:
+    """Groq has the counts in an object of its own, and Moonshot in the choice. They stay there too."""
+    for holder in (payload.get("x_groq"), *choices):
+        if type(holder) is dict and type(holder.get("usage")) is dict:
+            counts: JsonObject = copy(holder["usage"])
+            return counts
+    return None
 
 
 class _Written:
@@ -96,6 +106,9 @@ class EventWriter(StreamWriter):
             draft.position = written.characters
         elif isinstance(block, RedactedThinking):
             self._detail(block, draft.choice)
+        elif isinstance(block, Opaque) and block.call and self.writer.issued(block):
+            self._send(draft.choice, {"tool_calls": [{**block.data, "index": written.calls}]})
+            written.calls += 1
         elif isinstance(block, ToolUse):
             draft.position = written.calls
             written.calls += 1
@@ -155,7 +168,7 @@ class EventWriter(StreamWriter):
     def fail(self, error: AiError) -> None:
         body = errors.write(error)[1]
         # They share the error's chunk, so that no client can see a finish without the failure.
-        stops = [
+        stops: list[JsonObject] = [
             {"index": number, "delta": {}, "finish_reason": response.finish_reason(answer, self.writer)}
             for number, answer in sorted(self.choices.items())
             if self.writer.exact and answer.stop_reason is not None

@@ -3,6 +3,7 @@
 from nyro_ir.codecs.shared import media
 from nyro_ir.codecs.shared.answers import links
 from nyro_ir.codecs.shared.openai_common import read_audio, read_file, read_link, write_audio, write_file, write_link
+from nyro_ir.codecs.shared.parts import read_text
 from nyro_ir.codecs.shared.reading import default, each, hints, keep, need, take, take_list
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import Audio, Citation, ContentBlock, Document, File, Image, Opaque, Refusal, Source, Text
@@ -25,7 +26,7 @@ def _read_part(wire: JsonObject, usual_text: str) -> ContentBlock:
     kind = need(wire, "type", str)
     block: ContentBlock
     if kind in _TEXT_TYPES:
-        block = Text(need(wire, "text", str))
+        block = read_text(wire, ME)
         if kind != usual_text:
             hints(block, ME).forms.append(kind)
         if wire:
@@ -55,7 +56,8 @@ def read_annotation(wire: JsonObject) -> Citation:
 def write_annotations(block: Text, writer: Writer) -> list[JsonObject]:
     return [
         writer.finish(
-            {"type": link.kind} if link.kind else {"type": _LINK, **write_link(link, block.text, 0, writer)}, link
+            {"type": _LINK, **write_link(link, block.text, 0, writer)} if link.kind is None else {"type": link.kind},
+            link,
         )
         for link in links(block, writer)
     ]
@@ -84,7 +86,7 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
         case Image():
             image = {"image_url": media.url_of(block.source), "file_id": block.source.file_id}
             wire = present(
-                {"type": "input_image", **image, "detail": block.detail or (None if writer.exact else "auto")}
+                {"type": "input_image", **image, "detail": block.detail if writer.exact else block.detail or "auto"}
             )
         case File():
             wire = present(

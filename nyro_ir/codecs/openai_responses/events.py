@@ -8,7 +8,7 @@ from nyro_ir.codecs.openai_responses import errors, response
 from nyro_ir.codecs.openai_responses.content import read_annotation, read_output_part
 from nyro_ir.codecs.openai_responses.items import RAW_REASONING, SUMMARY_JOINER, read_item
 from nyro_ir.codecs.shared.failures import mid_stream
-from nyro_ir.codecs.shared.reading import each, hints, need, take, within
+from nyro_ir.codecs.shared.reading import each, hints, need, take, within, wrong_type
 from nyro_ir.codecs.shared.stream_reader import StreamReader
 from nyro_ir.content import Citation, ContentBlock, Reasoning, Refusal, Text, Thinking, ToolKind, ToolUse
 from nyro_ir.errors import AiError, AiErrorKind
@@ -16,7 +16,7 @@ from nyro_ir.exceptions import DecodeError
 from nyro_ir.folding import Draft
 from nyro_ir.jsonio import JsonObject, copy
 from nyro_ir.protocol import RESPONSES as ME
-from nyro_ir.response import Usage
+from nyro_ir.response import AiResponse, Usage
 
 NEXT_SUMMARY = "response.reasoning_summary_part.added"
 _LIFECYCLE = ("response.created", "response.in_progress", "response.queued")
@@ -50,7 +50,7 @@ class Reader(StreamReader):
         kind = take(payload, "type", str) or name or ""
         subject, _, phase = kind.removeprefix("response.").rpartition(".")
         if phase == "delta" and (subject in _PROSE or subject in _THOUGHTS or subject in _ARGUMENTS):
-            self._more(self._index(subject, payload), need(payload, "delta", str))
+            self._more(self._index(subject, payload), take(payload, "delta", str) or "")
         elif phase == "done" and (subject in _PROSE or subject in _THOUGHTS or subject in _ARGUMENTS):
             whole = next(
                 (text for key in ("text", "refusal", "arguments", "input") if (text := take(payload, key, str))), ""
@@ -82,7 +82,7 @@ class Reader(StreamReader):
         output = take(body, "output", list) or []
         if kind in _ENDINGS and not body.get("status"):
             body["status"] = kind.removeprefix("response.")
-        whole = response.read_head(body, [])
+        whole = response.read_head(body, AiResponse())
         self.head(replace(whole, stop_reason=None, raw_stop_reason=None, usage=Usage(), error=None))
         if kind not in _ENDINGS:
             return
@@ -109,7 +109,9 @@ class Reader(StreamReader):
 
     def _added(self, wire: JsonObject, position: int | None) -> _Item:
         item = self._by_position[position] = _Item(copy(wire))
-        if type(wire.get("id")) is str:
+        if type(wire.get("id")) not in (str, type(None)):
+            raise wrong_type("a string", wire["id"], "id")
+        if wire.get("id") is not None:
             self._by_id[wire["id"]] = item
         kind = wire.get("type")
         if kind in ("function_call", "custom_tool_call"):
@@ -250,8 +252,13 @@ class Reader(StreamReader):
             self._catch_up(index, final.refusal)
         elif isinstance(final, ToolUse) and isinstance(draft.block, ToolUse):
             self._catch_up(index, final.input if final.kind is ToolKind.CUSTOM else final.arguments_text())
-        else:
+        elif type(final) is type(draft.block):
             self.close(index, final)
+            return
+        else:
+            # What a client has seen of the block cannot be taken back, so the other one follows it.
+            self.close(index)
+            self.close(self.open(final), final)
             return
         # What was streamed is what a client has seen, so it wins where the closing event disagrees.
         self.close(index, replace(self._drafts.pop(index).built(), extra=final.extra, origin=ME))

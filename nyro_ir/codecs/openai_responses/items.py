@@ -2,8 +2,8 @@
 
 from nyro_ir import carriers
 from nyro_ir.codecs.openai_responses.content import read_input_part, write_part
-from nyro_ir.codecs.shared.parts import LIST, read_parts, shortest
-from nyro_ir.codecs.shared.reading import blank, default, hints, keep, need, omitted, take, take_any
+from nyro_ir.codecs.shared.parts import LIST, finish_pieces, keep_pieces, read_content, shortest, texts_of
+from nyro_ir.codecs.shared.reading import blank, default, hints, keep, need, omitted, take, take_any, take_text
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import (
     CodeExecutionResult,
@@ -42,7 +42,7 @@ def read_item(wire: JsonObject) -> ContentBlock:
         block = _read_call(wire, _CALLS[kind])
     elif kind in _OUTPUTS:
         block = ToolResult(need(wire, "call_id", str), kind=_OUTPUTS[kind])
-        block.content = read_parts(wire.pop("output", None), block, read_input_part, ME, "output")
+        block.content = read_content(wire, "output", block, read_input_part, ME)
     elif kind == "reasoning":
         block = _read_reasoning(wire)
     elif kind == _CODE:
@@ -61,23 +61,29 @@ def read_item(wire: JsonObject) -> ContentBlock:
 
 
 def _read_call(wire: JsonObject, kind: ToolKind) -> ToolUse:
-    call_id, name, namespace = need(wire, "call_id", str), need(wire, "name", str), take(wire, "namespace", str)
+    call = ToolUse("", need(wire, "name", str), kind=kind, namespace=take(wire, "namespace", str))
+    call.id = take_text(call, wire, "call_id", ME)
     if kind is ToolKind.CUSTOM:
-        return ToolUse(call_id, name, need(wire, "input", str), kind=kind, namespace=namespace)
-    return ToolUse(call_id, name, arguments=need(wire, "arguments", str), namespace=namespace)
+        call.input = take_text(call, wire, "input", ME)
+    else:
+        call.arguments = take_text(call, wire, "arguments", ME)
+    return call
 
 
 def _read_reasoning(wire: JsonObject) -> Reasoning:
     item_id, encrypted = take(wire, "id", str), take(wire, "encrypted_content", str)
     has_summary = type(wire.get("summary")) is list
-    summary = _take_texts(wire, "summary", "summary_text")
-    raw = None if summary else _take_texts(wire, "content", "reasoning_text")
+    summary = texts_of(wire.get("summary"))
+    raw = None if summary else texts_of(wire.get("content"))
     texts = summary or raw or []
     block: Reasoning
     if encrypted and not texts:
         block = RedactedThinking(encrypted, item_id, issuer=ME)
     else:
         block = Thinking(SUMMARY_JOINER.join(texts), item_id, signature=encrypted or None, issuer=ME)
+    for key, kind, found in (("summary", "summary_text", summary), ("content", "reasoning_text", raw)):
+        if found is not None:
+            keep_pieces(block, wire.pop(key), kind, ME)
     if len(texts) > 1 or texts == [""]:
         hints(block, ME).sizes = [len(text) for text in texts]
     if raw:
@@ -89,19 +95,6 @@ def _read_reasoning(wire: JsonObject) -> Reasoning:
     if not has_summary:
         omitted(block, ME, "summary", [])
     return block
-
-
-def _take_texts(wire: JsonObject, key: str, kind: str) -> list[str] | None:
-    """A list that holds anything but plain texts is left for `extra`."""
-    parts = wire.get(key)
-    if type(parts) is not list:
-        return None
-    if not all(
-        type(part) is dict and len(part) == 2 and part.get("type") == kind and type(part.get("text")) is str
-        for part in parts
-    ):
-        return None
-    return [part["text"] for part in wire.pop(key)]
 
 
 def _read_code(wire: JsonObject) -> ExecutableCode:
@@ -131,6 +124,7 @@ def write_item(block: ContentBlock, item_id: str | None, writer: Writer) -> Json
             wire = {"type": kind, "call_id": block.tool_use_id, "output": output}
         case Thinking() | RedactedThinking():
             wire = _write_reasoning(block, item_id, writer)
+            return finish_pieces(wire, "content" if "content" in wire else "summary", block, writer)
         case ExecutableCode() if writer.issued(block):
             outputs = [
                 output.data if isinstance(output, Opaque) else {"type": "logs", "logs": getattr(output, "stdout", "")}

@@ -10,7 +10,7 @@ from nyro_ir.codecs.openai_responses.response import ITEM, write_output
 from nyro_ir.codecs.openai_responses.settings import read_settings, write_settings
 from nyro_ir.codecs.shared.limits import WORD, Limits
 from nyro_ir.codecs.shared.openai_common import with_effort
-from nyro_ir.codecs.shared.parts import LIST, read_parts, shortest
+from nyro_ir.codecs.shared.parts import LIST, read_content, shortest
 from nyro_ir.codecs.shared.reading import default, each, hints, keep, need, take, take_flag, take_list
 from nyro_ir.codecs.shared.repair import repair
 from nyro_ir.codecs.shared.rows import Rows
@@ -63,7 +63,7 @@ def _read_input(wire: JsonObject) -> Message:
         return Message("tool" if isinstance(block, ToolResult) else "assistant", [block])
     message = Message(need(wire, "role", str))
     read_part = read_output_part if message.role == "assistant" else read_input_part
-    message.content = read_parts(wire.pop("content", None), message, read_part, ME, "content")
+    message.content = read_content(wire, "content", message, read_part, ME)
     if wire:
         default(message, wire, "type", "message", ME)
         default(message, wire, "status", "completed", ME)
@@ -84,7 +84,7 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
         and len(items) == 1
         and len(items[0]) == 2
         and items[0].get("role") == "user"
-        and type(items[0]["content"]) is str
+        and type(items[0].get("content")) is str
     ):
         body["input"] = items[0]["content"]
     elif items:

@@ -4,8 +4,21 @@ from nyro_ir.codecs.openai_responses import errors
 from nyro_ir.codecs.openai_responses.content import is_part, read_output_part, write_part
 from nyro_ir.codecs.openai_responses.items import read_item, write_item
 from nyro_ir.codecs.shared.answers import for_client
+from nyro_ir.codecs.shared.failures import says_failure
 from nyro_ir.codecs.shared.ids import digest, mint
-from nyro_ir.codecs.shared.reading import constant, default, each, hints, keep, need, take, take_object, within
+from nyro_ir.codecs.shared.reading import (
+    constant,
+    default,
+    each,
+    hints,
+    keep,
+    need,
+    need_list,
+    omitted,
+    take,
+    take_object,
+    within,
+)
 from nyro_ir.codecs.shared.rows import Rows, UsageRows, settle_total
 from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer
@@ -20,6 +33,8 @@ from nyro_ir.response import AiResponse, StopReason, Usage
 ITEM = "item"
 """The key under which a message's first block keeps what the message item itself held."""
 NO_PARTS = "no-parts"
+_JOINED = "output_text"
+"""The SDKs' sum of the texts, which some hosts put on the wire."""
 STOPS = StopWords(ME, has_refusals=True)
 _ROWS = Rows(ME, table(ME).response)
 _USAGE = UsageRows(ME)
@@ -30,12 +45,21 @@ _ECHOED: JsonObject = {"instructions": None, "metadata": None, "temperature": No
 
 
 def read(body: JsonObject) -> AiResponse:
-    content = [block for item in each(need(body, "output", list), read_output, "output") for block in item]
-    return read_head(body, content)
+    response = AiResponse()
+    items = each(need_list(response, body, "output", ME), read_output, "output")
+    response.content = [block for item in items for block in item]
+    if body.get(_JOINED) == _joined(response):
+        del body[_JOINED]
+        hints(response, ME).forms.append(_JOINED)
+    return read_head(body, response)
 
 
-def read_head(body: JsonObject, content: list[ContentBlock]) -> AiResponse:
-    response = AiResponse(content=content, vendor=VendorExtensions(ME))
+def _joined(response: AiResponse) -> str:
+    return "".join(block.text for block in response.content if isinstance(block, Text))
+
+
+def read_head(body: JsonObject, response: AiResponse) -> AiResponse:
+    response.vendor = VendorExtensions(ME)
     word = body.pop("status") if body.get("status") in _STATUSES else None
     details = body.get("incomplete_details")
     if word == "incomplete" and type(details) is dict and details.get("reason") not in (None, "", *_STATUSES):
@@ -44,8 +68,8 @@ def read_head(body: JsonObject, content: list[ContentBlock]) -> AiResponse:
     STOPS.read(word, response)
     if word in _UNFINISHED:
         response.stop_reason = None
-    if (failure := take(body, "error", dict)) is not None:
-        response.error = errors.read(200, {"error": failure})
+    if says_failure(body.get("error")):
+        response.error = errors.read(200, {"error": need(body, "error", dict)})
     elif word == "failed":
         response.error = AiError(AiErrorKind.SERVER_ERROR, status=200)
     response.usage = within(take_object(response, body, "usage", ME), _read_usage, "usage")
@@ -57,10 +81,13 @@ def read_head(body: JsonObject, content: list[ContentBlock]) -> AiResponse:
 def read_output(wire: JsonObject) -> list[ContentBlock]:
     if wire.get("type") != "message":
         return [read_item(wire)]
-    blocks = each(need(wire, "content", list), read_output_part, "content")
+    parts = take(wire, "content", list)
+    blocks = each(parts or [], read_output_part, "content")
     if not blocks:
         blocks.append(Text(""))
         hints(blocks[0], ME).forms.append(NO_PARTS)
+    if parts is None:
+        omitted(blocks[0], ME, f"{ITEM}/content", [])
     open_message(blocks[0], wire)
     return blocks
 
@@ -111,6 +138,8 @@ def write_head(response: AiResponse, word: str | None, output: list[JsonObject],
     elif word is not None:
         body |= {"status": "incomplete", "incomplete_details": {"reason": word}}
     body["output"] = output
+    if writer.spelt(response, _JOINED):
+        body[_JOINED] = _joined(response)
     if response.error is not None and (response.error.extra or response.error.message):
         body["error"] = errors.write(response.error)[1]["error"]
     if usage := _write_usage(response.usage, writer):
@@ -133,7 +162,8 @@ def write_output(blocks: list[ContentBlock], seed: str | None, writer: Writer) -
         if opened is not None and (message is None or starts_message(block, writer)):
             items.append(message := opened)
         if message is not None and part is not None:
-            message["content"].append(part)
+            message["content"] = parts = message.get("content") or []
+            parts.append(part)
     return items
 
 

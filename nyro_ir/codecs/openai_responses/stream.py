@@ -17,6 +17,7 @@ from nyro_ir.content import ContentBlock, Refusal, ServerToolUse, Text, Thinking
 from nyro_ir.errors import AiError, AiErrorKind
 from nyro_ir.folding import Draft
 from nyro_ir.jsonio import JsonObject
+from nyro_ir.node import Hints
 from nyro_ir.protocol import RESPONSES as ME
 from nyro_ir.renames import Renames
 from nyro_ir.response import Usage
@@ -87,7 +88,10 @@ class EventWriter(StreamWriter):
             if block.signature or self.writer.exact:
                 self._whole(block)
             return
-        if isinstance(block, ServerToolUse):
+        if isinstance(block, Thinking):
+            sizes = [sum(map(len, pieces)) for pieces in self._thoughts]
+            block = replace(block, hints=replace(block.hints or Hints(), sizes=sizes))
+        elif isinstance(block, ServerToolUse):
             self._add_late(draft, block)
         if draft.position is None or (item := write_item(block, self._new_id(), self.writer)) is None:
             return
@@ -95,12 +99,10 @@ class EventWriter(StreamWriter):
             item = item | {"id": self._output[-1]["id"]}
         if isinstance(block, Thinking):
             self._close_thought(block)
-            key, kind = ("content", "reasoning_text") if self._is_raw(block) else ("summary", "summary_text")
-            item[key] = [{"type": kind, "text": "".join(pieces)} for pieces in self._thoughts]
         elif isinstance(block, ToolUse) and block.kind == ToolKind.CUSTOM:
-            self._about("custom_tool_call_input.done", input=item["input"])
+            self._about("custom_tool_call_input.done", input=item.get("input") or "")
         elif isinstance(block, ToolUse):
-            self._about("function_call_arguments.done", name=block.name, arguments=item["arguments"])
+            self._about("function_call_arguments.done", name=block.name, arguments=item.get("arguments") or "")
         self._item_done(item)
 
     def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
@@ -138,7 +140,7 @@ class EventWriter(StreamWriter):
     def _open_part(self, draft: Draft) -> None:
         item, part = response.write_message_part(draft.block, self._new_id(), self.writer)
         if item is not None and (self._message is None or response.starts_message(draft.block, self.writer)):
-            self._add_item(draft, item | {"status": "in_progress"})
+            self._add_item(draft, item | {"content": [], "status": "in_progress"})
             self._message = self._output[-1]
         draft.position = None
         if self._message is not None and part is not None:

@@ -62,6 +62,11 @@ def status_in(detail: JsonObject) -> int | None:
     return None
 
 
+def says_failure(detail: object) -> bool:
+    """Some hosts send an `error` of empty values with every answer."""
+    return any(detail.values()) if type(detail) is dict else bool(detail)
+
+
 def word(detail: JsonObject, key: str) -> str:
     value = detail.get(key)
     return value if type(value) is str else ""
@@ -75,7 +80,10 @@ def read_envelope(status: int, body: Any, origin: Protocol, classify: Classifier
     if type(detail) is not dict:
         found = (body.get(key) for key in ("error", "message", "detail")) if type(body) is dict else (body,)
         message = next((text for text in found if type(text) is str), None)
-        return AiError(by_status(status, ""), dumps_text(body) if message is None else message, status)
+        if message is None:
+            return AiError(by_status(status, ""), "" if body is None else dumps_text(body), status)
+        rest = {key: value for key, value in body.items() if value is not message} if type(body) is dict else {}
+        return AiError(by_status(status, ""), message, status, extra=rest, origin=origin)
     message = detail.pop("message") if type(detail.get("message")) is str else ""
     kind = classify(status if status >= 400 else status_in(detail), detail, message)
     return AiError(kind, message, status, extra=body, origin=origin)

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from nyro_ir.codecs.shared.reading import each, hints, wrong_type
+from nyro_ir.codecs.shared.reading import each, hints, keep, omitted, take_text, wrong_type
+from nyro_ir.codecs.shared.writer import Writer, merge
 from nyro_ir.content import ContentBlock, Text
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Node
@@ -11,6 +12,28 @@ from nyro_ir.protocol import Protocol
 
 LIST = "list"
 """The hint for a lone text that was written as a list."""
+_PIECES = "pieces"
+"""The key under which a block keeps the unknown keys of the parts that its text was joined from, by their number."""
+
+
+def read_text(wire: JsonObject, origin: Protocol) -> Text:
+    text = wire.get("text")
+    if type(text) is str:
+        del wire["text"]
+        return Text(text)
+    block = Text("")
+    take_text(block, wire, "text", origin)
+    return block
+
+
+def read_content(
+    wire: JsonObject, key: str, holder: Node, read: Callable[[JsonObject], ContentBlock], origin: Protocol
+) -> list[ContentBlock]:
+    """Content that the writer always sets."""
+    if wire.get(key) is None:
+        omitted(holder, origin, key, [])
+        return []
+    return read_parts(wire.pop(key), holder, read, origin, key)
 
 
 def read_parts(
@@ -31,8 +54,35 @@ def shortest(parts: list[JsonObject], *, as_list: bool) -> str | list[JsonObject
         len(parts) == 1
         and not as_list
         and len(parts[0]) == 2
+        and "text" in parts[0]
         and parts[0].get("type") in ("text", "input_text", "output_text")
     ):
         text: str = parts[0]["text"]
         return text
     return parts
+
+
+def texts_of(parts: object) -> list[str] | None:
+    """None unless the value is a list of typed parts that all have a text."""
+    if type(parts) is not list:
+        return None
+    texts = [part["text"] for part in parts if type(part) is dict and "type" in part and type(part.get("text")) is str]
+    return texts if len(texts) == len(parts) else None
+
+
+def keep_pieces(block: Node, parts: list[JsonObject], kind: str, origin: Protocol) -> None:
+    for number, part in enumerate(parts):
+        del part["text"]
+        if part["type"] == kind:
+            del part["type"]
+        keep(block, part, origin, f"{_PIECES}/{number}")
+
+
+def finish_pieces(wire: JsonObject, key: str, block: Node, writer: Writer) -> JsonObject:
+    """As `Writer.finish`, for an object whose `key` has the parts of the block's text."""
+    parts = wire[key]
+    rests = writer.finish(wire, block).pop(_PIECES, None)
+    if type(rests) is dict:
+        for number, part in enumerate(parts):
+            merge(part, rests.get(str(number), {}))
+    return wire

@@ -69,6 +69,22 @@ def need(wire: JsonObject, key: str, kind: type[T], at: str = "") -> T:
     raise wrong_type(TYPE_NAMES[kind], value, at, key)
 
 
+def take_text(node: Node, wire: JsonObject, key: str, origin: Protocol, at: str = "") -> str:
+    """A string that the writer always sets, and that some hosts leave out when it is empty."""
+    text = take(wire, key, str, at)
+    if text is None:
+        omitted(node, origin, f"{at}/{key}" if at else key, "")
+    return text or ""
+
+
+def take_integer(node: Node, wire: JsonObject, key: str, origin: Protocol, at: str = "") -> int | None:
+    """JSON Schema counts 5.0 as an integer. `at` is only for the pointer: the key is the node's own."""
+    if type(value := wire.get(key)) is float and value.is_integer():
+        hints(node, origin).pointed.append(key)
+        wire[key] = int(value)
+    return take(wire, key, int, at)
+
+
 def take_any(wire: JsonObject, key: str) -> Any:
     return None if wire.get(key) is None else wire.pop(key)
 
@@ -140,6 +156,14 @@ def take_list(node: Node, wire: JsonObject, key: str, origin: Protocol, at: str 
     if items == []:
         blank(node, origin, key, [], at)
     return items or []
+
+
+def need_list(node: Node, wire: JsonObject, key: str, origin: Protocol) -> list[Any]:
+    """A list that marks a body as an answer. Servers written in Go send an empty one as null."""
+    if wire.get(key, ...) is None:
+        omitted(node, origin, key, [])
+        return []
+    return need(wire, key, list)
 
 
 def take_object(node: Node, wire: JsonObject, key: str, origin: Protocol, at: str = "") -> JsonObject:

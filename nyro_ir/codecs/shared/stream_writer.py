@@ -113,6 +113,7 @@ class StreamWriter(ABC):
                 update_head(self.head, replace(delta.response, id=None) if too_late else delta.response)
                 if not self.begun:
                     self.writer = Writer(self.head.vendor.protocol, self.protocol, answering=True)
+                    self.head.id = self.head.id if self.writer.exact else self.head.id or None
                     self.writer.renames = self._renames
                     self._ids = CallIds(self.writer, self.head.id)
                 self.head_changed()
