@@ -7,14 +7,14 @@ from nyro_conformance.exceptions import SetupError
 from nyro_ir.jsonio import MAX_BYTES
 
 
-def read(path: Path) -> bytes:
+def read(path: Path, limit: int = MAX_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         raise SetupError(f"{path}: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise SetupError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB")
+    if len(data) > limit:
+        raise SetupError(f"{path}: larger than the limit of {limit >> 20} MiB")
     return data
 
 

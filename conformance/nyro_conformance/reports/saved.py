@@ -1,0 +1,89 @@
+"""Reports as JSON files, and one report from the shards of a run."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from nyro_conformance import files
+from nyro_conformance.exceptions import SetupError
+from nyro_conformance.results import FORMAT, KnownFailure, Outcome, Report, Result
+from nyro_conformance.routes import ROUTES, matches
+from nyro_ir.jsonio import dumps
+
+# A report holds thousands of bodies, so the limit on one body is too low for it.
+MAX_REPORT_BYTES = 1 << 30
+_ROUTE_ORDER = {str(route): index for index, route in enumerate(ROUTES)}
+
+
+def load_report(path: Path) -> Report:
+    try:
+        # msgspec would refuse a BOM, and a lone surrogate in a gateway's text.
+        value = json.loads(files.read(path, MAX_REPORT_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise SetupError(f"{path}: not valid JSON: {error}") from None
+    match value:
+        case {"format": int(number)} if number != FORMAT:
+            raise SetupError(f"{path}: the report has format {number}, and this release reads format {FORMAT}")
+        case {"results": [{"id": _} as first, *_]} if "case" not in first:
+            raise SetupError(f"{path}: a report of `lint`, which has no cases or routes; give one that `run` saved")
+    try:
+        return msgspec.convert(value, Report)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise SetupError(f"{path}: not a report that `run --json` saved: {error}") from None
+
+
+def save_report(path: Path, report: Report) -> None:
+    """One result on each line, so that `grep` finds a whole one."""
+    fields = msgspec.to_builtins(report)
+    results = b",\n".join(map(dumps, fields.pop("results")))
+    files.write(path, dumps(fields).removesuffix(b"}") + b',"results":[\n' + results + b"\n]}\n")
+
+
+def merge(reports: Sequence[Report]) -> Report:
+    """Shards may overlap where they agree, and a verdict takes the place of an `error`."""
+    first, *others = reports
+    if not others:
+        return first
+    for other in others:
+        if other.target != first.target:
+            raise SetupError(f"reports of {first.target} and of {other.target} cannot be merged")
+        if other.strict != first.strict:
+            raise SetupError(f"only some of the reports of {first.target} come from a run with --strict")
+    merged: dict[tuple[str, str, str], Result] = {}
+    for result in (result for report in reports for result in report.results):
+        merged[result.key] = _settle(merged.get(result.key, result), result)
+    results = sorted(merged.values(), key=lambda one: (one.case, _ROUTE_ORDER.get(one.route, 0), one.mode))
+    stale = dict.fromkeys(entry for report in reports for entry in report.stale)
+    return msgspec.structs.replace(
+        first,
+        results=results,
+        partial=any(report.partial for report in reports) and any(one.outcome == Outcome.ERROR for one in results),
+        stale=[entry for entry in stale if not any(_occurs(entry, result) for result in results)],
+    )
+
+
+def merge_by_target(reports: Sequence[Report]) -> list[Report]:
+    targets = dict.fromkeys(report.target for report in reports)
+    return [merge([report for report in reports if report.target == target]) for target in targets]
+
+
+def _settle(earlier: Result, later: Result) -> Result:
+    if earlier.outcome == Outcome.ERROR:
+        return later
+    if later.outcome != Outcome.ERROR and _verdict(earlier) != _verdict(later):
+        raise SetupError(
+            f"two reports of one target disagree on {later.case} ({later.route}, {later.mode}), "
+            "so they are not shards of one run; `nyro-conformance diff` compares two runs"
+        )
+    return earlier
+
+
+def _verdict(result: Result) -> tuple[Outcome, set[str]]:
+    return result.outcome, {finding.rule for finding in result.findings}
+
+
+def _occurs(entry: KnownFailure, result: Result) -> bool:
+    is_found = any(finding.rule == entry.rule for finding in result.findings)
+    return is_found and matches(result.case, [entry.case]) and matches(result.route, [entry.route])
