@@ -1,0 +1,90 @@
+"""Where the wire differs from an SDK's types. `corrections.toml` has the list, and explains its notation."""
+
+import re
+import tomllib
+from copy import deepcopy
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from nyro_conformance.judge.schemas.shapes import REF
+from nyro_conformance.sdk.tidying import within
+from nyro_ir.jsonio import JsonObject
+
+Members = dict[str, str]
+"""Types by key."""
+
+
+class Correction(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    schemas: list[str]
+    reason: Annotated[str, msgspec.Meta(min_length=1)]
+    define: dict[str, Members] = {}
+    alias: dict[str, str] = {}
+    copy: dict[str, str] = {}
+    add: dict[str, Members] = {}
+    retype: dict[str, Members] = {}
+    widen: dict[str, str] = {}
+    drop: dict[str, list[str]] = {}
+    optional: dict[str, list[str]] = {}
+    integers: str | None = None
+
+
+@cache
+def corrections() -> list[Correction]:
+    text = Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
+    return msgspec.convert(tomllib.loads(text)["correction"], list[Correction])
+
+
+def correct(schema_name: str, definitions: JsonObject) -> None:
+    """Raises `KeyError` with the name of a definition that a correction needs and the SDK does not have."""
+    for correction in corrections():
+        if schema_name in correction.schemas:
+            _apply(correction, definitions)
+
+
+def _apply(correction: Correction, definitions: JsonObject) -> None:
+    for name, members in correction.define.items():
+        definitions[name] = {
+            "type": "object",
+            "properties": {key.rstrip("?"): _schema(notation) for key, notation in members.items()},
+            "required": [key for key in members if not key.endswith("?")],
+            "additionalProperties": False,
+        }
+    definitions |= {name: _schema(notation) for name, notation in correction.alias.items()}
+    for name, original in correction.copy.items():
+        definitions[name] = deepcopy(definitions[original])
+    for name, members in correction.add.items():
+        for key, notation in members.items():
+            definitions[name].setdefault("properties", {}).setdefault(key, _schema(notation))
+    for name, members in correction.retype.items():
+        definitions[name].setdefault("properties", {}).update({key: _schema(text) for key, text in members.items()})
+    for name, notation in correction.widen.items():
+        definitions[name] = {"anyOf": _options(definitions[name]) + _options(_schema(notation))}
+    for name, keys in (*correction.drop.items(), *correction.optional.items()):
+        definitions[name]["required"] = [key for key in definitions[name].get("required", ()) if key not in keys]
+    for name, keys in correction.drop.items():
+        for key in keys:
+            definitions[name].get("properties", {}).pop(key, None)
+    if correction.integers:
+        for schema in (schema for definition in definitions.values() for schema in within(definition)):
+            for key, member in schema.get("properties", {}).items():
+                if member.get("type") == "number" and re.fullmatch(correction.integers, key):
+                    member["type"] = "integer"
+
+
+def _options(schema: JsonObject) -> list[JsonObject]:
+    return list(schema.get("anyOf", [schema]))
+
+
+def _schema(notation: str) -> JsonObject:
+    if " | " in notation:
+        return {"anyOf": [_schema(option) for option in notation.split(" | ")]}
+    if notation.endswith("[]"):
+        return {"type": "array", "items": _schema(notation[:-2])}
+    if notation.startswith("'"):
+        return {"enum": [notation.strip("'")]}
+    if notation in ("string", "integer", "number", "boolean", "object"):
+        return {"type": notation}
+    return {} if notation == "any" else {"$ref": REF + notation}
