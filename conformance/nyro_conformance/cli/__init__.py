@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from nyro_conformance.cli import convert, lint, regen, run
+from nyro_conformance.cli import convert, import_, lint, regen, run
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.reports.plain import printable
 
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(lint.lint)
+app.command("import")(import_.import_)
 app.command()(convert.convert)
 app.command()(regen.regen)
 

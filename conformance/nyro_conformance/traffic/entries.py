@@ -30,11 +30,13 @@ class Found(NamedTuple):
 
     place: str
     """Such as `log.jsonl:12` or `session.har#3`."""
-    number: int | None
-    """Counted from 0 over the entries, however the file is laid out. None if the file is one message."""
     entry: Entry | Damage
     own_id: str = ""
 
     @property
     def id(self) -> str:
         return self.own_id or self.place
+
+    @property
+    def name(self) -> str:
+        return f"{self.own_id} ({self.place})" if self.own_id else self.place

@@ -1,6 +1,7 @@
 """The validity rules, applied to recorded traffic with no gateway."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -67,7 +68,7 @@ def asks_for_stream(protocol: Protocol, request: Request, body: Any) -> bool | N
 
 class _Review:
     def __init__(self, protocol: Protocol, entry: Entry, snapshot: str | None) -> None:
-        self._protocol, self._snapshot, self._secrets = protocol, snapshot, Secrets(entry)
+        self._protocol, self._snapshot, self._entry = protocol, snapshot, entry
         self._headers = entry.request.headers if entry.request else {}
         self.findings: list[Finding] = []
         self.notes = list(entry.gaps)
@@ -85,12 +86,16 @@ class _Review:
             answer = read_answer(protocol, entry.reply)
             self._report(list(self._check_reply(answer, wants_stream)), answer.json)
 
+    @cached_property
+    def _secrets(self) -> Secrets:
+        return Secrets(self._entry)
+
     def _has_failed(self) -> bool:
         return any(finding.level == MUST for finding in self.findings)
 
     def _report(self, violations: list[Violation], body: Any) -> None:
         if violations:
-            hide = self._secrets.from_json
+            hide = self._secrets.from_strings
             shown = hide(body)
             for violation in violations:
                 received = violation.received if violation.received is ABSENT else hide(violation.received)

@@ -33,9 +33,9 @@ def read_traffic(path: Path) -> Iterator[Found]:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
             yield from _read(str(path), file)
     except OSError as error:
-        yield Found(str(path), None, Damage(error.strerror))
+        yield Found(str(path), Damage(error.strerror))
     except (Damage, DecodeError) as error:
-        yield Found(str(path), None, Damage(str(error)))
+        yield Found(str(path), Damage(str(error)))
 
 
 def _read(name: str, file: BinaryIO) -> Iterator[Found]:
@@ -58,7 +58,7 @@ def _read(name: str, file: BinaryIO) -> Iterator[Found]:
     if len(data) > MAX_BYTES:
         raise Damage(f"{_TOO_LARGE}; only JSON Lines may be")
     if is_sse:
-        yield Found(name, None, _transcript(data))
+        yield Found(name, _transcript(data))
     elif head[0].startswith((b"{", b"[")):
         yield from _read_json(name, data)
     else:
@@ -77,12 +77,13 @@ def _lines(file: BinaryIO) -> Iterator[bytes]:
 
 
 def _read_lines(name: str, lines: Iterable[bytes]) -> Iterator[Found]:
-    filled = ((row, line) for row, line in enumerate(lines, 1) if line.strip())
-    for number, (row, line) in enumerate(filled):
+    for row, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
         try:
-            yield _found(f"{name}:{row}", number, loads(line), _record_or_body)
+            yield _found(f"{name}:{row}", loads(line), _record_or_body)
         except DecodeError as error:
-            yield Found(f"{name}:{row}", number, Damage(str(error)))
+            yield Found(f"{name}:{row}", Damage(str(error)))
 
 
 def _read_json(name: str, data: bytes) -> Iterator[Found]:
@@ -100,7 +101,7 @@ def _read_json(name: str, data: bytes) -> Iterator[Found]:
     elif type(document) is list and any(map(is_record, document)):
         yield from _each(name, document, _record_or_body)
     else:
-        yield _found(name, 0 if is_record(document) else None, document, _record_or_body)
+        yield _found(name, document, _record_or_body)
 
 
 def _read_yaml(name: str, data: bytes) -> Iterator[Found]:
@@ -127,16 +128,16 @@ def _log(document: Any) -> tuple[list[Any], _Recorder] | None:
 
 
 def _each(name: str, values: list[Any], recorder: _Recorder) -> Iterator[Found]:
-    return (_found(f"{name}#{number}", number, value, recorder) for number, value in enumerate(values))
+    return (_found(f"{name}#{number}", value, recorder) for number, value in enumerate(values))
 
 
-def _found(place: str, number: int | None, value: Any, recorder: _Recorder) -> Found:
+def _found(place: str, value: Any, recorder: _Recorder) -> Found:
     given = dig(value, "id") if is_record(value) else None
     own_id = str(given) if type(given) in (str, int) else ""
     try:
-        return Found(place, number, recorder(value), own_id)
+        return Found(place, recorder(value), own_id)
     except Damage as damage:
-        return Found(place, number, damage, own_id)
+        return Found(place, damage, own_id)
 
 
 def _record_or_body(value: Any) -> Entry:

@@ -1,0 +1,169 @@
+"""From a recorded exchange to a case: its meaning as IR, and its own bytes as the authored wire files."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+import nyro_ir as ir
+from nyro_conformance.corpus.case import Case, Golden
+from nyro_conformance.corpus.generation import generate
+from nyro_conformance.exchange import Reply, Request
+from nyro_conformance.judge.answers import read_answer
+from nyro_conformance.traffic.entries import Damage, Entry
+from nyro_conformance.traffic.remote_media import serve_locally
+from nyro_conformance.traffic.secrets import Secrets
+from nyro_conformance.transcript import Event, parsed
+from nyro_ir import Protocol, sse
+from nyro_ir.jsonform import typed
+from nyro_ir.jsonio import loads, pretty
+
+_WHY = "A recorded {} exchange, which has to keep its meaning on every route that can carry it."
+_ERROR_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-should-retry")
+_NAME_LENGTH = 40
+
+
+@dataclass
+class Draft:
+    id: str
+    protocol: Protocol
+    case: Case
+    authored: dict[str, bytes]
+    """Wire files by name."""
+    notes: list[str]
+    golden: Golden = field(init=False)
+    """As a run would load the case on all its routes. What a run could not load is no draft."""
+
+    def __post_init__(self) -> None:
+        case = typed(loads(self.files()["case.json"]), Case)
+        self.golden = Golden(self.id, case, generate(self.id, case) | self.authored)
+
+    def files(self) -> dict[str, bytes]:
+        members = ("format", "why", "tags", "clients", "upstreams", "request", "answer")
+        case = {name: msgspec.to_builtins(getattr(self.case, name)) for name in members}
+        return {**self.authored, "case.json": pretty(case)}
+
+
+def draft(protocol: Protocol, entry: Entry, own_id: str) -> Draft:
+    """Nothing in a draft depends on the name or the layout of the file that held the entry."""
+    secrets, authored, notes = Secrets(entry), dict[str, bytes](), list[str]()
+    asked = entry.request if entry.request and entry.request.body else None
+    if asked is None and entry.reply is None:
+        raise Damage(" and ".join(entry.gaps))
+    if entry.reply is None:
+        answer = ir.AiResponse(content=[ir.Text("Understood.")], stop_reason=ir.StopReason.END_TURN)
+        answer.usage = ir.Usage(input_tokens=11, output_tokens=3)
+        notes.append("no answer was recorded, so the case has a stand-in")
+    else:
+        answer = _answer(protocol, entry.reply, secrets, authored)
+    if asked is None:
+        request = _question_for(answer)
+        notes.append("no request was recorded, so the case has a stand-in")
+    else:
+        request = _request(protocol, asked, secrets, authored)
+    able = [other for other in Protocol if _can_ask(other, request)]
+    case = Case(_WHY.format(protocol), request, answer, tags=["imported"], clients=able, upstreams=list(able))
+    digest = hashlib.sha256(pretty(msgspec.to_builtins([request, answer])) + b"".join(authored.values())).hexdigest()
+    name = _slug(secrets.from_text(own_id) or _first_words(request))
+    return Draft(f"{protocol}/{name}{'-' * bool(name)}{digest[:8]}", protocol, case, authored, notes)
+
+
+def _request(protocol: Protocol, wire: Request, secrets: Secrets, authored: dict[str, bytes]) -> ir.AiRequest:
+    try:
+        body = secrets.from_body(loads(wire.body))
+        serve_locally(body)
+        # A run sets the mode itself, and the model too, so the path is not kept: it may name a cloud project.
+        for key in ("stream", "stream_options") if type(body) is dict else ():
+            body.pop(key, None)
+        betas = {name: value for name, value in wire.headers.items() if name == "anthropic-beta"}
+        request = ir.decode_request(protocol, body, headers=betas)
+    except ir.NyroError as error:
+        raise Damage(f"the request is not {protocol}: {error}") from None
+    authored[f"{protocol}.request.json"] = pretty(body)
+    return request
+
+
+def _answer(protocol: Protocol, reply: Reply, secrets: Secrets, authored: dict[str, bytes]) -> ir.AiResponse:
+    try:
+        if not reply.is_success:
+            return _failure(protocol, reply, secrets, authored)
+        events = read_answer(protocol, reply).events
+        if events is None:
+            body = secrets.from_body(loads(reply.body))
+            authored[f"{protocol}.response.json"] = pretty(body)
+            return ir.decode_response(protocol, body)
+        stream = _without_secrets(reply.body, events, secrets)
+        answer = ir.fold(ir.decode_stream(protocol, [stream]))
+    except ir.NyroError as error:
+        raise Damage(f"the answer is not {protocol}: {error}") from None
+    meaning = msgspec.to_builtins(answer)
+    if (cleaned := secrets.from_strings(meaning)) != meaning:
+        # A key that is spread over several events cannot be taken out of them, so the stream is generated anew.
+        return typed(cleaned, ir.AiResponse)
+    authored[f"{protocol}.response.sse"] = stream
+    return answer
+
+
+def _failure(protocol: Protocol, reply: Reply, secrets: Secrets, authored: dict[str, bytes]) -> ir.AiResponse:
+    status, body = reply.status or 0, parsed(reply.body)
+    if not 400 <= status < 600:
+        raise Damage(f"the status {status} is neither an answer nor an error")
+    body = secrets.from_text(reply.body.decode("utf-8", "replace")) if body is None else secrets.from_body(body)
+    error = ir.decode_error(protocol, status, body if type(body) in (str, dict, list) else "", headers=reply.headers)
+    headers = {"content-type": "application/json"}
+    headers |= {
+        name: value for name in _ERROR_HEADERS if (value := reply.headers.get(name, "")).isprintable() and value
+    }
+    if "retry-after" in headers and error.retry_after is not None and not headers["retry-after"].isdigit():
+        # A date would mean another delay in every run.
+        headers["retry-after"] = str(round(error.retry_after))
+    authored[f"{protocol}.error.json"] = pretty({"status": status, "headers": headers, "body": body})
+    return ir.AiResponse(error=error)
+
+
+def _without_secrets(stream: bytes, events: list[Event], secrets: Secrets) -> bytes:
+    """The recorded bytes, unless something has to go or they are Gemini's JSON array."""
+    payloads = [secrets.from_body(event.payload) for event in events]
+    text = stream.decode("utf-8", "replace")
+    is_clean = payloads == [event.payload for event in events] and secrets.from_text(text) == text
+    if is_clean and not text.lstrip().startswith("["):
+        return stream
+    return b"".join(_frame(event, payload, secrets) for event, payload in zip(events, payloads, strict=True))
+
+
+def _frame(event: Event, payload: Any, secrets: Secrets) -> bytes:
+    if payload is not None:
+        return sse.frame(payload, event.name)
+    lines = secrets.from_text(event.data.decode("utf-8", "replace")).encode().splitlines()
+    return b"data: " + b"\ndata: ".join(lines) + (b"" if event.unterminated else b"\n\n")
+
+
+def _question_for(answer: ir.AiResponse) -> ir.AiRequest:
+    """It offers the tools that the answer calls."""
+    request = ir.AiRequest(messages=[ir.Message("user", [ir.Text("Please go on.")])])
+    request.generation.max_tokens = 4096
+    calls = {block.name: block.kind for block in answer.content if isinstance(block, ir.ToolUse)}
+    for name, kind in calls.items():
+        parameters = {"type": "object", "properties": {}} if kind == ir.ToolKind.FUNCTION else None
+        request.tools.append(ir.ToolSpec(name, parameters=parameters, kind=kind))
+    return request
+
+
+def _can_ask(protocol: Protocol, request: ir.AiRequest) -> bool:
+    try:
+        ir.encode_request(protocol, msgspec.structs.replace(request, model=request.model or "model"))
+    except ir.Untranslatable:
+        return False
+    return True
+
+
+def _first_words(request: ir.AiRequest) -> str:
+    blocks = (block for message in request.messages if message.role == "user" for block in message.content)
+    return next((block.text for block in blocks if isinstance(block, ir.Text)), "")
+
+
+def _slug(text: str) -> str:
+    words = "-".join(re.findall(r"[a-z0-9]+", text[: 4 * _NAME_LENGTH].lower()))
+    return words if len(words) <= _NAME_LENGTH else words[: _NAME_LENGTH + 1].rpartition("-")[0]

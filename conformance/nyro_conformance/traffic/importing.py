@@ -1,0 +1,79 @@
+"""Recorded traffic, saved as case folders."""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from nyro_conformance import files
+from nyro_conformance.exceptions import SetupError
+from nyro_conformance.traffic.drafting import Draft, draft
+from nyro_conformance.traffic.entries import Damage, Found
+from nyro_conformance.traffic.recognition import recognise
+from nyro_conformance.traffic.rehearsal import rehearse
+from nyro_ir import NyroError, Protocol
+
+_BATCH = 100
+"""Cases that are held in memory, and rehearsed with one start of the reference gateway."""
+
+
+class Fate(StrEnum):
+    WRITTEN = "written"
+    KEPT = "kept"
+    """The case was there already."""
+    SKIPPED = "skipped"
+    DAMAGED = "damaged"
+
+
+class Imported(NamedTuple):
+    fate: Fate
+    name: str
+    """Of the case, or of an entry that gave none."""
+    notes: list[str]
+
+
+def import_traffic(
+    traffic: Iterable[Found], root: Path, *, protocol: Protocol | None, force: bool, rehearsal: bool
+) -> Iterator[Imported]:
+    steps = _drafts(traffic, root, protocol, force)
+    while batch := list(islice(steps, _BATCH)):
+        drafts = [step for step in batch if isinstance(step, Draft)]
+        if drafts and rehearsal:
+            rehearse(drafts)
+        yield from (_save(step, root / step.id) if isinstance(step, Draft) else step for step in batch)
+
+
+def _drafts(traffic: Iterable[Found], root: Path, given: Protocol | None, force: bool) -> Iterator[Draft | Imported]:
+    seen = set()
+    for found in traffic:
+        try:
+            if isinstance(entry := found.entry, Damage):
+                raise entry
+            made = draft(protocol, entry, found.own_id) if (protocol := recognise(entry, given)) else None
+        except (Damage, NyroError) as damage:
+            yield Imported(Fate.DAMAGED, found.name, [str(damage)])
+            continue
+        if made is None:
+            yield Imported(Fate.SKIPPED, found.name, [])
+        elif made.id in seen:
+            yield Imported(Fate.KEPT, made.id, [f"{found.name} repeats an earlier exchange"])
+        elif not force and (root / made.id / "case.json").exists():
+            yield Imported(Fate.KEPT, made.id, ["it is there already; --force writes it again"])
+        else:
+            seen.add(made.id)
+            yield made
+
+
+def _save(made: Draft, folder: Path) -> Imported:
+    """`case.json` comes last, so that a folder is a case only once it is whole."""
+    wanted = made.files()
+    try:
+        for stale in [*folder.glob("wire/*.*.*"), *(path for name in Protocol for path in folder.glob(f"{name}.*.*"))]:
+            stale.unlink()
+    except OSError as error:
+        raise SetupError(f"{folder}: {error.strerror}") from None
+    for name, data in wanted.items():
+        files.write(folder / name, data)
+    routes = len(made.case.clients) * len(made.case.upstreams)
+    return Imported(Fate.WRITTEN, made.id, [f"{routes} route{'s' * (routes > 1)}", *made.notes])
