@@ -30,3 +30,10 @@ def lint(session: nox.Session) -> None:
     session.run("mypy")
     session.run("lint-imports")
     session.run("nyro-conformance", "regen", "--check")
+
+
+@nox.session
+def selftest(session: nox.Session) -> None:
+    """Score the judge on faulty and benign variants of the reference gateway."""
+    session.install("-e", ".")
+    session.run("nyro-conformance", "selftest", *session.posargs)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from nyro_conformance.cli import convert, import_, lint, regen, run
+from nyro_conformance.cli import convert, import_, lint, regen, run, selftest
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.reports.plain import printable
 
@@ -20,6 +20,7 @@ app.command()(lint.lint)
 app.command("import")(import_.import_)
 app.command()(convert.convert)
 app.command()(regen.regen)
+app.command()(selftest.selftest)
 
 
 def main() -> None:

@@ -78,7 +78,7 @@ class _Run:
                 await self._confirm_alive(made)
             done(check, made)
 
-        await _each(checks, exchange, self._rig.target.concurrency)
+        await for_each(checks, exchange, self._rig.target.concurrency)
         for check in unmatched:
             await exchange(check, alone=True)
 
@@ -100,7 +100,7 @@ class _Run:
         raise self._rig.failure("stopped answering during the run")
 
 
-async def _each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int) -> None:
+async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int) -> None:
     queue = iter(items)
 
     async def worker() -> None:

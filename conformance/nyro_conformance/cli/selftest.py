@@ -1,0 +1,61 @@
+"""nyro-conformance selftest"""
+
+from typing import Annotated
+
+import typer
+
+from nyro_conformance.exceptions import SetupError
+from nyro_conformance.reports.plain import printable
+from nyro_conformance.routes import matches
+
+_LISTED = 5
+
+
+def selftest(
+    variant: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Only variants of this name or rule.")
+    ] = None,
+    every: Annotated[int, typer.Option(min=1, metavar="N", help="Give a benign variant one check in N.")] = 23,
+    verbose: Annotated[bool, typer.Option("--verbose", help="List every flaw, and what each fault broke.")] = False,
+) -> None:
+    """Score the judge on faulty and benign variants of the reference gateway."""
+    from nyro_conformance.cli.running import progress_bar, until_signalled
+    from nyro_conformance.corpus.folders import load_corpus
+    from nyro_conformance.corpus.selection import expand
+    from nyro_conformance.harness.selftest import checks_for, run_trials
+    from nyro_conformance.judge.findings import RULES
+    from nyro_conformance.reference.variants import variants
+
+    chosen = [
+        one
+        for one in variants().values()
+        if not variant or matches(one.name, variant) or matches(one.rule or "", variant)
+    ]
+    if not chosen:
+        raise SetupError("no variant matches")
+    checks = expand(load_corpus())
+    work = [(one, checks_for(one, checks, every)) for one in chosen]
+    with progress_bar(sum(len(some) for _, some in work)) as advance:
+        trials = until_signalled(run_trials(work, advance))
+    for trial in trials:
+        flaws, rule = trial.flaws(), trial.variant.rule
+        if flaws:
+            typer.echo(f"{f'MISSED {rule} in' if rule else 'FALSE ALARM on'} {trial.variant.name}")
+            for flaw in flaws if verbose else flaws[:_LISTED]:
+                typer.echo(f"  {printable(flaw)}")
+        elif verbose:
+            broken = sorted({finding.rule for result in trial.results for finding in result.findings})
+            typer.echo(f"ok {trial.variant.name}: {', '.join(broken)}")
+    faulty, benign = ([trial for trial in trials if bool(trial.variant.rule) == kind] for kind in (True, False))
+    caught = [trial for trial in faulty if not trial.flaws()]
+    unproven = [] if variant else sorted(RULES.keys() - {trial.variant.rule for trial in caught})
+    for rule_id in unproven:
+        typer.echo(f"NO FAULT shows {rule_id}")
+    typer.echo(f"faulty variants caught: {len(caught)} of {len(faulty)}")
+    typer.echo(
+        f"benign variants passed: {sum(not trial.flaws() for trial in benign)} of {len(benign)}"
+        f" ({sum(len(trial.results) for trial in benign)} checks)"
+    )
+    if not variant:
+        typer.echo(f"rules shown by a fault: {len(RULES) - len(unproven)} of {len(RULES)}")
+    raise typer.Exit(int(bool(unproven) or any(trial.flaws() for trial in trials)))

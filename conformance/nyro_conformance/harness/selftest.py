@@ -1,0 +1,80 @@
+"""The judge on trial: every faulty variant of the reference gateway must be caught, and every benign one pass."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import msgspec
+
+from nyro_conformance.corpus.case import Check
+from nyro_conformance.harness.grading import grade
+from nyro_conformance.harness.rig import Rig, rigged
+from nyro_conformance.harness.runner import for_each
+from nyro_conformance.harness.target import Upstream, load_target
+from nyro_conformance.judge.findings import MUST
+from nyro_conformance.reference.server import VARIANT_HEADER
+from nyro_conformance.reference.variants import Variant
+from nyro_conformance.results import Outcome, Result
+from nyro_conformance.routes import matches
+
+_TIMEOUT_SECONDS = 8
+
+
+class Trial(NamedTuple):
+    variant: Variant
+    results: list[Result]
+
+    def flaws(self) -> list[str]:
+        """Why the judge got this variant wrong, if it did."""
+        if not self.results:
+            return [f"no check matches {self.variant.on!r}"]
+        flaws = []
+        for result in self.results:
+            found = {finding.rule: finding for finding in result.findings}
+            if result.outcome == Outcome.ERROR:
+                flaws.append(f"{' '.join(result.key)}: {result.reason}")
+            elif self.variant.rule is None:
+                alarms = (finding for finding in found.values() if finding.level == MUST)
+                flaws += [f"{' '.join(result.key)}: {alarm.rule}: {alarm.message}" for alarm in alarms]
+            elif self.variant.rule not in found:
+                flaws.append(f"{' '.join(result.key)}: found {', '.join(found) or 'nothing'}")
+        return flaws
+
+
+def checks_for(variant: Variant, checks: Sequence[Check], every: int) -> list[Check]:
+    """A fault must be caught on all the checks that it names. A benign variant gets one in `every` of its checks."""
+    globs = [part.split(",") for part in variant.on.split()]
+    cases = {name for name in {check.golden.id for check in checks} if matches(name, globs[0])}
+    chosen = [
+        check
+        for check in checks
+        if check.golden.id in cases and matches(str(check.route), globs[1]) and matches(check.mode, globs[2])
+    ]
+    # Each variant starts elsewhere, so that together they reach more of the corpus.
+    return chosen if variant.rule or len(chosen) <= every else chosen[sum(variant.name.encode()) % every :: every]
+
+
+async def run_trials(work: Sequence[tuple[Variant, list[Check]]], advance: Callable[[], None]) -> list[Trial]:
+    target = msgspec.structs.replace(load_target("reference"), timeout=_TIMEOUT_SECONDS)
+    trials = {variant.name: Trial(variant, []) for variant, _ in work}
+    async with rigged(target) as rig:
+        unmatched: list[tuple[Variant, Check]] = []
+
+        async def run(item: tuple[Variant, Check], alone: bool = False) -> None:
+            variant, check = item
+            exchange = await _asking_for(rig, variant).exchange(check, alone=alone)
+            if exchange is None:
+                unmatched.append(item)
+            else:
+                trials[variant.name].results.append(grade(check, exchange, strict=False))
+                advance()
+
+        await for_each([(variant, check) for variant, checks in work for check in checks], run, target.concurrency * 2)
+        for item in unmatched:
+            await run(item, alone=True)
+    return list(trials.values())
+
+
+def _asking_for(rig: Rig, variant: Variant) -> Rig:
+    upstreams = {name: Upstream(name, {VARIANT_HEADER: variant.name}) for name in rig.target.upstreams}
+    return replace(rig, target=msgspec.structs.replace(rig.target, upstreams=upstreams))

@@ -1,0 +1,38 @@
+"""HTTP messages apart from any server, so that a gateway is a function that can be wrapped."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+
+from nyro_ir.protocol import Protocol
+
+
+@dataclass
+class Call:
+    protocol: Protocol
+    path: str
+    headers: dict[str, str]
+    body: bytes
+
+
+@dataclass
+class Answer:
+    """A body that is a stream raises `ConnectionError` where its connection is dropped."""
+
+    status: int
+    headers: dict[str, str]
+    body: bytes | AsyncIterator[bytes]
+
+    async def chunks(self) -> AsyncIterator[bytes]:
+        if isinstance(self.body, bytes):
+            yield self.body
+        else:
+            async for chunk in self.body:
+                yield chunk
+
+    async def read(self) -> bytes:
+        return b"".join([chunk async for chunk in self.chunks()])
+
+
+Send = Callable[[Call], Awaitable[Answer]]
+Gateway = Callable[[Call, Send], Awaitable[Answer]]
+"""Answers a client's call, with a way to call the upstream."""

@@ -1,0 +1,83 @@
+"""A gateway function on a socket."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, suppress
+
+import aiohttp
+from aiohttp import web
+
+from nyro_conformance.reference.messages import Answer, Call, Gateway
+from nyro_conformance.routes import protocol_at
+from nyro_ir.jsonio import MAX_BYTES
+
+VARIANT_HEADER = "x-nyro-variant"
+_SESSION = web.AppKey("session", aiohttp.ClientSession)
+_SILENCE_SECONDS = 60
+_OF_ONE_HOP = frozenset(
+    {"host", "connection", "content-length", "content-encoding", "transfer-encoding", "accept-encoding", "date"}
+)
+
+
+def serve(upstream_url: str, port: int, choose: Callable[[str | None], Gateway | None]) -> None:
+    """Serves on loopback until a signal ends it. `choose` is given the value of a request's variant header."""
+
+    async def session(app: web.Application) -> AsyncIterator[None]:
+        timeout = aiohttp.ClientTimeout(sock_connect=_SILENCE_SECONDS, sock_read=_SILENCE_SECONDS)
+        async with aiohttp.ClientSession(timeout=timeout) as app[_SESSION]:
+            yield
+
+    async def health(_: web.Request) -> web.Response:
+        return web.Response(text="ok")
+
+    async def handle(http: web.Request) -> web.StreamResponse:
+        client, gateway = protocol_at(http.raw_path), choose(http.headers.get(VARIANT_HEADER))
+        if client is None or gateway is None:
+            raise web.HTTPNotFound
+        async with AsyncExitStack() as opened:
+
+            async def send(call: Call) -> Answer:
+                post = http.app[_SESSION].post(
+                    upstream_url.rstrip("/") + call.path, headers=call.headers, data=call.body, allow_redirects=False
+                )
+                try:
+                    reply = await opened.enter_async_context(post)
+                except aiohttp.ClientError as error:
+                    raise ConnectionError(error) from None
+                return Answer(reply.status, _end_to_end(reply), _chunks(reply))
+
+            call = Call(client, http.raw_path, _end_to_end(http), await http.read())
+            return await _respond(http, await gateway(call, send))
+
+    app = web.Application(client_max_size=MAX_BYTES)
+    app.cleanup_ctx.append(session)
+    app.router.add_get("/health", health)
+    app.router.add_post("/{path:.*}", handle)
+    # With cancellation, a client that hangs up takes the upstream's call with it.
+    web.run_app(app, host="127.0.0.1", port=port, access_log=None, shutdown_timeout=1, handler_cancellation=True)
+
+
+def _end_to_end(message: web.Request | aiohttp.ClientResponse) -> dict[str, str]:
+    return {name.lower(): value for name, value in message.headers.items() if name.lower() not in _OF_ONE_HOP}
+
+
+async def _chunks(reply: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    try:
+        async for chunk in reply.content.iter_any():
+            yield chunk
+    except aiohttp.ClientError as error:
+        raise ConnectionError(error) from None
+
+
+async def _respond(http: web.Request, answer: Answer) -> web.StreamResponse:
+    if isinstance(answer.body, bytes):
+        return web.Response(status=answer.status, headers=answer.headers, body=answer.body)
+    response = web.StreamResponse(status=answer.status, headers=answer.headers)
+    with suppress(ConnectionError):
+        await response.prepare(http)
+        async for chunk in answer.body:
+            if chunk:
+                await response.write(chunk)
+        return response
+    if http.transport is not None:
+        http.transport.close()
+    return response

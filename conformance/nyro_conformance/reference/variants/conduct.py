@@ -1,0 +1,93 @@
+"""Faults in what a gateway does rather than in what it writes: when it calls, waits, flushes and hangs up."""
+
+import asyncio
+import gzip
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+
+from nyro_conformance.reference.messages import Answer, Call, Gateway, Send
+from nyro_conformance.reference.translation import refusal, translate
+from nyro_conformance.reference.variants.variant import Variant
+from nyro_ir import AiErrorKind, AiResponse, StopReason, Text, encode_response
+
+FAULTS: list[Variant] = []
+
+
+def _fault(rule: str, on: str, kind: str | None = None) -> Callable[[Gateway], Gateway]:
+    def register(gateway: Gateway) -> Gateway:
+        FAULTS.append(Variant(gateway.__name__.replace("_", "-"), gateway, rule, on, kind))
+        return gateway
+
+    return register
+
+
+@_fault("gateway.timeout", "text/hello openai-chat:gemini json")
+async def never_answers(call: Call, send: Send) -> Answer:
+    await translate(call, send)
+    await asyncio.Event().wait()
+    raise AssertionError
+
+
+@_fault("gateway.refused", "text/hello anthropic:gemini *")
+async def refuses_all(call: Call, _: Send) -> Answer:
+    return refusal(call.protocol, AiErrorKind.INVALID_REQUEST, "Not today.", 400)
+
+
+@_fault("gateway.upstream-not-called", "text/hello gemini:anthropic json")
+async def answers_by_itself(call: Call, _: Send) -> Answer:
+    wire = encode_response(call.protocol, AiResponse(content=[Text("Hi.")], stop_reason=StopReason.END_TURN))
+    return Answer(wire.status, dict(wire.headers), wire.content)
+
+
+@_fault("gateway.repeated", "text/hello openai-responses:anthropic *")
+async def calls_twice(call: Call, send: Send) -> Answer:
+    await (await translate(call, send)).read()
+    return await translate(call, send)
+
+
+@_fault("gateway.disconnected", "text/hello anthropic:openai-chat *")
+async def drops_the_connection(call: Call, send: Send) -> Answer:
+    answer = await translate(call, send)
+
+    async def chunks() -> AsyncIterator[bytes]:
+        yield await answer.read()
+        raise ConnectionError
+
+    return Answer(answer.status, answer.headers, chunks())
+
+
+@_fault("gateway.body.unusable", "text/hello openai-chat:anthropic *", "content-encoding-mismatch")
+async def says_gzip_of_plain_bytes(call: Call, send: Send) -> Answer:
+    answer = await translate(call, send)
+    return Answer(answer.status, answer.headers | {"content-encoding": "gzip"}, answer.body)
+
+
+@_fault("response.unreadable", "text/hello openai-chat:anthropic json", "content-encoding-mismatch")
+async def compresses_and_does_not_say(call: Call, send: Send) -> Answer:
+    answer = await translate(call, send)
+    return Answer(answer.status, answer.headers, gzip.compress(await answer.read()))
+
+
+@_fault("response.text.changed", "streams/split-characters openai-chat:anthropic stream", "network-split-corrupts")
+async def decodes_each_read(call: Call, send: Send) -> Answer:
+    return await translate(call, _reading(send, lambda chunk: chunk.decode("utf-8", "replace").encode()))
+
+
+@_fault("error.stream.abort-hidden", "failures/abort-in-text anthropic:anthropic stream")
+async def ends_an_abort_cleanly(call: Call, send: Send) -> Answer:
+    answer = await send(call)
+
+    async def chunks() -> AsyncIterator[bytes]:
+        with suppress(ConnectionError):
+            async for chunk in answer.chunks():
+                yield chunk
+
+    return Answer(answer.status, answer.headers, chunks())
+
+
+def _reading(send: Send, change: Callable[[bytes], bytes]) -> Send:
+    async def changed(call: Call) -> Answer:
+        answer = await send(call)
+        return Answer(answer.status, answer.headers, (change(chunk) async for chunk in answer.chunks()))
+
+    return changed
