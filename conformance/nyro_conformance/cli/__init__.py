@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from nyro_conformance.cli import convert, import_, lint, regen, run, selftest
+from nyro_conformance.cli import convert, drift, import_, lint, regen, run, selftest
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.reports.plain import printable
 
@@ -19,6 +19,8 @@ app.command()(run.run)
 app.command()(lint.lint)
 app.command("import")(import_.import_)
 app.command()(convert.convert)
+app.command()(drift.drift)
+app.command()(drift.bump)
 app.command()(regen.regen)
 app.command()(selftest.selftest)
 

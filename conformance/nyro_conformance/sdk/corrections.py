@@ -4,6 +4,7 @@ import re
 import tomllib
 from copy import deepcopy
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated
 
@@ -35,6 +36,12 @@ class Correction(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def corrections() -> list[Correction]:
     text = Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
     return msgspec.convert(tomllib.loads(text)["correction"], list[Correction])
+
+
+def fingerprint() -> str:
+    """Changes with what the corrections do, and not with their reasons."""
+    effects = [msgspec.structs.replace(correction, reason="") for correction in corrections()]
+    return sha256(msgspec.json.encode(effects)).hexdigest()[:16]
 
 
 def correct(schema_name: str, definitions: JsonObject) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from nyro_conformance.judge.schemas.shapes import KINDS, REF
 from nyro_conformance.judge.schemas.store import FORMAT, MANIFEST
 from nyro_conformance.sdk import gemini_body
-from nyro_conformance.sdk.corrections import correct
+from nyro_conformance.sdk.corrections import correct, fingerprint
 from nyro_conformance.sdk.npm import TOOLS, Installation, layout_changed
 from nyro_conformance.sdk.sources import GEMINI_SDK, PACKAGES, SOURCES, Source
 from nyro_conformance.sdk.tidying import allow_null, reachable, tidy
@@ -21,11 +21,12 @@ def derive(installation: Installation, packages: list[str], base: Mapping[str, b
         manifest = installation.manifest(package)
         licence = f"LICENSE.{package.lstrip('@').replace('/', '-')}.txt"
         snapshot[licence] = installation.read(package, "LICENSE")
-        sdks[package] = {"version": manifest["version"], "license": manifest.get("license", ""), "notice": licence}
+        credit = {"version": manifest["version"], "license": manifest.get("license", ""), "notice": licence}
+        sdks[package] = credit | {"corrections": fingerprint()}
         for name, source in SOURCES.items():
             if source.package == package:
-                credit = f"Derived from the types of {package} {manifest['version']}, with corrections. See {licence}."
-                snapshot[f"{name}.json"] = _document(credit, _definitions(installation, name, source))
+                comment = f"Derived from the types of {package} {manifest['version']}, with corrections. See {licence}."
+                snapshot[f"{name}.json"] = _document(comment, _definitions(installation, name, source))
     ordered = {package: sdks[package] for package in PACKAGES if package in sdks}
     return snapshot | {MANIFEST: pretty({"format": FORMAT, "sdks": ordered, "generator": TOOLS})}
 

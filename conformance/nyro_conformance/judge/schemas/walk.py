@@ -98,7 +98,7 @@ class Walk:
         for key, item in value.items():
             if item is None:
                 continue
-            shape = members.get(key) or (members.get(_camel(key)) if self._protojson else None) or rest
+            shape = members.get(key) or (members.get(camel(key)) if self._protojson else None) or rest
             if shape is None:
                 found.append(Fault(Problem.UNKNOWN_KEY, (*path, key), item, None, record.name))
             elif not (type(item) is str and "string" in shape.types):
@@ -144,5 +144,5 @@ def _is_other_spelling(shape: Shape, value: Any) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _camel(key: str) -> str:
+def camel(key: str) -> str:
     return _SNAKE.sub(lambda match: match[1].upper(), key)

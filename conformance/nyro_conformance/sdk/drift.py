@@ -1,0 +1,89 @@
+"""The drift report: each change between two snapshots once, with its home and the cases that it touches."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import msgspec
+
+from nyro_conformance.corpus.case import Golden
+from nyro_conformance.sdk.comparison import Action, Difference, What, differences
+from nyro_conformance.sdk.homes import home_of, suggestion
+from nyro_conformance.sdk.impact import Impact
+from nyro_conformance.sdk.snapshot import Snapshot
+from nyro_conformance.sdk.sources import SOURCES
+from nyro_ir.protocol import Protocol
+
+
+class Change(msgspec.Struct):
+    protocol: Protocol
+    action: Action
+    what: What
+    name: str
+    places: list[str]
+    """The nearest first."""
+    sizes: tuple[int, int]
+    """How many fields, types or values the first place had and has."""
+    detail: str
+    beta: bool
+    """Only Anthropic's beta types have the change."""
+    home: str | None
+    inherited: bool
+    """It needs no decision of its own."""
+    suggestion: str | None
+    cases: list[str]
+
+    @property
+    def is_undecided(self) -> bool:
+        return self.action == "added" and self.home is None
+
+
+class Side(msgspec.Struct):
+    snapshot: str | None
+    sdks: dict[str, str]
+
+
+class Drift(msgspec.Struct, kw_only=True):
+    format: Literal[1] = 1
+    old: Side = msgspec.field(name="from")
+    new: Side = msgspec.field(name="to")
+    changes: list[Change]
+
+
+def drift(old: Snapshot, new: Snapshot, goldens: list[Golden]) -> Drift:
+    merged: dict[tuple[object, ...], Change] = {}
+    for change in _changes(old, new, goldens):
+        # The same field on several blocks, or the same block in requests and answers, is one change.
+        identity = change.protocol, change.action, change.what, change.name, change.home, change.inherited
+        first = merged.setdefault(identity, change)
+        first.places += [place for place in change.places if place not in first.places]
+        first.cases = sorted({*first.cases, *change.cases})
+    return Drift(old=Side(old.name, old.versions), new=Side(new.name, new.versions), changes=list(merged.values()))
+
+
+def _changes(old: Snapshot, new: Snapshot, goldens: list[Golden]) -> Iterator[Change]:
+    for schema_name in SOURCES:
+        protocol = Protocol(schema_name.removesuffix("-beta"))
+        before, after = old.document(schema_name), new.document(schema_name)
+        if found := list(differences(before, after)):
+            impact = Impact(protocol, before, after, goldens)
+            yield from (_change(protocol, one, impact, beta=schema_name != protocol) for one in found)
+
+
+def _change(protocol: Protocol, difference: Difference, impact: Impact, *, beta: bool) -> Change:
+    home = home_of(protocol, difference)
+    inherited = home.inherited if home else False
+    is_new = difference.action == "added" and not inherited
+    return Change(
+        protocol,
+        difference.action,
+        difference.what,
+        difference.name,
+        [str(difference.place)],
+        difference.sizes,
+        difference.detail,
+        beta,
+        home.name if home else None,
+        inherited,
+        suggestion(protocol, difference) if is_new else None,
+        sorted(impact.cases(difference)),
+    )
