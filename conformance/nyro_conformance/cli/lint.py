@@ -31,12 +31,14 @@ def lint(
     from rich.console import Console
 
     from nyro_conformance import files
+    from nyro_conformance.judge.schemas.store import known_snapshot
     from nyro_conformance.results import FORMAT
     from nyro_conformance.traffic import linting
     from nyro_conformance.traffic.reading import read_traffic
     from nyro_conformance.traffic.report import LintReport, print_report
     from nyro_ir.jsonio import pretty
 
+    snapshot = None if snapshot is None else known_snapshot(snapshot)
     if json is not None and json.resolve() in {path.resolve() for path in paths}:
         raise SetupError(f"{json}: the report would overwrite the traffic")
     report = LintReport(FORMAT, " ".join(map(str, paths)), [], 0)

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, takewhile
 from typing import NamedTuple
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.findings import MUST, SHOULD, Rule, Violation, rule
 from nyro_conformance.judge.grammar import anthropic, chat, gemini, responses
 from nyro_conformance.judge.grammar.endings import Ending, ending, is_error
 from nyro_conformance.judge.grammar.repeats import once_each
+from nyro_conformance.judge.grammar.words import check_words
 from nyro_conformance.transcript import Event
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
@@ -49,13 +50,16 @@ def check_stream(protocol: Protocol, events: list[Event]) -> Iterator[Violation]
     # Nothing is known of the state after an error or an unreadable event.
     ordered = list(takewhile(lambda event: _is_readable(event) and not is_error(protocol, event), events))
     whole = finished and not failed and len(ordered) == len(events)
-    yield from once_each(
-        chain(
-            _check_framing(protocol, events),
-            grammar.check_events([event for event in events if _is_readable(event) and not is_error(protocol, event)]),
-            _first_fault(grammar.check_order(ordered, whole)),
-        )
-    )
+    sound = [event for event in events if _is_readable(event) and not is_error(protocol, event)]
+    words = (found for event in sound for found in check_words(protocol, f"event {event.number}", event.payload))
+    in_events = list(once_each(chain(_check_framing(protocol, events), grammar.check_events(sound), words)))
+    # The machine would only stumble over a member that is missing.
+    is_legible = not any(found.rule.id.endswith(".required-member") for found in in_events)
+    in_order = _first_fault(grammar.check_order(ordered, whole)) if is_legible else []
+    if any(found.rule.level == MUST for found in in_order):
+        # An event that is repeated or out of place takes its number with it.
+        in_events = [found for found in in_events if found.rule is not responses.SEQUENCE]
+    yield from chain(in_events, in_order)
 
 
 def _is_readable(event: Event) -> bool:
@@ -74,9 +78,9 @@ def _check_framing(protocol: Protocol, events: list[Event]) -> Iterator[Violatio
 
 def _first_fault(violations: Iterable[Violation]) -> list[Violation]:
     """A `must` stops the machine and stands alone, since all else may only be its echo."""
-    lesser = []
+    lesser: dict[Rule, Violation] = {}
     for violation in violations:
         if violation.rule.level == MUST:
             return [violation]
-        lesser.append(violation)
-    return lesser
+        lesser.setdefault(violation.rule, violation)
+    return list(lesser.values())

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
-from nyro_conformance.judge.grammar.members import MemberRules, Part, Shape, entries
-from nyro_conformance.judge.grammar.shapes import anthropic_block, typed
+from nyro_conformance.judge.grammar.members import MemberRule, Members, Part, entries, optional
+from nyro_conformance.judge.grammar.shapes import ANTHROPIC_COUNTS, anthropic_block, typed
 from nyro_conformance.pointers import dig, integer, string
 from nyro_conformance.transcript import Event, parsed
 
 _SDK = "the stream reader and accumulate_event in anthropic; MessageStream in @anthropic-ai/sdk"
 _DOCS = "Anthropic's guide Streaming Messages"
 
-MEMBERS = MemberRules("stream.anthropic", _SDK)
+MEMBERS = MemberRule("stream.anthropic", _SDK)
 EVENT_NAME = rule("stream.anthropic.event-name", MUST, "An event is named for its type, or the SDKs skip it.", _SDK)
 DONE = rule("stream.anthropic.done-marker", SHOULD, "Only Chat streams end with [DONE].", _DOCS)
 ORDER = rule("stream.anthropic.order", MUST, "One message_start, the blocks, message_delta, one message_stop.", _SDK)
@@ -48,16 +48,19 @@ NEXT_STATE: dict[State, dict[str, State]] = {
     State.DONE: {},
 }
 
-_EVENTS = {
-    "message_start": Shape(
-        {"message.content": list, "message.usage": dict, "message.role": str},
-        {"message.id": str, "message.type": str, "message.model": str, "message.usage.input_tokens": int},
-    ),
-    "content_block_start": Shape({"index": int, "content_block": dict}),
-    "content_block_delta": Shape({"index": int, "delta": dict}),
-    "content_block_stop": Shape({"index": int}),
-    "message_delta": Shape({"delta": dict, "usage.output_tokens": int}),
-    "message_stop": Shape(),
+_EVENTS: dict[str, Members] = {
+    "message_start": {"message.id": str, "message.role": str, "message.content": list, "message.usage": dict},
+    "content_block_start": {"index": int, "content_block": dict},
+    "content_block_delta": {"index": int, "delta": dict},
+    "content_block_stop": {"index": int},
+    "message_delta": {"delta": dict, "usage.output_tokens": int, **ANTHROPIC_COUNTS},
+    "message_stop": {},
+}
+_OPENING: Members = {
+    "type": optional(str),
+    "model": optional(str),
+    "usage.output_tokens": optional(int),
+    **ANTHROPIC_COUNTS,
 }
 # For each delta: the member that it carries, and the blocks that take it.
 _DELTAS = {
@@ -67,7 +70,9 @@ _DELTAS = {
     "signature_delta": ("signature", ("thinking",)),
     "input_json_delta": ("partial_json", ("tool_use", "server_tool_use", "mcp_tool_use")),
 }
-_DELTA_SHAPES = {kind: Shape({key: dict if key == "citation" else str}) for kind, (key, _) in _DELTAS.items()}
+_DELTA_SHAPES: dict[str, Members] = {
+    kind: {key: dict if key == "citation" else str} for kind, (key, _) in _DELTAS.items()
+}
 _KNOWN_BLOCKS = {"redacted_thinking"}.union(*(blocks for _, blocks in _DELTAS.values()))
 # These can stop the model in the middle of a tool's input.
 _INTERRUPTIONS = ("max_tokens", "model_context_window_exceeded", "refusal")
@@ -88,6 +93,8 @@ def check_events(events: list[Event]) -> Iterator[Violation]:
 def _parts(event: Event) -> Iterator[Part]:
     yield typed("event", event.payload, _EVENTS)
     if event.type == "message_start":
+        if type(dig(event.payload, "message", "usage")) is dict:
+            yield Part("the message", event.payload["message"], _OPENING)
         yield from map(anthropic_block, entries(event.payload, "message", "content"))
     elif event.type == "content_block_start" and type(block := dig(event.payload, "content_block")) is dict:
         yield anthropic_block(block, opening=True)

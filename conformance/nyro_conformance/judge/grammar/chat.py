@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
-from nyro_conformance.judge.grammar.members import MemberRules, Part, Shape, entries, optional
+from nyro_conformance.judge.grammar.members import MemberRule, Members, Part, entries, optional
 from nyro_conformance.judge.grammar.shapes import chat_usage
 from nyro_conformance.pointers import dig, integer, objects, string
 from nyro_conformance.transcript import Event
@@ -13,10 +13,10 @@ from nyro_conformance.transcript import Event
 _SDK = "ChatCompletionStreamState in openai for Python; ChatCompletionStream in openai for Node"
 _DOCS = "OpenAI's reference for the chat completion chunk object"
 
-MEMBERS = MemberRules("stream.chat", _SDK)
+MEMBERS = MemberRule("stream.chat", _SDK)
 OBJECT = rule("stream.chat.object", MUST, "A chunk says that it is one, or the Python SDK's stream() skips it.", _SDK)
 ID_CHANGED = rule("stream.chat.id-changed", SHOULD, "Every chunk has the same id.", _DOCS)
-ROLE = rule("stream.chat.role", MUST, "A choice is given the role assistant, or the Node SDK throws.", _SDK)
+ROLE = rule("stream.chat.role", MUST, "A choice is given a role, or the Node SDK throws.", _SDK)
 ROLE_ONCE = rule(
     "stream.chat.role-first", SHOULD, "The role is in the first delta only; the Python SDK joins repeats.", _SDK
 )
@@ -35,18 +35,21 @@ AFTER_DONE = rule("stream.chat.after-done", MUST, "Nothing of the answer follows
 DONE_MARKER = rule("stream.chat.done-marker", SHOULD, "A finished stream ends with one [DONE].", _DOCS)
 
 _CHUNK_OBJECT = "chat.completion.chunk"
-_CHUNK = Shape({"choices": list}, {"id": str, "created": int, "model": str})
-_CHOICE = Shape(
-    {
-        "index": int,
-        "delta": dict,
-        "delta.content": optional(str),
-        "delta.refusal": optional(str),
-        "delta.tool_calls": optional(list),
-        "finish_reason": optional(str),
-    }
-)
-_CALL = Shape({"index": int, "id": optional(str), "function.name": optional(str), "function.arguments": optional(str)})
+_CHUNK: Members = {"id": str, "choices": list, "created": optional(float), "model": optional(str)}
+_CHOICE: Members = {
+    "index": int,
+    "delta": dict,
+    "delta.content": optional(str),
+    "delta.refusal": optional(str),
+    "delta.tool_calls": optional(list),
+    "finish_reason": optional(str),
+}
+_CALL: Members = {
+    "index": int,
+    "id": optional(str),
+    "function.name": optional(str),
+    "function.arguments": optional(str),
+}
 _CONTENT = ("content", "refusal", "tool_calls", "function_call", "reasoning_content", "reasoning")
 
 
@@ -101,10 +104,8 @@ class _Choice:
     call_ids: set[str] = field(default_factory=set)
 
     def read(self, number: int, choice: Any) -> Iterator[Violation]:
-        if role := string(choice, "delta", "role"):
-            if role != "assistant":
-                yield ROLE(f"Event {number} gives a role other than assistant.", received=role)
-            elif number != self.opened_at:
+        if string(choice, "delta", "role"):
+            if number != self.opened_at:
                 yield ROLE_ONCE(f"Event {number} {'repeats' if self.has_role else 'is late with'} the role.")
             self.has_role = True
         if self.finished and _has_content(choice):
@@ -148,7 +149,9 @@ class _Choice:
         if not self.finished:
             yield FINISH_MISSING(f"The choice that event {self.opened_at} opens never gets a finish reason.")
         for call in self.calls:
-            for member, value in (("id", call.id), ("name", call.name), ("type", call.type)):
+            # A call of a new type may keep its name elsewhere.
+            named = call.name or call.type not in ("", "function", "custom")
+            for member, value in (("id", call.id), ("name", named), ("type", call.type)):
                 if not value:
                     yield CALL_INCOMPLETE(f"The call that event {call.opened_at} opens never gets its {member}.")
 

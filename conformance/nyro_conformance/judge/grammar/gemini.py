@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
-from nyro_conformance.judge.grammar.members import MemberRules
+from nyro_conformance.judge.grammar.members import MemberRule
 from nyro_conformance.judge.grammar.shapes import gemini_answer
 from nyro_conformance.pointers import integer, objects, string
 from nyro_conformance.transcript import Event
@@ -12,7 +12,7 @@ from nyro_conformance.transcript import Event
 _SDK = "the stream reader and GenerateContentResponse in google-genai"
 _DOCS = "Candidate.finishReason in the Gemini API reference"
 
-MEMBERS = MemberRules("stream.gemini", _SDK)
+MEMBERS = MemberRule("stream.gemini", _SDK)
 DONE = rule("stream.gemini.done-marker", MUST, "There is no [DONE]: Google's SDK raises on one.", _SDK)
 EVENT_NAME = rule("stream.gemini.event-name", SHOULD, "Events have data only, and no name.", _SDK)
 AFTER_FINISH = rule("stream.gemini.after-finish", MUST, "A finish reason says that the candidate is over.", _DOCS)
@@ -28,7 +28,7 @@ def check_events(events: list[Event]) -> Iterator[Violation]:
             continue
         if event.name:
             yield EVENT_NAME(f"Event {event.number} has an `event:` line.", received=event.name)
-        yield from MEMBERS.check(f"event {event.number}", gemini_answer(event.payload))
+        yield from MEMBERS.check(f"event {event.number}", gemini_answer(event.payload, in_pieces=True))
 
 
 def check_order(events: list[Event], whole: bool) -> Iterator[Violation]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
-from nyro_conformance.judge.grammar.members import Shape, entries, flaw
+from nyro_conformance.judge.grammar.members import Members, entries
 from nyro_conformance.pointers import dig, integer, objects, same_json, string
 from nyro_conformance.transcript import Event, parsed
 
@@ -50,15 +50,14 @@ _CALL_INPUTS = {channel.item: channel.member for channel in _CHANNELS.values() i
 _CLIENT_ITEMS = {channel.item for channel in _CHANNELS.values()}
 
 
-def _shape(holder: str, member: str, kind: type) -> Shape:
+def _shape(holder: str, member: str, kind: type) -> Members:
     # No SDK follows a summary by its index.
-    needed = {"content_index": int} if holder == "content" else {}
-    declared = {"summary_index": int} if holder == "summary" else {}
-    return Shape({"output_index": int, member: kind, **needed}, {"item_id": str, **declared})
+    index = {"content_index": int} if holder == "content" else {}
+    return {"output_index": int, "item_id": str, member: kind, **index}
 
 
-ITEM_EVENTS = {
-    **{f"response.output_item.{step}": Shape({"output_index": int, "item": dict}) for step in ("added", "done")},
+ITEM_EVENTS: dict[str, Members] = {
+    **{f"response.output_item.{step}": {"output_index": int, "item": dict} for step in ("added", "done")},
     **{
         f"{stem}.{step}": _shape(holder, "part", dict)
         for stem, holder in _PART_HOLDERS.items()
@@ -93,6 +92,8 @@ class _Strand:
     type: str
     pieces: list[str]
     open: bool = True
+    growing: bool = False
+    """Deltas have come, and their done event has not."""
 
     def settle(self, number: int, final: str) -> Iterator[Violation]:
         text = "".join(self.pieces)
@@ -152,7 +153,9 @@ class _Item:
             yield from strand.settle(number, _part_text(part))
         elif step == "delta":
             strand.pieces.append(string(event.payload, "delta"))
+            strand.growing = True
         else:
+            strand.growing = False
             yield from strand.settle(number, string(event.payload, channel.member))
 
     def finish(self, number: int, final: Any) -> Iterator[Violation]:
@@ -169,6 +172,8 @@ class _Item:
                     yield from joined.settle(number, _text(final, holder))
                 if holder and any(strand.open for strand in strands):
                     yield STEP_SKIPPED(f"Event {number} finishes an item with a part still open.")
+                elif any(strand.growing for strand in strands):
+                    yield STEP_SKIPPED(f"Event {number} finishes an item whose deltas had no done event.")
         self.value, self.done = final, True
 
 
@@ -178,23 +183,16 @@ class Output:
     def __init__(self) -> None:
         self._items: list[_Item] = []
         self._ids: set[str] = set()
-        self._lost_track = False
 
     def begin(self, event: Event) -> None:
         self._items = [_Item(item) for item in objects(event.payload, "response", "output")]
 
     def read(self, event: Event) -> Iterator[Violation]:
-        needed = ITEM_EVENTS[event.type].needed
-        self._lost_track |= flaw(event.payload, needed) is not None
-        if self._lost_track:
-            return
         number, index, count = event.number, int(event.payload["output_index"]), len(self._items)
-        stem, _, step = event.type.rpartition(".")
-        if stem == "response.output_item" and (step == "added" or index == count):
+        stem = event.type.rpartition(".")[0]
+        if event.type == "response.output_item.added":
             yield from self._add(event, index)
-            if step == "added":
-                return
-            yield STEP_SKIPPED(f"Event {number} finishes item {index}, which was never added.")
+            return
         if not 0 <= index < len(self._items) or self._items[index].done:
             why = "is already done" if 0 <= index < count else "was never added"
             yield ITEM_INDEX(f"Event {number} is a {event.type} for item {index}, which {why}.")
@@ -209,6 +207,13 @@ class Output:
         else:
             yield from item.fill(event)
 
+    def mention(self, event: Event) -> Iterator[Violation]:
+        index, named = integer(event.payload, "output_index"), string(event.payload, "item_id")
+        if index is not None and not 0 <= index < len(self._items):
+            yield ITEM_INDEX(f"Event {event.number} is a {event.type} for item {index}, which was never added.")
+        elif index is not None and named and string(self._items[index].value, "id") not in ("", named):
+            yield ITEM_ID(f"Event {event.number} names another id than that of item {index}.", received=named)
+
     def _add(self, event: Event, index: int) -> Iterator[Violation]:
         if index != len(self._items):
             yield ITEM_INDEX(f"Event {event.number} adds item {index}, but the next item is {len(self._items)}.")
@@ -220,8 +225,6 @@ class Output:
         self._items.append(item)
 
     def end(self, event: Event) -> Iterator[Violation]:
-        if self._lost_track:
-            return
         number = event.number
         for index, item in enumerate(self._items):
             if not item.done and item.type in _CLIENT_ITEMS:

@@ -4,20 +4,13 @@ from collections.abc import Iterator, Mapping
 from types import NoneType
 from typing import Any, NamedTuple
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.pointers import dig, integer
 
 Members = Mapping[str, type | tuple[type, ...]]
 """Types by dotted path. `float` is any number. Null and absent are alike, and `NoneType` allows them."""
 
 _NAMES = {str: "a string", int: "an integer", float: "a number", bool: "a boolean", list: "a list", dict: "an object"}
-
-
-class Shape(NamedTuple):
-    needed: Members = {}
-    """Without these an official SDK raises, or hands back a turn that cannot be used or sent again."""
-    declared: Members = {}
-    """The SDKs' types promise these as well, but their code does without."""
 
 
 def optional(*kinds: type) -> tuple[type, ...]:
@@ -41,28 +34,26 @@ def flaw(value: Any, members: Members) -> str | None:
 
 
 class Part(NamedTuple):
-    """An object within an answer, with the shape that it has to have."""
+    """An object within an answer, and the members without which an official SDK raises or a turn is unusable.
+
+    What the SDKs' types promise beyond these is left to the schemas.
+    """
 
     label: str
     value: Any
-    shape: Shape
+    members: Members
 
 
-class MemberRules:
+class MemberRule:
     def __init__(self, family: str, source: str) -> None:
-        self._needed = rule(
+        self._rule = rule(
             f"{family}.required-member", MUST, "What the official SDKs read is there, with the right type.", source
-        )
-        self._declared = rule(
-            f"{family}.declared-member", SHOULD, "What the SDKs' types promise is there, even when empty.", source
         )
 
     def check(self, place: str, parts: Iterator[Part]) -> Iterator[Violation]:
-        for label, value, shape in parts:
-            if problem := flaw(value, shape.needed):
-                yield self._needed(f"In {place}, {label} {problem}.", received=value)
-            elif problem := flaw(value, shape.declared):
-                yield self._declared(f"In {place}, {label} {problem}.", received=value)
+        for label, value, members in parts:
+            if problem := flaw(value, members):
+                yield self._rule(f"In {place}, {label} {problem}.", received=value)
 
 
 def entries(value: Any, *path: str) -> list[Any]:

@@ -1,18 +1,19 @@
 """The grammar of an OpenAI Responses stream: its envelope. `items` follows what is inside."""
 
+import re
 from collections.abc import Iterator
 from enum import StrEnum
 
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.items import DOCS, ITEM_EVENTS, SDK, Output
-from nyro_conformance.judge.grammar.members import MemberRules, Part, Shape, optional
+from nyro_conformance.judge.grammar.members import MemberRule, Members, Part, optional
 from nyro_conformance.judge.grammar.shapes import responses_contents, responses_item, responses_part
 from nyro_conformance.pointers import dig, integer, string
 from nyro_conformance.transcript import Event
 
-MEMBERS = MemberRules("stream.responses", SDK)
+MEMBERS = MemberRule("stream.responses", SDK)
 EVENT_NAME = rule("stream.responses.event-name", SHOULD, "An event is named for its type.", DOCS)
-SEQUENCE = rule("stream.responses.sequence-number", SHOULD, "Every event has a sequence number, and they rise.", DOCS)
+SEQUENCE = rule("stream.responses.sequence-number", SHOULD, "Sequence numbers rise.", DOCS)
 ORDER = rule("stream.responses.order", MUST, "One response.created comes first, and one terminal event last.", SDK)
 RESPONSE_ID = rule("stream.responses.response-id", MUST, "The response keeps its id, or the Python SDK raises.", SDK)
 STATUS = rule("stream.responses.status", SHOULD, "A terminal event is named for the response's status.", DOCS)
@@ -40,41 +41,49 @@ NEXT_STATE: dict[State, dict[str, State]] = {
     State.CLOSED: {_DONE: State.CLOSED},
 }
 
-_DECLARED = {"response.id": str, "response.object": str, "response.created_at": float, "response.model": str}
-_SNAPSHOT = Shape({"response": dict, "response.output": optional(list)}, {"response.output": list, **_DECLARED})
-_LIFECYCLE = {
+_SNAPSHOT: Members = {
+    "response": dict,
+    "response.id": str,
+    "response.status": optional(str),
+    "response.output": optional(list),
+}
+_LIFECYCLE: dict[str, Members] = {
     # The Node SDK appends the items to this list.
-    "response.created": Shape({"response.output": list}, _DECLARED),
+    "response.created": {**_SNAPSHOT, "response.output": list},
     "response.queued": _SNAPSHOT,
     "response.in_progress": _SNAPSHOT,
     "response.completed": _SNAPSHOT,
     "response.incomplete": _SNAPSHOT,
 }
 _EVENTS = _LIFECYCLE | ITEM_EVENTS
+_STATUSES = {None, "queued", "in_progress", "completed", "incomplete", "failed", "cancelled"}
+_PROGRESS = re.compile(
+    r"response\.(output_text\.annotation|(web_search|file_search|code_interpreter|image_generation|mcp)_call\w*)\.\w+"
+)
+"""Events that add nothing which a client must accumulate, and still name an item."""
 
 
 def check_events(events: list[Event]) -> Iterator[Violation]:
     events = [event for event in events if not event.is_done]
     for event in events:
         yield from MEMBERS.check(f"event {event.number}", _parts(event))
-    known = [event for event in events if event.type in _EVENTS]
+    known = [event for event in events if event.type in _EVENTS or _PROGRESS.fullmatch(event.type)]
     if misnamed := next((event for event in known if event.name != event.type), None):
         how = f"is named {misnamed.name!r}" if misnamed.name else "has no `event:` line"
         yield EVENT_NAME(f"Event {misnamed.number}, a {misnamed.type}, {how}.")
     last = -1
     for event in known:
         number = integer(event.payload, "sequence_number")
-        if number is None or number <= last:
-            how = "no sequence number" if number is None else f"the sequence number {number}, after {last}"
-            yield SEQUENCE(f"Event {event.number} has {how}.")
+        if number is not None and number <= last:
+            yield SEQUENCE(f"Event {event.number} has the sequence number {number}, after {last}.")
             return
-        last = number
+        last = last if number is None else number
 
 
 def _parts(event: Event) -> Iterator[Part]:
     if event.type not in _EVENTS:
         if event.name in _EVENTS:
-            yield Part("the event", event.payload, Shape({"type": str}))
+            yield Part("the event", event.payload, {"type": str})
         return
     yield Part("the event", event.payload, _EVENTS[event.type])
     yield from responses_contents(dig(event.payload, "response"))
@@ -89,6 +98,8 @@ def check_order(events: list[Event], whole: bool) -> Iterator[Violation]:
     for event in events:
         symbol = _DONE if event.is_done else _ITEM if event.type in ITEM_EVENTS else event.type
         if not event.is_done and event.type not in _EVENTS:
+            if _PROGRESS.fullmatch(event.type):
+                yield from output.mention(event)
             if not event.type and event.name in _EVENTS:
                 return
             continue
@@ -104,10 +115,10 @@ def check_order(events: list[Event], whole: bool) -> Iterator[Violation]:
             response_id = string(response, "id")
             output.begin(event)
         elif type(response) is dict:
-            if string(response, "id") != response_id:
+            if response_id and string(response, "id") not in ("", response_id):
                 yield RESPONSE_ID(f"Event {event.number} changes the response's id.", received=response.get("id"))
             if state == State.ENDED and whole:
-                if event.type != f"response.{response.get('status')}":
+                if response.get("status") in _STATUSES - {event.type.removeprefix("response.")}:
                     yield STATUS(
                         f"Event {event.number} is a {event.type} with another status.", received=response.get("status")
                     )

@@ -7,6 +7,7 @@ from nyro_conformance.judge.findings import Violation
 from nyro_conformance.judge.grammar.repeats import once_each
 from nyro_conformance.judge.validity import anthropic, chat, gemini, responses
 from nyro_conformance.judge.validity.answers import check_answer
+from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
 __all__ = ["check_request", "check_response"]
@@ -16,16 +17,23 @@ _RULES = {CHAT: chat.API, RESPONSES: responses.API, ANTHROPIC: anthropic.API, GE
 
 def check_request(protocol: Protocol, body: Any, *, path: str, headers: Mapping[str, str]) -> Iterator[Violation]:
     """Why the vendor would refuse a request. What only some of its models refuse is left out."""
+    api = _RULES[protocol]
     if type(body) is not dict:
-        yield _RULES[protocol].member("The request is not a JSON object.", received=body)
-    elif protocol == CHAT:
-        yield from once_each(chat.check(body, path))
-    elif protocol == RESPONSES:
-        yield from once_each(responses.check(body))
-    elif protocol == ANTHROPIC:
-        yield from once_each(anthropic.check(body, path, {name.lower(): value for name, value in headers.items()}))
-    else:
-        yield from once_each(gemini.check(body, path))
+        yield api.member("The request is not a JSON object.", received=body)
+        return
+    found = list(once_each(_check(protocol, body, path, headers)))
+    # A call, result or tool that is malformed is not also blamed for having no partner.
+    is_malformed = any(violation.rule in (api.member, api.role, api.empty, api.foreign) for violation in found)
+    echoes = (api.unanswered, api.orphaned, api.tool_choice, anthropic.RESULTS_FIRST) if is_malformed else ()
+    yield from (violation for violation in found if violation.rule not in echoes)
+
+
+def _check(protocol: Protocol, body: JsonObject, path: str, headers: Mapping[str, str]) -> Iterator[Violation]:
+    if protocol == ANTHROPIC:
+        return anthropic.check(body, path, {name.lower(): value for name, value in headers.items()})
+    if protocol == RESPONSES:
+        return responses.check(body)
+    return chat.check(body, path) if protocol == CHAT else gemini.check(body, path)
 
 
 def check_response(protocol: Protocol, body: Any) -> Iterator[Violation]:

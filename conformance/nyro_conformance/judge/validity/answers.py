@@ -5,25 +5,37 @@ from typing import Any
 
 from nyro_conformance.judge.findings import Violation
 from nyro_conformance.judge.grammar import shapes
-from nyro_conformance.judge.grammar.members import MemberRules, Part, Shape, entries, optional
+from nyro_conformance.judge.grammar.members import MemberRule, Members, Part, entries, optional
+from nyro_conformance.judge.grammar.words import check_words
 from nyro_conformance.pointers import dig, string
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
-_COMPLETION = Shape({"choices": list}, {"id": str, "object": str, "created": int, "model": str})
-_CHOICE = Shape(
-    {"message": dict, "message.role": str, "message.content": optional(str), "message.tool_calls": optional(list)},
-    {"index": int, "finish_reason": str},
-)
-_CALLS = {
-    "function": Shape({"id": str, "function.name": str, "function.arguments": str}),
-    "custom": Shape({"id": str, "custom.name": str, "custom.input": str}),
+_COMPLETION: Members = {"choices": list, "id": str, "object": str, "model": str, "created": optional(float)}
+_CHOICE: Members = {
+    "message": dict,
+    "message.role": str,
+    "message.content": optional(str),
+    "message.tool_calls": optional(list),
+    "finish_reason": str,
+    "index": optional(int),
 }
-_RESPONSE = Shape({"output": list}, {"id": str, "object": str, "created_at": float, "model": str, "status": str})
-_MESSAGE = Shape(
-    {"content": list, "role": str, "usage.input_tokens": int, "usage.output_tokens": int},
-    {"id": str, "type": str, "model": str, "stop_reason": str},
-)
-_GEMINI_CALL = Shape({"name": str})
+_CALLS: dict[str, Members] = {
+    "function": {"id": str, "function.name": str, "function.arguments": str},
+    "custom": {"id": str, "custom.name": str, "custom.input": str},
+}
+_RESPONSE: Members = {
+    "output": list,
+    "id": str,
+    "object": str,
+    "model": str,
+    "status": optional(str),
+    "created_at": optional(float),
+}
+_MESSAGE: Members = {
+    **{"content": list, "role": str, "id": str, "type": str, "model": str, "stop_reason": str},
+    **shapes.ANTHROPIC_COUNTS,
+    **{"usage.input_tokens": int, "usage.output_tokens": int},
+}
 
 
 def _chat(body: Any) -> Iterator[Part]:
@@ -45,26 +57,23 @@ def _anthropic(body: Any) -> Iterator[Part]:
 
 
 def _gemini(body: Any) -> Iterator[Part]:
-    yield from shapes.gemini_answer(body)
+    yield from shapes.gemini_answer(body, in_pieces=False)
     # A blocked prompt has no candidates, and nor has an answer whose tokens all went on thought.
     if type(body) is dict and not (
         dig(body, "promptFeedback") or dig(body, "usageMetadata") or string(body, "responseId")
     ):
-        yield Part("the response", body, Shape({"candidates": list}))
-    for candidate in entries(body, "candidates"):
-        for part in entries(candidate, "content", "parts"):
-            if type(call := dig(part, "functionCall")) is dict:
-                yield Part("a function call", call, _GEMINI_CALL)
+        yield Part("the response", body, {"candidates": list})
 
 
 _ANSWERS = {
-    CHAT: (MemberRules("api.chat.answer", "ChatCompletion in openai"), _chat),
-    RESPONSES: (MemberRules("api.responses.answer", "Response in openai"), _responses),
-    ANTHROPIC: (MemberRules("api.anthropic.answer", "Message in anthropic"), _anthropic),
-    GEMINI: (MemberRules("api.gemini.answer", "GenerateContentResponse in google-genai"), _gemini),
+    CHAT: (MemberRule("api.chat.answer", "ChatCompletion in openai"), _chat),
+    RESPONSES: (MemberRule("api.responses.answer", "Response in openai"), _responses),
+    ANTHROPIC: (MemberRule("api.anthropic.answer", "Message in anthropic"), _anthropic),
+    GEMINI: (MemberRule("api.gemini.answer", "GenerateContentResponse in google-genai"), _gemini),
 }
 
 
 def check_answer(protocol: Protocol, body: Any) -> Iterator[Violation]:
     rules, parts = _ANSWERS[protocol]
-    return rules.check("the answer", parts(body))
+    yield from rules.check("the answer", parts(body))
+    yield from check_words(protocol, "the answer", body)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.members import Members, entries, optional
-from nyro_conformance.judge.validity.refusals import ApiRules, first_mispairing, is_base64, located
+from nyro_conformance.judge.validity.refusals import ApiRules, first_mispairing, is_base64, is_old_choice, located
 from nyro_conformance.pointers import dig, integer, string
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import ANTHROPIC
@@ -223,7 +223,7 @@ def _check_tools(body: JsonObject) -> Iterator[Violation]:
         names.add(name)
     choice = body.get("tool_choice")
     kind, name = string(choice, "type"), string(choice, "name")
-    if type(choice) is not dict:
+    if type(choice) is not dict or not is_old_choice(kind):
         return
     if kind not in ("auto", "any", "none", "tool") or (kind == "tool" and not name):
         yield API.tool_choice("`tool_choice` has no form that the API knows.", received=choice)

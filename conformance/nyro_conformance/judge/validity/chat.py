@@ -6,7 +6,7 @@ from typing import Any
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.members import Members, entries, optional
 from nyro_conformance.judge.validity.openai import CALLED_NAME, CHOICE_MODES, RANGES, SETTINGS, OpenAIRules
-from nyro_conformance.judge.validity.refusals import first_mispairing, is_base64, located
+from nyro_conformance.judge.validity.refusals import first_mispairing, is_base64, is_old_choice, located
 from nyro_conformance.pointers import dig, string
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import CHAT
@@ -64,6 +64,20 @@ _MEDIA_PARTS = ("image_url", "input_audio", "file")
 _FOREIGN_PARTS = (
     *("input_text", "output_text", "input_image", "input_file"),
     *("image", "document", "tool_use", "tool_result", "thinking", "redacted_thinking"),
+)
+_FOREIGN_TOOLS = (
+    *("web_search", "web_fetch", "file_search", "tool_search", "code_interpreter", "code_execution", "computer"),
+    *(
+        "image_generation",
+        "mcp",
+        "namespace",
+        "apply_patch",
+        "shell",
+        "local_shell",
+        "bash_",
+        "text_editor_",
+        "memory_",
+    ),
 )
 _CALLS: dict[str, Members] = {
     "function": {"id": str, "function.name": str, "function.arguments": str},
@@ -152,7 +166,7 @@ def _check_tools(body: JsonObject) -> Iterator[Violation]:
     for pointer, tool in located(body, "tools"):
         kind = string(tool, "type")
         names.add(string(tool, kind, "name") or string(tool, "name"))
-        if kind not in _CALLS or type(tool.get(kind)) is not dict:
+        if not kind or kind.startswith(_FOREIGN_TOOLS) or (kind in _CALLS and type(tool.get(kind)) is not dict):
             yield API.foreign(f"The tool at {pointer} is neither a `function` nor a `custom` object.", received=tool)
         elif kind == "function":
             yield from API.check_schema_holder(f"{pointer}/function", tool[kind], "parameters")
@@ -164,5 +178,5 @@ def _check_tools(body: JsonObject) -> Iterator[Violation]:
         yield API.tool_choice("`tool_choice` is sent without `tools`.", received=choice)
     elif kind in _CALLS and (name := string(choice, kind, "name")):
         yield from API.check_chosen(name, names)
-    elif choice not in CHOICE_MODES and not dig(choice, "allowed_tools"):
+    elif choice not in CHOICE_MODES and not dig(choice, "allowed_tools") and is_old_choice(kind or string(choice)):
         yield API.tool_choice("`tool_choice` has no form that the API knows.", received=choice)

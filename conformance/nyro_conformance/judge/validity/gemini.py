@@ -10,7 +10,7 @@ from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.members import Members, optional
 from nyro_conformance.judge.validity.gemini_schema import check_schema_slot
 from nyro_conformance.judge.validity.protojson import camel, repeated
-from nyro_conformance.judge.validity.refusals import ApiRules, first_mispairing, is_base64
+from nyro_conformance.judge.validity.refusals import ApiRules, first_mispairing, is_base64, is_old_choice
 from nyro_conformance.pointers import string
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import GEMINI
@@ -201,9 +201,9 @@ def _check_tools(body: JsonObject, on_vertex: bool) -> Iterator[Violation]:
     if type(mode) is int:
         return
     mode = string(config, "mode").upper()
-    if mode not in ("", "MODE_UNSPECIFIED", "AUTO", "NONE", "ANY", "VALIDATED"):
+    if is_old_choice(mode) and mode not in ("", "AUTO", "NONE", "ANY", "VALIDATED"):
         yield API.tool_choice("The calling mode is not one that the API knows.", received=config["mode"])
-    elif allowed and mode not in ("ANY", "VALIDATED"):
+    elif allowed and mode in ("", "MODE_UNSPECIFIED", "AUTO", "NONE"):
         yield API.tool_choice("`allowedFunctionNames` needs the mode ANY or VALIDATED.", received=allowed)
     elif type(allowed) is list:
         for name in allowed:

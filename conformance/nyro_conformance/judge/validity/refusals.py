@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.grammar.members import Members, entries, flaw
 from nyro_conformance.judge.validity.fields import ANY_FIELD, FIELDS
 from nyro_conformance.pointers import dig
@@ -16,6 +16,12 @@ Ranges = Mapping[str, tuple[float, float | None]]
 """The least and the greatest value of each setting. For a list they bound its length."""
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/_\r\n-]*={0,2}\s*")
+_CHOICE_WORDS = ("", "none", "auto", "required", "any", "tool", "function", "custom", "allowed_tools", "validated")
+
+
+def is_old_choice(word: str) -> bool:
+    """Whether some protocol has this word for a tool choice. Any other may be new, and is left to the schemas."""
+    return word.lower() in _CHOICE_WORDS
 
 
 def is_base64(text: str) -> bool:
@@ -46,12 +52,6 @@ class ApiRules:
         self._foreign_field = rule(
             f"{family}.foreign-field", MUST, "The API refuses a top-level field of another protocol.", source
         )
-        self._unknown_field = rule(
-            f"{family}.unknown-field",
-            SHOULD,
-            "The API refuses a field that it does not know, but gains them often.",
-            source,
-        )
         self.unanswered = rule(
             f"{family}.call-unanswered", MUST, "Each call has its result where the API looks for it.", pairing_source
         )
@@ -63,11 +63,11 @@ class ApiRules:
             yield self.member(f"{subject} {problem}.")
 
     def check_fields(self, body: JsonObject) -> Iterator[Violation]:
+        """A field that no protocol has may be new, so it is left to the schemas."""
         for key, value in body.items():
-            if key not in self._fields:
-                # Whether a null is refused differs from field to field.
-                broken = self._foreign_field if key in ANY_FIELD and value is not None else self._unknown_field
-                yield broken(f"The API has no field {key!r}.", received=value)
+            # Whether a null is refused differs from field to field.
+            if key in ANY_FIELD and key not in self._fields and value is not None:
+                yield self._foreign_field(f"The API has no field {key!r}.", received=value)
 
     def check_foreign_keys(self, pointer: str, value: Any, keys: Iterable[str]) -> Iterator[Violation]:
         """Only keys known from elsewhere are held against a request, since the APIs gain new ones."""

@@ -6,7 +6,7 @@ from typing import Any
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.members import Members, entries, optional
 from nyro_conformance.judge.validity.openai import CALLED_NAME, CHOICE_MODES, RANGES, SETTINGS, OpenAIRules
-from nyro_conformance.judge.validity.refusals import first_mispairing, located
+from nyro_conformance.judge.validity.refusals import first_mispairing, is_old_choice, located
 from nyro_conformance.pointers import dig, string
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import RESPONSES
@@ -175,7 +175,7 @@ def _check_tools(body: JsonObject) -> Iterator[Violation]:
             yield from API.check_chosen(
                 name, {string(tool, "name") or string(tool, "function", "name") for tool in tools}
             )
-    elif choice not in (None, *CHOICE_MODES) and kind in ("", "function", "custom", "tool", "any", *CHOICE_MODES):
+    elif choice not in (None, *CHOICE_MODES) and not dig(choice, "tools") and is_old_choice(kind or string(choice)):
         yield API.tool_choice("`tool_choice` has no form that the API knows.", received=choice)
 
 
