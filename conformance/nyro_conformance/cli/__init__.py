@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from nyro_conformance.cli import convert, drift, import_, lint, regen, run, selftest
+from nyro_conformance.cli import convert, diff, drift, import_, lint, regen, report, run, selftest
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.reports.plain import printable
 
@@ -16,6 +16,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run.run)
+app.command()(report.report)
+app.command()(diff.diff)
 app.command()(lint.lint)
 app.command("import")(import_.import_)
 app.command()(convert.convert)

@@ -62,9 +62,9 @@ def run(
         or ungraded(check, Outcome.ERROR, "the run stopped before this check")
         for check in checks
     ]
-    report = Report(FORMAT, gateway.name, ordered)
+    report = Report(FORMAT, gateway.name, ordered, strict)
     if stop is None:
-        print_report(Console(highlight=False), report, target, strict=strict)
+        print_report(Console(highlight=False), report)
     if json is not None:
         files.write(json, msgspec.json.format(msgspec.json.encode(report), indent=1) + b"\n")
     if isinstance(stop, SetupError):

@@ -1,114 +1,132 @@
-"""The report in a terminal: findings by rule, then the grid of routes, then one line of totals."""
+"""The report in a terminal: findings by rule, the worst first, then the grid of routes and the totals."""
 
-import shlex
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.judge.findings import MUST
-from nyro_conformance.reports.plain import printable
-from nyro_conformance.results import Outcome, Report, Result
-from nyro_conformance.routes import ROUTES
+from nyro_conformance.reports import tally, wording
+from nyro_conformance.reports.plain import clip, printable
+from nyro_conformance.reports.ranking import RuleGroup, Standing, group_findings
+from nyro_conformance.results import Outcome, Report
 from nyro_ir.protocol import Protocol
 
-_UNJUDGED = (Outcome.UNSUPPORTED, Outcome.ERROR)
-_LISTED_CASES = 4
+STYLES = {
+    "fail": "bold red",
+    "error": "bold red",
+    "stale": "bold red",
+    "broke": "bold red",
+    "warn": "bold yellow",
+    "known": "bold blue",
+    "pass": "bold green",
+    "declined": "bold green",
+    "mended": "bold green",
+}
+_LISTED_REASONS = 10
+_REASON_WIDTH = 1000
 
 
-def print_report(console: Console, report: Report, target_argument: str, *, strict: bool) -> None:
-    by_rule: dict[str, list[tuple[Result, Finding]]] = defaultdict(list)
-    for result in report.results:
-        for finding in {finding.rule: finding for finding in reversed(result.findings)}.values():
-            by_rule[finding.rule].append((result, finding))
-    for group in sorted(by_rule.values(), key=lambda group: (group[0][1].level != MUST, group[0][1].rule)):
-        _print_rule(console, group, target_argument, strict)
-    _print_unjudged(console, report.results)
+def print_report(console: Console, report: Report) -> None:
+    groups = group_findings(report)
+    new = [group for group in groups if group.standing != Standing.KNOWN]
+    for severity, members in groupby(new, lambda group: group.severity):
+        print_heading(console, f"{severity.title}: {severity.gloss}")
+        for group in members:
+            rows = wording.group_rows(group)
+            if group.standing == Standing.WARN:
+                # One line of where: the replay if there is one, or else the cases.
+                rows = [row for row in rows[:-1] if not row[0]] + rows[-1:]
+            print_block(console, title(group.standing, group.rule, wording.group_extent(group)), rows)
+    _print_known(console, groups[len(new) :])
+    for entry in report.stale:
+        rows = [("", "It no longer occurs: take it out of the known-failures file."), ("reason", entry.reason)]
+        print_block(console, title("stale", wording.entry_name(entry)), rows)
+    _print_unjudged(console, report)
     console.print(_grid(report))
-    counts = Counter(result.outcome for result in report.results)
-    totals = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
-    line = f"{printable(report.target)}: {_count(len(report.results), 'check')}: {totals}"
-    console.print(Text(line, "bold red" if report.exit_status() else "bold green"), soft_wrap=True)
+    console.print()
+    for line in filter(None, (tally.rules_broken(groups), _losses(report))):
+        print_line(console, Text(line))
+    print_totals(console, report)
 
 
-def _print_rule(console: Console, group: list[tuple[Result, Finding]], target_argument: str, strict: bool) -> None:
-    # The check with the fewest other findings and the shortest request shows the fault best.
-    result, finding = min(group, key=lambda pair: (len(pair[0].findings), len(pair[0].messages[0].body)))
-    routes = {result.route for result, _ in group}
-    cases = list(dict.fromkeys([result.case, *(other.case for other, _ in group)]))
-    more = f" and {len(cases) - _LISTED_CASES} more" if len(cases) > _LISTED_CASES else ""
-    label = ("FAIL", "bold red") if strict or finding.level == MUST else ("WARN", "bold yellow")
-    extent = f"{_count(len(group), 'check')} on {_count(len(routes), 'route')}"
-    console.print(Text.assemble(label, " ", (finding.rule, "bold"), "   ", extent), soft_wrap=True)
-    replay = ["nyro-conformance", "run", "--target", target_argument, "--case", result.case, "--route", result.route]
-    rows = {
-        "": finding.message,
-        "sent": _value(finding.sent_at, finding.sent),
-        "received": _value(finding.received_at, finding.received),
-        "routes": _fold(routes),
-        "cases": ", ".join(cases[:_LISTED_CASES]) + more,
-        "replay": shlex.join([*replay, "--mode", result.mode]),
-    }
-    for name, text in rows.items():
-        if text:
-            console.print(Text.assemble((f"  {name:<10}" if name else "  ", "dim"), printable(text)), soft_wrap=True)
+def print_totals(console: Console, report: Report) -> None:
+    for notice in tally.notices(report):
+        print_line(console, Text(notice, "yellow"))
+    line = f"{printable(report.target)}: {tally.tally(report.results).sentence}"
+    print_line(console, Text(line, STYLES["fail" if report.exit_status() else "pass"]))
+
+
+def print_comparison(console: Console, reports: Sequence[Report]) -> None:
+    print_heading(console, "Compared: the checks that break each rule")
+    table = _table("rule", *(report.target for report in reports))
+    for row in tally.compare([group_findings(report) for report in reports]):
+        table.add_row(Text(printable(row.rule)), *(str(checks or "-") for checks in row.checks))
+    console.print(table)
+    console.print()
+    for report in reports:
+        print_totals(console, report)
+
+
+def title(label: str, name: str, remark: str = "") -> Text:
+    text = Text.assemble((label.upper(), STYLES.get(label, "bold")), " ", (printable(name), "bold"))
+    return text.append(f"   {printable(remark)}") if remark else text
+
+
+def print_heading(console: Console, heading: str) -> None:
+    print_line(console, Text(f"== {printable(heading)} ==", "bold"))
     console.print()
 
 
-def _print_unjudged(console: Console, results: list[Result]) -> None:
-    groups: dict[tuple[Outcome, str], set[str]] = defaultdict(set)
-    for result in results:
-        if result.outcome in _UNJUDGED:
-            groups[result.outcome, result.reason or ""].add(result.route)
-    for (outcome, reason), routes in groups.items():
-        console.print(
-            Text.assemble((outcome.upper(), "bold"), f" {_fold(routes)}\n  {printable(reason)}\n"), soft_wrap=True
-        )
+def print_block(console: Console, head: Text, rows: Iterable[tuple[str, str]]) -> None:
+    print_line(console, head)
+    for label, text in rows:
+        print_line(console, Text.assemble((wording.margin(label), "dim"), printable(text)))
+    console.print()
+
+
+def print_line(console: Console, text: Text) -> None:
+    """Never wrapped, so that a replay line can be copied and `grep` finds whole lines."""
+    console.print(text, soft_wrap=True)
+
+
+def _print_known(console: Console, groups: Sequence[RuleGroup]) -> None:
+    for group in groups:
+        remark = ": ".join(filter(None, (wording.group_extent(group), wording.known_reasons(group))))
+        print_line(console, title(group.standing, group.rule, remark))
+    if groups:
+        console.print()
+
+
+def _print_unjudged(console: Console, report: Report) -> None:
+    groups = list(tally.unjudged(report).items())
+    for (outcome, reason), results in groups[:_LISTED_REASONS]:
+        rows = [("", line) for line in clip(reason, _REASON_WIDTH).splitlines()]
+        rows.append(("routes", wording.fold_routes(result.route for result in results)))
+        if outcome == Outcome.ERROR:
+            rows.append(("cases", wording.listing(list(dict.fromkeys(result.case for result in results)))))
+        print_block(console, title(outcome, wording.extent(results)), rows)
+    if others := [result for _, results in groups[_LISTED_REASONS:] for result in results]:
+        print_block(console, Text(f"{wording.extent(others)} got no verdict for other reasons."), [])
+
+
+def _losses(report: Report) -> str:
+    losses = [f"{clip(printable(loss), 60)} ({len(results)})" for loss, results in tally.allowed_losses(report).items()]
+    return f"Allowed losses: {wording.listing(losses, 5)}" if losses else ""
 
 
 def _grid(report: Report) -> Table:
-    table = Table(
-        "client \\ upstream", *Protocol, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1)
-    )
-    outcomes: dict[str, Counter[Outcome]] = defaultdict(Counter)
-    for result in report.results:
-        outcomes[result.route][result.outcome] += 1
+    table, tallies = _table("client \\ upstream", *Protocol), tally.by_route(report.results)
     for client in Protocol:
-        table.add_row(client, *(_cell(outcomes[f"{client}:{upstream}"]) for upstream in Protocol))
+        cells = (tallies[f"{client}:{upstream}"] for upstream in Protocol)
+        table.add_row(client, *(Text(cell.cell, STYLES.get(cell.state or "", "dim")) for cell in cells))
     return table
 
 
-def _cell(counts: Counter[Outcome]) -> Text:
-    if not counts or set(counts) == {Outcome.UNSUPPORTED}:
-        return Text("unsupported" if counts else "-", "dim")
-    for outcome in (Outcome.FAIL, Outcome.ERROR):
-        if counts[outcome]:
-            return Text(f"{counts[outcome]}/{counts.total()} {outcome}", "red")
-    return Text(f"{counts.total()} ok", "green")
-
-
-def _fold(routes: Iterable[str]) -> str:
-    """Routes as the globs that `--route` takes."""
-    left = set(routes)
-    if len(left) == len(ROUTES):
-        return "all"
-    globs = []
-    for pattern in ("*:{}", "{}:*"):
-        for protocol in Protocol:
-            glob = pattern.format(protocol)
-            if (whole := {glob.replace("*", other) for other in Protocol}) <= left:
-                globs.append(glob)
-                left -= whole
-    return ", ".join(globs + [str(route) for route in ROUTES if str(route) in left])
-
-
-def _value(pointer: str | None, text: str | None) -> str:
-    return "  ".join(filter(None, (pointer, text)))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def _table(*headings: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for heading in headings:
+        table.add_column(Text(printable(heading)), overflow="fold")
+    return table

@@ -1,0 +1,48 @@
+"""nyro-conformance report"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nyro_conformance.exceptions import SetupError
+
+JunitOption = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write JUnit XML.")]
+MarkdownOption = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a CI job summary.")]
+HtmlOption = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write one HTML page.")]
+
+
+def report(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Reports that `run --json` saved.")],
+    html: HtmlOption = None,
+    junit: JunitOption = None,
+    markdown: MarkdownOption = None,
+    json: Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Save the merged report.")] = None,
+) -> None:
+    """Show saved reports. Those of one target are merged, and those of several are compared."""
+    from rich.console import Console
+
+    from nyro_conformance.reports import write_reports
+    from nyro_conformance.reports.saved import load_report, merge_by_target
+    from nyro_conformance.reports.terminal import print_comparison, print_heading, print_report, print_totals
+
+    taken = {path.resolve() for path in (*files, json) if path is not None}
+    for path in filter(None, (html, junit, markdown)):
+        if path.resolve() in taken:
+            raise SetupError(f"{path}: it is named twice, and would be overwritten")
+        taken.add(path.resolve())
+    reports = merge_by_target([load_report(path) for path in files])
+    if html or junit or markdown or json:
+        write_reports(reports, json=json, junit=junit, markdown=markdown, html=html)
+        for one in reports:
+            print_totals(Console(stderr=True), one)
+    elif len(reports) == 1:
+        print_report(Console(), reports[0])
+    else:
+        console = Console()
+        for one in reports:
+            print_heading(console, one.target)
+            print_report(console, one)
+            console.print()
+        print_comparison(console, reports)
+    raise typer.Exit(max(one.exit_status() for one in reports))

@@ -1,0 +1,101 @@
+"""What broke and what was mended between two runs."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from rich.console import Console
+from rich.text import Text
+
+from nyro_conformance.judge.findings import MUST
+from nyro_conformance.reports import wording
+from nyro_conformance.reports.ranking import Severity, Sighting, Standing, group, once_each, sightings
+from nyro_conformance.reports.terminal import STYLES, print_block, print_line, title
+from nyro_conformance.results import Outcome, Report, Result
+
+_JUDGED = (Outcome.PASS, Outcome.FAIL, Outcome.KNOWN, Outcome.DECLINED)
+# After one of these there is no message left in which an older fault could show.
+_BLINDING = ("gateway.", "request.unreadable", "response.unreadable", "response.became-error")
+
+
+@dataclass
+class Changes:
+    """A known failure is a fault like any other here: listing it in the file neither breaks nor mends it."""
+
+    broke: list[Sighting] = field(default_factory=list)
+    warned: list[Sighting] = field(default_factory=list)
+    mended: list[Sighting] = field(default_factory=list)
+    withdrawn: list[Result] = field(default_factory=list)
+    """Checks that had a verdict, on routes that are now unsupported."""
+    errors: list[Result] = field(default_factory=list)
+    """Checks that had a verdict, and now have an error."""
+    notes: dict[str, list[Result]] = field(default_factory=lambda: defaultdict(list))
+    compared: int = 0
+
+    def exit_status(self) -> int:
+        if self.broke or self.withdrawn:
+            return 1
+        return 2 if self.errors or not self.compared else 0
+
+
+def find_changes(before: Report, after: Report) -> Changes:
+    changes = Changes()
+    earlier = {result.key: result for result in before.results if result.outcome in _JUDGED}
+    for new in after.results:
+        old = earlier.pop(new.key, None)
+        if old is None:
+            if new.outcome in _JUDGED:
+                failing = " and failing" if new.outcome == Outcome.FAIL else ""
+                changes.notes[f"judged in the second run only{failing}"].append(new)
+        elif new.outcome == Outcome.UNSUPPORTED:
+            changes.withdrawn.append(new)
+        elif new.outcome == Outcome.ERROR:
+            changes.errors.append(new)
+        else:
+            _compare(changes, old, new, strict=after.strict)
+    if earlier:
+        changes.notes["judged in the first run only"] += earlier.values()
+    return changes
+
+
+def print_changes(console: Console, changes: Changes) -> None:
+    for label, seen in (("broke", changes.broke), ("warn", changes.warned)):
+        for one in group(seen):
+            print_block(console, title(label, one.rule, wording.group_extent(one)), wording.group_rows(one))
+    _print_checks(console, "broke", "no longer supported", changes.withdrawn)
+    for one in group(changes.mended):
+        rows = [row for row in wording.group_rows(one) if row[0] in ("routes", "cases")]
+        print_block(console, title("mended", one.rule, wording.group_extent(one)), rows)
+    _print_checks(console, "error", "no verdict in the second run", changes.errors)
+    for note, results in changes.notes.items():
+        _print_checks(console, "note", note, results)
+    broke, mended = (len({one.result.key for one in seen}) for seen in (changes.broke, changes.mended))
+    compared = wording.count(changes.compared + len(changes.withdrawn), "check")
+    line = f"{compared} compared: something broke in {broke + len(changes.withdrawn)}, and was mended in {mended}"
+    print_line(console, Text(line, STYLES["fail" if changes.exit_status() else "pass"]))
+
+
+def _compare(changes: Changes, old: Result, new: Result, *, strict: bool) -> None:
+    changes.compared += 1
+    fresh = _only_in(new, old)
+    for seen in fresh:
+        (changes.broke if strict or seen.severity != Severity.LESSER else changes.warned).append(seen)
+    if not any(seen.finding.level == MUST and seen.finding.rule.startswith(_BLINDING) for seen in fresh):
+        changes.mended += _only_in(old, new)
+    if new.outcome == Outcome.DECLINED and old.outcome != Outcome.DECLINED:
+        changes.notes["now declined, as the carry table allows"].append(new)
+
+
+def _only_in(result: Result, other: Result) -> list[Sighting]:
+    shared = {finding.rule for finding in other.findings}
+    seen = once_each(one for one in sightings(result) if one.finding.rule not in shared)
+    return [one._replace(standing=Standing.FAIL) for one in seen]
+
+
+def _print_checks(console: Console, label: str, what: str, results: list[Result]) -> None:
+    if results:
+        rows = [
+            *(("", line) for line in (results[0].reason or "").splitlines()),
+            ("routes", wording.fold_routes(result.route for result in results)),
+            ("cases", wording.listing(list(dict.fromkeys(result.case for result in results)))),
+        ]
+        print_block(console, title(label, what, wording.extent(results)), rows)

@@ -1,0 +1,114 @@
+"""One check in a terminal: its messages, its findings, and how what came out differs from what went in."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+from deepdiff import DeepDiff
+from rich.console import Console
+from rich.text import Text
+
+from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.pointers import same_json
+from nyro_conformance.reports import wording
+from nyro_conformance.reports.bodies import Body, Leg, Place, legs, pinpoint
+from nyro_conformance.reports.catalogue import describe
+from nyro_conformance.reports.plain import clip
+from nyro_conformance.reports.ranking import sightings
+from nyro_conformance.reports.terminal import print_block, print_heading, print_line, title
+from nyro_conformance.results import Result
+from nyro_conformance.transcript import parsed
+from nyro_ir.jsonio import dumps_text, escape
+
+_LISTED = 25
+_WIDTH = 100
+_LEAD = 30
+
+
+def print_check(console: Console, result: Result) -> None:
+    bodies = [Body(message) for message in result.messages]
+    pairs, seen = legs(bodies), sightings(result)
+    places = [pinpoint(one.finding, pairs) for one in seen]
+    for number, body in enumerate(bodies, 1):
+        _print_message(console, number, body, [place for pair in places for place in pair if place])
+    client, _, upstream = result.route.partition(":")
+    for leg in pairs if client == upstream else []:
+        _print_leg_difference(console, leg)
+    remark = f"{result.route}, {result.mode}" + (
+        f", retried {wording.count(result.retries, 'time')}" * bool(result.retries)
+    )
+    notes = (result.reason or "").splitlines() or ([] if bodies else ["The report holds no messages for this check."])
+    print_heading(console, "Verdict")
+    print_block(console, title(result.outcome, result.case, remark), [("", note) for note in notes])
+    for one, pair in zip(seen, places, strict=True):
+        rows = [("differs", line) for line in _explain_finding(one.finding, *pair)] + describe(one.finding.rule)
+        print_block(console, title(one.standing, one.finding.rule), wording.finding_rows(one.finding, where=rows))
+    if result.losses:
+        print_block(console, Text("Allowed losses", "bold"), [("", loss) for loss in result.losses])
+
+
+def explain(sent: Any, received: Any) -> list[str]:
+    """Each difference between two JSON values, at its pointer."""
+    try:
+        lines = sorted(_differences(sent, received))
+    except RecursionError:
+        return ["(nested too deeply to compare)"]
+    return lines[:_LISTED] + ([f"and {len(lines) - _LISTED} more"] if len(lines) > _LISTED else [])
+
+
+def _print_message(console: Console, number: int, body: Body, places: list[Place]) -> None:
+    marked = {line for place in places if place.body is body for line in body.lines_at(place.pointer)}
+    print_line(console, Text(f"== {number}. {body.title} ==", "bold"))
+    print_line(console, Text("\n".join(body.head), "dim"))
+    text = Text()
+    for index, line in enumerate(body.lines):
+        event = f"{index:>3}  " if body.events else ""
+        text.append(f"\n{'>' if index in marked else ' '} {event}{line}", "bold yellow" if index in marked else None)
+    print_line(console, text)
+    console.print()
+
+
+def _print_leg_difference(console: Console, leg: Leg) -> None:
+    if leg.sent and leg.received and None not in (leg.sent.value, leg.received.value):
+        lines = explain(leg.sent.value, leg.received.value) or ["Nothing."]
+        print_block(
+            console, Text(f"== What the gateway changed in the {leg.name} ==", "bold"), [("", x) for x in lines]
+        )
+
+
+def _explain_finding(finding: Finding, sent: Place | None, received: Place | None) -> list[str]:
+    values = []
+    for shown, place in ((finding.sent, sent), (finding.received, received)):
+        # A long value was shortened for the finding, and is whole only in its message.
+        if shown is not None and (parsed(shown) is not None or shown == "null"):
+            values.append(parsed(shown))
+        elif place:
+            values.append(place.body.nodes[place.pointer])
+    return explain(*values) if len(values) == 2 else []
+
+
+def _differences(sent: Any, received: Any) -> Iterator[str]:
+    tree = DeepDiff(
+        sent,
+        received,
+        view="tree",
+        threshold_to_diff_deeper=0,
+        ignore_private_variables=False,
+        zip_ordered_iterables=True,
+    )
+    for kind, levels in tree.items():
+        for level in levels:
+            pointer = "".join(f"/{escape(str(step))}" for step in level.path(output_format="list"))
+            if kind.endswith("_added"):
+                yield f"{pointer} was added: {clip(dumps_text(level.t2), _WIDTH)}"
+            elif kind.endswith("_removed"):
+                yield f"{pointer} was removed: {clip(dumps_text(level.t1), _WIDTH)}"
+            elif not same_json(level.t1, level.t2):
+                yield f"{pointer or 'the value'} changed from {_parting(level.t1, level.t2)}"
+
+
+def _parting(sent: Any, received: Any) -> str:
+    texts = [dumps_text(sent), dumps_text(received)]
+    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(*texts, strict=False)))
+    start = max(0, shared - _LEAD) if max(map(len, texts)) > _WIDTH else 0
+    return " to ".join("…" * bool(start) + clip(text[start:], _WIDTH) for text in texts)

@@ -1,0 +1,117 @@
+"""A run in figures: by route, by feature, by reason, and gateway against gateway."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from nyro_conformance.reports.ranking import WORST_OUTCOME_FIRST, RuleGroup, Severity, Standing
+from nyro_conformance.reports.wording import count
+from nyro_conformance.results import Outcome, Report, Result
+
+
+class Tally(Counter[Outcome]):
+    @property
+    def state(self) -> Outcome | None:
+        """The outcome that a cell of the grid stands for."""
+        return next((outcome for outcome in WORST_OUTCOME_FIRST if self[outcome]), None)
+
+    @property
+    def cell(self) -> str:
+        match self.state:
+            case None:
+                return "-"
+            case Outcome.UNSUPPORTED:
+                return "unsupported"
+            case Outcome.PASS | Outcome.DECLINED:
+                return f"{self[Outcome.PASS] + self[Outcome.DECLINED]} ok"
+            case outcome:
+                return f"{self[outcome]}/{self.total()} {outcome}"
+
+    @property
+    def sentence(self) -> str:
+        outcomes = ", ".join(f"{self[outcome]} {outcome}" for outcome in Outcome if self[outcome])
+        return count(self.total(), "check") + (f": {outcomes}" if outcomes else "")
+
+
+class ComparedRule(NamedTuple):
+    rule: str
+    severity: Severity
+    checks: list[int]
+    """How many checks of each gateway break it, known or not."""
+
+
+def tally(results: Iterable[Result]) -> Tally:
+    return Tally(result.outcome for result in results)
+
+
+def tally_by(results: Iterable[Result], key: Callable[[Result], str]) -> defaultdict[str, Tally]:
+    tallies: defaultdict[str, Tally] = defaultdict(Tally)
+    for result in results:
+        tallies[key(result)][result.outcome] += 1
+    return tallies
+
+
+def by_route(results: Iterable[Result]) -> defaultdict[str, Tally]:
+    return tally_by(results, lambda result: result.route)
+
+
+def feature_of(result: Result) -> str:
+    return result.case.partition("/")[0]
+
+
+def unjudged(report: Report) -> dict[tuple[Outcome, str], list[Result]]:
+    groups: dict[tuple[Outcome, str], list[Result]] = defaultdict(list)
+    for result in report.results:
+        if result.outcome in (Outcome.ERROR, Outcome.UNSUPPORTED):
+            groups[result.outcome, result.reason or ""].append(result)
+    return dict(sorted(groups.items(), key=lambda pair: (pair[0][0] != Outcome.ERROR, -len(pair[1]))))
+
+
+def allowed_losses(report: Report) -> dict[str, list[Result]]:
+    """The commonest first."""
+    groups: dict[str, list[Result]] = defaultdict(list)
+    for result in report.results:
+        for loss in dict.fromkeys(result.losses):
+            groups[loss].append(result)
+    return dict(sorted(groups.items(), key=lambda pair: (-len(pair[1]), pair[0])))
+
+
+def notices(report: Report) -> list[str]:
+    """What a reader must know before trusting the totals. They hold no text from a gateway."""
+    totals, told = tally(report.results), []
+    if report.partial:
+        told.append(
+            f"The run was cut short: {totals[Outcome.ERROR]} of {count(totals.total(), 'check')} got no verdict."
+        )
+    elif totals.state in (None, Outcome.UNSUPPORTED):
+        told.append("Nothing could be checked.")
+    if report.stale:
+        told.append(f"The known-failures file lists {count(len(report.stale), 'fault')} that did not occur.")
+    if retried := [result.retries for result in report.results if result.retries]:
+        told.append(
+            f"The gateway repeated its upstream call {count(sum(retried), 'time')}, in {count(len(retried), 'check')}."
+        )
+    return told
+
+
+def rules_broken(groups: Sequence[RuleGroup]) -> str:
+    new = Counter(group.severity for group in groups if group.standing != Standing.KNOWN)
+    parts = [
+        f"{new[severity]} {word}"
+        for severity, word in zip(Severity, ("silent", "breaking", "lesser"), strict=True)
+        if new[severity]
+    ]
+    if known := len(groups) - new.total():
+        parts.append(f"{known} known")
+    return f"Rules broken: {', '.join(parts)}" if parts else ""
+
+
+def compare(gateways: Sequence[Sequence[RuleGroup]]) -> list[ComparedRule]:
+    checks: dict[str, list[int]] = defaultdict(lambda: [0] * len(gateways))
+    severities: dict[str, Severity] = {}
+    for column, groups in enumerate(gateways):
+        for group in groups:
+            checks[group.rule][column] += len(group.sightings)
+            severities[group.rule] = min(group.severity, severities.get(group.rule, group.severity))
+    rows = [ComparedRule(rule, severities[rule], counts) for rule, counts in checks.items()]
+    return sorted(rows, key=lambda row: (row.severity, row.rule))

@@ -1,0 +1,74 @@
+"""The phrases that every format shares."""
+
+from collections.abc import Iterable, Sequence
+
+from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.reports.ranking import RuleGroup
+from nyro_conformance.results import KnownFailure, Result
+from nyro_conformance.routes import ROUTES
+from nyro_ir.protocol import Protocol
+
+Rows = list[tuple[str, str]]
+"""Labelled lines. The first may have no label."""
+
+_LISTED = 3
+_ROUTE_NAMES = [str(route) for route in ROUTES]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(names: Sequence[str], most: int = _LISTED) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def fold_routes(routes: Iterable[str]) -> str:
+    """Routes as the globs that `--route` takes."""
+    given = set(routes)
+    if given == set(_ROUTE_NAMES):
+        return "all"
+    left, globs = set(given), []
+    for glob in (pattern.format(protocol) for pattern in ("*:{}", "{}:*") for protocol in Protocol):
+        whole = {glob.replace("*", other) for other in Protocol}
+        if whole <= given and whole & left:
+            globs.append(glob)
+            left -= whole
+    return ", ".join([*globs, *(route for route in _ROUTE_NAMES if route in left), *sorted(left - set(_ROUTE_NAMES))])
+
+
+def extent(results: Sequence[Result]) -> str:
+    return f"{count(len(results), 'check')} on {count(len({result.route for result in results}), 'route')}"
+
+
+def group_extent(group: RuleGroup) -> str:
+    return extent([seen.result for seen in group.sightings])
+
+
+def known_reasons(group: RuleGroup) -> str:
+    return listing(list(dict.fromkeys(seen.finding.known for seen in group.sightings if seen.finding.known)), 1)
+
+
+def entry_name(entry: KnownFailure) -> str:
+    return f"{entry.rule} (case {entry.case}, route {entry.route})"
+
+
+def finding_rows(finding: Finding, *, where: Rows | None = None) -> Rows:
+    rows = [
+        ("", finding.message),
+        ("sent", "  ".join(filter(None, (finding.sent_at, finding.sent)))),
+        ("received", "  ".join(filter(None, (finding.received_at, finding.received)))),
+        *(where or []),
+        ("known", finding.known or ""),
+        ("replay", finding.replay or ""),
+    ]
+    return [(label, text) for label, text in rows if text]
+
+
+def group_rows(group: RuleGroup) -> Rows:
+    where = [("routes", fold_routes(group.routes)), ("cases", listing(group.cases))]
+    return finding_rows(group.example.finding, where=where)
+
+
+def margin(label: str) -> str:
+    return f"  {label:<10}" if label else "  "
