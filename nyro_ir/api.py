@@ -1,14 +1,18 @@
 """Decoding, encoding and converting whole messages."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
+
+import msgspec
 
 from nyro_ir.codecs import codec
 from nyro_ir.codecs.shared.reading import as_written, wrong_type
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.errors import AiError
 from nyro_ir.exceptions import DecodeError
+from nyro_ir.jsonform import typed
 from nyro_ir.jsonio import MAX_BYTES, Body, JsonObject, own
 from nyro_ir.losses import Audit, Loss
 from nyro_ir.options import DEFAULT_OPTIONS, EncodeOptions
@@ -68,7 +72,7 @@ def decode_error(protocol: str, status: int, body: Body, *, headers: Mapping[str
     try:
         value = own(body)
     except DecodeError:
-        if isinstance(body, dict | list) or len(body) > MAX_BYTES:
+        if not isinstance(body, bytes | bytearray | memoryview | str) or len(body) > MAX_BYTES:
             raise
         value = body if isinstance(body, str) else bytes(body).decode("utf-8", "replace")
     error = codec(protocol).read_error(status, value)
@@ -95,7 +99,8 @@ def encode_error(protocol: str, error: AiError) -> WireResponse:
 def _write_request(protocol: str, request: AiRequest, options: EncodeOptions) -> WireRequest:
     target = codec(protocol)
     writer = Writer(request.vendor.protocol, target.protocol, options)
-    path, headers, body = target.write_request(request, writer)
+    with _well_typed(request):
+        path, headers, body = target.write_request(request, writer)
     return WireRequest(
         path, _JSON | headers, body, lambda: Audit(request, target.protocol, writer.notes).losses(), writer.renames
     )
@@ -112,8 +117,19 @@ def _write_response(protocol: str, response: AiResponse, renames: Renames | None
         return WireResponse(wire.status, wire.headers, wire.body, losses)
     if renames is not None:
         writer.renames = renames
-    body = target.write_response(response, writer)
+    with _well_typed(response):
+        body = target.write_response(response, writer)
     return WireResponse(200, dict(_JSON), body, lambda: Audit(response, target.protocol, writer.notes).losses())
+
+
+@contextmanager
+def _well_typed(document: AiRequest | AiResponse) -> Iterator[None]:
+    """Structs take any value, so an edit of the wrong type shows only in an encoder. It is then pointed out."""
+    try:
+        yield
+    except (TypeError, AttributeError, ValueError):
+        typed(msgspec.to_builtins(document, enc_hook=repr), type(document))
+        raise
 
 
 def _read(body: Body, read: Callable[[JsonObject], T]) -> T:

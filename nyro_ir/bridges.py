@@ -23,6 +23,7 @@ _GEMINI_MODES = {
     "ANY": ToolChoiceMode.REQUIRED,
     "NONE": ToolChoiceMode.NONE,
 }
+_GEMINI_MODE_NUMBERS = {1: "AUTO", 2: "ANY", 3: "NONE"}
 _BRIDGED_KEYS = {
     "tool_config": {"functioncallingconfig": {"mode", "allowedfunctionnames"}},
     "thinking_config": {key: set[str]() for key in ("thinkingbudget", "thinkinglevel", "includethoughts")},
@@ -130,7 +131,40 @@ def unbridged(field: str, value: Any) -> Iterator[tuple[str, ...]]:
         if inner is None and item is not None:
             yield (key,)
         elif inner and type(item) is dict:
-            yield from ((key, name) for name, leaf in item.items() if _fold(name) not in inner or leaf == "VALIDATED")
+            yield from ((key, name) for name, leaf in item.items() if _fold(name) not in inner or _is_lost(name, leaf))
+
+
+def _is_lost(name: str, value: Any) -> bool:
+    """Other protocols have no validated mode, and a mode that is not known is not carried."""
+    return name == "mode" and value is not None and (str(value).upper() == "VALIDATED" or _gemini_mode(value) is None)
+
+
+def _gemini_mode(word: Any) -> ToolChoiceMode | None:
+    return _GEMINI_MODES.get(_GEMINI_MODE_NUMBERS.get(word, "") if type(word) is int else str(word).upper())
+
+
+def unbridged_allowance(choice: JsonObject) -> Iterator[tuple[str, ...]]:
+    """As `unbridged`, for `allowed_tools`: only the mode and the names of the client's own tools cross."""
+    nested = _read(choice, "allowed_tools", dict)
+    at: tuple[str, ...] = () if nested is None else ("allowed_tools",)
+    if nested is not None:
+        yield from ((key,) for key, value in choice.items() if key not in ("type", *at) and value is not None)
+    for key, value in (choice if nested is None else nested).items():
+        if key == "tools" and type(value) is list:
+            yield from ((*at, key, str(index)) for index, tool in enumerate(value) if not _only_names(tool))
+        elif value is not None and key != "type" and not (key == "mode" and value in ("auto", "required")):
+            yield (*at, key)
+
+
+def _allowed_name(tool: Any) -> str | None:
+    name: str | None = _read(_read(tool, "function", dict) or _read(tool, "custom", dict) or tool, "name", str)
+    return name
+
+
+def _only_names(tool: Any) -> bool:
+    name = _allowed_name(tool)
+    kinds = ("function", "custom")
+    return any(tool in ({"type": kind, "name": name}, {"type": kind, kind: {"name": name}}) for kind in kinds)
 
 
 def _restricted_choice(request: AiRequest) -> tuple[ToolChoiceMode | None, list[str]]:
@@ -138,14 +172,10 @@ def _restricted_choice(request: AiRequest) -> tuple[ToolChoiceMode | None, list[
     if isinstance(ext, GoogleExt) and ext.tool_config:
         config = _read(ext.tool_config, "functionCallingConfig", dict)
         names = _read(config, "allowedFunctionNames", list) or []
-        mode = _GEMINI_MODES.get((_read(config, "mode", str) or "").upper())
-        return mode, [name for name in names if type(name) is str]
+        return _gemini_mode(_read(config, "mode", object)), [name for name in names if type(name) is str]
     if isinstance(ext, OpenAIChatExt | OpenAIResponsesExt) and is_allowed_tools(ext.tool_choice_ext):
         config = ext.tool_choice_ext.get("allowed_tools", ext.tool_choice_ext)
-        tools = _read(config, "tools", list) or []
-        names = [
-            _read(_read(tool, "function", dict) or _read(tool, "custom", dict) or tool, "name", str) for tool in tools
-        ]
+        names = [_allowed_name(tool) for tool in _read(config, "tools", list) or []]
         required = _read(config, "mode", str) == "required"
         return ToolChoiceMode.REQUIRED if required else ToolChoiceMode.AUTO, [name for name in names if name]
     return None, []

@@ -16,6 +16,11 @@ class CacheTtl(StrEnum):
     EPHEMERAL_5M = "5m"
     EPHEMERAL_1H = "1h"
 
+    # The same members, as the specification spells them.
+    Auto = AUTO
+    Ephemeral5m = EPHEMERAL_5M
+    Ephemeral1h = EPHEMERAL_1H
+
 
 class CacheControl(Node):
     """A prompt-cache breakpoint. When there are too many, those of the lowest priority go."""

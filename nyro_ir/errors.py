@@ -22,6 +22,23 @@ class AiErrorKind(StrEnum):
     UNEXPECTED_EOF = "unexpected_eof"
     UNKNOWN = "unknown"
 
+    # The same members, as the specification spells them.
+    AuthenticationError = AUTHENTICATION_ERROR
+    AuthorizationError = AUTHORIZATION_ERROR
+    NotFoundError = NOT_FOUND_ERROR
+    RateLimitError = RATE_LIMIT_ERROR
+    QuotaExceeded = QUOTA_EXCEEDED
+    InvalidRequest = INVALID_REQUEST
+    ServerError = SERVER_ERROR
+    ServiceUnavailable = SERVICE_UNAVAILABLE
+    Timeout = TIMEOUT
+    ContentFiltered = CONTENT_FILTERED
+    ContextLengthExceeded = CONTEXT_LENGTH_EXCEEDED
+    ModelNotAvailable = MODEL_NOT_AVAILABLE
+    StreamMidError = STREAM_MID_ERROR
+    UnexpectedEof = UNEXPECTED_EOF
+    Unknown = UNKNOWN
+
     @property
     def is_retryable(self) -> bool:
         return self in _RETRYABLE

@@ -2,7 +2,7 @@
 
 import json
 import math
-from typing import Any, NoReturn
+from typing import Any
 
 import msgspec
 
@@ -30,9 +30,9 @@ def loads(raw: bytes | str) -> Any:
         try:
             value = _decode(raw)
         except (msgspec.DecodeError, UnicodeError):
-            # msgspec refuses a lone surrogate escape, which is legal JSON, and a BOM.
+            # msgspec refuses a lone surrogate escape, which is legal JSON, and a BOM. `copy` points at a NaN.
             text = raw.removeprefix("\ufeff") if isinstance(raw, str) else raw.decode("utf-8-sig")
-            value = json.loads(text, parse_constant=_refuse_number, parse_float=_finite)
+            value = copy(json.loads(text))
     except RecursionError:
         raise DecodeError(_TOO_DEEP) from None
     except UnicodeError as error:
@@ -94,17 +94,6 @@ def copy(value: Any, depth: int = 1) -> Any:
 def escape(key: str) -> str:
     """One key as a JSON pointer segment."""
     return key.replace("~", "~0").replace("/", "~1")
-
-
-def _refuse_number(text: str) -> NoReturn:
-    raise ValueError(f"{text} is not a JSON number")
-
-
-def _finite(text: str) -> float:
-    number = float(text)
-    if not math.isfinite(number):
-        raise ValueError(f"{text[:40]} is out of range")
-    return number
 
 
 def _brackets(raw: bytes | str) -> int:

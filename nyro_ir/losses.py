@@ -127,7 +127,10 @@ class Audit:
                             yield f"/{field}/{index}/spec/{path}", "the namespace's tools are declared one by one"
                     else:
                         yield f"/{field}/{index}", f"only {ext.owner} has this tool"
-            elif not bridges.is_allowed_tools(value):
+            elif bridges.is_allowed_tools(value):
+                for keys in bridges.unbridged_allowance(value):
+                    yield "/".join(("", field, *map(escape, keys))), reason
+            else:
                 yield f"/{field}", reason
 
     def _bag(self, vendor: VendorExtensions) -> Iterator[tuple[str, str]]:

@@ -26,9 +26,11 @@ class Hints(msgspec.Struct, omit_defaults=True, repr_omit_defaults=True, forbid_
     sizes: list[int] = []
     """The lengths of the wire pieces that were joined into one text."""
     cases: str = ""
-    """The letter case of each `type` in a Gemini schema, in document order."""
+    """How each `type` in a Gemini schema was written, in document order: Upper, Title, lower or as a Number."""
     pointed: list[str] = []
     """Paths where an integer was written with a decimal point."""
+    numbered: list[str] = []
+    """Paths where an enum's value was written as its number."""
 
 
 class Node(

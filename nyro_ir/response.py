@@ -64,7 +64,7 @@ class AiResponse(Node):
 
 def refine_stop(reason: StopReason | None, *, called: bool, refused: bool) -> StopReason | None:
     """Gemini and Responses report a plain stop even when the turn ends in a call, and OpenAI after a refusal."""
-    if reason is not StopReason.END_TURN:
+    if reason != StopReason.END_TURN:
         return reason
     return StopReason.TOOL_USE if called else StopReason.REFUSAL if refused else reason
 

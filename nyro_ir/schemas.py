@@ -18,6 +18,8 @@ _SNAKE_KEYS = {
     for key in GEMINI_KEYS
     if not key.islower()
 }
+_NUMBERED_TYPES = dict(enumerate(("string", "number", "integer", "boolean", "array", "object", "null"), 1))
+_TYPE_NUMBERS = {name: number for number, name in _NUMBERED_TYPES.items()}
 _NOT_STRICT = frozenset({"allOf", "oneOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas"})
 
 
@@ -43,7 +45,10 @@ def lower_types(schema: Any) -> str:
     cases = []
     for node in subschemas(schema):
         name = node.get("type")
-        if type(name) is str:
+        if type(name) is int and name in _NUMBERED_TYPES:
+            node["type"] = _NUMBERED_TYPES[name]
+            cases.append("N")
+        elif type(name) is str:
             case = "U" if name.isupper() else "T" if name.istitle() else "l"
             if case != "l" and name.isascii():
                 node["type"] = name.lower()
@@ -58,7 +63,8 @@ def respell_types(schema: Any, cases: str) -> Any:
     typed = [node for node in subschemas(schema) if type(node.get("type")) is str]
     # After an edit the list no longer lines up, and any case is valid.
     for node, case in zip(typed, cases if len(cases) == len(typed) else "U" * len(typed), strict=True):
-        node["type"] = node["type"].upper() if case == "U" else node["type"].title() if case == "T" else node["type"]
+        name = node["type"]
+        node["type"] = {"U": name.upper(), "T": name.title(), "N": _TYPE_NUMBERS.get(name, name)}.get(case, name)
     return schema
 
 

@@ -18,8 +18,8 @@ class StreamDecoder:
     def __init__(self, protocol: str) -> None:
         self._reader = codec(protocol).stream_reader()
 
-    def feed(self, chunk: bytes) -> list[AiStreamDelta]:
-        return self._reader.feed(bytes(chunk))
+    def feed(self, chunk: bytes | str) -> list[AiStreamDelta]:
+        return self._reader.feed(chunk.encode("utf-8", "surrogatepass") if isinstance(chunk, str) else bytes(chunk))
 
     def close(self) -> list[AiStreamDelta]:
         return self._reader.feed(None)
@@ -41,11 +41,11 @@ class StreamEncoder:
         return self._writer.close()
 
 
-def decode_stream(protocol: str, chunks: Iterable[bytes]) -> Iterator[AiStreamDelta]:
+def decode_stream(protocol: str, chunks: Iterable[bytes] | bytes) -> Iterator[AiStreamDelta]:
     """All the deltas of a stream. If it cannot be read, a `StreamError` comes before the exception."""
     decoder = StreamDecoder(protocol)
     try:
-        for chunk in chunks:
+        for chunk in [chunks] if isinstance(chunks, bytes) else chunks:
             yield from decoder.feed(chunk)
         yield from decoder.close()
     except DecodeError:
@@ -63,6 +63,6 @@ def encode_stream(protocol: str, deltas: Iterable[AiStreamDelta], *, renames: Re
 
 
 def convert_stream(
-    source: str, target: str, chunks: Iterable[bytes], *, renames: Renames | None = None
+    source: str, target: str, chunks: Iterable[bytes] | bytes, *, renames: Renames | None = None
 ) -> Iterator[bytes]:
     return encode_stream(target, decode_stream(source, chunks), renames=renames)

@@ -8,7 +8,7 @@ by the codec's own code. `bridged` lists the other protocols that read an Ext or
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -35,10 +35,25 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The wire's words, and the `StopReason` of each. The first word for a reason is the one that is written."""
 
 
+class Departure(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    section: str
+    specification: str
+    here: str
+    reason: str
+
+
+def _load(name: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
+
+
 @cache
 def table(protocol: Protocol) -> Table:
-    text = Path(__file__).with_name(f"{protocol}.toml").read_text(encoding="utf-8")
-    return msgspec.convert(tomllib.loads(text), Table)
+    return msgspec.convert(_load(protocol), Table)
+
+
+def departures() -> list[Departure]:
+    """Where the IR does not follow the specification, and why."""
+    return msgspec.convert(_load("departures")["departures"], list[Departure])
 
 
 @cache

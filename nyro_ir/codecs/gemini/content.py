@@ -37,6 +37,7 @@ from nyro_ir.protocol import GEMINI as ME
 _SIGNATURE = "thoughtSignature"
 _OBJECT = "object"
 """The hint for a function response whose whole object is the result's text."""
+NO_NAME = "no-name"
 _RETURN_CODES = {"OUTCOME_OK": 0, "OUTCOME_FAILED": 1, "OUTCOME_DEADLINE_EXCEEDED": 124}
 
 
@@ -80,6 +81,8 @@ def _call(wire: JsonObject, at: str) -> ToolUse:
 
 def _result(wire: JsonObject, at: str) -> ToolResult:
     result = ToolResult("", name=take(wire, "name", str, at))
+    if result.name is None:
+        hints(result, ME).forms.append(NO_NAME)
     result.tool_use_id = _take_id(result, wire, at)
     value = take_any(wire, "response")
     sole = next(iter(value)) if type(value) is dict and len(value) == 1 else None

@@ -5,11 +5,12 @@ from collections import defaultdict, deque
 from collections.abc import Mapping
 from urllib.parse import quote, unquote
 
-from nyro_ir.codecs.gemini.content import give_id, read_part, write_parts
+from nyro_ir.codecs.gemini.content import NO_NAME, give_id, read_part, write_parts
 from nyro_ir.codecs.gemini.settings import read_config, read_tools, write_config, write_tools
-from nyro_ir.codecs.gemini.spelling import camel_on, take_many
+from nyro_ir.codecs.gemini.spelling import camel_on, take_many, take_word
 from nyro_ir.codecs.shared.ids import mint
 from nyro_ir.codecs.shared.limits import Limits
+from nyro_ir.codecs.shared.model_paths import MAX_PATH, PREFIX
 from nyro_ir.codecs.shared.reading import each, hints, keep, omitted, take, take_object
 from nyro_ir.codecs.shared.repair import repair, require_text_only
 from nyro_ir.codecs.shared.rows import Rows
@@ -25,6 +26,7 @@ from nyro_ir.request import AiRequest, Message, SafetySetting
 PLACEHOLDER_SIGNATURE = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
 """Base64 of `skip_thought_signature_validator`."""
 _SYSTEM = "systemInstruction"
+_MODELS = "models/"
 _USUAL_PREFIX = "/v1beta/models/"
 _PATH = re.compile(r"((?:.*?/)?(?:models|tunedModels|endpoints)/|.*/|)([^?]*):(stream)?[gG]enerateContent(?:\?(.*))?")
 _ROLES = {"model": "assistant", "function": "tool", "": "user"}
@@ -61,19 +63,28 @@ def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) 
     _ROWS.read(body, request)
     if path is not None:
         _read_path(path, request)
+    _read_body_model(body, request)
     return keep(request, body, ME)
 
 
 def _read_path(path: str, request: AiRequest) -> None:
-    match = _PATH.fullmatch(path.replace("%3A", ":").replace("%3a", ":")) if len(path) < 8192 else None
+    match = _PATH.fullmatch(path.replace("%3A", ":").replace("%3a", ":")) if len(path) < MAX_PATH else None
     if match is None:
         raise DecodeError("the path does not end in MODEL:generateContent or MODEL:streamGenerateContent")
     prefix, model, stream, query = match.groups()
     request.model, request.stream = unquote(model), stream is not None
     if prefix != _USUAL_PREFIX and prefix.startswith("/") and prefix != "/":
-        request.vendor.ingress["path-prefix"] = prefix
+        request.vendor.ingress[PREFIX] = prefix
     if request.stream and "alt=sse" not in (query or "").split("&"):
         request.vendor.ingress["alt"] = "json"
+
+
+def _read_body_model(body: JsonObject, request: AiRequest) -> None:
+    """The API takes the model in the body as well. One that the path overrules is left for `extra`."""
+    named = body.get("model")
+    if type(named) is str and named and request.model in (None, model := named.removeprefix(_MODELS)):
+        request.model = model
+        hints(request, ME).forms.append(f"model:{body.pop('model').removesuffix(model)}")
 
 
 def _read_message(wire: JsonObject) -> Message:
@@ -122,7 +133,9 @@ def _pair(messages: list[Message]) -> None:
 
 
 def _read_safety(wire: JsonObject) -> SafetySetting:
-    return keep(SafetySetting(take(wire, "category", str), take(wire, "threshold", str)), wire, ME)
+    setting = SafetySetting()
+    setting.category, setting.threshold = take_word(wire, "category", setting), take_word(wire, "threshold", setting)
+    return keep(setting, wire, ME)
 
 
 def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
@@ -141,6 +154,9 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
             writer.finish(present({"category": setting.category, "threshold": setting.threshold}), setting)
             for setting in request.safety_settings
         ]
+    for prefix in ("", _MODELS):
+        if request.model is not None and writer.spelt(request, f"model:{prefix}"):
+            body["model"] = prefix + request.model
     _ROWS.write(body, request, writer)
     write_config(body, request, original, writer)
     return _write_path(request, writer), {}, writer.finish(body, request)
@@ -148,17 +164,18 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
 
 def _write_path(request: AiRequest, writer: Writer) -> str:
     ingress = request.vendor.ingress if writer.source == ME else {}
-    model = (request.model or "").removeprefix("models/")
+    model = (request.model or "").removeprefix(_MODELS)
     model = quote(model, safe="@" if ".." in model else "@/:", errors="replace")
     method = "generateContent"
     if request.stream:
         method = "streamGenerateContent" if ingress.get("alt") == "json" else "streamGenerateContent?alt=sse"
-    return f"{ingress.get('path-prefix', _USUAL_PREFIX)}{model}:{method}"
+    return f"{ingress.get(PREFIX, _USUAL_PREFIX)}{model}:{method}"
 
 
 def _write_messages(messages: list[Message], writer: Writer) -> list[JsonObject]:
     contents = []
     order: dict[str, int] = {}
+    names: dict[str, str] = {}
     for message in messages:
         blocks, role = message.content, message.role
         if role == "assistant" and not writer.exact:
@@ -167,7 +184,8 @@ def _write_messages(messages: list[Message], writer: Writer) -> list[JsonObject]
         elif role == "tool" and not writer.exact:
             # Models that ignore ids pair calls of one name by their order.
             blocks = sorted(blocks, key=lambda block: order.get(getattr(block, "tool_use_id", ""), 0))
-        parts = write_parts(blocks, writer)
+        names |= {block.id: block.name for block in blocks if isinstance(block, ToolUse)}
+        parts = write_parts([_named(block, names, writer) for block in blocks], writer)
         word = "model" if role == "assistant" else "user" if role == "tool" else role
         if message.hints is not None and writer.owns(message):
             spelt = (form[5:] for form in message.hints.forms if form.startswith("role:"))
@@ -177,6 +195,13 @@ def _write_messages(messages: list[Message], writer: Writer) -> list[JsonObject]
     if not contents and not writer.exact:
         raise Untranslatable("gemini needs at least one message")
     return contents
+
+
+def _named(block: ContentBlock, names: dict[str, str], writer: Writer) -> ContentBlock:
+    """A result that the caller has added to a Gemini request needs its function's name."""
+    if isinstance(block, ToolResult) and block.name is None and not writer.spelt(block, NO_NAME):
+        return writer.amend(block, name=names.get(block.tool_use_id))
+    return block
 
 
 def _signed(blocks: list[ContentBlock], writer: Writer) -> list[ContentBlock]:

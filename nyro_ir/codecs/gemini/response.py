@@ -2,7 +2,7 @@
 
 from nyro_ir.codecs.gemini import errors
 from nyro_ir.codecs.gemini.content import give_id, read_part, write_parts
-from nyro_ir.codecs.gemini.spelling import camel_on
+from nyro_ir.codecs.gemini.spelling import camel_on, take_word
 from nyro_ir.codecs.shared.answers import for_client, links, span_in
 from nyro_ir.codecs.shared.choices import read_choices, write_choices
 from nyro_ir.codecs.shared.ids import mint
@@ -59,7 +59,7 @@ def _read_candidate(wire: JsonObject, answer: AiResponse, holder: Node) -> None:
         keep(holder, content, ME, "content")
     if text := next((block for block in answer.content if isinstance(block, Text)), None):
         text.citations = read_citations(wire, holder)
-    STOPS.read(take(wire, "finishReason", str), answer)
+    STOPS.read(take_word(wire, "finishReason", holder), answer)
 
 
 def read_citations(candidate: JsonObject, holder: Node) -> list[Citation]:

@@ -20,6 +20,7 @@ from nyro_ir.schemas import fits_gemini, lower_types, respell_types, uses_openap
 _CONFIG = "generationConfig"
 _DECLARATIONS = "functionDeclarations"
 _SNAKE_DECLARATIONS = "function_declarations"
+_MODEL_CONFIG, _SDK_MODEL_CONFIG, _TIER = "modelConfig", "modelSelectionConfig", "serviceTier"
 _ROWS = Rows(ME, table(ME).request, _CONFIG)
 # Hints: a schema in Gemini's own dialect; the first declaration of a tool object; built-in tools in the same object.
 _OWN_SCHEMA, _OPENS, _JOINS = "schema", "opens", "joins"
@@ -108,6 +109,7 @@ def read_config(body: JsonObject, request: AiRequest) -> None:
     config = take_object(request, body, _CONFIG, ME)
     if config:
         camel_on(request.generation, config)
+        _read_sdk_spellings(config, body, request)
         if (schema := take_any(config, "responseSchema")) is not None:
             form = request.response_format = ResponseFormat("json_schema")
             form.schema = _read_own_schema(schema, form)
@@ -115,9 +117,22 @@ def read_config(body: JsonObject, request: AiRequest) -> None:
         keep(request.generation, config, ME)
 
 
+def _read_sdk_spellings(config: JsonObject, body: JsonObject, request: AiRequest) -> None:
+    """The specification has two keys as the SDK's config has them, not as the wire does."""
+    if config.get(_SDK_MODEL_CONFIG) is not None and _MODEL_CONFIG not in config:
+        config[_MODEL_CONFIG] = config.pop(_SDK_MODEL_CONFIG)
+        hints(request.generation, ME).aliases[_MODEL_CONFIG] = _SDK_MODEL_CONFIG
+    aliases = request.generation.hints.aliases if request.generation.hints else {}
+    if config.get(_TIER) is not None and _TIER not in body and _TIER not in aliases:
+        body[_TIER] = config.pop(_TIER)
+        hints(request.generation, ME).forms.append(_TIER)
+
+
 def write_config(body: JsonObject, request: AiRequest, original: AiRequest, writer: Writer) -> None:
     """The generation config, and whatever the IR's core says that Gemini's own home in Ext does not."""
     config = _ROWS.write({}, request, writer)
+    if _TIER in body and writer.spelt(request.generation, _TIER):
+        config[_TIER] = body.pop(_TIER)
     form = request.response_format
     if form is not None and form.type != "text":
         spelt_own = writer.exact and form.has_form(_OWN_SCHEMA)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nyro_ir.codecs.shared.reading import hints, take_list
+from nyro_ir.codecs.shared.reading import hints, take, take_list
 from nyro_ir.homing import table
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Node
@@ -60,6 +60,15 @@ def camel_on(node: Node, wire: JsonObject, at: str = "") -> JsonObject:
     camel(wire, aliases, at)
     remember(node, aliases)
     return wire
+
+
+def take_word(wire: JsonObject, key: str, node: Node | None = None) -> str | None:
+    """Google's older SDKs use an enum's number. It is read as its digits, and `node` remembers that."""
+    if type(wire.get(key)) is not int:
+        return take(wire, key, str)
+    if node is not None:
+        hints(node, ME).numbered.append(key)
+    return str(wire.pop(key))
 
 
 def take_many(node: Node, wire: JsonObject, key: str, at: str = "") -> list[Any]:

@@ -9,7 +9,7 @@ from nyro_ir.codecs.gemini import errors, response
 from nyro_ir.codecs.gemini.content import read_part, write_parts
 from nyro_ir.codecs.gemini.json_array import ArraySplitter
 from nyro_ir.codecs.gemini.partial_args import PartialArguments
-from nyro_ir.codecs.gemini.spelling import camel
+from nyro_ir.codecs.gemini.spelling import camel, take_word
 from nyro_ir.codecs.shared.failures import mid_stream
 from nyro_ir.codecs.shared.reading import each, keep, take, within
 from nyro_ir.codecs.shared.stream_reader import StreamReader
@@ -92,16 +92,16 @@ class Reader(StreamReader):
     def _candidate(self, wire: JsonObject) -> None:
         number = take(camel(wire, {}), "index", int) or 0
         candidate = self._candidates.get(number) or self._candidates.setdefault(number, _Candidate(number))
-        content, word = take(wire, "content", dict) or {}, take(wire, "finishReason", str)
+        content, word = take(wire, "content", dict) or {}, take_word(wire, "finishReason")
         each(take(content, "parts", list, "content") or [], lambda part: self._part(part, candidate), "content/parts")
         if candidate.prose is not None and isinstance(self.blocks[candidate.prose], Text):
             self.out += [d.CitationDelta(candidate.prose, link) for link in response.read_citations(wire, Node())]
         if rest := present(wire):
             self.out.append(d.ExtraDelta(ME, rest, number))
-        if word and word != "FINISH_REASON_UNSPECIFIED":
+        if word and word not in ("FINISH_REASON_UNSPECIFIED", "0"):
             self._finish_call(candidate)
             candidate.stopped = True
-            self.stop(response.STOPS.reason(word), word, choice=number)
+            self.stop(response.STOPS.reason(word), None if word.isdecimal() else word, choice=number)
 
     def _part(self, wire: JsonObject, candidate: _Candidate) -> None:
         call = camel(wire, {}).get("functionCall")

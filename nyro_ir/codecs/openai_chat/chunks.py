@@ -37,6 +37,7 @@ class ChoiceReader:
         self._prose: int | None = None
         """The open text, reasoning or refusal."""
         self._calls: dict[int | None, _Call] = {}
+        self._last: _Call | None = None
         self._waiting: deque[_Call] = deque()
         self._unrepeated: list[str] = []
         """Reasoning that has come in a text key, and may come again in the details."""
@@ -135,13 +136,15 @@ class ChoiceReader:
         )
         inner = take(wire, key, dict) or {}
         name, text = take(inner, "name", str, key), inner.get("input" if key == "custom" else "arguments")
-        call = self._calls.get(position)
-        # Some hosts number every call 0, or not at all, and only the id shows that another has begun.
-        if call is None or (name and call_id and call.block.id and call_id != call.block.id):
+        call = self._calls.get(position) or (self._last if position is None and not name else None)
+        if call is None and not (name or call_id or text):
+            return
+        if call is None or (name and self._is_another(call, call_id, text)):
             call = self._calls[position] = _Call(ToolUse("", "", kind=ToolKind(key)))
             self._waiting.append(call)
             if position == -1:
                 hints(call.block, ME).forms.append(LEGACY_CALL)
+        self._last = call
         if call.index is None:
             block = call.block
             block.id = block.id or call_id or ""
@@ -152,6 +155,13 @@ class ChoiceReader:
             self.open_waiting_calls(until=call)
             assert call.index is not None
             self._stream.piece(call.index, text if type(text) is str else dumps_text(text))
+
+    def _is_another(self, call: _Call, call_id: str | None, text: object) -> bool:
+        """Some hosts number every call 0, or not at all. A new id shows the next, or else new whole arguments."""
+        if call_id and call.block.id:
+            return call_id != call.block.id
+        opens = type(text) is dict or (type(text) is str and text.startswith("{"))
+        return opens and call.index is not None and self._stream.has_whole_arguments(call.index)
 
     def _write(self, kind: type[Text | Thinking | Refusal], text: str) -> None:
         if text:

@@ -24,6 +24,9 @@ _ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 _PROSE: dict[str, type[Text | Refusal]] = {"output_text": Text, "text": Text, "refusal": Refusal}
 _THOUGHTS = ("reasoning_summary_text", "reasoning_text")
 _ARGUMENTS = ("function_call_arguments", "custom_tool_call_input")
+_TOOL_EVENTS = tuple(
+    f"response.{tool}_" for tool in ("web_search", "file_search", "code_interpreter", "mcp", "image_generation")
+)
 _PLACE_KEYS = ("sequence_number", "output_index", "item_id")
 
 
@@ -185,8 +188,9 @@ class Reader(StreamReader):
         item_id = payload.get("item_id")
         item = self._find(item_id, take(payload, "output_index", int))
         rest = {key: value for key, value in payload.items() if key not in _PLACE_KEYS}
-        if item is not None and item.indexes.get(0) in self.blocks:
-            self.out.append(d.ServerToolEvent(kind, item_id if type(item_id) is str else None, rest, item.indexes[0]))
+        index = item.indexes[0] if item is not None and item.indexes.get(0) in self.blocks else None
+        if index is not None or kind.startswith(_TOOL_EVENTS):
+            self.out.append(d.ServerToolEvent(kind, item_id if type(item_id) is str else None, rest, index))
         else:
             self.out.append(d.ForeignEvent(ME, kind, rest))
 

@@ -2,7 +2,7 @@
 
 from nyro_ir import carriers
 from nyro_ir.codecs.openai_responses.content import read_input_part, write_part
-from nyro_ir.codecs.shared.parts import LIST, finish_pieces, keep_pieces, read_content, shortest, texts_of
+from nyro_ir.codecs.shared.parts import LIST, keep_pieces, read_content, shortest, spread_pieces, texts_of
 from nyro_ir.codecs.shared.reading import blank, default, hints, keep, need, omitted, take, take_any, take_text
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import (
@@ -124,7 +124,7 @@ def write_item(block: ContentBlock, item_id: str | None, writer: Writer) -> Json
             wire = {"type": kind, "call_id": block.tool_use_id, "output": output}
         case Thinking() | RedactedThinking():
             wire = _write_reasoning(block, item_id, writer)
-            return finish_pieces(wire, "content" if "content" in wire else "summary", block, writer)
+            return spread_pieces(wire.get("content") or wire["summary"], writer.finish(wire, block))
         case ExecutableCode() if writer.issued(block):
             outputs = [
                 output.data if isinstance(output, Opaque) else {"type": "logs", "logs": getattr(output, "stdout", "")}

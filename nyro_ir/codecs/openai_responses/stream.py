@@ -13,6 +13,7 @@ from nyro_ir.codecs.openai_responses.items import RAW_REASONING, write_item
 from nyro_ir.codecs.shared.answers import with_carrier
 from nyro_ir.codecs.shared.ids import digest
 from nyro_ir.codecs.shared.stream_writer import StreamWriter
+from nyro_ir.codecs.shared.writer import present
 from nyro_ir.content import ContentBlock, Refusal, ServerToolUse, Text, Thinking, ToolKind, ToolUse
 from nyro_ir.errors import AiError, AiErrorKind
 from nyro_ir.folding import Draft
@@ -106,10 +107,12 @@ class EventWriter(StreamWriter):
         self._item_done(item)
 
     def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
-        if isinstance(delta, d.ServerToolEvent) and draft is not None:
-            if isinstance(draft.block, ServerToolUse):
+        if isinstance(delta, d.ServerToolEvent):
+            if draft is not None and isinstance(draft.block, ServerToolUse):
                 self._add_late(draft, draft.block)
-            place = {"output_index": len(self._output) - 1} | ({"item_id": delta.item_id} if delta.item_id else {})
+            named = (number for number, item in enumerate(self._output) if item.get("id") == delta.item_id)
+            position = len(self._output) - 1 if draft is not None else next(named, None)
+            place = present({"output_index": position, "item_id": delta.item_id})
             self._emit({"type": delta.event_type, **place, **delta.payload})
         elif isinstance(delta, d.ForeignEvent) and delta.event_type != NEXT_SUMMARY:
             self._emit({"type": delta.event_type, **delta.payload})

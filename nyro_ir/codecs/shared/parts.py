@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from nyro_ir.codecs.shared.reading import each, hints, keep, omitted, take_text, wrong_type
-from nyro_ir.codecs.shared.writer import Writer, merge
+from nyro_ir.codecs.shared.writer import merge
 from nyro_ir.content import ContentBlock, Text
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Node
@@ -12,7 +12,7 @@ from nyro_ir.protocol import Protocol
 
 LIST = "list"
 """The hint for a lone text that was written as a list."""
-_PIECES = "pieces"
+_PIECES = "#pieces"
 """The key under which a block keeps the unknown keys of the parts that its text was joined from, by their number."""
 
 
@@ -78,10 +78,9 @@ def keep_pieces(block: Node, parts: list[JsonObject], kind: str, origin: Protoco
         keep(block, part, origin, f"{_PIECES}/{number}")
 
 
-def finish_pieces(wire: JsonObject, key: str, block: Node, writer: Writer) -> JsonObject:
-    """As `Writer.finish`, for an object whose `key` has the parts of the block's text."""
-    parts = wire[key]
-    rests = writer.finish(wire, block).pop(_PIECES, None)
+def spread_pieces(parts: list[JsonObject], wire: JsonObject) -> JsonObject:
+    """Hand the keys that `keep_pieces` kept from a finished object back to its parts."""
+    rests = wire.pop(_PIECES, None)
     if type(rests) is dict:
         for number, part in enumerate(parts):
             merge(part, rests.get(str(number), {}))

@@ -32,12 +32,12 @@ class StopWords:
         if writer.exact and reason in (self.reason(raw), stop_for(self.reason(raw), response.content)):
             return raw
         reason = stop_for(reason or StopReason.END_TURN, response.content)
-        if reason is StopReason.REFUSAL and self._has_refusals and Refusal in map(type, response.content):
+        if reason == StopReason.REFUSAL and self._has_refusals and Refusal in map(type, response.content):
             reason = StopReason.END_TURN
         assert reason is not None
         word = self._words.get(reason) or self._words.get(_NEAREST.get(reason, StopReason.END_TURN))
-        if reason is StopReason.OTHER or (reason is StopReason.PAUSE_TURN and reason not in self._words):
-            writer.lose(response, "stop_reason", f"{writer.target} has no word for {raw or reason.value!r}")
+        if reason == StopReason.OTHER or (reason == StopReason.PAUSE_TURN and reason not in self._words):
+            writer.lose(response, "stop_reason", f"{writer.target} has no word for {raw or str(reason)!r}")
         elif raw and response.stop_reason is None:
             writer.lose(response, "raw_stop_reason", f"{writer.target} cannot say that the answer is unfinished")
         return word

@@ -6,7 +6,7 @@ from typing import ClassVar
 from nyro_ir import deltas as d
 from nyro_ir.codecs.shared.failures import mid_stream
 from nyro_ir.codecs.shared.reading import as_written, wrong_type
-from nyro_ir.content import ContentBlock, Refusal, Text, Thinking, ToolUse
+from nyro_ir.content import ContentBlock, Refusal, Text, Thinking, ToolUse, parse_arguments
 from nyro_ir.errors import AiError, AiErrorKind, cut_stream
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.folding import block_deltas
@@ -119,6 +119,10 @@ class StreamReader(ABC):
 
     def has_arguments(self, index: int) -> bool:
         return bool(self._arguments.get(index))
+
+    def has_whole_arguments(self, index: int) -> bool:
+        pieces = self._arguments.get(index)
+        return bool(pieces and pieces[-1].endswith("}") and parse_arguments("".join(pieces)) is not None)
 
     def close(self, index: int | None, final: ContentBlock | None = None) -> None:
         if index is None or index not in self.blocks:

@@ -1,5 +1,6 @@
 """The state of one encode, and the way back from a node's hints and unknown keys to the wire."""
 
+import re
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from nyro_ir.protocol import Protocol
 from nyro_ir.renames import Renames
 
 N = TypeVar("N", bound=Node)
+_DIGITS = re.compile(r"-?[0-9]{1,4300}")
 
 
 class Writer:
@@ -133,6 +135,10 @@ def _respell(wire: JsonObject, spelling: Hints) -> None:
         parent, key = _locate(wire, path)
         if type(parent.get(key)) is int and parent[key].bit_length() < 1024:
             parent[key] = float(parent[key])
+    for path in spelling.numbered:
+        parent, key = _locate(wire, path)
+        if type(word := parent.get(key)) is str and _DIGITS.fullmatch(word):
+            parent[key] = int(word)
     for path in spelling.single:
         parent, key = _locate(wire, path)
         if type(parent.get(key)) is list and len(parent[key]) == 1:
