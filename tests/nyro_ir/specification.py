@@ -105,7 +105,7 @@ _OPENAI = [
     *named_alike("generation", temperature=0.25, top_p=0.75),
     *named_alike("ext", top_logprobs=3, prompt_cache_retention="24h", stream_options={"include_obfuscation": False}),
     *named_alike("bag", metadata={"team": "a"}, prompt_cache_key="key-1", safety_identifier="hash-2"),
-    *named_alike("bag", service_tier="flex", store=False, user="user-3"),
+    *named_alike("bag", service_tier="flex", store=False, user="user-3", moderation={"model": "omni"}),
 ]
 REQUEST_ROWS = {
     CHAT: [
@@ -121,6 +121,7 @@ REQUEST_ROWS = {
         *named_alike("ext", modalities=["text", "audio"], prediction={"type": "content", "content": "x = 1"}),
         *named_alike("ext", verbosity="low", web_search_options={"search_context_size": "high"}),
         *named_alike("bag", function_call={"name": "weather"}, functions=[FUNCTION]),
+        *named_alike("bag", prompt_cache_options={"mode": "explicit"}),
     ],
     RESPONSES: [
         *_OPENAI,
@@ -135,6 +136,9 @@ REQUEST_ROWS = {
         *named_alike("ext", background=True, context_management=[{"type": "compaction"}], conversation="conv_1"),
         *named_alike("ext", include=["reasoning.encrypted_content"], previous_response_id="resp_0"),
         *named_alike("ext", prompt={"id": "pmpt_1"}, truncation="auto", max_tool_calls=4),
+        *named_alike("bag", access_programs={"cyber": "standard"}, background_options={"completion_window": "2h"}),
+        *named_alike("bag", image={"context_compression": "auto"}, storage_routing={"routing_key": "eu"}),
+        Row("prompt_cache_options", "bag.cache_options", {"ttl": "12h"}),
     ],
     ANTHROPIC: [
         Row("model", "model", "model-7"),
@@ -156,6 +160,10 @@ REQUEST_ROWS = {
         *named_alike("ext", output_config={"effort": "low"}, cache_control={"type": "ephemeral"}),
         *named_alike("ext", output_format={"type": "json_schema", "schema": SCHEMA}),
         *named_alike("bag", metadata={"user_id": "user-3"}),
+        *named_alike("bag", speed="fast", diagnostics={"previous_message_id": "msg_0"}, server_timeout_minutes=20),
+        *named_alike("bag", billing_policy={"type": "billing_policy"}, compaction={"type": "summarize"}),
+        *named_alike("bag", fallbacks="default", fallback_credit_token="credit-1"),
+        *named_alike("bag", resumption={"type": "enabled"}, thread={"type": "create"}),
     ],
     GEMINI: [
         Row("model", "model", "models/m", "m"),
@@ -173,6 +181,9 @@ REQUEST_ROWS = {
         Row("labels", "bag.labels", {"team": "a"}),
         Row("modelArmorConfig", "bag.model_armor_config", {"promptTemplateName": "t1"}),
         Row("serviceTier", "bag.service_tier", "flex"),
+        Row("store", "bag.store", False),
+        Row("continuationToken", "bag.continuation_token", "bW9yZQ=="),
+        Row("outputConfig", "bag.output_config", {"outputUriPrefix": "gs://b/"}),
         *in_config(
             ("temperature", "generation.temperature", 0.25),
             ("topP", "generation.top_p", 0.75),
@@ -201,6 +212,7 @@ REQUEST_ROWS = {
             ("mediaResolution", "bag.media_resolution", "MEDIA_RESOLUTION_LOW"),
             ("speechConfig", "bag.speech_config", {"languageCode": "de-DE"}),
             ("audioTimestamp", "bag.audio_timestamp", True),
+            ("audioTranscriptionConfig", "bag.audio_transcription_config", {"diarization": True}),
             ("enableEnhancedCivicAnswers", "bag.enable_enhanced_civic_answers", False),
         ),
     ],
@@ -306,9 +318,9 @@ STOP_WORDS = {
     },
     GEMINI: {
         "end_turn": "STOP 1",
-        "max_tokens": "MAX_TOKENS 2",
+        "max_tokens": "MAX_TOKENS CONTINUATION 2",
         "content_filter": "SAFETY RECITATION BLOCKLIST PROHIBITED_CONTENT SPII MODEL_ARMOR 3 4 7 8 "
-        "IMAGE_SAFETY IMAGE_PROHIBITED_CONTENT IMAGE_RECITATION",
+        "IMAGE_SAFETY IMAGE_PROHIBITED_CONTENT IMAGE_RECITATION ESCALATION PUP_LIMITED_DISABLED",
         "other": "OTHER",
     },
 }
