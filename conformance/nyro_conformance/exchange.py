@@ -1,10 +1,14 @@
 """What the harness records of one check: the bytes on both sides of the gateway."""
 
+import re
 from enum import StrEnum
 
 import msgspec
 
 from nyro_ir.protocol import Protocol
+
+NONCE = re.compile(rb"nyro[0-9a-f]{16}", re.IGNORECASE)
+"""The word in a request's first user text by which its upstream calls are known."""
 
 
 class Failure(StrEnum):
@@ -40,6 +44,10 @@ class UpstreamCall(msgspec.Struct):
     protocol: Protocol
     request: Request
     reply: Reply
+    held_in_vain: bool = False
+    """The stream waited for its start to reach the client, and gave up."""
+    left_open: bool = False
+    """The client hung up, and the gateway kept reading."""
 
 
 class Exchange(msgspec.Struct):
@@ -49,3 +57,9 @@ class Exchange(msgspec.Struct):
     """Several if the gateway retried."""
     stand_ins: dict[str, str] = {}
     """Texts that the harness put into the request for this run alone, each with what the case has in its place."""
+    nonce: str = ""
+    sequel: "Exchange | None" = None
+    copies: "list[Exchange]" = []
+    """The rest of a crowd, or the repeats."""
+    control: "Exchange | None" = None
+    """The same check without the quirk that it tests the tolerance of."""

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
+from msgspec import Meta
 
 from nyro_conformance.routes import Mode, Route
+from nyro_ir.content import ToolUse
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import Protocol
 from nyro_ir.request import AiRequest
@@ -15,17 +17,50 @@ from nyro_ir.response import AiResponse
 FORMAT = 1
 MEDIA_URL = "http://upstream.invalid/media/"
 """In a case, this stands for the place where the scripted upstream serves the files of `golden/media`."""
+CALLER = "§"
+"""In the answer of a case that has a crowd, this stands for a word that differs for each caller."""
+
+Split = Literal["events", "characters", "lines", "pieces", "none"]
+Framing = Literal["crlf", "cr", "no-space", "comments", "fields", "multiline", "name-last", "bom"]
 
 
 class Script(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """How the scripted upstream plays a streamed answer."""
+    """How the client and the scripted upstream behave on the network."""
 
-    piece_length: Annotated[int, msgspec.Meta(ge=1, description="Characters of text or arguments in each event.")] = 16
+    piece_length: Annotated[int, Meta(ge=1, description="Characters of text or arguments in each event.")] = 16
     split: Annotated[
-        Literal["events", "characters"],
-        msgspec.Meta(description="Where the bytes are flushed: after each event, or inside each multi-byte character."),
+        Split,
+        Meta(
+            description="Where a stream is flushed: after each event, inside each multi-byte character, "
+            "after each CR and LF, every 37 bytes, or only at its end."
+        ),
     ] = "events"
-    abort: Annotated[bool, msgspec.Meta(description="Drop the connection in place of ending the HTTP body.")] = False
+    framing: Annotated[tuple[Framing, ...], Meta(description="Legal variants of server-sent events to use.")] = ()
+    abort: Annotated[bool, Meta(description="Drop the connection in place of ending the HTTP body.")] = False
+    hold_for: Annotated[
+        str | None, Meta(description="The stream stops half way, until the client has received this text.")
+    ] = None
+    hang_up: Annotated[bool, Meta(description="The client disconnects once it has the text of `hold_for`.")] = False
+    gzip: Annotated[
+        Literal["request", "answer"] | None,
+        Meta(description="The client compresses its request, or the upstream its answer if the gateway allows it."),
+    ] = None
+    crowd: Annotated[int, Meta(ge=1, le=32, description="So many clients ask at once.")] = 1
+    repeats: Annotated[int, Meta(ge=1, le=8, description="The client asks so many times, one after another.")] = 1
+
+
+class Sequel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A second turn, which sends back what the gateway really answered."""
+
+    results: Annotated[tuple[str, ...], Meta(description="A result for each call of the answer.")] = ()
+    text: Annotated[str | None, Meta(description="What the user says next.")] = None
+    replay: Annotated[
+        Literal["whole", "documented", "id"],
+        Meta(
+            description="How the answer goes back: with every member, with only those that Chat documents, "
+            "or as the previous_response_id of Responses."
+        ),
+    ] = "whole"
 
 
 class Witness(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,7 +74,7 @@ class Witness(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Case(msgspec.Struct, forbid_unknown_fields=True):
     """One question and its answer, both as IR. They are the meaning that a gateway is held to."""
 
-    why: Annotated[str, msgspec.Meta(min_length=1, description="The fault that this case would show.")]
+    why: Annotated[str, Meta(min_length=1, description="The fault that this case would show.")]
     request: AiRequest
     answer: AiResponse
     format: Literal[1] = 1
@@ -48,7 +83,23 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
     upstreams: list[Protocol] = msgspec.field(default_factory=lambda: list(Protocol))
     modes: list[Mode] = msgspec.field(default_factory=lambda: list(Mode))
     script: Script = Script()
+    sequel: Sequel | None = None
+    tolerance: Annotated[
+        bool,
+        Meta(description="The answer has a quirk that no vendor sends, so misreading it is a lesser finding."),
+    ] = False
     witnesses: list[Witness] = []
+
+    def __post_init__(self) -> None:
+        if self.sequel is not None:
+            if len(self.sequel.results) != sum(type(block) is ToolUse for block in self.answer.content):
+                raise ValueError("`sequel` needs one result for each call of the answer")
+            if not (self.sequel.results or self.sequel.text):
+                raise ValueError("`sequel` needs a text")
+            if self.sequel.replay == "id" and self.clients != [Protocol.OPENAI_RESPONSES]:
+                raise ValueError("only a client of openai-responses can replay by id")
+        if self.script.hang_up and self.script.hold_for is None:
+            raise ValueError("`hang_up` needs `hold_for`")
 
 
 @dataclass(frozen=True)
@@ -64,6 +115,12 @@ class Check(NamedTuple):
     golden: Golden
     route: Route
     mode: Mode
+    snapshot: str | None = None
+    """The schemas that it is held to. Without one, what any snapshot allows is valid."""
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.golden.id, str(self.route), self.mode
 
 
 def case_schema() -> JsonObject:

@@ -1,11 +1,12 @@
 """A case's wire files, written from its IR. Nothing in them depends on the time or the machine."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from msgspec.structs import replace
 
 import nyro_ir as ir
-from nyro_conformance.corpus.case import Case
+from nyro_conformance.corpus.case import Case, Golden, Script
 from nyro_ir.codecs.shared.ids import digest
 from nyro_ir.jsonio import pretty
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
@@ -30,6 +31,28 @@ def generate(case_id: str, case: Case) -> dict[str, bytes]:
     for protocol in case.upstreams:
         files |= generate_answers(case_id, case, protocol)
     return files
+
+
+def in_memory(case_id: str, case: Case) -> Golden:
+    return Golden(case_id, case, generate(case_id, case))
+
+
+@cache
+def small_talk() -> Golden:
+    """The plainest of cases: the probe, and the answer to every second turn."""
+    question = ir.Message("user", [ir.Text("Are you there?")])
+    request = ir.AiRequest(messages=[question], generation=ir.GenerationConfig(max_tokens=64))
+    usage = ir.Usage(input_tokens=4, output_tokens=5)
+    answer = ir.AiResponse(content=[ir.Text("I am here.")], stop_reason=ir.StopReason.END_TURN, usage=usage)
+    return in_memory("probe", Case("Shows whether a route exists.", request, answer))
+
+
+def without_quirks(golden: Golden) -> Golden:
+    """The same question, with the answer as our encoders write it."""
+    case = replace(golden.case, tolerance=False, script=Script(golden.case.script.piece_length))
+    questions = {name: data for name, data in golden.files.items() if name.endswith(".request.json")}
+    answers = (generate_answers(golden.id, case, protocol) for protocol in case.upstreams)
+    return Golden(golden.id, case, questions | {name: data for files in answers for name, data in files.items()})
 
 
 def generate_answers(case_id: str, case: Case, protocol: Protocol) -> dict[str, bytes]:

@@ -1,13 +1,18 @@
 """The client's side of a check: one request, with a deadline and a cap."""
 
 import asyncio
-from collections.abc import Mapping
+import gzip
+import zlib
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import httpx2
 
 from nyro_conformance.exchange import Failure, Reply, Request
 from nyro_conformance.harness.secrets import kept_headers
 from nyro_ir.jsonio import MAX_BYTES
+
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
 def open_client() -> httpx2.AsyncClient:
@@ -16,26 +21,41 @@ def open_client() -> httpx2.AsyncClient:
     return httpx2.AsyncClient(trust_env=False, follow_redirects=False, timeout=None, limits=limits)
 
 
+class Address(NamedTuple):
+    """Where a request goes, with the headers and query parameters that are sent and never recorded."""
+
+    url: str
+    headers: Mapping[str, str]
+    query: Mapping[str, str]
+
+
 async def send(
-    client: httpx2.AsyncClient, url: str, request: Request, headers: Mapping[str, str], timeout: float
+    client: httpx2.AsyncClient,
+    address: Address,
+    request: Request,
+    timeout: float,
+    has_enough: Callable[[bytearray], bool] = lambda _: False,
 ) -> Reply:
-    """`headers` are sent with the request's own, and are not recorded."""
+    """`has_enough` is shown the body as it grows, and may have the client hang up."""
     reply, body = Reply(), bytearray()
-    all_headers = request.headers | {name.lower(): value for name, value in headers.items()}
+    url = httpx2.URL(address.url + request.path).copy_merge_params(address.query)
+    headers = {"accept-encoding": "gzip"} | request.headers | dict(address.headers)
+    content = gzip.compress(request.body) if "content-encoding" in request.headers else request.body
     try:
-        async with (
-            asyncio.timeout(timeout),
-            client.stream("POST", url + request.path, headers=all_headers, content=request.body) as response,
-        ):
+        async with asyncio.timeout(timeout), client.stream("POST", url, headers=headers, content=content) as response:
             reply.status, reply.headers = response.status_code, kept_headers(response.headers)
-            async for chunk in response.aiter_bytes():
-                if len(body) + len(chunk) > MAX_BYTES:
+            encoding = reply.headers.get("content-encoding", "").lower()
+            # Only so much is inflated as the cap allows, however well it was compressed.
+            inflater = None if encoding in ("", "identity") else zlib.decompressobj(_GZIP_OR_ZLIB)
+            async for chunk in response.aiter_raw():
+                body += inflater.decompress(chunk, MAX_BYTES + 1 - len(body)) if inflater else chunk
+                if len(body) > MAX_BYTES:
                     reply.failure = Failure.TOO_LARGE
+                if reply.failure or has_enough(body):
                     break
-                body += chunk
     except TimeoutError:
         reply.failure = Failure.TIMED_OUT
-    except httpx2.DecodingError:
+    except zlib.error:
         reply.failure = Failure.BAD_ENCODING
     except httpx2.ConnectError:
         reply.failure = Failure.UNREACHABLE

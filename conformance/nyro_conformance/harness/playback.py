@@ -1,12 +1,13 @@
 """What the scripted upstream answers to one request: a case's wire file, in the mode that it was asked for."""
 
-import re
 from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from nyro_conformance.corpus.case import Golden
 from nyro_conformance.corpus.generation import generate_answers
 from nyro_conformance.exchange import Request
+from nyro_conformance.harness.adapting import adapted
+from nyro_conformance.harness.framing import event_chunks, reframe
 from nyro_conformance.pointers import dig
 from nyro_conformance.transcript import parsed, read_events
 from nyro_ir.jsonio import dumps, loads
@@ -14,8 +15,6 @@ from nyro_ir.protocol import CHAT, GEMINI, Protocol
 
 _JSON = {"content-type": "application/json"}
 _SSE = {"content-type": "text/event-stream"}
-_AFTER_EVENT = re.compile(rb"(?<=\n\n)|(?<=\r\n\r\n)")
-_INSIDE_CHARACTER = re.compile(rb"(?<=[\xc2-\xf4])")
 
 
 class Playback(NamedTuple):
@@ -26,20 +25,20 @@ class Playback(NamedTuple):
 
 
 def play(golden: Golden, protocol: Protocol, request: Request) -> Playback:
-    wire = golden.files
-    if protocol not in golden.case.upstreams:
-        # A gateway may choose another protocol for some requests.
-        wire = generate_answers(golden.id, golden.case, protocol)
+    wire, rewritten = golden.files, adapted(golden.case, protocol, request)
+    # A gateway may choose another protocol for some requests.
+    if rewritten or protocol not in golden.case.upstreams:
+        wire = generate_answers(golden.id, rewritten or golden.case, protocol)
     body, url = parsed(request.body), urlsplit(request.path)
     streamed = ":stream" in unquote(url.path) if protocol == GEMINI else dig(body, "stream") is True
     stream = wire.get(f"{protocol}.response.sse")
     if streamed and stream is not None:
         if protocol == GEMINI and parse_qs(url.query).get("alt") != ["sse"]:
-            return Playback(200, _JSON, _split(_as_array(stream, whole=golden.case.answer.error is None), golden), True)
-        chunks = [chunk for chunk in _AFTER_EVENT.split(stream) if chunk]
+            return Playback(200, _JSON, _as_array(stream, whole=golden.case.answer.error is None), True)
+        chunks = event_chunks(stream)
         if protocol == CHAT and not dig(body, "stream_options", "include_usage"):
             chunks = [chunk for chunk in chunks if not _is_usage_alone(chunk)]
-        return Playback(200, _SSE, _split(chunks, golden), True)
+        return Playback(200, _SSE, reframe(chunks, golden.case.script.framing), True)
     if f"{protocol}.error.json" in wire:
         error = loads(wire[f"{protocol}.error.json"])
         content = error["body"].encode() if type(error["body"]) is str else dumps(error["body"])
@@ -58,9 +57,3 @@ def _as_array(stream: bytes, *, whole: bool) -> list[bytes]:
     chunks = [(b",\r\n" if event.number else b"[") + event.data for event in events] or [b"["]
     ended = whole or any(dig(event.payload, "error") or dig(event.payload, "promptFeedback") for event in events)
     return [*chunks, b"]"] if ended else chunks
-
-
-def _split(chunks: list[bytes], golden: Golden) -> list[bytes]:
-    if golden.case.script.split == "events":
-        return chunks
-    return [piece for chunk in chunks for piece in _INSIDE_CHARACTER.split(chunk) if piece]

@@ -1,22 +1,19 @@
 """The plainest of questions, which tells a route that a gateway lacks from one that it gets wrong."""
 
-from functools import cache
-
-from nyro_conformance.corpus.case import Case, Check, Golden
-from nyro_conformance.corpus.generation import generate
+from nyro_conformance.corpus.case import Check
+from nyro_conformance.corpus.generation import small_talk
 from nyro_conformance.exchange import Exchange, Failure, Reply
 from nyro_conformance.judge.answers import read_answer
 from nyro_conformance.routes import Mode, Route
 from nyro_ir import AiResponse
 from nyro_ir.content import Text
-from nyro_ir.jsonform import typed
 from nyro_ir.protocol import Protocol
 
 _QUOTED = 200
 
 
 def probe_check(route: Route, mode: Mode = Mode.JSON) -> Check:
-    return Check(_golden(), route, mode)
+    return Check(small_talk(), route, mode)
 
 
 def obstacle(route: Route, exchange: Exchange) -> str | None:
@@ -40,21 +37,3 @@ def is_silent(exchange: Exchange) -> bool:
 def _has_text(protocol: Protocol, reply: Reply) -> bool:
     answer = read_answer(protocol, reply).meaning()
     return isinstance(answer, AiResponse) and any(type(block) is Text and block.text for block in answer.content)
-
-
-@cache
-def _golden() -> Golden:
-    case = {
-        "why": "Shows whether a route exists.",
-        "request": {
-            "messages": [{"role": "user", "content": [{"type": "text", "text": "Are you there?"}]}],
-            "generation": {"max_tokens": 64},
-        },
-        "answer": {
-            "content": [{"type": "text", "text": "I am here."}],
-            "stop_reason": "end_turn",
-            "usage": {"input_tokens": 4, "output_tokens": 4},
-        },
-    }
-    probe = typed(case, Case)
-    return Golden("probe", probe, generate("probe", probe))

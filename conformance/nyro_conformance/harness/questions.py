@@ -7,13 +7,14 @@ from urllib.parse import quote
 
 from nyro_conformance.corpus.case import MEDIA_URL, Check
 from nyro_conformance.exchange import Request
+from nyro_conformance.harness.target import Auth
 from nyro_conformance.pointers import objects
 from nyro_conformance.routes import Mode
 from nyro_ir.jsonio import JsonObject, dumps, loads
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
 _PATHS = {CHAT: "/v1/chat/completions", RESPONSES: "/v1/responses", ANTHROPIC: "/v1/messages"}
-_TURNS = {CHAT: "messages", RESPONSES: "input", ANTHROPIC: "messages", GEMINI: "contents"}
+TURNS = {CHAT: "messages", RESPONSES: "input", ANTHROPIC: "messages", GEMINI: "contents"}
 _BETA = "anthropic-beta"
 
 
@@ -38,14 +39,18 @@ def ask(check: Check, model: str, nonce: str, media_url: str) -> tuple[Request, 
             body |= {"stream_options": options} if options else {}
     if client == ANTHROPIC:
         headers |= {"anthropic-version": "2023-06-01"} | ({_BETA: ingress[_BETA]} if _BETA in ingress else {})
+    if check.golden.case.script.gzip == "request":
+        headers["content-encoding"] = "gzip"
     marked = _mark(client, body, nonce)
     return Request(path, headers, dumps(body)), marked
 
 
-def credentials(client: Protocol, key: str) -> dict[str, str]:
-    """As each official SDK sends its key."""
-    name = {ANTHROPIC: "x-api-key", GEMINI: "x-goog-api-key"}.get(client)
-    return {name: key} if name else {"authorization": f"Bearer {key}"}
+def credentials(client: Protocol, auth: Auth | None, key: str) -> tuple[dict[str, str], dict[str, str]]:
+    """Headers and query parameters. By default the key goes where the official SDK puts it."""
+    place = auth or {ANTHROPIC: "x-api-key", GEMINI: "x-goog-api-key"}.get(client, "bearer")
+    if place in ("query", "none"):
+        return {}, {"key": key} if place == "query" else {}
+    return {"authorization": f"Bearer {key}"} if place == "bearer" else {place: key}, {}
 
 
 def _mark(client: Protocol, body: JsonObject, nonce: str) -> bool:
@@ -58,8 +63,8 @@ def _mark(client: Protocol, body: JsonObject, nonce: str) -> bool:
 
 
 def _user_texts(client: Protocol, body: JsonObject) -> Iterator[tuple[Any, str]]:
-    yield body, _TURNS[client]
-    for turn in objects(body, _TURNS[client]):
+    yield body, TURNS[client]
+    for turn in objects(body, TURNS[client]):
         if turn.get("role", "user" if client == GEMINI else None) == "user":
             yield turn, "content"
             yield from ((part, "text") for part in objects(turn, "parts" if client == GEMINI else "content"))

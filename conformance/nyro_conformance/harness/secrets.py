@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from nyro_conformance.harness.target import Target
+from nyro_conformance.harness.target import Target, fill
 
 HIDDEN = "[hidden]"
 _KEPT = (
@@ -36,8 +36,8 @@ class Secrets:
     """The keys that a gateway could echo: its own, and those in its environment and its target file."""
 
     def __init__(self, target: Target) -> None:
-        named = [*os.environ.items(), *target.env.items()]
-        named += [header for upstream in target.upstreams.values() for header in upstream.headers.items()]
+        given = [*target.env.items(), *(pair for one in target.upstreams.values() for pair in one.headers.items())]
+        named = [*os.environ.items(), *((name, fill(value, {})) for name, value in given)]
         values = {value.removeprefix("Bearer ") for name, value in named if _SECRET_NAME.search(name)}
         values.add(target.api_key() or "")
         self._values = sorted((value for value in values if len(value) >= _SHORTEST), key=len, reverse=True)

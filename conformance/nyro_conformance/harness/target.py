@@ -1,11 +1,12 @@
 """Target files: how to start a gateway, and how to ask it for each upstream."""
 
+import ipaddress
 import os
 import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import msgspec
@@ -18,15 +19,23 @@ from nyro_conformance.routes import Route
 from nyro_ir.protocol import Protocol
 
 FORMAT = 1
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_VARIABLE = re.compile(r"\$\{((?:env:)?\w+)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"(?:[!-~](?:[ -~]*[!-~])?)?")
+Auth = Literal["bearer", "x-api-key", "x-goog-api-key", "api-key", "query", "none"]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=3600)]
 
 
 class Upstream(msgspec.Struct, forbid_unknown_fields=True):
     model: Annotated[str, msgspec.Meta(min_length=1)]
     headers: dict[str, str] = {}
+
+
+class Client(msgspec.Struct, forbid_unknown_fields=True):
+    prefix: Annotated[str, msgspec.Meta(pattern=r"^(/[\w.~%:@+-]+)*/?$")] = ""
+    """What comes before the protocol's own path, such as /v1/messages."""
+    auth: Auth | None = None
+    """Without it, the key goes where the protocol's official SDK puts it."""
 
 
 class Target(msgspec.Struct, forbid_unknown_fields=True):
@@ -42,6 +51,10 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
     timeout: Seconds = 15
     concurrency: Annotated[int, msgspec.Meta(ge=1, le=256)] = 8
     upstream_port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 0
+    upstream_bind: str = "127.0.0.1"
+    upstream_host: str | None = None
+    """The name by which the gateway reaches the scripted upstream, if that is not the bind address."""
+    clients: dict[Protocol, Client] = {}
     api_key_env: str | None = None
     routes: list[str] = []
     env: dict[str, str] = {}
@@ -83,19 +96,33 @@ def load_target(preset_or_path: str) -> Target:
 
 def fill(text: str, variables: Mapping[str, str]) -> str:
     """Other names are left alone, since a gateway's own files may use the same syntax."""
-    return _VARIABLE.sub(lambda found: variables.get(found[1], found[0]), text)
+
+    def value(found: re.Match[str]) -> str:
+        name = found[1].removeprefix("env:")
+        if name == found[1]:
+            return variables.get(name, found[0])
+        if name not in os.environ:
+            raise SetupError(f"the target file uses {found[0]}, but the variable {name} is not set")
+        return os.environ[name]
+
+    return _VARIABLE.sub(value, text)
 
 
 def _checked(table: dict[str, object]) -> Target:
-    upstreams = table.get("upstreams")
-    for name in upstreams if isinstance(upstreams, dict) else ():
-        if name not in tuple(Protocol):
-            raise ValueError(f"[upstreams.{name}] names no protocol; they are {', '.join(Protocol)}")
+    for side in ("upstreams", "clients"):
+        tables = table.get(side)
+        for name in tables if isinstance(tables, dict) else ():
+            if name not in tuple(Protocol):
+                raise ValueError(f"[{side}.{name}] names no protocol; they are {', '.join(Protocol)}")
     target = msgspec.convert(table, Target)
     if not target.upstreams:
         raise ValueError("it needs an [upstreams.PROTOCOL] table for each upstream that the gateway has")
     if not target.start and ("${port}" in target.url or not target.upstream_port):
         raise ValueError("without `start`, `url` needs the running gateway's own port, and `upstream_port` must be set")
+    if ipaddress.ip_address(target.upstream_bind).is_unspecified and target.upstream_host is None:
+        raise ValueError(
+            "this `upstream_bind` needs `upstream_host`, the name by which the gateway reaches this machine"
+        )
     _check_url(fill(target.url, {"port": "1"}))
     try:
         select_routes(target.routes)
@@ -106,14 +133,14 @@ def _checked(table: dict[str, object]) -> Target:
             raise ValueError(f"[files]: {str(name)!r} is not a name inside the scratch folder")
     for protocol, upstream in target.upstreams.items():
         for header, value in upstream.headers.items():
-            if not (_HEADER_NAME.fullmatch(header) and _HEADER_VALUE.fullmatch(value)):
+            if not (_HEADER_NAME.fullmatch(header) and _HEADER_VALUE.fullmatch(fill(value, {}))):
                 raise ValueError(f"[upstreams.{protocol}]: the header {header!r} has a character that HTTP forbids")
     return target
 
 
 def _check_url(url: str) -> None:
     if unknown := _VARIABLE.search(url):
-        raise ValueError(f"`url` has {unknown[0]}, but its only variable is ${{port}}")
+        raise ValueError(f"`url` has {unknown[0]}, but its variables are ${{port}} and ${{env:NAME}}")
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.query or parts.username:
         raise ValueError("`url` must be like http://127.0.0.1:${port}, with no query and no credentials")

@@ -8,9 +8,9 @@ from nyro_conformance.judge.answer_content import compare_content, compare_own_b
 from nyro_conformance.judge.answers import Answer, content_type
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
-from nyro_conformance.judge.grammar import check_stream
 from nyro_conformance.judge.stops import compare_stops
 from nyro_conformance.judge.usage import compare_usage
+from nyro_conformance.judge.validity.defects import answer_defects, stream_defects
 from nyro_conformance.routes import Mode
 from nyro_ir import AiResponse, DecodeError
 
@@ -50,13 +50,15 @@ def judge_answer(sent: AiResponse, upstream: Answer, client: Answer, mode: Mode)
 
 def _own_defects(upstream: Answer, client: Answer) -> Iterator[Violation]:
     """A defect that the gateway only relayed is not its own."""
-    relayed = {found.rule for found in _defects(upstream)} if upstream.protocol == client.protocol else set()
-    return (found for found in _defects(client) if found.rule not in relayed)
+    defects = _defects(client)
+    relayed = {found.rule for found in _defects(upstream)} if defects and upstream.protocol == client.protocol else ()
+    return (found for found in defects if found.rule not in relayed)
 
 
-def _defects(answer: Answer) -> Iterator[Violation]:
+def _defects(answer: Answer) -> list[Violation]:
     if answer.events is not None:
-        yield from check_stream(answer.protocol, answer.events)
+        return stream_defects(answer.protocol, answer.events, snapshot=answer.snapshot)
+    return [] if answer.json is None else answer_defects(answer.protocol, answer.json, snapshot=answer.snapshot)
 
 
 def _check_form(client: Answer, mode: Mode) -> Iterator[Violation]:

@@ -18,6 +18,8 @@ class Answer:
     """None unless the body is a stream, whatever was asked for and whatever its content type says."""
     payloads: list[Any]
     """The JSON of each event, or of the one body."""
+    snapshot: str | None = None
+    """The schemas that it is held to."""
 
     @property
     def ending(self) -> Ending:

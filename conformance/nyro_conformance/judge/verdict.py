@@ -1,28 +1,41 @@
 """The judge: a pure function from a check and its recorded exchange to findings."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from msgspec import json
 from msgspec.structs import replace
 
-from nyro_conformance.corpus.case import Check
-from nyro_conformance.exchange import Exchange, Failure, Request
-from nyro_conformance.judge.answer_leg import DROPPED, judge_answer
+from nyro_conformance.corpus.case import CALLER, Case, Check, Sequel
+from nyro_conformance.exchange import Exchange, Request
+from nyro_conformance.judge import conduct
+from nyro_conformance.judge.answer_leg import judge_answer
 from nyro_conformance.judge.answers import read_answer
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.envelopes import check_envelope
 from nyro_conformance.judge.evidence import Finding, present
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
-from nyro_conformance.judge.request_leg import judge_request, may_decline
+from nyro_conformance.judge.findings import MUST, SHOULD, Rule, Violation, rule
+from nyro_conformance.judge.own_defects import own_request_defects
+from nyro_conformance.judge.request_leg import UNREADABLE, judge_request, may_decline
+from nyro_conformance.judge.second_turn import judge_second_request
+from nyro_conformance.routes import matches
 from nyro_conformance.transcript import parsed
-from nyro_ir.jsonio import MAX_BYTES
+from nyro_ir import AiResponse
 
-TIMED_OUT = rule("gateway.timeout", MUST, "The gateway answers once its upstream has.", "the target's timeout")
-UNDELIVERABLE = rule("gateway.body.unusable", MUST, "A body is in its stated encoding, and has an end.", "HTTP")
 REFUSED = rule("gateway.refused", MUST, "A request that both protocols can express is passed on.")
 NOT_CALLED = rule("gateway.upstream-not-called", MUST, "An answer comes from the upstream.")
-REPEATED = rule("gateway.repeated", SHOULD, "A request that succeeded is not sent, and paid for, again.")
+OWN_ANSWER_REFUSED = rule("replay.refused", MUST, "The gateway takes its own answer back as history.")
+COMPRESSED = rule(
+    "gateway.compressed-request", SHOULD, "A compressed request is decoded, or refused with 415.", "RFC 9110, 8.4"
+)
+MISREAD = rule(
+    "response.quirk.misread",
+    SHOULD,
+    "A harmless quirk of a compatible server changes nothing for the client.",
+    "the same check without the quirk",
+)
+_UNSUPPORTED_MEDIA_TYPE = 415
+_SPOIL_THE_REPLAY = ("response.text.*", "response.tool-call.*", "response.content.*", "response.reasoning.leaked")
 
 
 class Verdict(NamedTuple):
@@ -32,51 +45,112 @@ class Verdict(NamedTuple):
 
 
 def judge(check: Check, exchange: Exchange) -> Verdict:
+    case = check.golden.case
+    findings, declined = _judge_turn(check, exchange)
+    if case.script.gzip == "request" and (not exchange.calls or UNREADABLE.id in _rules(findings)):
+        if exchange.reply.status == _UNSUPPORTED_MEDIA_TYPE:
+            return Verdict([], declined=True)
+        return Verdict([present(COMPRESSED("A gzip request was taken for JSON.", received=exchange.reply.status))])
+    if exchange.control is not None:
+        findings = _beside_control(findings, _judge_turn(check, exchange.control).findings)
+    for copy in exchange.copies:
+        findings += _new(_judge_turn(check, copy).findings, findings)
+        if case.script.repeats > 1 and copy.calls:
+            findings += _new(map(present, conduct.compare_prefix(exchange.calls[-1], copy.calls[-1])), findings)
+    if case.sequel and exchange.sequel and not any(matches(name, _SPOIL_THE_REPLAY) for name in _rules(findings)):
+        later, declined = _judge_sequel(check, case.sequel, exchange, exchange.sequel)
+        findings += [replace(one, message=f"On the second turn: {one.message}") for one in _new(later, findings)]
+    crossed = [finding for finding in findings if finding.rule == conduct.CROSSED.id]
+    return Verdict(list(dict.fromkeys(crossed or findings)), declined)
+
+
+def _judge_turn(check: Check, exchange: Exchange) -> Verdict:
     client = read_answer(check.route.client, exchange.reply)
-    case, status = check.golden.case, exchange.reply.status or 0
-    broken = list(_transport(exchange))
+    case, broken = check.golden.case, list(conduct.broken_transport(exchange))
+    if crossed := list(conduct.crossings(exchange)):
+        return Verdict(list(map(present, crossed)))
     if not exchange.calls:
-        if not broken and 400 <= status < 500 and may_decline(case.request, Leg(*check.route)):
+        if not broken and _is_refusal(exchange) and may_decline(case.request, Leg(*check.route)):
             return Verdict([present(found) for found in check_envelope(client.protocol, client.json)], declined=True)
-        return Verdict([present(found) for found in broken or [_unasked(exchange)]])
+        return Verdict([present(found) for found in broken or [_unasked(exchange, REFUSED)]])
     # The last call is the one whose answer the client got. It is judged in the protocol that it really used.
     call = exchange.calls[-1]
-    sent, received = (_as_in_case(request, exchange.stand_ins) for request in (exchange.request, call.request))
-    bodies = parsed(sent.body), parsed(received.body)
+    received, leg = _as_in_case(call.request, exchange), Leg(check.route.client, call.protocol)
+    findings = _with_defects(judge_request(case.request, received, leg), check, exchange)
+    if not case.script.hang_up:
+        upstream = read_answer(call.protocol, call.reply)
+        client.snapshot = upstream.snapshot = check.snapshot
+        answered = broken or judge_answer(_said(case, exchange), upstream, client, check.mode)
+        findings += [present(found, upstream.json, client.json) for found in answered]
+    return Verdict(findings + list(map(present, conduct.judge_calls(case, exchange))))
+
+
+def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchange) -> Verdict:
+    if not second.calls:
+        if sequel.replay == "id" and _is_refusal(second) and not check.route.is_native:
+            return Verdict([], declined=True)
+        broken = list(conduct.broken_transport(second)) or [_unasked(second, OWN_ANSWER_REFUSED)]
+        return Verdict(list(map(present, broken)))
+    before, call = first.calls[-1], second.calls[-1]
+    said, leg = read_answer(before.protocol, before.reply), Leg(check.route.client, call.protocol)
+    found = list(judge_second_request(check.golden.case, sequel, said, _as_in_case(call.request, second), leg))
+    if not found and sequel.replay != "id":
+        found += conduct.compare_prefix(before, call)
+    return Verdict(_with_defects(found, check, second))
+
+
+def _with_defects(meaning: Iterable[Violation], check: Check, exchange: Exchange) -> list[Finding]:
+    call, found = exchange.calls[-1], list(meaning)
+    sent, received = _as_in_case(exchange.request, exchange), _as_in_case(call.request, exchange)
     leg = Leg(check.route.client, call.protocol)
-    findings = [present(found, *bodies) for found in judge_request(case.request, received, leg)]
-    upstream = read_answer(call.protocol, call.reply)
-    answered = broken or judge_answer(case.answer, upstream, client, check.mode)
-    findings += [present(found, upstream.json, client.json) for found in answered]
-    if len(exchange.calls) > 1 and case.answer.error is None and not case.script.abort:
-        findings.append(present(REPEATED(f"The upstream was called {len(exchange.calls)} times.")))
-    return Verdict(list(dict.fromkeys(findings)))
+    defects = list(own_request_defects(sent, received, leg, found, check.snapshot))
+    if any(defect.rule.level == MUST for defect in defects) and parsed(received.body) is not None:
+        # The defect says more exactly why the request cannot be read.
+        found = [violation for violation in found if violation.rule != UNREADABLE]
+    if not (found or defects):
+        return []
+    bodies = parsed(sent.body), parsed(received.body)
+    return [present(violation, *bodies) for violation in (*found, *defects)]
 
 
-def _transport(exchange: Exchange) -> Iterator[Violation]:
-    failure = exchange.reply.failure
-    if failure == Failure.TIMED_OUT:
-        yield TIMED_OUT("The answer never ended." if exchange.reply.status else "No answer came in time.")
-    elif failure == Failure.TOO_LARGE:
-        yield UNDELIVERABLE(f"The body is larger than the limit of {MAX_BYTES >> 20} MiB.")
-    elif failure == Failure.BAD_ENCODING:
-        yield UNDELIVERABLE("The body is not in the encoding that its content-encoding header names.")
-    elif failure == Failure.UNREACHABLE or (failure == Failure.ABORTED and not exchange.calls):
-        yield DROPPED("The gateway dropped the connection, and did not call the upstream.")
+def _beside_control(findings: list[Finding], control: list[Finding]) -> list[Finding]:
+    """What goes wrong without the quirk too is an ordinary fault."""
+    caused = [finding for finding in _new(findings, control) if finding.level == MUST][:1]
+    return control + [
+        replace(one, rule=MISREAD.id, level=SHOULD, message=f"{one.rule}: {one.message}") for one in caused
+    ]
 
 
-def _unasked(exchange: Exchange) -> Violation:
+def _said(case: Case, exchange: Exchange) -> AiResponse:
+    if case.script.crowd == 1:
+        return case.answer
+    return json.decode(json.encode(case.answer).replace(CALLER.encode(), exchange.nonce.encode()), type=AiResponse)
+
+
+def _rules(findings: Iterable[Finding]) -> set[str]:
+    return {finding.rule for finding in findings}
+
+
+def _new(findings: Iterable[Finding], reported: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.rule not in _rules(reported)]
+
+
+def _is_refusal(exchange: Exchange) -> bool:
+    return 400 <= (exchange.reply.status or 0) < 500
+
+
+def _unasked(exchange: Exchange, refused: Rule) -> Violation:
     reply = exchange.reply
     told = parsed(reply.body) or reply.body.decode("utf-8", "replace")
     if reply.is_success:
         return NOT_CALLED("The gateway answered without calling the upstream.", received=told)
-    return REFUSED(f"The gateway answered {reply.status} without calling the upstream.", received=told)
+    return refused(f"The gateway answered {reply.status} without calling the upstream.", received=told)
 
 
-def _as_in_case(request: Request, stand_ins: dict[str, str]) -> Request:
+def _as_in_case(request: Request, exchange: Exchange) -> Request:
     body = request.body
-    for used, authored in stand_ins.items():
-        # Some JSON writers escape every slash.
-        pattern = re.escape(used).replace("/", r"\\?/")
-        body = re.sub(pattern.encode(), authored.encode(), body, flags=re.IGNORECASE)
+    for used, authored in exchange.stand_ins.items():
+        body = body.replace(used.encode(), authored.encode())
+        # Some JSON writers escape every slash, and a gateway that changes the letter case has a finding for that.
+        body = body.replace(used.replace("/", "\\/").encode(), authored.encode()).replace(used.upper().encode(), b"")
     return replace(request, body=body)

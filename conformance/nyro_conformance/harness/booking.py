@@ -1,0 +1,60 @@
+"""What a check's client and its upstream calls know of each other while it runs."""
+
+import asyncio
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from nyro_conformance.corpus.case import Golden
+from nyro_conformance.exchange import UpstreamCall
+
+_GATHERING_SECONDS = 1
+
+
+async def happens(event: asyncio.Event, seconds: float) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()
+
+
+class Crowd:
+    """Calls that are answered together, so that their answers overlap in the gateway."""
+
+    def __init__(self, size: int) -> None:
+        self.size = self._missing = size
+        self._complete = asyncio.Event()
+
+    async def gather(self) -> None:
+        """A gateway may take requests one at a time, so the wait is short."""
+        self._missing -= 1
+        if self._missing > 0:
+            await happens(self._complete, _GATHERING_SECONDS)
+        self._complete.set()
+
+
+@dataclass
+class Booking:
+    golden: Golden
+    crowd: Crowd
+    patience: float
+    """How long a held stream waits for the gateway, in seconds."""
+    nonce: str = field(default_factory=lambda: "nyro" + secrets.token_hex(8))
+    calls: list[UpstreamCall] = field(default_factory=list)
+    heard: asyncio.Event = field(default_factory=asyncio.Event)
+    """The client has the text that the stream is held for."""
+    released: asyncio.Event = field(default_factory=asyncio.Event)
+    """A held stream is over."""
+
+    def client_has(self, body: bytearray) -> bool:
+        """Notes what has reached the client, and says whether it hangs up now."""
+        script = self.golden.case.script
+        # Only the end is searched, so that an endless body costs linear time.
+        if script.hold_for is not None and script.hold_for.encode() in body[-(1 << 17) :]:
+            self.heard.set()
+        return script.hang_up and self.heard.is_set()
+
+    async def settled(self) -> None:
+        """After a hang-up, the upstream's side of the exchange outlasts the client's."""
+        if self.golden.case.script.hang_up and self.heard.is_set():
+            await happens(self.released, self.patience + 1)

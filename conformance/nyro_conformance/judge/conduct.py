@@ -1,0 +1,79 @@
+"""How a gateway behaves as a server: what it holds back, what it lets go of, and whether callers are kept apart."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import nyro_ir as ir
+from nyro_conformance.corpus.case import Case
+from nyro_conformance.exchange import NONCE, Exchange, Failure, UpstreamCall
+from nyro_conformance.judge.answer_leg import DROPPED
+from nyro_conformance.judge.conversation import flatten
+from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_ir.jsonio import MAX_BYTES, dumps_text
+
+TIMED_OUT = rule("gateway.timeout", MUST, "The gateway answers once its upstream has.", "the target's timeout")
+UNDELIVERABLE = rule("gateway.body.unusable", MUST, "A body is in its stated encoding, and has an end.", "HTTP")
+REPEATED = rule("gateway.repeated", SHOULD, "A request that succeeded is not sent, and paid for, again.")
+CROSSED = rule("gateway.callers-crossed", MUST, "One caller's words never reach another's prompt or answer.", "HTTP")
+BUFFERED = rule("gateway.buffered", SHOULD, "Text is passed on while the upstream is still streaming.", "HTTP")
+LEFT_OPEN = rule(
+    "gateway.hang-up-ignored", SHOULD, "When the client hangs up the upstream is let go, and stops billing.", "HTTP"
+)
+UNSTABLE = rule(
+    "request.prefix.unstable",
+    SHOULD,
+    "The same history gives the same prompt, or the vendor's cache never hits.",
+    "the vendors' guides to prompt caching",
+)
+
+
+def broken_transport(exchange: Exchange) -> Iterator[Violation]:
+    """Why there is no answer to judge."""
+    failure = exchange.reply.failure
+    if failure == Failure.TIMED_OUT:
+        yield TIMED_OUT("The answer never ended." if exchange.reply.status else "No answer came in time.")
+    elif failure == Failure.TOO_LARGE:
+        yield UNDELIVERABLE(f"The body is larger than the limit of {MAX_BYTES >> 20} MiB.")
+    elif failure == Failure.BAD_ENCODING:
+        yield UNDELIVERABLE("The body is not in the encoding that its content-encoding header names.")
+    elif failure == Failure.UNREACHABLE or (failure == Failure.ABORTED and not exchange.calls):
+        yield DROPPED("The gateway dropped the connection, and did not call the upstream.")
+
+
+def crossings(exchange: Exchange) -> Iterator[Violation]:
+    bodies = {"prompt": [call.request.body for call in exchange.calls], "answer": [exchange.reply.body]}
+    for place, some in bodies.items():
+        nonces = {nonce.decode().lower() for body in some for nonce in NONCE.findall(body)}
+        if exchange.nonce and nonces - {exchange.nonce}:
+            yield CROSSED(f"The {place} holds words that belong to another caller.")
+
+
+def judge_calls(case: Case, exchange: Exchange) -> Iterator[Violation]:
+    last = exchange.calls[-1]
+    if len(exchange.calls) > 1 and case.answer.error is None and not case.script.abort:
+        yield REPEATED(f"The upstream was called {len(exchange.calls)} times.")
+    if last.held_in_vain:
+        yield BUFFERED("The upstream sent half of its stream and waited, but none of the text reached the client.")
+    if last.left_open:
+        yield LEFT_OPEN("The client hung up, and the gateway went on reading the upstream's stream.")
+
+
+def compare_prefix(earlier: UpstreamCall, later: UpstreamCall) -> Iterator[Violation]:
+    try:
+        before, after = _prompt(earlier), _prompt(later)
+    except ir.DecodeError:
+        return
+    for one, other in zip(before, after, strict=False):
+        # As text, since the order of a schema's keys is part of the prompt.
+        if dumps_text(one) != dumps_text(other):
+            yield UNSTABLE("The start of the prompt differs between two requests.", sent=one, received=other)
+            return
+
+
+def _prompt(call: UpstreamCall) -> list[Any]:
+    request = ir.decode_request(call.protocol, call.request.body, path=call.request.path)
+    tools = [[tool.name, tool.description, tool.parameters] for tool in ir.effective_tools(request)]
+    return tools + [
+        [item.role, item.text] + ([item.block.name, item.block.input] if type(item.block) is ir.ToolUse else [])
+        for item in flatten(request)
+    ]
