@@ -1,0 +1,228 @@
+import pytest
+
+from nyro_conformance.judge.findings import RULES
+from nyro_conformance.judge.validity.defects import answer_defects, request_defects
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+from tests.conformance.judge.valid_wire import ANSWERS, GONE, PATHS, REQUESTS, changed
+
+FIRST, CALL, RESULT = (f"/messages/{n}/content" for n in range(3))
+FUNCTION = "/tools/0/functionDeclarations/0"
+THINKING = ("/thinking", {"type": "enabled", "budget_tokens": 1024})
+MARKED = {"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}
+LASTING = {**MARKED, "cache_control": {"type": "ephemeral", "ttl": "1h"}}
+PNG = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+REASONING = {"type": "reasoning", "id": "rs_1", "summary": []}
+
+
+def image(media_type, data="AAAA"):
+    return {"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}}
+
+
+def chat_ids(call_id):
+    return ("/messages/1/tool_calls/0/id", call_id), ("/messages/2/tool_call_id", call_id)
+
+
+def calling(**config):
+    return "/toolConfig", {"functionCallingConfig": config}
+
+
+FAULTS = {
+    CHAT: [
+        ("required-member", ("/model", GONE)),
+        ("required-member", ("/messages/2/tool_call_id", GONE)),
+        ("required-member", ("/messages/1/tool_calls/0/function/arguments", {})),
+        ("range", ("/temperature", 2.5)),
+        ("range", ("/stop", list("abcde"))),
+        ("role", ("/messages/1/role", "model")),
+        ("empty", ("/messages", [])),
+        ("empty", (FIRST, [])),
+        ("name", ("/tools/0/function/name", "x" * 65)),
+        ("media", (RESULT, [PNG])),
+        ("media", (FIRST, [changed(PNG, ("/image_url/url", "AAAA"))])),
+        ("tool-choice", ("/tools", GONE), ("/tool_choice", "auto")),
+        ("tool-choice", ("/tool_choice", "any")),
+        ("tool-choice", ("/tool_choice", {"type": "function", "function": {"name": "other"}})),
+        ("foreign-shape", (FIRST, [image("image/png")])),
+        ("foreign-shape", ("/tools/0", {"type": "web_search_20250305", "name": "web_search"})),
+        ("foreign-field", ("/reasoning", {"effort": "low"})),
+        ("call-unanswered", ("/messages/2", GONE)),
+        ("call-unanswered", ("/messages/+2", {"role": "user", "content": "Wait."})),
+        ("result-orphaned", ("/messages/1", GONE)),
+        ("strict-schema", ("/tools/0/function/strict", True)),
+        ("call-id", *chat_ids("c" * 41)),
+        ("dependent-field", ("/stream_options", {"include_usage": True})),
+        ("empty-list", ("/stop", [])),
+        ("schema.request.unknown-key", ("/temprature", 1)),
+        ("schema.request.required-member", ("/seed", "seven")),
+    ],
+    RESPONSES: [
+        ("required-member", ("/input/1/call_id", GONE)),
+        ("range", ("/max_output_tokens", 15)),
+        ("role", ("/input/0/content/0/type", "output_text")),
+        ("empty", ("/input", [])),
+        ("name", ("/tools/0/name", "look.up")),
+        ("media", ("/input/0/content/0", {"type": "input_file", "file_data": "AAAA"})),
+        ("tool-choice", ("/tool_choice", {"type": "function", "function": {"name": "weather"}})),
+        ("foreign-shape", ("/input/0/content/0/type", "text")),
+        ("foreign-shape", ("/text", {"format": {"type": "json_schema", "json_schema": {}}})),
+        ("foreign-field", ("/max_tokens", 100)),
+        ("call-unanswered", ("/input/2/call_id", "c9")),
+        ("result-orphaned", ("/input/1", GONE)),
+        ("strict-schema", ("/tools/0/strict", True)),
+        ("call-id", ("/input/1/call_id", "c" * 65), ("/input/2/call_id", "c" * 65)),
+        ("reasoning-alone", ("/input/+3", REASONING)),
+        ("item-id", ("/input/1/id", "c1")),
+    ],
+    ANTHROPIC: [
+        ("required-member", ("/max_tokens", GONE)),
+        ("required-member", (f"{CALL}/0/input", "{}")),
+        ("range", ("/temperature", 1.5)),
+        ("role", ("/messages/+0", {"role": "system", "content": "Be brief."})),
+        ("role", ("/messages/2/role", "tool")),
+        ("empty", (FIRST, [])),
+        ("name", ("/tools/0/name", "look.up")),
+        ("media", (f"{FIRST}/0", image("image/bmp"))),
+        ("media", (f"{FIRST}/0", image("image/png", "data:image/png;base64,AAAA"))),
+        ("tool-choice", ("/tool_choice", {"type": "required"})),
+        ("foreign-shape", (f"{FIRST}/0", PNG)),
+        ("foreign-shape", ("/metadata", {"trace": "t1"})),
+        ("foreign-field", ("/store", False)),
+        ("call-unanswered", (f"{RESULT}/0/tool_use_id", "c9")),
+        ("result-orphaned", (CALL, "I will look.")),
+        ("call-id", (f"{CALL}/0/id", "fn.look:0"), (f"{RESULT}/0/tool_use_id", "fn.look:0")),
+        ("results-first", (f"{RESULT}/+0", {"type": "text", "text": "Here."})),
+        ("empty-text", (f"{CALL}/+0", {"type": "text", "text": ""})),
+        ("empty-text", (FIRST, " \n")),
+        ("blank-text", (f"{FIRST}/+1", {"type": "text", "text": "\n"})),
+        ("prefill-whitespace", ("/messages/+3", {"role": "assistant", "content": "It is "})),
+        ("thinking-budget", THINKING, ("/thinking/budget_tokens", 1023)),
+        ("thinking-budget", THINKING, ("/max_tokens", 1024)),
+        ("thinking-conflict", THINKING, ("/tool_choice", {"type": "any"})),
+        ("signature", (f"{CALL}/+0", {"type": "thinking", "thinking": "Hm."})),
+        ("cache-breakpoints", ("/system", [MARKED] * 5)),
+        ("cache-breakpoints", ("/system", [MARKED, LASTING])),
+    ],
+    GEMINI: [
+        ("required-member", ("/contents/2/parts/0/functionResponse/response", "21")),
+        ("range", ("/generation_config", {"stop_sequences": list("abcdef")})),
+        ("role", ("/contents/1/role", "assistant")),
+        ("empty", ("/contents/0/parts", [])),
+        ("silent-turn", ("/contents/+1", {"role": "model"})),
+        ("name", (f"{FUNCTION}/name", "look up")),
+        ("media", ("/contents/0/parts/0", {"inlineData": {"mimeType": "image/png", "data": "data:,A"}})),
+        ("tool-choice", calling(mode="AUTO", allowedFunctionNames=["weather"])),
+        ("tool-choice", calling(mode="REQUIRED")),
+        ("foreign-shape", (f"{FUNCTION}/strict", True)),
+        ("foreign-field", ("/stream", True)),
+        ("call-unanswered", ("/contents/2/parts/0", {"text": "Well?"})),
+        ("result-orphaned", ("/contents/1/parts/0", {"text": "I will look."})),
+        (
+            "calls-split",
+            ("/contents/+1", REQUESTS[GEMINI]["contents"][1]),
+            ("/contents/3/parts/+0", {"functionResponse": {"name": "weather", "response": {}}}),
+        ),
+        ("system-text", ("/systemInstruction", {"parts": [{"inlineData": {"mimeType": "image/png", "data": "AAAA"}}]})),
+        ("signature", ("/contents/1/parts/0/thoughtSignature", GONE)),
+        ("thinking-conflict", ("/generationConfig", {"thinkingConfig": {"thinkingBudget": 9, "thinkingLevel": "LOW"}})),
+        ("schema", (f"{FUNCTION}/parameters/properties/city/const", "Oslo")),
+        ("schema", (f"{FUNCTION}/parameters/properties/city/type", ["string", "null"])),
+        ("schema", (f"{FUNCTION}/parametersJsonSchema", {})),
+    ],
+}
+
+ANSWER_FAULTS = [
+    (CHAT, "api.chat.answer.required-member", ("/choices/0/finish_reason", None)),
+    (CHAT, "api.answer.foreign-stop", ("/choices/0/finish_reason", "end_turn")),
+    (RESPONSES, "api.responses.answer.required-member", ("/output/+0", {"type": "reasoning", "id": "rs_1"})),
+    (RESPONSES, "schema.response.declared-member", ("/output/0/content/0/annotations", GONE)),
+    (ANTHROPIC, "api.anthropic.answer.required-member", ("/usage/output_tokens", "2")),
+    (ANTHROPIC, "api.answer.role", ("/role", "user")),
+    (GEMINI, "api.gemini.answer.required-member", ("/candidates", GONE)),
+]
+
+ACCEPTED = {
+    "a new tool type": (CHAT, ("/tools/+0", {"type": "oracle", "oracle": {}})),
+    "a new tool choice": (CHAT, ("/tool_choice", {"type": "eager"})),
+    "an output whose call the vendor holds": (RESPONSES, ("/input/1", GONE), ("/previous_response_id", "resp_1")),
+    "reasoning with no id, last": (RESPONSES, ("/input/+3", {"type": "reasoning", "summary": []})),
+    "a new item": (RESPONSES, ("/input/+2", {"type": "aura_call"})),
+    "the assistant first": (ANTHROPIC, ("/messages/0", GONE)),
+    "a new block and field": (ANTHROPIC, (f"{FIRST}/+0", {"type": "aura"}), ("/mood", "calm")),
+    "a result whose call a thread holds": (
+        ANTHROPIC,
+        *[("/messages/0", GONE)] * 2,
+        ("/thread", {"type": "continue", "previous_message_id": "m"}),
+    ),
+    "a blank block before thinking": (
+        ANTHROPIC,
+        (f"{CALL}/+0", {"type": "thinking", "thinking": "Hm.", "signature": "S"}),
+        (f"{CALL}/+0", {"type": "text", "text": "\n\n"}),
+    ),
+    "one tool with no list": (GEMINI, ("/tools", {"function_declarations": {"name": "weather"}})),
+    "a property named like a keyword": (GEMINI, (f"{FUNCTION}/parameters/properties/const", {"type": "STRING"})),
+    "a new calling mode": (GEMINI, calling(mode="EAGER", allowedFunctionNames=["weather"])),
+    "an unsigned call of an earlier turn": (
+        GEMINI,
+        ("/contents/1/parts/0/thoughtSignature", GONE),
+        ("/contents/+3", {"role": "user", "parts": [{"text": "And now?"}]}),
+    ),
+}
+
+ROWS = [
+    (protocol, rule if "." in rule else f"api.{protocol.removeprefix('openai-')}.{rule}", edits)
+    for protocol, rows in FAULTS.items()
+    for rule, *edits in rows
+]
+
+
+def broken_by(protocol, *edits, path=None, headers=None):
+    body = changed(REQUESTS[protocol], *edits)
+    return [
+        found.rule for found in request_defects(protocol, body, path=path or PATHS[protocol], headers=headers or {})
+    ]
+
+
+@pytest.mark.parametrize("protocol", Protocol)
+def test_a_valid_request_and_answer_have_no_finding(protocol):
+    assert broken_by(protocol) == []
+    assert answer_defects(protocol, ANSWERS[protocol]) == []
+
+
+@pytest.mark.parametrize(("protocol", "rule", "edits"), ROWS, ids=[rule for _, rule, _ in ROWS])
+def test_one_fault_in_a_request_gives_one_finding(protocol, rule, edits):
+    assert broken_by(protocol, *edits) == [RULES[rule]]
+
+
+@pytest.mark.parametrize(("protocol", "rule", "edit"), ANSWER_FAULTS)
+def test_one_fault_in_an_answer_gives_one_finding(protocol, rule, edit):
+    assert [found.rule.id for found in answer_defects(protocol, changed(ANSWERS[protocol], edit))] == [rule]
+
+
+def test_every_api_rule_has_an_example():
+    shown = {row[1] for row in ROWS + ANSWER_FAULTS} | {"api.anthropic.version-header"}
+    assert {rule for rule in RULES if rule.startswith("api.")} <= shown
+
+
+@pytest.mark.parametrize("name", ACCEPTED)
+def test_what_is_accepted_or_may_be_new_is_no_must(name):
+    assert [rule for rule in broken_by(*ACCEPTED[name]) if rule.level == "must"] == []
+
+
+def test_the_version_header_is_missed_only_where_headers_were_kept():
+    assert broken_by(ANTHROPIC, headers={"X-Api-Key": "k"}) == [RULES["api.anthropic.version-header"]]
+    assert broken_by(ANTHROPIC, headers={"content-type": "application/json"}) == []
+
+
+def test_interleaved_thinking_lifts_the_limit_on_the_budget():
+    beta = {"anthropic-beta": "interleaved-thinking-2025-05-14"}
+    assert broken_by(ANTHROPIC, THINKING, ("/max_tokens", 1024), headers=beta) == []
+
+
+def test_only_gemini_3_needs_signatures():
+    unsigned = ("/contents/1/parts/0/thoughtSignature", GONE)
+    assert broken_by(GEMINI, unsigned, path="/v1beta/models/gemini-2.5-pro:generateContent") == []
+
+
+def test_a_lesser_finding_of_the_rules_does_not_hide_a_must_of_the_schema():
+    rules = broken_by(CHAT, ("/stop", []), ("/seed", "seven"))
+    assert [rule.id for rule in rules] == ["api.chat.empty-list", "schema.request.required-member"]
