@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.pointers import nodes
 from nyro_conformance.reports.plain import printable
-from nyro_conformance.results import Message
+from nyro_conformance.results import Message, Result
 from nyro_conformance.transcript import Event, parsed, read_events
 from nyro_ir.jsonio import dumps_text, pretty
 
@@ -28,6 +28,11 @@ class Body:
         self.events = [] if self.value is not None or raw.lstrip().startswith(b"{") else read_events(raw)
         if self.events:
             self.value = [event.payload for event in self.events]
+
+    def order_keys_like(self, other: "Body") -> None:
+        """The order of keys means nothing, and would fill a diff. It must be settled before `lines` is read."""
+        if not self.events:
+            self.value = _ordered_like(self.value, other.value)
 
     @property
     def title(self) -> str:
@@ -74,6 +79,11 @@ class Place(NamedTuple):
     pointer: str
 
 
+def is_native(result: Result) -> bool:
+    client, _, upstream = result.route.partition(":")
+    return client == upstream
+
+
 def legs(bodies: Sequence[Body]) -> list[Leg]:
     turns: list[dict[tuple[str, str], Body]] = []
     for body in bodies:
@@ -115,6 +125,14 @@ def _place(pointer: str | None, shown: str | None, bodies: Sequence[Body | None]
         if body and pointer in body.nodes and shown.strip('…"') in dumps_text(body.nodes[pointer]):
             return Place(body, pointer)
     return None
+
+
+def _ordered_like(value: Any, model: Any) -> Any:
+    if type(value) is dict and type(model) is dict:
+        return {key: _ordered_like(value[key], model.get(key)) for key in model | value if key in value}
+    if type(value) is list and type(model) is list:
+        return [*map(_ordered_like, value, model), *value[len(model) :]]
+    return value
 
 
 def _event_line(event: Event) -> str:

@@ -88,6 +88,7 @@ def _compare(changes: Changes, old: Result, new: Result, *, strict: bool) -> Non
 def _only_in(result: Result, other: Result) -> list[Sighting]:
     shared = {finding.rule for finding in other.findings}
     seen = once_each(one for one in sightings(result) if one.finding.rule not in shared)
+    # Known and new findings of one rule then fall into one group.
     return [one._replace(standing=Standing.FAIL) for one in seen]
 
 

@@ -11,7 +11,7 @@ from rich.text import Text
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.pointers import same_json
 from nyro_conformance.reports import wording
-from nyro_conformance.reports.bodies import Body, Leg, Place, legs, pinpoint
+from nyro_conformance.reports.bodies import Body, Leg, Place, is_native, legs, pinpoint
 from nyro_conformance.reports.catalogue import describe
 from nyro_conformance.reports.plain import clip
 from nyro_conformance.reports.ranking import sightings
@@ -31,8 +31,7 @@ def print_check(console: Console, result: Result) -> None:
     places = [pinpoint(one.finding, pairs) for one in seen]
     for number, body in enumerate(bodies, 1):
         _print_message(console, number, body, [place for pair in places for place in pair if place])
-    client, _, upstream = result.route.partition(":")
-    for leg in pairs if client == upstream else []:
+    for leg in pairs if is_native(result) else []:
         _print_leg_difference(console, leg)
     remark = f"{result.route}, {result.mode}" + (
         f", retried {wording.count(result.retries, 'time')}" * bool(result.retries)
@@ -48,9 +47,9 @@ def print_check(console: Console, result: Result) -> None:
 
 
 def explain(sent: Any, received: Any) -> list[str]:
-    """Each difference between two JSON values, at its pointer."""
+    """Each difference between two JSON values, at its pointer. Additions come last: most are defaults spelt out."""
     try:
-        lines = sorted(_differences(sent, received))
+        lines = [line for _, line in sorted(_differences(sent, received))]
     except RecursionError:
         return ["(nested too deeply to compare)"]
     return lines[:_LISTED] + ([f"and {len(lines) - _LISTED} more"] if len(lines) > _LISTED else [])
@@ -87,7 +86,7 @@ def _explain_finding(finding: Finding, sent: Place | None, received: Place | Non
     return explain(*values) if len(values) == 2 else []
 
 
-def _differences(sent: Any, received: Any) -> Iterator[str]:
+def _differences(sent: Any, received: Any) -> Iterator[tuple[bool, str]]:
     tree = DeepDiff(
         sent,
         received,
@@ -100,11 +99,11 @@ def _differences(sent: Any, received: Any) -> Iterator[str]:
         for level in levels:
             pointer = "".join(f"/{escape(str(step))}" for step in level.path(output_format="list"))
             if kind.endswith("_added"):
-                yield f"{pointer} was added: {clip(dumps_text(level.t2), _WIDTH)}"
+                yield True, f"{pointer} was added: {clip(dumps_text(level.t2), _WIDTH)}"
             elif kind.endswith("_removed"):
-                yield f"{pointer} was removed: {clip(dumps_text(level.t1), _WIDTH)}"
+                yield False, f"{pointer} was removed: {clip(dumps_text(level.t1), _WIDTH)}"
             elif not same_json(level.t1, level.t2):
-                yield f"{pointer or 'the value'} changed from {_parting(level.t1, level.t2)}"
+                yield False, f"{pointer or 'the value'} changed from {_parting(level.t1, level.t2)}"
 
 
 def _parting(sent: Any, received: Any) -> str:

@@ -26,7 +26,7 @@ class Severity(IntEnum):
         return (
             "the meaning is wrong, and the client got a 200",
             "an API or an SDK would refuse it, or an error is wrong",
-            "the meaning holds",
+            "lossy or untidy, but it works",
         )[self]
 
 

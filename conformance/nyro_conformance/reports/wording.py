@@ -26,8 +26,9 @@ def listing(names: Sequence[str], most: int = _LISTED) -> str:
 def fold_routes(routes: Iterable[str]) -> str:
     """Routes as the globs that `--route` takes."""
     given = set(routes)
-    if given == set(_ROUTE_NAMES):
-        return "all"
+    missing = [route for route in _ROUTE_NAMES if route not in given]
+    if len(missing) <= _LISTED:
+        return f"all but {', '.join(missing)}" if missing else "all"
     left, globs = set(given), []
     for glob in (pattern.format(protocol) for pattern in ("*:{}", "{}:*") for protocol in Protocol):
         whole = {glob.replace("*", other) for other in Protocol}

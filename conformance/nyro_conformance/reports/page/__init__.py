@@ -17,9 +17,10 @@ from nyro_conformance.reports.plain import printable
 from nyro_conformance.reports.ranking import Severity, Standing, group_findings
 from nyro_conformance.results import Outcome, Report
 from nyro_conformance.routes import ROUTES, Mode
-from nyro_ir.protocol import Protocol
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
 _SHADES = 4
+_SHORT_NAMES = {CHAT: "chat", RESPONSES: "resp", ANTHROPIC: "anth", GEMINI: "gem"}
 
 
 def render_page(reports: Sequence[Report]) -> str:
@@ -36,6 +37,7 @@ def render_page(reports: Sequence[Report]) -> str:
         script=Markup(script),
         policy=f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}",
         protocols=list(Protocol),
+        short_names=_SHORT_NAMES,
         routes=ROUTES,
         route_choices=[*map(str, ROUTES), *(glob.format(one) for glob in ("{}:*", "*:{}") for one in Protocol)],
         modes=list(Mode),

@@ -123,7 +123,8 @@ async function openCheck(check, gateway) {
   }
   for (const leg of detail.legs) {
     const legend = [element("span", "marked", "▶ a finding"), " ", element("del", "", "only on the left"), " ", element("ins", "", "only on the right")];
-    parts.push(element("h3", "", `The ${leg.name} `, element("small", "", ...legend)), sideBySide(leg, client === upstream));
+    const summary = element("summary", "", element("h3", "", `The ${leg.name} `, element("small", "", ...legend)));
+    parts.push(Object.assign(element("details", "leg", summary, sideBySide(leg, client === upstream)), { open: leg.open }));
   }
   if (detail.omitted) parts.push(element("p", "notice", "This check's messages are in the JSON report. They were left out to keep the page small."));
   else if (!detail.legs.length) parts.push(element("p", "extent", "The report holds no messages for this check."));

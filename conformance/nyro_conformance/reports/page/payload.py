@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from nyro_conformance.reports import tally, wording
-from nyro_conformance.reports.bodies import Body, Place, abridge, legs, pinpoint
+from nyro_conformance.reports.bodies import Body, Leg, Place, abridge, is_native, legs, pinpoint
 from nyro_conformance.reports.plain import printable
 from nyro_conformance.reports.ranking import Sighting, group_findings, once_each, worst_first
 from nyro_conformance.results import Report, Result
@@ -80,6 +80,9 @@ def _row(result: Result, seen: list[Sighting]) -> JsonObject:
 
 def _detail(result: Result, seen: list[Sighting], *, has_room: bool) -> JsonObject:
     pairs = legs([Body(message) for message in result.messages]) if has_room else []
+    for leg in pairs:
+        if leg.sent and leg.received and is_native(result):
+            leg.received.order_keys_like(leg.sent)
     places = [place for one in seen for place in pinpoint(one.finding, pairs) if place]
     return {
         "reason": [printable(line) for line in (result.reason or "").splitlines()],
@@ -91,9 +94,16 @@ def _detail(result: Result, seen: list[Sighting], *, has_room: bool) -> JsonObje
             }
             for one in seen
         ],
-        "legs": [{"name": leg.name, "sides": [_side(leg.sent, places), _side(leg.received, places)]} for leg in pairs],
+        "legs": [_leg(leg, seen, places) for leg in pairs],
         "omitted": bool(result.messages) and not has_room,
     }
+
+
+def _leg(leg: Leg, seen: Sequence[Sighting], places: Sequence[Place]) -> JsonObject:
+    """A leg is folded if every finding is about the other one."""
+    other = ("response.", "stream.", "error.") if leg.name.startswith("request") else ("request.",)
+    is_open = not seen or not all(one.finding.rule.startswith(other) for one in seen)
+    return {"name": leg.name, "open": is_open, "sides": [_side(leg.sent, places), _side(leg.received, places)]}
 
 
 def _side(body: Body | None, places: Sequence[Place]) -> JsonObject | None:

@@ -16,7 +16,7 @@ const isValue = (token) => !token.endsWith(":");
 
 // Within one protocol, lines pair up whole. Across two, only their values can.
 function pairingKey(line, isNative) {
-  return isNative ? line.trim().replace(/,$/, "") : tokensOf(line).filter(isValue).join();
+  return isNative ? line.replace(/,$/, "") : tokensOf(line).filter(isValue).join();
 }
 
 // Pairs of line numbers along the longest common subsequence. A line with no partner has null beside it.
@@ -47,23 +47,6 @@ function align(left, right) {
   return pairs;
 }
 
-// The lines that the other side has fewer of. One that only moved is not among them, since keys may come in any order.
-function unmatched(pairs, keys, own) {
-  const loose = pairs.filter(([i, j]) => keys[0][i] !== keys[1][j]);
-  const spare = new Map();
-  for (const pair of loose) {
-    const key = keys[1 - own][pair[1 - own]];
-    spare.set(key, (spare.get(key) ?? 0) + 1);
-  }
-  const lines = new Set();
-  for (const pair of loose) {
-    const key = keys[own][pair[own]];
-    if (spare.get(key)) spare.set(key, spare.get(key) - 1);
-    else lines.add(pair[own]);
-  }
-  return lines;
-}
-
 function lineCells(side, number, tag, isChanged, isForeign) {
   if (number === null) return [element("td", "number"), element("td", "gap")];
   const parts = side.lines[number].split(TOKEN).map((part, index) => (index % 2 && isForeign(part) ? element(tag, "", part) : part));
@@ -79,15 +62,15 @@ function sideBySide(leg, isNative) {
   const keys = sides.map((side) => side.lines.map((line) => pairingKey(line, isNative)));
   const pairs = align(...keys);
   const tokens = sides.map((side) => new Set(side.lines.flatMap(tokensOf)));
-  const changed = [0, 1].map((own) => (isCompared && isNative ? unmatched(pairs, keys, own) : new Set()));
   const heads = sides.map((side) => {
     const head = element("th", "", side.title, element("pre", "", side.head.join("\n")));
     return Object.assign(head, { colSpan: 2, scope: "colgroup" });
   });
   const rows = pairs.map((pair) => {
+    const isChanged = isCompared && isNative && keys[0][pair[0]] !== keys[1][pair[1]];
     const cells = ["del", "ins"].flatMap((tag, own) => {
       const isForeign = (token) => isCompared && (isNative || isValue(token)) && !tokens[1 - own].has(token);
-      return lineCells(sides[own], pair[own], tag, changed[own].has(pair[own]), isForeign);
+      return lineCells(sides[own], pair[own], tag, isChanged, isForeign);
     });
     return element("tr", "", ...cells);
   });

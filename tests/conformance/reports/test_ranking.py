@@ -1,0 +1,65 @@
+import pytest
+
+from nyro_conformance.judge.findings import SHOULD
+from nyro_conformance.reports.ranking import Severity, Standing, group_findings, sightings
+from nyro_conformance.reports.wording import fold_routes
+from nyro_conformance.routes import ROUTES, matches
+from tests.conformance.reports.sample import check, report_of, sample, turn
+
+
+@pytest.mark.parametrize(
+    ("rule", "severity"),
+    [
+        ("request.tool-result.lost", Severity.SILENT),
+        ("response.tool-call.arguments-changed", Severity.SILENT),
+        ("response.reasoning.leaked", Severity.SILENT),
+        ("error.stream.cut-hidden", Severity.SILENT),
+        ("error.became-success", Severity.SILENT),
+        ("request.field.leaked", Severity.LOUD),
+        ("error.kind.changed", Severity.LOUD),
+        ("stream.chat.call-repeated", Severity.LOUD),
+        ("unheard-of", Severity.LOUD),
+    ],
+)
+def test_a_rule_is_ranked_by_what_it_does_to_the_client(rule, severity):
+    assert sightings(check("a/x", rule))[0].severity == severity
+
+
+def test_a_fault_is_not_silent_if_the_client_got_an_error():
+    result = check("a/x", "request.text.lost")
+    result.messages = turn({}, {}, {}, {}, status=400)
+    assert sightings(result)[0].severity == Severity.LOUD
+
+
+def test_wrong_content_comes_first_then_counts_then_breakage_then_pedantry_then_what_is_known():
+    assert [group.rule for group in group_findings(sample())] == [
+        "request.greeting.changed",
+        "response.usage.bloat.changed",
+        "error.wrapper.malformed",
+        "response.comma.spaced",
+        "stream.toy.ping",
+        "request.hammer.lost",
+    ]
+
+
+def test_a_rule_that_is_known_on_one_check_still_fails_on_another():
+    report = report_of(check("a/x", "r.lost", outcome="known"), check("a/y", "r.lost", "r.lost"))
+    found = [(group.standing, group.cases, len(group.sightings)) for group in group_findings(report)]
+    assert found == [(Standing.FAIL, ["a/y"], 1), (Standing.KNOWN, ["a/x"], 1)]
+
+
+@pytest.mark.parametrize(("outcome", "standing"), [("pass", Standing.WARN), ("fail", Standing.FAIL)])
+def test_a_lesser_finding_fails_only_where_it_failed_its_check(outcome, standing):
+    assert sightings(check("a/x", "r.lost", level=SHOULD, outcome=outcome))[0].standing == standing
+
+
+@pytest.mark.parametrize("bits", [0x1111, 0x000F, 0x111F, 0x8421, 0x7777, 0x0FF3])
+def test_folded_routes_select_exactly_the_routes_given(bits):
+    routes = [str(route) for index, route in enumerate(ROUTES) if bits >> index & 1]
+    globs = fold_routes(routes).split(", ")
+    assert [str(route) for route in ROUTES if matches(str(route), globs)] == routes
+
+
+def test_nearly_all_routes_are_named_by_those_left_out():
+    assert fold_routes(map(str, ROUTES)) == "all"
+    assert fold_routes(map(str, ROUTES[:-1])) == f"all but {ROUTES[-1]}"
