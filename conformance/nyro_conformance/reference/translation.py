@@ -1,5 +1,6 @@
 """Decode, encode, forward, and the same on the way back."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
@@ -16,6 +17,7 @@ MODELS = {
     Protocol.GEMINI: "gemini-3-flash-preview",
 }
 """A client names an upstream protocol as its model, and the upstream is asked for this one."""
+_HOSTED_TOOL = re.compile(r"/ext/(?:(?:server|builtin)_tools/\d+|web_search_options)")
 
 
 async def translate(call: Call, send: Send) -> Answer:
@@ -30,6 +32,9 @@ async def translate(call: Call, send: Send) -> Answer:
         wire = ir.encode_request(upstream, request)
     except ir.NyroError as error:
         return refusal(client, AiErrorKind.INVALID_REQUEST, str(error), 400)
+    if lost := next((loss for loss in wire.losses if _HOSTED_TOOL.fullmatch(loss.path)), None):
+        # Without its search or its sandbox, the model would answer another question.
+        return refusal(client, AiErrorKind.INVALID_REQUEST, f"A tool cannot be offered: {lost.reason}.", 400)
     usage = client != Protocol.OPENAI_CHAT or bool(dig(body, "stream_options", "include_usage"))
     encoder = ir.StreamEncoder(client, renames=wire.renames, include_usage=usage)
     framing = _Framing(as_array=request.vendor.ingress.get("alt") == "json")

@@ -2,13 +2,18 @@
 
 import asyncio
 import gzip
+import re
+from codecs import BOM_UTF8
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
+from dataclasses import replace
+from itertools import count
 
 from nyro_conformance.reference.messages import Answer, Call, Gateway, Send
 from nyro_conformance.reference.translation import refusal, translate
-from nyro_conformance.reference.variants.variant import Variant
-from nyro_ir import AiErrorKind, AiResponse, StopReason, Text, encode_response
+from nyro_conformance.reference.variants.variant import Variant, edited
+from nyro_ir import AiErrorKind, AiResponse, Protocol, StopReason, Text, encode_response
+from nyro_ir.jsonio import JsonObject
 
 FAULTS: list[Variant] = []
 
@@ -83,6 +88,76 @@ async def ends_an_abort_cleanly(call: Call, send: Send) -> Answer:
                 yield chunk
 
     return Answer(answer.status, answer.headers, chunks())
+
+
+@_fault("gateway.buffered", "transport/not-buffered anthropic:openai-chat stream", "stream-buffered")
+async def collects_the_stream(call: Call, send: Send) -> Answer:
+    answer = await translate(call, send)
+    return Answer(answer.status, answer.headers, await answer.read())
+
+
+@_fault("gateway.hang-up-ignored", "transport/client-hangs-up openai-chat:gemini stream", "disconnect-not-passed")
+async def reads_on_alone(call: Call, send: Send) -> Answer:
+    answer = await translate(call, send)
+
+    async def chunks() -> AsyncIterator[bytes]:
+        rest = answer.chunks()
+        pending = asyncio.ensure_future(anext(rest, None))
+        try:
+            while (chunk := await asyncio.shield(pending)) is not None:
+                pending = asyncio.ensure_future(anext(rest, None))
+                yield chunk
+        except asyncio.CancelledError:
+            await pending
+            await Answer(200, {}, rest).read()
+
+    return Answer(answer.status, answer.headers, chunks())
+
+
+_latest: dict[str, bytes] = {}
+
+
+@_fault("gateway.callers-crossed", "transport/crowd anthropic:gemini json", "answers-crossed")
+async def shares_one_buffer(call: Call, send: Send) -> Answer:
+    answer = await translate(call, send)
+    _latest["answer"] = await answer.read()
+    await asyncio.sleep(0.2)
+    return Answer(answer.status, answer.headers, _latest["answer"])
+
+
+@_fault("gateway.compressed-request", "transport/gzip-request gemini:anthropic json", "content-encoding-mismatch")
+async def parses_compressed_bytes(call: Call, send: Send) -> Answer:
+    return await translate(replace(call, body=gzip.compress(call.body)), send)
+
+
+@_fault("response.became-error", "framing/no-space anthropic:gemini stream", "legal-sse-variant-ignored")
+async def needs_a_space_after_data(call: Call, send: Send) -> Answer:
+    return await translate(call, _reading(send, lambda chunk: re.sub(rb'data:{.*"text".*', b"", chunk)))
+
+
+@_fault("response.quirk.misread", "framing/bom anthropic:gemini stream", "legal-sse-variant-ignored")
+async def reads_a_bom_as_text(call: Call, send: Send) -> Answer:
+    return await translate(call, _reading(send, lambda chunk: chunk.replace(BOM_UTF8, b"?")))
+
+
+_rotations = count()
+
+
+@_fault("request.prefix.unstable", "turns/same-request-again openai-chat:anthropic json", "cache-prefix-unstable")
+async def shuffles_schema_keys(call: Call, send: Send) -> Answer:
+    def rotate(_: Protocol, message: JsonObject) -> None:
+        properties = message["body"]["tools"][0]["input_schema"]["properties"]
+        for name in list(properties)[: next(_rotations) % len(properties)]:
+            properties[name] = properties.pop(name)
+
+    return await edited(request=rotate)(call, send)
+
+
+@_fault("replay.refused", "turns/anthropic-thinking-then-call openai-chat:anthropic *", "reasoning-replay-broken")
+async def refuses_its_own_members(call: Call, send: Send) -> Answer:
+    if b'"reasoning_details"' in call.body:
+        return refusal(call.protocol, AiErrorKind.INVALID_REQUEST, "Unknown member: reasoning_details.", 400)
+    return await translate(call, send)
 
 
 def _reading(send: Send, change: Callable[[bytes], bytes]) -> Send:
