@@ -5,6 +5,8 @@ import random
 import pytest
 
 import nyro_ir as ir
+from nyro_conformance.judge.grammar import check_stream
+from nyro_conformance.transcript import read_events
 from tests.nyro_ir.traffic import (
     PROTOCOLS,
     RESPONSES,
@@ -62,7 +64,7 @@ def meaning(response):
 
 
 @each_target
-def test_a_converted_stream_folds_to_the_same_meaning(recorded_streams, target):
+def test_a_converted_stream_meets_the_grammar_and_folds_to_the_same_meaning(recorded_streams, target):
     def differences(stream):
         data = converted(stream.protocol, target, stream.data)
         before, after = meaning(folded(stream.protocol, stream.data)), meaning(folded(target, data))
@@ -70,7 +72,8 @@ def test_a_converted_stream_folds_to_the_same_meaning(recorded_streams, target):
             # The counts are in `response.failed`, after the error at which a decoder stops.
             final = ir.decode_response(target, ir.jsonio.loads(data.rpartition(b"data: ")[2])["response"])
             after["counts"] = meaning(final)["counts"]
-        return [(name, before[name], after[name]) for name in before if before[name] != after[name]]
+        broken = [violation.rule.id for violation in check_stream(ir.Protocol(target), read_events(data))]
+        return broken + [(name, before[name], after[name]) for name in before if before[name] != after[name]]
 
     assert breaches(recorded_streams, differences) == {}
 

@@ -87,7 +87,7 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
         require_text_only(request.system, writer)
         body["system"] = write_content(request.system, request, writer)
     body["messages"] = _write_messages(request.messages, writer)
-    write_choice(body, request, writer)
+    write_choice(body, request, original, writer)
     write_model_settings(body, request, original, writer)
     if request.stream:
         body["stream"] = True

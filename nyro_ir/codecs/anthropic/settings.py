@@ -34,14 +34,14 @@ def read_choice(body: JsonObject, request: AiRequest) -> None:
     keep(config.choice, wire, ME)
 
 
-def write_choice(body: JsonObject, request: AiRequest, writer: Writer) -> None:
+def write_choice(body: JsonObject, request: AiRequest, original: AiRequest, writer: Writer) -> None:
     config = request.tool_config
     if config.choice is None and config.parallel is not False:
         return
     choice = config.choice or ToolChoice(ToolChoiceMode.AUTO)
     single = config.disable_parallel if writer.exact or choice.mode != ToolChoiceMode.NONE else None
     if not writer.exact and allowed_names(request, writer):
-        lose_choice(request, writer, "anthropic cannot hold the choice to some of the tools")
+        lose_choice(original, writer, "anthropic cannot hold the choice to some of the tools")
     wire = present({"type": _TYPES[choice.mode], "name": choice.name, _SINGLE: single})
     body["tool_choice"] = writer.finish(wire, choice)
 

@@ -7,9 +7,10 @@ from nyro_ir.codecs.shared.openai_common import (
     mode_choice,
     read_function,
     read_schema_format,
+    take_choice,
     write_schema_format,
 )
-from nyro_ir.codecs.shared.reading import constant, hints, keep, need, take_any, take_object
+from nyro_ir.codecs.shared.reading import constant, hints, keep, need, take_object
 from nyro_ir.codecs.shared.tool_repair import allowed_names
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import ToolKind
@@ -50,7 +51,7 @@ def write_tool(tool: ToolSpec, writer: Writer) -> JsonObject:
 
 
 def read_choice(body: JsonObject, request: AiRequest) -> None:
-    wire = take_any(body, "tool_choice")
+    wire = take_choice(body)
     if wire is None:
         return
     kind = wire.get("type") if type(wire) is dict else None

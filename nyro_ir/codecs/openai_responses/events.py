@@ -58,7 +58,11 @@ class Reader(StreamReader):
             whole = next(
                 (text for key in ("text", "refusal", "arguments", "input") if (text := take(payload, key, str))), ""
             )
-            if whole and subject not in _THOUGHTS:
+            if subject in _ARGUMENTS:
+                self._catch_up(index := self._index(subject, payload), whole)
+                if index is not None and whole:
+                    self.end_arguments(index)
+            elif whole and subject not in _THOUGHTS:
                 self._catch_up(self._index(subject, payload), whole)
         elif subject == "output_item":
             wire, position = need(payload, "item", dict), take(payload, "output_index", int)

@@ -8,9 +8,10 @@ from nyro_ir.codecs.shared.openai_common import (
     read_function,
     read_schema_format,
     sibling_ext,
+    take_choice,
     write_schema_format,
 )
-from nyro_ir.codecs.shared.reading import hints, keep, need, take, take_any, take_list, take_object, within
+from nyro_ir.codecs.shared.reading import hints, keep, need, take, take_list, take_object, within
 from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.tool_repair import allowed_names
 from nyro_ir.codecs.shared.writer import Writer, present
@@ -50,7 +51,7 @@ def _read_tool(wire: JsonObject) -> ToolSpec | None:
 
 
 def _read_choice(body: JsonObject, request: AiRequest) -> None:
-    wire = take_any(body, "tool_choice")
+    wire = take_choice(body)
     if wire in MODES:
         request.tool_config.choice = mode_choice(wire)
     elif type(wire) is dict and wire.get("type") in _KINDS and type(wire.get("name")) is str:

@@ -1,10 +1,12 @@
 """Shapes that Chat and Responses share. `at` is the key that Chat nests them under."""
 
+from typing import Any
+
 from nyro_ir.bridges import EFFORT_BUDGETS, effort_for
 from nyro_ir.codecs.shared.answers import span_in
 from nyro_ir.codecs.shared.ids import legal
 from nyro_ir.codecs.shared.media import AUDIO_FORMATS, AUDIO_TYPES, PDF, source_of, url_of
-from nyro_ir.codecs.shared.reading import blank, keep, need, take, take_any
+from nyro_ir.codecs.shared.reading import blank, keep, need, take, take_any, wrong_type
 from nyro_ir.codecs.shared.repair import lose_reasoning
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import Audio, Citation, File, Source, Span
@@ -120,6 +122,13 @@ def sibling_ext(request: AiRequest, writer: Writer) -> OpenAIChatExt | OpenAIRes
     """The other OpenAI protocol's Ext, whose common fields are bridged."""
     ext = request.ext
     return ext if isinstance(ext, OpenAIChatExt | OpenAIResponsesExt) and ext.owner != writer.target else None
+
+
+def take_choice(body: JsonObject) -> Any:
+    wire = take_any(body, "tool_choice")
+    if wire is not None and type(wire) not in (str, dict):
+        raise wrong_type("a string or an object", wire, "tool_choice")
+    return wire
 
 
 def mode_choice(word: str) -> ToolChoice:

@@ -28,6 +28,7 @@ class StreamReader(ABC):
         self._events = 0
         self._next_index = 0
         self._arguments: dict[int, list[str]] = {}
+        self._ended_at: dict[int, int] = {}
         self._kinds: dict[int, set[type]] = {}
         self._head: AiResponse | None = None
         self._usage: Usage | None = None
@@ -124,12 +125,20 @@ class StreamReader(ABC):
         pieces = self._arguments.get(index)
         return bool(pieces and pieces[-1].endswith("}") and parse_arguments("".join(pieces)) is not None)
 
+    def end_arguments(self, index: int) -> None:
+        """Send a call's whole arguments, unless nothing has come since they were last sent."""
+        block, pieces = self.blocks[index], self._arguments.get(index, [])
+        if isinstance(block, ToolUse) and self._ended_at.get(index) != len(pieces):
+            self._ended_at[index] = len(pieces)
+            self.out.append(d.ToolCallArgsDone(index, block.id, block.name, "".join(pieces)))
+
     def close(self, index: int | None, final: ContentBlock | None = None) -> None:
         if index is None or index not in self.blocks:
             return
-        block, pieces = self.blocks.pop(index), self._arguments.pop(index, [])
-        if isinstance(block, ToolUse):
-            self.out.append(d.ToolCallArgsDone(index, block.id, block.name, "".join(pieces)))
+        self.end_arguments(index)
+        del self.blocks[index]
+        self._arguments.pop(index, None)
+        self._ended_at.pop(index, None)
         self.out.append(d.ItemDone(index, final))
 
     def usage(self, usage: Usage) -> None:

@@ -1,0 +1,121 @@
+"""Laws 1 and 5 on traffic that nobody has recorded yet: the recordings, with novelties at every depth."""
+
+import json
+import random
+import re
+from itertools import count
+
+import pytest
+
+import nyro_ir as ir
+from nyro_ir import sse as framing
+from tests.nyro_ir.test_no_silent_loss import Output
+from tests.nyro_ir.test_stream_laws import meaning
+from tests.nyro_ir.traffic import GEMINI, PROTOCOLS, breaches, canonical, converted, folded, leaves, sse
+
+SAMPLE = 120
+MARK = "zqnovel"
+# The user's own JSON, where a new key would be a new argument or keyword.
+USERS_OWN = re.compile(r"args|response|.*[sS]chema|parameters")
+LISTS_OF_BLOCKS = ("content", "parts", "output", "input", "system", "tools", "annotations", "citations")
+
+
+def sample(items):
+    return random.Random(0).sample(items, min(SAMPLE, len(items)))
+
+
+def rewritten(value, change, key=""):
+    """`change` gets each object and list of the protocol's own, with the key that it stands under."""
+    if isinstance(value, list):
+        return change([rewritten(item, change) for item in value], key)
+    if not isinstance(value, dict) or key == "input" or USERS_OWN.fullmatch(key):
+        return value
+    return change({name: rewritten(item, change, name) for name, item in value.items()}, key)
+
+
+def unknown_keys(body):
+    numbers = count()
+
+    def change(value, _):
+        novel = {"novel": f"{MARK}{next(numbers)}x", "nested": {"a": None, "b": {}, "c": f"{MARK}{next(numbers)}x"}}
+        return value | novel if isinstance(value, dict) else value
+
+    return rewritten(body, change)
+
+
+def nulls(body):
+    def change(value, _):
+        optional = dict.fromkeys(("novel", "name", "id", "cache_control", "status", "description", "refusal"))
+        return optional | value if isinstance(value, dict) else value
+
+    return rewritten(body, change)
+
+
+def unknown_blocks(body):
+    numbers = count()
+
+    def change(value, key):
+        if not isinstance(value, list) or key not in LISTS_OF_BLOCKS:
+            return value
+        return [*value[:1], {"type": "novel", "novel": f"{MARK}{next(numbers)}x"}, *value[1:]]
+
+    return rewritten(body, change)
+
+
+def snake_case(body):
+    def change(value, _):
+        if isinstance(value, list):
+            return value
+        return {re.sub("[A-Z]", lambda letter: f"_{letter[0].lower()}", name): item for name, item in value.items()}
+
+    return rewritten(body, change)
+
+
+@pytest.mark.parametrize("mutate", [unknown_keys, nulls, unknown_blocks])
+def test_a_novelty_comes_back_exactly_and_elsewhere_arrives_or_is_reported(recorded_messages, mutate):
+    def faults(item):
+        item = item._replace(body=mutate(item.body))
+        source = item.decode()
+        if canonical(item.encode(source).body) != canonical(item.body):
+            return "not exact"
+        marks = [(pointer, value) for pointer, value in leaves(ir.to_json(source)) if str(value).startswith(MARK)]
+        silent = []
+        for target in () if getattr(source, "error", None) else PROTOCOLS:
+            try:
+                output = Output(item.encode(source, target))
+            except ir.Untranslatable:
+                continue
+            silent += [(target, at) for at, value in marks if not (output.reports(at) or value in output.text)]
+        return silent
+
+    assert breaches(sample(recorded_messages), faults) == {}
+
+
+def test_gemini_in_snake_case_comes_back_exactly_and_translates_alike(recorded_messages):
+    def faults(item):
+        respelt = item._replace(body=snake_case(item.body))
+        if canonical(respelt.encode(respelt.decode()).body) != canonical(respelt.body):
+            return "not exact"
+        try:
+            usual, other = (version.encode(version.decode(), "openai-chat").body for version in (item, respelt))
+        except ir.Untranslatable:
+            return None
+        return usual != other
+
+    assert breaches(sample([item for item in recorded_messages if item.protocol == GEMINI]), faults) == {}
+
+
+@pytest.mark.parametrize("mutate", [unknown_keys, nulls])
+def test_novel_keys_and_events_do_not_change_what_a_stream_means(recorded_streams, mutate):
+    def faults(stream):
+        events = [event.data for event in framing.parse(stream.data)]
+        events = [data if data.startswith(b"[DONE]") else mutate(json.loads(data)) for data in events]
+        data = sse(*events[:1], {"type": "novel.event", "novel": 1}, *events[1:])
+        return [
+            target
+            for target in PROTOCOLS
+            if meaning(folded(target, converted(stream.protocol, target, data)))
+            != meaning(folded(target, converted(stream.protocol, target, stream.data)))
+        ]
+
+    assert breaches(sample([stream for stream in recorded_streams if len(stream.data) < 10_000]), faults) == {}
