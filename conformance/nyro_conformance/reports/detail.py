@@ -1,6 +1,7 @@
 """One check in a terminal: its messages, its findings, and how what came out differs from what went in."""
 
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Any
 
@@ -23,6 +24,9 @@ from nyro_ir.jsonio import dumps_text, escape
 _LISTED = 25
 _WIDTH = 100
 _LEAD = 30
+
+_Difference = tuple[bool, str]
+"""Whether it is an added member, and a line that tells of it."""
 
 
 def print_check(console: Console, result: Result) -> None:
@@ -47,9 +51,14 @@ def print_check(console: Console, result: Result) -> None:
 
 
 def explain(sent: Any, received: Any) -> list[str]:
-    """Each difference between two JSON values, at its pointer. Additions come last: most are defaults spelt out."""
+    """Each difference between two JSON values, at its pointer."""
+    return _listed(_differences(sent, received))
+
+
+def _listed(differences: Iterator[_Difference]) -> list[str]:
+    """Added members come last, since most are defaults spelt out."""
     try:
-        lines = [line for _, line in sorted(_differences(sent, received))]
+        lines = [line for _, line in sorted(differences, key=lambda difference: difference[0])]
     except RecursionError:
         return ["(nested too deeply to compare)"]
     return lines[:_LISTED] + ([f"and {len(lines) - _LISTED} more"] if len(lines) > _LISTED else [])
@@ -68,11 +77,26 @@ def _print_message(console: Console, number: int, body: Body, places: list[Place
 
 
 def _print_leg_difference(console: Console, leg: Leg) -> None:
-    if leg.sent and leg.received and None not in (leg.sent.value, leg.received.value):
-        lines = explain(leg.sent.value, leg.received.value) or ["Nothing."]
-        print_block(
-            console, Text(f"== What the gateway changed in the {leg.name} ==", "bold"), [("", x) for x in lines]
-        )
+    name, sent, received = leg
+    if sent is None or received is None or sent.value is None or received.value is None:
+        return
+    are_streams = sent.events and received.events
+    lines = _listed(_event_differences(sent, received)) if are_streams else explain(sent.value, received.value)
+    heading = Text(f"== What the gateway changed in the {name} ==", "bold")
+    print_block(console, heading, [("", line) for line in lines or ["Nothing."]])
+
+
+def _event_differences(sent: Body, received: Body) -> Iterator[_Difference]:
+    """Events are paired by type first, or one more at the start would make all the others differ."""
+    before, after = ([(event.type, event.is_done) for event in body.events] for body in (sent, received))
+    for kind, start, end, other_start, other_end in SequenceMatcher(None, before, after).get_opcodes():
+        ours, theirs = range(start, end), range(other_start, other_end)
+        if kind == "equal":
+            for one, other in zip(ours, theirs, strict=True):
+                yield from _differences(sent.value[one], received.value[other], f"/{one}")
+        else:
+            yield from ((False, f"event {one} was removed: {clip(sent.lines[one], _WIDTH)}") for one in ours)
+            yield from ((False, f"event {one} was added: {clip(received.lines[one], _WIDTH)}") for one in theirs)
 
 
 def _explain_finding(finding: Finding, sent: Place | None, received: Place | None) -> list[str]:
@@ -86,7 +110,7 @@ def _explain_finding(finding: Finding, sent: Place | None, received: Place | Non
     return explain(*values) if len(values) == 2 else []
 
 
-def _differences(sent: Any, received: Any) -> Iterator[tuple[bool, str]]:
+def _differences(sent: Any, received: Any, base: str = "") -> Iterator[_Difference]:
     tree = DeepDiff(
         sent,
         received,
@@ -95,9 +119,10 @@ def _differences(sent: Any, received: Any) -> Iterator[tuple[bool, str]]:
         ignore_private_variables=False,
         zip_ordered_iterables=True,
     )
-    for kind, levels in tree.items():
-        for level in levels:
-            pointer = "".join(f"/{escape(str(step))}" for step in level.path(output_format="list"))
+    # deepdiff's own order changes from run to run.
+    for kind, levels in sorted(tree.items()):
+        for level in sorted(levels, key=lambda level: str(level.path())):
+            pointer = base + "".join(f"/{escape(str(step))}" for step in level.path(output_format="list"))
             if kind.endswith("_added"):
                 yield True, f"{pointer} was added: {clip(dumps_text(level.t2), _WIDTH)}"
             elif kind.endswith("_removed"):

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -65,3 +68,9 @@ def test_diff_refuses_runs_that_share_no_check(cli, saved):
     ran = cli("diff", saved(report_of(check("a/x")), "a"), saved(rival(), "b"))
     assert ran.status == 2
     assert "nothing could be compared" in ran.err
+
+
+def test_a_terminal_without_unicode_gets_escapes(saved):
+    command = [sys.executable, "-m", "nyro_conformance", "report", saved(report_of(check("a/x"), target="né"))]
+    ran = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}, check=True)
+    assert rb"n\xe9: 1 check" in ran.stdout
