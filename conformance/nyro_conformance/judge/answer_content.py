@@ -1,16 +1,20 @@
 """What the model said, held against what the client was told that it said."""
 
-from collections import Counter
+import re
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Any
 
+from nyro_conformance.judge.blocks import BlockRules, citations, data_of, is_own
 from nyro_conformance.judge.calls import CallRules
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.texts import joins
-from nyro_ir import AiResponse
-from nyro_ir.content import ContentBlock, RedactedThinking, Refusal, Text, Thinking, ToolUse, block_type
-from nyro_ir.protocol import ANTHROPIC, GEMINI
+from nyro_conformance.pointers import same_json
+from nyro_ir import AiResponse, StopReason
+from nyro_ir.content import Citation, ContentBlock, Media, Refusal, Text, Thinking, ToolKind, ToolUse, block_type
+from nyro_ir.jsonio import dumps_text
+from nyro_ir.protocol import ANTHROPIC, GEMINI, OPENAI, RESPONSES
 
 TEXT_LOST = rule("response.text.lost", MUST, "All of the answer's text reaches the client.")
 TEXT_CHANGED = rule("response.text.changed", MUST, "The answer's text arrives character for character.")
@@ -20,34 +24,54 @@ DIALECT_LOST = rule("response.reasoning.dialect-lost", SHOULD, "A host's own rea
 REASONING_CHANGED = rule("response.reasoning.changed", MUST, "Reasoning that is shown is the model's own.")
 REASONING_LEAKED = rule("response.reasoning.leaked", MUST, "Reasoning is never shown as the answer.")
 REORDERED = rule("response.content.reordered", MUST, "Texts and calls keep their order.")
-BLOCK_LOST = rule("response.block.lost", MUST, "With nothing to translate, every block and citation arrives.")
+REFUSAL_CHANGED = rule(
+    "response.refusal.changed", MUST, "An answer is not shown as a refusal, nor the other way round."
+)
+BLOCKS = BlockRules("response")
 CALLS = CallRules("response", "client")
 
-_COMMON = (Text, Refusal, ToolUse, Thinking, RedactedThinking)
+_BETWEEN_SUMMARIES = re.compile(r"(?<=\S)\n\n(?=\S)")
 
 
 def compare_content(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator[Violation]:
     said, heard = _texts(sent.content), "".join(_texts(received.content))
     thought = _thoughts(sent.content) if leg.carry("answer.reasoning").sent else []
-    if any(piece in heard and piece not in "".join(said) for piece in thought):
+    if leg.source == RESPONSES:
+        # The blank line between two summaries is ours, and a gateway may join them otherwise.
+        thought = [piece for whole in thought for piece in _BETWEEN_SUMMARIES.split(whole)]
+    if any(piece.strip() in heard and piece.strip() not in "".join(said) for piece in thought):
         yield REASONING_LEAKED("The model's reasoning is in the answer's text.", sent="".join(thought), received=heard)
     else:
         # Another protocol's own blocks, such as executed code, can only be shown as text.
-        retold = not leg.is_native and not all(isinstance(block, _COMMON) for block in sent.content)
-        if not (retold and all(piece in heard for piece in said)):
+        retold = not leg.is_native and any(map(_is_special, sent.content))
+        if not (retold and all(heard.count(piece) == said.count(piece) for piece in said)):
             yield from _compare_text(said, heard)
-        yield from _compare_reasoning(thought, "".join(_thoughts(received.content)), leg)
+        if not retold or thought:
+            yield from _compare_reasoning(thought, "".join(_thoughts(received.content)), leg)
+    yield from _compare_refusals(sent, received, leg)
     yield from _compare_calls(sent, received, leg)
-    if leg.carry("order.text-and-calls").owed:
-        ours, theirs = _outline(sent.content), _outline(received.content)
-        if ours != theirs and Counter(ours)["call"] == Counter(theirs)["call"] and joins(heard, said):
-            yield REORDERED("Texts and calls changed places.", sent=ours, received=theirs)
+    if leg.carry("order.text-and-calls").owed and joins(heard, said):
+        ours, theirs = _outline(sent.content, leg), _outline(received.content, leg)
+        if ours != theirs and ours.count("call") == theirs.count("call") and set(ours) == set(theirs):
+            yield REORDERED("Parts of the answer changed places.", sent=ours, received=theirs)
+    if not leg.is_native:
+        yield from _compare_links(sent, received)
 
 
 def compare_own_blocks(sent: AiResponse, received: AiResponse) -> Iterator[Violation]:
     """Both are read from the wire of one protocol."""
-    for kind, count in (_own_blocks(sent) - _own_blocks(received)).items():
-        yield BLOCK_LOST(f"{count} of the answer's {kind} items did not arrive.")
+    ours, theirs = ([*filter(_is_special, one.content), *citations(one.content)] for one in (sent, received))
+    yield from BLOCKS.compare(ours, theirs)
+    choices = [[_gist(choice) for choice in answer.alternatives] for answer in (sent, received)]
+    if not same_json(*choices):
+        yield BLOCKS.lost("The choices after the first did not arrive as they were.", choices[0])
+
+
+def compare_partial_text(sent: AiResponse, received: AiResponse) -> Iterator[Violation]:
+    """A client may miss the end of an answer that broke off, but what it does get is the model's."""
+    said, heard = ("".join(_texts(answer.content)) for answer in (sent, received))
+    if not said.startswith(heard.rstrip()):
+        yield from _compare_text([said], heard)
 
 
 def _compare_text(said: list[str], heard: str) -> Iterator[Violation]:
@@ -67,23 +91,50 @@ def _compare_text(said: list[str], heard: str) -> Iterator[Violation]:
 def _compare_reasoning(thought: list[str], heard: str, leg: Leg) -> Iterator[Violation]:
     carry = leg.carry("answer.reasoning")
     if heard.strip():
-        if not joins(heard.strip(), [piece.strip() for piece in thought]):
+        # Gateways end each summary with a break of their own.
+        if not joins(heard, thought) and (leg.is_native or not joins(heard.rstrip(), thought)):
             yield REASONING_CHANGED("The reasoning changed.", sent="".join(thought), received=heard)
     elif thought and (carry.owed or carry.wished):
         broken = REASONING_LOST if carry.owed else DIALECT_LOST
         yield broken("The model's reasoning never reached the client.", sent="".join(thought))
 
 
+def _compare_refusals(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator[Violation]:
+    ours, theirs = (any(type(block) is Refusal and block.refusal for block in one.content) for one in (sent, received))
+    if theirs and not ours and sent.stop_reason not in (StopReason.REFUSAL, StopReason.CONTENT_FILTER):
+        yield REFUSAL_CHANGED("The answer reached the client as a refusal.")
+    elif ours and not theirs and leg.is_native and leg.target in OPENAI and any(_texts(received.content)):
+        yield REFUSAL_CHANGED("A refusal reached the client as an ordinary text.")
+
+
 def _compare_calls(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator[Violation]:
     ours, theirs = ([block for block in answer.content if type(block) is ToolUse] for answer in (sent, received))
     if {leg.source, leg.target} & {ANTHROPIC, GEMINI}:
         # These two hold arguments as an object, so a call whose arguments are not one has no right form there.
-        broken = {call.name for call in ours if type(call.input) is not dict}
+        broken = {call.name for call in ours if type(call.input) is not dict and call.kind == ToolKind.FUNCTION}
         ours, theirs = ([call for call in calls if call.name not in broken] for calls in (ours, theirs))
     pairs = CALLS.pair(ours, theirs)
     yield from CALLS.compare(ours, theirs, pairs, {})
+    if leg.target in OPENAI:
+        yield from CALLS.compare_kinds(ours, theirs, pairs)
     if list(pairs.values()) != sorted(pairs.values()):
         yield REORDERED("The calls changed order.", sent=[c.name for c in ours], received=[c.name for c in theirs])
+
+
+def _compare_links(sent: AiResponse, received: AiResponse) -> Iterator[Violation]:
+    """Between protocols a citation may be dropped, but it may not point elsewhere."""
+    known = dumps_text([data_of(block) for block in sent.content])
+    links = (link for link in citations(received.content) if isinstance(link, Citation) and link.source)
+    yield from BLOCKS.invented(link for link in links if dumps_text(link.source) not in known)
+
+
+def _is_special(block: ContentBlock) -> bool:
+    return is_own(block) or isinstance(block, Media)
+
+
+def _gist(choice: AiResponse) -> list[Any]:
+    calls = [[block.name, block.input] for block in choice.content if type(block) is ToolUse]
+    return ["".join(_texts(choice.content)), calls, str(choice.stop_reason)]
 
 
 def _texts(content: list[ContentBlock]) -> list[str]:
@@ -94,16 +145,14 @@ def _thoughts(content: list[ContentBlock]) -> list[str]:
     return [block.thinking for block in content if isinstance(block, Thinking) and block.thinking.strip()]
 
 
-def _outline(content: list[ContentBlock]) -> list[str]:
-    """Neighbouring texts may be joined, so they count as one."""
-    kinds = [
-        "call" if type(b) is ToolUse else "text" for b in content if type(b) is ToolUse or "".join(_texts([b])).strip()
-    ]
+def _outline(content: list[ContentBlock], leg: Leg) -> list[str]:
+    """Neighbouring texts may be joined, so they count as one. Reasoning must keep its place only for its issuer."""
+    kinds = []
+    for block in content:
+        if type(block) is ToolUse:
+            kinds.append("call")
+        elif "".join(_texts([block])).strip():
+            kinds.append("text")
+        elif leg.is_native and (_is_special(block) or _thoughts([block])):
+            kinds.append(block_type(block))
     return [name for kind, run in groupby(kinds) for name in (list(run) if kind == "call" else [kind])]
-
-
-def _own_blocks(answer: AiResponse) -> Counter[str]:
-    kinds = Counter(block_type(block) for block in answer.content if not isinstance(block, _COMMON))
-    kinds["citation"] = sum(len(block.citations) for block in answer.content if isinstance(block, Text))
-    kinds["choice"] = len(answer.alternatives)
-    return kinds

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from nyro_conformance.exchange import Failure
 from nyro_conformance.judge import errors
-from nyro_conformance.judge.answer_content import compare_content, compare_own_blocks
+from nyro_conformance.judge.answer_content import compare_content, compare_own_blocks, compare_partial_text
+from nyro_conformance.judge.answer_fields import compare_own_members, compare_unknown_members
 from nyro_conformance.judge.answers import Answer, content_type
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
@@ -13,6 +14,7 @@ from nyro_conformance.judge.usage import compare_usage
 from nyro_conformance.judge.validity.defects import answer_defects, stream_defects
 from nyro_conformance.routes import Mode
 from nyro_ir import AiResponse, DecodeError
+from nyro_ir.protocol import RESPONSES
 
 _SOURCE = "the official SDKs"
 UNREADABLE = rule("response.unreadable", MUST, "What the client gets is an answer in its protocol.", _SOURCE)
@@ -36,7 +38,10 @@ def judge_answer(sent: AiResponse, upstream: Answer, client: Answer, mode: Mode)
     invalid = list(_own_defects(upstream, client)) if client.reply.is_success else []
     yield from invalid
     if upstream.events is not None and (upstream.ending.failed or not upstream.ending.finished):
-        yield from errors.compare_broken_stream(message, upstream, client, leg)
+        found = list(errors.compare_broken_stream(message, upstream, client, leg))
+        yield from found
+        if not found and client.events and isinstance(received := client.meaning(), AiResponse):
+            yield from compare_partial_text(sent, received)
     elif not client.reply.is_success or client.ending.failed:
         if upstream.reply.failure is None:
             told = client.payloads[-1] or client.reply.body.decode("utf-8", "replace")
@@ -96,3 +101,8 @@ def _compare_success(sent: AiResponse, upstream: Answer, client: Answer, explain
         yield from compare_usage(sent.usage, upstream, client, leg)
     if leg.is_native and isinstance(original := upstream.meaning(), AiResponse):
         yield from compare_own_blocks(original, received)
+        if whole:
+            yield from compare_own_members(upstream, client)
+        if upstream.events is None and client.events is None and leg.target != RESPONSES:
+            # A Responses answer repeats its request, which a gateway may have changed for its own reasons.
+            yield from compare_unknown_members(original, received)

@@ -68,11 +68,20 @@ class CallRules:
         for index in sorted(set(range(len(received))) - set(pairs.values())):
             extra = received[index]
             yield self._invented(f"A call of {extra.name!r} was added.", received=_input(extra))
+        # Ids that came in missing or repeated are not the gateway's doing.
+        given = Counter(call.id for call in sent)
         for call_id, count in Counter(call.id for call in received).items():
-            if not call_id:
+            if not call_id and not given[""]:
                 yield self._ids("A call has no id.")
-            elif count > 1:
+            elif call_id and count > max(given.values(), default=1):
                 yield self._ids(f"{count} calls share one id.")
+
+    def compare_kinds(self, sent: list[ToolUse], received: list[ToolUse], pairs: dict[int, int]) -> Iterator[Violation]:
+        """A client finds its tool by the call's kind and namespace as well as by its name."""
+        for one, other in ((sent[index], received[twin]) for index, twin in pairs.items()):
+            if one.name == other.name and (one.kind, one.namespace) != (other.kind, other.namespace):
+                ours, theirs = (" ".join(filter(None, (call.kind, call.namespace))) for call in (one, other))
+                yield self._renamed(f"The call of {one.name!r} is of another kind of tool.", sent=ours, received=theirs)
 
 
 def _input(call: ToolUse) -> Any:
@@ -80,7 +89,7 @@ def _input(call: ToolUse) -> Any:
 
 
 def _same_input(sent: ToolUse, received: ToolUse) -> bool:
-    if sent.kind == ToolKind.CUSTOM and type(received.input) is dict:
+    if sent.kind == ToolKind.CUSTOM and received.kind != sent.kind and type(received.input) is dict:
         return list(received.input.values()) == [sent.input]
     if sent.input is None:
         return sent.arguments_text() == received.arguments_text()

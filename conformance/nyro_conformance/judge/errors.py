@@ -10,10 +10,10 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.envelopes import check_envelope
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.stops import FILTERED, stop_word
-from nyro_conformance.pointers import string
+from nyro_conformance.pointers import dig, string
 from nyro_ir import AiError, DecodeError, decode_error
 from nyro_ir import AiErrorKind as Kind
-from nyro_ir.protocol import OPENAI, RESPONSES
+from nyro_ir.protocol import ANTHROPIC, GEMINI, OPENAI, RESPONSES
 
 _SOURCE = "the error kinds of the IR"
 AS_SUCCESS = rule("error.became-success", MUST, "SDKs raise and retry by the HTTP status.", _SOURCE)
@@ -34,6 +34,7 @@ _COARSER = {
     Kind.MODEL_NOT_AVAILABLE: {Kind.NOT_FOUND_ERROR},
     Kind.QUOTA_EXCEEDED: {Kind.RATE_LIMIT_ERROR},
 } | dict.fromkeys(_SERVER, _SERVER)
+_KIND_MEMBERS = {ANTHROPIC: "type", GEMINI: "status"}
 _CALLERS_FAULT = {Kind.INVALID_REQUEST, Kind.CONTEXT_LENGTH_EXCEEDED}
 _NOT_WORDS = re.compile(r"\\+u[0-9a-fA-F]{4}|\\+x[0-9a-f]{2}|\\+[nrt]|[^A-Za-z0-9]")
 
@@ -53,7 +54,8 @@ def compare_http_error(message: str, upstream: Answer, client: Answer, leg: Leg)
     received = _read(client)
     if not (leg.is_native and any(check_envelope(leg.source, upstream.json))):
         yield from check_envelope(leg.target, client.json)
-    yield from _compare_kinds(sent, received, leg)
+    changes = list(_compare_kinds(sent, received, leg))
+    yield from changes or (_compare_words(upstream, client) if leg.is_native else ())
     if not _holds(client, message) and _holds(upstream, message):
         broken = MESSAGE_LOST if sent.kind in _CALLERS_FAULT else MESSAGE_HIDDEN
         yield broken("The upstream's message is not in the error.", sent=message, received=received.message)
@@ -110,6 +112,8 @@ def _read(answer: Answer) -> AiError:
 
 def _compare_kinds(sent: AiError, received: AiError, leg: Leg) -> Iterator[Violation]:
     if sent.kind == received.kind:
+        if sent.kind == Kind.UNKNOWN and sent.status != received.status:
+            yield KIND_CHANGED("The status changed.", sent=sent.status, received=received.status)
         return
     # A kept status says all that a gateway knows without reading the message, whose wording can suggest a finer kind.
     same_status = sent.status == received.status
@@ -124,6 +128,18 @@ def _compare_kinds(sent: AiError, received: AiError, leg: Leg) -> Iterator[Viola
         yield KIND_COARSENED(message)
     elif leg.carry(feature).owed:
         yield (KIND_CHANGED if leg.is_native or set(leg) <= set(OPENAI) else KIND_COARSENED)(message)
+
+
+def _compare_words(upstream: Answer, client: Answer) -> Iterator[Violation]:
+    """With nothing to translate, the words that a client's code tests for stay as they were."""
+    for key in ("type", "status", "code", "param"):
+        said, heard = (dig(answer.json, "error", key) for answer in (upstream, client))
+        if said and heard != said and not any(check_envelope(client.protocol, client.json)):
+            names_kind = key == _KIND_MEMBERS.get(client.protocol) and upstream.reply.status == client.reply.status
+            yield (KIND_CHANGED if names_kind else KIND_COARSENED)(
+                f"The error's {key} changed.", sent=said, received=heard
+            )
+            return
 
 
 def _holds(answer: Answer, message: str) -> bool:

@@ -9,9 +9,9 @@ from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.normalisations import same_result
 from nyro_conformance.judge.prompt import ROLE_CHANGED
 from nyro_conformance.judge.texts import ReceivedTexts
-from nyro_ir.content import Media, Text, ToolResult, ToolUse
+from nyro_ir.content import Media, ServerToolUse, Text, ToolResult, ToolUse
 from nyro_ir.jsonio import dumps_text
-from nyro_ir.protocol import GEMINI
+from nyro_ir.protocol import GEMINI, RESPONSES
 
 CALLS = CallRules("request", "upstream")
 LOST = rule("request.tool-result.lost", MUST, "Every tool result reaches the upstream as a result.")
@@ -34,9 +34,14 @@ class _Answer:
 def compare_history(
     sent: list[Item], received: list[Item], texts: ReceivedTexts, leg: Leg, names: Mapping[str, str]
 ) -> Iterator[Violation]:
+    # A call that the vendor ran can be shown to another vendor as an ordinary call and its result.
+    hosted = {item.block.id for item in sent if isinstance(item.block, ServerToolUse) and not leg.is_native}
+    received = [item for item in received if _call_id(item) not in hosted - {None}]
     (call_items, calls, answers), (their_items, their_calls, their_answers) = _read(sent), _read(received)
     call_pairs = CALLS.pair(calls, their_calls)
     yield from CALLS.compare(calls, their_calls, call_pairs, names)
+    if leg.is_native:
+        yield from CALLS.compare_kinds(calls, their_calls, call_pairs)
     for index, other in call_pairs.items():
         call_items[index].arrived = their_items[other].place, 0
         if their_items[other].role != ASSISTANT:
@@ -52,7 +57,7 @@ def compare_history(
         lambda one, other: _same_content(one, other, leg),
         same_call,
     )
-    ids_are_usable = len({call.id for call in their_calls}) == len(their_calls)
+    ids_are_usable = len({call.id for call in their_calls}) >= len({calls[index].id for index in call_pairs})
     for index, answer in enumerate(answers):
         label = "A result that answers no call" if answer.call is None else f"The result of call {answer.call + 1}"
         if index not in pairs:
@@ -71,9 +76,16 @@ def compare_history(
         elif leg.target == GEMINI and twin.call is not None and twin.result.name != their_calls[twin.call].name:
             name = their_calls[twin.call].name
             yield MISPAIRED(f"{label} does not name its function, by which Gemini pairs it.", sent=name)
+        elif twin.result.kind != answer.result.kind and leg.source == leg.target == RESPONSES:
+            yield CHANGED(f"{label} is now that of a {twin.result.kind} tool.", sent=answer.text)
     for index in sorted(set(range(len(their_answers))) - set(pairs.values())):
         if len(their_answers) - len(answers) > len(calls) - len(answers):
             yield INVENTED("A tool result was added.", received=their_answers[index].text)
+
+
+def _call_id(item: Item) -> str | None:
+    block = item.block
+    return block.id if isinstance(block, ToolUse) else block.tool_use_id if isinstance(block, ToolResult) else None
 
 
 def _read(items: list[Item]) -> tuple[list[Item], list[ToolUse], list[_Answer]]:
@@ -91,14 +103,18 @@ def _read(items: list[Item]) -> tuple[list[Item], list[ToolUse], list[_Answer]]:
 
 
 def _same_content(sent: _Answer, received: _Answer, leg: Leg) -> bool:
-    if same_result(sent.texts, received.texts):
+    if same_result(sent.texts, received.texts, failed=bool(sent.result.is_error)):
         return True
     # Words may stand in for the error flag, or for media that had to move. Lost media has a finding of its own.
     marked = sent.result.is_error and not leg.is_native
-    labelled = marked or any(isinstance(block, Media) for block in sent.result.content)
+    labelled = marked or _media_count(sent) > _media_count(received) or (not sent.text and _media_count(sent))
     return bool(labelled) and all(
         text in received.text or dumps_text(text)[1:-1] in received.text for text in sent.texts
     )
+
+
+def _media_count(answer: _Answer) -> int:
+    return sum(isinstance(block, Media) for block in answer.result.content)
 
 
 def _compare_content(label: str, sent: _Answer, received: _Answer, leg: Leg) -> Iterator[Violation]:

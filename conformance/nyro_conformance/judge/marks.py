@@ -1,14 +1,16 @@
 """What rides on a prompt's blocks: reasoning and signatures, cache breakpoints, and speakers' names."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.conversation import ASSISTANT, Item
+from nyro_conformance.judge.conversation import ASSISTANT, Item, twin
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.native import FIELD_LOST, UNDOCUMENTED_LOST
+from nyro_conformance.judge.prompt import TEXT_INVENTED
 from nyro_conformance.judge.texts import ReceivedTexts
-from nyro_ir.content import Block, CacheTtl, Reasoning, RedactedThinking, Thinking
+from nyro_ir.content import Block, CacheTtl, Reasoning, RedactedThinking, Thinking, ToolResult, ToolUse, block_type
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI
 from nyro_ir.request import AiRequest
 
@@ -25,26 +27,69 @@ MARK_LOST = rule("request.cache-mark.lost", MUST, "A cache breakpoint keeps its 
 MARK_INVENTED = rule("request.cache-mark.invented", SHOULD, "An added cache breakpoint changes the bill.")
 
 
+class _Mark(NamedTuple):
+    """Reasoning or a signature, and where it stands."""
+
+    thinking: str
+    opaque: str | None
+    place: tuple[int, int, bool, bool]
+    """Its turn, the calls before it, whether text of that turn is before it, and whether it rides on a call."""
+
+
 def compare_reasoning(sent: list[Item], received: list[Item], texts: ReceivedTexts, leg: Leg) -> Iterator[Violation]:
+    ours, theirs = _marks(sent, lambda block: not leg.is_native or _was_sent(block, leg)), _marks(received, bool)
+    said, heard = ([mark.thinking for mark in marks if mark.thinking.strip()] for marks in (_marks(sent, bool), theirs))
+    for thinking in said:
+        if thinking not in "".join(heard):
+            texts.claim(thinking, None if leg.is_native else (ASSISTANT,), with_label=True)
+    rest = "".join(heard)
+    for thinking in said:
+        rest = rest.replace(thinking, "", 1)
+    losses = list(_losses(ours, theirs, leg)) if leg.is_native else []
+    yield from losses
+    if rest.strip() and not any(found.rule.level == MUST for found in losses):
+        yield TEXT_INVENTED("The history has reasoning that the client did not send.", received=rest)
+    # Chat's slots are borrowed from other vendors, so they can hold anyone's signature.
+    if not leg.is_native and CHAT not in leg:
+        for value in {mark.opaque for mark in ours} & {mark.opaque for mark in theirs} - {None}:
+            yield SIGNATURE_LEAKED(f"A signature from {leg.source} was sent to {leg.target}.", received=value)
+
+
+def _losses(sent: list[_Mark], received: list[_Mark], leg: Leg) -> Iterator[Violation]:
     carry = leg.carry("history.reasoning")
-    arrived = {value for item in received if (value := _opaque(item.block))}
-    thoughts = "".join(item.block.thinking for item in received if isinstance(item.block, Thinking))
-    lost = THINKING_LOST if carry.owed else UNDOCUMENTED_LOST if carry.wished else None
-    for item in sent:
-        block, value = item.block, _opaque(item.block)
-        if not leg.is_native:
-            # Chat's slots are borrowed from other vendors, so they can hold anyone's signature.
-            if value in arrived and CHAT not in leg:
-                yield SIGNATURE_LEAKED(f"A signature from {leg.source} was sent to {leg.target}.", received=value)
-            if isinstance(block, Thinking) and block.thinking.strip():
-                texts.claim(block.thinking, (ASSISTANT,), with_label=True)
-        elif lost is None or not _was_sent(block, leg):
-            continue
-        elif isinstance(block, Thinking) and block.thinking not in thoughts:
-            texts.claim(block.thinking, None, with_label=True)
-            yield lost("Earlier reasoning did not go back as it was.", sent=block.thinking)
-        elif value and value not in arrived:
-            yield lost("A signature did not go back as it was.", sent=value)
+    if not (carry.owed or carry.wished):
+        return
+    lost = THINKING_LOST if carry.owed else UNDOCUMENTED_LOST
+    thoughts = "".join(mark.thinking for mark in received)
+    for mark in sent:
+        copies = [other for other in received if mark.opaque and other.opaque == mark.opaque]
+        if mark.thinking not in thoughts or any(other.thinking != mark.thinking for other in copies):
+            yield lost("Earlier reasoning did not go back as it was.", sent=mark.thinking)
+        elif mark.opaque and not copies:
+            yield lost("A signature did not go back as it was.", sent=mark.opaque)
+        elif copies and all(other.place != mark.place for other in copies):
+            yield lost("A signature went back in another place.", sent=mark.opaque)
+        elif leg.target != GEMINI and len(copies) > sum(other.opaque == mark.opaque for other in sent):
+            yield lost("Signed reasoning went back twice.", sent=mark.opaque)
+    order = [
+        list(dict.fromkeys(mark.opaque for mark in marks if mark.opaque in {one.opaque for one in sent}))
+        for marks in (sent, received)
+    ]
+    if order[0] != order[1] and len(order[0]) == len(order[1]):
+        yield lost("Earlier reasoning went back in another order.")
+
+
+def _marks(items: list[Item], counts: Callable[[Block], bool]) -> list[_Mark]:
+    marks, calls, spoke_in = [], 0, -1
+    for item in items:
+        block = item.block
+        if (isinstance(block, Reasoning) or block.signature) and counts(block):
+            is_call = isinstance(block, ToolUse)
+            place = item.turn, calls, spoke_in == item.turn and isinstance(block, Reasoning), is_call
+            marks.append(_Mark(block.thinking if isinstance(block, Thinking) else "", _opaque(block), place))
+        calls += isinstance(block, ToolUse)
+        spoke_in = item.turn if item.text else spoke_in
+    return marks
 
 
 def _was_sent(block: Block, leg: Leg) -> bool:
@@ -75,15 +120,18 @@ def compare_cache_marks(
 def _cache_marks(request: AiRequest, items: list[Item]) -> Counter[tuple[str, str]]:
     """A breakpoint caches all before it, so it is known by its turn and by how its text ends."""
     marks = [(f"the tool {tool.name!r}", tool.cache_control) for tool in request.tools]
+    calls = [item.block.id for item in items if isinstance(item.block, ToolUse)]
     for item in items:
-        where = f"turn {item.turn}" if item.turn else "the instructions"
-        words = item.text.split()
-        marks.append((f"{where}, after {words[-1]!r}" if words else where, item.block.cache_control))
+        block, words = item.block, item.text.split()
+        call_id = block.id if isinstance(block, ToolUse) else block.tool_use_id if isinstance(block, ToolResult) else ""
+        end = repr(words[-1]) if words else f"the {block_type(block)}"
+        end += f" of call {calls.index(call_id) + 1}" if call_id in calls else ""
+        marks.append((f"{f'turn {item.turn}' if item.turn else 'the instructions'}, after {end}", block.cache_control))
     return Counter((place, "1h" if mark.ttl == CacheTtl.EPHEMERAL_1H else "5m") for place, mark in marks if mark)
 
 
 def compare_speakers(sent: list[Item], received: list[Item], leg: Leg) -> Iterator[Violation]:
     if leg.carry("message.name").owed:
-        kept = {item.speaker for item in received}
-        for name in dict.fromkeys(item.speaker for item in sent if item.speaker and item.speaker not in kept):
-            yield FIELD_LOST("The name of a message's speaker never reached the upstream.", sent=name)
+        for item in sent:
+            if (other := twin(item, received)) and other.speaker != item.speaker and item.text:
+                yield FIELD_LOST("A message's speaker has another name.", sent=item.speaker, received=other.speaker)

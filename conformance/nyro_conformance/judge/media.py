@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.calls import pair_up
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.conversation import TOOL, USER, Item
@@ -9,7 +10,7 @@ from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.normalisations import media_identity, media_type
 from nyro_conformance.judge.prompt import ROLE_CHANGED
 from nyro_conformance.judge.texts import ReceivedTexts
-from nyro_ir.content import Document, File, Image, Media, Text, ToolResult, block_type
+from nyro_ir.content import Document, File, Image, Media, SearchResult, Text, ToolResult, ToolUse, block_type
 
 LOST = rule("request.media.lost", MUST, "Every image, recording and file reaches the upstream as media.")
 CHANGED = rule("request.media.changed", MUST, "Media keeps its bytes, its type and its level of detail.")
@@ -17,8 +18,8 @@ INVENTED = rule("request.media.invented", MUST, "No media is added or repeated."
 
 
 def compare_media(sent: list[Item], received: list[Item], texts: ReceivedTexts, leg: Leg) -> Iterator[Violation]:
-    ours = [(item, item.block) for item in sent if isinstance(item.block, Media)]
-    theirs = [(item, item.block) for item in received if isinstance(item.block, Media)]
+    ours, theirs = _media(sent), _media(received)
+    yield from _compare_sources(sent, texts, leg)
     pairs = pair_up(
         [(media_identity(block.source), _kind(block)) for _, block in ours],
         [(media_identity(block.source), _kind(block)) for _, block in theirs],
@@ -34,6 +35,8 @@ def compare_media(sent: list[Item], received: list[Item], texts: ReceivedTexts, 
             may_follow = item.within is not None and "user-message" in leg.carry("result.media").rewrites
             if twin.role != item.role and not (may_follow and twin.role == USER):
                 yield ROLE_CHANGED(f"{label} arrived with the role {twin.role!r}.", sent=_shown(block))
+            elif item.within and twin.within and _owner(item, sent) != _owner(twin, received):
+                yield CHANGED(f"{label} is now in the result of another call.", sent=_shown(block))
         elif not _arrived_as_text(block, texts, leg):
             how = "was pasted in as text" if _is_pasted(block, received, texts) else "never reached the upstream"
             yield LOST(f"{label} {how}.", sent=_shown(block))
@@ -41,6 +44,26 @@ def compare_media(sent: list[Item], received: list[Item], texts: ReceivedTexts, 
         yield INVENTED(
             f"Media of the kind {block_type(theirs[index][1])} was added.", received=_shown(theirs[index][1])
         )
+
+
+def _media(items: list[Item]) -> list[tuple[Item, Media]]:
+    return [(item, item.block) for item in items if isinstance(item.block, Media) and not is_own(item.block)]
+
+
+def _owner(item: Item, items: list[Item]) -> int:
+    """The number of the call in whose result this media is."""
+    calls = [other.block.id for other in items[: item.place] if isinstance(other.block, ToolUse)]
+    return max((n for n, call_id in enumerate(calls) if item.within and call_id == item.within.tool_use_id), default=-1)
+
+
+def _compare_sources(sent: list[Item], texts: ReceivedTexts, leg: Leg) -> Iterator[Violation]:
+    """Search results and documents made of blocks, where they can only be texts."""
+    if "text" in leg.carry("source").rewrites:
+        for item in sent:
+            parts = item.block.content if isinstance(item.block, SearchResult | Document) else None
+            for part in parts or []:
+                if isinstance(part, Text) and texts.claim(part.text, (item.role,)) is None:
+                    yield LOST(f"The text of a {block_type(item.block)} never reached the upstream.", sent=part.text)
 
 
 def _kind(block: Media) -> type:

@@ -11,34 +11,38 @@ from nyro_conformance.pointers import dig, same_json
 from nyro_conformance.transcript import parsed
 from nyro_ir.content import Source
 
-_RESULT_KEYS = frozenset({"content", "output", "result", "response", "text", "error"})
+_RESULT_KEYS = frozenset({"content", "output", "result", "response", "text", "value", "data"})
 _BESIDE_RESULT = frozenset({"name", "type"})
 _MAX_WRAPPERS = 4
 _MEDIA_SYNONYMS = {"image/jpg": "image/jpeg", "audio/mp3": "audio/mpeg", "audio/x-wav": "audio/wav"}
 
 
-def same_result(pieces: list[str], received: list[str]) -> bool:
+def same_result(pieces: list[str], received: list[str], *, failed: bool = False) -> bool:
     """Tool results may be joined, wrapped as `{"output": …}` and the like, parsed, or written out as JSON."""
-    value = parsed("".join(pieces))
-    for reading in _unwrapped("".join(received), _MAX_WRAPPERS):
-        if joins(reading, pieces) if type(reading) is str else value is not None and same_json(reading, value):
+    whole = "".join(pieces)
+    value, keys = parsed(whole), _RESULT_KEYS | {"error"} if failed else _RESULT_KEYS
+    is_json = value is not None or whole.strip() == "null"
+    for reading in _unwrapped("".join(received), keys, _MAX_WRAPPERS):
+        if joins(reading, pieces) if type(reading) is str else is_json and same_json(reading, value):
             return True
-    # Some APIs refuse an empty result, so gateways send a space or an empty object.
-    return not "".join(pieces) and "".join(received).strip() in ("", "{}")
+        # Some APIs refuse an empty result, so gateways send a space or an empty object.
+        if not whole and (reading in ({}, []) or (type(reading) is str and not reading.strip())):
+            return True
+    return False
 
 
-def _unwrapped(value: Any, depth: int) -> Iterator[Any]:
+def _unwrapped(value: Any, wrappers: frozenset[str], depth: int) -> Iterator[Any]:
     yield value
     if depth == 0:
         return
     if type(value) is str and (inner := parsed(value)) is not None:
-        yield from _unwrapped(inner, depth)
-    elif type(value) is dict and len(keys := value.keys() - _BESIDE_RESULT) == 1 and keys <= _RESULT_KEYS:
-        yield from _unwrapped(value[keys.pop()], depth - 1)
+        yield from _unwrapped(inner, wrappers, depth)
+    elif type(value) is dict and len(keys := value.keys() - _BESIDE_RESULT) == 1 and keys <= wrappers:
+        yield from _unwrapped(value[keys.pop()], wrappers, depth - 1)
     elif type(value) is list:
         texts = [item if type(item) is str else dig(item, "text") for item in value]
         if value and all(type(text) is str for text in texts):
-            yield from _unwrapped("".join(texts), depth - 1)
+            yield from _unwrapped("".join(texts), wrappers, depth - 1)
 
 
 def media_identity(source: Source) -> bytes | str | None:
@@ -68,9 +72,8 @@ def holds(received: Any, sent: Any) -> bool:
         folded = {_fold(key): item for key, item in received.items()}
         return all(holds(received.get(key, folded.get(_fold(key))), item) for key, item in sent.items())
     if type(sent) is list and type(received) is list:
-        rest = iter(received)
-        return all(any(holds(candidate, item) for candidate in rest) for item in sent)
-    return same_json(sent, received)
+        return len(sent) == len(received) and all(map(holds, received, sent))
+    return same_json(sent, received) or (received is None and sent == [])
 
 
 def _fold(key: str) -> str:

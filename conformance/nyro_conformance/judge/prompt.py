@@ -63,11 +63,16 @@ def _claim(item: Item, texts: ReceivedTexts, leg: Leg, *, is_prefill: bool) -> b
     return found is not None
 
 
-def invented_texts(texts: ReceivedTexts, free_roles: set[str]) -> Iterator[Violation]:
+def invented_texts(sent: list[Item], texts: ReceivedTexts, free_roles: set[str], leg: Leg) -> Iterator[Violation]:
     """`free_roles` are those in which an allowed rewrite may add words of its own."""
+    # Where a speaker's name has no field, it can only be written before the words.
+    labels = {item.speaker for item in sent if not leg.carry("message.name").owed}
     for extra in texts.unclaimed():
-        if extra.role not in free_roles:
+        if extra.role not in free_roles and extra.text.strip(" \n:[]()<>") not in labels:
             yield TEXT_INVENTED(f"Text was added with the role {extra.role!r}.", received=extra.text)
+    if leg.is_native and not free_roles:
+        for extra in texts.padding():
+            yield TEXT_CHANGED(f"Whitespace was put round a text with the role {extra.role!r}.", received=extra.text)
 
 
 def compare_order(sent: list[Item], received: list[Item], leg: Leg) -> Iterator[Violation]:

@@ -2,17 +2,30 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from nyro_conformance.exchange import Request
 from nyro_conformance.judge import marks, prompt, settings
+from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.conversation import SYSTEM, USER, flatten
+from nyro_conformance.judge.conversation import SYSTEM, USER, Item, flatten
 from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.history import compare_history
 from nyro_conformance.judge.media import compare_media
-from nyro_conformance.judge.native import compare_own_fields, vendor_state
+from nyro_conformance.judge.native import compare_own_fields, uses_own_fields, vendor_state
 from nyro_conformance.judge.tools import ToolComparison, has_hosted_tools
-from nyro_ir import AiRequest, DecodeError, decode_request, effective_response_format
+from nyro_ir import (
+    AiRequest,
+    DecodeError,
+    NyroError,
+    Protocol,
+    decode_request,
+    effective_response_format,
+    encode_request,
+)
+from nyro_ir.bridges import effective_reasoning
 from nyro_ir.content import Media
+from nyro_ir.ext import GoogleExt
 
 UNREADABLE = rule(
     "request.unreadable", MUST, "What the upstream gets is a request of its protocol.", "the request types of the SDKs"
@@ -32,14 +45,30 @@ def judge_request(sent: AiRequest, wire: Request, leg: Leg) -> Iterator[Violatio
     yield from compare_media(ours, theirs, texts, leg)
     yield from compare_history(ours, theirs, texts, leg, tools.names)
     yield from marks.compare_reasoning(ours, theirs, texts, leg)
-    yield from prompt.invented_texts(texts, _free_roles(sent, leg))
+    yield from prompt.invented_texts(ours, texts, _free_roles(sent, ours, leg), leg)
     yield from prompt.compare_order(ours, theirs, leg)
     yield from marks.compare_cache_marks(sent, ours, received, theirs, leg)
     yield from marks.compare_speakers(ours, theirs, leg)
     yield from tools.violations()
     yield from settings.compare_settings(sent, received, leg)
-    yield from settings.compare_reasoning_settings(sent, received, leg)
-    yield from compare_own_fields(sent, received, leg)
+    asked = _as_written(sent, leg.source)
+    yield from settings.compare_reasoning_settings(asked, received, leg)
+    yield from compare_own_fields(asked, received, leg)
+
+
+def _as_written(request: AiRequest, protocol: Protocol) -> AiRequest:
+    """A case for several clients is put in each one's terms: an effort may be a budget, and a file have no name."""
+    if request.vendor.protocol == protocol:
+        return request
+    try:
+        wire = encode_request(protocol, replace(request, model=request.model or "model"))
+        asked = decode_request(protocol, wire.body, path=wire.path, headers=wire.headers)
+    except NyroError:
+        return request
+    if isinstance(asked.ext, GoogleExt) and asked.ext.thinking_config and not effective_reasoning(request).summary:
+        # Our encoder asks for thoughts of its own accord, which an authored wire file need not do.
+        asked.ext.thinking_config.pop("includeThoughts", None)
+    return asked
 
 
 def may_decline(request: AiRequest, leg: Leg) -> bool:
@@ -48,18 +77,20 @@ def may_decline(request: AiRequest, leg: Leg) -> bool:
     present = {
         "media": any(isinstance(item.block, Media) for item in flatten(request)),
         "format.schema": form is not None and form.type != "text",
-        "tool.hosted": has_hosted_tools(request),
+        "tool.hosted": has_hosted_tools(request) or any(is_own(item.block) for item in flatten(request)),
         "vendor-state": bool(vendor_state(request)),
     }
     declinable = any(leg.carry(feature).declinable for feature, is_there in present.items() if is_there)
-    return declinable or settings.is_out_of_range(request, leg.target)
+    return declinable or settings.is_beyond(request, leg) or uses_own_fields(request, leg)
 
 
-def _free_roles(request: AiRequest, leg: Leg) -> set[str]:
-    """The roles in which an allowed rewrite adds words: a label for moved media, or a plea for JSON."""
+def _free_roles(request: AiRequest, items: list[Item], leg: Leg) -> set[str]:
+    """The roles in which an allowed rewrite adds words: a label, a foreign block retold, or a plea for JSON."""
     roles = set()
-    if leg.carry("result.media").rewrites and any(item.within for item in flatten(request)):
+    if leg.carry("result.media").rewrites and any(item.within for item in items):
         roles.add(USER)
+    if not leg.is_native:
+        roles |= {item.role for item in items if is_own(item.block) or getattr(item.block, "title", None)}
     form = effective_response_format(request)
     if form is not None and form.type == "json_object" and not leg.carry("format.json").owed:
         roles |= {SYSTEM, USER}

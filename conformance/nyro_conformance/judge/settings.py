@@ -5,8 +5,9 @@ from typing import Any
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
-from nyro_ir.bridges import effective_reasoning
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+from nyro_ir.bridges import effective_reasoning, effective_tool_choice
+from nyro_ir.content import ToolUse
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES, Protocol
 from nyro_ir.request import AiRequest, ReasoningConfig
 
 LOST = rule("request.setting.lost", MUST, "Each generation setting that the target has reaches it.")
@@ -37,11 +38,30 @@ _MAX_STOPS = {CHAT: 4, GEMINI: 5}
 _MIN_OUTPUT_TOKENS = {RESPONSES: 16}
 _MAX_TEMPERATURE = {ANTHROPIC: 1}
 _MIN_BUDGET = 1024
+_LEAST_DEFAULT_LIMIT = 256
+_OPENAI_NEIGHBOURS: dict[str, tuple[str, ...]] = {"max": ("xhigh", "high")}
+_NEIGHBOURS: dict[Protocol, dict[str, tuple[str, ...]]] = {
+    CHAT: _OPENAI_NEIGHBOURS,
+    RESPONSES: _OPENAI_NEIGHBOURS,
+    ANTHROPIC: {"minimal": ("low",), "xhigh": ("high", "max"), "max": ("xhigh", "high")},
+    GEMINI: {"minimal": ("low",), "medium": ("low", "high"), "xhigh": ("high",), "max": ("high",)},
+}
+"""The efforts that some models of a protocol lack, and those that may stand in for each."""
 _SAMPLING = ("temperature", "top_p", "top_k")
 
 
-def is_out_of_range(request: AiRequest, protocol: Protocol) -> bool:
-    return any(_value(request, name) != _clamped(name, _value(request, name), protocol) for name in _DEFAULTS)
+def is_beyond(request: AiRequest, leg: Leg) -> bool:
+    """Whether the request has a setting that the target has no place or no room for."""
+    values = {name: _value(request, name) for name in _DEFAULTS if leg.carry(f"setting.{name}").sent}
+    if any(
+        value != _clamped(name, value, leg.target) or not Leg(leg.target, leg.target).carry(f"setting.{name}").sent
+        for name, value in values.items()
+        if value is not None
+    ):
+        return True
+    asked = effective_reasoning(request)
+    is_odd = asked.effort in _NEIGHBOURS.get(leg.target, ()) and asked.effort != "medium"
+    return not leg.is_native and _wants_thinking(asked) and (is_odd or _hinders_thinking(request, asked, leg))
 
 
 def compare_settings(sent: AiRequest, received: AiRequest, leg: Leg) -> Iterator[Violation]:
@@ -51,11 +71,14 @@ def compare_settings(sent: AiRequest, received: AiRequest, leg: Leg) -> Iterator
         carry = leg.carry(f"setting.{name}")
         value = _clamped(name, _value(sent, name), leg.source) if carry.sent else None
         other, fitted = _value(received, name), _clamped(name, value, leg.target)
+        # A penalty of 0 is no penalty.
+        may_lapse = (pinned and name in _SAMPLING) or (value == 0 and 0 in defaults)
         if value is None or value == []:
             # Anthropic needs a limit, so gateways add one.
-            if other is not None and other not in defaults and name != "max_tokens":
+            is_roomy = name == "max_tokens" and (other or 0) >= _LEAST_DEFAULT_LIMIT
+            if other is not None and other not in defaults and not is_roomy:
                 yield INVENTED(f"{name} was set, though the client left it alone.", received=other)
-        elif other == fitted or (pinned and name in _SAMPLING and (other is None or other in defaults)):
+        elif other == fitted or _same_stops(other, fitted) or (may_lapse and (other is None or other in defaults)):
             continue
         elif other == value:
             yield OUT_OF_RANGE(f"{name} was sent on with a value that {leg.target} refuses.", received=other)
@@ -63,6 +86,10 @@ def compare_settings(sent: AiRequest, received: AiRequest, leg: Leg) -> Iterator
             yield CHANGED(f"{name} was changed.", sent=value, received=other)
         elif carry.owed:
             yield LOST(f"{name} never reached the upstream.", sent=value)
+
+
+def _same_stops(one: Any, other: Any) -> bool:
+    return type(one) is list and type(other) is list and set(one) == set(other)
 
 
 def _value(request: AiRequest, name: str) -> Any:
@@ -88,21 +115,51 @@ def compare_reasoning_settings(sent: AiRequest, received: AiRequest, leg: Leg) -
         elif _is_off(asked) and not _is_off(other) and leg.carry("reasoning.off").owed:
             yield REASONING_LOST("The request not to think never reached the upstream.")
         return
-    limit, choice = sent.generation.max_tokens, sent.tool_config.choice
-    cramped = ANTHROPIC in leg and not leg.is_native and limit is not None
     if not _wants_thinking(other):
-        # Anthropic cannot think under a small limit, or toward a forced tool.
-        is_forced = ANTHROPIC in leg and choice is not None and choice.mode in ("required", "forced")
-        if not is_forced and not (cramped and (limit or 0) <= (asked.budget_tokens or 4 * _MIN_BUDGET)):
+        # The least effort is as near to off as a model that needs a large budget goes.
+        if not _hinders_thinking(sent, asked, leg) and not (asked.effort == "minimal" and leg.target not in OPENAI):
             yield REASONING_LOST("The request to think never reached the upstream.", sent=_amount(asked))
-    elif asked.effort and not leg.carry("reasoning.effort").rewrites and other.effort != asked.effort:
-        yield REASONING_CHANGED("The effort was changed.", sent=asked.effort, received=_amount(other))
-    elif (budget := asked.budget_tokens) and not leg.carry("reasoning.budget").rewrites:
-        had_to_move = cramped and not _MIN_BUDGET <= budget < (limit or 0)
-        # Newer models take only a level, or adaptive thinking.
-        is_mapped = other.budget_tokens is None and other.effort is not None and not leg.is_native
-        if other.budget_tokens != budget and not had_to_move and not is_mapped:
-            yield REASONING_CHANGED("The thinking budget was changed.", sent=budget, received=_amount(other))
+    elif not _same_amount(asked, other, sent.generation.max_tokens, leg):
+        what = "thinking budget" if asked.budget_tokens else "effort"
+        yield REASONING_CHANGED(f"The {what} was changed.", sent=_amount(asked), received=_amount(other))
+    elif leg.is_native:
+        for name in ("summary", "display"):
+            if (value := getattr(asked, name)) and value != getattr(other, name):
+                yield REASONING_CHANGED(
+                    "The request to show reasoning was changed.", sent=value, received=getattr(other, name)
+                )
+
+
+def _hinders_thinking(sent: AiRequest, asked: ReasoningConfig, leg: Leg) -> bool:
+    """Anthropic cannot think under a small limit, toward a forced tool, or on from a call that it did not sign."""
+    if leg.target != ANTHROPIC or leg.is_native:
+        return False
+    limit, choice = sent.generation.max_tokens, effective_tool_choice(sent)
+    last = next((message for message in reversed(sent.messages) if message.role == "assistant"), None)
+    return (
+        (limit is not None and limit <= (asked.budget_tokens or 4 * _MIN_BUDGET))
+        or 0 < (asked.budget_tokens or 0) < _MIN_BUDGET
+        or (choice is not None and choice.mode in ("required", "forced"))
+        or (last is not None and any(isinstance(block, ToolUse) for block in last.content))
+    )
+
+
+def _same_amount(asked: ReasoningConfig, other: ReasoningConfig, limit: int | None, leg: Leg) -> bool:
+    """An effort may become any budget, and a budget any effort."""
+    if budget := asked.budget_tokens:
+        if other.budget_tokens is None:
+            # Anthropic's newest models take only adaptive thinking.
+            return other.effort is not None or (leg.target == ANTHROPIC and not leg.is_native)
+        had_to_move = (
+            leg.target == ANTHROPIC and not leg.is_native and not _MIN_BUDGET <= budget < (limit or budget + 1)
+        )
+        return other.budget_tokens == budget or had_to_move
+    if asked.effort is None:
+        return not leg.is_native or other.adaptive or other.effort is not None
+    if other.effort is None:
+        return bool(leg.carry("reasoning.effort").rewrites) and (not leg.is_native or other.budget_tokens is not None)
+    stand_ins = () if leg.is_native else _NEIGHBOURS[leg.target].get(asked.effort, ())
+    return other.effort in (asked.effort, *stand_ins)
 
 
 def _is_off(reasoning: ReasoningConfig) -> bool:

@@ -53,13 +53,13 @@ def compare_stops(
         if sent.stop_sequence != received.stop_sequence and leg.carry("answer.stop-sequence").owed:
             yield SEQUENCE("The stop sequence changed.", sent=sent.stop_sequence, received=received.stop_sequence)
         return
+    # On its own route a word is kept, unless it is a plain stop that can be made more exact.
+    if leg.is_native and said not in ("", *_PLAIN[leg.source]):
+        yield CHANGED("The stop reason changed.", sent=said, received=heard)
+        return
     if sent.stop_reason not in _WORDS:
-        if leg.is_native and said:
-            yield CHANGED("The stop reason changed.", sent=said, received=heard)
         return
     words = _WORDS[sent.stop_reason][leg.target]
-    if leg.is_native and leg.carry("answer.stop-sequence").owed and sent.stop_reason == StopReason.STOP_SEQUENCE:
-        words = words[:1]
     if heard in words:
         return
     if words is FILTERED[leg.target] and heard in _PLAIN[leg.target]:

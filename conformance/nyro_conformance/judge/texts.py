@@ -1,6 +1,6 @@
 """Finding the texts that were sent among those that arrived, however a gateway has joined or split them."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import chain
@@ -27,6 +27,7 @@ class ReceivedTexts:
 
     def __init__(self) -> None:
         self._runs: list[list[Stretch]] = []
+        self._lengths: list[int] = []
         self._last_place = -2
         self._cursor = 0
 
@@ -34,8 +35,10 @@ class ReceivedTexts:
         """Neighbours of one role are read as one text."""
         if place == self._last_place + 1 and self._runs[-1][0].role == role:
             self._runs[-1][0].text += text
+            self._lengths[-1] += len(text)
         else:
             self._runs.append([Stretch(role, place, 0, text)])
+            self._lengths.append(len(text))
         self._last_place = place
 
     def claim(self, text: str, roles: Container[str] | None, *, with_label: bool = False) -> Stretch | None:
@@ -67,6 +70,13 @@ class ReceivedTexts:
     def unclaimed(self) -> list[Stretch]:
         """Whitespace between texts is how gateways join them, and is not listed."""
         return [free for run in self._runs for free in run if free.text.strip()]
+
+    def padding(self) -> Iterator[Stretch]:
+        """Free whitespace that stands before or after all the texts of a turn, and so joins nothing."""
+        for run, length in zip(self._runs, self._lengths, strict=True):
+            for free in run:
+                if free.text.isspace() and (free.offset == 0) != (free.offset + len(free.text) == length):
+                    yield free
 
 
 def joins(whole: str, pieces: list[str]) -> bool:

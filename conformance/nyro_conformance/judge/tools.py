@@ -7,6 +7,7 @@ from typing import Any
 from nyro_conformance.judge.calls import pair_up
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, Violation, rule
+from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.schema_meaning import Difference, SchemaPair
 from nyro_conformance.pointers import dig
 from nyro_ir import bridges
@@ -70,6 +71,8 @@ class ToolComparison:
             yield from self._definitions()
             if self._ours and self._theirs and self._format_tool is None:
                 yield from self._choice(choice)
+            elif self._ours and self._format_tool and _is_forced(self._received):
+                yield CHOICE_CHANGED("A tool that stands for the output schema is forced, so no other can be called.")
         if has_hosted_tools(self._sent) and not has_hosted_tools(self._received) and not self._leg.is_native:
             yield LOST("A tool that the vendor runs was dropped, and the request was not refused.")
         elif has_hosted_tools(self._received) and not has_hosted_tools(self._sent):
@@ -85,16 +88,27 @@ class ToolComparison:
                 yield LOST(f"The tool {tool.name!r} never reached the upstream.", sent=tool.name)
         for tool in self._spare:
             # A hosted tool that became a function is reported as lost.
-            if tool is not self._format_tool and not has_hosted_tools(self._sent):
+            if tool is not self._format_tool and (self._leg.is_native or not has_hosted_tools(self._sent)):
                 yield INVENTED("A tool was added.", received=tool.name)
 
     def _definition(self, tool: ToolSpec, other: ToolSpec) -> Iterator[Violation]:
         label = f"the tool {tool.name!r}"
         if other.name != tool.name and not self._may_rename(tool):
             yield CHANGED(f"The name of {label} was changed.", sent=tool.name, received=other.name)
+        elif self._leg.is_native and tool.namespace != other.namespace:
+            yield CHANGED(f"The namespace of {label} was changed.", sent=tool.namespace, received=other.namespace)
         if tool.kind != other.kind:
-            return  # A free-text tool in a function's clothes has a description and a schema of the gateway's making.
-        if (tool.description or "") != (other.description or ""):
+            # A free-text tool in a function's clothes has a schema, and some of its words, from the gateway.
+            if tool.kind == ToolKind.FUNCTION or self._leg.is_native:
+                yield CHANGED(f"The kind of {label} was changed.", sent=tool.kind, received=other.kind)
+            elif (tool.description or "") not in (other.description or ""):
+                yield CHANGED(f"The description of {label} is gone.", sent=tool.description, received=other.description)
+            return
+        if tool.format and not self._leg.is_native and not holds(other.format, tool.format):
+            yield CHANGED(f"The grammar of {label} changed.", sent=tool.format, received=other.format)
+        # A tool that leaves its namespace may take the namespace's description with it.
+        is_told_more = tool.namespace != other.namespace and (tool.description or "") in (other.description or "")
+        if (tool.description or "") != (other.description or "") and not is_told_more:
             yield CHANGED(f"The description of {label} changed.", sent=tool.description, received=other.description)
         strict, other_strict = (
             bridges.effective_strict(self._sent, tool),
@@ -115,12 +129,24 @@ class ToolComparison:
         wanted = _choice_words(choice, self.names.get(choice.name or "", choice.name), self._theirs)
         if wanted != (found := _choice_words(other, other.name, self._theirs)):
             yield CHOICE_CHANGED(f"The tool choice was {wanted}, and is now {found}.")
+        elif choice.mode in (ToolChoiceMode.AUTO, ToolChoiceMode.REQUIRED):
+            yield from self._allowed(choice)
         single, other_single = self._sent.tool_config.parallel is False, self._received.tool_config.parallel is False
         if single != other_single and choice.mode != ToolChoiceMode.NONE:
             if other_single and choice.mode != ToolChoiceMode.FORCED:
                 yield PARALLEL_CHANGED("The model may now make only one call at a time.")
             elif single and self._leg.carry("tool.parallel").owed:
                 yield PARALLEL_CHANGED("The limit of one call at a time never reached the upstream.")
+
+    def _allowed(self, choice: ToolChoice) -> Iterator[Violation]:
+        """Leaving the other tools out is as good as a list of the allowed ones."""
+        listed, other = (bridges.effective_allowed_tools(request) for request in (self._sent, self._received))
+        ours = {self.names.get(name, name) for name in listed} or set(self.names.values())
+        theirs = set(other) or set(self.names.values())
+        # Gemini takes a list only with a demand for a call, or in a mode that also validates.
+        is_owed = self._leg.carry("tool.allowed").owed and (self._leg.target != GEMINI or choice.mode != "auto")
+        if ours != theirs and (other or is_owed or self._leg.is_native):
+            yield CHOICE_CHANGED("Other tools may now be called.", sent=sorted(ours), received=sorted(theirs))
 
     def _output_format(self) -> Iterator[Violation]:
         form, other = self._format or ResponseFormat("text"), _output_format(self._received)
@@ -132,6 +158,8 @@ class ToolComparison:
         elif form.schema is None:
             if other.type == "text" and self._leg.carry("format.json").owed:
                 yield FORMAT_LOST("The request for JSON never reached the upstream.")
+            elif dig(other.schema, "properties"):
+                yield FORMAT_CHANGED("The client asked for any JSON, not for a schema.", received=other.schema)
         elif other.schema is None:
             yield FORMAT_LOST("The output schema is not where the upstream reads one.", sent=form.schema)
         elif difference := self._difference(form.schema, other.schema, closed=True):
@@ -140,8 +168,10 @@ class ToolComparison:
             )
         elif form.strict and not other.strict and self._leg.carry("format.strict").owed:
             yield FORMAT_CHANGED("The output schema is no longer strict.")
-        elif form.name and form.name != other.name and self._leg.is_native and self._leg.carry("format.name").owed:
-            yield FORMAT_CHANGED("The output schema has another name.", sent=form.name, received=other.name)
+        elif self._leg.is_native and self._leg.carry("format.name").owed:
+            for name in ("name", "description"):
+                if (value := getattr(form, name)) and value != (found := getattr(other, name)):
+                    yield FORMAT_CHANGED(f"The output schema has another {name}.", sent=value, received=found)
 
     def _find_format_tool(self) -> ToolSpec | None:
         """A forced tool whose parameters are the output schema holds the model to it just as well."""
@@ -158,8 +188,14 @@ class ToolComparison:
         return SchemaPair(sent, received, lowered=lowered, closed=closed).difference()
 
     def _may_rename(self, tool: ToolSpec) -> bool:
+        if self._leg.is_native:
+            return not _NAMES[self._leg.target].fullmatch(tool.name)
         is_plain = tool.namespace is None and tool.kind == ToolKind.FUNCTION
         return not is_plain or not all(_NAMES[protocol].fullmatch(tool.name) for protocol in self._leg)
+
+
+def _is_forced(request: AiRequest) -> bool:
+    return (bridges.effective_tool_choice(request) or _FREE).mode == ToolChoiceMode.FORCED
 
 
 def _choice_words(choice: ToolChoice, name: str | None, offered: list[ToolSpec]) -> str:

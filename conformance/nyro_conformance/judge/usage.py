@@ -83,7 +83,9 @@ def compare_usage(sent: Usage, upstream: Answer, client: Answer, leg: Leg) -> It
     if wrong:
         yield CHANGED(f"Read as {leg.target} counts them, {'; '.join(wrong)}.", **shown)
     elif lost:
-        yield (LOST if leg.is_native else DETAIL_LOST)(f"{_words(lost[0]).capitalize()} are not reported.", **shown)
+        # A missing cache breakdown leaves the totals right. A zero in its place, with nothing to translate, is false.
+        grave = [name for name in lost if leg.is_native and (name in counts or name == "reasoning_tokens")]
+        yield (LOST if grave else DETAIL_LOST)(f"{_words((grave or lost)[0]).capitalize()} are not reported.", **shown)
 
 
 def read_counts(answer: Answer) -> dict[str, int]:

@@ -1,0 +1,81 @@
+"""Blocks that only one protocol has, and the details that ride on any block, on either leg."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from nyro_conformance.judge.calls import pair_up
+from nyro_conformance.judge.findings import MUST, Violation, rule
+from nyro_conformance.judge.normalisations import holds
+from nyro_ir.content import ContentBlock, Document, Media, Reasoning, Refusal, Text, ToolResult, ToolUse, block_type
+from nyro_ir.node import Node
+
+_OF_SPELLING = frozenset({"hints", "origin", "issuer"})
+_FREE = frozenset({"id", "tool_use_id", "status", "type", "cache_control", "signature"})
+"""Gateways may rewrite the first four, and other rules judge the last two."""
+_DETAILS = ("filename", "title", "context", "format")
+
+
+def is_own(block: ContentBlock) -> bool:
+    """Whether the block is of a kind that the four protocols do not share."""
+    is_shared = isinstance(block, Text | Refusal | ToolUse | ToolResult | Reasoning | Media)
+    return not is_shared or (isinstance(block, Document) and block.content is not None)
+
+
+class BlockRules:
+    def __init__(self, leg: str) -> None:
+        self._lost = rule(f"{leg}.block.lost", MUST, "With nothing to translate, every block and citation arrives.")
+        self._invented = rule(f"{leg}.block.invented", MUST, "No block or citation is added or repeated.")
+
+    def compare(self, sent: list[ContentBlock], received: list[ContentBlock]) -> Iterator[Violation]:
+        """Both lists were read from the wire of one protocol."""
+        ours, theirs = ([(block_type(block), data_of(block)) for block in blocks] for blocks in (sent, received))
+        pairs = pair_up(
+            ours,
+            theirs,
+            lambda one, other: one[0] == other[0] and holds(other[1], one[1]),
+            lambda one, other: one[0] == other[0],
+        )
+        for index, (kind, value) in enumerate(ours):
+            if index not in pairs:
+                yield self._lost(f"A {kind} block did not arrive.", sent=value)
+            elif not holds(other := theirs[pairs[index]][1], value):
+                yield self._lost(f"A {kind} block did not arrive as it was.", sent=value, received=other)
+        yield from self.invented(block for index, block in enumerate(received) if index not in pairs.values())
+        if list(pairs.values()) != sorted(pairs.values()):
+            yield self._lost("Blocks did not arrive in their places.")
+
+    def lost(self, message: str, sent: Any) -> Violation:
+        return self._lost(message, sent=sent)
+
+    def invented(self, blocks: Iterable[ContentBlock]) -> Iterator[Violation]:
+        return (self._invented(f"A {block_type(block)} block was added.", received=data_of(block)) for block in blocks)
+
+
+def citations(blocks: Iterable[ContentBlock]) -> list[ContentBlock]:
+    return [citation for block in blocks if isinstance(block, Text) for citation in block.citations]
+
+
+def data_of(value: Any) -> Any:
+    """A node as plain JSON, with only what a gateway has to keep."""
+    if isinstance(value, Node):
+        members = ((name, getattr(value, name)) for name in value.__struct_fields__)
+        return {
+            name: data_of(item)
+            for name, item in members
+            if name not in _FREE and name not in _OF_SPELLING and item not in (None, [], {})
+        }
+    return [data_of(item) for item in value] if type(value) is list else value
+
+
+def details(nodes: Iterable[Node]) -> dict[str, list[Any]]:
+    """The values, in order, of each member that no rule on meaning looks at."""
+    found = defaultdict(list)
+    for node in nodes:
+        members = {name: getattr(node, name, None) for name in _DETAILS} | node.extra
+        if isinstance(node, Document):
+            members["citations"] = node.citations
+        for name, value in members.items():
+            if name not in _FREE and value not in (None, [], {}):
+                found[name].append(value)
+    return found
