@@ -1,5 +1,7 @@
 """The project's jobs. `nox --list` describes them."""
 
+from pathlib import Path
+
 import nox
 
 nox.options.default_venv_backend = "uv|venv"
@@ -37,3 +39,14 @@ def selftest(session: nox.Session) -> None:
     """Score the judge on faulty and benign variants of the reference gateway."""
     session.install("-e", ".")
     session.run("nyro-conformance", "selftest", *session.posargs)
+
+
+@nox.session
+def bump(session: nox.Session) -> None:
+    """Snapshot newer SDKs and regenerate what depends on them: nox -s bump -- openai@latest"""
+    session.install("-e", ".[test]")
+    session.run("nyro-conformance", "bump", *session.posargs)
+    session.run("nyro-conformance", "regen")
+    pinned = sorted({str(path.parents[1] / f"{path.stem}.py") for path in Path("tests").glob("**/__snapshots__/*")})
+    session.run("pytest", "-q", "--snapshot-update", *pinned)
+    session.run("pytest", "-q", "--tb=short", "tests/conformance/sdk/test_homes.py")

@@ -14,7 +14,9 @@ def drift(
     more: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
     sdk: Annotated[
         list[str] | None,
-        typer.Option(metavar=f"{_SPEC}...", help="openai, @anthropic-ai/sdk or @google/genai, at a version or `latest`."),
+        typer.Option(
+            metavar=f"{_SPEC}...", help="openai, @anthropic-ai/sdk or @google/genai, at a version or `latest`."
+        ),
     ] = None,
     start: Annotated[
         str | None, typer.Option("--from", metavar="SNAPSHOT", help="What to compare with. Default: the newest.")
@@ -51,7 +53,9 @@ def drift(
 
 
 def bump(
-    sdks: Annotated[list[str], typer.Argument(metavar=f"{_SPEC}...", help="The others stay as in the newest snapshot.")],
+    sdks: Annotated[
+        list[str], typer.Argument(metavar=f"{_SPEC}...", help="The others stay as in the newest snapshot.")
+    ],
     name: Annotated[str | None, typer.Option(metavar="DATE", help="The snapshot's name. Default: today.")] = None,
 ) -> None:
     """Write a snapshot of the SDKs' schemas into a checkout. `nox -s bump` runs this, and regenerates the rest."""

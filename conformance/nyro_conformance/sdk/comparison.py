@@ -5,6 +5,7 @@ Types are paired by their place on the wire, never by name, so an SDK that renam
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from nyro_conformance.judge.schemas.shapes import KINDS, Document, Record, Shape
@@ -54,7 +55,8 @@ class _Union:
         self.variants: dict[str | None, list[Record]] = {}
         for shape in shapes:
             for record in shape.records:
-                for word in (sorted(record.words(shape.tag)) if shape.tag else []) or [None]:
+                words: list[str | None] = [*sorted(record.words(shape.tag))] if shape.tag else []
+                for word in words or [None]:
                     self.variants.setdefault(word, []).append(record)
 
 
@@ -80,14 +82,15 @@ def differences(old: Document, new: Document) -> Iterator[Difference]:
                 for tag, ours, theirs in _pairs(before, after):
                     if (pair := (frozenset(ours), frozenset(theirs))) not in seen:
                         seen.add(pair)
-                        here = place if tag is None else place.below(f"[{tag}]")
+                        is_only_root = not place.steps and len(after.variants) == 1
+                        here = place if tag is None or is_only_root else place.below(f"[{tag}]")
                         yield from _fields(here, ours, theirs)
                         waiting += _members(here, ours, theirs)
 
 
 def _pairs(before: _Union, after: _Union) -> Iterator[tuple[str | None, list[Record], list[Record]]]:
     if _gained_or_lost_tags(before, after):
-        yield None, *([record for group in side.variants.values() for record in group] for side in (before, after))
+        yield None, list(chain(*before.variants.values())), list(chain(*after.variants.values()))
     else:
         yield from ((tag, ours, after.variants[tag]) for tag, ours in before.variants.items() if tag in after.variants)
 

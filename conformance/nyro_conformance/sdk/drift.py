@@ -53,7 +53,8 @@ def drift(old: Snapshot, new: Snapshot, goldens: list[Golden]) -> Drift:
     merged: dict[tuple[object, ...], Change] = {}
     for change in _changes(old, new, goldens):
         # The same field on several blocks, or the same block in requests and answers, is one change.
-        identity = change.protocol, change.action, change.what, change.name, change.home, change.inherited
+        outcome = (change.home, change.inherited) if change.action == "added" else change.detail
+        identity = change.protocol, change.action, change.what, change.name, outcome
         first = merged.setdefault(identity, change)
         first.places += [place for place in change.places if place not in first.places]
         first.cases = sorted({*first.cases, *change.cases})

@@ -81,6 +81,9 @@ def _from_table(protocol: Protocol, difference: Difference) -> Iterator[Home]:
             yield Home(f"usage.{count}")
         elif key in _USAGE_KEYS and any(path.startswith(f"{keys[-1]}/") for path in table.usage):
             yield Home("usage")
+    if place.kind == "error" or (place.steps and place.steps[0].startswith("[")):
+        # Only the untagged events of Chat and Gemini have the fields of an answer.
+        return
     rows = table.request if place.kind == "request" else table.response
     for length in range(1, len(keys) + 1):
         if row := rows.get("/".join(keys[:length])):
@@ -115,25 +118,27 @@ def suggestion(protocol: Protocol, difference: Difference) -> str:
     if difference.what == "field" and _SDK_ONLY.match(name):
         return "R5 drop: it looks like the SDK's own"
     if difference.deprecated:
-        return "R6 bag, as deprecated"
+        return "R6 bag: it is deprecated"
     if _is_stop_reason(difference):
-        return "R1 core: a StopReason, since retries depend on it"
+        return "R1 StopReason: retries depend on it"
     if set(_USAGE_KEYS) & set(place.keys) and re.search(r"_tokens$|TokenCount$", name):
-        return "R1 core if quotas count it, or else R4 extra"
+        return "R1 usage: quotas may count it; if not, R4"
     if difference.what != "field":
         return _for_variant(difference)
     if place.kind == "request" and place.keys in ((), ("generationConfig",), ("reasoning",), ("text",)):
         return _for_setting(protocol, name)
+    if place.kind == "request" and place.steps == ("tools",):
+        return "R3 ext"
     return "R4 bag" if place.kind == "response" and not place.keys else "R4 extra"
 
 
 def _for_variant(difference: Difference) -> str:
     keys = difference.place.keys
     if not keys:
-        return "R3 a delta for its own protocol"
+        return "R3 delta: replayed to its own protocol"
     if keys[-1] in _BLOCK_LISTS:
-        return "R2 a block if another family has it, or else R3"
-    return "R3 ext" if keys[-1] in ("tools", "tool_choice") else "R3 read by the codec"
+        return "R3 block: R2 if another family has one like it"
+    return "R3 ext" if keys[-1] in ("tools", "tool_choice") else "R3 codec: it has to be read"
 
 
 def _for_setting(protocol: Protocol, name: str) -> str:

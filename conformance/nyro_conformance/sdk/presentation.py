@@ -10,7 +10,6 @@ from nyro_conformance.sdk.drift import Change, Drift
 
 _SIGNS = {"added": "+", "removed": "-", "retyped": "~"}
 _WIDTH = 118
-_CASES_NAMED = 2
 _ADVICE = "Each needs a row in nyro_ir/homing or a decision in golden/schemas/homes.toml, and a case."
 _Key = TypeVar("_Key")
 
@@ -23,7 +22,7 @@ def as_text(report: Drift) -> str:
             lines.append(f"  {heading}")
             for row in rows:
                 lines += _wrapped(f"{_SIGNS[row[0].action]} {', '.join(map(_name, row))}", 4)
-                notes = _home(row[0]), row[0].suggestion and f"suggested {row[0].suggestion}", _cases(row, str)
+                notes = _home(row[0]), row[0].suggestion and f"suggested {_suggested(row[0])}", _cases(row, str)
                 lines += _wrapped("; ".join(filter(None, notes)), 8)
         if inside := _inside(changes, str):
             lines += _wrapped(inside, 2)
@@ -38,7 +37,7 @@ def as_markdown(report: Drift) -> str:
             for number, row in enumerate(rows):
                 names = f"{row[0].action} {', '.join(_code(_name(change)) for change in row)}"
                 home = "**none**" if row[0].is_undecided else _code(row[0].home or "")
-                cells = "" if number else _code(heading), names, home, row[0].suggestion or "", _cases(row, _code)
+                cells = "" if number else _code(heading), names, home, _suggested(row[0]), _cases(row, _code)
                 lines.append(f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in cells)} |")
         if inside := _inside(changes, _code):
             lines += ["", inside]
@@ -58,7 +57,8 @@ def _versions(report: Drift) -> Iterator[str]:
 def _summary(report: Drift) -> str:
     if not report.changes:
         return "No drift: the fields, types and values are the same."
-    counts = ", ".join(f"{sum(change.action == action for change in report.changes)} {action}" for action in _SIGNS)
+    names = {(change.action, change.protocol, change.what, change.name) for change in report.changes}
+    counts = ", ".join(f"{sum(name[0] == action for name in names)} {action}" for action in _SIGNS)
     undecided = sum(change.is_undecided for change in report.changes)
     return f"{counts}. " + (f"Without a home: {undecided}. {_ADVICE}" if undecided else "All that is new has a home.")
 
@@ -78,8 +78,10 @@ def _is_inside(change: Change) -> bool:
 
 def _inside(changes: list[Change], mark: Callable[[str], str]) -> str:
     sentences = []
-    for label, is_value in (("New inside what is kept as written", False), ("New values of open sets", True)):
-        names = {change.name for change in changes if _is_inside(change) and (change.what == "value") == is_value}
+    set_out = {(change.what, change.name) for change in changes if not _is_inside(change)}
+    changes = [change for change in changes if (change.what, change.name) not in set_out]
+    for label, is_value in (("Also new, inside what is kept as written", False), ("New values of open sets", True)):
+        names = {change.name for change in changes if (change.what == "value") == is_value}
         if names:
             sentences.append(f"{label}: {', '.join(map(mark, sorted(names)))}.")
     return " ".join(sentences)
@@ -97,14 +99,20 @@ def _home(change: Change) -> str:
     return f"home {owner if owner in ('bag', 'ext') and _bare(name) == _bare(change.name) else change.home}"
 
 
+def _suggested(change: Change) -> str:
+    """With its reason only while that can still help."""
+    suggestion = change.suggestion or ""
+    return suggestion if change.is_undecided else suggestion.partition(":")[0]
+
+
 def _bare(name: str) -> str:
     return name.replace("_", "").lower()
 
 
 def _cases(row: list[Change], mark: Callable[[str], str]) -> str:
     cases = sorted({case for change in row for case in change.cases})
-    more = f" and {len(cases) - _CASES_NAMED} more" if len(cases) > _CASES_NAMED else ""
-    return f"in {', '.join(map(mark, cases[:_CASES_NAMED]))}{more}" if cases else "in no case"
+    more = f" and {len(cases) - 1} more" if len(cases) > 1 else ""
+    return f"in {mark(cases[0])}{more}" if cases else "in no case"
 
 
 def _grouped(changes: Iterable[Change], key: Callable[[Change], _Key]) -> dict[_Key, list[Change]]:
