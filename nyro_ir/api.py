@@ -16,7 +16,7 @@ from nyro_ir.jsonform import typed
 from nyro_ir.jsonio import MAX_BYTES, Body, JsonObject, own
 from nyro_ir.losses import Audit, Loss
 from nyro_ir.options import DEFAULT_OPTIONS, EncodeOptions
-from nyro_ir.protocol import GEMINI, same_vendor
+from nyro_ir.protocol import GEMINI
 from nyro_ir.renames import Renames
 from nyro_ir.request import AiRequest
 from nyro_ir.response import AiResponse
@@ -91,9 +91,15 @@ def encode_error(protocol: str, error: AiError) -> WireResponse:
         if error.retry_after % 1 and target.protocol != GEMINI:
             headers["retry-after-ms"] = str(round(error.retry_after * 1000))
     losses = []
-    if error.extra and not (same_vendor(error.origin, target.protocol) and body.keys() >= error.extra.keys()):
+    if not _is_within(error.extra, body):
         losses.append(Loss("/extra", f"{error.origin}'s own codes and details are not written to {target.protocol}"))
     return WireResponse(status, headers, body, losses)
+
+
+def _is_within(part: Any, whole: Any) -> bool:
+    if type(part) is dict and type(whole) is dict:
+        return all(_is_within(value, whole.get(key)) for key, value in part.items())
+    return part is None or bool(part == whole)
 
 
 def _write_request(protocol: str, request: AiRequest, options: EncodeOptions) -> WireRequest:

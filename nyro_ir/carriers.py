@@ -63,7 +63,7 @@ def has_carrier(blocks: Iterable[Block]) -> bool:
     return any((opaque_value(block) or "").startswith(_PREFIXES) for block in blocks)
 
 
-def unpack(blocks: list[ContentBlock]) -> list[tuple[ContentBlock, ContentBlock]]:
+def unpack(blocks: list[ContentBlock], target: Protocol) -> list[tuple[ContentBlock, ContentBlock]]:
     """One turn with its carriers opened: each resulting block, and the block that it was made from."""
     result: list[tuple[ContentBlock, ContentBlock]] = []
     waiting: list[tuple[type[Block], Protocol, str]] = []
@@ -76,6 +76,8 @@ def unpack(blocks: list[ContentBlock]) -> list[tuple[ContentBlock, ContentBlock]
                     waiting.append((Text if place is Place.LAST_TEXT else ToolUse, issuer, value))
                 continue
             block = _reissued(block, issuer, place, block_id, value)
+            if isinstance(block, Thinking) and issuer == target:
+                block.thinking = _take_pieces(result) + block.thinking
         elif match := next((entry for entry in waiting if isinstance(block, entry[0])), None):
             waiting.remove(match)
             block = replace(block, issuer=match[1], signature=match[2])
@@ -94,6 +96,15 @@ def _reissued(block: ContentBlock, issuer: Protocol, place: Place, block_id: str
         text = block.thinking if isinstance(block, Thinking) else ""
         return Thinking(text, block_id, issuer=issuer, signature=value or None)
     return replace(block, issuer=issuer, signature=value or None)
+
+
+def _take_pieces(result: list[tuple[ContentBlock, ContentBlock]]) -> str:
+    """A Gemini client sends a streamed thought back in its pieces, of which only the last has the carrier."""
+    pieces = []
+    while result and isinstance(last := result[-1][1], Thinking) and not last.signature:
+        pieces.append(last.thinking)
+        result.pop()
+    return "".join(reversed(pieces))
 
 
 def _sign_last_text(result: list[tuple[ContentBlock, ContentBlock]], issuer: Protocol, value: str) -> bool:

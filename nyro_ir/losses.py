@@ -60,6 +60,7 @@ _HELD_BY: dict[type[Node], dict[str, tuple[Protocol, ...]]] = {
 }
 """Fields that only some protocols have a place for."""
 
+_COMMON_TIERS = ("auto", "default", "flex", "scale", "priority", "fast")
 _DIALECT_FIELDS = {"cache_write_tokens", "reasoning_tokens", "id", "title"}
 """Newer APIs and compatible hosts have a place for these, so they go back where they came from."""
 
@@ -135,13 +136,20 @@ class Audit:
 
     def _bag(self, vendor: VendorExtensions) -> Iterator[tuple[str, str]]:
         homes = homing.request_homes if isinstance(self._root, AiRequest) else homing.response_homes
-        for key in vendor.passthrough_safe:
-            shared = same_vendor(self._source, self._target) and f"bag.{key}" in homes(self._target)
+        for key, value in vendor.passthrough_safe.items():
+            shared = shares_bag_value(self._source, self._target, key, value) and f"bag.{key}" in homes(self._target)
             row = homes(self._source or CHAT).get(f"bag.{key}")
             if not shared and not (row and self._target in row.bridged):
                 yield f"/passthrough_safe/{escape(key)}", "the bag is replayed only to the protocol that it came from"
         if "anthropic-beta" in vendor.ingress and self._target != ANTHROPIC:
             yield "/ingress/anthropic-beta", "the header goes to no other vendor"
+
+
+def shares_bag_value(source: Protocol | None, target: Protocol, key: str, value: Any) -> bool:
+    """Chat and Responses share their common keys, but each has hosts or tiers that the other does not know."""
+    if source is None or source == target:
+        return True
+    return same_vendor(source, target) and (key != "service_tier" or value in _COMMON_TIERS)
 
 
 def holds_cache_marks(source: Protocol | None, target: Protocol) -> bool:

@@ -52,6 +52,8 @@ RESPONSES_ITEMS = [
     (user({"type": "input_text", "text": "a"}), ir.Text("a")),
     (user({"type": "input_image", "image_url": LINK, "detail": "low"}), ir.Image(ir.Source(url=LINK), "low")),
     (user(AUDIO), ir.Audio(WAV)),
+    (user({"type": "input_audio", "audio_url": "data:audio/wav;base64,aGk="}), ir.Audio(WAV)),
+    (user({"type": "input_audio", "file_id": "file-1"}), ir.Audio(ir.Source(file_id="file-1"))),
     (user({"type": "input_file", "file_id": "file-1"}), ir.File(ir.Source(file_id="file-1"))),
     (spec.output_message({"type": "refusal", "refusal": "No."}), ir.Refusal("No.")),
     (

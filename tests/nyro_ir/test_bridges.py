@@ -108,6 +108,11 @@ def test_chat_and_responses_share_their_common_keys():
     assert there.losses == back.losses == []
 
 
+def test_a_tier_of_another_host_does_not_cross():
+    wire = translate(CHAT, RESPONSES, service_tier="on_demand")
+    assert ("service_tier" in wire.body, lost(wire)) == (False, ["/vendor/passthrough_safe/service_tier"])
+
+
 def test_the_deprecated_functions_are_tools_elsewhere_and_the_answer_has_their_form():
     wire = translate(CHAT, ANTHROPIC, functions=[FUNCTION], function_call={"name": "weather"})
     assert (wire.body["tools"][0]["name"], wire.body["tool_choice"]) == ("weather", {"type": "tool", "name": "weather"})

@@ -160,7 +160,7 @@ def test_a_result_that_is_added_to_a_gemini_request_gets_its_functions_name():
             CHAT,
             {"messages": [{"role": "assistant", "prefix": True}, {"role": "function", "name": "f", "content": None}]},
         ),
-        (RESPONSES, {"input": [{"type": "function_call_output", "call_id": "1"}, {"role": "user", "content": None}]}),
+        (RESPONSES, {"input": [{"type": "function_call_output", "name": "f"}, {"role": "user", "content": None}]}),
         (ANTHROPIC, {"anthropic_version": "bedrock-2023-05-31", "messages": [{"role": "assistant", "content": None}]}),
         (GEMINI, {"contents": {"parts": {"text": "Hi"}}, "generation_config": {"max_output_tokens": "5", "topK": 1.0}}),
     ],

@@ -130,6 +130,15 @@ def test_the_delay_before_a_retry_reaches_every_client(protocol, headers, second
     assert (arrived.retry_after, "retry-after" in wire.headers) == (seconds, seconds is not None)
 
 
+def test_an_error_gains_its_required_members_between_chat_and_responses():
+    body = {"error": {"message": "", "code": 502, "metadata": {"provider": "p"}}}
+    error = ir.decode_error(CHAT, 502, body)
+    assert ir.encode_error(CHAT, error).body == body
+    wire = ir.encode_error(RESPONSES, error)
+    assert wire.body == {"error": {"message": "", "type": "server_error", "param": None, "code": "server_error"}}
+    assert (wire.status, spec.lost(wire)) == (502, ["/extra"])
+
+
 def test_an_edited_kind_replaces_the_original_envelope():
     error = ir.decode_error(*ROWS[0][:3])
     error.kind = ir.AiErrorKind.RATE_LIMIT_ERROR

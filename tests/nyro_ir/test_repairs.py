@@ -5,7 +5,7 @@ import pytest
 import nyro_ir as ir
 from nyro_conformance.judge.validity import check_request, check_response
 from tests.nyro_ir.specification import lost, translate
-from tests.nyro_ir.traffic import ANTHROPIC, CHAT, CROSSINGS, GEMINI, PROTOCOLS, RESPONSES, breaches, folded
+from tests.nyro_ir.traffic import ANTHROPIC, CHAT, CROSSINGS, GEMINI, PROTOCOLS, RESPONSES, breaches, events_of, folded
 
 each_target = pytest.mark.parametrize("target", PROTOCOLS)
 ASK = ir.Message("user", [ir.Text("Go.")])
@@ -161,12 +161,15 @@ def test_a_thinking_budget_fits_under_the_limit_or_thinking_is_off(limit, budget
         (RESPONSES, {"input": [{"type": "item_reference", "id": "msg_1"}]}),
         (RESPONSES, {"input": [{"role": "user", "content": [{"type": "input_file", "file_id": "file-1"}]}]}),
         (GEMINI, {"cachedContent": "cachedContents/1"}),
+        (GEMINI, {"continuationToken": "t"}),
+        (ANTHROPIC, {"thread": {"type": "continue", "id": "t"}}),
+        (ANTHROPIC, {"resumption": {"token": "t"}}),
         (CHAT, {"messages": [{"role": "system", "content": "Only this."}]}),
     ],
 )
 def test_a_prompt_that_cannot_be_carried_raises(source, fields):
     with pytest.raises(ir.Untranslatable):
-        translate(source, ANTHROPIC, **fields)
+        translate(source, GEMINI if source == ANTHROPIC else ANTHROPIC, **fields)
 
 
 def signed_answer(issuer):
@@ -202,6 +205,27 @@ def test_signatures_survive_a_second_turn_and_reach_only_their_issuer(client, up
     for stranger in set(PROTOCOLS) - {client, upstream}:
         content = ir.convert_request(client, stranger, echoed.content, path=echoed.path).content
         assert not [mark for mark in (b"SIG1", b"ENC2", b"U0lH", b"nyro1", b"bnlybzE6") if mark in content]
+
+
+@pytest.mark.parametrize("upstream", [ANTHROPIC, RESPONSES])
+def test_a_thought_that_a_gemini_client_sends_back_in_pieces_is_whole_again(upstream):
+    thoughts = [ir.Thinking(text, signature=text.upper(), issuer=upstream) for text in ("First this.", "Then that.")]
+    deltas = ir.unfold(ir.AiResponse(content=[*thoughts, ir.Text("So.")]), piece_length=4)
+    turns = [event["candidates"][0]["content"] for event in events_of(b"".join(ir.encode_stream(GEMINI, deltas)))]
+    wire = translate(GEMINI, upstream, contents=[*turns, {"parts": [{"text": "And?"}]}])
+    assert blocks(ir.decode_request(upstream, wire.body), ir.Thinking) == thoughts
+
+
+@pytest.mark.parametrize(
+    ("encrypted", "fields", "item_id", "store"),
+    [("E", {}, "rs_1", False), ("E", {"store": True}, None, True), (None, {}, None, None)],
+)
+def test_reasoning_is_not_sent_as_stored_when_its_follower_has_lost_its_id(encrypted, fields, item_id, store):
+    answer = ir.AiResponse(content=[ir.Thinking("Hm.", "rs_1", signature=encrypted, issuer=RESPONSES), ir.Text("So.")])
+    turn = ir.encode_response(CHAT, answer).body["choices"][0]["message"]
+    body = translate(CHAT, RESPONSES, messages=[turn], **fields).body
+    item = body["input"][0]
+    assert (item.get("id"), item.get("encrypted_content"), body.get("store")) == (item_id, encrypted, store)
 
 
 @each_target

@@ -6,4 +6,4 @@ from nyro_ir.codecs.shared import openai_errors
 from nyro_ir.protocol import CHAT
 
 read = partial(openai_errors.read, origin=CHAT)
-write = openai_errors.write
+write = partial(openai_errors.write, target=CHAT)

@@ -12,6 +12,7 @@ from nyro_ir.protocol import RESPONSES as ME
 
 _TEXT_TYPES = ("input_text", "output_text", "text")
 _LINK = "url_citation"
+_AUDIO_URL = "audio_url"
 
 
 def read_input_part(wire: JsonObject) -> ContentBlock:
@@ -35,17 +36,25 @@ def _read_part(wire: JsonObject, usual_text: str) -> ContentBlock:
     elif kind == "refusal":
         block = Refusal(need(wire, kind, str))
     elif kind == "input_image":
-        url = take(wire, "image_url", str)
-        block = Image(Source() if url is None else media.source_of(url), take(wire, "detail", str))
-        block.source.file_id = take(wire, "file_id", str)
+        block = Image(_read_source(wire, "image_url"), take(wire, "detail", str))
     elif kind == "input_file":
         block = read_file(wire, ME)
         block.source.url, block.detail = take(wire, "file_url", str), take(wire, "detail", str)
+    elif kind == "input_audio" and wire.get(kind) is None:
+        block = Audio(_read_source(wire, _AUDIO_URL))
+        hints(block, ME).forms.append(_AUDIO_URL)
     elif kind == "input_audio":
         block = read_audio(wire, ME)
     else:
         return Opaque({"type": kind, **wire}, part=True, issuer=ME)
     return keep(block, wire, ME)
+
+
+def _read_source(wire: JsonObject, key: str) -> Source:
+    url = take(wire, key, str)
+    source = Source() if url is None else media.source_of(url)
+    source.file_id = take(wire, "file_id", str)
+    return source
 
 
 def read_annotation(wire: JsonObject) -> Citation:
@@ -97,6 +106,8 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
                     "detail": block.detail,
                 }
             )
+        case Audio(source) if writer.spelt(block, _AUDIO_URL) or not _has_format_word(source):
+            wire = present({"type": "input_audio", _AUDIO_URL: media.url_of(source), "file_id": source.file_id})
         case Audio():
             wire = write_audio(block, writer)
         case Opaque() if writer.issued(block):
@@ -105,6 +116,13 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
             writer.drop(block)
             return None
     return writer.finish(wire, block)
+
+
+def _has_format_word(source: Source) -> bool:
+    """Whether the audio fits the older form, which is Chat's."""
+    kind = source.media_type or ""
+    known = kind in media.AUDIO_TYPES.values() or kind.startswith("audio/x-")
+    return known and source.data is not None and source.file_id is None
 
 
 def _write_text(block: Text, writer: Writer, from_model: bool) -> JsonObject:

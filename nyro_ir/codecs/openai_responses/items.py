@@ -41,7 +41,8 @@ def read_item(wire: JsonObject) -> ContentBlock:
     if kind in _CALLS:
         block = _read_call(wire, _CALLS[kind])
     elif kind in _OUTPUTS:
-        block = ToolResult(need(wire, "call_id", str), kind=_OUTPUTS[kind])
+        block = ToolResult("", kind=_OUTPUTS[kind])
+        block.tool_use_id = take_text(block, wire, "call_id", ME)
         block.content = read_content(wire, "output", block, read_input_part, ME)
     elif kind == "reasoning":
         block = _read_reasoning(wire)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from itertools import groupby
 
+from nyro_ir.carriers import opaque_value
 from nyro_ir.codecs.openai_responses.content import is_part, read_input_part, read_output_part, write_part
 from nyro_ir.codecs.openai_responses.items import read_item, write_item
 from nyro_ir.codecs.openai_responses.response import ITEM, write_output
@@ -73,7 +74,7 @@ def _read_input(wire: JsonObject) -> Message:
 def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
     request = original if writer.exact else with_effort(repair(original, writer, _LIMITS), original, writer)
     body = _ROWS.write({}, request, writer)
-    messages = request.messages
+    messages = request.messages if writer.source in (None, ME) else _detached(request.messages, body, writer)
     if len(request.system) == 1 and isinstance(request.system[0], Text):
         body["instructions"] = request.system[0].text
     elif request.system:
@@ -95,6 +96,24 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
     if request.stream:
         body["stream"] = True
     return "/v1/responses", {}, writer.finish(body, request)
+
+
+def _detached(messages: list[Message], body: JsonObject, writer: Writer) -> list[Message]:
+    """The API refuses a stored reasoning item whose follower has lost its id, as it has in any other client.
+
+    So the items are sent as never stored where they are encrypted, and otherwise without their ids.
+    """
+    named = [block for message in messages for block in message.content if isinstance(block, Reasoning) and block.id]
+    if not named or (all(map(opaque_value, named)) and body.setdefault("store", False) is False):
+        return messages
+
+    def unnamed(block: ContentBlock) -> ContentBlock:
+        if not isinstance(block, Reasoning) or not block.id:
+            return block
+        writer.lose(block, "id", "the API would look for the item that followed it, whose id is gone")
+        return writer.amend(block, id=None)
+
+    return [writer.amend(message, content=list(map(unnamed, message.content))) for message in messages]
 
 
 def _write_message(message: Message, writer: Writer) -> list[JsonObject]:

@@ -84,7 +84,7 @@ def read_envelope(status: int, body: Any, origin: Protocol, classify: Classifier
             return AiError(by_status(status, ""), "" if body is None else dumps_text(body), status)
         rest = {key: value for key, value in body.items() if value is not message} if type(body) is dict else {}
         return AiError(by_status(status, ""), message, status, extra=rest, origin=origin)
-    message = detail.pop("message") if type(detail.get("message")) is str else ""
+    message = detail.pop("message") if word(detail, "message") else ""
     kind = classify(status if status >= 400 else status_in(detail), detail, message)
     return AiError(kind, message, status, extra=body, origin=origin)
 
@@ -103,7 +103,7 @@ def replayed(error: AiError, target: Protocol, classify: Classifier) -> tuple[in
     if classify(status or status_in(body["error"]), body["error"], error.message) != error.root_kind:
         return None
     if error.message:
-        body["error"] = {"message": error.message, **body["error"]}
+        body["error"] = {"message": ""} | body["error"] | {"message": error.message}
     return status or status_for(error), body
 
 

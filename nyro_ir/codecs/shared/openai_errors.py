@@ -63,8 +63,14 @@ def read(status: int, body: Any, origin: Protocol) -> AiError:
     return read_envelope(status, body, origin, classify)
 
 
-def write(error: AiError) -> tuple[int, JsonObject]:
-    if error.origin is not None and error.origin in OPENAI and (own := replayed(error, error.origin, classify)):
+def write(error: AiError, target: Protocol) -> tuple[int, JsonObject]:
+    own = replayed(error, error.origin, classify) if error.origin is not None and error.origin in OPENAI else None
+    if own is not None and error.origin == target:
         return own
     kind, code = _TYPES_AND_CODES[error.root_kind]
-    return status_for(error), {"error": {"message": error.message, "type": kind, "param": None, "code": code}}
+    detail = {"message": error.message, "type": kind, "param": None, "code": code}
+    if own is None:
+        return status_for(error), {"error": detail}
+    # The two protocols share their words, but a host or an event may have left out what a client requires.
+    words = {key: text for key in ("type", "param", "code") if (text := word(own[1]["error"], key))}
+    return own[0], {"error": detail | words}

@@ -8,7 +8,7 @@ from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import ContentBlock, Media
 from nyro_ir.exceptions import Untranslatable
 from nyro_ir.ext import AnthropicExt, GoogleExt, OpenAIResponsesExt
-from nyro_ir.protocol import GEMINI, OPENAI, RESPONSES
+from nyro_ir.protocol import ANTHROPIC, GEMINI, OPENAI, RESPONSES
 from nyro_ir.request import AiRequest, GenerationConfig, ResponseFormat
 from nyro_ir.schemas import meets_strict_mode, to_json_schema
 
@@ -57,11 +57,18 @@ def _refuse_vendor_state(request: AiRequest, writer: Writer) -> None:
         fields = ("previous_response_id", "conversation", "prompt")
     elif isinstance(ext, GoogleExt) and writer.target != GEMINI:
         fields = ("cached_content",)
-    for field in fields:
-        if getattr(ext, field):
-            raise Untranslatable(
-                f"{field} names a part of the prompt that is kept where {writer.target} cannot read it"
-            )
+    named = [field for field in fields if getattr(ext, field)]
+    if request.vendor.protocol in (ANTHROPIC, GEMINI) and request.vendor.protocol != writer.target:
+        named += [key for key, value in request.vendor.passthrough_safe.items() if _continues(key, value)]
+    if named:
+        raise Untranslatable(f"{named[0]} names a part of the prompt that is kept where {writer.target} cannot read it")
+
+
+def _continues(key: str, value: object) -> bool:
+    inner = value if type(value) is dict else {}
+    if key == "thread":
+        return inner.get("type") == "continue"
+    return bool(inner.get("token") if key == "resumption" else key == "continuation_token" and value)
 
 
 def _generation(generation: GenerationConfig, writer: Writer, limits: Limits) -> GenerationConfig:

@@ -6,8 +6,9 @@ from nyro_ir.codecs.shared.reading import hints, keep, take_object, wrong_type
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.homing import JsonType, Row, table
 from nyro_ir.jsonio import JsonObject
+from nyro_ir.losses import shares_bag_value
 from nyro_ir.node import Node
-from nyro_ir.protocol import GEMINI, Protocol, same_vendor
+from nyro_ir.protocol import GEMINI, Protocol
 from nyro_ir.request import AiRequest
 from nyro_ir.response import AiResponse, Usage
 
@@ -72,9 +73,8 @@ class Rows:
                     value = getattr(node, name)
                     if value is not None:
                         wire[key] = value
-        bag = root.vendor.passthrough_safe
-        if bag and same_vendor(writer.source, self._protocol):
-            for name, value in bag.items():
+        for name, value in root.vendor.passthrough_safe.items():
+            if shares_bag_value(writer.source, self._protocol, name, value):
                 if name in self._bag:
                     wire[self._bag[name]] = value
                 elif writer.source == self._protocol and not self._at and name not in self._homed_bag_keys:

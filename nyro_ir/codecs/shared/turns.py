@@ -139,7 +139,7 @@ class Turns:
         """Reasoning and signatures go back to their issuer, and to nobody else."""
         writer, target = self._writer, self._writer.target
         if carriers.has_carrier(blocks):
-            blocks = [writer.derive(block, original) for block, original in carriers.unpack(blocks)]
+            blocks = [writer.derive(block, original) for block, original in carriers.unpack(blocks, target)]
         kept = []
         for block in blocks:
             if isinstance(block, Reasoning):
