@@ -18,6 +18,13 @@ def read(path: Path, limit: int = MAX_BYTES) -> bytes:
     return data
 
 
+def read_text(path: Path) -> str:
+    try:
+        return read(path).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise SetupError(f"{path}: not UTF-8 text") from None
+
+
 def write(path: Path, data: bytes) -> None:
     """Replaces a file in one step, so that nobody reads half of it. A pipe or a device is written in place."""
     try:

@@ -52,12 +52,13 @@ class Result(msgspec.Struct, omit_defaults=True):
 
 
 class KnownFailure(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """An entry of a known-failures file. `case` and `route` are globs."""
+    """An entry of a known-failures file. `case`, `route` and `mode` are globs."""
 
     rule: str
     reason: Annotated[str, msgspec.Meta(min_length=1)]
     case: str = "*"
     route: str = "*"
+    mode: str = "*"
 
 
 class Report(msgspec.Struct, omit_defaults=True):

@@ -29,6 +29,14 @@ class Route(NamedTuple):
 
 ROUTES = tuple(Route(client, upstream) for client in Protocol for upstream in Protocol)
 
+MODELS = {
+    CHAT: "gpt-5-mini",
+    RESPONSES: "gpt-5-mini",
+    ANTHROPIC: "claude-sonnet-4-5",
+    GEMINI: "gemini-3-flash-preview",
+}
+"""The model that stands for each protocol, where nobody has named one."""
+
 _ENDINGS = {
     "/chat/completions": CHAT,
     "/responses": RESPONSES,

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from nyro_conformance.cli import convert, diff, drift, import_, lint, regen, report, run, selftest
+from nyro_conformance.cli import convert, corpus, diff, drift, import_, lint, report, run, selftest, show, targets
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.reports.plain import printable
 
@@ -17,6 +17,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run.run)
+app.command()(show.show)
+app.command()(targets.init)
+app.command()(targets.probe)
+app.command()(targets.serve)
 app.command()(report.report)
 app.command()(diff.diff)
 app.command()(lint.lint)
@@ -24,7 +28,10 @@ app.command("import")(import_.import_)
 app.command()(convert.convert)
 app.command()(drift.drift)
 app.command()(drift.bump)
-app.command()(regen.regen)
+app.command()(corpus.cases)
+app.command()(corpus.rules)
+app.command()(corpus.export)
+app.command()(corpus.regen)
 app.command()(selftest.selftest)
 
 

@@ -1,11 +1,12 @@
 """Cases on disk. A wire file beside `case.json` is authored, and stands in for the generated one in `wire/`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from nyro_conformance import files
 from nyro_conformance.corpus.case import FORMAT, Case, Golden, case_schema
 from nyro_conformance.corpus.generation import generate
+from nyro_conformance.corpus.manifest import manifest
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.pointers import dig
@@ -34,14 +35,14 @@ def load_corpora(folders: Iterable[Path]) -> list[Golden]:
     return list({golden.id: golden for root in (GOLDEN, *folders) for golden in load_corpus(root)}.values())
 
 
-def outdated(root: Path = GOLDEN) -> dict[Path, bytes | None]:
-    """The generated files that differ from what they should be, each with its right content or None if it is stale."""
-    wanted: dict[Path, bytes | None] = dict.fromkeys(root.glob("cases/**/wire/*"))
-    wanted[root / "case.schema.json"] = pretty(case_schema())
+def generated_files(root: Path, snapshots: Sequence[str]) -> dict[Path, bytes]:
+    wanted, goldens, authored = {root / "case.schema.json": pretty(case_schema())}, [], {}
     for case_id, folder, case in _cases(root):
-        generated = _generated(case_id, folder, case).items()
-        wanted |= {folder / "wire" / name: data for name, data in generated if not (folder / name).exists()}
-    return {path: data for path, data in sorted(wanted.items()) if not path.exists() or files.read(path) != data}
+        generated, own = _generated(case_id, folder, case), _wire_files(folder)
+        wanted |= {folder / "wire" / name: data for name, data in generated.items() if name not in own}
+        goldens.append(Golden(case_id, case, generated | own))
+        authored[case_id] = list(own)
+    return wanted | {root / "manifest.json": manifest(goldens, authored, snapshots)}
 
 
 def _cases(root: Path) -> Iterator[tuple[str, Path, Case]]:

@@ -7,16 +7,11 @@ from msgspec.structs import replace
 
 import nyro_ir as ir
 from nyro_conformance.corpus.case import Case, Golden, Script
+from nyro_conformance.routes import MODELS
 from nyro_ir.codecs.shared.ids import digest
 from nyro_ir.jsonio import pretty
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
-_MODELS = {
-    CHAT: "gpt-5-mini",
-    RESPONSES: "gpt-5-mini",
-    ANTHROPIC: "claude-sonnet-4-5",
-    GEMINI: "gemini-3-flash-preview",
-}
 _ID_PREFIXES = {CHAT: "chatcmpl-", RESPONSES: "resp_", ANTHROPIC: "msg_", GEMINI: "gen"}
 _CREATED = 1767225600
 _PING = b'event: ping\ndata: {"type":"ping"}\n\n'
@@ -26,7 +21,7 @@ def generate(case_id: str, case: Case) -> dict[str, bytes]:
     """Raises `Untranslatable` if one of the case's clients cannot ask its question."""
     files = {}
     for protocol in case.clients:
-        request = replace(case.request, model=case.request.model or _MODELS[protocol], stream=False)
+        request = replace(case.request, model=case.request.model or MODELS[protocol], stream=False)
         files[f"{protocol}.request.json"] = pretty(ir.encode_request(protocol, request).body)
     for protocol in case.upstreams:
         files |= generate_answers(case_id, case, protocol)
@@ -65,7 +60,7 @@ def _named(answer: ir.AiResponse, case_id: str, protocol: Protocol) -> ir.AiResp
     return replace(
         answer,
         id=answer.id or _ID_PREFIXES[protocol] + digest(case_id),
-        model=answer.model or _MODELS[protocol],
+        model=answer.model or MODELS[protocol],
         vendor=replace(answer.vendor, passthrough_safe=bag),
     )
 

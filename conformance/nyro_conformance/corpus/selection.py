@@ -24,9 +24,22 @@ def select_cases(goldens: Sequence[Golden], globs: Sequence[str]) -> list[Golden
     return [golden for golden in goldens if not globs or matches(golden.id, globs)]
 
 
-def expand(goldens: Sequence[Golden], routes: Sequence[Route] = ROUTES) -> list[Check]:
+def one_case(goldens: Sequence[Golden], name: str) -> Golden:
+    first, *others = select_cases(goldens, [name])
+    if others:
+        raise SetupError(f"{name!r} matches {len(others) + 1} cases, and one is needed")
+    return first
+
+
+def shard(checks: Sequence[Check], number: int, count: int) -> list[Check]:
+    """Both modes of a case on a route stay together, so that a shard can tell when a known failure is gone."""
+    places = {key: place for place, key in enumerate(dict.fromkeys(check.key[:2] for check in checks))}
+    return [check for check in checks if places[check.key[:2]] % count == number - 1]
+
+
+def expand(goldens: Sequence[Golden], routes: Sequence[Route] = ROUTES, snapshot: str | None = None) -> list[Check]:
     return [
-        Check(golden, route, mode)
+        Check(golden, route, mode, snapshot)
         for golden in goldens
         for route in routes
         if route.client in golden.case.clients and route.upstream in golden.case.upstreams

@@ -9,6 +9,7 @@ from nyro_conformance.corpus.case import Golden
 from nyro_conformance.exchange import UpstreamCall
 
 _GATHERING_SECONDS = 1
+_LONGEST_WAIT = 60
 
 
 async def happens(event: asyncio.Event, seconds: float) -> bool:
@@ -37,14 +38,29 @@ class Crowd:
 class Booking:
     golden: Golden
     crowd: Crowd
-    patience: float
-    """How long a held stream waits for the gateway, in seconds."""
+    timeout: float
     nonce: str = field(default_factory=lambda: "nyro" + secrets.token_hex(8))
     calls: list[UpstreamCall] = field(default_factory=list)
     heard: asyncio.Event = field(default_factory=asyncio.Event)
     """The client has the text that the stream is held for."""
     released: asyncio.Event = field(default_factory=asyncio.Event)
     """A held stream is over."""
+    _deadline: asyncio.Timeout | None = None
+
+    @property
+    def patience(self) -> float:
+        """How long a held stream waits for the gateway, in seconds."""
+        return self.timeout / 3
+
+    def start_waiting(self) -> asyncio.Timeout:
+        self._deadline = asyncio.timeout(self.timeout)
+        return self._deadline
+
+    def allow_retry(self, after: float) -> None:
+        """A gateway that waits as it was told to, and then tries again, is not late."""
+        if self._deadline is not None:
+            with suppress(RuntimeError):  # The client has its answer already.
+                self._deadline.reschedule(asyncio.get_running_loop().time() + min(after, _LONGEST_WAIT) + self.timeout)
 
     def client_has(self, body: bytearray) -> bool:
         """Notes what has reached the client, and says whether it hangs up now."""

@@ -33,7 +33,7 @@ async def send(
     client: httpx2.AsyncClient,
     address: Address,
     request: Request,
-    timeout: float,
+    deadline: asyncio.Timeout,
     has_enough: Callable[[bytearray], bool] = lambda _: False,
 ) -> Reply:
     """`has_enough` is shown the body as it grows, and may have the client hang up."""
@@ -42,7 +42,7 @@ async def send(
     headers = {"accept-encoding": "gzip"} | request.headers | dict(address.headers)
     content = gzip.compress(request.body) if "content-encoding" in request.headers else request.body
     try:
-        async with asyncio.timeout(timeout), client.stream("POST", url, headers=headers, content=content) as response:
+        async with deadline, client.stream("POST", url, headers=headers, content=content) as response:
             reply.status, reply.headers = response.status_code, kept_headers(response.headers)
             encoding = reply.headers.get("content-encoding", "").lower()
             # Only so much is inflated as the cap allows, however well it was compressed.

@@ -9,7 +9,7 @@ from nyro_conformance.results import Message, Outcome, Result
 _KEPT_BYTES = 1 << 18
 
 
-def grade(check: Check, exchange: Exchange, *, strict: bool) -> Result:
+def grade(check: Check, exchange: Exchange, *, strict: bool, keep_messages: bool = False) -> Result:
     try:
         findings, declined = judge(check, exchange)
     except Exception as error:
@@ -19,19 +19,20 @@ def grade(check: Check, exchange: Exchange, *, strict: bool) -> Result:
         return result
     failed = any(strict or finding.level == MUST for finding in findings)
     outcome = Outcome.FAIL if failed else Outcome.DECLINED if declined else Outcome.PASS
-    messages = _messages(exchange) if findings else []
-    return Result(check.golden.id, str(check.route), check.mode, outcome, findings, messages=messages)
+    messages = _messages(exchange) if findings or keep_messages else []
+    return Result(*check.key, outcome, findings, messages=messages, retries=max(0, len(exchange.calls) - 1))
 
 
 def ungraded(check: Check, outcome: Outcome, reason: str) -> Result:
-    return Result(check.golden.id, str(check.route), check.mode, outcome, [], reason)
+    return Result(*check.key, outcome, [], reason)
 
 
 def _messages(exchange: Exchange) -> list[Message]:
     messages = [_message("client", "gateway", exchange.request)]
     for call in exchange.calls[-1:]:
         messages += [_message("gateway", "upstream", call.request), _message("upstream", "gateway", call.reply)]
-    return [*messages, _message("gateway", "client", exchange.reply)]
+    messages.append(_message("gateway", "client", exchange.reply))
+    return messages + (_messages(exchange.sequel) if exchange.sequel else [])
 
 
 def _message(sender: str, receiver: str, message: Request | Reply) -> Message:

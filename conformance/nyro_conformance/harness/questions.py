@@ -1,7 +1,7 @@
 """The request that a check sends: the case's wire file, edited with no codec."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
 
@@ -20,29 +20,33 @@ _BETA = "anthropic-beta"
 
 def ask(check: Check, model: str, nonce: str, media_url: str) -> tuple[Request, bool]:
     """The request, and whether it had a user text to hold the nonce."""
-    client, streamed = check.route.client, check.mode == Mode.STREAM
-    ingress = check.golden.case.request.vendor.ingress
+    client, case = check.route.client, check.golden.case
     body = loads(check.golden.files[f"{client}.request.json"].replace(MEDIA_URL.encode(), media_url.encode()))
-    headers = {"content-type": "application/json"}
-    if client == GEMINI:
-        form = "" if ingress.get("alt") == "json" else "?alt=sse"
-        method = f"streamGenerateContent{form}" if streamed else "generateContent"
-        path = f"/v1beta/models/{quote(model)}:{method}"
-    else:
-        path, body["model"] = _PATHS[client], model
-        body.pop("stream", None)
-        options = body.pop("stream_options", None)
-        if streamed:
-            body["stream"] = True
-            if client == CHAT:
-                options = {"include_usage": True} | (options or {})
-            body |= {"stream_options": options} if options else {}
-    if client == ANTHROPIC:
-        headers |= {"anthropic-version": "2023-06-01"} | ({_BETA: ingress[_BETA]} if _BETA in ingress else {})
-    if check.golden.case.script.gzip == "request":
-        headers["content-encoding"] = "gzip"
     marked = _mark(client, body, nonce)
-    return Request(path, headers, dumps(body)), marked
+    request = addressed(client, body, model, check.mode, case.request.vendor.ingress)
+    if case.script.gzip == "request":
+        request.headers["content-encoding"] = "gzip"
+    return request, marked
+
+
+def addressed(protocol: Protocol, body: JsonObject, model: str, mode: Mode, ingress: Mapping[str, str]) -> Request:
+    """A body with the path, headers and members that name its model and its mode."""
+    headers = {"content-type": "application/json"}
+    if protocol == GEMINI:
+        form = "" if ingress.get("alt") == "json" else "?alt=sse"
+        method = f"streamGenerateContent{form}" if mode == Mode.STREAM else "generateContent"
+        return Request(f"/v1beta/models/{quote(model)}:{method}", headers, dumps(body))
+    body["model"] = model
+    body.pop("stream", None)
+    options = body.pop("stream_options", None)
+    if mode == Mode.STREAM:
+        body["stream"] = True
+        if protocol == CHAT:
+            options = {"include_usage": True} | (options or {})
+        body |= {"stream_options": options} if options else {}
+    if protocol == ANTHROPIC:
+        headers |= {"anthropic-version": "2023-06-01"} | ({_BETA: ingress[_BETA]} if _BETA in ingress else {})
+    return Request(_PATHS[protocol], headers, dumps(body))
 
 
 def credentials(client: Protocol, auth: Auth | None, key: str) -> tuple[dict[str, str], dict[str, str]]:

@@ -11,18 +11,17 @@ from pathlib import Path
 
 import httpx2
 
-from nyro_conformance.corpus.case import MEDIA_URL, Check
-from nyro_conformance.corpus.generation import small_talk, without_quirks
+from nyro_conformance.corpus.case import Check
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.exchange import Exchange, Request
-from nyro_conformance.harness.booking import Booking, Crowd
+from nyro_conformance.exchange import Reply, Request
+from nyro_conformance.harness.booking import Booking
 from nyro_conformance.harness.client import Address, open_client, send, status_of
 from nyro_conformance.harness.process import GatewayProcess, free_port, launched
-from nyro_conformance.harness.questions import ask, credentials
+from nyro_conformance.harness.questions import credentials
 from nyro_conformance.harness.secrets import Secrets
-from nyro_conformance.harness.sequels import second_request
+from nyro_conformance.harness.stage import Stage
 from nyro_conformance.harness.target import Client, Target, fill
-from nyro_conformance.harness.upstream import ScriptedUpstream, serving
+from nyro_conformance.harness.upstream import serving
 
 _NO_KEY = "no-key"
 _POLL_SECONDS = 0.05
@@ -30,10 +29,8 @@ _ATTACH_SECONDS = 5
 
 
 @dataclass
-class Rig:
-    target: Target
+class Rig(Stage):
     variables: dict[str, str]
-    upstream: ScriptedUpstream
     client: httpx2.AsyncClient
     secrets: Secrets
     key: str
@@ -43,50 +40,18 @@ class Rig:
     def url(self) -> str:
         return fill(self.target.url, self.variables).rstrip("/")
 
-    async def exchange(self, check: Check, *, alone: bool = False) -> Exchange | None:
-        """All that a check sends and gets. None if it can only be matched to its calls while it runs `alone`."""
-        case = check.golden.case
-        crowd = Crowd(1 if alone else case.script.crowd)
-        made = await asyncio.gather(*(self._converse(check, crowd, alone) for _ in range(crowd.size)))
-        first, *others = made
-        if first is None or None in others:
-            return None
-        first.copies += filter(None, others)
-        if case.tolerance:
-            first.control = await self.exchange(check._replace(golden=without_quirks(check.golden)), alone=alone)
-        return first
-
-    async def _converse(self, check: Check, crowd: Crowd, alone: bool) -> Exchange | None:
-        case, unmarked_before = check.golden.case, self.upstream.unmarked_calls
-        with self.upstream.booked(check.golden, crowd, self.target.timeout / 3, alone=alone) as booking:
-            model = self.target.upstreams[check.route.upstream].model
-            request, marked = ask(check, model, booking.nonce, self.upstream.media_url)
-            if not (marked or alone):
-                return None
-            first = await self._turn(check, booking, request)
-            if not (first.calls or alone) and self.upstream.unmarked_calls > unmarked_before:
-                return None
-            if first.calls and first.reply.is_success and first.reply.failure is None:
-                first.copies = [await self._turn(check, booking, request) for _ in range(case.script.repeats - 1)]
-                if case.sequel and (second := second_request(check.route.client, case.sequel, first)):
-                    booking.golden = small_talk()
-                    first.sequel = await self._turn(check, booking, second)
-        return first
-
-    async def _turn(self, check: Check, booking: Booking, request: Request) -> Exchange:
+    async def send(self, check: Check, booking: Booking, request: Request) -> Reply:
         client = self.target.clients.get(check.route.client, Client())
         headers, query = credentials(check.route.client, client.auth, self.key)
         for name, value in self.target.upstreams[check.route.upstream].headers.items():
             headers[name.lower()] = fill(value, self.variables)
         address = Address(self.url + client.prefix.rstrip("/"), headers, query)
-        calls = booking.calls = []
-        reply = await send(self.client, address, request, self.target.timeout, booking.client_has)
+        reply = await send(self.client, address, request, booking.start_waiting(), booking.client_has)
         await booking.settled()
-        for call in calls:
+        for call in booking.calls:
             call.request.body = self.secrets.hide_in_body(call.request.body, request.body)
-        reply.body = self.secrets.hide_in_body(reply.body, b"".join(call.reply.body for call in calls))
-        stand_ins = {booking.nonce: "", self.upstream.media_url: MEDIA_URL}
-        return Exchange(request, reply, calls, stand_ins, booking.nonce)
+        reply.body = self.secrets.hide_in_body(reply.body, b"".join(call.reply.body for call in booking.calls))
+        return reply
 
     def ending(self) -> str | None:
         return self.process.ending() if self.process else None
@@ -127,7 +92,7 @@ async def rigged(target: Target) -> AsyncIterator[Rig]:
             "python": sys.executable,
         }
         client = await stack.enter_async_context(open_client())
-        rig = Rig(target, variables, upstream, client, secrets, target.api_key() or _NO_KEY)
+        rig = Rig(target, upstream, variables, client, secrets, target.api_key() or _NO_KEY)
         if target.start:
             if "${port}" not in target.url and await status_of(client, rig.url, 1) is not None:
                 raise rig.failure(f"was not started, because something else already answers at {rig.url}")

@@ -49,6 +49,7 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
     ready: str = "/"
     ready_timeout: Seconds = 60
     timeout: Seconds = 15
+    cooldown_timeout: Seconds = 120
     concurrency: Annotated[int, msgspec.Meta(ge=1, le=256)] = 8
     upstream_port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 0
     upstream_bind: str = "127.0.0.1"
@@ -84,12 +85,10 @@ def load_target(preset_or_path: str) -> Target:
     if not path.exists():
         raise SetupError(f"{path}: no such file, and no such preset ({', '.join(presets())})")
     try:
-        table = tomllib.loads(files.read(path).decode("utf-8-sig"))
+        table = tomllib.loads(files.read_text(path))
         if table.get("format", FORMAT) != FORMAT:
             raise ValueError(f"this release reads format {FORMAT} of a target file, not {table['format']!r}")
         return _checked(table)
-    except UnicodeDecodeError:
-        raise SetupError(f"{path}: not UTF-8 text") from None
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise SetupError(f"{path}: {str(error).replace('`$.', '`')}") from None
 

@@ -1,19 +1,18 @@
 """The scripted upstream: all four protocols on one port, with any key."""
 
 import mimetypes
-import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 from aiohttp import web
 
-from nyro_conformance.corpus.case import CALLER, Golden
-from nyro_conformance.exceptions import SetupError
+from nyro_conformance.corpus.case import CALLER, MEDIA_URL, Golden
 from nyro_conformance.exchange import NONCE, Failure, Reply, Request, UpstreamCall
 from nyro_conformance.harness.booking import Booking, Crowd
 from nyro_conformance.harness.delivery import deliver
-from nyro_conformance.harness.playback import play
+from nyro_conformance.harness.playback import Playback, play
 from nyro_conformance.harness.secrets import kept_headers, without_key
+from nyro_conformance.listening import listening
 from nyro_conformance.location import served_media
 from nyro_conformance.routes import protocol_at
 from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
@@ -23,9 +22,8 @@ _MAX_CALLS = 20
 
 
 class ScriptedUpstream:
-    def __init__(self, url: str) -> None:
-        self.url = url
-        self.media_url = f"{url}/media/"
+    def __init__(self) -> None:
+        self.url = MEDIA_URL.removesuffix("/media/")
         self.unmarked_calls = 0
         """Calls that had lost their nonce."""
         self.standing: Golden | None = None
@@ -33,10 +31,13 @@ class ScriptedUpstream:
         self._bookings: dict[str, Booking] = {}
         self._alone: Booking | None = None
 
+    @property
+    def media_url(self) -> str:
+        return f"{self.url}/media/"
+
     @contextmanager
-    def booked(self, golden: Golden, crowd: Crowd, patience: float, *, alone: bool = False) -> Iterator[Booking]:
+    def booked(self, booking: Booking, *, alone: bool = False) -> Iterator[Booking]:
         """A check that runs `alone` also gets the calls that have no nonce."""
-        booking = Booking(golden, crowd, patience)
         self._bookings[booking.nonce] = booking
         self._alone = booking if alone else None
         try:
@@ -59,22 +60,28 @@ class ScriptedUpstream:
         booking = self._booking_for(request)
         if booking is None or len(booking.calls) >= _MAX_CALLS:
             return _refusal(protocol, "No check is waiting for this call.")
-        playback, script = play(booking.golden, protocol, request), booking.golden.case.script
-        if script.crowd > 1:
-            playback.chunks[:] = [chunk.replace(CALLER.encode(), booking.nonce.encode()) for chunk in playback.chunks]
-        failure = Failure.ABORTED if script.abort and playback.streamed else None
-        call = UpstreamCall(
-            protocol, request, Reply(playback.status, playback.headers, b"".join(playback.chunks), failure)
-        )
-        booking.calls.append(call)
-        return await deliver(http, playback, booking, call)
+        playback = play_booked(booking, protocol, request)
+        return await deliver(http, playback, booking, booking.calls[-1])
 
     def _booking_for(self, request: Request) -> Booking | None:
         nonces = [nonce.decode().lower() for nonce in NONCE.findall(request.body)]
         self.unmarked_calls += not nonces
         # If a gateway lets earlier requests seep into this one, its own nonce is the last.
         booking = next(filter(None, map(self._bookings.get, reversed(nonces))), None) if nonces else self._alone
-        return Booking(self.standing, Crowd(1), patience=0) if booking is None and self.standing else booking
+        return Booking(self.standing, Crowd(1), timeout=0) if booking is None and self.standing else booking
+
+
+def play_booked(booking: Booking, protocol: Protocol, request: Request) -> Playback:
+    """The answer to a call, which is recorded with it."""
+    playback, case = play(booking.golden, protocol, request), booking.golden.case
+    if case.script.crowd > 1:
+        playback.chunks[:] = [chunk.replace(CALLER.encode(), booking.nonce.encode()) for chunk in playback.chunks]
+    if case.answer.error is not None:
+        booking.allow_retry(case.answer.error.retry_after or 0)
+    failure = Failure.ABORTED if case.script.abort and playback.streamed else None
+    reply = Reply(playback.status, playback.headers, b"".join(playback.chunks), failure)
+    booking.calls.append(UpstreamCall(protocol, request, reply))
+    return playback
 
 
 def _refusal(protocol: Protocol, message: str) -> web.Response:
@@ -85,19 +92,9 @@ def _refusal(protocol: Protocol, message: str) -> web.Response:
 @asynccontextmanager
 async def serving(port: int = 0, bind: str = "127.0.0.1", host: str | None = None) -> AsyncIterator[ScriptedUpstream]:
     """`host` is the name by which others reach it, if that is not the bind address."""
-    family = socket.AF_INET6 if ":" in bind else socket.AF_INET
-    try:
-        listener = socket.create_server((bind, port), family=family, backlog=1024)
-    except OSError as error:
-        raise SetupError(f"the scripted upstream cannot listen on {bind}, port {port}: {error.strerror}") from None
-    host = host or (f"[{bind}]" if family == socket.AF_INET6 else bind)
-    upstream = ScriptedUpstream(f"http://{host}:{listener.getsockname()[1]}")
+    upstream = ScriptedUpstream()
     app = web.Application(client_max_size=MAX_BYTES)
     app.router.add_route("*", "/{path:.*}", upstream.handle)
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-    await runner.setup()
-    try:
-        await web.SockSite(runner, listener).start()
+    async with listening(app, port, bind) as url:
+        upstream.url = f"http://{host}:{url.rpartition(':')[2]}" if host else url
         yield upstream
-    finally:
-        await runner.cleanup()

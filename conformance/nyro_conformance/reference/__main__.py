@@ -2,7 +2,9 @@
 
 import argparse
 
-from nyro_conformance.reference.server import serve
+from aiohttp import web
+
+from nyro_conformance.reference.server import application
 from nyro_conformance.reference.variants import chooser
 
 parser = argparse.ArgumentParser(description="Serve the reference gateway on loopback.")
@@ -12,4 +14,5 @@ parser.add_argument("--variant", help="a faulty or benign variant to serve in it
 arguments = parser.parse_args()
 if chooser(arguments.variant)(None) is None:
     parser.error(f"there is no variant {arguments.variant!r}")
-serve(arguments.upstream, arguments.port, chooser(arguments.variant))
+app = application(arguments.upstream, chooser(arguments.variant))
+web.run_app(app, host="127.0.0.1", port=arguments.port, access_log=None, shutdown_timeout=1, handler_cancellation=True)

@@ -18,8 +18,11 @@ _OF_ONE_HOP = frozenset(
 )
 
 
-def serve(upstream_url: str, port: int, choose: Callable[[str | None], Gateway | None]) -> None:
-    """Serves on loopback until a signal ends it. `choose` is given the value of a request's variant header."""
+def application(upstream_url: str, choose: Callable[[str | None], Gateway | None]) -> web.Application:
+    """`choose` is given the value of a request's variant header.
+
+    Run it with handler cancellation, so that a client that hangs up takes the upstream's call with it.
+    """
 
     async def session(app: web.Application) -> AsyncIterator[None]:
         timeout = aiohttp.ClientTimeout(sock_connect=_SILENCE_SECONDS, sock_read=_SILENCE_SECONDS)
@@ -52,8 +55,7 @@ def serve(upstream_url: str, port: int, choose: Callable[[str | None], Gateway |
     app.cleanup_ctx.append(session)
     app.router.add_get("/health", health)
     app.router.add_post("/{path:.*}", handle)
-    # With cancellation, a client that hangs up takes the upstream's call with it.
-    web.run_app(app, host="127.0.0.1", port=port, access_log=None, shutdown_timeout=1, handler_cancellation=True)
+    return app
 
 
 def _end_to_end(message: web.Request | aiohttp.ClientResponse) -> dict[str, str]:

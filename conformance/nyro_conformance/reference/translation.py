@@ -7,16 +7,10 @@ from contextlib import suppress
 import nyro_ir as ir
 from nyro_conformance.pointers import dig
 from nyro_conformance.reference.messages import Answer, Call, Send
+from nyro_conformance.routes import MODELS
 from nyro_ir import AiError, AiErrorKind, Protocol, sse
 from nyro_ir.jsonio import loads
 
-MODELS = {
-    Protocol.OPENAI_CHAT: "gpt-5-mini",
-    Protocol.OPENAI_RESPONSES: "gpt-5-mini",
-    Protocol.ANTHROPIC: "claude-sonnet-4-5",
-    Protocol.GEMINI: "gemini-3-flash-preview",
-}
-"""A client names an upstream protocol as its model, and the upstream is asked for this one."""
 _HOSTED_TOOL = re.compile(r"/ext/(?:(?:server|builtin)_tools/\d+|web_search_options)")
 
 

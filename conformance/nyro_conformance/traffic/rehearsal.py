@@ -5,8 +5,8 @@ from collections import defaultdict
 from itertools import combinations, product
 
 from nyro_conformance.corpus.selection import expand
-from nyro_conformance.harness.runner import run_checks
-from nyro_conformance.harness.target import load_target
+from nyro_conformance.harness.plan import Plan
+from nyro_conformance.harness.runner import Runner
 from nyro_conformance.judge.findings import MUST
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.routes import Route
@@ -23,7 +23,11 @@ def rehearse(drafts: list[Draft]) -> None:
             rules = {finding.rule for finding in result.findings if finding.level == MUST}
             obstacles[result.case][result.route] |= rules or {result.reason or str(result.outcome)}
 
-    asyncio.run(run_checks(load_target("reference"), expand([draft.golden for draft in drafts]), record))
+    async def run() -> None:
+        async with Plan("reference").staged() as stage:
+            await Runner(stage).run(expand([draft.golden for draft in drafts]), record)
+
+    asyncio.run(run())
     for draft in drafts:
         if draft.id in obstacles:
             narrow(draft, obstacles[draft.id])

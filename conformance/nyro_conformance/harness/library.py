@@ -1,0 +1,114 @@
+"""Plain conversion functions in the place of a gateway, so that a library is judged with no server."""
+
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+from nyro_conformance.corpus.case import Check
+from nyro_conformance.exceptions import SetupError
+from nyro_conformance.exchange import Failure, Reply, Request
+from nyro_conformance.harness.booking import Booking
+from nyro_conformance.harness.framing import cut
+from nyro_conformance.harness.playback import Playback
+from nyro_conformance.harness.questions import addressed
+from nyro_conformance.harness.stage import Stage
+from nyro_conformance.harness.target import Target, Upstream
+from nyro_conformance.harness.upstream import ScriptedUpstream, play_booked
+from nyro_conformance.routes import MODELS, Mode, Route
+from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
+from nyro_ir.jsonio import dumps, loads
+from nyro_ir.protocol import GEMINI
+
+
+@dataclass(frozen=True)
+class Library:
+    """Each function takes the source protocol, the target protocol and a message, and may raise to refuse it.
+
+    Bodies are parsed JSON, and a stream is the bytes of its server-sent events. The model's name and the choice to
+    stream are set by the harness.
+    """
+
+    name: str
+    request: Callable[[str, str, Any], Any]
+    response: Callable[[str, str, Any], Any]
+    stream: Callable[[str, str, Iterable[bytes]], Iterable[bytes]] | None = None
+    error: Callable[[str, str, int, Any], tuple[int, Any]] | None = None
+    """From a status and a body to a status and a body."""
+    routes: list[str] = field(default_factory=list)
+
+
+def load_library(reference: str) -> Library:
+    """`reference` is MODULE:NAME, and the module may be in the current folder."""
+    module, _, name = reference.partition(":")
+    sys.path.append("")
+    try:
+        library = getattr(import_module(module), name)
+    except Exception as error:
+        raise SetupError(f"{reference}: cannot be loaded as MODULE:NAME: {error!r}") from None
+    if not isinstance(library, Library):
+        raise SetupError(f"{reference}: not a nyro_conformance.harness.library.Library")
+    return library
+
+
+class LibraryStage(Stage):
+    def __init__(self, library: Library) -> None:
+        upstreams = {protocol: Upstream(model) for protocol, model in MODELS.items()}
+        target = Target(library.name, "", upstreams, routes=library.routes)
+        super().__init__(target, ScriptedUpstream())
+        self._library = library
+
+    def lacks(self, check: Check) -> str | None:
+        case = check.golden.case
+        if check.mode == Mode.STREAM and self._library.stream is None:
+            return "the library has no function for streams"
+        if f"{check.route.upstream}.error.json" in check.golden.files and self._library.error is None:
+            return "the library has no function for errors"
+        script, by_id = case.script, case.sequel is not None and case.sequel.replay == "id"
+        if script.abort or script.hold_for or script.gzip or by_id or "alt" in case.request.vendor.ingress:
+            return "the case needs a server"
+        return super().lacks(check)
+
+    async def send(self, check: Check, booking: Booking, request: Request) -> Reply:
+        client, upstream = check.route
+        try:
+            body = loads(dumps(self._library.request(client.value, upstream.value, loads(request.body))))
+            if upstream == GEMINI:
+                body = {key: value for key, value in body.items() if key not in ("model", "stream")}
+            wire = addressed(upstream, body, MODELS[upstream], check.mode, request.headers)
+        except Exception as error:
+            return _refusal(client, AiErrorKind.INVALID_REQUEST, error)
+        playback = play_booked(booking, upstream, wire)
+        if playback.streamed:
+            return self._stream(check.route, cut(playback.chunks, booking.golden.case.script.split))
+        try:
+            return self._answer(check.route, playback)
+        except Exception as error:
+            return _refusal(client, AiErrorKind.SERVER_ERROR, error)
+
+    def _answer(self, route: Route, playback: Playback) -> Reply:
+        status, content = playback.status, b"".join(playback.chunks)
+        if status == 200 or self._library.error is None:
+            body = self._library.response(route.upstream.value, route.client.value, loads(content))
+        else:
+            is_json = "json" in playback.headers.get("content-type", "json")
+            told = loads(content) if is_json else content.decode()
+            status, body = self._library.error(route.upstream.value, route.client.value, status, told)
+        return Reply(status, playback.headers | {"content-type": "application/json"}, dumps(body))
+
+    def _stream(self, route: Route, chunks: list[bytes]) -> Reply:
+        assert self._library.stream is not None
+        body, failure = bytearray(), None
+        try:
+            for chunk in self._library.stream(route.upstream.value, route.client.value, iter(chunks)):
+                body += chunk
+        except Exception:
+            # A server would drop the connection, which is a way to tell of a broken stream.
+            failure = Failure.ABORTED
+        return Reply(200, {"content-type": "text/event-stream"}, bytes(body), failure)
+
+
+def _refusal(client: Protocol, kind: AiErrorKind, error: Exception) -> Reply:
+    wire = encode_error(client, AiError(kind, repr(error)))
+    return Reply(wire.status, dict(wire.headers), wire.content)

@@ -1,0 +1,74 @@
+"""The turns of a check, whatever stands between the client and the scripted upstream."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from nyro_conformance.corpus.case import MEDIA_URL, Check
+from nyro_conformance.corpus.generation import small_talk, without_quirks
+from nyro_conformance.exceptions import SetupError
+from nyro_conformance.exchange import Exchange, Reply, Request
+from nyro_conformance.harness.booking import Booking, Crowd
+from nyro_conformance.harness.questions import ask
+from nyro_conformance.harness.sequels import second_request
+from nyro_conformance.harness.target import Target
+from nyro_conformance.harness.upstream import ScriptedUpstream
+
+
+@dataclass
+class Stage(ABC):
+    target: Target
+    upstream: ScriptedUpstream
+
+    @abstractmethod
+    async def send(self, check: Check, booking: Booking, request: Request) -> Reply:
+        """The calls that the request causes are added to the booking."""
+
+    def lacks(self, check: Check) -> str | None:
+        """Why a check cannot run here, as far as that is known without trying."""
+        return self.target.lacks(check.route)
+
+    def ending(self) -> str | None:
+        """How the gateway's process ended, if it has."""
+        return None
+
+    def failure(self, what: str) -> SetupError:
+        return SetupError(f"{self.target.name} {what}.")
+
+    async def exchange(self, check: Check, *, alone: bool = False, crowd: Crowd | None = None) -> Exchange | None:
+        """All that a check sends and gets. None if it can only be matched to its calls while it runs `alone`.
+
+        Checks that share a `crowd` get their upstream's answers at the same moment.
+        """
+        case = check.golden.case
+        callers = 1 if alone else case.script.crowd
+        crowd = crowd or Crowd(callers)
+        first, *others = await asyncio.gather(*(self._converse(check, crowd, alone) for _ in range(callers)))
+        if first is None or None in others:
+            return None
+        first.copies += filter(None, others)
+        if case.tolerance:
+            first.control = await self.exchange(check._replace(golden=without_quirks(check.golden)), alone=alone)
+        return first
+
+    async def _converse(self, check: Check, crowd: Crowd, alone: bool) -> Exchange | None:
+        case, unmarked_before = check.golden.case, self.upstream.unmarked_calls
+        with self.upstream.booked(Booking(check.golden, crowd, self.target.timeout), alone=alone) as booking:
+            model = self.target.upstreams[check.route.upstream].model
+            request, marked = ask(check, model, booking.nonce, self.upstream.media_url)
+            if not (marked or alone):
+                return None
+            first = await self._turn(check, booking, request)
+            if not (first.calls or alone) and self.upstream.unmarked_calls > unmarked_before:
+                return None
+            if first.calls and first.reply.is_success and first.reply.failure is None:
+                first.copies = [await self._turn(check, booking, request) for _ in range(case.script.repeats - 1)]
+                if case.sequel and (second := second_request(check.route.client, case.sequel, first)):
+                    booking.golden = small_talk()
+                    first.sequel = await self._turn(check, booking, second)
+        return first
+
+    async def _turn(self, check: Check, booking: Booking, request: Request) -> Exchange:
+        calls = booking.calls = []
+        reply = await self.send(check, booking, request)
+        return Exchange(request, reply, calls, {booking.nonce: "", self.upstream.media_url: MEDIA_URL}, booking.nonce)

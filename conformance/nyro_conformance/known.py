@@ -1,0 +1,167 @@
+"""Known failures: the faults that a maintainer has accepted for now, so that only a change fails a run."""
+
+import json
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec.structs import replace
+
+from nyro_conformance import files
+from nyro_conformance.exceptions import SetupError
+from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.judge.findings import MUST, RULES
+from nyro_conformance.results import KnownFailure, Outcome, Result
+from nyro_conformance.routes import matches
+
+FORMAT = 1
+Key = tuple[str, str, str]
+_HEADING = f"# Faults that do not fail a run. `run --update-known` keeps the list current.\nformat = {FORMAT}\n"
+_ENTRY_START = re.compile(r"^(?=[ \t]*\[\[known\]\])", re.MULTILINE)
+_COMMENTS_AT_END = re.compile(r"(?:^[ \t]*#.*\n)*\Z", re.MULTILINE)
+_WILDCARD = re.compile(r"[*?[]")
+_WIDTH = 120
+
+
+class _Entry(msgspec.Struct, forbid_unknown_fields=True):
+    """Lists stand for every pair of a case and a route."""
+
+    rule: str
+    reason: Annotated[str, msgspec.Meta(min_length=1)]
+    case: str | list[str] = "*"
+    route: str | list[str] = "*"
+    mode: str = "*"
+
+    def failures(self) -> list[KnownFailure]:
+        cases, routes = ([globs] if isinstance(globs, str) else globs for globs in (self.case, self.route))
+        return [KnownFailure(self.rule, self.reason, case, route, self.mode) for case, route in product(cases, routes)]
+
+
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    format: int = FORMAT
+    known: list[_Entry] = []
+
+
+class Known:
+    def __init__(self, text: str = "", name: object = "known failures") -> None:
+        self.text = text
+        try:
+            table = tomllib.loads(text)
+            if table.get("format", FORMAT) != FORMAT:
+                raise ValueError(f"this release reads format {FORMAT} of known failures, not {table['format']!r}")
+            self._entries = msgspec.convert(table, _File).known
+        except (ValueError, msgspec.ValidationError, RecursionError) as error:
+            raise SetupError(f"{name}: {str(error).replace('`$.', '`')}") from None
+        self._by_case: dict[str | None, list[KnownFailure]] = defaultdict(list)
+        """Entries that name one case are found by it, and the rest under None."""
+        for failure in (failure for entry in self._entries for failure in entry.failures()):
+            self._by_case[None if _WILDCARD.search(failure.case) else failure.case.lower()].append(failure)
+
+    @classmethod
+    def load(cls, path: Path) -> "Known":
+        return cls(files.read_text(path), path)
+
+    def covering(self, key: Key) -> list[KnownFailure]:
+        case, route, mode = key
+        globbed = [one for one in self._by_case[None] if matches(case, [one.case])]
+        named = self._by_case.get(case.lower(), [])
+        return [one for one in (*named, *globbed) if matches(route, [one.route]) and matches(mode, [one.mode])]
+
+    def excuse(self, result: Result, *, strict: bool) -> Result:
+        """The result with its known findings marked. It no longer fails if they are all that failed it."""
+        if not result.findings:
+            return result
+        reasons = {one.rule.lower(): one.reason for one in reversed(self.covering(result.key))}
+        findings = [replace(finding, known=reasons.get(finding.rule)) for finding in result.findings]
+        excused = result.outcome == Outcome.FAIL and not _unexcused(findings, strict)
+        return replace(result, findings=findings, outcome=Outcome.KNOWN if excused else result.outcome)
+
+    def stale(self, results: Sequence[Result], left_out: Iterable[Key] = ()) -> list[KnownFailure]:
+        """Entries that none of their checks bears out. One that may occur in a check that was left out is not stale."""
+        tried: dict[KnownFailure, bool] = {}
+        for result in results:
+            rules = {finding.rule for finding in result.findings}
+            for one in self.covering(result.key):
+                tried[one] = tried.get(one, False) or one.rule.lower() in rules or result.outcome == Outcome.ERROR
+        untried = {one for key in left_out for one in self.covering(key)}
+        return [one for one, occurs in tried.items() if not occurs and one not in untried]
+
+    def updated(self, results: Sequence[Result], left_out: Sequence[Key], *, strict: bool) -> "Known":
+        """Entries that still hold keep their text and their comments."""
+        stale = set(self.stale(results, left_out))
+        head, *texts = _with_comments(_ENTRY_START.split(self.text.replace("\r\n", "\n").rstrip() + "\n"))
+        if len(texts) != len(self._entries):
+            head, texts = "", [_written(entry.failures()) for entry in self._entries]
+        parts = [head if head.strip() else _HEADING]
+        for entry, text in zip(self._entries, texts, strict=True):
+            kept = [one for one in entry.failures() if one not in stale]
+            comments = "".join(line for line in text.splitlines(keepends=True) if line.lstrip().startswith("#"))
+            parts.append(text if kept == entry.failures() else comments + _written(kept) if kept else "")
+        parts.append(_written(self._new(results, left_out, strict)))
+        return Known("\n".join(part.strip("\n") + "\n" for part in parts if part.strip()))
+
+    def _new(self, results: Sequence[Result], left_out: Sequence[Key], strict: bool) -> list[KnownFailure]:
+        """Exactly the checks that failed, so that the same fault elsewhere is still news."""
+        modes: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for case, route, mode in (*left_out, *(result.key for result in results)):
+            modes[case, route].add(mode)
+        failed: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+        for result in results:
+            for finding in _unexcused(self.excuse(result, strict=strict).findings, strict):
+                failed[finding.rule, result.case, result.route].add(result.mode)
+        return [
+            KnownFailure(
+                rule,
+                f"Not mended yet. The rule: {RULES[rule].reason}",
+                _WILDCARD.sub(r"[\g<0>]", case),
+                route,
+                "*" if some == modes[case, route] else min(some),
+            )
+            for (rule, case, route), some in sorted(failed.items())
+        ]
+
+
+def _unexcused(findings: Iterable[Finding], strict: bool) -> list[Finding]:
+    return [finding for finding in findings if finding.known is None and (strict or finding.level == MUST)]
+
+
+def _with_comments(blocks: list[str]) -> list[str]:
+    """The comments just above an entry belong to it."""
+    for index in range(len(blocks) - 1):
+        above = _COMMENTS_AT_END.search(blocks[index])
+        assert above is not None
+        blocks[index : index + 2] = blocks[index][: above.start()], above[0] + blocks[index + 1]
+    return blocks
+
+
+def _written(failures: Iterable[KnownFailure]) -> str:
+    """Cases that fail on the same routes share an entry."""
+    routes: dict[tuple[str, str, str, str], list[str]] = defaultdict(list)
+    for one in failures:
+        routes[one.rule, one.reason, one.mode, one.case].append(one.route)
+    cases: dict[tuple[str, str, str, tuple[str, ...]], list[str]] = defaultdict(list)
+    for (rule, reason, mode, case), some in routes.items():
+        cases[rule, reason, mode, tuple(some)].append(case)
+    entries = []
+    for (rule, reason, mode, shared), names in cases.items():
+        members = {"rule": [rule], "reason": [reason], "case": names, "route": list(shared)}
+        members |= {} if mode == "*" else {"mode": [mode]}
+        entries.append("[[known]]\n" + "".join(f"{key} = {_value(values)}\n" for key, values in members.items()))
+    return "\n".join(entries)
+
+
+def _value(texts: list[str]) -> str:
+    # A JSON string is a TOML string, if its non-ASCII characters stay as they are.
+    quoted = [json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f") for text in texts]
+    if len(quoted) == 1:
+        return quoted[0]
+    lines = [" "]
+    for text in quoted:
+        lines += [" "] if len(lines[-1]) + len(text) + 2 > _WIDTH else []
+        lines[-1] += f" {text},"
+    return f"[{lines[0].strip(' ,')}]" if len(lines) == 1 else "[\n" + "\n".join(lines) + "\n]"

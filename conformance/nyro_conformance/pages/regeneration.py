@@ -1,0 +1,19 @@
+"""Every file that is generated and committed."""
+
+from pathlib import Path
+
+from nyro_conformance import files
+from nyro_conformance.corpus.folders import generated_files
+from nyro_conformance.judge.schemas import snapshots
+from nyro_conformance.location import GOLDEN
+from nyro_conformance.pages import homing, rules
+
+
+def outdated(root: Path = GOLDEN) -> dict[Path, bytes | None]:
+    """Those that differ from what they should be, each with its right content, or None if it is stale."""
+    wanted: dict[Path, bytes | None] = dict.fromkeys(root.glob("cases/**/wire/*"))
+    wanted |= generated_files(root, snapshots())
+    # An installed package has no docs.
+    if (docs := root.parent / "docs").is_dir():
+        wanted |= {docs / "homing.md": homing.render().encode(), docs / "rules.md": rules.render().encode()}
+    return {path: data for path, data in sorted(wanted.items()) if not path.exists() or files.read(path) != data}

@@ -1,0 +1,42 @@
+"""llm-babel, judged with no server: nyro-conformance run --target python:examples.llm_babel:LIBRARY"""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from llm_transform import registry
+
+from nyro_conformance.harness.library import Library
+from nyro_conformance.routes import MODELS
+from nyro_conformance.transcript import read_events
+from nyro_ir import Protocol
+
+
+def format_of(protocol: str) -> str:
+    return "anthropic-messages" if protocol == "anthropic" else protocol
+
+
+def request(source: str, target: str, body: Any) -> Any:
+    model = MODELS[Protocol(target)]
+    return registry.materialize(registry.translate(format_of(source), format_of(target), body, model=model))
+
+
+def response(source: str, target: str, body: Any) -> Any:
+    return registry.materialize(registry.translate_response(format_of(source), format_of(target), body))
+
+
+def error(source: str, target: str, status: int, body: Any) -> tuple[int, Any]:
+    return status, registry.materialize(registry.translate_error(format_of(source), format_of(target), body))
+
+
+def stream(source: str, target: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """llm-babel works on parsed events, and leaves their framing to its caller."""
+    events = [event.payload for event in read_events(b"".join(chunks)) if event.payload is not None]
+    for event in registry.materialize(registry.translate_stream(format_of(source), format_of(target), events)):
+        name = f"event: {event['type']}\n" if target in ("anthropic", "openai-responses") else ""
+        yield f"{name}data: {json.dumps(event)}\n\n".encode()
+    if target == "openai-chat":
+        yield b"data: [DONE]\n\n"
+
+
+LIBRARY = Library("llm-babel", request, response, stream, error)
