@@ -25,7 +25,7 @@ class Body:
         raw = message.body.encode("utf-8", "backslashreplace")
         self.value = parsed(raw)
         """For a stream, the list of its events' data. None for plain text."""
-        self.events = [] if self.value is not None or raw.lstrip().startswith(b"{") else read_events(raw)
+        self.events = [] if self.value is not None or raw.lstrip().startswith((b"{", b"[")) else read_events(raw)
         if self.events:
             self.value = [event.payload for event in self.events]
 

@@ -23,9 +23,9 @@ def render_junit(reports: Sequence[Report]) -> str:
                 name=f"{result.case} [{result.route}, {result.mode}]",
             )
             _add_verdict(test, result, seen)
-        for entry in report.stale:
-            test = _add(suite, "testcase", classname=f"{report.target}.known-failures", name=wording.entry_name(entry))
-            _add(test, "failure", [entry.reason], type="stale", message="This known failure no longer occurs.")
+        for rule, entries in tally.stale_by_rule(report).items():
+            test = _add(suite, "testcase", classname=f"{report.target}.known-failures", name=rule)
+            _add(test, "failure", wording.scopes(entries), type="stale", message="This known failure no longer occurs.")
         if notices := tally.notices(report):
             _add(suite, "system-out", notices)
     for element in (root, *root):

@@ -58,8 +58,11 @@ def _gateway(report: Report, groups: Sequence[RuleGroup]) -> Iterator[str]:
         yield from map(_rule, members)
     yield from _list(
         "Known failures that no longer occur",
-        [[_code(wording.entry_name(entry)), _code(entry.reason)] for entry in report.stale],
-        ["Take out of the file", "Reason"],
+        [
+            [_code(rule), _code(wording.listing(wording.scopes(entries))), _code(entries[0].reason)]
+            for rule, entries in tally.stale_by_rule(report).items()
+        ],
+        ["Rule", "Listed for", "Reason"],
     )
     yield from _list(
         "No verdict",

@@ -152,4 +152,4 @@ def _harms_meaning(rule: str) -> bool:
         return rule.startswith(("error.stream.", "error.became-success"))
     # What leaks into a request is refused by the API. What leaks into an answer is read as the answer.
     is_harm = last_word in _HARM_TO_MEANING or (last_word == "leaked" and rule.startswith("response."))
-    return is_harm and not rule.startswith(("stream.", "response.mode."))
+    return is_harm and not rule.startswith(("api.", "schema.", "stream.", "response.mode."))

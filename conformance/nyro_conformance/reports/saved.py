@@ -1,6 +1,7 @@
 """Reports as JSON files, and one report from the shards of a run."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -56,11 +57,15 @@ def merge(reports: Sequence[Report]) -> Report:
         merged[result.key] = _settle(merged.get(result.key, result), result)
     results = sorted(merged.values(), key=lambda one: (one.case, _ROUTE_ORDER.get(one.route, 0), one.mode))
     stale = dict.fromkeys(entry for report in reports for entry in report.stale)
+    breaking: dict[str, list[Result]] = defaultdict(list)
+    for result in results:
+        for finding in result.findings:
+            breaking[finding.rule].append(result)
     return msgspec.structs.replace(
         first,
         results=results,
         partial=any(report.partial for report in reports) and any(one.outcome == Outcome.ERROR for one in results),
-        stale=[entry for entry in stale if not any(_occurs(entry, result) for result in results)],
+        stale=[entry for entry in stale if not any(_covers(entry, one) for one in breaking[entry.rule.lower()])],
     )
 
 
@@ -84,6 +89,6 @@ def _verdict(result: Result) -> tuple[Outcome, set[str]]:
     return result.outcome, {finding.rule for finding in result.findings}
 
 
-def _occurs(entry: KnownFailure, result: Result) -> bool:
-    is_found = any(finding.rule == entry.rule for finding in result.findings)
-    return is_found and matches(result.case, [entry.case]) and matches(result.route, [entry.route])
+def _covers(entry: KnownFailure, result: Result) -> bool:
+    globs = entry.case, entry.route, entry.mode
+    return all(matches(name, [glob]) for name, glob in zip(result.key, globs, strict=True))

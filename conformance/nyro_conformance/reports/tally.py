@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nyro_conformance.reports.ranking import WORST_OUTCOME_FIRST, RuleGroup, Severity, Standing
 from nyro_conformance.reports.wording import count
-from nyro_conformance.results import Outcome, Report, Result
+from nyro_conformance.results import KnownFailure, Outcome, Report, Result
 
 
 class Tally(Counter[Outcome]):
@@ -65,6 +65,14 @@ def unjudged(report: Report) -> dict[tuple[Outcome, str], list[Result]]:
         if result.outcome in (Outcome.ERROR, Outcome.UNSUPPORTED):
             groups[result.outcome, result.reason or ""].append(result)
     return dict(sorted(groups.items(), key=lambda pair: (pair[0][0] != Outcome.ERROR, -len(pair[1]))))
+
+
+def stale_by_rule(report: Report) -> dict[str, list[KnownFailure]]:
+    """One mend can make hundreds of entries stale."""
+    groups: dict[str, list[KnownFailure]] = defaultdict(list)
+    for entry in report.stale:
+        groups[entry.rule].append(entry)
+    return dict(groups)
 
 
 def allowed_losses(report: Report) -> dict[str, list[Result]]:

@@ -25,8 +25,11 @@ STYLES = {
     "declined": "bold green",
     "mended": "bold green",
 }
+_STALE = "It no longer occurs there. `run --update-known` takes it out of the known-failures file."
 _LISTED_REASONS = 10
 _REASON_WIDTH = 1000
+_RECALLED = 3
+_SCREENFUL = 8
 
 
 def print_report(console: Console, report: Report) -> None:
@@ -41,13 +44,15 @@ def print_report(console: Console, report: Report) -> None:
                 rows = [row for row in rows[:-1] if not row[0]] + rows[-1:]
             print_block(console, title(group.standing, group.rule, wording.group_extent(group)), rows)
     _print_known(console, groups[len(new) :])
-    for entry in report.stale:
-        rows = [("", "It no longer occurs: take it out of the known-failures file."), ("reason", entry.reason)]
-        print_block(console, title("stale", wording.entry_name(entry)), rows)
+    for rule, entries in tally.stale_by_rule(report).items():
+        rows = [("listed", wording.listing(wording.scopes(entries))), ("reason", entries[0].reason)]
+        print_block(console, title("stale", rule), [("", _STALE), *rows])
     _print_unjudged(console, report)
     console.print(_grid(report))
     console.print()
-    for line in filter(None, (tally.rules_broken(groups), _losses(report))):
+    # After many screens of findings, the worst have long scrolled away.
+    worst = ", ".join(printable(group.rule) for group in new[:_RECALLED]) if len(new) > _SCREENFUL else ""
+    for line in filter(None, (worst and f"Start with: {worst}", tally.rules_broken(groups), _losses(report))):
         print_line(console, Text(line))
     print_totals(console, report)
 

@@ -50,8 +50,8 @@ def known_reasons(group: RuleGroup) -> str:
     return listing(list(dict.fromkeys(seen.finding.known for seen in group.sightings if seen.finding.known)), 1)
 
 
-def entry_name(entry: KnownFailure) -> str:
-    return f"{entry.rule} (case {entry.case}, route {entry.route})"
+def scopes(entries: Sequence[KnownFailure]) -> list[str]:
+    return [f"{one.case} on {one.route}" + (f" ({one.mode})" if one.mode != "*" else "") for one in entries]
 
 
 def finding_rows(finding: Finding, *, where: Rows | None = None) -> Rows:

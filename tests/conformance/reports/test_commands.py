@@ -74,3 +74,15 @@ def test_a_terminal_without_unicode_gets_escapes(saved):
     command = [sys.executable, "-m", "nyro_conformance", "report", saved(report_of(check("a/x"), target="né"))]
     ran = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}, check=True)
     assert rb"n\xe9: 1 check" in ran.stdout
+
+
+@pytest.mark.parametrize(
+    ("rules", "status", "label"), [(["r.lost"], 0, "KNOWN"), (["r.lost", "r.mended"], 1, "STALE"), ([], 1, "FAIL")]
+)
+def test_merged_shards_are_held_to_a_known_failures_file(cli, saved, tmp_path, rules, status, label):
+    excused = check("a/y", "r.lost", outcome="known", known="Earlier.")
+    shards = saved(report_of(check("a/x")), "one"), saved(report_of(excused), "two")
+    (tmp_path / "known.toml").write_text("".join(f'[[known]]\nrule = "{rule}"\nreason = "Later."\n' for rule in rules))
+    ran = cli("report", *shards, "--known", tmp_path / "known.toml")
+    assert ran.status == status
+    assert f"{label} r." in ran.out

@@ -40,3 +40,8 @@ def test_known_findings_take_one_line_for_each_rule():
 
 def test_a_run_that_judged_nothing_says_so():
     assert "Nothing could be checked." in printed(print_report, report_of(check("a/x", outcome="unsupported")))
+
+
+def test_a_long_report_ends_by_recalling_the_worst():
+    report = report_of(*(check(f"a/{number}", f"stream.r{number}") for number in range(60)), check("b/x", "r.lost"))
+    assert printed(print_report, report).splitlines()[-3] == "Start with: r.lost, stream.r0, stream.r1"

@@ -63,6 +63,7 @@ def _gateway(report: Report) -> dict[str, Any]:
         "features": sorted({tally.feature_of(result) for result in report.results}),
         "map": tally.tally_by(report.results, lambda result: f"{tally.feature_of(result)} {result.route}"),
         "unjudged": tally.unjudged(report),
+        "stale": tally.stale_by_rule(report),
         "losses": tally.allowed_losses(report),
     }
 
