@@ -30,11 +30,12 @@ REFUSAL_CHANGED = rule(
 BLOCKS = BlockRules("response")
 CALLS = CallRules("response", "client")
 
+_REFUSED = (StopReason.REFUSAL, StopReason.CONTENT_FILTER)
 _BETWEEN_SUMMARIES = re.compile(r"(?<=\S)\n\n(?=\S)")
 
 
 def compare_content(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator[Violation]:
-    said, heard = _texts(sent.content), "".join(_texts(received.content))
+    said, heard = _texts(sent.content), _heard(sent, received)
     thought = _thoughts(sent.content) if leg.carry("answer.reasoning").sent else []
     if leg.source == RESPONSES:
         # The blank line between two summaries is ours, and a gateway may join them otherwise.
@@ -56,6 +57,8 @@ def compare_content(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterato
             yield REORDERED("Parts of the answer changed places.", sent=ours, received=theirs)
     if not leg.is_native:
         yield from _compare_links(sent, received)
+        if len(received.alternatives) > len(sent.alternatives):
+            yield TEXT_INVENTED("A further choice was added.", received=_gist(received.alternatives[-1]))
 
 
 def compare_own_blocks(sent: AiResponse, received: AiResponse) -> Iterator[Violation]:
@@ -72,6 +75,15 @@ def compare_partial_text(sent: AiResponse, received: AiResponse) -> Iterator[Vio
     said, heard = ("".join(_texts(answer.content)) for answer in (sent, received))
     if not said.startswith(heard.rstrip()):
         yield from _compare_text([said], heard)
+
+
+def _heard(sent: AiResponse, received: AiResponse) -> str:
+    """An upstream may refuse with no word of why, which a gateway can then put in a refusal of its own."""
+    whole = "".join(_texts(received.content))
+    is_unexplained = sent.stop_reason in _REFUSED and not any(type(block) is Refusal for block in sent.content)
+    if not is_unexplained or joins(whole, _texts(sent.content)):
+        return whole
+    return "".join(block.text for block in received.content if isinstance(block, Text))
 
 
 def _compare_text(said: list[str], heard: str) -> Iterator[Violation]:
@@ -101,7 +113,7 @@ def _compare_reasoning(thought: list[str], heard: str, leg: Leg) -> Iterator[Vio
 
 def _compare_refusals(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator[Violation]:
     ours, theirs = (any(type(block) is Refusal and block.refusal for block in one.content) for one in (sent, received))
-    if theirs and not ours and sent.stop_reason not in (StopReason.REFUSAL, StopReason.CONTENT_FILTER):
+    if theirs and not ours and sent.stop_reason not in _REFUSED:
         yield REFUSAL_CHANGED("The answer reached the client as a refusal.")
     elif ours and not theirs and leg.is_native and leg.target in OPENAI and any(_texts(received.content)):
         yield REFUSAL_CHANGED("A refusal reached the client as an ordinary text.")

@@ -25,7 +25,7 @@ _MEMBERS = {
         r"|usage/\w+_details/(audio|\w+_prediction)_tokens)(/|$)"
     ),
     RESPONSES: re.compile(r"/(service_tier|conversation|metadata|output/\*/(phase|content/\*/logprobs))(/|$)"),
-    ANTHROPIC: re.compile(r"/(container|stop_details|usage/(cache_creation|server_tool_use|service_tier))(/|$)"),
+    ANTHROPIC: re.compile(r"/(container|stop_details|usage/(server_tool_use|service_tier))(/|$)"),
     GEMINI: re.compile(
         r"/(promptfeedback|modelstatus|usagemetadata/(tooluseprompttokencount|\w+details)|candidates/\*/"
         r"(safetyratings|(grounding|citation|urlcontext)metadata|avglogprobs|logprobsresult|finishmessage))(/|$)"

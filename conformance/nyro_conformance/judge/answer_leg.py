@@ -1,6 +1,7 @@
 """The answer leg: what the client got, held against what the upstream answered."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from nyro_conformance.exchange import Failure
 from nyro_conformance.judge import errors
@@ -33,7 +34,9 @@ def judge_answer(sent: AiResponse, upstream: Answer, client: Answer, mode: Mode)
             yield DROPPED("The gateway dropped the connection.")
         return
     if not upstream.reply.is_success or errors.is_blocked_prompt(upstream):
-        yield from errors.compare_http_error(message, upstream, client, leg)
+        found = list(errors.compare_http_error(message, upstream, client, leg))
+        is_relayed = leg.is_native and upstream.reply.is_success and client.reply.is_success
+        yield from found or (compare_own_members(upstream, client) if is_relayed else ())
         return
     invalid = list(_own_defects(upstream, client)) if client.reply.is_success else []
     yield from invalid
@@ -95,14 +98,20 @@ def _compare_success(sent: AiResponse, upstream: Answer, client: Answer, explain
     if whole and received.error is not None:
         yield AS_ERROR("The upstream answered well; the client's 200 holds an error.", received=received.error.message)
         return
-    yield from compare_content(sent, received, leg)
-    if whole:
-        yield from compare_stops(sent, upstream, received, client, leg)
-        yield from compare_usage(sent.usage, upstream, client, leg)
-    if leg.is_native and isinstance(original := upstream.meaning(), AiResponse):
-        yield from compare_own_blocks(original, received)
-        if whole:
-            yield from compare_own_members(upstream, client)
+    original = upstream.meaning() if leg.is_native else None
+    # One fault gives one finding, so a second reading counts only where the first is right.
+    for reading in chain([received], () if explained else client.retellings(received)):
+        found = list(compare_content(sent, reading, leg))
+        found += compare_own_blocks(original, reading) if isinstance(original, AiResponse) else []
+        yield from found
+        if found:
+            break
+    if not whole:
+        return
+    yield from compare_stops(sent, upstream, received, client, leg)
+    yield from compare_usage(sent.usage, upstream, client, leg)
+    if isinstance(original, AiResponse):
+        yield from compare_own_members(upstream, client)
+        # A Responses answer repeats its request, which a gateway may have changed for its own reasons.
         if upstream.events is None and client.events is None and leg.target != RESPONSES:
-            # A Responses answer repeats its request, which a gateway may have changed for its own reasons.
             yield from compare_unknown_members(original, received)

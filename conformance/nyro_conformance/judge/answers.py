@@ -1,13 +1,18 @@
 """A recorded reply, read once for all the rules of the answer leg."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import replace
+
 from nyro_conformance.exchange import Reply
 from nyro_conformance.judge.grammar import Ending, ending
+from nyro_conformance.pointers import dig, integer, objects, string
 from nyro_conformance.transcript import Event, parsed, read_array, read_events
-from nyro_ir import AiResponse, DecodeError, decode_response, decode_stream, fold
-from nyro_ir.protocol import GEMINI, Protocol
+from nyro_ir import AiResponse, DecodeError, Thinking, decode_response, decode_stream, fold
+from nyro_ir.protocol import CHAT, GEMINI, RESPONSES, Protocol
 
 
 @dataclass
@@ -37,6 +42,23 @@ class Answer:
             return fold(decode_stream(self.protocol, [self.reply.body]))
         except DecodeError as error:
             return error
+
+    def retellings(self, meaning: AiResponse) -> Iterator[AiResponse]:
+        """What a client makes of the answer if it reads one of the other places where the protocol repeats it."""
+        if self.protocol == RESPONSES and self.events:
+            final = [dig(payload, "response", "output") for payload in self.payloads if dig(payload, "response")][-1:]
+            done = [event.payload for event in self.events if event.type == "response.output_item.done"]
+            done.sort(key=lambda payload: integer(payload, "output_index") or 0)
+            items = [payload.get("item") for payload in done]
+            for output in filter(None, final if final == [items] else [*final, items]):
+                with suppress(DecodeError):
+                    yield replace(meaning, content=decode_response(RESPONSES, {"output": output}).content)
+        elif self.protocol == CHAT and any(isinstance(block, Thinking) for block in meaning.content):
+            rest = [block for block in meaning.content if not isinstance(block, Thinking)]
+            first = [one for payload in self.payloads for one in objects(payload, "choices") if not one.get("index")]
+            for key in ("reasoning_content", "reasoning"):
+                if text := "".join(string(one, "delta", key) or string(one, "message", key) for one in first):
+                    yield replace(meaning, content=[Thinking(text), *rest])
 
 
 def read_answer(protocol: Protocol, reply: Reply) -> Answer:

@@ -77,6 +77,8 @@ def compare_broken_stream(message: str, upstream: Answer, client: Answer, leg: L
             yield CONTRADICTED("The stream reports an error, and also ends as a success.")
         elif upstream.ending.failed and not _holds(client, message):
             yield MESSAGE_HIDDEN("The upstream's message is not in the error event.", sent=message)
+        elif upstream.ending.failed:
+            yield from _compare_causes(upstream, client, leg)
         return
     dropped = client.reply.failure == Failure.ABORTED and not finished
     how = "ends as a success" if finished else "just stops, with no error"
@@ -128,6 +130,17 @@ def _compare_kinds(sent: AiError, received: AiError, leg: Leg) -> Iterator[Viola
         yield KIND_COARSENED(message)
     elif leg.carry(feature).owed:
         yield (KIND_CHANGED if leg.is_native or set(leg) <= set(OPENAI) else KIND_COARSENED)(message)
+
+
+def _compare_causes(upstream: Answer, client: Answer, leg: Leg) -> Iterator[Violation]:
+    """An error in a stream has no status, so only its own words say whether to try again."""
+    sent, received = (getattr(answer.meaning(), "error", None) for answer in (upstream, client))
+    if sent and received and sent.root_kind != received.root_kind:
+        message = f"The {sent.root_kind} in the upstream's stream reached the client as {received.root_kind}."
+        if sent.is_retryable and received.root_kind in _CALLERS_FAULT:
+            yield KIND_CHANGED(message)
+        elif leg.is_native:
+            yield KIND_COARSENED(message)
 
 
 def _compare_words(upstream: Answer, client: Answer) -> Iterator[Violation]:

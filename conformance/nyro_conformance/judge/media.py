@@ -1,6 +1,7 @@
 """Images, audio and files in a prompt."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.calls import pair_up
@@ -8,7 +9,7 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.conversation import TOOL, USER, Item
 from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.normalisations import media_identity, media_type
-from nyro_conformance.judge.prompt import ROLE_CHANGED
+from nyro_conformance.judge.prompt import ORDER_CHANGED, ROLE_CHANGED
 from nyro_conformance.judge.texts import ReceivedTexts
 from nyro_ir.content import Document, File, Image, Media, SearchResult, Text, ToolResult, ToolUse, block_type
 
@@ -40,6 +41,9 @@ def compare_media(sent: list[Item], received: list[Item], texts: ReceivedTexts, 
         elif not _arrived_as_text(block, texts, leg):
             how = "was pasted in as text" if _is_pasted(block, received, texts) else "never reached the upstream"
             yield LOST(f"{label} {how}.", sent=_shown(block))
+    for index, after in pairwise(pairs):
+        if ours[index][0].within is ours[after][0].within is not None and pairs[after] < pairs[index]:
+            yield ORDER_CHANGED("The media of one tool result changed places.", sent=_shown(ours[after][1]))
     for index in sorted(set(range(len(theirs))) - set(pairs.values())):
         yield INVENTED(
             f"Media of the kind {block_type(theirs[index][1])} was added.", received=_shown(theirs[index][1])

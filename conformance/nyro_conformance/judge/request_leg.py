@@ -50,8 +50,12 @@ def judge_request(sent: AiRequest, wire: Request, leg: Leg) -> Iterator[Violatio
     yield from marks.compare_cache_marks(sent, ours, received, theirs, leg)
     yield from marks.compare_speakers(ours, theirs, leg)
     yield from tools.violations()
-    yield from settings.compare_settings(sent, received, leg)
     asked = _as_written(sent, leg.source)
+    # An Anthropic client always sets a limit, even where the case does not.
+    limit = sent.generation.max_tokens or asked.generation.max_tokens
+    yield from settings.compare_settings(
+        replace(sent, generation=replace(sent.generation, max_tokens=limit)), received, leg
+    )
     yield from settings.compare_reasoning_settings(asked, received, leg)
     yield from compare_own_fields(asked, received, leg)
 

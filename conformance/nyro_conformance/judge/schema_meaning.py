@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from nyro_conformance.judge.findings import ABSENT
 from nyro_conformance.pointers import dig, same_json
-from nyro_ir.jsonio import JsonObject, escape
+from nyro_ir.jsonio import JsonObject, dumps_text, escape
 from nyro_ir.schemas import GEMINI_KEYS, to_json_schema
 
 _SILENT = frozenset({"$schema", "$id", "$comment", "$defs", "definitions", "propertyOrdering"})
@@ -34,6 +34,7 @@ class SchemaPair:
         self._lowered = lowered
         self._closed = closed
         self._seen: set[tuple[int, int]] = set()
+        self._entered: list[Any] = []
 
     def difference(self) -> Difference | None:
         return next(self._compare(self._sent, self._received, ""), None)
@@ -47,12 +48,21 @@ class SchemaPair:
         if (id(sent), id(received)) in self._seen:
             return
         self._seen.add((id(sent), id(received)))
-        sent, received = _plain(sent, self._sent), _plain(received, self._received)
+        reference = sent.get("$ref")
+        # Gemini's Schema has no references, so one that leads back to itself can only be cut off somewhere.
+        if not (self._lowered and reference in self._entered and "$ref" not in received):
+            self._entered += [reference] if reference else []
+            yield from self._members(_plain(sent, self._sent), _plain(received, self._received), at)
+            self._entered = self._entered[:-1] if reference else self._entered
+
+    def _members(self, sent: JsonObject, received: JsonObject, at: str) -> Iterator[Difference]:
         beyond = {key for key in sent if self._lowered and not _fits_gemini(key, sent[key])}
         approximated = not beyond - {"additionalProperties"} <= received.keys()
+        # An enum of strings has to be of the type string.
+        approximated |= "enum" in beyond and _approximates("enum", sent["enum"], received.get("enum"))
         for key in {**sent, **received}:
             one, other, here = sent.get(key, ABSENT), received.get(key, ABSENT), f"{at}/{escape(key)}"
-            if key in beyond and (other is ABSENT or key in ("enum", "type")):
+            if key in beyond and (other is ABSENT or _approximates(key, one, other)):
                 continue
             if approximated and (one is ABSENT or key in ("description", "type")):
                 continue
@@ -85,6 +95,13 @@ def _fits_gemini(key: str, value: Any) -> bool:
     return key in GEMINI_KEYS
 
 
+def _approximates(key: str, sent: Any, received: Any) -> bool:
+    """Gemini's `Schema` has one type for each value, and only strings in an enum."""
+    if key == "enum" and type(sent) is list and type(received) is list:
+        return [item if type(item) is str else dumps_text(item) for item in sent] == received
+    return key == "type" and all(name in sent for name in (received if type(received) is list else [received]))
+
+
 def _plain(node: JsonObject, root: Any) -> JsonObject:
     """One spelling of a node's own keywords."""
     node = _resolved(node, root)
@@ -93,6 +110,10 @@ def _plain(node: JsonObject, root: Any) -> JsonObject:
         other = options[options[0] == {"type": "null"}]
         if type(other) is dict and type((other := _resolved(other, root)).get("type")) is str:
             node = other | {key: node[key] for key in node if key != "anyOf"} | {"type": [other["type"], "null"]}
+    options = node.get("anyOf")
+    if type(options) is list and options and all(type(one) is dict and list(one) == ["type"] for one in options):
+        names = [name for one in options for name in (one["type"] if type(one["type"]) is list else [one["type"]])]
+        node = {key: node[key] for key in node if key != "anyOf"} | {"type": names}
     node = {key: value for key, value in node.items() if key not in _SILENT and (key, value) not in _DEFAULTS.items()}
     if "const" in node:
         node["enum"] = [node.pop("const")]

@@ -20,6 +20,8 @@ class Stretch:
     place: int
     offset: int
     text: str
+    is_label: bool = False
+    """It stood beside a text that may have a label, so it needs no accounting for. It can still be claimed."""
 
 
 class ReceivedTexts:
@@ -42,16 +44,17 @@ class ReceivedTexts:
         self._last_place = place
 
     def claim(self, text: str, roles: Container[str] | None, *, with_label: bool = False) -> Stretch | None:
-        """Take the first free copy after the last claim, or else before it. `with_label` takes its surroundings too."""
+        """Take the first free copy after the last claim, or else before it. `with_label` excuses what is round it."""
         for number in chain(range(self._cursor, len(self._runs)), range(self._cursor)):
             run = self._runs[number]
             for index, free in enumerate(run):
                 start = free.text.find(text) if roles is None or free.role in roles else -1
                 if start >= 0:
                     end = start + len(text)
-                    before = Stretch(free.role, free.place, free.offset, free.text[:start])
-                    after = Stretch(free.role, free.place, free.offset + end, free.text[end:])
-                    run[index : index + 1] = [] if with_label else [part for part in (before, after) if part.text]
+                    is_label = with_label or free.is_label
+                    before = Stretch(free.role, free.place, free.offset, free.text[:start], is_label)
+                    after = Stretch(free.role, free.place, free.offset + end, free.text[end:], is_label)
+                    run[index : index + 1] = [part for part in (before, after) if part.text]
                     self._cursor = number
                     return Stretch(free.role, free.place, free.offset + start, text)
         return None
@@ -69,13 +72,17 @@ class ReceivedTexts:
 
     def unclaimed(self) -> list[Stretch]:
         """Whitespace between texts is how gateways join them, and is not listed."""
-        return [free for run in self._runs for free in run if free.text.strip()]
+        return [free for run in self._runs for free in run if free.text.strip() and not free.is_label]
 
     def padding(self) -> Iterator[Stretch]:
         """Free whitespace that stands before or after all the texts of a turn, and so joins nothing."""
         for run, length in zip(self._runs, self._lengths, strict=True):
             for free in run:
-                if free.text.isspace() and (free.offset == 0) != (free.offset + len(free.text) == length):
+                if (
+                    free.text.isspace()
+                    and not free.is_label
+                    and (free.offset == 0) != (free.offset + len(free.text) == length)
+                ):
                     yield free
 
 

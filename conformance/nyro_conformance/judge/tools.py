@@ -12,7 +12,7 @@ from nyro_conformance.judge.schema_meaning import Difference, SchemaPair
 from nyro_conformance.pointers import dig
 from nyro_ir import bridges
 from nyro_ir.content import ToolKind
-from nyro_ir.ext import OpenAIChatExt, hosted_tools
+from nyro_ir.ext import GoogleExt, OpenAIChatExt, hosted_tools
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
 from nyro_ir.request import AiRequest, ResponseFormat, ToolChoice, ToolChoiceMode, ToolSpec
 from nyro_ir.schemas import meets_strict_mode
@@ -103,6 +103,8 @@ class ToolComparison:
                 yield CHANGED(f"The kind of {label} was changed.", sent=tool.kind, received=other.kind)
             elif (tool.description or "") not in (other.description or ""):
                 yield CHANGED(f"The description of {label} is gone.", sent=tool.description, received=other.description)
+            elif not any(dig(member, "type") == "string" for member in _members(other.parameters)):
+                yield SCHEMA_CHANGED(f"No parameter of {label} takes its free text.", received=other.parameters)
             return
         if tool.format and not self._leg.is_native and not holds(other.format, tool.format):
             yield CHANGED(f"The grammar of {label} changed.", sent=tool.format, received=other.format)
@@ -156,7 +158,7 @@ class ToolComparison:
             if other.type != "text":
                 yield FORMAT_CHANGED("The client asked for free text.", received=other.type)
         elif form.schema is None:
-            if other.type == "text" and self._leg.carry("format.json").owed:
+            if other.type not in ("json_object", "json_schema") and self._leg.carry("format.json").owed:
                 yield FORMAT_LOST("The request for JSON never reached the upstream.")
             elif dig(other.schema, "properties"):
                 yield FORMAT_CHANGED("The client asked for any JSON, not for a schema.", received=other.schema)
@@ -194,6 +196,11 @@ class ToolComparison:
         return not is_plain or not all(_NAMES[protocol].fullmatch(tool.name) for protocol in self._leg)
 
 
+def _members(schema: Any) -> list[Any]:
+    properties = dig(schema, "properties")
+    return list(properties.values()) if type(properties) is dict else []
+
+
 def _is_forced(request: AiRequest) -> bool:
     return (bridges.effective_tool_choice(request) or _FREE).mode == ToolChoiceMode.FORCED
 
@@ -206,7 +213,7 @@ def _choice_words(choice: ToolChoice, name: str | None, offered: list[ToolSpec])
 
 
 def _output_format(request: AiRequest) -> ResponseFormat:
-    # Anthropic's beta had it at the top level.
-    if request.vendor.protocol == ANTHROPIC and (schema := dig(request.extra, "output_format", "schema")):
-        return ResponseFormat("json_schema", schema)
+    # Gemini reads a schema only beside a media type that can follow one.
+    if isinstance(request.ext, GoogleExt) and request.ext.response_mime_type not in (bridges.JSON_MIME, "text/x.enum"):
+        return ResponseFormat("text")
     return bridges.effective_response_format(request) or ResponseFormat("text")

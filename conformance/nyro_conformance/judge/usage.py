@@ -77,14 +77,17 @@ def compare_usage(sent: Usage, upstream: Answer, client: Answer, leg: Leg) -> It
         for name, count in wanted.items()
         if count is not None and counts.get(name, 0) != count
     ]
+    if "total_tokens" not in counts and leg.target == GEMINI:
+        lost.append("total_tokens")  # OpenAI's schemas require it, so they report its loss.
     totals = (sent.total_tokens, counts.get("input_tokens", 0) + counts.get("output_tokens", 0))
     if not wrong and counts.get("total_tokens", totals[0]) not in totals:
         wrong.append(f"total tokens are {counts['total_tokens']}, not {totals[0]}")
     if wrong:
         yield CHANGED(f"Read as {leg.target} counts them, {'; '.join(wrong)}.", **shown)
     elif lost:
-        # A missing cache breakdown leaves the totals right. A zero in its place, with nothing to translate, is false.
-        grave = [name for name in lost if leg.is_native and (name in counts or name == "reasoning_tokens")]
+        # A missing cache breakdown leaves the totals right. A zero is false where the protocol lets a count be absent.
+        falsified = counts if leg.target in (CHAT, GEMINI) else ()
+        grave = [name for name in lost if leg.is_native and (name in falsified or not name.startswith("cache"))]
         yield (LOST if grave else DETAIL_LOST)(f"{_words((grave or lost)[0]).capitalize()} are not reported.", **shown)
 
 
@@ -92,6 +95,9 @@ def read_counts(answer: Answer) -> dict[str, int]:
     """Counts in a stream are cumulative, so the latest value of each member wins."""
     members: dict[str, int] = {}
     for usage in _usage_objects(answer):
+        # Gemini leaves out a zero, and an object with a total is complete.
+        if answer.protocol == GEMINI and (usage.get("totalTokenCount") or usage.get("total_token_count")):
+            members.clear()
         for pointer, value in nodes(usage):
             if (count := integer(value)) is not None:
                 members[_snake(pointer) if answer.protocol == GEMINI else pointer] = count
