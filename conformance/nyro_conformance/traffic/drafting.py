@@ -94,16 +94,23 @@ def _answer(protocol: Protocol, reply: Reply, secrets: Secrets, authored: dict[s
             body = secrets.from_body(loads(reply.body))
             authored[f"{protocol}.response.json"] = pretty(body)
             return ir.decode_response(protocol, body)
-        stream = _without_secrets(reply.body, events, secrets)
-        answer = ir.fold(ir.decode_stream(protocol, [stream]))
+        return _streamed(protocol, reply.body, events, secrets, authored)
     except ir.NyroError as error:
         raise Damage(f"the answer is not {protocol}: {error}") from None
-    meaning = msgspec.to_builtins(answer)
-    if (cleaned := secrets.from_strings(meaning)) != meaning:
-        # A key that is spread over several events cannot be taken out of them, so the stream is generated anew.
-        return typed(cleaned, ir.AiResponse)
-    authored[f"{protocol}.response.sse"] = stream
-    return answer
+
+
+def _streamed(
+    protocol: Protocol, recorded: bytes, events: list[Event], secrets: Secrets, authored: dict[str, bytes]
+) -> ir.AiResponse:
+    stream = _without_secrets(recorded, events, secrets)
+    answer, original = (ir.fold(ir.decode_stream(protocol, [data])) for data in (stream, recorded))
+    said = msgspec.to_builtins([original.content, original.alternatives])
+    if secrets.from_strings(said) == said:
+        authored[f"{protocol}.response.sse"] = stream
+        return answer
+    # A key that is spread over several events cannot be taken out of them, so the stream is generated anew.
+    answer.content, answer.alternatives = original.content, original.alternatives
+    return typed(secrets.from_strings(msgspec.to_builtins(answer)), ir.AiResponse)
 
 
 def _failure(protocol: Protocol, reply: Reply, secrets: Secrets, authored: dict[str, bytes]) -> ir.AiResponse:

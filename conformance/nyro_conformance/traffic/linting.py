@@ -75,7 +75,11 @@ class _Review:
         request, wants_stream = entry.request, None
         if request is not None and request.body:
             body = _parsed_within_limits(request.body)
-            defects = request_defects(protocol, body, path=request.path, headers=self._headers, snapshot=snapshot)
+            # Recorders strip headers. Where even the key is left, none was stripped.
+            is_whole = "x-api-key" in self._headers
+            defects = request_defects(
+                protocol, body, path=request.path, headers=self._headers, snapshot=snapshot, all_headers=is_whole
+            )
             self._report(defects, body)
             # An invalid `stream` is reported once, as such.
             wants_stream = None if self._has_failed() else asks_for_stream(protocol, request, body)

@@ -44,7 +44,7 @@ def _read(name: str, file: BinaryIO) -> Iterator[Found]:
     for line in lines:
         start += line if start else line.removeprefix(_BOM)
         head += filter(None, [line.removeprefix(_BOM).strip()])
-        if len(head) == _LINES_TO_TELL or len(start) > MAX_BYTES:
+        if len(head) == _LINES_TO_TELL or len(start) > 2 * MAX_BYTES:
             break
     if not head:
         raise Damage("the file is empty")
@@ -111,7 +111,7 @@ def _read_yaml(name: str, data: bytes) -> Iterator[Found]:
         text = data.decode("utf-8-sig")
     except UnicodeError:
         raise Damage(f"not UTF-8 text, so not {_FORMS}") from None
-    if not (log := _log(cassette_yaml.load(text))):
+    if "interactions" not in text or not (log := _log(cassette_yaml.load(text))):
         raise Damage(f"not {_FORMS}")
     yield from _each(name, *log)
 

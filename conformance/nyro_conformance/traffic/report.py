@@ -35,7 +35,7 @@ def print_report(console: Console, report: LintReport, *, strict: bool) -> None:
             by_rule[finding.level != MUST, finding.rule].append((result, finding))
     for (is_lesser, rule), group in sorted(by_rule.items()):
         label = ("WARN", "bold yellow") if is_lesser and not strict else ("FAIL", "bold red")
-        console.print(Text.assemble(label, " ", (rule, "bold"), f"   {_exchanges(len(group))}"))
+        console.print(Text.assemble(label, " ", (rule, "bold"), f"   {_count(len(group), 'exchange')}"))
         _print_example(console, *group[0], [result.id for result, _ in group[1:]])
     notes = [f"{result.id}: {'; '.join(result.notes)}" for result in report.results if result.notes]
     _print_lines(console, Text("NOTE", "bold"), notes[:_LISTED_ALONE], len(notes))
@@ -43,8 +43,8 @@ def print_report(console: Console, report: LintReport, *, strict: bool) -> None:
     _print_lines(console, Text("ERROR", "bold red"), damaged, len(damaged))
     counts = Counter(result.outcome for result in report.results)
     totals = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
-    skipped = f" ({report.skipped} other requests skipped)" if report.skipped else ""
-    line = f"{_exchanges(len(report.results))}{': ' * bool(totals)}{totals}{skipped}"
+    skipped = f" ({_count(report.skipped, 'other request')} skipped)" if report.skipped else ""
+    line = f"{_count(len(report.results), 'exchange')}{': ' * bool(totals)}{totals}{skipped}"
     console.print(Text(line, "bold red" if report.exit_status() else "bold green"))
 
 
@@ -74,5 +74,5 @@ def _name(result: Linted) -> str:
     return f"{result.id} ({result.place})" if result.place else result.id
 
 
-def _exchanges(number: int) -> str:
-    return f"{number} exchange{'' if number == 1 else 's'}"
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -7,6 +7,7 @@ from tests.conformance.judge.valid_wire import ANSWERS, GONE, PATHS, REQUESTS, c
 
 FIRST, CALL, RESULT = (f"/messages/{n}/content" for n in range(3))
 FUNCTION = "/tools/0/functionDeclarations/0"
+VERSIONED = {"Anthropic-Version": "2023-06-01"}
 THINKING = ("/thinking", {"type": "enabled", "budget_tokens": 1024})
 MARKED = {"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}
 LASTING = {**MARKED, "cache_control": {"type": "ephemeral", "ttl": "1h"}}
@@ -67,6 +68,7 @@ FAULTS = {
         ("foreign-shape", ("/text", {"format": {"type": "json_schema", "json_schema": {}}})),
         ("foreign-field", ("/max_tokens", 100)),
         ("call-unanswered", ("/input/2/call_id", "c9")),
+        ("call-unanswered", ("/input/2/type", "custom_tool_call_output")),
         ("result-orphaned", ("/input/1", GONE)),
         ("strict-schema", ("/tools/0/strict", True)),
         ("call-id", ("/input/1/call_id", "c" * 65), ("/input/2/call_id", "c" * 65)),
@@ -175,11 +177,9 @@ ROWS = [
 ]
 
 
-def broken_by(protocol, *edits, path=None, headers=None):
+def broken_by(protocol, *edits, path=None, headers=VERSIONED):
     body = changed(REQUESTS[protocol], *edits)
-    return [
-        found.rule for found in request_defects(protocol, body, path=path or PATHS[protocol], headers=headers or {})
-    ]
+    return [found.rule for found in request_defects(protocol, body, path=path or PATHS[protocol], headers=headers)]
 
 
 @pytest.mark.parametrize("protocol", Protocol)
@@ -209,12 +209,12 @@ def test_what_is_accepted_or_may_be_new_is_no_must(name):
 
 
 def test_the_version_header_is_missed_only_where_headers_were_kept():
-    assert broken_by(ANTHROPIC, headers={"X-Api-Key": "k"}) == [RULES["api.anthropic.version-header"]]
-    assert broken_by(ANTHROPIC, headers={"content-type": "application/json"}) == []
+    assert broken_by(ANTHROPIC, headers={}) == [RULES["api.anthropic.version-header"]]
+    assert request_defects(ANTHROPIC, REQUESTS[ANTHROPIC], path="", headers={}, all_headers=False) == []
 
 
 def test_interleaved_thinking_lifts_the_limit_on_the_budget():
-    beta = {"anthropic-beta": "interleaved-thinking-2025-05-14"}
+    beta = {**VERSIONED, "anthropic-beta": "interleaved-thinking-2025-05-14"}
     assert broken_by(ANTHROPIC, THINKING, ("/max_tokens", 1024), headers=beta) == []
 
 

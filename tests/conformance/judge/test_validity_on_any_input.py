@@ -23,7 +23,12 @@ def share_found(found):
 @pytest.mark.parametrize("protocol", Protocol)
 def test_every_value_of_a_body_can_be_replaced_by_any_other(protocol):
     requests = oddities(REQUESTS[protocol])
-    assert share_found([request_defects(protocol, body, path=PATHS[protocol], headers={}) for body in requests]) > 0.7
+    assert (
+        share_found(
+            [request_defects(protocol, body, path=PATHS[protocol], headers={}, all_headers=False) for body in requests]
+        )
+        > 0.7
+    )
     assert share_found([answer_defects(protocol, body) for body in oddities(ANSWERS[protocol])]) > 0.6
     assert share_found([error_defects(protocol, body) for body in oddities(ERRORS[protocol])]) > 0.7
 
@@ -38,5 +43,5 @@ def test_every_value_of_a_stream_can_be_replaced_by_any_other(protocol):
 @pytest.mark.parametrize("protocol", Protocol)
 @pytest.mark.parametrize("body", ODD[1:], ids=ascii)
 def test_a_body_that_is_not_a_message_is_a_must(protocol, body):
-    assert request_defects(protocol, body, path="", headers={})[0].rule.level == "must"
+    assert request_defects(protocol, body, path="", headers={}, all_headers=False)[0].rule.level == "must"
     assert answer_defects(protocol, body)[0].rule.level == "must"

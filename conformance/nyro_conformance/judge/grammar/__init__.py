@@ -52,7 +52,11 @@ def check_stream(protocol: Protocol, events: list[Event]) -> Iterator[Violation]
     whole = finished and not failed and len(ordered) == len(events)
     sound = [event for event in events if _is_readable(event) and not is_error(protocol, event)]
     words = (found for event in sound for found in check_words(protocol, f"event {event.number}", event.payload))
-    in_events = list(once_each(chain(_check_framing(protocol, events), grammar.check_events(sound), words)))
+    in_events = list(
+        once_each(
+            chain(_check_framing(protocol, events, is_cut=not (finished or failed)), grammar.check_events(sound), words)
+        )
+    )
     # The machine would only stumble over a member that is missing.
     is_legible = not any(found.rule.id.endswith(".required-member") for found in in_events)
     in_order = _first_fault(grammar.check_order(ordered, whole)) if is_legible else []
@@ -66,8 +70,10 @@ def _is_readable(event: Event) -> bool:
     return type(event.payload) is dict or event.is_done
 
 
-def _check_framing(protocol: Protocol, events: list[Event]) -> Iterator[Violation]:
+def _check_framing(protocol: Protocol, events: list[Event], *, is_cut: bool) -> Iterator[Violation]:
     for event in events:
+        if event.unterminated and is_cut:
+            continue
         # Gemini's own error is bare JSON with no blank line after it.
         if event.unterminated and not (protocol == GEMINI and is_error(protocol, event)):
             yield UNTERMINATED(f"The stream ends inside event {event.number}.")

@@ -63,7 +63,8 @@ def _says_something(event: Event) -> bool:
 
 def _is_chunk(event: Event) -> bool:
     """Azure's filter results and other people's keep-alives are not, and the SDKs pass over them."""
-    return string(event.payload, "object") == _CHUNK_OBJECT or _says_something(event)
+    has_role = any(dig(choice, "delta", "role") for choice in objects(event.payload, "choices"))
+    return string(event.payload, "object") == _CHUNK_OBJECT or has_role or _says_something(event)
 
 
 def check_events(events: list[Event]) -> Iterator[Violation]:

@@ -71,7 +71,6 @@ _GEMINI_PART: Members = {
     "text": optional(str),
     "thought": optional(bool),
     "thoughtSignature": optional(str),
-    "inlineData": optional(dict),
     "functionCall": optional(dict),
     "functionCall.id": optional(str),
     "functionCall.name": optional(str),

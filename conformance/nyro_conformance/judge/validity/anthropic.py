@@ -94,9 +94,6 @@ def check(body: JsonObject, path: str, headers: Mapping[str, str]) -> Iterator[V
     # Vertex AI and Bedrock name the model in the path.
     waived = {"model": "anthropic_version" in body, "max_tokens": "/count_tokens" in path}
     yield from API.check_members("", body, {key: kind for key, kind in _REQUEST.items() if not waived.get(key)})
-    # Recorders strip headers. Where even the key is left, none was stripped.
-    if "x-api-key" in headers and "anthropic-version" not in headers and "anthropic_version" not in body:
-        yield VERSION("The request has no anthropic-version header.")
     yield from API.check_fields(body)
     yield from API.check_ranges(body, _RANGES)
     if type(metadata := body.get("metadata")) is dict:
@@ -110,6 +107,11 @@ def check(body: JsonObject, path: str, headers: Mapping[str, str]) -> Iterator[V
     yield from _check_tools(body)
     yield from _check_thinking(body, headers.get("anthropic-beta", ""))
     yield from _check_breakpoints(body)
+
+
+def check_version(body: Any, headers: Mapping[str, str]) -> Iterator[Violation]:
+    if "anthropic-version" not in map(str.lower, headers) and not dig(body, "anthropic_version"):
+        yield VERSION("The request has no anthropic-version header.")
 
 
 def _blocks(message: Any) -> list[Any]:

@@ -13,17 +13,21 @@ from nyro_conformance.judge.grammar import check_stream
 from nyro_conformance.judge.grammar.repeats import once_each
 from nyro_conformance.judge.schemas import check_schema
 from nyro_conformance.judge.validity import check_request, check_response
+from nyro_conformance.judge.validity.anthropic import check_version
+from nyro_conformance.pointers import dig
 from nyro_conformance.transcript import Event
-from nyro_ir.protocol import Protocol
+from nyro_ir.protocol import ANTHROPIC, Protocol
 
 Headers = Mapping[str, str]
 
 
 def request_defects(
-    protocol: Protocol, body: Any, *, path: str, headers: Headers, snapshot: str | None = None
+    protocol: Protocol, body: Any, *, path: str, headers: Headers, snapshot: str | None = None, all_headers: bool = True
 ) -> list[Violation]:
+    """Without `all_headers` a missing header may be the recorder's doing, and is not held against the request."""
     by_rules = check_request(protocol, body, path=path, headers=headers)
-    return _combined(by_rules, check_schema(protocol, "request", body, headers=headers, snapshot=snapshot))
+    found = _combined(by_rules, check_schema(protocol, "request", body, headers=headers, snapshot=snapshot))
+    return [*found, *(check_version(body, headers) if all_headers and protocol == ANTHROPIC else ())]
 
 
 def answer_defects(
@@ -47,10 +51,20 @@ def stream_defects(
 
 
 def error_defects(protocol: Protocol, body: Any, *, snapshot: str | None = None) -> list[Violation]:
-    # Every finding of the envelope's is about the whole body.
-    return list(check_envelope(protocol, body)) or list(check_schema(protocol, "error", body, snapshot=snapshot))
+    by_schema = list(check_schema(protocol, "error", body, snapshot=snapshot))
+    # Within a wrapper the schema can name the member that the SDK reads. Anything else is about the whole envelope.
+    within = _musts(by_schema) if type(dig(body, "error")) is dict else []
+    return within or list(check_envelope(protocol, body)) or by_schema
 
 
 def _combined(by_rules: Iterable[Violation], by_schema: Iterable[Violation]) -> list[Violation]:
     found = list(by_rules)
-    return found if any(violation.rule.level == MUST for violation in found) else [*found, *by_schema]
+    if _musts(found):
+        return found
+    # An object of the wrong kind lacks much, and has much that is unknown.
+    departures = list(by_schema)
+    return found + (_musts(departures) or departures)
+
+
+def _musts(violations: list[Violation]) -> list[Violation]:
+    return [violation for violation in violations if violation.rule.level == MUST]

@@ -133,12 +133,12 @@ def _check_pairing(body: JsonObject, has_state: bool) -> Iterator[Violation]:
     items = list(located(body, "input"))
     if any(_kind(item) == "item_reference" for _, item in items):
         return
-    answered = {string(item, "call_id") for _, item in items if _kind(item).endswith("_output")}
+    answered = {(_kind(item), string(item, "call_id")) for _, item in items}
     called = set()
     for pointer, item in items:
         kind, call_id = _kind(item), string(item, "call_id")
-        if kind in _CALLS and call_id not in answered:
-            yield API.unanswered(f"The call at {pointer} has no output.", received=call_id)
+        if kind in _CALLS and (f"{kind}_output", call_id) not in answered:
+            yield API.unanswered(f"The call at {pointer} has no {kind}_output.", received=call_id)
         elif kind in _OUTPUTS and call_id not in called and not has_state:
             yield API.orphaned(f"The output at {pointer} answers no earlier call.", received=call_id)
         called.add(call_id)

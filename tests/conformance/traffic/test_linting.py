@@ -1,0 +1,106 @@
+import json
+
+import pytest
+
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, Protocol
+from tests.conformance.judge.valid_wire import ERRORS, GONE, STREAMS, as_sse
+from tests.conformance.traffic.recorded import lines, outcomes, record, rules
+
+UNANSWERED = ("/request/body/messages/2", GONE)
+
+
+def refused(protocol, status=400):
+    return ("/response/status", status), ("/response/body", json.dumps(ERRORS[protocol]))
+
+
+def test_the_report_has_its_format_and_names_each_exchange_by_its_own_id(command, tmp_path):
+    (tmp_path / "a.jsonl").write_text(lines(record(CHAT, ("/id", "first")), "", record(CHAT, UNANSWERED)))
+    assert command("lint", "a.jsonl", "--json", "out.json").status == 1
+    report = json.loads((tmp_path / "out.json").read_bytes())
+    assert (report["format"], report["target"]) == (1, "a.jsonl")
+    assert [(each["id"], each["outcome"]) for each in report["results"]] == [("first", "pass"), ("a.jsonl:3", "fail")]
+    assert report["results"][1]["findings"][0].keys() >= {"rule", "level", "message"}
+
+
+def test_the_terminal_shows_each_rule_once_with_musts_first(lint):
+    lesser = record(CHAT, ("/id", "c"), ("/request/body/mood", "calm"))
+    assert lint(lines(lesser, *(record(CHAT, ("/id", name), UNANSWERED) for name in "ab"))).text == (
+        "FAIL api.chat.call-unanswered   2 exchanges\n"
+        "  A call at /messages/1 is not followed at once by its result.\n"
+        '  found     /messages/1/tool_calls/0/id  "c1"\n'
+        "  in        a (traffic:2)\n"
+        "  also in   b\n\n"
+        "WARN schema.request.unknown-key   1 exchange\n"
+        "  In the request, /mood is not a key that the SDK declares for ChatCompletionCreateParamsBase.\n"
+        '  found     /mood  "calm"\n'
+        "  in        c (traffic:1)\n\n"
+        "3 exchanges: 1 pass, 2 fail\n"
+    )
+
+
+def test_a_lesser_finding_fails_only_when_strict(lint):
+    traffic = lines(record(CHAT, ("/request/body/mood", "calm")))
+    assert (lint(traffic).status, lint(traffic, "--strict").status) == (0, 1)
+
+
+def test_a_snapshot_does_not_know_later_fields_but_never_fails_them(lint):
+    traffic = lines(record(CHAT, ("/request/body/moderation", {"model": "omni-moderation-latest"})))
+    assert rules(lint(traffic)) == []
+    held = lint(traffic, "--snapshot", "2026-05-14")
+    assert (held.status, rules(held)) == (0, ["schema.request.unknown-key"])
+    assert "no snapshot 'never'" in lint(traffic, "--snapshot", "never").text
+
+
+def test_a_refusal_fails_only_if_a_rule_explains_it(lint):
+    ran = lint(lines(record(CHAT, *refused(CHAT)), record(CHAT, UNANSWERED, *refused(CHAT))))
+    assert (outcomes(ran), rules(ran)) == (["pass", "fail"], ["api.chat.call-unanswered"])
+    assert "status 400: No." in ran.text
+
+
+def test_an_error_needs_its_envelope_unless_it_is_a_proxys_page(lint):
+    assert rules(lint(lines(record(GEMINI, *refused(CHAT, 429))))) == ["error.envelope.malformed"]
+    assert (
+        lint(lines(record(GEMINI, ("/response/status", 502), ("/response/body", "<h1>Bad Gateway</h1>")))).status == 0
+    )
+
+
+@pytest.mark.parametrize("protocol", Protocol)
+@pytest.mark.parametrize("inside", [False, True])
+def test_a_cut_stream_fails_once(lint, protocol, inside):
+    cut = as_sse(STREAMS[protocol][:1]) + ('data: {"ty' if inside else "")
+    for ran in (lint(cut), lint(lines(record(protocol, ("/response/body", cut), stream=True)))):
+        assert (ran.status, rules(ran)) == (1, ["stream.ending.missing"])
+
+
+def test_a_stream_that_reports_its_failure_is_valid(lint):
+    ran = lint(as_sse([STREAMS[ANTHROPIC][0], ERRORS[ANTHROPIC]]))
+    assert (ran.status, ran.results[0]["notes"]) == (0, ["the stream reports an error"])
+
+
+def test_an_answer_in_the_other_mode_fails(lint):
+    assert rules(lint(lines(record(CHAT, ("/request/body/stream", True))))) == ["response.mode.changed"]
+
+
+@pytest.mark.parametrize("body", ["", "<html>", '{"id": "chat_1", "choi', json.dumps(ERRORS[CHAT])])
+def test_a_success_that_holds_no_answer_fails_once(lint, body):
+    assert rules(lint(lines(record(CHAT, ("/response/body", body))))) == ["api.chat.answer.required-member"]
+
+
+def test_keys_and_control_characters_are_never_printed(lint):
+    key = "sk-" + "a1" * 12
+    edits = ("/request/headers/Authorization", "Bearer hunter2hunter2"), ("/request/body/note", f"hunter2hunter2 {key}")
+    ran = lint(lines(record(CHAT, ("/id", "[red]\x1b[2J\ud800"), *edits)))
+    assert "[red]\\x1b[2J" in ran.text
+    assert not any(secret in ran.text + json.dumps(ran.results) for secret in ("hunter2", key, "\x1b"))
+
+
+def test_a_missing_file_does_not_stop_the_others(command, tmp_path):
+    (tmp_path / "there").write_text(lines(record()))
+    ran = command("lint", "absent", "there", "--json", "report.json")
+    assert (ran.status, outcomes(ran)) == (2, ["error", "pass"])
+
+
+def test_the_report_never_replaces_the_traffic(command, tmp_path):
+    (tmp_path / "log.json").write_text(lines(record()))
+    assert command("lint", "log.json", "--json", "./log.json").status == 2
+    assert (tmp_path / "log.json").read_text() == lines(record())
