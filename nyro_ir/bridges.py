@@ -128,14 +128,16 @@ def unbridged(field: str, value: Any) -> Iterator[tuple[str, ...]]:
         return
     for key, item in value.items():
         inner = known.get(_fold(key))
-        if inner is None and item is not None:
+        if item is not None and (inner is None or _is_lost(key, item)):
             yield (key,)
         elif inner and type(item) is dict:
             yield from ((key, name) for name, leaf in item.items() if _fold(name) not in inner or _is_lost(name, leaf))
 
 
 def _is_lost(name: str, value: Any) -> bool:
-    """Other protocols have no validated mode, and a mode that is not known is not carried."""
+    """Other protocols have no validated mode, and a mode or a level that is not known is not carried."""
+    if _fold(name) == "thinkinglevel":
+        return str(value).lower() not in EFFORT_BUDGETS
     return name == "mode" and value is not None and (str(value).upper() == "VALIDATED" or _gemini_mode(value) is None)
 
 

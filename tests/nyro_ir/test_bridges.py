@@ -4,7 +4,7 @@ import pytest
 
 import nyro_ir as ir
 from tests.nyro_ir.specification import FUNCTION, SCHEMA, lost, read_request, translate
-from tests.nyro_ir.traffic import ANTHROPIC, CHAT, CROSSINGS, GEMINI, RESPONSES
+from tests.nyro_ir.traffic import ANTHROPIC, CHAT, CROSSINGS, GEMINI, PROTOCOLS, RESPONSES
 
 CLOSED = SCHEMA | {"required": ["city"], "additionalProperties": False}
 OTHER = {"name": "other", "parameters": SCHEMA}
@@ -108,9 +108,38 @@ def test_chat_and_responses_share_their_common_keys():
     assert there.losses == back.losses == []
 
 
-def test_a_tier_of_another_host_does_not_cross():
-    wire = translate(CHAT, RESPONSES, service_tier="on_demand")
-    assert ("service_tier" in wire.body, lost(wire)) == (False, ["/vendor/passthrough_safe/service_tier"])
+@pytest.mark.parametrize(
+    ("source", "fields", "path"),
+    [
+        (CHAT, {"service_tier": "novel"}, "/vendor/passthrough_safe/service_tier"),
+        (CHAT, {"verbosity": "novel"}, "/ext/verbosity"),
+        (CHAT, {"reasoning_effort": "novel"}, "/reasoning/effort"),
+        (RESPONSES, {"prompt_cache_retention": "novel"}, "/ext/prompt_cache_retention"),
+        (RESPONSES, {"tools": [{"type": "custom", "name": "f", "format": {"type": "novel"}}]}, "/tools/0/format"),
+        (
+            RESPONSES,
+            {
+                "input": [
+                    {
+                        "role": "user",
+                        "content": [{"type": "input_image", "image_url": "https://a.example/b", "detail": "novel"}],
+                    }
+                ]
+            },
+            "/messages/0/content/0/detail",
+        ),
+        (
+            GEMINI,
+            {"generationConfig": {"thinkingConfig": {"thinkingLevel": "novel"}}},
+            "/ext/thinking_config/thinkingLevel",
+        ),
+        (GEMINI, calling("novel"), "/ext/tool_config/functionCallingConfig/mode"),
+    ],
+)
+def test_an_unknown_word_goes_back_to_its_own_protocol_and_is_reported_elsewhere(source, fields, path):
+    for target in PROTOCOLS:
+        wire = translate(source, target, **fields)
+        assert (b"novel" in wire.content, path in lost(wire)) == (target == source, target != source)
 
 
 def test_the_deprecated_functions_are_tools_elsewhere_and_the_answer_has_their_form():

@@ -9,8 +9,9 @@ import msgspec
 import pytest
 
 import nyro_ir as ir
+from nyro_conformance.pages.homing import render
 from nyro_ir import codecs
-from nyro_ir.homing import table
+from nyro_ir.homing import departures, table
 from tests.nyro_ir import specification as spec
 from tests.nyro_ir.traffic import ANTHROPIC, CHAT, GEMINI, PROTOCOLS, RESPONSES, canonical
 
@@ -196,3 +197,14 @@ def test_swapping_two_rows_of_a_table_fails_a_test(protocol, section):
     assert pairs
     assert not is_noticed(pairs[-1][0])
     assert unnoticed == []
+
+
+def test_the_page_of_homes_has_every_row_and_every_departure_with_its_reason():
+    page = render()
+    for protocol in PROTOCOLS:
+        for row in (*spec.REQUEST_ROWS[protocol], *spec.ANSWER_ROWS[protocol]):
+            owner, _, key = row.home.partition(".")
+            home = f'vendor.passthrough_safe["{key}"]' if owner == "bag" else row.home
+            assert f"| `{row.path.replace('/', '.')}` | `{home}` |" in page
+    assert all(item.reason and f"| {item.here} | {item.reason} |" in page for item in departures())
+    assert page.count("\n| ", page.index("## Departures")) == len(departures()) + 2

@@ -61,6 +61,12 @@ def test_a_client_gets_its_own_tool_names_back(target, streamed):
     assert [call.name for call in received(CHAT, answer, streamed, wire.renames).content] == names
 
 
+@each_target
+def test_of_two_tools_with_one_name_the_first_is_declared(target):
+    wire, arrived = sent(target, tools=[ir.ToolSpec("f", "First."), ir.ToolSpec("f", "Second.")])
+    assert ([tool.description for tool in arrived.tools], "/tools/1" in lost(wire)) == (["First."], True)
+
+
 def received(client, answer, streamed, renames=None):
     if streamed:
         return folded(client, *ir.encode_stream(client, ir.unfold(answer, piece_length=3), renames=renames))

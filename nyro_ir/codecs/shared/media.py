@@ -18,6 +18,7 @@ _WEB_IMAGES = ("image/jpeg", "image/png", "image/gif", "image/webp")
 _BY_SUFFIX = {"jpg": "image/jpeg", "pdf": PDF, "txt": PLAIN_TEXT, **AUDIO_TYPES} | {
     kind[6:]: kind for kind in _WEB_IMAGES
 }
+_DETAILS = (None, "auto", "low", "high", "original")
 _GOOGLE_FILES = "https://generativelanguage.googleapis.com/"
 _OWN_BLOCKS: dict[Protocol, tuple[type, ...]] = {
     CHAT: (Image, Audio, File),
@@ -65,6 +66,9 @@ def fit(block: Media, writer: Writer) -> Media | Text:
     if made is None:
         where = "by URL" if source.url else "by file id" if source.file_id else "inline"
         raise Untranslatable(f"{target} cannot take {kind or type(block).__name__.lower()} {where}")
+    if isinstance(made, Image) and made.detail not in _DETAILS:
+        made.detail = None
+        writer.lose(block, "detail", f"{target} has no such level of detail")
     if name and not isinstance(made, File | Document):
         writer.lose(block, "filename" if isinstance(block, File) else "title", f"{target} has no place for it")
     made.cache_control, made.signature, made.issuer = block.cache_control, block.signature, block.issuer

@@ -17,6 +17,7 @@ from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoi
 
 _AUDIO = "input_audio"
 MODES = ("none", "auto", "required")
+_COMMON_WORDS = {"verbosity": ("low", "medium", "high"), "prompt_cache_retention": ("in_memory", "24h")}
 _NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
 
 
@@ -119,9 +120,14 @@ def with_effort(request: AiRequest, original: AiRequest, writer: Writer) -> AiRe
 
 
 def sibling_ext(request: AiRequest, writer: Writer) -> OpenAIChatExt | OpenAIResponsesExt | None:
-    """The other OpenAI protocol's Ext, whose common fields are bridged."""
+    """The other OpenAI protocol's Ext, whose common fields are bridged, without the words that only it knows."""
     ext = request.ext
-    return ext if isinstance(ext, OpenAIChatExt | OpenAIResponsesExt) and ext.owner != writer.target else None
+    if not isinstance(ext, OpenAIChatExt | OpenAIResponsesExt) or ext.owner == writer.target:
+        return None
+    unknown = [field for field, words in _COMMON_WORDS.items() if getattr(ext, field) not in (None, *words)]
+    for field in unknown:
+        writer.lose(ext, field, f"{writer.target} has no such value")
+    return writer.amend(ext, **dict.fromkeys(unknown))
 
 
 def take_choice(body: JsonObject) -> Any:

@@ -30,7 +30,7 @@ class ToolRepair:
         declared = request.tools if own_ext else bridges.effective_tools(request)
         self._has_hosted = own_ext and bool(hosted_tools(request.ext))
         self._taken = {tool.name for tool in declared if tool.namespace is None}
-        self.specs = [self._spec(tool) for tool in declared]
+        self.specs = [self._spec(tool) for tool in declared if self._is_first_of_its_name(tool)]
         writer.renames.legacy_functions = writer.target != CHAT and "functions" in request.vendor.passthrough_safe
 
     def config(self) -> ToolConfig:
@@ -71,6 +71,12 @@ class ToolRepair:
             changes |= {"kind": ToolKind.FUNCTION, "input": {CUSTOM_INPUT: call.input}, "arguments": None}
         return writer.amend(call, **changes) if changes else call
 
+    def _is_first_of_its_name(self, tool: ToolSpec) -> bool:
+        if (tool.namespace, tool.name) not in self._names:
+            return True
+        self._writer.lose(tool, None, "an earlier tool has its name, so no call could tell them apart")
+        return False
+
     def _spec(self, tool: ToolSpec) -> ToolSpec:
         writer = self._writer
         changes: JsonObject = {}
@@ -81,6 +87,9 @@ class ToolRepair:
         if tool.kind == ToolKind.CUSTOM:
             if not self._limits.custom_tools:
                 changes |= {"kind": ToolKind.FUNCTION, "parameters": _one_string(), "format": None}
+            elif tool.format is not None and tool.format.get("type") not in ("text", "grammar"):
+                changes["format"] = None
+                writer.lose(tool, "format", f"{writer.target} has no such format")
         elif tool.openapi:
             changes |= {"parameters": to_json_schema(tool.parameters), "openapi": False}
         if writer.target != GEMINI and bridges.effective_strict(self._request, tool):
