@@ -7,9 +7,11 @@ from nyro_conformance.reference.variants.benign import (
     encodings,
     identifiers,
     prompts,
+    results,
     routing,
     signatures,
     streams,
+    together,
 )
 from nyro_conformance.reference.variants.benign.stages import BENIGN
 from nyro_conformance.reference.variants.variant import Variant
@@ -21,9 +23,11 @@ __all__ = [
     "encodings",
     "identifiers",
     "prompts",
+    "results",
     "routing",
     "signatures",
     "streams",
+    "together",
     "variants",
 ]
 

@@ -6,7 +6,7 @@ from nyro_conformance.pointers import dig, objects, string
 from nyro_conformance.reference.messages import Answer, Call, Send
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants.benign import places
-from nyro_conformance.reference.variants.benign.stages import ALL, answer, each_payload, gateway, upstream_of
+from nyro_conformance.reference.variants.benign.stages import answer, body_of, each_payload, gateway
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
@@ -75,8 +75,7 @@ async def refusal_as_a_stop_with_its_text(call: Call, send: Send) -> Answer:
                 said |= {"content": None, "refusal": said.get("content") or "The model declined to answer."}
                 choice["finish_reason"] = "stop"
 
-    told = await translate(call, send)
-    return each_payload(CHAT, told, reword) if (call.protocol, upstream_of(call)) == (CHAT, ANTHROPIC) else told
+    return each_payload(CHAT, await translate(call, send), reword)
 
 
 @gateway("usage/*cache*,usage/input-only-at-start")
@@ -105,14 +104,13 @@ def reasoning_under_its_other_key(_: Protocol, payload: JsonObject) -> None:
             message["reasoning"] = message.pop("reasoning_content")
 
 
-@gateway("reasoning/thought-*,stops/limit-in-reasoning", clients=[CHAT], to=ALL[1:])
+@gateway("reasoning/thought-*,stops/limit-in-reasoning", clients=[CHAT], to=[RESPONSES, ANTHROPIC, GEMINI])
 async def reasoning_not_shown_in_chat(call: Call, send: Send) -> Answer:
     def hide(_: Protocol, payload: JsonObject) -> None:
         for message in places.blocks(CHAT, payload):
             message.pop("reasoning_content", None)
 
-    told = await translate(call, send)
-    return each_payload(CHAT, told, hide) if call.protocol == CHAT != upstream_of(call) else told
+    return each_payload(CHAT, await translate(call, send), hide)
 
 
 @answer("text/*answer*,values/*whitespace,tools/text-*", RESPONSES, ANTHROPIC, GEMINI, modes="json")
@@ -129,3 +127,28 @@ def answer_texts_cut_in_two(protocol: Protocol, payload: JsonObject) -> None:
             halves = (text[: len(text) // 2], text[len(text) // 2 :])
             parts += [part | {"text": half} for half in halves] if all(map(str.strip, halves)) else [part]
         holder |= {key: parts} if parts else {}
+
+
+@gateway("text/hello,choice/*,settings/*,system/slot-*,formats/schema", clients=[RESPONSES])
+async def request_echoed_in_the_response(call: Call, send: Send) -> Answer:
+    asked = body_of(call)
+    keys = ("instructions", "tools", "tool_choice", "temperature", "top_p", "max_output_tokens", "text", "reasoning")
+
+    def echo(_: Protocol, payload: JsonObject) -> None:
+        for response in places.responses(payload):
+            response |= {key: asked[key] for key in keys if asked.get(key) is not None}
+
+    return each_payload(RESPONSES, await translate(call, send), echo)
+
+
+@gateway("errors/prompt-blocked", clients=[CHAT, RESPONSES, ANTHROPIC], to=[GEMINI])
+async def blocked_prompt_as_a_filtered_answer(call: Call, send: Send) -> Answer:
+    def reword(_: Protocol, payload: JsonObject) -> None:
+        if dig(payload, "promptFeedback", "blockReason"):
+            del payload["promptFeedback"]
+            payload["candidates"] = [{"finishReason": "SAFETY"}]
+
+    async def reworded(outgoing: Call) -> Answer:
+        return each_payload(GEMINI, await send(outgoing), reword)
+
+    return await translate(call, reworded)

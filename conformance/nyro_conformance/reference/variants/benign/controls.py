@@ -256,3 +256,9 @@ def effort_as_adaptive_thinking(draft: Draft) -> None:
     if not draft.is_native and effort in _BUDGETS and dig(draft.body, "thinking", "budget_tokens"):
         draft.body["thinking"] = {"type": "adaptive"}
         draft.body.setdefault("output_config", {})["effort"] = {"minimal": "low", "xhigh": "max"}.get(effort, effort)
+
+
+@request("text/hello,fields/anthropic-*,cache/*", ANTHROPIC)
+def own_beta_flag_merged(draft: Draft) -> None:
+    flags = ("fine-grained-tool-streaming-2025-05-14", draft.headers.get("anthropic-beta"))
+    draft.headers["anthropic-beta"] = ", ".join(filter(None, flags))

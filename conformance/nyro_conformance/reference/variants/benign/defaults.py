@@ -123,6 +123,12 @@ def cache_breakpoint_added(draft: Draft) -> None:
     )
 
 
+@request("cache/*,agents/*", ANTHROPIC)
+def cache_lifetime_spelt_out(draft: Draft) -> None:
+    holders = places.blocks(ANTHROPIC, draft.body) + places.members([draft.body], "system", "tools")
+    _fill(places.members(holders, "cache_control"), ttl="5m")
+
+
 @request("settings/*,fields/*")
 def sampling_defaults_spelt_out(draft: Draft) -> None:
     # Newer Anthropic models refuse a temperature beside top_p.
@@ -147,6 +153,7 @@ def defaults_left_out(draft: Draft) -> None:
     drop(places.members([draft.body], "tool_choice"), disable_parallel_tool_use=False)
     drop([draft.body], **_FREE_CHOICE[draft.protocol], response_format={"type": "text"}, stream=False)
     drop([draft.body], tool_choice={"type": "auto"}, text={"format": {"type": "text"}})
+    drop(places.turns(draft.protocol, draft.body), content=None)
     drop(places.results(draft.protocol, draft.body), is_error=False)
     drop(places.members([draft.body], "generationConfig"), responseMimeType="text/plain")
     if draft.protocol != RESPONSES:
@@ -180,7 +187,7 @@ def empty_members_in_answer(protocol: Protocol, payload: JsonObject) -> None:
         _fill(objects(payload, "candidates"), safetyRatings=[])
         _fill([payload] if "candidates" in payload else [], promptFeedback={"safetyRatings": []})
     else:
-        for response in _responses(payload):
+        for response in places.responses(payload):
             response["metadata"] = response.get("metadata") or {}
 
 
@@ -199,7 +206,7 @@ def nulls_in_answer(protocol: Protocol, payload: JsonObject) -> None:
         usages = places.members([payload, *places.members([payload], "message")], "usage")
         _fill(usages, cache_creation_input_tokens=None, cache_read_input_tokens=None, server_tool_use=None)
     elif protocol == RESPONSES:
-        _fill(_responses(payload), usage=None, user=None, reasoning=None, previous_response_id=None)
+        _fill(places.responses(payload), usage=None, user=None, reasoning=None, previous_response_id=None)
         _fill(places.of_type(found, "reasoning"), content=None, encrypted_content=None, status=None)
 
 
@@ -222,7 +229,3 @@ def gemini_zeros_left_out(_: Protocol, payload: JsonObject) -> None:
     for holder in holders + places.members(objects(payload, "candidates"), "content"):
         for key in [key for key, value in holder.items() if value in (0, [], {})]:
             del holder[key]
-
-
-def _responses(payload: JsonObject) -> list[JsonObject]:
-    return [one for one in (payload, *places.members([payload], "response")) if one.get("object") == "response"]

@@ -5,12 +5,15 @@ import re
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 
+from nyro_conformance.pointers import objects
 from nyro_conformance.reference.messages import Answer, Call, Send
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants.benign import places, streams
 from nyro_conformance.reference.variants.benign.stages import (
     Draft,
     Events,
+    body_of,
+    drafting,
     each_payload,
     gateway,
     is_sse,
@@ -130,3 +133,26 @@ async def written_in_small_packets(call: Call, send: Send) -> Answer:
                 yield chunk[start : start + _PACKET]
 
     return replace(told, body=packets())
+
+
+@gateway("tools/custom*,history/custom-call,agents/codex-*", clients=[RESPONSES], to=[ANTHROPIC, GEMINI])
+async def free_text_tool_wrapped_another_way(call: Call, send: Send) -> Answer:
+    """The name of the one parameter, and the words that explain it, are the gateway's own."""
+    names = [tool["name"] for tool in places.of_type(objects(body_of(call), "tools"), "custom")]
+
+    def rewrap(draft: Draft) -> None:
+        for tool in places.functions(draft.protocol, draft.body):
+            if tool["name"] in names:
+                schema = {"type": "object", "properties": {"raw": {"type": "string"}}, "required": ["raw"]}
+                tool["input_schema" if draft.protocol == ANTHROPIC else "parametersJsonSchema"] = schema
+                tool["description"] = f"{tool.get('description', '')}\n\nPut the whole text in `raw`."
+        for one in places.calls(draft.protocol, draft.body):
+            if one["name"] in names:
+                arguments = one["input" if draft.protocol == ANTHROPIC else "args"]
+                arguments["raw"] = arguments.pop("input")
+
+    async def unwrapped(outgoing: Call) -> Answer:
+        reply = restreamed(outgoing.protocol, await drafting(call, send, rewrap)(outgoing), streams.deltas_coalesced)
+        return _each_write(reply, lambda chunk: re.sub(rb'(?<=")raw(?=\\?":)', b"input", chunk))
+
+    return await translate(call, unwrapped if names else send)

@@ -107,3 +107,15 @@ def respelt(value: Any, spell: Callable[[str, int], str], depth: int = 0) -> Any
 
 def _camel(key: str) -> str:
     return re.sub("(?<=[a-z])_([a-z])", lambda match: match[1].upper(), key)
+
+
+def as_parts(protocol: Protocol, holder: JsonObject, key: str) -> list[JsonObject]:
+    content = holder.get(key) or []
+    if type(content) is not str:
+        return list(content)
+    is_output = protocol == RESPONSES and holder.get("role") == "assistant"
+    return [{"type": "output_text", "text": content, "annotations": []} if is_output else text_part(protocol, content)]
+
+
+def responses(payload: JsonObject) -> list[JsonObject]:
+    return [one for one in (payload, *members([payload], "response")) if one.get("object") == "response"]

@@ -92,7 +92,7 @@ def gemini_stream_as_a_json_array(draft: Draft) -> None:
 async def other_openai_protocol_used(call: Call, send: Send) -> Answer:
     """Which one a model is asked in is the gateway's choice. It keeps to the first if the other cannot ask."""
     wanted = upstream_of(call)
-    if wanted not in OPENAI or wanted == call.protocol:
+    if wanted == call.protocol:
         return await translate(call, send)
     other = CHAT if wanted == RESPONSES else RESPONSES
     if call.protocol == GEMINI:
@@ -131,8 +131,7 @@ async def bare_done_is_an_error(call: Call, send: Send) -> Answer:
             yield event
 
     async def watched(outgoing: Call) -> Answer:
-        reply = await send(outgoing)
-        return restreamed(CHAT, reply, doubted) if outgoing.protocol == CHAT else reply
+        return restreamed(CHAT, await send(outgoing), doubted)
 
     return await translate(call, watched)
 

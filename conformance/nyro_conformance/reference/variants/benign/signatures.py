@@ -85,8 +85,6 @@ async def signatures_remembered_by_call_id(call: Call, send: Send) -> Answer:
 
 @gateway(_SIGNED, clients=[CHAT], to=[GEMINI])
 async def signatures_tunnelled_in_ids(call: Call, send: Send) -> Answer:
-    if call.protocol != CHAT:
-        return await translate(call, send)
     body = body_of(call)
     for one in places.calls(CHAT, body):
         one["id"], _, signature = one["id"].partition(_IN_ID)
@@ -105,8 +103,6 @@ async def signatures_tunnelled_in_ids(call: Call, send: Send) -> Answer:
 @gateway(_SIGNED, clients=[CHAT])
 async def signatures_in_private_fields(call: Call, send: Send) -> Answer:
     """Chat has no place for one, so each gateway names its own. OpenAI's SDK keeps members that it does not know."""
-    if call.protocol != CHAT:
-        return await translate(call, send)
     body = body_of(call)
     for holder in places.blocks(CHAT, body) + places.calls(CHAT, body):
         holder |= holder.pop(_PRIVATE, {})

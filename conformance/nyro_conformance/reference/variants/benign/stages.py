@@ -1,7 +1,7 @@
 """The points at which a harmless rewrite changes the traffic, each as a decorator that registers a variant.
 
-A variant is named for its function. `cases`, `clients`, `to` and `modes` choose the checks that are worth its time;
-it is meant to be harmless on all the others too. No stage holds a stream back, which would be a fault.
+A variant is named for its function. `cases` and `modes` only choose the checks that are worth its time: it is
+meant to be harmless on all the others too. No stage holds a stream back, which would be a fault.
 """
 
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -61,7 +61,14 @@ def _stage(build: Callable[[Any], Gateway], *globs: Sequence[str]) -> Callable[[
 def gateway(
     cases: str, *, clients: Sequence[Protocol] = ALL, to: Sequence[Protocol] = ALL, modes: str = "*"
 ) -> Callable[[Gateway], Gateway]:
-    return _stage(lambda function: function, cases, clients, to, modes)
+    """Stands in for the reference gateway between these clients and these upstreams."""
+
+    def build(own: Gateway) -> Gateway:
+        return lambda call, send: (own if call.protocol in clients and upstream_of(call) in to else translate)(
+            call, send
+        )
+
+    return _stage(build, cases, clients, to, modes)
 
 
 def request(cases: str, *to: Protocol, modes: str = "json") -> Callable[[F], F]:

@@ -219,3 +219,49 @@ async def done_marker_after_an_error(_: Protocol, events: Events) -> Events:
         if dig(event, "error"):
             yield DONE
             return
+
+
+@stream(_FEW + ",stops/*", CHAT, GEMINI)
+async def finish_reason_on_the_last_piece(protocol: Protocol, events: Events) -> Events:
+    """Each piece but the first waits for the next event."""
+    key, reason = ("choices", "finish_reason") if protocol == CHAT else ("candidates", "finishReason")
+    held, has_begun = None, False
+    async for event in events:
+        said = [value for block in places.blocks(protocol, event) for value in block.values()] if event != DONE else []
+        ends = [choice.get("index") for choice in objects(event, key) if choice.get(reason)]
+        if held is not None and ends == [held[key][0].get("index")] and len(event[key]) == 1 and not any(said):
+            event[key][0] |= {name: value for name, value in held[key][0].items() if name in ("delta", "content")}
+        elif held is not None:
+            yield held
+        is_piece = piece(protocol, event) is not None
+        held = event if is_piece and has_begun else None
+        has_begun |= is_piece
+        if held is None:
+            yield event
+    if held is not None:
+        yield held
+
+
+@stream(_FEW, CHAT)
+async def role_in_the_first_piece(_: Protocol, events: Events) -> Events:
+    role = {}
+    async for event in events:
+        deltas = places.members(objects(event, "choices"), "delta")
+        if event != DONE and deltas == [{"role": "assistant"}] and not dig(event, "choices", 0, "index"):
+            role = deltas[0]
+            continue
+        if deltas and not event["choices"][0]["index"]:
+            deltas[0] |= role
+            role = {}
+        yield event
+
+
+@stream("usage/*", ANTHROPIC)
+async def anthropic_input_counts_not_repeated(_: Protocol, events: Events) -> Events:
+    early: JsonObject = {}
+    async for event in events:
+        if event["type"] == "message_start":
+            early = event["message"]["usage"] | {"output_tokens": None}
+        elif event["type"] == "message_delta":
+            event["usage"] = {key: count for key, count in event["usage"].items() if early.get(key) != count}
+        yield event
