@@ -5,22 +5,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nyro_conformance.cli import options
 from nyro_conformance.exceptions import SetupError
 
 if TYPE_CHECKING:
     from nyro_conformance.results import Report
 
-JunitOption = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write JUnit XML.")]
-MarkdownOption = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a CI job summary.")]
-HtmlOption = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write one HTML page.")]
 
 
 def report(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Reports that `run --json` saved.")],
-    html: HtmlOption = None,
-    junit: JunitOption = None,
-    markdown: MarkdownOption = None,
-    json: Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Save the merged report.")] = None,
+    html: options.Html = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
+    json: options.Json = None,
     known: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Hold the merged run to these known failures.")
     ] = None,

@@ -1,0 +1,75 @@
+import pytest
+
+from nyro_conformance.exceptions import SetupError
+from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.judge.findings import MUST, SHOULD
+from nyro_conformance.known import Known
+from nyro_conformance.results import Outcome, Result
+
+LOST, CHANGED = "request.text.lost", "request.text.changed"
+ROUTE = "anthropic:gemini"
+
+
+def result(case, *rules, mode="json", route=ROUTE, level=MUST):
+    findings = [Finding(rule, level, "") for rule in rules]
+    return Result(case, route, mode, Outcome.FAIL if rules and level == MUST else Outcome.PASS, findings)
+
+
+def entry(rule=LOST, case="text/*", reason="Ticket 7."):
+    return f'[[known]]\nrule = "{rule}"\ncase = "{case}"\nreason = "{reason}"\n'
+
+
+def test_a_known_fault_passes_a_mended_one_fails_and_an_update_clears_it(nyro, relays, tmp_path):
+    def run(fault, *more):
+        selection = ("--route", "openai-chat:openai-chat", "--case", "history/one-result")
+        return nyro("run", "--target", relays.target(fault), *selection, "--known", tmp_path / "known.toml", *more)
+
+    assert run("drops-results", "--update-known").status == 0
+    assert "request.tool-result.lost" in (tmp_path / "known.toml").read_text()
+    assert run("drops-results").out.endswith("2 known\n")
+    mended = run("")
+    assert (mended.status, "request.tool-result.lost" in mended.out) == (1, True)
+    assert run("", "--update-known").status == 0
+    assert "[[known]]" not in (tmp_path / "known.toml").read_text()
+
+
+def test_a_new_fault_beside_a_known_one_still_fails():
+    excused = Known(entry()).excuse(result("text/hello", LOST, CHANGED), strict=False)
+    assert excused.outcome == Outcome.FAIL
+    assert [finding.known for finding in excused.findings] == ["Ticket 7.", None]
+
+
+def test_an_entry_is_stale_only_if_all_its_checks_ran_without_it():
+    known, clean = Known(entry()), [result("text/hello")]
+    assert [one.rule for one in known.stale(clean)] == [LOST]
+    assert known.stale(clean, left_out=[("text/unicode", ROUTE, "json")]) == []
+    assert known.stale([*clean, result("text/unicode", LOST)]) == []
+    assert known.stale([result("tools/one-call")]) == []
+
+
+def test_an_update_covers_exactly_the_checks_that_failed():
+    results = [result("a/x", LOST), result("a/x", mode="stream"), result("a/[y]", LOST), result("a/y")]
+    results += [result("a/x", route="gemini:gemini"), result("a/z", CHANGED, level=SHOULD)]
+    known = Known().updated(results, [], strict=False)
+    assert [bool(known.covering(one.key)) for one in results] == [True, False, True, False, False, False]
+
+
+def test_an_update_keeps_the_words_and_comments_of_what_still_holds():
+    kept = "# Waiting for the next release.\n" + entry(case="text/h*")
+    known = Known("format = 1\n\n# Gone soon.\n" + entry(CHANGED) + "\n" + kept)
+    text = known.updated([result("text/hello", LOST)], [], strict=False).text
+    assert text == "format = 1\n\n" + kept
+
+
+def test_a_bom_crlf_and_capitals_change_nothing(tmp_path):
+    (tmp_path / "k.toml").write_bytes(("\ufeff" + entry(LOST.upper(), "Text/*").replace("\n", "\r\n")).encode())
+    assert Known.load(tmp_path / "k.toml").excuse(result("text/hello", LOST), strict=False).outcome == Outcome.KNOWN
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(entry(reason=""), "reason"), (entry().replace("rule", "rul"), "rul"), ("format = 9", "format 1"), ("[[", "key")],
+)
+def test_a_mistake_is_named(text, cause):
+    with pytest.raises(SetupError, match=cause):
+        Known(text)

@@ -1,0 +1,102 @@
+"""A byte-for-byte relay that shares no code with the project: relay.py PORT UPSTREAM [FAULT]."""
+
+import http.client
+import json
+import os
+import subprocess
+import sys
+import time
+import zlib
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+
+PORT, UPSTREAM, FAULT = int(sys.argv[1]), sys.argv[2].removeprefix("http://"), "".join(sys.argv[3:])
+OF_ONE_HOP = {"host", "connection", "content-length", "transfer-encoding", "date", "server"}
+requests, shunned_until = count(), [0.0]
+
+
+class Relay(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_GET(self):
+        self.answer(200, {}, [b"ok"])
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["content-length"]))
+        self.close_connection = True
+        with suppress(ConnectionError, http.client.HTTPException):
+            if (body := self.misbehave(body, next(requests))) is not None:
+                self.relay(body)
+
+    def relay(self, body):
+        headers = {name: value for name, value in self.headers.items() if name.lower() not in OF_ONE_HOP}
+        upstream = http.client.HTTPConnection(UPSTREAM)
+        upstream.request("POST", self.path, body, headers)
+        with upstream.getresponse() as reply:
+            if FAULT.startswith("cools-down") and reply.status >= 400:
+                shunned_until[0] = time.monotonic() + float(FAULT.partition("=")[2])
+            if FAULT == "retries" and reply.status >= 500 and "x-again" not in self.headers:
+                self.headers["x-again"] = "yes"
+                return self.relay(body)
+            kept = {name: value for name, value in reply.getheaders() if name.lower() not in OF_ONE_HOP}
+            return self.answer(reply.status, kept, iter(reply.read1, b""))
+
+    def misbehave(self, body, number):
+        """The body to pass on, or None if the request has had its answer."""
+        special = b"Oslo" in body
+        if FAULT == "drops-results" and b'"tool_call_id"' in body:
+            request = json.loads(body)
+            request["messages"] = [message for message in request["messages"] if message["role"] != "tool"]
+            return json.dumps(request).encode()
+        if FAULT == "dies" and number > 4:
+            print("out of memory, with", os.environ.get("RELAY_KEY"), flush=True)
+            os._exit(3)
+        if (FAULT == "hangs" and number > 4) or (FAULT == "stalls" and special):
+            time.sleep(600)
+        if FAULT == "echoes-key" and special:
+            return self.answer(500, {}, [f"{self.path} {self.headers}".encode()])
+        if FAULT == "picky" and not (self.path.startswith("/edge/") and self.headers["api-key"] == "a-key-of-its-own"):
+            return self.answer(401 if self.path.startswith("/edge/") else 404, {}, [b"no"])
+        if time.monotonic() < shunned_until[0]:
+            return self.answer(503, {}, [b'{"error": {"message": "cooling down", "type": "server_error"}}'])
+        if FAULT in ABUSES and special:
+            return self.answer(*ABUSES[FAULT]())
+        return body
+
+    def answer(self, status, headers, chunks):
+        self.send_response(status)
+        for name, value in (headers | {"transfer-encoding": "chunked"}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        for chunk in chunks:
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+        self.wfile.write(b"0\r\n\r\n")
+
+    def log_message(self, *_):
+        pass
+
+
+def bomb():
+    deflater = zlib.compressobj(wbits=31)
+    return b"".join(deflater.compress(bytes(1 << 20)) for _ in range(80)) + deflater.flush()
+
+
+ABUSES = {
+    "floods": lambda: (200, {}, (b"data: {}\n\n" * 100_000 for _ in range(10_000))),
+    "drips": lambda: (200, {}, (time.sleep(0.1) or b" " for _ in range(10_000))),
+    "babbles": lambda: (200, {}, [bytes(range(256)) * 10]),
+    "redirects": lambda: (307, {"location": f"http://{UPSTREAM}/v1/chat/completions"}, []),
+    "inflates": lambda: (200, {"content-encoding": "gzip"}, [bomb()]),
+}
+
+if __name__ == "__main__":
+    worker = subprocess.Popen(["sleep", "600"])
+    with open(os.environ["RELAY_PIDS"], "a") as pids:
+        print(os.getpid(), worker.pid, file=pids)
+    if FAULT == "crashes":
+        sys.exit("bad configuration")
+    if FAULT == "never-listens":
+        time.sleep(600)
+    ThreadingHTTPServer.request_queue_size = 128
+    ThreadingHTTPServer(("127.0.0.1", PORT), Relay).serve_forever()
