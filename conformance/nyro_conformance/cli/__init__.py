@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from nyro_conformance.cli import convert, corpus, diff, drift, import_, lint, report, run, selftest, show, targets
+from nyro_conformance.cli import convert, corpus, diff, drift, fuzz, import_, lint, report, run, selftest, show, targets
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.reports.plain import printable
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(show.show)
+app.command()(fuzz.fuzz)
 app.command()(targets.init)
 app.command()(targets.probe)
 app.command()(targets.serve)

@@ -1,0 +1,183 @@
+"""One run of the fuzzer: send the examples, shrink what fails, and end with one case for each cause."""
+
+import asyncio
+import time
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import islice, product
+
+from msgspec.structs import replace
+
+from nyro_conformance.corpus.case import Check
+from nyro_conformance.corpus.generation import in_memory
+from nyro_conformance.corpus.selection import select_routes
+from nyro_conformance.fuzzing.causes import Cause, Sighting, symptom
+from nyro_conformance.fuzzing.examples import Example, as_case, example, is_failure
+from nyro_conformance.fuzzing.keeping import kept
+from nyro_conformance.fuzzing.shrinking import Shrinker
+from nyro_conformance.harness.plan import Plan
+from nyro_conformance.harness.probe import State
+from nyro_conformance.harness.runner import Runner
+from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.judge.findings import MUST
+from nyro_conformance.results import Outcome, Result
+from nyro_conformance.routes import Mode, Route
+
+Trial = tuple[Example, Route, Mode]
+Inquiry = Iterator[list[Trial]]
+"""Yields the trials that it needs next, and reads their results from the campaign."""
+
+_BATCH = 64
+_SENDING_SHARE = 0.7
+_CAUSES_OF_A_RULE = 6
+"""On one route, in one mode."""
+
+
+@dataclass
+class Campaign:
+    plan: Plan
+    seed: int
+    examples: int
+    seconds: float
+    results: list[Result] = field(default_factory=list)
+    """Of the checks that did not fail."""
+    causes: list[Cause] = field(default_factory=list)
+    planned: int = 0
+    sent: int = 0
+    failed: int = 0
+    ran_out: bool = False
+    _verdicts: list[Result] = field(default_factory=list)
+    _unexplained: dict[str, list[Sighting]] = field(default_factory=lambda: defaultdict(list))
+
+    async def run(self) -> None:
+        routes = select_routes(self.plan.routes)
+        try:
+            async with self.plan.staged() as stage:
+                runner = Runner(stage, strict=self.plan.strict)
+                await self._run(runner, await self._served(runner, routes))
+        finally:
+            self._keep_unshrunk()
+
+    def failures(self) -> list[Result]:
+        """A result for each cause on each of its routes. One that does not come again is given as it was first seen."""
+        results = []
+        for cause in self.causes:
+            name = kept(cause).id
+            again = [result for result in self._verdicts if result.case == name and result.outcome == Outcome.FAIL]
+            results += again or [replace(cause.origin.result, case=name)]
+        return results
+
+    def _keep_unshrunk(self) -> None:
+        """A rule that there was no time for still gets a case."""
+        explained = {cause.rule for cause in self.causes}
+        for rule, sightings in self._unexplained.items():
+            if rule not in explained:
+                self.causes.append(Cause.of(min(sightings, key=_size)))
+
+    async def _served(self, runner: Runner, routes: list[Route]) -> list[Route]:
+        diagnoses = await runner.probe(routes)
+        served = [route for route in routes if diagnoses[route].state == State.WORKS]
+        for route, mode in product((route for route in routes if route not in served), Mode):
+            self.results.append(Result("fuzz/probe", str(route), mode, Outcome.UNSUPPORTED, [], str(diagnoses[route])))
+        return served
+
+    async def _run(self, runner: Runner, routes: list[Route]) -> None:
+        start, self.planned = time.monotonic(), self.examples * len(routes)
+        # A gateway may shun an upstream after an error, so those examples wait until the others are done with.
+        for failing in (False, True):
+            numbers = (number for number in range(self.examples) if is_failure(number) == failing)
+            async with self._until(start + self.seconds * (1 if failing else _SENDING_SHARE)):
+                await self._explore(runner, ((number, route) for number in numbers for route in routes))
+            async with self._until(start + self.seconds):
+                await self._investigate(runner)
+        self._keep_unshrunk()
+        goldens = [(kept(cause), sorted(cause.places)) for cause in self.causes]
+        checks = [Check(golden, *place) for golden, places in goldens for place in places]
+        self._verdicts = await self._results(runner, checks)
+
+    @asynccontextmanager
+    async def _until(self, deadline: float) -> AsyncIterator[None]:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(deadline - time.monotonic()):
+                yield
+                return
+        self.ran_out = True
+
+    async def _explore(self, runner: Runner, wanted: Iterator[tuple[int, Route]]) -> None:
+        while batch := list(islice(wanted, _BATCH)):
+            made = {(f"fuzz/{self.seed}-{n}", route): example(self.seed, route, n) for n, route in batch}
+            goldens = {key: in_memory(key[0], as_case(one, [key[1]], list(Mode))) for key, one in made.items()}
+            checks = [Check(golden, route, mode) for (_, route), golden in goldens.items() for mode in Mode]
+            for check, result in zip(checks, await self._results(runner, checks), strict=True):
+                self._note(made[check.golden.id, check.route], check, result)
+            self.sent += len(batch)
+
+    def _note(self, made: Example, check: Check, result: Result) -> None:
+        if result.outcome != Outcome.ERROR:
+            result.messages = []
+        if result.outcome != Outcome.FAIL:
+            self.results.append(result)
+            return
+        self.failed += 1
+        for finding in self._faults(result):
+            self._unexplained[finding.rule].append(Sighting(made, check.route, check.mode, finding, result))
+
+    async def _investigate(self, runner: Runner) -> None:
+        """The rules advance in step, one trial each: the gateway is kept busy, and the outcome depends on no race."""
+        answers: dict[str, list[Result]] = {}
+        inquiries = {rule: self._inquire(rule, answers) for rule in sorted(self._unexplained)}
+        while asked := {rule: trials for rule, inquiry in inquiries.items() if (trials := next(inquiry, None))}:
+            trials = [trial for some in asked.values() for trial in some]
+            checks = [
+                Check(in_memory(f"fuzz/trial-{number}", as_case(made, [route], [mode])), route, mode)
+                for number, (made, route, mode) in enumerate(trials)
+            ]
+            results = iter(await self._results(runner, checks))
+            answers.update({rule: list(islice(results, len(some))) for rule, some in asked.items()})
+
+    def _inquire(self, rule: str, answers: dict[str, list[Result]]) -> Inquiry:
+        sightings = self._unexplained[rule]
+        sightings.sort(key=_size)
+        found: Counter[tuple[Route, Mode]] = Counter()
+
+        def shows(result: Result, seen: Sighting) -> bool:
+            faults = self._faults(result)
+            return any(one.rule == rule and symptom(one) == symptom(seen.finding) for one in faults)
+
+        while sightings:
+            seen = sightings[0]
+            cause = Cause.of(seen)
+            self.causes.append(cause)
+            steps = Shrinker(seen.example, Example).steps()
+            with suppress(StopIteration):
+                candidate = next(steps)
+                while True:
+                    yield [(candidate, seen.route, seen.mode)]
+                    holds = shows(answers[rule][0], seen)
+                    cause.example = candidate if holds else cause.example
+                    candidate = steps.send(holds)
+            cause.is_shrunk = True
+            if others := sorted({(one.route, one.mode) for one in sightings} - cause.places):
+                yield [(cause.example, route, mode) for route, mode in others]
+                cause.places |= {at for at, result in zip(others, answers[rule], strict=True) if shows(result, seen)}
+            found.update(cause.places)
+            left = (one for one in sightings if found[one.route, one.mode] < _CAUSES_OF_A_RULE)
+            sightings[:] = [one for one in left if not cause.explains(one)]
+            twin = next(other for other in self.causes if (other.rule, other.example) == (rule, cause.example))
+            if twin is not cause:
+                twin.places |= cause.places
+                self.causes.remove(cause)
+
+    def _faults(self, result: Result) -> list[Finding]:
+        return [one for one in result.findings if one.known is None and (self.plan.strict or one.level == MUST)]
+
+    async def _results(self, runner: Runner, checks: Sequence[Check]) -> list[Result]:
+        results: dict[tuple[str, str, str], Result] = {}
+        await runner.run(checks, lambda result: results.update({result.key: result}))
+        return [self.plan.known.excuse(results[check.key], strict=self.plan.strict) for check in checks]
+
+
+def _size(sighting: Sighting) -> int:
+    return sighting.size

@@ -1,0 +1,119 @@
+"""Rolls a sketch."""
+
+import json
+
+from nyro_generators.dice import Dice
+from nyro_generators.sketch import Call, Failure, Field, Round, Sketch, Tokens, Tool
+from nyro_generators.values import THEMES, Palette
+from nyro_ir import AiErrorKind as Kind
+
+_NAMES = ("look_up", "getWeather", "read-file", "mcp__files__list", "type", "constructor", "_x", "n" * 64)
+_SHARES = (0.5, 0.0, 1.0, 0.01, 0.123456789, 0.999)
+_PENALTIES = (0.5, 0.0, -0.25, 1.999, -2.0)
+_COUNTS = (5, 0, 1, 999, 65_536, 1_234_567)
+_KINDS = (Kind.INVALID_REQUEST, Kind.RATE_LIMIT_ERROR, Kind.SERVER_ERROR, Kind.SERVICE_UNAVAILABLE)
+
+
+def roll_sketch(dice: Dice, themes: tuple[str, ...] | None = None, fullness: int = 40) -> Sketch:
+    """`fullness` is the chance, in percent, of each part that holds texts or JSON."""
+    if themes is None:
+        themes = tuple(dice.sample(THEMES, dice.pick((1, 0, 2, 3, 6, len(THEMES)))))
+    return _Artist(dice, Palette(dice, themes), fullness).sketch()
+
+
+def roll_failure(dice: Dice) -> Sketch:
+    """A plain question that the provider answers with an error."""
+    palette = Palette(dice)
+    return Sketch(failure=Failure(dice.pick(_KINDS), "".join(dice.some(palette.text, 1, 8))))
+
+
+class _Artist:
+    def __init__(self, dice: Dice, palette: Palette, fullness: int) -> None:
+        self._dice = dice
+        self._palette = palette
+        self._fullness = fullness
+        self._names = dice.sample(_NAMES, dice.between(1, 2))
+
+    def sketch(self) -> Sketch:
+        dice, palette = self._dice, self._palette
+        sketch = Sketch(
+            instructions=self._texts(),
+            question=self._texts(),
+            rounds=dice.some(self._round, 1, 2) if self._has() else [],
+            tools={name: self._tool() for name in self._names if self._has()},
+            output_schema=self._fields(1) if dice.chance(self._fullness // 3) else None,
+            stop=[stop[:60] for stop in dice.some(palette.fragment, 1, 4)] if self._has() else [],
+            thought=palette.text() if dice.chance(self._fullness // 3) else None,
+            texts=self._texts(),
+            calls=dice.some(self._call, 1, 2) if self._has() else [],
+        )
+        if dice.chance(50):
+            self._add_settings(sketch)
+        if dice.chance(3):
+            sketch.rounds += [Round(f"Reply {number}.", asked=[f"Query {number}?"]) for number in range(34)]
+            sketch.tools |= {f"tool_{number}": Tool(f"Does job {number}.") for number in range(34)}
+        return sketch
+
+    def _add_settings(self, sketch: Sketch) -> None:
+        dice = self._dice
+        sketch.images = dice.some(lambda: dice.below(1 << 24), 1, 2) if dice.chance(30) else []
+        sketch.choice = dice.pick((None, "auto", "required", "forced"))
+        sketch.temperature, sketch.top_p = (dice.pick((None, None, *_SHARES)) for _ in range(2))
+        sketch.max_tokens = dice.pick((None, 16, 300, 4097, 32_000))
+        sketch.truncated = dice.chance(25)
+        if dice.chance(40):
+            sketch.seed = dice.pick((7, 0, -1, 2**31 - 1))
+            sketch.presence_penalty, sketch.frequency_penalty = dice.pick(_PENALTIES), dice.pick(_PENALTIES)
+        if dice.chance(50):
+            cached, reasoning = (dice.pick((None, *_COUNTS)) for _ in range(2))
+            sketch.tokens = Tokens(dice.pick(_COUNTS), cached, dice.pick(_COUNTS), reasoning)
+
+    def _has(self) -> bool:
+        return self._dice.chance(self._fullness)
+
+    def _texts(self) -> list[str]:
+        return self._dice.some(self._palette.text, 1, 2) if self._has() else []
+
+    def _text(self) -> str | None:
+        return self._palette.text() if self._has() else None
+
+    def _round(self) -> Round:
+        calls = self._dice.some(self._answered_call, 1, 2) if self._has() or self._dice.chance(30) else []
+        return Round(self._text(), calls, self._texts())
+
+    def _call(self) -> Call:
+        return Call(self._dice.pick(self._names), self._palette.json_object() if self._dice.chance(92) else {})
+
+    def _answered_call(self) -> Call:
+        dice, call = self._dice, self._call()
+        if dice.chance(35):
+            value = self._palette.json_object() if dice.chance(75) else self._palette.json_value()
+            call.result = json.dumps(value, ensure_ascii=dice.chance(20), separators=dice.pick(((",", ":"), None)))
+        else:
+            call.result = self._palette.text()
+        call.failed = dice.chance(8)
+        return call
+
+    def _tool(self) -> Tool:
+        return Tool(self._palette.text(), self._fields(2), self._dice.chance(30))
+
+    def _fields(self, depth: int) -> dict[str, Field]:
+        # No API takes a property without a name.
+        return dict(self._dice.some(lambda: (self._palette.key() or "blank", self._field(depth)), 1, 2 * depth))
+
+    def _field(self, depth: int) -> Field:
+        dice, palette = self._dice, self._palette
+        field = Field(palette.text() if dice.chance(50) else None, dice.chance(50))
+        kind = dice.below(10)
+        if kind in (1, 2):
+            field.choices = dice.some(palette.text, 1, 3)
+        elif kind == 3:
+            field.minimum = palette.number()
+        elif 4 <= kind <= 7:
+            field.default = palette.json_value(1)
+        elif kind == 8 and depth > 1:
+            field.fields = self._fields(depth - 1)
+        elif kind == 9 and dice.chance(30):
+            for _ in range(dice.pick((3, 6, 9))):
+                field = Field(fields={"in": field})
+        return field

@@ -1,0 +1,142 @@
+"""Texts, numbers and JSON values of the kinds that gateways damage."""
+
+from typing import Any
+
+from nyro_generators.dice import Dice
+
+MARKS: dict[str, tuple[str, ...]] = {
+    "astral": ("\U0001f600", "\U00020bb7", "\U0001f469\u200d\U0001f4bb", "\U0001f1ef\U0001f1f5", "\U0010fffd"),
+    "combining": ("e\u0301", "a\u0323\u0308", "\u0915\u094d\u0937", "\u1100\u1161", "\u2764\ufe0f"),
+    "accented": ("\xe9", "\xdf", "\xff", "\u0130", "\u03c2", "\u0416", "\u20ac"),
+    "cjk": ("\u65e5\u672c", "\ud55c", "\u3002", "\u0e01"),
+    "right-to-left": ("\u05e9\u05dc", "\u0633\u0644", "\u200f", "\u202e"),
+    "compatibility": ("\ufb01", "\u212b", "\uff21", "\xb2", "\u2026"),
+    "typographic": ("\u201c", "\u201d", "\u2019", "\u2014", "\u2013"),
+    "invisible": ("\u200b", "\ufeff", "\xad", "\u200d", "\u2060", "\U000e0041"),
+    "unassigned": ("\ufffd", "\uffff", "\ufffe", "\ue000"),
+    "line-separators": ("\u2028", "\u2029", "\x85"),
+    "nul": ("\x00",),
+    "controls": ("\x01", "\x08", "\x0b", "\x0c", "\x1b[0m", "\x1e", "\x7f", "\x9f"),
+    "carriage-returns": ("\r", "\r\n", "\r\n\r\n"),
+    "newlines": ("\n", "\n\n", "\n\n\n\n", " \n"),
+    "spaces": (" ", "  ", "\t", "    "),
+    "wide-spaces": ("\xa0", "\u3000", "\u2003", "\u202f"),
+    "quotes": ('"', "'", '""', "`", '\\"'),
+    "backslashes": ("\\", "\\\\", "\\n", "\\u0041", "C:\\temp\\new", "\\/"),
+    "markup": ("<", ">", "&", "&amp;", "<b>x</b>", "</script>", "<!-- x -->"),
+    "brackets": ("{", "}", "[", "]", "}{", ",}", "()"),
+    "templates": ("${x}", "{{x}}", "{0}", "%s", "%", "$1", "$&"),
+    "addresses": ("https://example.invalid/a?b=c&d=%20+#e", "a@example.invalid", "../", "/", "~", "|", ";", "*_^!"),
+}
+"""What is awkward wherever it stands in a text, by theme."""
+
+LOOKALIKES: dict[str, tuple[str, ...]] = {
+    "json-objects": ('{"a": 1}', '{"b":[1.0,null],"a":"\\u00e9"}', "{}", '{"type": "text", "text": "x"}'),
+    "json-arrays": ("[1, 2]", "[]", '["a"]', '[{"a": null}]'),
+    "json-scalars": ("null", "true", "false", "0", "007", "1.50", "1e3", "-1", '"quoted"'),
+    "broken-json": ('{"a": ', "{'a': 1}", "[1,", '{"error": {"message": "x"}'),
+    "done": ("[DONE]", "data: [DONE]", "data: [DONE]\n\n"),
+    "events": ("data: x", 'data: {"a":1}\n\n', "event: error\ndata: {}\n\n", "\n\ndata: ", ": ping", "id: 1"),
+    "empty-words": ("None", "undefined", "NaN", "[object Object]", "2024-01-02T03:04:05Z"),
+    "model-markers": ("<think>x</think>", "<|im_end|>", "\n\nHuman: x", "</s>", "<tool_call>{}</tool_call>"),
+    "protocol-words": ("assistant", "error", "message_stop", '"finish_reason":"stop"', "system: x", "model"),
+    "fences": ("```json\n{}\n```", "```", "# x\n- y", "data:text/plain;base64,eA=="),
+}
+"""What can be mistaken for something else, above all when it is the whole text."""
+
+LONG = "long"
+THEMES = (*MARKS, *LOOKALIKES, LONG)
+_FRAGMENTS = MARKS | LOOKALIKES
+_LENGTHS = (300, 1100, 2100, 4200, 8300, 17000, 33000, 66000)
+_WORDS = ("apple", "Bridge", "cloud nine", "DUNE", "ember", "Fjord 42", "grove.", "harbour")
+
+_HAZARDOUS_KEYS = ("type", "__proto__", "constructor", "properties", "id", "name", "content", "$ref", "")
+_KEYS = (
+    *("required", "items", "default", "title", "description", "enum", "format", "additionalProperties", "$schema"),
+    *("role", "text", "model", "stream", "error", "arguments", "input", "output", "cache_control", "toString"),
+    *("snake_case", "camelCase", "UPPER", "_private", "a.b", "a/b", "a b", "a-b", "0", "10", "2", "null", "length"),
+)
+NUMBERS: dict[str, tuple[int | float, ...]] = {
+    "zero": (0,),
+    "small": (1, 7, 42, 1000),
+    "negative": (-1, -273, -0.5),
+    "fraction": (0.1, 2.5, 0.30000000000000004, 3.141592653589793, 123456.789012345),
+    "whole-float": (1.0, 0.0, -0.0, 100.0),
+    "exponent": (1e-7, 1e21, 1.5e300, 5e-324),
+    "wide": (2**31, 2**32 + 1, -(2**31) - 1, 2**53 - 1),
+    "big": (2**53 + 1, 2**63 - 1, -(2**63) - 1, 2**64 + 1, 10**30 + 7),
+}
+_DEPTHS = (4, 7, 12, 22, 34, 66)
+
+
+class Palette:
+    """Values that draw on a few themes. A gateway that stumbles over one theme is then still tried on the others."""
+
+    def __init__(self, dice: Dice, themes: tuple[str, ...] = THEMES) -> None:
+        self._dice = dice
+        self._themes = themes
+
+    def text(self) -> str:
+        """Never blank."""
+        text = self.fragment()
+        return text if text.strip() else text + self._dice.pick(_WORDS) + text
+
+    def fragment(self) -> str:
+        """As `text`, but it may be only whitespace."""
+        dice = self._dice
+        if not self._themes or not dice.chance(90):
+            return dice.pick(_WORDS)
+        theme = dice.pick(self._themes)
+        if theme == LONG:
+            return self._long()
+        if dice.chance(60 if theme in LOOKALIKES else 10):
+            return dice.pick(_FRAGMENTS[theme])
+        pieces = [self._mark(theme) if dice.chance(60) else ""]
+        for _ in range(dice.between(1, 3)):
+            pieces += [dice.pick(_WORDS), self._mark(dice.pick(self._themes)) + self._mark(theme)]
+        return "".join(pieces) + ("" if dice.chance(60) else dice.pick(_WORDS))
+
+    def key(self) -> str:
+        dice = self._dice
+        kind = dice.below(8)
+        if kind == 7:
+            return self.text()[:40]
+        return dice.pick(_KEYS if kind > 4 else _HAZARDOUS_KEYS if kind > 1 else ("city", "count", "note", "when"))
+
+    def number(self) -> int | float:
+        return self._dice.pick(NUMBERS[self._dice.pick(tuple(NUMBERS))])
+
+    def json_object(self, depth: int = 2) -> dict[str, Any]:
+        return dict(self._dice.some(lambda: (self.key(), self.json_value(depth - 1)), 1, 1 + 2 * depth))
+
+    def json_value(self, depth: int = 2) -> Any:
+        dice = self._dice
+        kind = dice.below(19 if depth > 0 else 14)
+        if kind < 4:
+            return self.number()
+        if kind < 8:
+            return self.fragment()
+        if kind < 14:
+            empties: tuple[Any, ...] = (None, False, True, "", [], {})
+            return empties[kind - 8]
+        if kind < 16:
+            return dice.some(lambda: self.json_value(depth - 1), 1, 4)
+        if kind == 16:
+            return self.json_object(depth)
+        return self._nested() if kind == 17 else [number * 7 % 5 for number in range(dice.pick((3, 12, 130)), 0, -1)]
+
+    def _mark(self, theme: str) -> str:
+        return self._dice.pick(_FRAGMENTS.get(theme, ("-",)))
+
+    def _long(self) -> str:
+        """Numbered words, so that a piece that is lost or repeated shows."""
+        dice = self._dice
+        length = dice.pick(_LENGTHS if self._themes == (LONG,) else _LENGTHS[:3])
+        joint, first = dice.pick((" ", "", "\n", "\xe9")), dice.serial() * 100_000
+        return joint.join(f"w{first + number}" for number in range(length // 7 + 1))
+
+    def _nested(self) -> Any:
+        value, shape = self.json_value(0), self._dice.below(3)
+        for level in range(self._dice.pick(_DEPTHS)):
+            value = [value] if shape == 1 or (shape == 2 and level % 2) else {"in": value}
+        return value
