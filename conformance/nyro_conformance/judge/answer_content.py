@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from nyro_conformance.judge.blocks import BlockRules, citations, data_of, is_own
+from nyro_conformance.judge.blocks import IDS, SEALS, BlockRules, citations, data_of, is_own
 from nyro_conformance.judge.calls import CallRules
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
@@ -14,7 +14,7 @@ from nyro_conformance.pointers import same_json
 from nyro_ir import AiResponse, StopReason
 from nyro_ir.content import Citation, ContentBlock, Media, Refusal, Text, Thinking, ToolKind, ToolUse, block_type
 from nyro_ir.jsonio import dumps_text
-from nyro_ir.protocol import ANTHROPIC, GEMINI, OPENAI, RESPONSES
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES
 
 TEXT_LOST = rule("response.text.lost", MUST, "All of the answer's text reaches the client.")
 TEXT_CHANGED = rule("response.text.changed", MUST, "The answer's text arrives character for character.")
@@ -27,7 +27,7 @@ REORDERED = rule("response.content.reordered", MUST, "Texts and calls keep their
 REFUSAL_CHANGED = rule(
     "response.refusal.changed", MUST, "An answer is not shown as a refusal, nor the other way round."
 )
-BLOCKS = BlockRules("response")
+BLOCKS = BlockRules("response", IDS | SEALS)
 CALLS = CallRules("response", "client")
 
 _REFUSED = (StopReason.REFUSAL, StopReason.CONTENT_FILTER)
@@ -106,7 +106,7 @@ def _compare_reasoning(thought: list[str], heard: str, leg: Leg) -> Iterator[Vio
         # Gateways end each summary with a break of their own.
         if not joins(heard, thought) and (leg.is_native or not joins(heard.rstrip(), thought)):
             yield REASONING_CHANGED("The reasoning changed.", sent="".join(thought), received=heard)
-    elif thought and (carry.owed or carry.wished):
+    elif thought and (carry.owed or leg.source == CHAT):
         broken = REASONING_LOST if carry.owed else DIALECT_LOST
         yield broken("The model's reasoning never reached the client.", sent="".join(thought))
 

@@ -8,6 +8,7 @@ from typing import Any
 from nyro_conformance.judge.answers import Answer
 from nyro_conformance.judge.findings import ABSENT, MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.normalisations import holds
+from nyro_conformance.judge.schemas.walk import camel
 from nyro_conformance.pointers import dig, nodes, string
 from nyro_ir import AiResponse
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
@@ -27,8 +28,8 @@ _MEMBERS = {
     RESPONSES: re.compile(r"/(service_tier|conversation|metadata|output/\*/(phase|content/\*/logprobs))(/|$)"),
     ANTHROPIC: re.compile(r"/(container|stop_details|usage/(server_tool_use|service_tier))(/|$)"),
     GEMINI: re.compile(
-        r"/(promptfeedback|modelstatus|usagemetadata/(tooluseprompttokencount|\w+details)|candidates/\*/"
-        r"(safetyratings|(grounding|citation|urlcontext)metadata|avglogprobs|logprobsresult|finishmessage))(/|$)"
+        r"/(promptFeedback|modelStatus|usageMetadata/(toolUsePromptTokenCount|\w+Details)|candidates/\*/"
+        r"(safetyRatings|(grounding|urlContext)Metadata|avgLogprobs|logprobsResult|finishMessage))(/|$)"
     ),
 }
 _ONLY_STREAMED = {
@@ -73,7 +74,7 @@ def _members(answer: Answer, with_events: bool) -> dict[str, list[Any]]:
             if value is None or type(value) in (dict, list) or (value == 0 and "usage" in pointer):
                 continue
             path = _IN_A_STREAM.sub("", _INDEX.sub("/*", pointer)).replace("/*/delta/", "/*/message/")
-            path = path.replace("_", "").lower() if answer.protocol == GEMINI else path
+            path = camel(path) if answer.protocol == GEMINI else path
             if _MEMBERS[answer.protocol].match(path) and found[path][-1:] != [value]:
                 found[path].append(value)
     return found

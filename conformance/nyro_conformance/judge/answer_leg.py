@@ -5,16 +5,16 @@ from itertools import chain
 
 from nyro_conformance.exchange import Failure
 from nyro_conformance.judge import errors
-from nyro_conformance.judge.answer_content import compare_content, compare_own_blocks, compare_partial_text
+from nyro_conformance.judge.answer_content import CALLS, compare_content, compare_own_blocks, compare_partial_text
 from nyro_conformance.judge.answer_fields import compare_own_members, compare_unknown_members
-from nyro_conformance.judge.answers import Answer, content_type
+from nyro_conformance.judge.answers import Answer, blank_arguments, content_type
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
-from nyro_conformance.judge.stops import compare_stops
+from nyro_conformance.judge.stops import compare_stops, stop_word
 from nyro_conformance.judge.usage import compare_usage
 from nyro_conformance.judge.validity.defects import answer_defects, stream_defects
 from nyro_conformance.routes import Mode
-from nyro_ir import AiResponse, DecodeError
+from nyro_ir import AiResponse, DecodeError, StopReason
 from nyro_ir.protocol import RESPONSES
 
 _SOURCE = "the official SDKs"
@@ -45,6 +45,8 @@ def judge_answer(sent: AiResponse, upstream: Answer, client: Answer, mode: Mode)
         yield from found
         if not found and client.events and isinstance(received := client.meaning(), AiResponse):
             yield from compare_partial_text(sent, received)
+    elif sent.stop_reason == StopReason.OTHER and not leg.is_native and _has_failed(client):
+        return  # An end that the client's protocol has no word for, such as a malformed call, may be told as an error.
     elif not client.reply.is_success or client.ending.failed:
         if upstream.reply.failure is None:
             told = client.payloads[-1] or client.reply.body.decode("utf-8", "replace")
@@ -54,6 +56,10 @@ def judge_answer(sent: AiResponse, upstream: Answer, client: Answer, mode: Mode)
     else:
         yield from _check_form(client, mode)
         yield from _compare_success(sent, upstream, client, any(found.rule.level == MUST for found in invalid))
+
+
+def _has_failed(client: Answer) -> bool:
+    return not client.reply.is_success or client.ending.failed or stop_word(client) == "failed"
 
 
 def _own_defects(upstream: Answer, client: Answer) -> Iterator[Violation]:
@@ -108,6 +114,8 @@ def _compare_success(sent: AiResponse, upstream: Answer, client: Answer, explain
             break
     if not whole:
         return
+    if not found and sent.stop_reason != StopReason.MAX_TOKENS and blank_arguments(client) > blank_arguments(upstream):
+        yield CALLS.arguments("A call's arguments are an empty string, which is not JSON.", sent={}, received="")
     yield from compare_stops(sent, upstream, received, client, leg)
     yield from compare_usage(sent.usage, upstream, client, leg)
     if isinstance(original, AiResponse):

@@ -1,5 +1,6 @@
 """A recorded reply, read once for all the rules of the answer leg."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -75,3 +76,21 @@ def read_answer(protocol: Protocol, reply: Reply) -> Answer:
 
 def content_type(reply: Reply) -> str:
     return reply.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def blank_arguments(answer: Answer) -> int:
+    """How many calls have an empty string for arguments. The decoders mend that, but no JSON parser takes it."""
+    texts: dict[Any, str] = defaultdict(str)
+    for payload in answer.payloads:
+        for choice in objects(payload, "choices"):
+            for place, call in enumerate(
+                objects(choice, "message", "tool_calls") or objects(choice, "delta", "tool_calls")
+            ):
+                if "function" in call:
+                    index = integer(call, "index") if "delta" in choice else place
+                    texts[integer(choice, "index"), index] += string(call, "function", "arguments")
+    if answer.protocol == RESPONSES and answer.payloads:
+        last = next((one["response"] for one in reversed(answer.payloads) if dig(one, "response")), answer.payloads[0])
+        calls = (item for item in objects(last, "output") if item.get("type") == "function_call")
+        texts = {place: string(call, "arguments") for place, call in enumerate(calls)}
+    return sum(not text.strip() for text in texts.values())

@@ -13,6 +13,9 @@ from nyro_ir.node import Node
 _OF_SPELLING = frozenset({"hints", "origin", "issuer"})
 _FREE = frozenset({"id", "tool_use_id", "status", "type", "cache_control", "signature"})
 """Gateways may rewrite the first four, and other rules judge the last two."""
+IDS = frozenset({"id", "call_id", "tool_use_id", "item_id"})
+SEALS = frozenset({"signature", "encrypted_content", "encrypted_index"})
+"""A gateway may keep these and give its client a handle, which only a second turn can judge."""
 _DETAILS = ("filename", "title", "context", "format")
 
 
@@ -23,13 +26,15 @@ def is_own(block: ContentBlock) -> bool:
 
 
 class BlockRules:
-    def __init__(self, leg: str) -> None:
+    def __init__(self, leg: str, free: frozenset[str]) -> None:
+        """`free` names the members that a gateway may rewrite at any depth of a block."""
+        self._free = free
         self._lost = rule(f"{leg}.block.lost", MUST, "With nothing to translate, every block and citation arrives.")
         self._invented = rule(f"{leg}.block.invented", MUST, "No block or citation is added or repeated.")
 
     def compare(self, sent: list[ContentBlock], received: list[ContentBlock]) -> Iterator[Violation]:
         """Both lists were read from the wire of one protocol."""
-        ours, theirs = ([(block_type(block), data_of(block)) for block in blocks] for blocks in (sent, received))
+        ours, theirs = ([(block_type(one), self._fixed(data_of(one))) for one in some] for some in (sent, received))
         pairs = pair_up(
             ours,
             theirs,
@@ -38,18 +43,25 @@ class BlockRules:
         )
         for index, (kind, value) in enumerate(ours):
             if index not in pairs:
-                yield self._lost(f"A {kind} block did not arrive.", sent=value)
+                yield self._lost(f"A block of the type {kind} did not arrive.", sent=value)
             elif not holds(other := theirs[pairs[index]][1], value):
-                yield self._lost(f"A {kind} block did not arrive as it was.", sent=value, received=other)
+                yield self._lost(f"A block of the type {kind} was changed.", sent=value, received=other)
         yield from self.invented(block for index, block in enumerate(received) if index not in pairs.values())
         if list(pairs.values()) != sorted(pairs.values()):
             yield self._lost("Blocks did not arrive in their places.")
+
+    def _fixed(self, value: Any) -> Any:
+        # A reference is nothing but its id.
+        if type(value) is dict and value.get("type") != "item_reference":
+            return {key: self._fixed(item) for key, item in value.items() if key not in self._free}
+        return [self._fixed(item) for item in value] if type(value) is list else value
 
     def lost(self, message: str, sent: Any) -> Violation:
         return self._lost(message, sent=sent)
 
     def invented(self, blocks: Iterable[ContentBlock]) -> Iterator[Violation]:
-        return (self._invented(f"A {block_type(block)} block was added.", received=data_of(block)) for block in blocks)
+        for block in blocks:
+            yield self._invented(f"A block of the type {block_type(block)} was added.", received=data_of(block))
 
 
 def citations(blocks: Iterable[ContentBlock]) -> list[ContentBlock]:

@@ -33,7 +33,7 @@ class CallRules:
         self._lost = rule(f"{leg}.tool-call.lost", MUST, f"Every tool call reaches the {reader}.")
         self._invented = rule(f"{leg}.tool-call.invented", MUST, "No call is added or repeated.")
         self._renamed = rule(f"{leg}.tool-call.renamed", MUST, "A call names its tool as the tool list does.")
-        self._arguments = rule(f"{leg}.tool-call.arguments-changed", MUST, "A call's arguments keep their JSON value.")
+        self.arguments = rule(f"{leg}.tool-call.arguments-changed", MUST, "A call's arguments keep their JSON value.")
         self._ids = rule(f"{leg}.tool-call.id-unusable", MUST, "Each call has an id of its own for its result to name.")
 
     @staticmethod
@@ -62,7 +62,7 @@ class CallRules:
                 yield self._renamed(f"Tool {label} names another tool.", sent=call.name, received=other.name)
             if not _same_input(call, other):
                 how = "They are not JSON." if other.input is None else explain(_input(call), other.input)
-                yield self._arguments(
+                yield self.arguments(
                     f"The arguments of {label} changed. {how}", sent=_input(call), received=_input(other)
                 )
         for index in sorted(set(range(len(received))) - set(pairs.values())):

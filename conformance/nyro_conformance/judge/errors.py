@@ -7,7 +7,7 @@ from nyro_conformance.exchange import Failure
 from nyro_conformance.judge import carry
 from nyro_conformance.judge.answers import Answer
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.envelopes import check_envelope
+from nyro_conformance.judge.envelopes import FOREIGN, check_envelope
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.stops import FILTERED, stop_word
 from nyro_conformance.pointers import dig, string
@@ -25,6 +25,7 @@ RETRY_AFTER = rule("error.retry-after.lost", SHOULD, "The client learns how long
 SWALLOWED = rule("error.stream.swallowed", MUST, "An error in mid-stream reaches the client as an error.", _SOURCE)
 CONTRADICTED = rule("error.stream.contradicted", SHOULD, "A failed stream does not also end as a success.", _SOURCE)
 CUT_HIDDEN = rule("error.stream.cut-hidden", MUST, "A stream that was cut does not end as a success.", _SOURCE)
+CUT_UNTOLD = rule("error.stream.cut-untold", SHOULD, "The SDKs take a stream that just stops as whole.", _SOURCE)
 ABORT_HIDDEN = rule("error.stream.abort-hidden", MUST, "A dropped connection does not become a clean end.", _SOURCE)
 
 _SERVER = {Kind.SERVER_ERROR, Kind.SERVICE_UNAVAILABLE, Kind.TIMEOUT}
@@ -35,6 +36,11 @@ _COARSER = {
     Kind.QUOTA_EXCEEDED: {Kind.RATE_LIMIT_ERROR},
 } | dict.fromkeys(_SERVER, _SERVER)
 _KIND_MEMBERS = {ANTHROPIC: "type", GEMINI: "status"}
+_KIND_WORDS = {
+    ANTHROPIC: {401: "authentication_error", 403: "permission_error", 404: "not_found_error", 429: "rate_limit_error"},
+    GEMINI: {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"},
+}
+_ENVELOPE = re.compile(r"""["']error["']\s*:\s*\{""")
 _CALLERS_FAULT = {Kind.INVALID_REQUEST, Kind.CONTEXT_LENGTH_EXCEEDED}
 _NOT_WORDS = re.compile(r"\\+u[0-9a-fA-F]{4}|\\+x[0-9a-f]{2}|\\+[nrt]|[^A-Za-z0-9]")
 
@@ -55,12 +61,16 @@ def compare_http_error(message: str, upstream: Answer, client: Answer, leg: Leg)
     if not (leg.is_native and any(check_envelope(leg.source, upstream.json))):
         yield from check_envelope(leg.target, client.json)
     changes = list(_compare_kinds(sent, received, leg))
-    yield from changes or (_compare_words(upstream, client) if leg.is_native else ())
+    yield from changes or (_compare_words(upstream, client) if leg.is_native else _check_word(client))
+    if _ENVELOPE.search(received.message) and not _ENVELOPE.search(sent.message):
+        yield FOREIGN("The upstream's whole body stands in place of its message.", received=received.message)
     if not _holds(client, message) and _holds(upstream, message):
         broken = MESSAGE_LOST if sent.kind in _CALLERS_FAULT else MESSAGE_HIDDEN
         yield broken("The upstream's message is not in the error.", sent=message, received=received.message)
     if sent.retry_after is not None and not 0 <= (received.retry_after or 0) - sent.retry_after + 0.001 <= 1.001:
         yield RETRY_AFTER("The time to wait is lost or changed.", sent=sent.retry_after, received=received.retry_after)
+    elif (header := upstream.reply.headers.get("retry-after")) and "retry-after" not in client.reply.headers:
+        yield RETRY_AFTER("The Retry-After header is gone.", sent=header)
 
 
 def compare_broken_stream(message: str, upstream: Answer, client: Answer, leg: Leg) -> Iterator[Violation]:
@@ -92,6 +102,8 @@ def compare_broken_stream(message: str, upstream: Answer, client: Answer, leg: L
             yield ABORT_HIDDEN(f"The upstream dropped the connection, and the client's answer {how}.")
     elif finished:
         yield CUT_HIDDEN("The upstream's stream ended early, and the client's answer ends as a success.")
+    elif not (dropped or leg.is_native):
+        yield CUT_UNTOLD("The upstream's stream ended early, and the client's just stops, with no error.")
 
 
 def is_blocked_prompt(answer: Answer) -> bool:
@@ -141,6 +153,13 @@ def _compare_causes(upstream: Answer, client: Answer, leg: Leg) -> Iterator[Viol
             yield KIND_CHANGED(message)
         elif leg.is_native:
             yield KIND_COARSENED(message)
+
+
+def _check_word(client: Answer) -> Iterator[Violation]:
+    """Anthropic and Gemini name the kind in the body too."""
+    wanted = _KIND_WORDS.get(client.protocol, {}).get(client.reply.status or 0)
+    if wanted and (word := string(client.json, "error", _KIND_MEMBERS[client.protocol])) not in ("", wanted):
+        yield KIND_COARSENED(f"With the status {client.reply.status}, the error is not {wanted}.", received=word)
 
 
 def _compare_words(upstream: Answer, client: Answer) -> Iterator[Violation]:

@@ -43,6 +43,8 @@ def compare_history(
     if leg.is_native:
         yield from CALLS.compare_kinds(calls, their_calls, call_pairs)
     for index, other in call_pairs.items():
+        if their_calls[other].arguments == "" != calls[index].arguments and calls[index].input == {}:
+            yield CALLS.arguments(f"The arguments of call {index + 1} are an empty string.", sent={}, received="")
         call_items[index].arrived = their_items[other].place, 0
         if their_items[other].role != ASSISTANT:
             yield ROLE_CHANGED(f"Tool call {index + 1} arrived with the role {their_items[other].role!r}.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from nyro_conformance.judge.blocks import BlockRules, citations, details, is_own
+from nyro_conformance.judge.blocks import IDS, BlockRules, citations, details, is_own
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.conversation import flatten
 from nyro_conformance.judge.findings import ABSENT, MUST, SHOULD, Rule, Violation, rule
@@ -30,7 +30,7 @@ STATE_IGNORED = rule(
     "request.state.ignored", MUST, "A conversation or cache that is kept at the vendor is named again, or refused."
 )
 
-BLOCKS = BlockRules("request")
+BLOCKS = BlockRules("request", IDS)
 
 _ALSO_TAKEN = {ANTHROPIC: {"context_management"}, GEMINI: {"model", "store"}}
 """Keys that another protocol's table has, and that this API takes as well."""
@@ -141,12 +141,12 @@ def _compare_flags(asked: AiRequest, received: AiRequest) -> Iterator[Violation]
         [flag.strip() for flag in request.vendor.ingress.get("anthropic-beta", "").split(",")]
         for request in (asked, received)
     )
-    for flag in filter(None, ours):
-        if flag not in theirs:
-            field = next((field for name, field in _GATED.items() if flag.startswith(name)), "")
-            thinks = field == "thinking" and received.reasoning.enabled
-            is_needed = thinks or field in received.extra or _own_value(received, field) is not None
-            yield (FIELD_LOST if is_needed else UNDOCUMENTED_LOST)("A beta flag never reached the upstream.", sent=flag)
+    lost = [flag for flag in ours if flag and flag not in theirs]
+    fields = {field for name, field in _GATED.items() if any(flag.startswith(name) for flag in lost)}
+    thinks = "thinking" in fields and received.reasoning.enabled
+    is_needed = thinks or any(field in received.extra or _own_value(received, field) is not None for field in fields)
+    if lost:
+        yield (FIELD_LOST if is_needed else UNDOCUMENTED_LOST)("A beta flag never reached the upstream.", sent=lost)
 
 
 def _kept(broken: Rule, name: str, sent: Any, received: Any) -> Iterator[Violation]:

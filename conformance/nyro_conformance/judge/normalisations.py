@@ -69,6 +69,10 @@ def media_type(source: Source) -> str:
 def holds(received: Any, sent: Any) -> bool:
     """Whether a value arrived whole. Defaults may be spelt out beside it, and Gemini's keys be in either casing."""
     if type(sent) is dict and type(received) is dict:
+        if type(sent.get("arguments")) is type(received.get("arguments")) is str:
+            sent, received = (
+                one | {"arguments": parsed(one["arguments"]) or one["arguments"]} for one in (sent, received)
+            )
         folded = {_fold(key): item for key, item in received.items()}
         return all(holds(received.get(key, folded.get(_fold(key))), item) for key, item in sent.items())
     if type(sent) is list and type(received) is list:

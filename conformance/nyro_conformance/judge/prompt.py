@@ -1,6 +1,6 @@
 """The words of a prompt: instructions and texts, who said them, and in what order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -8,7 +8,7 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.conversation import ASSISTANT, SYSTEM, TOOL, USER, Item
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.texts import ReceivedTexts
-from nyro_ir.content import Media, Reasoning, ToolResult, ToolUse, block_type
+from nyro_ir.content import Media, Reasoning, Refusal, ToolResult, ToolUse, block_type
 from nyro_ir.protocol import ANTHROPIC
 
 INSTRUCTION_LOST = rule("request.instruction.lost", MUST, "Every system or developer text reaches the upstream.")
@@ -42,7 +42,7 @@ def compare_texts(sent: list[Item], texts: ReceivedTexts, leg: Leg) -> Iterator[
         if item.text.isspace() and ANTHROPIC in leg:
             continue  # The API refuses blank text.
         whose = f"A text of the {item.role}" if item.role != SYSTEM else "An instruction"
-        if not item.text.isspace() and (moved := texts.claim(item.text, None)):
+        if not item.text.isspace() and (moved := texts.claim(item.text, None, with_label=True)):
             yield ROLE_CHANGED(f"{whose} arrived with the role {moved.role!r}.", sent=item.text)
         elif damaged := texts.claim_likeness(item.text, item.role):
             yield TEXT_CHANGED(f"{whose} was changed.", sent=item.text, received=damaged.text)
@@ -52,7 +52,8 @@ def compare_texts(sent: list[Item], texts: ReceivedTexts, leg: Leg) -> Iterator[
 
 
 def _claim(item: Item, texts: ReceivedTexts, leg: Leg, *, is_prefill: bool) -> bool:
-    found = texts.claim(item.text, (item.role,))
+    # Where a refusal has no field of its own, only a label can mark it.
+    found = texts.claim(item.text, (item.role,), with_label=isinstance(item.block, Refusal) and not leg.is_native)
     if found is None and is_prefill and ANTHROPIC in leg and item.text.strip():
         # The API refuses a prefill that ends in whitespace.
         found = texts.claim(item.text.rstrip(), (item.role,))
@@ -63,15 +64,16 @@ def _claim(item: Item, texts: ReceivedTexts, leg: Leg, *, is_prefill: bool) -> b
     return found is not None
 
 
-def invented_texts(sent: list[Item], texts: ReceivedTexts, free_roles: set[str], leg: Leg) -> Iterator[Violation]:
-    """`free_roles` are those in which an allowed rewrite may add words of its own."""
+def invented_texts(sent: list[Item], texts: ReceivedTexts, free: Container[int], leg: Leg) -> Iterator[Violation]:
+    """`free` has the places at which an allowed rewrite may add words of its own."""
     # Where a speaker's name has no field, it can only be written before the words.
     labels = {item.speaker for item in sent if not leg.carry("message.name").owed}
     for extra in texts.unclaimed():
-        if extra.role not in free_roles and extra.text.strip(" \n:[]()<>") not in labels:
+        if extra.place not in free and extra.text.strip(" \n:[]()<>") not in labels:
             yield TEXT_INVENTED(f"Text was added with the role {extra.role!r}.", received=extra.text)
-    if leg.is_native and not free_roles:
-        for extra in texts.padding():
+    for extra in texts.padding():
+        # Gateways that gather the instructions into one text often end each with a line break.
+        if extra.place not in free and (leg.is_native or extra.role != SYSTEM):
             yield TEXT_CHANGED(f"Whitespace was put round a text with the role {extra.role!r}.", received=extra.text)
 
 

@@ -8,7 +8,7 @@ from nyro_conformance.exchange import Request
 from nyro_conformance.judge import marks, prompt, settings
 from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.conversation import SYSTEM, USER, Item, flatten
+from nyro_conformance.judge.conversation import SYSTEM, USER, Item, flatten, twin
 from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.history import compare_history
 from nyro_conformance.judge.media import compare_media
@@ -45,7 +45,7 @@ def judge_request(sent: AiRequest, wire: Request, leg: Leg) -> Iterator[Violatio
     yield from compare_media(ours, theirs, texts, leg)
     yield from compare_history(ours, theirs, texts, leg, tools.names)
     yield from marks.compare_reasoning(ours, theirs, texts, leg)
-    yield from prompt.invented_texts(ours, texts, _free_roles(sent, ours, leg), leg)
+    yield from prompt.invented_texts(ours, texts, _free_places(sent, ours, theirs, leg), leg)
     yield from prompt.compare_order(ours, theirs, leg)
     yield from marks.compare_cache_marks(sent, ours, received, theirs, leg)
     yield from marks.compare_speakers(ours, theirs, leg)
@@ -88,14 +88,14 @@ def may_decline(request: AiRequest, leg: Leg) -> bool:
     return declinable or settings.is_beyond(request, leg) or uses_own_fields(request, leg)
 
 
-def _free_roles(request: AiRequest, items: list[Item], leg: Leg) -> set[str]:
-    """The roles in which an allowed rewrite adds words: a label, a foreign block retold, or a plea for JSON."""
+def _free_places(request: AiRequest, sent: list[Item], received: list[Item], leg: Leg) -> set[int]:
+    """Where an allowed rewrite adds words: a label for moved media, a foreign block retold, or a plea for JSON."""
+    moved = [other for item in sent if item.within and (other := twin(item, received)) and other.role == USER]
+    turns = {other.turn for other in moved} if leg.carry("result.media").rewrites else set()
     roles = set()
-    if leg.carry("result.media").rewrites and any(item.within for item in items):
-        roles.add(USER)
     if not leg.is_native:
-        roles |= {item.role for item in items if is_own(item.block) or getattr(item.block, "title", None)}
+        roles |= {item.role for item in sent if is_own(item.block) or getattr(item.block, "title", None)}
     form = effective_response_format(request)
     if form is not None and form.type == "json_object" and not leg.carry("format.json").owed:
         roles |= {SYSTEM, USER}
-    return roles
+    return {item.place for item in received if item.role in roles or (item.role == USER and item.turn in turns)}

@@ -13,6 +13,8 @@ _SILENT = frozenset({"$schema", "$id", "$comment", "$defs", "definitions", "prop
 _DEFAULTS: JsonObject = {"properties": {}, "required": [], "description": "", "additionalProperties": True, "items": {}}
 _ONE_SCHEMA = ("items", "additionalProperties", "propertyNames", "not")
 _MANY_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
+_OF_TYPE = ("type", "enum", "oneOf", "allOf")
+"""Keywords whose lowering can call for another type."""
 _MAX_REFERENCES = 32
 
 
@@ -64,7 +66,8 @@ class SchemaPair:
             one, other, here = sent.get(key, ABSENT), received.get(key, ABSENT), f"{at}/{escape(key)}"
             if key in beyond and (other is ABSENT or _approximates(key, one, other)):
                 continue
-            if approximated and (one is ABSENT or key in ("description", "type")):
+            is_retyped = key == "type" and not beyond.isdisjoint(_OF_TYPE)
+            if approximated and (one is ABSENT or key == "description" or is_retyped):
                 continue
             if not (key == "additionalProperties" and one is ABSENT and other is False and self._closed):
                 yield from self._keyword(key, one, other, here)

@@ -21,6 +21,9 @@ OUT_OF_RANGE = rule(
 )
 REASONING_LOST = rule("request.reasoning.lost", MUST, "A request to think reaches the upstream.")
 REASONING_CHANGED = rule("request.reasoning.changed", MUST, "An effort or a budget keeps its value.")
+SUMMARY_LOST = rule(
+    "request.reasoning.summary-lost", SHOULD, "Responses and Gemini show their reasoning only if they are asked to."
+)
 REASONING_INVENTED = rule("request.reasoning.invented", MUST, "Thinking is not turned on unasked.")
 
 _DEFAULTS: dict[str, tuple[Any, ...]] = {
@@ -128,6 +131,8 @@ def compare_reasoning_settings(sent: AiRequest, received: AiRequest, leg: Leg) -
                 yield REASONING_CHANGED(
                     "The request to show reasoning was changed.", sent=value, received=getattr(other, name)
                 )
+    elif asked.summary and not other.summary and leg.target in (RESPONSES, GEMINI):
+        yield SUMMARY_LOST("The request to show reasoning never reached the upstream.", sent=asked.summary)
 
 
 def _hinders_thinking(sent: AiRequest, asked: ReasoningConfig, leg: Leg) -> bool:
@@ -145,11 +150,13 @@ def _hinders_thinking(sent: AiRequest, asked: ReasoningConfig, leg: Leg) -> bool
 
 
 def _same_amount(asked: ReasoningConfig, other: ReasoningConfig, limit: int | None, leg: Leg) -> bool:
-    """An effort may become any budget, and a budget any effort."""
+    """An effort may become a budget, and a budget an effort, anywhere short of the other end of the scale."""
     if budget := asked.budget_tokens:
         if other.budget_tokens is None:
             # Anthropic's newest models take only adaptive thinking.
-            return other.effort is not None or (leg.target == ANTHROPIC and not leg.is_native)
+            if other.effort is None:
+                return leg.target == ANTHROPIC and not leg.is_native
+            return not _are_opposed(other.effort, budget)
         had_to_move = (
             leg.target == ANTHROPIC and not leg.is_native and not _MIN_BUDGET <= budget < (limit or budget + 1)
         )
@@ -157,9 +164,18 @@ def _same_amount(asked: ReasoningConfig, other: ReasoningConfig, limit: int | No
     if asked.effort is None:
         return not leg.is_native or other.adaptive or other.effort is not None
     if other.effort is None:
-        return bool(leg.carry("reasoning.effort").rewrites) and (not leg.is_native or other.budget_tokens is not None)
+        if other.budget_tokens is None:
+            return bool(leg.carry("reasoning.effort").rewrites) and not leg.is_native
+        is_cramped = limit is not None and limit <= 4 * _MIN_BUDGET
+        return is_cramped or not _are_opposed(asked.effort, other.budget_tokens)
     stand_ins = () if leg.is_native else _NEIGHBOURS[leg.target].get(asked.effort, ())
     return other.effort in (asked.effort, *stand_ins)
+
+
+def _are_opposed(effort: str, budget: int) -> bool:
+    if effort in ("minimal", "low"):
+        return budget > 16 * _MIN_BUDGET
+    return effort != "medium" and budget <= _MIN_BUDGET
 
 
 def _is_off(reasoning: ReasoningConfig) -> bool:

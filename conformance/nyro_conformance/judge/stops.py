@@ -8,7 +8,7 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.pointers import dig, objects, string
 from nyro_ir import AiResponse, StopReason
-from nyro_ir.content import Refusal
+from nyro_ir.content import Refusal, Text, ToolUse
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES, Protocol
 
 CHANGED = rule("response.stop-reason.changed", MUST, "Agents decide what to do next by why the answer ended.")
@@ -58,6 +58,8 @@ def compare_stops(
         yield CHANGED("The stop reason changed.", sent=said, received=heard)
         return
     if sent.stop_reason not in _WORDS:
+        if heard in ("tool_calls", "tool_use") and not any(type(block) is ToolUse for block in received.content):
+            yield CHANGED("The answer says that it ended in a call, and has none.", sent=said, received=heard)
         return
     words = _WORDS[sent.stop_reason][leg.target]
     if heard in words:
@@ -66,7 +68,9 @@ def compare_stops(
         if any(type(block) is Refusal for block in received.content):
             return
         if leg.source in OPENAI and said in _PLAIN[leg.source]:
-            yield UNMARKED("A refusal reached the client as an ordinary answer.", received=heard)
+            # A refusal whose words are gone has a finding for that.
+            if any(isinstance(block, Text) and block.text for block in received.content) and not leg.is_native:
+                yield UNMARKED("A refusal reached the client as an ordinary answer.", received=heard)
             return
     yield CHANGED(
         f"The answer ended by {sent.stop_reason}, which {leg.target} calls {words[0]!r}.", sent=said, received=heard

@@ -170,8 +170,8 @@ class ToolComparison:
             )
         elif form.strict and not other.strict and self._leg.carry("format.strict").owed:
             yield FORMAT_CHANGED("The output schema is no longer strict.")
-        elif self._leg.is_native and self._leg.carry("format.name").owed:
-            for name in ("name", "description"):
+        elif self._leg.carry("format.name").owed:
+            for name in ("name", "description") if self._leg.is_native else ("description",):
                 if (value := getattr(form, name)) and value != (found := getattr(other, name)):
                     yield FORMAT_CHANGED(f"The output schema has another {name}.", sent=value, received=found)
 
