@@ -11,7 +11,7 @@ _SPEC = "NAME@VERSION"
 
 
 def drift(
-    more: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
+    more: Annotated[list[str] | None, typer.Argument(metavar=_SPEC, hidden=True)] = None,
     sdk: Annotated[
         list[str] | None,
         typer.Option(

@@ -31,6 +31,11 @@ class Correction(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     optional: dict[str, list[str]] = {}
     integers: str | None = None
 
+    @property
+    def edited(self) -> set[str]:
+        """The types whose members it changes."""
+        return {*self.add, *self.retype, *self.drop, *self.optional}
+
 
 @cache
 def corrections() -> list[Correction]:
@@ -62,23 +67,28 @@ def _apply(correction: Correction, definitions: JsonObject) -> None:
     definitions |= {name: _schema(notation) for name, notation in correction.alias.items()}
     for name, original in correction.copy.items():
         definitions[name] = deepcopy(definitions[original])
-    for name, members in correction.add.items():
-        for key, notation in members.items():
-            definitions[name].setdefault("properties", {}).setdefault(key, _schema(notation))
-    for name, members in correction.retype.items():
-        definitions[name].setdefault("properties", {}).update({key: _schema(text) for key, text in members.items()})
     for name, notation in correction.widen.items():
         definitions[name] = {"anyOf": _options(definitions[name]) + _options(_schema(notation))}
-    for name, keys in (*correction.drop.items(), *correction.optional.items()):
-        definitions[name]["required"] = [key for key in definitions[name].get("required", ()) if key not in keys]
-    for name, keys in correction.drop.items():
-        for key in keys:
-            definitions[name].get("properties", {}).pop(key, None)
+    # A type that an SDK has dropped needs no correction, and the drift report will name it.
+    for name in correction.edited & definitions.keys():
+        _edit(correction, name, definitions[name])
     if correction.integers:
         for schema in (schema for definition in definitions.values() for schema in within(definition)):
             for key, member in schema.get("properties", {}).items():
                 if member.get("type") == "number" and re.fullmatch(correction.integers, key):
                     member["type"] = "integer"
+
+
+def _edit(correction: Correction, name: str, definition: JsonObject) -> None:
+    members = definition.setdefault("properties", {})
+    for key, notation in correction.add.get(name, {}).items():
+        members.setdefault(key, _schema(notation))
+    members |= {key: _schema(notation) for key, notation in correction.retype.get(name, {}).items()}
+    for key in correction.drop.get(name, ()):
+        members.pop(key, None)
+    if "required" in definition:
+        optional = correction.optional.get(name, ())
+        definition["required"] = [key for key in definition["required"] if key in members and key not in optional]
 
 
 def _options(schema: JsonObject) -> list[JsonObject]:

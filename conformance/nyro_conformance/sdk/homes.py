@@ -113,7 +113,7 @@ def _is_stop_reason(difference: Difference) -> bool:
 
 
 def suggestion(protocol: Protocol, difference: Difference) -> str:
-    """The first of the homing rules R1 to R6 that the name and the place speak for. Meaning is for a person to judge."""
+    """The first of the homing rules R1 to R6 that the name and the place speak for. It knows nothing of meaning."""
     place, name = difference.place, difference.name
     if difference.what == "field" and _SDK_ONLY.match(name):
         return "R5 drop: it looks like the SDK's own"

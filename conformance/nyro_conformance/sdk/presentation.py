@@ -36,7 +36,7 @@ def as_markdown(report: Drift) -> str:
         for heading, rows in _sections(changes):
             for number, row in enumerate(rows):
                 names = f"{row[0].action} {', '.join(_code(_name(change)) for change in row)}"
-                home = "**none**" if row[0].is_undecided else _code(row[0].home or "")
+                home = "**none**" if row[0].is_undecided else _code(_home(row[0]).removeprefix("home "))
                 cells = "" if number else _code(heading), names, home, _suggested(row[0]), _cases(row, _code)
                 lines.append(f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in cells)} |")
         if inside := _inside(changes, _code):

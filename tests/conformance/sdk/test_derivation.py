@@ -6,12 +6,13 @@ import pytest
 
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.judge.schemas import snapshots
+from nyro_conformance.judge.schemas.store import document
 from nyro_conformance.sdk import gemini_body
 from nyro_conformance.sdk.corrections import corrections, fingerprint
 from nyro_conformance.sdk.derivation import derive
 from nyro_conformance.sdk.npm import Installation
 from nyro_conformance.sdk.snapshot import committed, derived
-from nyro_conformance.sdk.sources import PACKAGES, SOURCES
+from nyro_conformance.sdk.sources import PACKAGES
 from nyro_conformance.sdk.tidying import allow_null, tidy
 
 each_snapshot = pytest.mark.parametrize("name", snapshots())
@@ -85,7 +86,7 @@ class Renamed(Installation):
 
 
 @pytest.mark.parametrize(
-    ("kind", "complaint"), [(Installation, "it has no resources/chat/"), (Renamed, "the corrections need a type Chat")]
+    ("kind", "complaint"), [(Installation, "it has no resources/chat/"), (Renamed, "the corrections need a type ")]
 )
 def test_an_sdk_with_another_layout_is_refused_with_what_it_lacks(kind, complaint, tmp_path):
     package = tmp_path / "node_modules" / "openai"
@@ -96,8 +97,11 @@ def test_an_sdk_with_another_layout_is_refused_with_what_it_lacks(kind, complain
         derive(kind(tmp_path), ["openai"], committed().files)
 
 
-def test_every_correction_is_for_a_schema_that_exists():
-    assert {name for correction in corrections() for name in correction.schemas} <= SOURCES.keys()
+def test_every_correction_is_for_types_that_some_snapshot_has():
+    for correction in corrections():
+        for schema_name in correction.schemas:
+            known = {name for snapshot in snapshots() for name in document(snapshot, schema_name).definitions}
+            assert correction.edited <= known, correction.reason
 
 
 @each_snapshot
