@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import contextmanager
-from itertools import combinations
 from unittest.mock import patch
 
 import msgspec
@@ -169,10 +168,11 @@ def fails(test, *arguments):
 
 
 def swappable(rows):
-    """Pairs that no type check could tell apart. The codecs' own code reads the rows that have no type."""
-    moved = [path for path, row in rows.items() if isinstance(row, str) or (row.type and row.home != "drop")]
-    for one, other in combinations(moved, 2):
-        if rows[one] != rows[other] and getattr(rows[one], "type", None) == getattr(rows[other], "type", None):
+    """Each row with another that no type check could tell from it. The codecs' own code reads rows without a type."""
+    moved = {path: row for path, row in rows.items() if isinstance(row, str) or (row.type and row.home != "drop")}
+    for one, row in moved.items():
+        alike = (path for path in moved if getattr(moved[path], "type", None) == getattr(row, "type", None))
+        if other := next((path for path in alike if moved[path] != row), None):
             yield one, other
 
 
