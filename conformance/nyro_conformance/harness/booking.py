@@ -1,6 +1,7 @@
 """What a check's client and its upstream calls know of each other while it runs."""
 
 import asyncio
+import re
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ from nyro_conformance.exchange import UpstreamCall
 
 _GATHERING_SECONDS = 1
 _LONGEST_WAIT = 60
+_SEARCHED_BYTES = 1 << 18
+_TEXT_PIECE = re.compile(rb'"(?:content|delta|text)":\s*"([^"]*)"')
 
 
 async def happens(event: asyncio.Event, seconds: float) -> bool:
@@ -65,9 +68,12 @@ class Booking:
     def client_has(self, body: bytearray) -> bool:
         """Notes what has reached the client, and says whether it hangs up now."""
         script = self.golden.case.script
-        # Only the end is searched, so that an endless body costs linear time.
-        if script.hold_for is not None and script.hold_for.encode() in body[-(1 << 17) :]:
-            self.heard.set()
+        # The text is at the start of its stream, so an endless body is not searched again and again.
+        if script.hold_for is not None and not self.heard.is_set() and len(body) < _SEARCHED_BYTES:
+            # A gateway may cut the text anew, so its pieces are joined.
+            pieces = b"".join(_TEXT_PIECE.findall(body))
+            if script.hold_for.encode() in pieces or script.hold_for.encode() in body:
+                self.heard.set()
         return script.hang_up and self.heard.is_set()
 
     async def settled(self) -> None:

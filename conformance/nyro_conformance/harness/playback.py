@@ -10,7 +10,7 @@ from nyro_conformance.harness.adapting import adapted
 from nyro_conformance.harness.framing import event_chunks, reframe
 from nyro_conformance.pointers import dig
 from nyro_conformance.transcript import parsed, read_events
-from nyro_ir.jsonio import dumps, loads
+from nyro_ir.jsonio import dumps, loads, pretty
 from nyro_ir.protocol import CHAT, GEMINI, Protocol
 
 _JSON = {"content-type": "application/json"}
@@ -53,7 +53,9 @@ def _is_usage_alone(chunk: bytes) -> bool:
 
 
 def _as_array(stream: bytes, *, whole: bool) -> list[bytes]:
+    """Laid out byte for byte as Google does it, since gateways split it by its whitespace."""
     events = read_events(stream)
-    chunks = [(b",\r\n" if event.number else b"[") + event.data for event in events] or [b"["]
+    elements = (event.data if event.payload is None else pretty(event.payload) for event in events)
+    chunks = [(b",\r\n" if number else b"[") + element for number, element in enumerate(elements)] or [b"["]
     ended = whole or any(dig(event.payload, "error") or dig(event.payload, "promptFeedback") for event in events)
     return [*chunks, b"]"] if ended else chunks
