@@ -1,5 +1,7 @@
 """The project's jobs. `nox --list` describes them."""
 
+import os
+import tempfile
 from pathlib import Path
 
 import nox
@@ -7,6 +9,20 @@ import nox
 nox.options.default_venv_backend = "uv|venv"
 nox.options.reuse_venv = "yes"
 nox.options.sessions = ["lint", "tests", "conformance"]
+
+GATEWAYS = {
+    "llm-rosetta": ["llm-rosetta[gateway]==0.13.0"],
+    "litellm": ["litellm[proxy]==1.108.22"],
+    # With a later server package, every stream fails on Node 20.
+    "portkey": ["@portkey-ai/gateway@1.15.2", "@hono/node-server@1.13.8"],
+}
+USES = [
+    "nyro-conformance run --case tools/one-call --case media/image-url --html report.html",
+    "nyro-conformance export corpus",
+    "nyro-conformance lint corpus/cases/tools/one-call/wire/anthropic.response.sse",
+    "nyro-conformance fuzz --examples 3 --route anthropic:gemini",
+    "pytest --nyro-target reference --nyro-case text/hello --nyro-route gemini:anthropic",
+]
 
 
 @nox.session
@@ -39,6 +55,49 @@ def selftest(session: nox.Session) -> None:
     """Score the judge on faulty and benign variants of the reference gateway."""
     session.install("-e", ".")
     session.run("nyro-conformance", "selftest", *session.posargs)
+
+
+@nox.session
+@nox.parametrize("gateway", [nox.param(name, id=name) for name in GATEWAYS])
+def gateways(session: nox.Session, gateway: str) -> None:
+    """Install a real gateway in an environment of its own, and check it. Reports go to build/gateways."""
+    session.install("-e", ".", "uv")
+    home, packages = Path(session.create_tmp(), gateway).resolve(), GATEWAYS[gateway]
+    if gateway == "portkey":
+        session.run("npm", "install", "--prefix", str(home), "--ignore-scripts", "--silent", *packages, external=True)
+        programs = home / "node_modules/.bin"
+    else:
+        programs = _environment(session, home, *packages)
+    known = Path("examples", f"{gateway}.known.toml")
+    arguments = ["--target", gateway, "--json", f"build/gateways/{gateway}.json"]
+    arguments += ["--known", str(known)] if known.exists() else []
+    # Each of them has faults, so only a gateway with a list of those can fail this session by its findings.
+    statuses = [0] if known.exists() else [0, 1]
+    path = os.pathsep.join([str(programs), os.environ["PATH"]])
+    session.run("nyro-conformance", "run", *arguments, *session.posargs, env={"PATH": path}, success_codes=statuses)
+
+
+@nox.session
+def package(session: nox.Session) -> None:
+    """Install a wheel, an sdist and the last commit outside the checkout, and use each."""
+    session.install("uv")
+    checkout = Path.cwd()
+    with tempfile.TemporaryDirectory() as folder:
+        session.run("uv", "build", "--quiet", "--python", f"{session.bin}/python", "--out-dir", folder)
+        sources = {"wheel": next(Path(folder).glob("*.whl")), "sdist": next(Path(folder).glob("*.tar.gz"))}
+        urls = {name: path.as_uri() for name, path in sources.items()} | {"git": f"git+{checkout.as_uri()}"}
+        for name, url in urls.items():
+            programs = _environment(session, Path(folder, name), f"nyro-conformance[pytest] @ {url}")
+            with session.chdir(tempfile.mkdtemp(dir=folder)):
+                for program, *arguments in map(str.split, USES):
+                    session.run(str(programs / program), *arguments, external=True, silent=True)
+
+
+def _environment(session: nox.Session, home: Path, *packages: str) -> Path:
+    """The folder of its programs."""
+    session.run("uv", "venv", "--quiet", "--allow-existing", "--python", f"{session.bin}/python", str(home))
+    session.run("uv", "pip", "install", "--quiet", "--python", str(home / "bin/python"), *packages)
+    return home / "bin"
 
 
 @nox.session
