@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from nyro_conformance.judge.blocks import IDS, SEALS, BlockRules, citations, data_of, is_own
+from nyro_conformance.judge.blocks import IDS, SEALS, BlockRules, citations, is_own
 from nyro_conformance.judge.calls import CallRules
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.texts import joins
-from nyro_conformance.pointers import same_json
+from nyro_conformance.pointers import nodes, same_json
 from nyro_ir import AiResponse, StopReason
 from nyro_ir.content import Citation, ContentBlock, Media, Refusal, Text, Thinking, ToolKind, ToolUse, block_type
-from nyro_ir.jsonio import dumps_text
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES
 
 TEXT_LOST = rule("response.text.lost", MUST, "All of the answer's text reaches the client.")
@@ -24,6 +23,7 @@ DIALECT_LOST = rule("response.reasoning.dialect-lost", SHOULD, "A host's own rea
 REASONING_CHANGED = rule("response.reasoning.changed", MUST, "Reasoning that is shown is the model's own.")
 REASONING_LEAKED = rule("response.reasoning.leaked", MUST, "Reasoning is never shown as the answer.")
 REORDERED = rule("response.content.reordered", MUST, "Texts and calls keep their order.")
+SORTED = rule("response.content.sorted", SHOULD, "Text that follows a call is not gathered in front of it.")
 REFUSAL_CHANGED = rule(
     "response.refusal.changed", MUST, "An answer is not shown as a refusal, nor the other way round."
 )
@@ -43,9 +43,11 @@ def compare_content(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterato
     if any(piece.strip() in heard and piece.strip() not in "".join(said) for piece in thought):
         yield REASONING_LEAKED("The model's reasoning is in the answer's text.", sent="".join(thought), received=heard)
     else:
-        # Another protocol's own blocks, such as executed code, can only be shown as text.
+        # Another protocol's own blocks, such as executed code, can only be shown as text. Filtered text may be
+        # held back.
         retold = not leg.is_native and any(map(_is_special, sent.content))
-        if not (retold and all(heard.count(piece) == said.count(piece) for piece in said)):
+        withheld = not (leg.is_native or heard) and sent.stop_reason == StopReason.CONTENT_FILTER
+        if not withheld and not (retold and all(heard.count(piece) == said.count(piece) for piece in said)):
             yield from _compare_text(said, heard)
         if not retold or thought:
             yield from _compare_reasoning(thought, "".join(_thoughts(received.content)), leg)
@@ -54,11 +56,12 @@ def compare_content(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterato
     if leg.carry("order.text-and-calls").owed and joins(heard, said):
         ours, theirs = _outline(sent.content, leg), _outline(received.content, leg)
         if ours != theirs and ours.count("call") == theirs.count("call") and set(ours) == set(theirs):
-            yield REORDERED("Parts of the answer changed places.", sent=ours, received=theirs)
-    if not leg.is_native:
-        yield from _compare_links(sent, received)
-        if len(received.alternatives) > len(sent.alternatives):
-            yield TEXT_INVENTED("A further choice was added.", received=_gist(received.alternatives[-1]))
+            is_sorted = not leg.is_native and theirs == ["text"] + ["call"] * theirs.count("call")
+            yield (SORTED if is_sorted else REORDERED)(
+                "Parts of the answer changed places.", sent=ours, received=theirs
+            )
+    if not leg.is_native and len(received.alternatives) > len(sent.alternatives):
+        yield TEXT_INVENTED("A further choice was added.", received=_gist(received.alternatives[-1]))
 
 
 def compare_own_blocks(sent: AiResponse, received: AiResponse) -> Iterator[Violation]:
@@ -133,11 +136,11 @@ def _compare_calls(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator
         yield REORDERED("The calls changed order.", sent=[c.name for c in ours], received=[c.name for c in theirs])
 
 
-def _compare_links(sent: AiResponse, received: AiResponse) -> Iterator[Violation]:
-    """Between protocols a citation may be dropped, but it may not point elsewhere."""
-    known = dumps_text([data_of(block) for block in sent.content])
-    links = (link for link in citations(received.content) if isinstance(link, Citation) and link.source)
-    yield from BLOCKS.invented(link for link in links if dumps_text(link.source) not in known)
+def compare_links(said: Any, received: AiResponse) -> Iterator[Violation]:
+    """Between protocols a citation may be dropped, but it may not point where the upstream's JSON does not."""
+    if links := [link for link in citations(received.content) if isinstance(link, Citation) and link.source]:
+        known = {value for _, value in nodes(said) if type(value) is str}
+        yield from BLOCKS.invented(link for link in links if link.source not in known)
 
 
 def _is_special(block: ContentBlock) -> bool:

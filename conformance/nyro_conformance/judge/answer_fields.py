@@ -61,7 +61,7 @@ def compare_unknown_members(sent: AiResponse, received: AiResponse) -> Iterator[
 
 
 def _members(answer: Answer, with_events: bool) -> dict[str, list[Any]]:
-    """The values at each place, in order. A stream repeats many, so a repeat of the last one does not count."""
+    """The values at each place, in order. A stream repeats all but log probabilities, so repeats do not count."""
     found: dict[str, list[Any]] = defaultdict(list)
     payloads = answer.payloads
     if answer.protocol == RESPONSES:
@@ -75,6 +75,6 @@ def _members(answer: Answer, with_events: bool) -> dict[str, list[Any]]:
                 continue
             path = _IN_A_STREAM.sub("", _INDEX.sub("/*", pointer)).replace("/*/delta/", "/*/message/")
             path = camel(path) if answer.protocol == GEMINI else path
-            if _MEMBERS[answer.protocol].match(path) and found[path][-1:] != [value]:
+            if _MEMBERS[answer.protocol].match(path) and ("/logprobs/" in path or found[path][-1:] != [value]):
                 found[path].append(value)
     return found

@@ -5,7 +5,13 @@ from itertools import chain
 
 from nyro_conformance.exchange import Failure
 from nyro_conformance.judge import errors
-from nyro_conformance.judge.answer_content import CALLS, compare_content, compare_own_blocks, compare_partial_text
+from nyro_conformance.judge.answer_content import (
+    CALLS,
+    compare_content,
+    compare_links,
+    compare_own_blocks,
+    compare_partial_text,
+)
 from nyro_conformance.judge.answer_fields import compare_own_members, compare_unknown_members
 from nyro_conformance.judge.answers import Answer, blank_arguments, content_type
 from nyro_conformance.judge.carry import Leg
@@ -108,7 +114,11 @@ def _compare_success(sent: AiResponse, upstream: Answer, client: Answer, explain
     # One fault gives one finding, so a second reading counts only where the first is right.
     for reading in chain([received], () if explained else client.retellings(received)):
         found = list(compare_content(sent, reading, leg))
-        found += compare_own_blocks(original, reading) if isinstance(original, AiResponse) else []
+        found += (
+            compare_own_blocks(original, reading)
+            if isinstance(original, AiResponse)
+            else compare_links(upstream.json, reading)
+        )
         yield from found
         if found:
             break
@@ -117,7 +127,7 @@ def _compare_success(sent: AiResponse, upstream: Answer, client: Answer, explain
     if not found and sent.stop_reason != StopReason.MAX_TOKENS and blank_arguments(client) > blank_arguments(upstream):
         yield CALLS.arguments("A call's arguments are an empty string, which is not JSON.", sent={}, received="")
     yield from compare_stops(sent, upstream, received, client, leg)
-    yield from compare_usage(sent.usage, upstream, client, leg)
+    yield from compare_usage(sent, upstream, client, leg)
     if isinstance(original, AiResponse):
         yield from compare_own_members(upstream, client)
         # A Responses answer repeats its request, which a gateway may have changed for its own reasons.

@@ -50,7 +50,9 @@ class Answer:
             final = [dig(payload, "response", "output") for payload in self.payloads if dig(payload, "response")][-1:]
             done = [event.payload for event in self.events if event.type == "response.output_item.done"]
             done.sort(key=lambda payload: integer(payload, "output_index") or 0)
-            items = [payload.get("item") for payload in done]
+            closings = (event.payload for event in self.events if event.type == "response.function_call_arguments.done")
+            names = {string(one, "item_id"): {"name": one["name"]} for one in closings if one.get("name")}
+            items = [item | names.get(string(item, "id"), {}) for one in done if type(item := one.get("item")) is dict]
             for output in filter(None, final if final == [items] else [*final, items]):
                 with suppress(DecodeError):
                     yield replace(meaning, content=decode_response(RESPONSES, {"output": output}).content)

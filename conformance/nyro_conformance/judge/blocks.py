@@ -14,7 +14,7 @@ _OF_SPELLING = frozenset({"hints", "origin", "issuer"})
 _FREE = frozenset({"id", "tool_use_id", "status", "type", "cache_control", "signature"})
 """Gateways may rewrite the first four, and other rules judge the last two."""
 IDS = frozenset({"id", "call_id", "tool_use_id", "item_id"})
-SEALS = frozenset({"signature", "encrypted_content", "encrypted_index"})
+SEALS = frozenset({"signature", "encrypted_content", "encrypted_index", "container_id", "file_id"})
 """A gateway may keep these and give its client a handle, which only a second turn can judge."""
 _DETAILS = ("filename", "title", "context", "format")
 

@@ -44,7 +44,7 @@ def compare_reasoning(sent: list[Item], received: list[Item], texts: ReceivedTex
             texts.claim(thinking, None if leg.is_native else (ASSISTANT,), with_label=True)
     rest = "".join(heard)
     for thinking in said:
-        rest = rest.replace(thinking, "", 1)
+        rest = rest.replace(thinking if leg.is_native else thinking.strip(), "", 1)
     losses = list(_losses(ours, theirs, leg)) if leg.is_native else []
     yield from losses
     if rest.strip() and not any(found.rule.level == MUST for found in losses):

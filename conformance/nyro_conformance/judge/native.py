@@ -9,6 +9,7 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.conversation import flatten
 from nyro_conformance.judge.findings import ABSENT, MUST, SHOULD, Rule, Violation, rule
 from nyro_conformance.judge.normalisations import holds
+from nyro_conformance.judge.prompt import ORDER_CHANGED
 from nyro_conformance.judge.settings import INVENTED
 from nyro_ir import homing
 from nyro_ir.bridges import is_allowed_tools, is_namespace
@@ -85,7 +86,7 @@ def compare_own_fields(asked: AiRequest, received: AiRequest, leg: Leg) -> Itera
     """`asked` is the request as its client wrote it."""
     ours, theirs = _steering(asked), _steering(received)
     # A field of one protocol may rightly become its counterpart in another.
-    if leg.is_native or not (ours or asked.vendor.passthrough_safe):
+    if leg.is_native or not (ours or asked.vendor.passthrough_safe or hosted_tools(asked.ext)):
         for name in theirs.keys() - ours.keys():
             if _own_value(asked, name) is None:
                 yield INVENTED(f"{name} was set, though the client left it alone.", received=theirs[name])
@@ -110,6 +111,9 @@ def _compare_native(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator
     yield from _compare_flags(asked, received)
     blocks = [[item.block for item in flatten(request)] for request in (asked, received)]
     yield from BLOCKS.compare(*([*filter(is_own, some), *citations(some)] for some in blocks))
+    places = [_own_places(request) for request in (asked, received)]
+    if places[0] != places[1] and len(places[0]) == len(places[1]):
+        yield ORDER_CHANGED("A block and a text changed places.")
     ours, others = (
         details([*request.tools, *request.messages, *(block for block in some if not is_own(block))])
         for request, some in zip((asked, received), blocks, strict=True)
@@ -119,6 +123,16 @@ def _compare_native(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator
         if len(blocks[0]) <= len(blocks[1]) or len(others.get(name, [])) == len(values) or name == "phase":
             broken = FIELD_LOST if name in _DOCUMENTED_DETAILS else UNDOCUMENTED_LOST
             yield from _kept(broken, name, values, others.get(name))
+
+
+def _own_places(request: AiRequest) -> list[tuple[int, bool]]:
+    """The turn of each own block, and whether text of that turn comes before it."""
+    items = flatten(request)
+    return [
+        (item.turn, any(other.text for other in items[: item.place] if other.turn == item.turn))
+        for item in items
+        if is_own(item.block)
+    ]
 
 
 def _compare_translated(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator[Violation]:

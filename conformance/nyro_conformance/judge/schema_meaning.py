@@ -67,6 +67,9 @@ class SchemaPair:
             if key in beyond and (other is ABSENT or _approximates(key, one, other)):
                 continue
             is_retyped = key == "type" and not beyond.isdisjoint(_OF_TYPE)
+            # Gemini's Schema needs a type, and cannot tell a default of null from none.
+            if self._lowered and ((key, one) == ("type", ABSENT) or (key, one, other) == ("default", None, ABSENT)):
+                continue
             if approximated and (one is ABSENT or key == "description" or is_retyped):
                 continue
             if not (key == "additionalProperties" and one is ABSENT and other is False and self._closed):
@@ -83,6 +86,18 @@ class SchemaPair:
             yield from self._compare(sent, received, at)
         elif not same_json(sent, received):
             yield Difference(at, sent, received)
+
+
+def with_small_types(schema: Any) -> Any:
+    """Gemini takes the name of a type in either case."""
+    if type(schema) is list:
+        return list(map(with_small_types, schema))
+    if type(schema) is not dict:
+        return schema
+    return {
+        key: value.lower() if key == "type" and type(value) is str else with_small_types(value)
+        for key, value in schema.items()
+    }
 
 
 def _rooted(schema: Any) -> Any:
@@ -109,6 +124,8 @@ def _plain(node: JsonObject, root: Any) -> JsonObject:
     """One spelling of a node's own keywords."""
     node = _resolved(node, root)
     options = node.get("anyOf")
+    if type(options) is list and len(options) == 1 and type(options[0]) is dict:
+        node = _resolved(options[0], root) | {key: node[key] for key in node if key != "anyOf"}
     if type(options) is list and len(options) == 2 and {"type": "null"} in options:
         other = options[options[0] == {"type": "null"}]
         if type(other) is dict and type((other := _resolved(other, root)).get("type")) is str:

@@ -81,7 +81,9 @@ def compare_settings(sent: AiRequest, received: AiRequest, leg: Leg) -> Iterator
             is_roomy = name == "max_tokens" and (other or 0) >= _LEAST_DEFAULT_LIMIT
             if other is not None and other not in defaults and not is_roomy:
                 yield INVENTED(f"{name} was set, though the client left it alone.", received=other)
-        elif other == fitted or _same_stops(other, fitted) or (may_lapse and (other is None or other in defaults)):
+        elif (
+            other == fitted or _same_stops(value, fitted, other) or (may_lapse and (other is None or other in defaults))
+        ):
             continue
         elif other == value:
             yield OUT_OF_RANGE(f"{name} was sent on with a value that {leg.target} refuses.", received=other)
@@ -91,8 +93,11 @@ def compare_settings(sent: AiRequest, received: AiRequest, leg: Leg) -> Iterator
             yield LOST(f"{name} never reached the upstream.", sent=value)
 
 
-def _same_stops(one: Any, other: Any) -> bool:
-    return type(one) is list and type(other) is list and set(one) == set(other)
+def _same_stops(sent: Any, fitted: Any, received: Any) -> bool:
+    """Their order is free. Of too many, as few as the strictest API takes may be kept."""
+    if type(received) is not list or type(fitted) is not list:
+        return False
+    return set(received) == set(fitted) or (fitted != sent and received == fitted[: min(_MAX_STOPS.values())])
 
 
 def _value(request: AiRequest, name: str) -> Any:
@@ -156,7 +161,7 @@ def _same_amount(asked: ReasoningConfig, other: ReasoningConfig, limit: int | No
             # Anthropic's newest models take only adaptive thinking.
             if other.effort is None:
                 return leg.target == ANTHROPIC and not leg.is_native
-            return not _are_opposed(other.effort, budget)
+            return "effort" in leg.carry("reasoning.budget").rewrites and not _are_opposed(other.effort, budget)
         had_to_move = (
             leg.target == ANTHROPIC and not leg.is_native and not _MIN_BUDGET <= budget < (limit or budget + 1)
         )

@@ -8,7 +8,7 @@ from nyro_conformance.judge.calls import pair_up
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.normalisations import holds
-from nyro_conformance.judge.schema_meaning import Difference, SchemaPair
+from nyro_conformance.judge.schema_meaning import Difference, SchemaPair, with_small_types
 from nyro_conformance.pointers import dig
 from nyro_ir import bridges
 from nyro_ir.content import ToolKind
@@ -187,6 +187,8 @@ class ToolComparison:
     def _difference(self, sent: Any, received: Any, *, closed: bool) -> Difference | None:
         leg = self._leg
         lowered = not leg.is_native and leg.target == GEMINI and "lowered" in leg.carry("schema.keywords").rewrites
+        if leg.target == GEMINI:
+            received = with_small_types(received)
         return SchemaPair(sent, received, lowered=lowered, closed=closed).difference()
 
     def _may_rename(self, tool: ToolSpec) -> bool:

@@ -8,7 +8,7 @@ from nyro_conformance.judge.answers import Answer
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.pointers import dig, integer, nodes
-from nyro_ir import Usage
+from nyro_ir import AiResponse, Thinking
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
 LOST = rule("response.usage.lost", MUST, "The client learns how many tokens it used.")
@@ -54,7 +54,8 @@ _SUMS = {
 _DETAILS = ("cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
 
 
-def compare_usage(sent: Usage, upstream: Answer, client: Answer, leg: Leg) -> Iterator[Violation]:
+def compare_usage(answer: AiResponse, upstream: Answer, client: Answer, leg: Leg) -> Iterator[Violation]:
+    sent = answer.usage
     if sent.input_tokens is None and sent.output_tokens is None:
         return
     said, heard = _usage_objects(upstream), _usage_objects(client)
@@ -68,7 +69,9 @@ def compare_usage(sent: Usage, upstream: Answer, client: Answer, leg: Leg) -> It
     lost = []
     for name in _DETAILS:
         carry, count = leg.carry(f"usage.{name}"), getattr(sent, name) or 0
-        if counts.get(name) and carry.sent:
+        # Where reasoning is shown and not counted, its share of the output can only be estimated.
+        is_open = name == "reasoning_tokens" and not count and any(type(one) is Thinking for one in answer.content)
+        if counts.get(name) and carry.sent and not is_open:
             wanted[name] = count
         elif count and carry.owed:
             lost.append(name)
