@@ -1,0 +1,196 @@
+"""The vendors' own SDKs make of each answer what its case says. Their transports are mocks, so nothing is sent."""
+
+import json
+from typing import Any, NamedTuple
+
+import anthropic
+import httpx
+import httpx2
+import openai
+import pytest
+from google import genai
+
+import nyro_ir as ir
+from nyro_conformance.location import GOLDEN
+from nyro_conformance.transcript import parsed
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
+from tests.conformance.judge.in_process import corpus
+
+BASE_URL = "http://upstream.invalid"
+HELLO = [{"role": "user", "content": "Hello"}]
+STOP_WORDS = {
+    CHAT: {"tool_use": "tool_calls", "max_tokens": "length", "content_filter": "content_filter", None: "stop"},
+    RESPONSES: {"max_tokens": "max_output_tokens", "content_filter": "content_filter", None: "completed"},
+    ANTHROPIC: {"content_filter": "refusal", "other": "end_turn"},
+    GEMINI: {"max_tokens": "MAX_TOKENS", "content_filter": "SAFETY", "other": "OTHER", None: "STOP"},
+}
+SDK_ERRORS = (openai.APIError, anthropic.APIError, genai.errors.APIError)
+
+
+class Reading(NamedTuple):
+    text: str
+    reasoning: str
+    calls: list[tuple[str, Any]]
+    stop: str
+    tokens: tuple[int, int] | None
+
+
+def chat(completion):
+    choice, usage = completion.choices[0], completion.usage
+    message = choice.message.to_dict(warnings=False)
+    calls = [
+        (call["custom"]["name"], call["custom"]["input"])
+        if call["type"] == "custom"
+        else (call["function"]["name"], parsed(call["function"]["arguments"]))
+        for call in message.get("tool_calls") or []
+    ]
+    text = (message.get("content") or "") + (message.get("refusal") or "")
+    tokens = usage and (usage.prompt_tokens, usage.completion_tokens)
+    return Reading(text, message.get("reasoning_content") or "", calls, choice.finish_reason, tokens)
+
+
+def responses(response):
+    items, usage = response.output, response.usage
+    parts = [part for item in items if item.type == "message" for part in item.content]
+    return Reading(
+        "".join(part.text if part.type == "output_text" else part.refusal for part in parts),
+        "".join(part.text for item in items if item.type == "reasoning" for part in item.summary),
+        [
+            (item.name, parsed(item.arguments) if item.type == "function_call" else item.input)
+            for item in items
+            if item.type in ("function_call", "custom_tool_call")
+        ],
+        response.incomplete_details.reason if response.incomplete_details else response.status,
+        usage and (usage.input_tokens, usage.output_tokens),
+    )
+
+
+def messages(message):
+    blocks, usage = message.content, message.usage
+    prompt = usage.input_tokens + (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+    return Reading(
+        "".join(block.text for block in blocks if block.type == "text"),
+        "".join(block.thinking for block in blocks if block.type == "thinking"),
+        [(block.name, block.input) for block in blocks if block.type == "tool_use"],
+        message.stop_reason,
+        (prompt, usage.output_tokens),
+    )
+
+
+def generate_content(chunks):
+    candidates = [candidate for chunk in chunks for candidate in chunk.candidates or [] if not candidate.index]
+    parts = [part for candidate in candidates if candidate.content for part in candidate.content.parts or []]
+    usage = chunks[-1].usage_metadata
+    return Reading(
+        "".join(part.text or "" for part in parts if not part.thought),
+        "".join(part.text or "" for part in parts if part.thought),
+        [(part.function_call.name, part.function_call.args) for part in parts if part.function_call],
+        candidates[-1].finish_reason,
+        usage
+        and (
+            usage.prompt_token_count + (usage.tool_use_prompt_token_count or 0),
+            (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0),
+        ),
+    )
+
+
+@pytest.fixture(scope="module")
+def read():
+    reply = {}
+
+    def client(library):
+        return library.Client(transport=library.MockTransport(lambda _: library.Response(**reply)), trust_env=False)
+
+    options = {"api_key": "unused", "base_url": BASE_URL, "max_retries": 0}
+    gpt, claude = (sdk(**options, http_client=client(httpx2)) for sdk in (openai.OpenAI, anthropic.Anthropic))
+    google = genai.Client(
+        api_key="unused", vertexai=False, http_options={"base_url": BASE_URL, "httpx_client": client(httpx)}
+    )
+    ask_claude = {"model": "m", "max_tokens": 1, "messages": HELLO}
+    ask_gemini = {"model": "m", "contents": "Hello", "config": {"automatic_function_calling": {"disable": True}}}
+
+    def streamed(manager, finish):
+        with manager as stream:
+            return finish(stream)
+
+    readers = {
+        f"{CHAT}.json": lambda: chat(gpt.chat.completions.create(model="m", messages=HELLO)),
+        f"{CHAT}.sse": lambda: streamed(
+            gpt.chat.completions.stream(model="m", messages=HELLO),
+            lambda stream: chat(stream.until_done().current_completion_snapshot),
+        ),
+        f"{RESPONSES}.json": lambda: responses(gpt.responses.create(model="m", input="Hello")),
+        f"{RESPONSES}.sse": lambda: streamed(
+            gpt.responses.stream(model="m", input="Hello"), lambda stream: responses(list(stream)[-1].response)
+        ),
+        f"{ANTHROPIC}.json": lambda: messages(claude.messages.create(**ask_claude)),
+        f"{ANTHROPIC}.sse": lambda: streamed(
+            claude.messages.stream(**ask_claude), lambda stream: messages(stream.get_final_message())
+        ),
+        f"{GEMINI}.json": lambda: generate_content([google.models.generate_content(**ask_gemini)]),
+        f"{GEMINI}.sse": lambda: generate_content(list(google.models.generate_content_stream(**ask_gemini))),
+    }
+
+    def through_the_sdk(protocol, form, content, status=200):
+        kind = "text/event-stream" if form == "sse" else "application/json"
+        reply.update(status_code=status, headers={"content-type": kind}, content=content)
+        return readers[f"{protocol}.{form}"]()
+
+    return through_the_sdk
+
+
+def generated(name):
+    return [golden for golden in corpus().values() if (GOLDEN / "cases" / golden.id / "wire" / name).exists()]
+
+
+def as_authored(answer, protocol):
+    def input_of(call):
+        if protocol in (CHAT, RESPONSES):
+            return call.input
+        # These two hold arguments as an object, even a free text or what was cut off.
+        return {"input": call.input} if call.kind == "custom" else call.input or {}
+
+    words, usage = STOP_WORDS[protocol], answer.usage
+    return Reading(
+        "".join(getattr(block, "text", "") or getattr(block, "refusal", "") for block in answer.content),
+        "".join(block.thinking for block in answer.content if isinstance(block, ir.Thinking)),
+        [(block.name, input_of(block)) for block in answer.content if isinstance(block, ir.ToolUse)],
+        answer.raw_stop_reason or words.get(answer.stop_reason) or words.get(None, answer.stop_reason),
+        None if usage.input_tokens is None else (usage.input_tokens, usage.output_tokens),
+    )
+
+
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
+@pytest.mark.parametrize("form", ["json", "sse"])
+@pytest.mark.parametrize("protocol", ir.Protocol)
+def test_the_sdk_reads_each_generated_answer_as_its_case_says(read, protocol, form):
+    name, wrong = f"{protocol}.response.{form}", {}
+    # Many cases are about the request, and share an answer.
+    goldens = {repr(golden.case.answer): golden for golden in generated(name) if golden.case.answer.error is None}
+    for golden in goldens.values():
+        readings = zip(as_authored(golden.case.answer, protocol), read(protocol, form, golden.files[name]), strict=True)
+        if differences := [pair for pair in readings if pair[0] != pair[1]]:
+            wrong[golden.id] = differences
+    assert len(goldens) > 100
+    assert wrong == {}
+
+
+@pytest.mark.parametrize("protocol", ir.Protocol)
+def test_the_sdk_raises_each_generated_error_with_its_message(read, protocol):
+    goldens = generated(f"{protocol}.error.json")
+    assert len(goldens) > 10
+    for golden in goldens:
+        error = json.loads(golden.files[f"{protocol}.error.json"])
+        with pytest.raises(SDK_ERRORS) as raised:
+            read(protocol, "json", json.dumps(error["body"]).encode(), error["status"])
+        assert golden.case.answer.error.message[:7] in str(raised.value), golden.id
+
+
+@pytest.mark.parametrize("protocol", [CHAT, ANTHROPIC, GEMINI])
+def test_the_sdk_raises_a_generated_error_in_mid_stream(read, protocol):
+    name = f"{protocol}.response.sse"
+    failing = [one for one in generated(name) if one.case.answer.error and one.case.answer.error.cause]
+    assert failing
+    for golden in failing:
+        with pytest.raises(SDK_ERRORS, match=golden.case.answer.error.message):
+            read(protocol, "sse", golden.files[name])
