@@ -48,19 +48,19 @@ class Draft:
 
 def draft(protocol: Protocol, entry: Entry, own_id: str) -> Draft:
     """Nothing in a draft depends on the name or the layout of the file that held the entry."""
-    secrets, authored, notes = Secrets(entry), dict[str, bytes](), list[str]()
+    secrets, authored, notes = Secrets(entry), dict[str, bytes](), list(entry.gaps)
     asked = entry.request if entry.request and entry.request.body else None
     if asked is None and entry.reply is None:
         raise Damage(" and ".join(entry.gaps))
     if entry.reply is None:
         answer = ir.AiResponse(content=[ir.Text("Understood.")], stop_reason=ir.StopReason.END_TURN)
         answer.usage = ir.Usage(input_tokens=11, output_tokens=3)
-        notes.append("no answer was recorded, so the case has a stand-in")
+        notes.append("the answer is a stand-in")
     else:
         answer = _answer(protocol, entry.reply, secrets, authored)
     if asked is None:
         request = _question_for(answer)
-        notes.append("no request was recorded, so the case has a stand-in")
+        notes.append("the request is a stand-in")
     else:
         request = _request(protocol, asked, secrets, authored)
     able = [other for other in Protocol if _can_ask(other, request)]

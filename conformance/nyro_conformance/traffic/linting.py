@@ -23,6 +23,8 @@ from nyro_ir.jsonio import loads
 from nyro_ir.protocol import GEMINI, Protocol
 
 _QUOTED = 300
+_MOST_FINDINGS = 25
+"""For one message. Locating a finding takes a pass over the whole body."""
 
 
 class Linted(msgspec.Struct, omit_defaults=True):
@@ -101,10 +103,12 @@ class _Review:
         if violations:
             hide = self._secrets.from_strings
             shown = hide(body)
-            for violation in violations:
+            for violation in sorted(violations, key=lambda found: found.rule.level != MUST)[:_MOST_FINDINGS]:
                 received = violation.received if violation.received is ABSENT else hide(violation.received)
                 safe = violation._replace(message=hide(violation.message), received=received)
                 self.findings.append(present(safe, None, shown))
+        if len(violations) > _MOST_FINDINGS:
+            self.notes.append(f"{len(violations) - _MOST_FINDINGS} more findings are not listed")
 
     def _check_reply(self, answer: Answer, wants_stream: bool | None) -> Iterator[Violation]:
         protocol, headers, snapshot = self._protocol, self._headers, self._snapshot

@@ -151,9 +151,12 @@ def _record_or_body(value: Any) -> Entry:
         ("response.", "message_", "content_block_")
     ):
         raise Damage("one event of a stream; a stream is read whole, as an SSE transcript")
-    code = integer(value, "error", "code") or 0
-    status = 200 if not is_error_body(value) else code if 400 <= code < 600 else 400
-    return Entry(reply=Reply(status, {}, dumps(value)))
+    if not is_error_body(value):
+        return Entry(reply=Reply(200, {}, dumps(value)))
+    # Gemini repeats the status in the body.
+    if 400 <= (code := integer(value, "error", "code") or 0) < 600:
+        return Entry(reply=Reply(code, {}, dumps(value)))
+    return Entry(reply=Reply(400, {}, dumps(value)), gaps=["no status was recorded, so one is assumed"])
 
 
 def _transcript(data: bytes) -> Entry:

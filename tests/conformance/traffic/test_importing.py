@@ -65,7 +65,7 @@ def test_incidents_and_lone_messages_become_cases_that_pass(command, tmp_path):
         )
     )
     text = command("import", "log", "--to", "cases").text
-    assert (text.count(": 16 routes"), text.count("so the case has a stand-in")) == (4, 2)
+    assert (text.count(": 16 routes"), text.count("is a stand-in")) == (4, 2)
     errors = [
         json.loads(path.read_bytes())["answer"].get("error", {}) for path in tmp_path.glob("cases/*chat/*/case.json")
     ]

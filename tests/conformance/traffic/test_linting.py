@@ -104,3 +104,8 @@ def test_the_report_never_replaces_the_traffic(command, tmp_path):
     (tmp_path / "log.json").write_text(lines(record()))
     assert command("lint", "log.json", "--json", "./log.json").status == 2
     assert (tmp_path / "log.json").read_text() == lines(record())
+
+
+def test_a_flood_of_findings_is_cut_short(lint):
+    ran = lint(lines(record(CHAT, *((f"/request/body/key{'s' * n}", 1) for n in range(30)))))
+    assert (len(rules(ran)), ran.results[0]["notes"]) == (25, ["5 more findings are not listed"])
