@@ -91,7 +91,9 @@ async def usage_without_a_cache_breakdown(call: Call, send: Send) -> Answer:
                 usage["input_tokens"] = sum(latest.values())
             elif protocol == RESPONSES:
                 usage["input_tokens_details"] = {"cached_tokens": 0}
-            for key in ("prompt_tokens_details", "cachedContentTokenCount", "cacheTokensDetails", "cache_creation"):
+            elif usage.get("prompt_tokens_details"):
+                usage["prompt_tokens_details"].pop("cached_tokens", None)
+            for key in ("cachedContentTokenCount", "cacheTokensDetails", "cache_creation"):
                 usage.pop(key, None)
 
     return each_payload(call.protocol, await translate(call, send), total)
