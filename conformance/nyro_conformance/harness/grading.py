@@ -3,7 +3,7 @@
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange, Reply, Request
 from nyro_conformance.judge.findings import MUST
-from nyro_conformance.judge.verdict import judge
+from nyro_conformance.judge.verdict import allowed_losses, judge
 from nyro_conformance.results import Message, Outcome, Result
 
 _KEPT_BYTES = 1 << 18
@@ -12,6 +12,7 @@ _KEPT_BYTES = 1 << 18
 def grade(check: Check, exchange: Exchange, *, strict: bool, keep_messages: bool = False) -> Result:
     try:
         findings, declined = judge(check, exchange)
+        losses = allowed_losses(check, exchange, findings)
     except Exception as error:
         # A bug of ours costs one check its verdict, and is never put down to the gateway.
         result = ungraded(check, Outcome.ERROR, f"the judge failed: {error!r}")
@@ -20,7 +21,9 @@ def grade(check: Check, exchange: Exchange, *, strict: bool, keep_messages: bool
     failed = any(strict or finding.level == MUST for finding in findings)
     outcome = Outcome.FAIL if failed else Outcome.DECLINED if declined else Outcome.PASS
     messages = _messages(exchange) if findings or keep_messages else []
-    return Result(*check.key, outcome, findings, messages=messages, retries=max(0, len(exchange.calls) - 1))
+    return Result(
+        *check.key, outcome, findings, messages=messages, losses=losses, retries=max(0, len(exchange.calls) - 1)
+    )
 
 
 def ungraded(check: Check, outcome: Outcome, reason: str) -> Result:

@@ -16,7 +16,9 @@ _KEPT = (
     "anthropic-version",
     "anthropic-beta",
 )
-_SECRET_NAME = re.compile(r"(?<![a-z])(?:api|access|master)?key|token|secret|auth|passw|credential|cookie", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"(?<![a-z])(?:api|access|master)?key|token|secret|auth|passw|credential|cookie", re.IGNORECASE
+)
 _KEY_IN_QUERY = re.compile(r"([?&][\w-]*(?:key|token)=)[^&\s\"']+", re.IGNORECASE)
 _KEY_IN_LOG = re.compile(r"(?<=Bearer )[\w.~+/=-]{8,}|\bsk-[\w-]{8,}|\bAIza[\w-]{20,}")
 _SHORTEST = 8

@@ -17,7 +17,9 @@ from nyro_conformance.reference.variants import Variant
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.routes import matches
 
-_TIMEOUT_SECONDS = 8
+_TIMEOUT_SECONDS = 12
+_FEWEST = 16
+"""A benign variant that touches few checks gets about so many of them."""
 
 
 class Trial(NamedTuple):
@@ -50,8 +52,9 @@ def checks_for(variant: Variant, checks: Sequence[Check], every: int) -> list[Ch
         for check in checks
         if check.golden.id in cases and matches(str(check.route), globs[1]) and matches(check.mode, globs[2])
     ]
+    step = 1 if variant.rule else max(1, min(every, len(chosen) // _FEWEST))
     # Each variant starts elsewhere, so that together they reach more of the corpus.
-    return chosen if variant.rule or len(chosen) <= every else chosen[sum(variant.name.encode()) % every :: every]
+    return chosen[sum(variant.name.encode()) % step :: step]
 
 
 async def run_trials(work: Sequence[tuple[Variant, list[Check]]], advance: Callable[[], None]) -> list[Trial]:

@@ -59,14 +59,13 @@ class Stage(ABC):
             if not (marked or alone):
                 return None
             first = await self._turn(check, booking, request)
-            if not (first.calls or alone) and self.upstream.unmarked_calls > unmarked_before:
-                return None
             if first.calls and first.reply.is_success and first.reply.failure is None:
                 first.copies = [await self._turn(check, booking, request) for _ in range(case.script.repeats - 1)]
                 if case.sequel and (second := second_request(check.route.client, case.sequel, first)):
                     booking.golden = small_talk()
                     first.sequel = await self._turn(check, booking, second)
-        return first
+        unmatched = not (first.sequel or first).calls and self.upstream.unmarked_calls > unmarked_before
+        return None if unmatched and not alone else first
 
     async def _turn(self, check: Check, booking: Booking, request: Request) -> Exchange:
         calls = booking.calls = []

@@ -9,7 +9,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from nyro_conformance.exchange import Reply
+from nyro_conformance.judge.findings import Violation
 from nyro_conformance.judge.grammar import Ending, ending
+from nyro_conformance.judge.validity.defects import error_defects
 from nyro_conformance.pointers import dig, integer, objects, string
 from nyro_conformance.transcript import Event, parsed, read_array, read_events
 from nyro_ir import AiResponse, DecodeError, Thinking, decode_response, decode_stream, fold
@@ -35,6 +37,9 @@ class Answer:
     def json(self) -> Any:
         """What the pointers of a finding point into."""
         return self.payloads[0] if self.events is None else self.payloads
+
+    def error_defects(self) -> list[Violation]:
+        return error_defects(self.protocol, self.json, snapshot=self.snapshot)
 
     def meaning(self) -> AiResponse | DecodeError:
         try:

@@ -1,11 +1,16 @@
 """The carry table: what may be lost between two protocols. The data is `golden/carry.toml`."""
 
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import NamedTuple
 
 from nyro_conformance.location import GOLDEN
 from nyro_ir.protocol import Protocol
+
+_EXACTING = ContextVar("exacting", default=False)
 
 
 class Carry(NamedTuple):
@@ -33,7 +38,18 @@ class Leg(NamedTuple):
         return self.source == self.target
 
     def carry(self, feature: str) -> Carry:
-        return _carry(feature, self.source, self.target)
+        carry = _carry(feature, self.source, self.target)
+        return carry._replace(owed=carry.sent) if _EXACTING.get() else carry
+
+
+@contextmanager
+def exacting() -> Iterator[None]:
+    """Within this, all that was sent is owed. What then goes missing, and otherwise does not, is an allowed loss."""
+    token = _EXACTING.set(True)
+    try:
+        yield
+    finally:
+        _EXACTING.reset(token)
 
 
 @cache

@@ -26,8 +26,15 @@ def check_envelope(protocol: Protocol, body: Any) -> Iterator[Violation]:
         body = body[0]
     if type(body) is not dict:
         yield MALFORMED("The error's body is not a JSON object.")
-    elif missing := [path for path, kind in _MEMBERS[protocol].items() if type(dig(body, *path)) is not kind]:
+    elif missing := [path for path, kind in _MEMBERS[protocol].items() if not _has(protocol, body, path, kind)]:
         members = ", ".join("/" + "/".join(path) for path in missing)
         yield MALFORMED(f"The error is not in the envelope of {protocol}: it lacks a valid {members}.", received=body)
     elif protocol != ANTHROPIC and body.get("type") == "error":
         yield FOREIGN("The error is in Anthropic's envelope.", received=body)
+
+
+def _has(protocol: Protocol, body: Any, path: tuple[str, ...], kind: type) -> bool:
+    """OpenAI's SDKs take a null `type` as they take a null `code`. Only its absence shows another envelope."""
+    if protocol in (CHAT, RESPONSES) and path == ("error", "type") and type(body.get("error")) is dict:
+        return type(body["error"].get("type", 0)) in (str, type(None))
+    return type(dig(body, *path)) is kind

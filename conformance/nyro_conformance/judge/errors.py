@@ -58,8 +58,8 @@ def compare_http_error(message: str, upstream: Answer, client: Answer, leg: Leg)
             )
         return
     received = _read(client)
-    if not (leg.is_native and any(check_envelope(leg.source, upstream.json))):
-        yield from check_envelope(leg.target, client.json)
+    relayed = {found.rule for found in upstream.error_defects()} if leg.is_native else set()
+    yield from (found for found in client.error_defects() if found.rule not in relayed)
     changes = list(_compare_kinds(sent, received, leg))
     yield from changes or (_compare_words(upstream, client) if leg.is_native else _check_word(client))
     if _ENVELOPE.search(received.message) and not _ENVELOPE.search(sent.message):
@@ -76,7 +76,7 @@ def compare_http_error(message: str, upstream: Answer, client: Answer, leg: Leg)
 def compare_broken_stream(message: str, upstream: Answer, client: Answer, leg: Leg) -> Iterator[Violation]:
     """The upstream's stream failed, was cut or was aborted."""
     if not client.reply.is_success:
-        yield from check_envelope(leg.target, client.json)
+        yield from client.error_defects()
         return
     finished, failed = client.ending if client.events is not None else (True, False)
     if client.events is None and stop_word(client) == "failed":

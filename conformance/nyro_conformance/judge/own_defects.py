@@ -17,7 +17,7 @@ _CONSEQUENCES = {
     "request.tool-call.id-unusable": ("api.*.call-id", "api.*.call-unanswered", "api.*.result-orphaned"),
     "request.text.lost": ("api.*.empty", "api.*.empty-text"),
     "request.tool.lost": ("api.*.tool-choice",),
-    "request.field.leaked": ("api.*.foreign-field", "api.*.unknown-field", "schema.request.unknown-*"),
+    "request.field.leaked": ("api.*.foreign-field", "schema.request.unknown-*"),
     "request.setting.out-of-range": ("api.*.range",),
     "request.thinking.lost": ("api.*.signature",),
     "replay.signature.lost": ("api.*.signature",),

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from msgspec import json
 from msgspec.structs import replace
 
-from nyro_conformance.corpus.case import CALLER, Case, Check, Sequel
+from nyro_conformance.corpus.case import CALLER, Case, Check, Script, Sequel
 from nyro_conformance.exchange import Exchange, Request
 from nyro_conformance.judge import conduct
+from nyro_conformance.judge.answer_content import compare_content
 from nyro_conformance.judge.answer_leg import judge_answer
 from nyro_conformance.judge.answers import read_answer
-from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.envelopes import check_envelope
+from nyro_conformance.judge.carry import Leg, exacting
 from nyro_conformance.judge.evidence import Finding, present
 from nyro_conformance.judge.findings import MUST, SHOULD, Rule, Violation, rule
 from nyro_conformance.judge.own_defects import own_request_defects
@@ -64,6 +64,23 @@ def judge(check: Check, exchange: Exchange) -> Verdict:
     return Verdict(list(dict.fromkeys(crossed or findings)), declined)
 
 
+def allowed_losses(check: Check, exchange: Exchange, findings: list[Finding]) -> list[str]:
+    """What did not arrive, and was not owed."""
+    case = check.golden.case
+    if check.route.is_native or not exchange.calls or case.answer.error or case.script != Script():
+        return []
+    call = exchange.calls[-1]
+    client = read_answer(check.route.client, exchange.reply)
+    with exacting():
+        leg = Leg(check.route.client, call.protocol)
+        found = list(judge_request(case.request, _as_in_case(call.request, exchange), leg))
+        if client.reply.is_success and isinstance(received := client.meaning(), AiResponse):
+            found += compare_content(case.answer, received, Leg(call.protocol, client.protocol))
+    reported = _rules(findings)
+    lost = (one for one in found if one.rule.id.endswith("lost") and one.rule.id not in reported)
+    return list(dict.fromkeys(one.message for one in lost))
+
+
 def _judge_turn(check: Check, exchange: Exchange) -> Verdict:
     client = read_answer(check.route.client, exchange.reply)
     case, broken = check.golden.case, list(conduct.broken_transport(exchange))
@@ -71,7 +88,7 @@ def _judge_turn(check: Check, exchange: Exchange) -> Verdict:
         return Verdict(list(map(present, crossed)))
     if not exchange.calls:
         if not broken and _is_refusal(exchange) and may_decline(case.request, Leg(*check.route)):
-            return Verdict([present(found) for found in check_envelope(client.protocol, client.json)], declined=True)
+            return Verdict(list(map(present, client.error_defects())), declined=True)
         return Verdict([present(found) for found in broken or [_unasked(exchange, REFUSED)]])
     # The last call is the one whose answer the client got. It is judged in the protocol that it really used.
     call = exchange.calls[-1]

@@ -1,6 +1,6 @@
 """A gateway function on a socket."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import AsyncExitStack, suppress
 
 import aiohttp
@@ -49,7 +49,10 @@ def application(upstream_url: str, choose: Callable[[str | None], Gateway | None
                 return Answer(reply.status, _end_to_end(reply), _chunks(reply))
 
             call = Call(client, http.raw_path, _end_to_end(http), await http.read())
-            return await _respond(http, await gateway(call, send))
+            answer = await gateway(call, send)
+            if isinstance(answer.body, AsyncGenerator):
+                opened.push_async_callback(answer.body.aclose)
+            return await _respond(http, answer)
 
     app = web.Application(client_max_size=MAX_BYTES)
     app.cleanup_ctx.append(session)

@@ -30,7 +30,7 @@ def load_report(path: Path) -> Report:
         case {"results": [{"id": _} as first, *_]} if "case" not in first:
             raise SetupError(f"{path}: a report of `lint`, which has no cases or routes; give one that `run` saved")
     try:
-        return msgspec.convert(value, Report)
+        return msgspec.convert({"format": FORMAT} | value if type(value) is dict else value, Report)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise SetupError(f"{path}: not a report that `run --json` saved: {error}") from None
 

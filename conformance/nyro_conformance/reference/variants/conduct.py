@@ -107,7 +107,7 @@ async def reads_on_alone(call: Call, send: Send) -> Answer:
             while (chunk := await asyncio.shield(pending)) is not None:
                 pending = asyncio.ensure_future(anext(rest, None))
                 yield chunk
-        except asyncio.CancelledError:
+        finally:
             await pending
             await Answer(200, {}, rest).read()
 
