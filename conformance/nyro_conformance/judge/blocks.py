@@ -7,8 +7,10 @@ from typing import Any
 from nyro_conformance.judge.calls import pair_up
 from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.normalisations import holds
+from nyro_conformance.judge.schemas.walk import camel
 from nyro_ir.content import ContentBlock, Document, Media, Reasoning, Refusal, Text, ToolResult, ToolUse, block_type
 from nyro_ir.node import Node
+from nyro_ir.protocol import GEMINI, Protocol
 
 _OF_SPELLING = frozenset({"hints", "origin", "issuer"})
 _FREE = frozenset({"id", "tool_use_id", "status", "type", "cache_control", "signature"})
@@ -80,7 +82,7 @@ def data_of(value: Any) -> Any:
     return [data_of(item) for item in value] if type(value) is list else value
 
 
-def details(nodes: Iterable[Node]) -> dict[str, list[Any]]:
+def details(nodes: Iterable[Node], protocol: Protocol) -> dict[str, list[Any]]:
     """The values, in order, of each member that no rule on meaning looks at."""
     found = defaultdict(list)
     for node in nodes:
@@ -89,5 +91,5 @@ def details(nodes: Iterable[Node]) -> dict[str, list[Any]]:
             members["citations"] = node.citations
         for name, value in members.items():
             if name not in _FREE and value not in (None, [], {}):
-                found[name].append(value)
+                found[camel(name) if protocol == GEMINI else name].append(value)
     return found

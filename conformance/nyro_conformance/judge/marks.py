@@ -1,5 +1,6 @@
 """What rides on a prompt's blocks: reasoning and signatures, cache breakpoints, and speakers' names."""
 
+from base64 import b64encode
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -25,6 +26,8 @@ SIGNATURE_LEAKED = rule(
 )
 MARK_LOST = rule("request.cache-mark.lost", MUST, "A cache breakpoint keeps its block and its lifetime.")
 MARK_INVENTED = rule("request.cache-mark.invented", SHOULD, "An added cache breakpoint changes the bill.")
+_NO_SIGNATURE = b64encode(b"skip_thought_signature_validator").decode()
+"""What Gemini takes in place of a signature."""
 
 
 class _Mark(NamedTuple):
@@ -51,7 +54,7 @@ def compare_reasoning(sent: list[Item], received: list[Item], texts: ReceivedTex
         yield TEXT_INVENTED("The history has reasoning that the client did not send.", received=rest)
     # Chat's slots are borrowed from other vendors, so they can hold anyone's signature.
     if not leg.is_native and CHAT not in leg:
-        for value in {mark.opaque for mark in ours} & {mark.opaque for mark in theirs} - {None}:
+        for value in {mark.opaque for mark in ours} & {mark.opaque for mark in theirs} - {None, _NO_SIGNATURE}:
             yield SIGNATURE_LEAKED(f"A signature from {leg.source} was sent to {leg.target}.", received=value)
 
 
@@ -109,10 +112,14 @@ def compare_cache_marks(
     request: AiRequest, sent: list[Item], upstream: AiRequest, received: list[Item], leg: Leg
 ) -> Iterator[Violation]:
     ours, theirs = _cache_marks(request, sent), _cache_marks(upstream, received)
-    if leg.carry("cache-mark").owed and (lost := ours - theirs):
+    carry = leg.carry("cache-mark")
+    # A Chat request has breakpoints only if it was written so, and then they are meant for Anthropic.
+    was_sent = carry.sent and (leg.source == ANTHROPIC or request.vendor.protocol == leg.source)
+    if was_sent and (leg.target == ANTHROPIC or carry.wished) and (lost := ours - theirs):
+        broken = UNDOCUMENTED_LOST if carry.wished else MARK_LOST
         for place, ttl in lost:
-            yield MARK_LOST(f"The {ttl} breakpoint on {place} is gone, moved or has another lifetime.")
-    elif theirs.total() > (ours.total() if leg.carry("cache-mark").sent else 0):
+            yield broken(f"The {ttl} breakpoint on {place} is gone, moved or has another lifetime.")
+    elif theirs.total() > (ours.total() if was_sent else 0):
         for place, ttl in theirs - ours:
             yield MARK_INVENTED(f"A {ttl} breakpoint was added on {place}.")
 

@@ -10,6 +10,7 @@ from nyro_conformance.judge.conversation import flatten
 from nyro_conformance.judge.findings import ABSENT, MUST, SHOULD, Rule, Violation, rule
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.prompt import ORDER_CHANGED
+from nyro_conformance.judge.schemas.walk import camel
 from nyro_conformance.judge.settings import INVENTED
 from nyro_ir import homing
 from nyro_ir.bridges import is_allowed_tools, is_namespace
@@ -105,8 +106,9 @@ def _compare_native(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator
         )
         if not is_moot:
             yield from _kept(FIELD_LOST, path, value, other)
+    spelt = {camel(name): value for name, value in received.extra.items() if leg.target == GEMINI}
     for name, value in asked.extra.items():
-        other = received.extra.get(name)
+        other = received.extra.get(name, spelt.get(camel(name)))
         yield from _kept(FIELD_LOST if other and name in _GATED.values() else UNDOCUMENTED_LOST, name, value, other)
     yield from _compare_flags(asked, received)
     blocks = [[item.block for item in flatten(request)] for request in (asked, received)]
@@ -115,7 +117,7 @@ def _compare_native(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator
     if places[0] != places[1] and len(places[0]) == len(places[1]):
         yield ORDER_CHANGED("A block and a text changed places.")
     ours, others = (
-        details([*request.tools, *request.messages, *(block for block in some if not is_own(block))])
+        details([*request.tools, *request.messages, *(block for block in some if not is_own(block))], leg.target)
         for request, some in zip((asked, received), blocks, strict=True)
     )
     for name, values in ours.items():

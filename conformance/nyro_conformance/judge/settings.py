@@ -72,7 +72,9 @@ def compare_settings(sent: AiRequest, received: AiRequest, leg: Leg) -> Iterator
     pinned = ANTHROPIC in leg and _wants_thinking(effective_reasoning(sent))
     for name, defaults in _DEFAULTS.items():
         carry = leg.carry(f"setting.{name}")
-        value = _clamped(name, _value(sent, name), leg.source) if carry.sent else None
+        # A case for several clients is fitted to each. One that was written in its protocol is sent as it is.
+        value = _value(sent, name) if carry.sent else None
+        value = value if sent.vendor.protocol == leg.source else _clamped(name, value, leg.source)
         other, fitted = _value(received, name), _clamped(name, value, leg.target)
         # A penalty of 0 is no penalty.
         may_lapse = (pinned and name in _SAMPLING) or (value == 0 and 0 in defaults)

@@ -30,7 +30,7 @@ BLOCKS = {
 }
 REPORTED_FAULTS = {
     "system-text-lost": "??",
-    "tool-result-media-lost": "[rag]?",
+    "tool-result-media-lost": "??",
     "user-media-lost": "??",
     "empty-content-emitted": "??",
     "parallel-turn-regrouped": "??",
@@ -42,7 +42,7 @@ REPORTED_FAULTS = {
     "non-function-tool-dropped": "??",
     "structured-output-dropped": "??",
     "generation-control-mistranslated": "??",
-    "cache-marker-dropped": "a?",
+    "cache-marker-dropped": "a? ca",
     "cache-prefix-unstable": "??",
     "previous-response-ignored": "r?",
     "gemini-thought-signature-lost": "?g",
