@@ -1,1 +1,1 @@
-"""x"""
+"""Hypothesis strategies for the four protocols (`strategies`), and the invariants that they prove (`laws`)."""

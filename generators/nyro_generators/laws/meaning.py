@@ -1,0 +1,114 @@
+"""What a request or an answer means, facet by facet, in terms that no protocol spells differently."""
+
+from typing import Any, NamedTuple
+
+import nyro_ir as ir
+from nyro_generators.laws.reading import Document, canonical
+from nyro_ir.renames import CUSTOM_INPUT
+from nyro_ir.request import INSTRUCTION_ROLES
+from nyro_ir.schemas import to_json_schema
+
+_SETTINGS = ("temperature", "top_p", "max_tokens", "stop", "seed", "presence_penalty", "frequency_penalty")
+_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
+_STOPS_ALIKE = {ir.StopReason.STOP_SEQUENCE: "end_turn", ir.StopReason.REFUSAL: "content_filter"}
+_BLOCK = r"/(messages/\d+(/content/\d+)*|system/\d+)"
+_TOOLS = r"/ext/builtin_tools/.*|/tools/\d+"
+
+
+class Facet(NamedTuple):
+    value: Any
+    homes: str
+    """A pattern for the paths of the losses that account for a change in it."""
+
+
+def facets(document: Document) -> dict[str, Facet]:
+    return _of_request(document) if isinstance(document, ir.AiRequest) else _of_answer(document)
+
+
+def calls(blocks: list[ir.ContentBlock]) -> list[tuple[str, str]]:
+    return [(block.name, _arguments(block)) for block in blocks if isinstance(block, ir.ToolUse)]
+
+
+def pairs(request: ir.AiRequest) -> list[tuple[int | None, str]]:
+    """For each result, the number of the call that it answers, and its words."""
+    blocks = [block for message in request.messages for block in message.content]
+    numbers = {block.id: n for n, block in enumerate(block for block in blocks if isinstance(block, ir.ToolUse))}
+    results = (block for block in blocks if isinstance(block, ir.ToolResult))
+    return sorted(((numbers.get(result.tool_use_id), _squeezed(result.content)) for result in results), key=str)
+
+
+def words(blocks: list[ir.ContentBlock]) -> str:
+    return "".join(
+        block.text if isinstance(block, ir.Text) else block.refusal
+        for block in blocks
+        if isinstance(block, ir.Text | ir.Refusal)
+    )
+
+
+def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
+    def said(*roles: str) -> list[ir.ContentBlock]:
+        return [block for message in request.messages if message.role in roles for block in message.content]
+
+    form = ir.effective_response_format(request)
+    reasoning, tools = ir.effective_reasoning(request), ir.effective_tools(request)
+    thinks = reasoning.enabled is not False and reasoning.effort != "none"
+    settings = {name: getattr(request.generation, name) for name in _SETTINGS}
+    return {
+        "instructions": Facet(_squeezed(request.system + said(*INSTRUCTION_ROLES)), _BLOCK),
+        "replies": Facet(_squeezed(said("assistant")), _BLOCK),
+        "calls": Facet(calls(said("assistant")), f"{_BLOCK}(/name)?"),
+        "results": Facet(pairs(request), _BLOCK),
+        "tools": Facet(
+            [(tool.name, tool.description or "", _parameters(tool)) for tool in tools], f"({_TOOLS})(/name)?"
+        ),
+        "choice": Facet(
+            _choice(request),
+            rf"/tool_config/choice|/ext/tool_c.*|.*/function_call|({_TOOLS})/name",
+        ),
+        "one call at a time": Facet(request.tool_config.parallel is False, "/tool_config/parallel"),
+        "format": Facet(
+            (form.type, canonical(to_json_schema(form.schema))) if form and form.type != "text" else None,
+            "/response_format|/ext/response_mime_type",
+        ),
+        "thinking": Facet(
+            thinks and bool(reasoning.enabled or reasoning.effort), "(/reasoning|/ext/(thinking|output)_config).*"
+        ),
+        "stream": Facet(request.stream, "/stream"),
+    } | {name: Facet(None if value == [] else value, f"/generation/{name}") for name, value in settings.items()}
+
+
+def _choice(request: ir.AiRequest) -> tuple[str, str | None]:
+    """Having to call one of some tools, of which only one is declared, is being forced to call it."""
+    choice = ir.effective_tool_choice(request) or ir.ToolChoice(ir.ToolChoiceMode.AUTO)
+    allowed = {tool.name for tool in ir.effective_tools(request)}.intersection(ir.effective_allowed_tools(request))
+    if choice.mode == ir.ToolChoiceMode.REQUIRED and len(allowed) == 1:
+        return ir.ToolChoiceMode.FORCED, allowed.pop()
+    return choice.mode, choice.name
+
+
+def _of_answer(answer: ir.AiResponse) -> dict[str, Facet]:
+    thought = "".join(block.thinking for block in answer.content if isinstance(block, ir.Thinking))
+    stop = answer.stop_reason and _STOPS_ALIKE.get(answer.stop_reason, str(answer.stop_reason))
+    return {
+        "text": Facet(words(answer.content), r"/content/\d+"),
+        "reasoning": Facet("".join(thought.split()), r"/content/\d+"),
+        "calls": Facet(calls(answer.content), r"/content/\d+"),
+        "stop": Facet(stop, "/stop_reason"),
+    } | {name: Facet(getattr(answer.usage, name) or 0, f"/usage/{name}") for name in _COUNTS}
+
+
+def _squeezed(blocks: list[ir.ContentBlock]) -> str:
+    """Without whitespace, which is how texts are joined."""
+    return "".join(words(blocks).split())
+
+
+def _arguments(call: ir.ToolUse) -> str:
+    return canonical({CUSTOM_INPUT: call.input} if call.kind == ir.ToolKind.CUSTOM else call.input)
+
+
+def _parameters(tool: ir.ToolSpec) -> str:
+    """A tool that takes free text is elsewhere a function of one string."""
+    schema = to_json_schema(tool.parameters) or {}
+    if tool.kind == ir.ToolKind.CUSTOM:
+        return canonical({CUSTOM_INPUT: {"type": "string"}})
+    return canonical(schema.get("properties") or {})

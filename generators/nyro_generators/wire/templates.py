@@ -1,0 +1,162 @@
+"""A notation for the shapes of a protocol's messages.
+
+A tuple is one of its members, the plainest first. A dict is an object, in which a key that ends in `?` is optional,
+one that ends in `??` is rare, and one that starts with `*` stands for the members of its value. A function is called
+with the scribe. Anything else is itself.
+"""
+
+import json
+import re
+from base64 import b64encode
+from collections.abc import Callable
+from typing import Any
+
+from nyro_generators.dice import Dice
+from nyro_generators.sketch import png
+from nyro_generators.values import LONG, THEMES, Palette
+from nyro_ir.jsonio import JsonObject
+
+Template = Any
+TAG = re.compile(r"(?:zq\d{4}qz)")
+"""What makes each generated value unlike any other, so that a law can follow it."""
+UNKNOWN = "x_unknown"
+"""How each unknown key and type starts."""
+
+_CAPITAL = re.compile(r"[A-Z]")
+_SHORT_THEMES = tuple(theme for theme in THEMES if theme != LONG)
+
+
+class Scribe:
+    def __init__(self, dice: Dice, *, quirks: bool, has_two_casings: bool = False) -> None:
+        self.dice = dice
+        self.palette = Palette(dice, _SHORT_THEMES)
+        self.quirks = dice.pick((0, 6, 25)) if quirks else 0
+        """The chance of each, in percent."""
+        self._snake = dice.pick((0, 0, 30, 100)) if quirks and has_two_casings else 0
+        self._density = dice.pick((8, 25, 60))
+
+    def write(self, template: Template) -> Any:
+        if type(template) is tuple:
+            return self.write(self.dice.pick(template))
+        if type(template) is dict:
+            return self._object(template)
+        if type(template) is list:
+            return [self.write(item) for item in template]
+        return template(self) if callable(template) else template
+
+    def word(self) -> str:
+        return f"zq{self.dice.serial():04}qz"
+
+    def text(self) -> str:
+        kind = self.dice.below(12)
+        if kind < 5:
+            return self.word()
+        if kind == 11 and self.quirks:
+            return self.dice.pick(("", " ", "\n", f"\ud83d{self.word()}"))
+        return self.palette.text() if kind == 10 else self.palette.fragment() + self.word() + self.palette.fragment()
+
+    def _object(self, template: JsonObject) -> JsonObject:
+        dice = self.dice
+        written: JsonObject = {}
+        for key, inner in template.items():
+            name = key.rstrip("?")
+            if key.endswith("?") and not dice.chance(self._density // 6 if key.endswith("??") else self._density):
+                continue
+            if name.startswith("*"):
+                written |= self.write(inner)
+                continue
+            spelt = _CAPITAL.sub(lambda found: f"_{found[0].lower()}", name) if dice.chance(self._snake) else name
+            written[spelt] = None if name != key and dice.chance(self.quirks) else self.write(inner)
+        if dice.chance(self.quirks // 2):
+            written[f"{UNKNOWN}{dice.serial()}"] = self.write((word, None, 0, False, {"inner": word}, [word]))
+        return written
+
+
+word = Scribe.word
+text = Scribe.text
+BOOLEAN = (True, False)
+COUNT = (3, 0, 1, 17, 1000, 2**31 + 5)
+SHARE = (0.5, 0, 1, 1.0, 0.123456789)
+PENALTY = (0.5, 0, -2, 1.5)
+LIMIT = (2048, 1, 15, 16, 1025, 64_000)
+EFFORT = ("low", "none", "minimal", "medium", "high", "xhigh")
+TOOL_NAME = ("look_up", "get-Weather", "type")
+"""Few, so that a choice or a call mostly names a tool that is declared."""
+
+
+def many(item: Template, least: int = 1, most: int = 2) -> Callable[[Scribe], list[Any]]:
+    return lambda scribe: scribe.dice.some(lambda: scribe.write(item), least, most)
+
+
+def joined(*lists: Template) -> Callable[[Scribe], list[Any]]:
+    return lambda scribe: [item for template in lists for item in scribe.write(template)]
+
+
+def runs(run: Template, least: int, most: int) -> Callable[[Scribe], list[Any]]:
+    """Several lists, one after another."""
+    return lambda scribe: [item for items in many(run, least, most)(scribe) for item in items]
+
+
+def quirky(odd: Template, usual: Template) -> Callable[[Scribe], Any]:
+    return lambda scribe: scribe.write(odd if scribe.dice.chance(scribe.quirks) else usual)
+
+
+def prefixed(prefix: str, rest: Template = word) -> Callable[[Scribe], str]:
+    return lambda scribe: prefix + str(scribe.write(rest))
+
+
+def declared(declare: Callable[[str], Template]) -> Callable[[Scribe], list[Any]]:
+    """Tools with names of their own."""
+    return lambda scribe: [scribe.write(declare(name)) for name in TOOL_NAME[: scribe.dice.between(1, 3)]]
+
+
+def called(turns: Callable[[list[tuple[str, str]]], Template]) -> Callable[[Scribe], Any]:
+    """`turns` is given the id and the tool of each of some calls."""
+
+    def write(scribe: Scribe) -> Any:
+        dice = scribe.dice
+        return scribe.write(turns(dice.some(lambda: (f"call_{scribe.word()}", dice.pick(TOOL_NAME)), 1, 3)))
+
+    return write
+
+
+def value(scribe: Scribe) -> JsonObject:
+    return scribe.dice.pick(({}, {"tag": scribe.word()})) | (
+        scribe.palette.json_object(1) if scribe.dice.chance(70) else {}
+    )
+
+
+def arguments(scribe: Scribe) -> str:
+    spaced, escaped = scribe.dice.chance(30), scribe.dice.chance(30)
+    return json.dumps(value(scribe), ensure_ascii=escaped, separators=None if spaced else (",", ":"))
+
+
+def schema(scribe: Scribe) -> JsonObject:
+    """Its keys are data, so they have no quirks."""
+    dice = scribe.dice
+    names = dice.some(lambda: scribe.palette.key() or "blank", 0, 2)
+    kinds: tuple[JsonObject, ...] = (
+        {"type": "string"},
+        {"type": "integer", "minimum": 0},
+        {"type": ["string", "null"]},
+    )
+    properties = {name: dice.pick(kinds) | {"description": scribe.word()} for name in names}
+    closed = {"required": list(properties), "additionalProperties": False} if dice.chance(50) else {}
+    return {"type": "object", "properties": properties, **closed}
+
+
+def signature(scribe: Scribe) -> str:
+    """Valid base64 that still shows its tag."""
+    return f"{scribe.word()}+/A="
+
+
+def image(scribe: Scribe) -> str:
+    return png(scribe.dice.serial())
+
+
+def media(scribe: Scribe) -> str:
+    return b64encode(b"%PDF-\xfb\xff" + scribe.word().encode()).decode()
+
+
+URL = prefixed("https://example.invalid/")
+UNKNOWN_BLOCK = {"type": UNKNOWN, "payload": word}
