@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from nyro_conformance.judge.findings import ABSENT
-from nyro_conformance.pointers import dig, same_json
+from nyro_conformance.pointers import dig, nodes, same_json
+from nyro_conformance.transcript import parsed
 from nyro_ir.jsonio import JsonObject, dumps_text, escape
 from nyro_ir.schemas import GEMINI_KEYS, to_json_schema
 
@@ -15,6 +16,8 @@ _ONE_SCHEMA = ("items", "additionalProperties", "propertyNames", "not")
 _MANY_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
 _OF_TYPE = ("type", "enum", "oneOf", "allOf")
 """Keywords whose lowering can call for another type."""
+_CAPITAL_TYPES = ("OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN")
+_COUNTS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
 _MAX_REFERENCES = 32
 
 
@@ -98,6 +101,17 @@ def with_small_types(schema: Any) -> Any:
         key: value.lower() if key == "type" and type(value) is str else with_small_types(value)
         for key, value in schema.items()
     }
+
+
+def gemini_spelling(schema: Any) -> Difference | None:
+    """The first type in capitals or count in quotes. Readers of JSON Schema refuse both."""
+    for pointer, value in nodes(schema):
+        key = pointer.rpartition("/")[2]
+        if key == "type" and value in _CAPITAL_TYPES:
+            return Difference(pointer, value.lower(), value)
+        if key in _COUNTS and type(value) is str and value.isdecimal():
+            return Difference(pointer, parsed(value), value)
+    return None
 
 
 def _rooted(schema: Any) -> Any:

@@ -8,7 +8,7 @@ from nyro_conformance.judge.calls import pair_up
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.normalisations import holds
-from nyro_conformance.judge.schema_meaning import Difference, SchemaPair, with_small_types
+from nyro_conformance.judge.schema_meaning import Difference, SchemaPair, gemini_spelling, with_small_types
 from nyro_conformance.pointers import dig
 from nyro_ir import bridges
 from nyro_ir.content import ToolKind
@@ -189,6 +189,8 @@ class ToolComparison:
         lowered = not leg.is_native and leg.target == GEMINI and "lowered" in leg.carry("schema.keywords").rewrites
         if leg.target == GEMINI:
             received = with_small_types(received)
+        elif (misspelt := gemini_spelling(received)) and not (leg.source != GEMINI and gemini_spelling(sent)):
+            return misspelt
         return SchemaPair(sent, received, lowered=lowered, closed=closed).difference()
 
     def _may_rename(self, tool: ToolSpec) -> bool:

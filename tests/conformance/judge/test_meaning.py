@@ -57,6 +57,13 @@ def must_rules(check, exchange):
         ("reasoning/anthropic-history", "aa", {"messages/1/content/0/thinking": str.strip}, "request.thinking.lost"),
         ("choice/gemini-allowed-names", "gc", {"tool_choice": "required", "tools/2": GONE}, None),
         ("choice/gemini-allowed-names", "gc", {"tool_choice": "required"}, "request.tool-choice.changed"),
+        ("tools/one-call", "cg", {"tools/0/functionDeclarations/0/parametersJsonSchema/type": "OBJECT"}, None),
+        (
+            "tools/one-call",
+            "gc",
+            {"tools/0/function/parameters/properties/city/type": "STRING"},
+            "request.tool.schema-changed",
+        ),
         ("formats/schema", "cg", {"generationConfig/responseMimeType": GONE}, "request.format.lost"),
         ("fields/responses-context", "rr", {"background": GONE}, None),
         ("fields/responses-logprobs", "rr", {"include": lambda names: names[::-1]}, None),
