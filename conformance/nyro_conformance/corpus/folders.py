@@ -22,10 +22,11 @@ _WIRE_NAMES = frozenset(
 
 
 def load_corpus(root: Path = GOLDEN) -> list[Golden]:
-    """The cases in a folder at any depth, or in its `cases`. One with no `wire` gets its wire files in memory."""
+    """The cases in a folder at any depth, or in its `cases`."""
     goldens = []
     for case_id, folder, case in _cases(root):
-        wire = _wire_files(folder / "wire") or _generated(case_id, folder, case)
+        # Nothing keeps a user's `wire` folder in step with an edited case, so only the project's own is read.
+        wire = (root == GOLDEN and _wire_files(folder / "wire")) or _generated(case_id, folder, case)
         goldens.append(Golden(case_id, case, wire | _wire_files(folder)))
     return goldens
 

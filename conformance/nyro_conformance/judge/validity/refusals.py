@@ -7,7 +7,7 @@ from typing import Any
 
 from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.grammar.members import Members, entries, flaw
-from nyro_conformance.judge.validity.fields import ANY_FIELD, FIELDS
+from nyro_conformance.judge.validity.fields import is_foreign
 from nyro_conformance.pointers import dig
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import Protocol
@@ -35,7 +35,7 @@ def located(value: Any, key: str, pointer: str = "") -> Iterator[tuple[str, Any]
 
 class ApiRules:
     def __init__(self, protocol: Protocol, source: str, *, pairing_source: str) -> None:
-        self._fields = FIELDS[protocol]
+        self._protocol = protocol
         family = f"api.{protocol.removeprefix('openai-')}"
         self.member = rule(
             f"{family}.required-member", MUST, "Required members are there, and types are right.", source
@@ -66,7 +66,7 @@ class ApiRules:
         """A field that no protocol has may be new, so it is left to the schemas."""
         for key, value in body.items():
             # Whether a null is refused differs from field to field.
-            if key in ANY_FIELD and key not in self._fields and value is not None:
+            if value is not None and is_foreign(self._protocol, key):
                 yield self._foreign_field(f"The API has no field {key!r}.", received=value)
 
     def check_foreign_keys(self, pointer: str, value: Any, keys: Iterable[str]) -> Iterator[Violation]:
