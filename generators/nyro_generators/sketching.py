@@ -2,6 +2,8 @@
 
 import json
 
+from msgspec.structs import replace
+
 from nyro_generators.dice import Dice
 from nyro_generators.sketch import Call, Failure, Field, Round, Sketch, Tokens, Tool
 from nyro_generators.values import THEMES, Palette
@@ -14,17 +16,16 @@ _COUNTS = (5, 0, 1, 999, 65_536, 1_234_567)
 _KINDS = (Kind.INVALID_REQUEST, Kind.RATE_LIMIT_ERROR, Kind.SERVER_ERROR, Kind.SERVICE_UNAVAILABLE)
 
 
-def roll_sketch(dice: Dice, themes: tuple[str, ...] | None = None, fullness: int = 40) -> Sketch:
+def roll_sketch(dice: Dice, palette: Palette | None = None, fullness: int = 40) -> Sketch:
     """`fullness` is the chance, in percent, of each part that holds texts or JSON."""
-    if themes is None:
-        themes = tuple(dice.sample(THEMES, dice.pick((1, 0, 2, 3, 6, len(THEMES)))))
-    return _Artist(dice, Palette(dice, themes), fullness).sketch()
+    palette = palette or Palette(dice, tuple(dice.sample(THEMES, dice.pick((1, 0, 2, 3, 6)))))
+    return _Artist(dice, palette, fullness).sketch()
 
 
 def roll_failure(dice: Dice) -> Sketch:
     """A plain question that the provider answers with an error."""
-    palette = Palette(dice)
-    return Sketch(failure=Failure(dice.pick(_KINDS), "".join(dice.some(palette.text, 1, 8))))
+    palette = Palette(dice, mixing=60)
+    return Sketch(failure=Failure(dice.pick(_KINDS), "".join(dice.some(palette.text, 1, 4))))
 
 
 class _Artist:
@@ -43,7 +44,7 @@ class _Artist:
             tools={name: self._tool() for name in self._names if self._has()},
             output_schema=self._fields(1) if dice.chance(self._fullness // 3) else None,
             stop=[stop[:60] for stop in dice.some(palette.fragment, 1, 4)] if self._has() else [],
-            thought=palette.text() if dice.chance(self._fullness // 3) else None,
+            thought=palette.text() if dice.chance(self._fullness // 2) else None,
             texts=self._texts(),
             calls=dice.some(self._call, 1, 2) if self._has() else [],
         )
@@ -78,28 +79,29 @@ class _Artist:
         return self._palette.text() if self._has() else None
 
     def _round(self) -> Round:
-        calls = self._dice.some(self._answered_call, 1, 2) if self._has() or self._dice.chance(30) else []
+        calls = [self._answered(self._palette.text())] if self._has() else []
+        calls += [self._answered(self._json_text())] if self._dice.chance(60) else []
         return Round(self._text(), calls, self._texts())
 
     def _call(self) -> Call:
-        return Call(self._dice.pick(self._names), self._palette.json_object() if self._dice.chance(92) else {})
+        arguments = self._palette.json_object() if self._dice.chance(90) else {}
+        return Call(self._dice.pick(self._names), arguments | ({"note": self._palette.text()} if self._has() else {}))
 
-    def _answered_call(self) -> Call:
-        dice, call = self._dice, self._call()
-        if dice.chance(35):
-            value = self._palette.json_object() if dice.chance(75) else self._palette.json_value()
-            call.result = json.dumps(value, ensure_ascii=dice.chance(20), separators=dice.pick(((",", ":"), None)))
-        else:
-            call.result = self._palette.text()
-        call.failed = dice.chance(8)
-        return call
+    def _answered(self, result: str) -> Call:
+        return replace(self._call(), result=result, failed=self._dice.chance(8))
+
+    def _json_text(self) -> str:
+        dice = self._dice
+        value = self._palette.json_object() if dice.chance(80) else self._palette.json_value()
+        return json.dumps(value, ensure_ascii=dice.chance(20), separators=dice.pick(((",", ":"), None)))
 
     def _tool(self) -> Tool:
         return Tool(self._palette.text(), self._fields(2), self._dice.chance(30))
 
     def _fields(self, depth: int) -> dict[str, Field]:
         # No API takes a property without a name.
-        return dict(self._dice.some(lambda: (self._palette.key() or "blank", self._field(depth)), 1, 2 * depth))
+        fields = {key or "blank": self._field(depth) for key in self._palette.keys(2 * depth)}
+        return fields | ({"note": Field(self._palette.text())} if depth > 1 and self._has() else {})
 
     def _field(self, depth: int) -> Field:
         dice, palette = self._dice, self._palette

@@ -47,7 +47,8 @@ LOOKALIKES: dict[str, tuple[str, ...]] = {
 LONG = "long"
 THEMES = (*MARKS, *LOOKALIKES, LONG)
 _FRAGMENTS = MARKS | LOOKALIKES
-_LENGTHS = (300, 1100, 2100, 4200, 8300, 17000, 33000, 66000)
+_ALL_MARKS = tuple(mark for marks in MARKS.values() for mark in marks)
+_EDGES = ("", "", "", " ", "\n", "\t", "  ", "\r\n", "\n\n", "\xa0", "\ufeff")
 _WORDS = ("apple", "Bridge", "cloud nine", "DUNE", "ember", "Fjord 42", "grove.", "harbour")
 
 _HAZARDOUS_KEYS = ("type", "__proto__", "constructor", "properties", "id", "name", "content", "$ref", "")
@@ -72,8 +73,10 @@ _DEPTHS = (4, 7, 12, 22, 34, 66)
 class Palette:
     """Values that draw on a few themes. A gateway that stumbles over one theme is then still tried on the others."""
 
-    def __init__(self, dice: Dice, themes: tuple[str, ...] = THEMES) -> None:
+    def __init__(self, dice: Dice, themes: tuple[str, ...] = THEMES, *, mixing: int = 0) -> None:
+        """`mixing` is the chance, in percent, that a text is a jumble of marks from every theme."""
         self._dice = dice
+        self._mixing = mixing
         self._themes = themes
 
     def text(self) -> str:
@@ -88,7 +91,10 @@ class Palette:
             return dice.pick(_WORDS)
         theme = dice.pick(self._themes)
         if theme == LONG:
-            return self._long()
+            return _long(dice, dice.pick((300, 1100, 4200)))
+        if dice.chance(self._mixing):
+            marks = dice.some(lambda: dice.pick(_ALL_MARKS) + dice.pick(("", "x", "Y z")), 8, 24)
+            return dice.pick(_EDGES) + "".join(marks) + self._mark(theme) + dice.pick(_EDGES)
         if dice.chance(60 if theme in LOOKALIKES else 10):
             return dice.pick(_FRAGMENTS[theme])
         pieces = [self._mark(theme) if dice.chance(60) else ""]
@@ -103,11 +109,14 @@ class Palette:
             return self.text()[:40]
         return dice.pick(_KEYS if kind > 4 else _HAZARDOUS_KEYS if kind > 1 else ("city", "count", "note", "when"))
 
+    def keys(self, most: int) -> list[str]:
+        return self._dice.some(self.key, 1, most)
+
     def number(self) -> int | float:
         return self._dice.pick(NUMBERS[self._dice.pick(tuple(NUMBERS))])
 
     def json_object(self, depth: int = 2) -> dict[str, Any]:
-        return dict(self._dice.some(lambda: (self.key(), self.json_value(depth - 1)), 1, 1 + 2 * depth))
+        return {key: self.json_value(depth - 1) for key in self.keys(1 + 2 * depth)}
 
     def json_value(self, depth: int = 2) -> Any:
         dice = self._dice
@@ -117,8 +126,7 @@ class Palette:
         if kind < 8:
             return self.fragment()
         if kind < 14:
-            empties: tuple[Any, ...] = (None, False, True, "", [], {})
-            return empties[kind - 8]
+            return _empties()[kind - 8]
         if kind < 16:
             return dice.some(lambda: self.json_value(depth - 1), 1, 4)
         if kind == 16:
@@ -128,15 +136,57 @@ class Palette:
     def _mark(self, theme: str) -> str:
         return self._dice.pick(_FRAGMENTS.get(theme, ("-",)))
 
-    def _long(self) -> str:
-        """Numbered words, so that a piece that is lost or repeated shows."""
-        dice = self._dice
-        length = dice.pick(_LENGTHS if self._themes == (LONG,) else _LENGTHS[:3])
-        joint, first = dice.pick((" ", "", "\n", "\xe9")), dice.serial() * 100_000
-        return joint.join(f"w{first + number}" for number in range(length // 7 + 1))
-
     def _nested(self) -> Any:
         value, shape = self.json_value(0), self._dice.below(3)
         for level in range(self._dice.pick(_DEPTHS)):
             value = [value] if shape == 1 or (shape == 2 and level % 2) else {"in": value}
         return value
+
+
+Motif = tuple[str, ...] | str | int
+"""Marks that each text holds all of, the whole of each text, or the length of each text."""
+MOTIFS: tuple[Motif, ...] = (
+    *MARKS.values(),
+    *LOOKALIKES.values(),
+    *(1100, 4200, 17_000, 70_000),
+    *(text for texts in LOOKALIKES.values() for text in texts),
+)
+
+
+class Monochrome(Palette):
+    """Every text has the same motif."""
+
+    def __init__(self, dice: Dice, motif: Motif) -> None:
+        super().__init__(dice, ())
+        self._motif = motif
+
+    def fragment(self) -> str:
+        dice, motif = self._dice, self._motif
+        if isinstance(motif, str):
+            return motif
+        if isinstance(motif, int):
+            return _long(dice, motif)
+        first, *others = dice.sample(motif, len(motif))
+        return first + "".join(dice.pick(_WORDS) + mark for mark in (*others, first))
+
+
+class Catalogue(Palette):
+    """Every object has every awkward key, and every awkward value both as a member and in a list."""
+
+    def keys(self, most: int) -> list[str]:
+        return [*_HAZARDOUS_KEYS, *_KEYS, "cl\xe9"] if most > 2 else super().keys(most)
+
+    def json_object(self, depth: int = 2) -> dict[str, Any]:
+        values = [*_empties(), *(number for numbers in NUMBERS.values() for number in numbers), "1", "true", "null"]
+        members = dict(zip(self.keys(len(values)), self._dice.sample(values, len(values)), strict=False))
+        return members | {"all": values, "deep": self._nested()}
+
+
+def _empties() -> tuple[Any, ...]:
+    return None, False, True, "", [], {}
+
+
+def _long(dice: Dice, length: int) -> str:
+    """Numbered words, so that a piece that is lost or repeated shows."""
+    joint, first = dice.pick((" ", "-", "\n", "\xe9")), dice.serial() * 100_000
+    return joint.join(f"w{first + number}" for number in range(length // 8 + 1))

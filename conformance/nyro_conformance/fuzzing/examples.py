@@ -11,12 +11,13 @@ from nyro_conformance.routes import Mode, Route
 from nyro_generators.dice import Dice
 from nyro_generators.sketch import Part, Sketch, answer_of, request_of
 from nyro_generators.sketching import roll_failure, roll_sketch
-from nyro_generators.values import THEMES
+from nyro_generators.values import MOTIFS, Catalogue, Monochrome, Palette
 from nyro_ir import AiResponse, Protocol, unfold
 from nyro_ir.folding import PIECES
 from nyro_ir.protocol import ANTHROPIC
 
 _FAILURE_EVERY = 20
+_CATALOGUE_EVERY = 40
 _WHOLE = 1_000_000
 _MOST_PIECES = 24
 _LONGEST_CUT_FINELY = 1000
@@ -35,18 +36,21 @@ def is_failure(number: int) -> bool:
 
 
 def example(seed: int, route: Route, number: int) -> Example:
-    """Every other example puts one theme in every place, so that no pair of a theme and a place is left to chance."""
+    """Every other example puts one motif in every place, so that no such pair is left to chance."""
     dice = Dice.seeded(f"{seed} {route} {number}")
     if is_failure(number):
         return Example(roll_failure(dice))
-    if number % 2:
-        sketch = roll_sketch(dice, fullness=dice.pick((25, 50, 75)))
+    if number % 2 == 0:
+        sweep, place = divmod(number // 2, len(MOTIFS))
+        sketch = roll_sketch(dice, Monochrome(dice, MOTIFS[place]), fullness=80 if sweep % 2 else 100)
+    elif number % _CATALOGUE_EVERY == 3:
+        sketch = roll_sketch(dice, Catalogue(dice, ()), fullness=100)
     else:
-        sweep, place = divmod(number // 2, len(THEMES))
-        theme = Dice.seeded(f"{seed} {route}").sample(THEMES, len(THEMES))[place]
-        sketch = roll_sketch(dice, (theme,), fullness=80 if sweep % 2 else 100)
+        sketch = roll_sketch(dice, Palette(dice, mixing=70) if number % 4 == 1 else None, dice.pick((25, 50, 75)))
     size = _longest(answer_of(sketch))
-    piece_length = max(dice.pick((_WHOLE, _WHOLE, _WHOLE, 1, 3, 7, 16, 64)), size // _MOST_PIECES)
+    # The first sweep keeps each text in one event, where a gateway can mistake it for something else.
+    is_whole = dice.chance(100 if number % 2 == 0 and number < 2 * len(MOTIFS) else 25)
+    piece_length = _WHOLE if is_whole else max(dice.pick((1, 2, 3, 7, 16, 64)), size // _MOST_PIECES)
     split: Split = dice.pick(get_args(Split)) if size < _LONGEST_CUT_FINELY and dice.chance(15) else "events"
     return Example(sketch, piece_length, split, [dice.pick(get_args(Framing))] if dice.chance(8) else [])
 

@@ -61,10 +61,12 @@ class Shrinker(Generic[T]):
         return value
 
     def _replace(self, value: Any, put: Put) -> Generator[T, bool, Any]:
-        """By the plainest of values, or by one within it, which is how nesting is undone."""
+        """By the plainest of values, by its texts as one, or by a value within it, which is how nesting is undone."""
         for plain in (1, _PLAIN):
             if dumps(value) == dumps(plain) or (yield from self._holds(put(plain))):
                 return plain
+        if type(value) is list and {str} == set(map(type, value)) and (yield from self._holds(put(["".join(value)]))):
+            return ["".join(value)]
         while type(value) in (dict, list) and len(value) == 1:
             (inner,) = value.values() if type(value) is dict else value
             if not (yield from self._holds(put(inner))):
