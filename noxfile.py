@@ -30,6 +30,7 @@ def conformance(session: nox.Session) -> None:
     """Run the golden cases on all 16 routes. Arguments after -- go to `nyro-conformance run`."""
     session.install("-e", ".")
     session.run("nyro-conformance", "run", *session.posargs)
+    session.run("python", "-m", "nyro_generators")
 
 
 @nox.session
@@ -98,6 +99,14 @@ def _environment(session: nox.Session, home: Path, *packages: str) -> Path:
     session.run("uv", "venv", "--quiet", "--allow-existing", "--python", f"{session.bin}/python", str(home))
     session.run("uv", "pip", "install", "--quiet", "--python", str(home / "bin/python"), *packages)
     return home / "bin"
+
+
+@nox.session
+def fuzz(session: nox.Session) -> None:
+    """Prove each law on 5,000 examples, and fuzz the reference gateway. For other examples: -- --seed N"""
+    session.install("-e", ".")
+    session.run("python", "-m", "nyro_generators", "--examples", "5000", *session.posargs)
+    session.run("nyro-conformance", "fuzz", "--strict", "--examples", "300", *session.posargs)
 
 
 @nox.session
