@@ -1,9 +1,8 @@
 """Decoding, encoding and converting whole messages."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
 import msgspec
 
@@ -14,7 +13,7 @@ from nyro_ir.errors import AiError
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonform import typed
 from nyro_ir.jsonio import MAX_BYTES, Body, JsonObject, own
-from nyro_ir.losses import Audit, Loss
+from nyro_ir.losses import Loss
 from nyro_ir.options import DEFAULT_OPTIONS, EncodeOptions
 from nyro_ir.protocol import GEMINI
 from nyro_ir.renames import Renames
@@ -22,7 +21,7 @@ from nyro_ir.request import AiRequest
 from nyro_ir.response import AiResponse
 from nyro_ir.wire import WireRequest, WireResponse
 
-T = TypeVar("T")
+_ILL_TYPED = (TypeError, AttributeError, ValueError)
 _JSON = {"content-type": "application/json"}
 
 
@@ -30,7 +29,12 @@ def decode_request(
     protocol: str, body: Body, *, path: str | None = None, headers: Mapping[str, str] | None = None
 ) -> AiRequest:
     """Gemini's model and stream flag are in `path`."""
-    return _read(body, lambda value: codec(protocol).read_request(value, path, headers))
+    value = _own_object(body)
+    try:
+        return codec(protocol).read_request(value, path, headers)
+    except DecodeError as error:
+        # The reader has taken the value apart.
+        raise as_written(error, own(body)) from None
 
 
 def encode_request(protocol: str, request: AiRequest, *, options: EncodeOptions = DEFAULT_OPTIONS) -> WireRequest:
@@ -53,7 +57,11 @@ def convert_request(
 
 
 def decode_response(protocol: str, body: Body) -> AiResponse:
-    return _read(body, codec(protocol).read_response)
+    read, value = codec(protocol).read_response, _own_object(body)
+    try:
+        return read(value)
+    except DecodeError as error:
+        raise as_written(error, own(body)) from None
 
 
 def encode_response(protocol: str, response: AiResponse, *, renames: Renames | None = None) -> WireResponse:
@@ -105,11 +113,12 @@ def _is_within(part: Any, whole: Any) -> bool:
 def _write_request(protocol: str, request: AiRequest, options: EncodeOptions) -> WireRequest:
     target = codec(protocol)
     writer = Writer(request.vendor.protocol, target.protocol, options)
-    with _well_typed(request):
+    try:
         path, headers, body = target.write_request(request, writer)
-    return WireRequest(
-        path, _JSON | headers, body, lambda: Audit(request, target.protocol, writer.notes).losses(), writer.renames
-    )
+    except _ILL_TYPED:
+        _check_types(request)
+        raise
+    return WireRequest(path, _JSON | headers, body, lambda: writer.losses(request), writer.renames)
 
 
 def _write_response(protocol: str, response: AiResponse, renames: Renames | None) -> WireResponse:
@@ -123,30 +132,24 @@ def _write_response(protocol: str, response: AiResponse, renames: Renames | None
         return WireResponse(wire.status, wire.headers, wire.body, losses)
     if renames is not None:
         writer.renames = renames
-    with _well_typed(response):
-        body = target.write_response(response, writer)
-    return WireResponse(200, dict(_JSON), body, lambda: Audit(response, target.protocol, writer.notes).losses())
-
-
-@contextmanager
-def _well_typed(document: AiRequest | AiResponse) -> Iterator[None]:
-    """Structs take any value, so an edit of the wrong type shows only in an encoder. It is then pointed out."""
     try:
-        yield
-    except (TypeError, AttributeError, ValueError):
-        typed(msgspec.to_builtins(document, enc_hook=repr), type(document))
+        body = target.write_response(response, writer)
+    except _ILL_TYPED:
+        _check_types(response)
         raise
+    return WireResponse(200, _JSON.copy(), body, lambda: writer.losses(response))
 
 
-def _read(body: Body, read: Callable[[JsonObject], T]) -> T:
-    value: Any = own(body)
+def _check_types(document: AiRequest | AiResponse) -> None:
+    """Structs take any value, so an edit of the wrong type shows only in an encoder. It is then pointed out."""
+    typed(msgspec.to_builtins(document, enc_hook=repr), type(document))
+
+
+def _own_object(body: Body) -> JsonObject:
+    value = own(body)
     if type(value) is not dict:
         raise wrong_type("an object", value)
-    try:
-        return read(value)
-    except DecodeError as error:
-        # The reader has taken the value apart.
-        raise as_written(error, own(body)) from None
+    return value
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from nyro_ir.content import ToolKind
+from nyro_ir.content import CUSTOM, FUNCTION
 from nyro_ir.ext import AnthropicExt, GoogleExt, OpenAIChatExt, OpenAIResponsesExt
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import RESPONSES
@@ -44,7 +44,7 @@ def effective_tools(request: AiRequest) -> list[ToolSpec]:
     functions = request.vendor.passthrough_safe.get("functions")
     if type(functions) is list:
         tools = tools + list(_specs(functions, None))
-    if isinstance(request.ext, OpenAIResponsesExt):
+    if type(request.ext) is OpenAIResponsesExt:
         for hosted in reversed(request.ext.builtin_tools):
             if is_namespace(hosted.spec):
                 members = _specs(hosted.spec["tools"], hosted.spec["name"])
@@ -59,7 +59,7 @@ def is_namespace(spec: JsonObject) -> bool:
 def effective_strict(request: AiRequest, tool: ToolSpec) -> bool:
     """An omitted `strict` means on in Responses, and off everywhere else."""
     if tool.strict is None:
-        return request.vendor.protocol == RESPONSES and tool.kind == ToolKind.FUNCTION
+        return request.vendor.protocol == RESPONSES and tool.kind == FUNCTION
     return tool.strict
 
 
@@ -67,11 +67,13 @@ def effective_tool_choice(request: AiRequest) -> ToolChoice | None:
     if request.tool_config.choice is not None:
         return request.tool_config.choice
     mode, names = _restricted_choice(request)
-    if mode is ToolChoiceMode.REQUIRED and len(names) == 1:
+    if len(names) == 1 and mode is ToolChoiceMode.REQUIRED:
         return ToolChoice(ToolChoiceMode.FORCED, names[0])
     if mode is not None:
         return ToolChoice(mode)
     legacy = request.vendor.passthrough_safe.get("function_call")
+    if legacy is None:
+        return None
     if legacy in ("auto", "none"):
         return ToolChoice(ToolChoiceMode(legacy))
     name = _read(legacy, "name", str)
@@ -81,17 +83,17 @@ def effective_tool_choice(request: AiRequest) -> ToolChoice | None:
 def effective_allowed_tools(request: AiRequest) -> list[str]:
     """The names that a choice which is not forced is held to. Empty means all."""
     mode, names = _restricted_choice(request)
-    return [] if mode is ToolChoiceMode.REQUIRED and len(names) == 1 else names
+    return [] if len(names) == 1 and mode is ToolChoiceMode.REQUIRED else names
 
 
 def effective_response_format(request: AiRequest) -> ResponseFormat | None:
     ext = request.ext
-    if isinstance(ext, GoogleExt):
+    if type(ext) is GoogleExt:
         if ext.response_json_schema is not None:
             return ResponseFormat("json_schema", ext.response_json_schema)
         if request.response_format is None and ext.response_mime_type == JSON_MIME:
             return ResponseFormat("json_object")
-    elif isinstance(ext, AnthropicExt) and request.response_format is None:
+    elif type(ext) is AnthropicExt and request.response_format is None:
         schema = _read(_read(ext.output_config, "format", dict) or ext.output_format, "schema", dict)
         if schema is not None:
             return ResponseFormat("json_schema", schema)
@@ -100,9 +102,9 @@ def effective_response_format(request: AiRequest) -> ResponseFormat | None:
 
 def effective_reasoning(request: AiRequest) -> ReasoningConfig:
     ext, reasoning = request.ext, request.reasoning
-    if isinstance(ext, AnthropicExt) and (effort := _read(ext.output_config, "effort", str)):
+    if type(ext) is AnthropicExt and (effort := _read(ext.output_config, "effort", str)):
         return replace(reasoning, effort=reasoning.effort or effort)
-    if not isinstance(ext, GoogleExt) or not ext.thinking_config:
+    if type(ext) is not GoogleExt or not ext.thinking_config:
         return reasoning
     reasoning = replace(reasoning)
     budget = _read(ext.thinking_config, "thinkingBudget", object)
@@ -171,11 +173,11 @@ def _only_names(tool: Any) -> bool:
 
 def _restricted_choice(request: AiRequest) -> tuple[ToolChoiceMode | None, list[str]]:
     ext = request.ext
-    if isinstance(ext, GoogleExt) and ext.tool_config:
+    if type(ext) is GoogleExt and ext.tool_config:
         config = _read(ext.tool_config, "functionCallingConfig", dict)
         names = _read(config, "allowedFunctionNames", list) or []
         return _gemini_mode(_read(config, "mode", object)), [name for name in names if type(name) is str]
-    if isinstance(ext, OpenAIChatExt | OpenAIResponsesExt) and is_allowed_tools(ext.tool_choice_ext):
+    if (type(ext) is OpenAIChatExt or type(ext) is OpenAIResponsesExt) and is_allowed_tools(ext.tool_choice_ext):
         config = ext.tool_choice_ext.get("allowed_tools", ext.tool_choice_ext)
         names = [_allowed_name(tool) for tool in _read(config, "tools", list) or []]
         required = _read(config, "mode", str) == "required"
@@ -190,7 +192,7 @@ def is_allowed_tools(choice: Any) -> bool:
 def _specs(declarations: list[Any], namespace: str | None) -> Iterator[ToolSpec]:
     for item in declarations:
         if name := _read(item, "name", str):
-            kind = ToolKind.CUSTOM if item.get("type") == "custom" else ToolKind.FUNCTION
+            kind = CUSTOM if item.get("type") == "custom" else FUNCTION
             description, strict = _read(item, "description", str), _read(item, "strict", bool)
             yield ToolSpec(name, description, item.get("parameters"), strict, kind, namespace=namespace)
 
@@ -205,5 +207,9 @@ def _read(container: Any, key: str, kind: type) -> Any:
         return None
     value = container.get(key)
     if value is None and not key.islower():
-        value = next((item for name, item in container.items() if _fold(name) == key.lower()), None)
+        folded = key.lower()
+        for name, item in container.items():
+            if _fold(name) == folded:
+                value = item
+                break
     return value if isinstance(value, kind) else None

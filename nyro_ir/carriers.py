@@ -5,6 +5,7 @@ unread, and the request encoder returns the signature to its issuer, on the bloc
 """
 
 from binascii import a2b_base64, b2a_base64
+from collections import deque
 from collections.abc import Iterable
 from enum import StrEnum
 from urllib.parse import quote, unquote
@@ -29,7 +30,7 @@ class Place(StrEnum):
 
 
 def opaque_value(block: Block) -> str | None:
-    return block.data if isinstance(block, RedactedThinking) else block.signature
+    return block.data if type(block) is RedactedThinking else block.signature
 
 
 def is_foreign(block: Block, target: Protocol) -> bool:
@@ -38,14 +39,14 @@ def is_foreign(block: Block, target: Protocol) -> bool:
 
 def belongs_to(block: Block, target: Protocol) -> bool:
     """Whether a block's signature may go to this upstream. On a call, Chat's slot is Google's own."""
-    return not is_foreign(block, target) or (target == GEMINI and block.issuer == CHAT and isinstance(block, ToolUse))
+    return not is_foreign(block, target) or (target == GEMINI and block.issuer == CHAT and type(block) is ToolUse)
 
 
 def for_client(block: Block, client: Protocol, place: Place = Place.OWN) -> str | None:
     """What goes in the client's slot: the value itself if it is that protocol's own, or else a carrier."""
     if not is_foreign(block, client):
         return opaque_value(block)
-    place = Place.REDACTED if isinstance(block, RedactedThinking) else place
+    place = Place.REDACTED if type(block) is RedactedThinking else place
     block_id = quote(block.id or "", safe="", errors="replace") if isinstance(block, Reasoning) else ""
     carrier = f"{_PREFIX}{block.issuer}:{place}:{block_id}:{opaque_value(block) or ''}"
     return b2a_base64(carrier.encode(errors="replace"), newline=False).decode() if client == GEMINI else carrier
@@ -55,37 +56,36 @@ def stand_in(block: Block, client: Protocol) -> RedactedThinking | None:
     """The block that carries a call's signature before it, or a text's after it, where they have no slot."""
     if not block.signature or not is_foreign(block, client) or not isinstance(block, Text | ToolUse):
         return None
-    place = Place.LAST_TEXT if isinstance(block, Text) else Place.NEXT_CALL
+    place = Place.LAST_TEXT if type(block) is Text else Place.NEXT_CALL
     return RedactedThinking(for_client(block, client, place) or "")
 
 
 def has_carrier(blocks: Iterable[Block]) -> bool:
-    return any((opaque_value(block) or "").startswith(_PREFIXES) for block in blocks)
+    return any(value.startswith(_PREFIXES) for value in map(opaque_value, blocks) if value)
 
 
 def unpack(blocks: list[ContentBlock], target: Protocol) -> list[tuple[ContentBlock, ContentBlock]]:
     """One turn with its carriers opened: each resulting block, and the block that it was made from."""
     result: list[tuple[ContentBlock, ContentBlock]] = []
-    waiting: list[tuple[type[Block], Protocol, str]] = []
+    waiting: dict[type[Block], deque[tuple[Protocol, str]]] = {Text: deque(), ToolUse: deque()}
     for original in blocks:
         block = original
         if opened := _open(opaque_value(block) or ""):
             issuer, place, block_id, value = opened
             if place is Place.LAST_TEXT or place is Place.NEXT_CALL:
                 if place is Place.NEXT_CALL or not _sign_last_text(result, issuer, value):
-                    waiting.append((Text if place is Place.LAST_TEXT else ToolUse, issuer, value))
+                    waiting[Text if place is Place.LAST_TEXT else ToolUse].append((issuer, value))
                 continue
             block = _reissued(block, issuer, place, block_id, value)
-            if isinstance(block, Thinking) and issuer == target:
+            if type(block) is Thinking and issuer == target:
                 block.thinking = _take_pieces(result) + block.thinking
-        elif match := next((entry for entry in waiting if isinstance(block, entry[0])), None):
-            waiting.remove(match)
-            block = replace(block, issuer=match[1], signature=match[2])
+        elif signatures := waiting.get(type(block)):
+            issuer, value = signatures.popleft()
+            block = replace(block, issuer=issuer, signature=value)
         result.append((block, original))
-    for kind, issuer, value in waiting:
-        if kind is Text:
-            empty = Text("", issuer=issuer, signature=value)
-            result.append((empty, empty))
+    for issuer, value in waiting[Text]:
+        empty = Text("", issuer=issuer, signature=value)
+        result.append((empty, empty))
     return result
 
 
@@ -93,7 +93,7 @@ def _reissued(block: ContentBlock, issuer: Protocol, place: Place, block_id: str
     if place is Place.REDACTED:
         return RedactedThinking(value, block_id, issuer=issuer)
     if isinstance(block, Reasoning):
-        text = block.thinking if isinstance(block, Thinking) else ""
+        text = block.thinking if type(block) is Thinking else ""
         return Thinking(text, block_id, issuer=issuer, signature=value or None)
     return replace(block, issuer=issuer, signature=value or None)
 

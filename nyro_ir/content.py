@@ -1,7 +1,10 @@
-"""Content blocks: the parts of a message or an answer."""
+"""Content blocks: the parts of a message or an answer.
+
+They are final, so that codecs can ask `type(block) is`: on a struct, a failed `isinstance` costs five times as much.
+"""
 
 from enum import StrEnum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, final, get_args
 
 from msgspec.structs import force_setattr
 
@@ -57,6 +60,7 @@ class Span(Node):
     in_bytes: bool = False
 
 
+@final
 class Citation(Block, tag="citation"):
     """Backs the `Text` that holds it. `source` is a URL; `kind` is the wire type of a citation that is not a link."""
 
@@ -67,26 +71,31 @@ class Citation(Block, tag="citation"):
     kind: str | None = None
 
 
+@final
 class Text(Block, tag="text"):
     text: str
     citations: list[Citation] = []
 
 
+@final
 class Image(Block, tag="image"):
     source: Source
     detail: str | None = None
 
 
+@final
 class Audio(Block, tag="audio"):
     source: Source
 
 
+@final
 class File(Block, tag="file"):
     source: Source
     detail: str | None = None
     filename: str | None = None
 
 
+@final
 class Document(Block, tag="document"):
     """A file that the model may cite. One made of blocks has them in `content`, and an empty source."""
 
@@ -97,6 +106,7 @@ class Document(Block, tag="document"):
     content: "list[ContentBlock] | None" = None
 
 
+@final
 class SearchResult(Block, tag="search_result"):
     content: "list[ContentBlock]"
     source: str
@@ -109,6 +119,12 @@ class ToolKind(StrEnum):
     """Takes free text in place of JSON."""
 
 
+# Python 3.11 finds a global several times as fast as an enum's attribute.
+FUNCTION, CUSTOM = ToolKind.FUNCTION, ToolKind.CUSTOM
+TOOL_KINDS = {kind.value: kind for kind in ToolKind}
+
+
+@final
 class ToolUse(Block, tag="tool_use"):
     """A call. `arguments` is the text as written and `input` its value, or None if it does not parse.
 
@@ -159,6 +175,7 @@ def parse_arguments(text: str) -> Any:
         return None
 
 
+@final
 class ToolResult(Block, tag="tool_result"):
     tool_use_id: str
     content: "list[ContentBlock]" = []
@@ -167,16 +184,19 @@ class ToolResult(Block, tag="tool_result"):
     kind: ToolKind = ToolKind.FUNCTION
 
 
+@final
 class Thinking(Block, tag="thinking"):
     thinking: str
     id: str | None = None
 
 
+@final
 class RedactedThinking(Block, tag="redacted_thinking"):
     data: str
     id: str | None = None
 
 
+@final
 class ServerToolUse(Block, tag="server_tool_use"):
     """A call of a tool that the vendor defines. `server_type` names the tool, such as "web_search"."""
 
@@ -186,16 +206,19 @@ class ServerToolUse(Block, tag="server_tool_use"):
     server_type: str | None = None
 
 
+@final
 class ServerToolResult(Block, tag="server_tool_result"):
     tool_use_id: str | None = None
     content: Any = None
     server_type: str | None = None
 
 
+@final
 class ContainerUpload(Block, tag="container_upload"):
     file_id: str
 
 
+@final
 class CodeExecutionResult(Block, tag="code_execution_result"):
     return_code: int | None = None
     stdout: str | None = None
@@ -203,6 +226,7 @@ class CodeExecutionResult(Block, tag="code_execution_result"):
     id: str | None = None
 
 
+@final
 class ExecutableCode(Block, tag="executable_code"):
     """Code that the vendor ran. Responses puts the results inside the call, in `outputs`."""
 
@@ -212,10 +236,12 @@ class ExecutableCode(Block, tag="executable_code"):
     outputs: "list[ContentBlock]" = []
 
 
+@final
 class Refusal(Block, tag="refusal"):
     refusal: str
 
 
+@final
 class Opaque(Block, tag="opaque"):
     """A block of a type that the IR does not know, kept in place for its issuer."""
 
@@ -248,6 +274,7 @@ ContentBlock = (
 )
 Media = Image | Audio | File | Document
 Reasoning = Thinking | RedactedThinking
+MEDIA_TYPES = frozenset(get_args(Media))
 
 
 def block_type(block: Block) -> str:

@@ -1,6 +1,6 @@
 """Stream deltas. `index` names a block, and is unique in the whole stream; `choice` names one of several answers."""
 
-from typing import Any
+from typing import Any, final
 
 import msgspec
 
@@ -14,12 +14,14 @@ class Delta(msgspec.Struct, tag_field="type", tag=True, omit_defaults=True, repr
     """The base of the deltas."""
 
 
+@final
 class ResponseLifecycle(Delta):
     """The answer's id, model, bag and unknown keys, with no content. A later one updates all but the id."""
 
     response: AiResponse
 
 
+@final
 class ItemStart(Delta):
     """Opens a block. Its text or arguments follow as deltas. Blocks may overlap."""
 
@@ -32,6 +34,7 @@ class ItemStart(Delta):
         return block_type(self.block)
 
 
+@final
 class TextDelta(Delta):
     index: int
     delta: str
@@ -41,16 +44,19 @@ class TextDelta(Delta):
         return self.index
 
 
+@final
 class ThinkingDelta(Delta):
     index: int
     delta: str
 
 
+@final
 class RefusalDelta(Delta):
     index: int
     delta: str
 
 
+@final
 class SignatureDelta(Delta):
     """The whole signature of a block."""
 
@@ -59,17 +65,20 @@ class SignatureDelta(Delta):
     issuer: Protocol | None = None
 
 
+@final
 class CitationDelta(Delta):
     index: int
     citation: Citation
 
 
+@final
 class ToolCallArgsDelta(Delta):
     index: int
     delta: str
     call_id: str = ""
 
 
+@final
 class ToolCallArgsDone(Delta):
     index: int
     call_id: str
@@ -77,6 +86,7 @@ class ToolCallArgsDone(Delta):
     arguments: str
 
 
+@final
 class ItemDone(Delta):
     """Closes a block. `block` is its final state, where the wire sends one."""
 
@@ -84,6 +94,7 @@ class ItemDone(Delta):
     block: ContentBlock | None = None
 
 
+@final
 class StopDelta(Delta):
     """Why a choice stopped. It is not the end: usage or an error can follow."""
 
@@ -93,12 +104,14 @@ class StopDelta(Delta):
     choice: int = 0
 
 
+@final
 class UsageDelta(Delta):
     """Cumulative counts: the latest value of each field wins."""
 
     usage: Usage
 
 
+@final
 class ExtraDelta(Delta):
     """Keys of a Chat choice or Gemini candidate that have no home, such as log probabilities."""
 
@@ -107,6 +120,7 @@ class ExtraDelta(Delta):
     choice: int = 0
 
 
+@final
 class ServerToolEvent(Delta):
     """Progress of a tool that the vendor runs."""
 
@@ -116,6 +130,7 @@ class ServerToolEvent(Delta):
     index: int | None = None
 
 
+@final
 class ForeignEvent(Delta):
     """An event that only its own protocol has. It is replayed there and nowhere else."""
 
@@ -125,6 +140,7 @@ class ForeignEvent(Delta):
     index: int | None = None
 
 
+@final
 class Done(Delta):
     """The stream ended well."""
 
@@ -132,6 +148,7 @@ class Done(Delta):
     stop_reason: StopReason | None = None
 
 
+@final
 class StreamError(Delta):
     """The stream failed or was cut. Nothing follows."""
 

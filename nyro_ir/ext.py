@@ -1,12 +1,13 @@
 """Fields that belong to one protocol: the four Ext types, and the vendor bag. Objects are kept as written."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, final
 
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Node
 from nyro_ir.protocol import Protocol
 
 
+@final
 class HostedTool(Node):
     """A tool that the vendor defines, as written. `position` counts the request's `tools` that stand before it."""
 
@@ -20,6 +21,7 @@ class Ext(Node, tag_field="protocol"):
     owner: ClassVar[Protocol]
 
 
+@final
 class OpenAIChatExt(Ext, tag="openai-chat"):
     owner: ClassVar[Protocol] = Protocol.OPENAI_CHAT
 
@@ -38,6 +40,7 @@ class OpenAIChatExt(Ext, tag="openai-chat"):
     builtin_tools: list[HostedTool] = []
 
 
+@final
 class OpenAIResponsesExt(Ext, tag="openai-responses"):
     owner: ClassVar[Protocol] = Protocol.OPENAI_RESPONSES
 
@@ -57,6 +60,7 @@ class OpenAIResponsesExt(Ext, tag="openai-responses"):
     builtin_tools: list[HostedTool] = []
 
 
+@final
 class AnthropicExt(Ext, tag="anthropic"):
     owner: ClassVar[Protocol] = Protocol.ANTHROPIC
 
@@ -70,6 +74,7 @@ class AnthropicExt(Ext, tag="anthropic"):
     output_format: JsonObject | None = None
 
 
+@final
 class GoogleExt(Ext, tag="gemini"):
     owner: ClassVar[Protocol] = Protocol.GEMINI
 
@@ -93,7 +98,7 @@ ProtocolExt = OpenAIChatExt | OpenAIResponsesExt | AnthropicExt | GoogleExt
 def hosted_tools(ext: ProtocolExt | None) -> list[HostedTool]:
     if ext is None:
         return []
-    return ext.server_tools if isinstance(ext, AnthropicExt) else ext.builtin_tools
+    return ext.server_tools if type(ext) is AnthropicExt else ext.builtin_tools
 
 
 class VendorExtensions(Node):

@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeGuard, get_args
 
 from msgspec.structs import replace
 
 from nyro_ir import deltas as d
 from nyro_ir.content import (
+    CUSTOM,
     Citation,
     ContentBlock,
     Refusal,
     ServerToolUse,
     Text,
     Thinking,
-    ToolKind,
     ToolUse,
     parse_arguments,
 )
@@ -24,8 +24,9 @@ from nyro_ir.node import Node
 from nyro_ir.protocol import CHAT
 from nyro_ir.response import AiResponse, Usage
 
-PIECES = (d.TextDelta, d.ThinkingDelta, d.RefusalDelta, d.ToolCallArgsDelta)
-_COUNTS = [name for name in Usage.__struct_fields__ if name not in Node.__struct_fields__]
+Piece = d.TextDelta | d.ThinkingDelta | d.RefusalDelta | d.ToolCallArgsDelta
+_PIECES = frozenset(get_args(Piece))
+_COUNTS = [name for name in Usage.__struct_fields__ if name not in (*Node.__struct_fields__, "reported_total")]
 
 
 class Draft:
@@ -50,23 +51,26 @@ class Draft:
         if self.final is not None:
             return self.final
         block, text = self.block, "".join(self.pieces)
-        match block:
-            case Text():
-                return replace(block, text=block.text + text, citations=block.citations + self.citations)
-            case Thinking():
-                return replace(block, thinking=block.thinking + text)
-            case Refusal():
-                return replace(block, refusal=block.refusal + text)
-            case ToolUse(kind=ToolKind.CUSTOM) if text or block.input is None:
+        if type(block) is Text:
+            return replace(block, text=block.text + text, citations=block.citations + self.citations)
+        if type(block) is Thinking:
+            return replace(block, thinking=block.thinking + text)
+        if type(block) is Refusal:
+            return replace(block, refusal=block.refusal + text)
+        if type(block) is ToolUse and (text or block.input is None):
+            if block.kind == CUSTOM:
                 return replace(block, input=text)
-            case ToolUse() if text or block.input is None:
-                return replace(block, input=parse_arguments(text), arguments=text)
-            case ServerToolUse() if text:
-                return replace(block, input=parse_arguments(text))
+            return replace(block, input=parse_arguments(text), arguments=text)
+        if type(block) is ServerToolUse and text:
+            return replace(block, input=parse_arguments(text))
         return block
 
 
-def implied_block(delta: d.TextDelta | d.ThinkingDelta | d.RefusalDelta | d.ToolCallArgsDelta) -> ContentBlock:
+def is_piece(delta: d.AiStreamDelta) -> TypeGuard[Piece]:
+    return type(delta) in _PIECES
+
+
+def implied_block(delta: Piece) -> ContentBlock:
     """The block that a piece opens when no `ItemStart` came first."""
     if isinstance(delta, d.ToolCallArgsDelta):
         return ToolUse(delta.call_id, "")
@@ -83,16 +87,19 @@ def update_head(head: AiResponse, news: AiResponse) -> None:
     # Some hosts change the id in mid-stream, which the SDKs refuse.
     head.id = head.id or news.id
     head.model = news.model or head.model
-    bag = head.vendor.passthrough_safe | news.vendor.passthrough_safe
-    head.vendor = replace(news.vendor, passthrough_safe=bag)
-    head.extra = head.extra | news.extra
+    head.vendor.passthrough_safe |= news.vendor.passthrough_safe
+    head.vendor = replace(news.vendor, passthrough_safe=head.vendor.passthrough_safe)
+    head.extra |= news.extra
     head.hints = news.hints or head.hints
     head.origin = news.origin or head.origin
 
 
 def update_usage(usage: Usage, news: Usage) -> Usage:
-    kept = {name: getattr(usage, name) for name in _COUNTS if getattr(news, name) is None and name != "reported_total"}
-    return replace(news, extra=usage.extra | news.extra, origin=news.origin or usage.origin, **kept)
+    updated = replace(news, extra=usage.extra | news.extra, origin=news.origin or usage.origin)
+    for name in _COUNTS:
+        if getattr(news, name) is None:
+            setattr(updated, name, getattr(usage, name))
+    return updated
 
 
 def fold(deltas: Iterable[d.AiStreamDelta]) -> AiResponse:
@@ -102,7 +109,7 @@ def fold(deltas: Iterable[d.AiStreamDelta]) -> AiResponse:
     drafts: dict[int, Draft] = {}
     done = False
     for delta in deltas:
-        if isinstance(delta, PIECES):
+        if is_piece(delta):
             if delta.index not in drafts:
                 drafts[delta.index] = Draft(implied_block(delta))
             drafts[delta.index].pieces.append(delta.delta)
@@ -194,14 +201,14 @@ def block_deltas(
         case Refusal():
             empty, text, make = replace(block, refusal=""), block.refusal, d.RefusalDelta
         case ToolUse():
-            text = str(block.input or "") if block.kind == ToolKind.CUSTOM else block.arguments_text()
+            text = str(block.input or "") if block.kind == CUSTOM else block.arguments_text()
             empty = replace(block, input=None, arguments=None)
     yield d.ItemStart(index, empty, choice)
     step = piece_length or len(text) or 1
     for start in range(0, len(text), step):
         piece = text[start : start + step]
-        yield d.ToolCallArgsDelta(index, piece, block.id) if isinstance(block, ToolUse) else make(index, piece)
-    if isinstance(block, Thinking) and block.signature:
+        yield d.ToolCallArgsDelta(index, piece, block.id) if type(block) is ToolUse else make(index, piece)
+    if type(block) is Thinking and block.signature:
         yield d.SignatureDelta(index, block.signature, block.issuer)
-    elif isinstance(block, Text):
+    elif type(block) is Text:
         yield from (d.CitationDelta(index, citation) for citation in block.citations)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from gc import get_referents
 from typing import Any
 
 import msgspec
@@ -14,8 +15,7 @@ Body = bytes | bytearray | memoryview | str | JsonObject | list[Any]
 MAX_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 256
 _TOO_DEEP = f"JSON is nested deeper than the limit of {MAX_DEPTH} levels"
-# Counting brackets rules out deep nesting faster than a walk does, until long strings dominate the body.
-_COUNT_BELOW = 16_384
+_PLAIN = frozenset((str, int, bool, type(None)))
 
 _decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder().encode
@@ -39,7 +39,7 @@ def loads(raw: bytes | str) -> Any:
         raise DecodeError(f"not valid UTF-8: {error}") from None
     except ValueError as error:
         raise DecodeError(f"not valid JSON: {error}") from None
-    if size > 2 * MAX_DEPTH and (size > _COUNT_BELOW or _brackets(raw) > MAX_DEPTH):
+    if size > 2 * MAX_DEPTH:
         _check_depth(value)
     return value
 
@@ -64,7 +64,7 @@ def pretty(value: Any) -> bytes:
 
 def own(body: Body) -> Any:
     """The body as a JSON value that shares nothing with the caller's, since decoders take it apart."""
-    if isinstance(body, bytes | str):
+    if isinstance(body, (bytes, str)):
         return loads(body)
     if isinstance(body, bytearray | memoryview):
         return loads(bytes(body))
@@ -73,9 +73,9 @@ def own(body: Body) -> Any:
 
 def copy(value: Any, depth: int = 1) -> Any:
     """A deep copy that refuses whatever JSON cannot hold."""
-    if isinstance(value, str | int) or value is None or (isinstance(value, float) and math.isfinite(value)):
-        return value
-    if not isinstance(value, dict | list | tuple):
+    if not isinstance(value, (dict, list, tuple)):
+        if isinstance(value, (str, int)) or value is None or (isinstance(value, float) and math.isfinite(value)):
+            return value
         raise DecodeError(f"{value if isinstance(value, float) else type(value).__name__} is not a JSON value")
     if depth > MAX_DEPTH:
         raise DecodeError(_TOO_DEEP)
@@ -85,7 +85,7 @@ def copy(value: Any, depth: int = 1) -> Any:
         try:
             if is_object and not isinstance(key, str):
                 raise DecodeError("an object key must be a string")
-            copied[key] = copy(item, depth + 1)
+            copied[key] = item if type(item) in _PLAIN else copy(item, depth + 1)
         except DecodeError as error:
             raise error.under(f"/{escape(str(key))}") from None
     return copied if is_object else list(copied.values())
@@ -96,19 +96,11 @@ def escape(key: str) -> str:
     return key.replace("~", "~0").replace("/", "~1")
 
 
-def _brackets(raw: bytes | str) -> int:
-    return raw.count("{") + raw.count("[") if isinstance(raw, str) else raw.count(b"{") + raw.count(b"[")
-
-
 def _check_depth(value: Any) -> None:
-    level = [value] if type(value) in (dict, list) else []
+    level = [value]
     for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
-        if not level:
+        # The members of all the lists and objects of one level, gathered in C.
+        if not (level := get_referents(*level)):
             return
-    raise DecodeError(_TOO_DEEP)
+    if any(type(item) in (dict, list) for item in level):
+        raise DecodeError(_TOO_DEEP)

@@ -1,6 +1,8 @@
 """What every IR node has: unknown keys, which are data, and spelling hints, which are not."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
+from operator import attrgetter
 from typing import Any, ClassVar
 
 import msgspec
@@ -49,8 +51,8 @@ class Node(
     def __eq__(self, other: object) -> bool:
         if type(other) is not type(self):
             return NotImplemented
-        names = (name for name in self.__struct_fields__ if name not in self._uncompared)
-        return all(getattr(self, name) == getattr(other, name) for name in names)
+        meaning = _meaning_of(type(self))
+        return bool(meaning(self) == meaning(other))
 
     def __ne__(self, other: object) -> bool:
         # Struct has its own, which compares identities.
@@ -58,6 +60,11 @@ class Node(
 
     def has_form(self, form: str) -> bool:
         return self.hints is not None and form in self.hints.forms
+
+
+@cache
+def _meaning_of(kind: type[Node]) -> Callable[[Node], Any]:
+    return attrgetter(*(name for name in kind.__struct_fields__ if name not in kind._uncompared))
 
 
 def children(node: Node) -> Iterator[tuple[str, Node]]:

@@ -1,5 +1,6 @@
 """The response model."""
 
+from collections.abc import Container
 from enum import StrEnum
 
 from msgspec import field
@@ -19,6 +20,9 @@ class StopReason(StrEnum):
     REFUSAL = "refusal"
     PAUSE_TURN = "pause_turn"
     OTHER = "other"
+
+
+END_TURN, TOOL_USE, REFUSAL, OTHER = StopReason.END_TURN, StopReason.TOOL_USE, StopReason.REFUSAL, StopReason.OTHER
 
 
 class Usage(Node):
@@ -62,13 +66,12 @@ class AiResponse(Node):
     """Set when a stream failed or was cut, or a body with status 200 reports a failure."""
 
 
-def refine_stop(reason: StopReason | None, *, called: bool, refused: bool) -> StopReason | None:
+def refine_stop(reason: StopReason | None, kinds: Container[type]) -> StopReason | None:
     """Gemini and Responses report a plain stop even when the turn ends in a call, and OpenAI after a refusal."""
-    if reason != StopReason.END_TURN:
+    if reason != END_TURN:
         return reason
-    return StopReason.TOOL_USE if called else StopReason.REFUSAL if refused else reason
+    return TOOL_USE if ToolUse in kinds else REFUSAL if Refusal in kinds else reason
 
 
 def stop_for(reason: StopReason | None, content: list[ContentBlock]) -> StopReason | None:
-    kinds = {type(block) for block in content}
-    return refine_stop(reason, called=ToolUse in kinds, refused=Refusal in kinds)
+    return refine_stop(reason, [*map(type, content)]) if reason == END_TURN else reason

@@ -21,6 +21,9 @@ _SNAKE_KEYS = {
 _NUMBERED_TYPES = dict(enumerate(("string", "number", "integer", "boolean", "array", "object", "null"), 1))
 _TYPE_NUMBERS = {name: number for number, name in _NUMBERED_TYPES.items()}
 _NOT_STRICT = frozenset({"allOf", "oneOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas"})
+_HOLD_NAMED = frozenset({"properties", "$defs", "definitions"})
+_HOLD_UNNAMED = frozenset({"items", "prefixItems", "anyOf", "any_of", "oneOf", "allOf", "additionalProperties"})
+_OPENAPI_KEYS = frozenset({"nullable", *_SNAKE_KEYS, *_INT64_KEYS})
 
 
 def subschemas(schema: Any) -> Iterator[JsonObject]:
@@ -33,11 +36,11 @@ def subschemas(schema: Any) -> Iterator[JsonObject]:
         yield node
         below: list[Any] = []
         for key, value in node.items():
-            if key in ("properties", "$defs", "definitions") and type(value) is dict:
+            if key in _HOLD_NAMED and type(value) is dict:
                 below += value.values()
-            elif key in ("items", "prefixItems", "anyOf", "any_of", "oneOf", "allOf", "additionalProperties"):
+            elif key in _HOLD_UNNAMED:
                 below += value if type(value) is list else (value,)
-        pending += reversed(below)
+        pending += below[::-1]
 
 
 def lower_types(schema: Any) -> str:
@@ -71,9 +74,9 @@ def respell_types(schema: Any, cases: str) -> Any:
 def uses_openapi(schema: Any) -> bool:
     """Whether a Gemini schema would mean something else, or nothing, as JSON Schema."""
     return any(
-        key == "nullable" or key in _SNAKE_KEYS or (key in _INT64_KEYS and type(value) is str)
+        key not in _INT64_KEYS or type(node[key]) is str
         for node in subschemas(schema)
-        for key, value in node.items()
+        for key in _OPENAPI_KEYS.intersection(node)
     )
 
 
@@ -113,6 +116,6 @@ def meets_strict_mode(schema: Any) -> bool:
             properties, required = node.get("properties") or {}, node.get("required") or []
             if node.get("additionalProperties") is not False or type(properties) is not dict:
                 return False
-            if type(required) is not list or any(name not in required for name in properties):
+            if type(required) is not list or not properties.keys() <= {name for name in required if type(name) is str}:
                 return False
     return True

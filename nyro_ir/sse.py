@@ -1,14 +1,17 @@
 """Server-sent events, read from bytes that may be cut anywhere."""
 
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonio import MAX_BYTES, dumps
 
 _BOM = b"\xef\xbb\xbf"
+_SLICE = 1 << 20
 
 
-class SseEvent(NamedTuple):
+class SseEvent(msgspec.Struct, frozen=True, gc=False):
     name: str | None
     data: bytes
     bare: bool = False
@@ -25,18 +28,24 @@ class SseParser:
         self._after_cr = False
         self._first_line = True
         self._name: str | None = None
-        self._data: list[bytes] = []
-        self._bare: list[bytes] = []
+        self._data = bytearray()
+        self._bare = bytearray()
         self._size = 0
+        self._between_events = False
 
     def feed(self, chunk: bytes) -> list[SseEvent]:
-        if not chunk:
-            return []
-        if self._after_cr:
-            chunk = chunk.removeprefix(b"\n")
-        self._after_cr = chunk.endswith(b"\r")
+        if len(chunk) > _SLICE:
+            # A list of all its lines could take many times the chunk's own memory.
+            return [event for at in range(0, len(chunk), _SLICE) for event in self.feed(chunk[at : at + _SLICE])]
         # bytes.splitlines knows only CR, LF and CRLF, as SSE does.
         lines = chunk.splitlines()
+        if self._between_events and (event := _lone_event(lines)):
+            return [event]
+        if not chunk:
+            return []
+        if self._after_cr and chunk.startswith(b"\n"):
+            del lines[0]
+        self._after_cr = chunk.endswith(b"\r")
         rest = lines.pop() if lines and not chunk.endswith((b"\n", b"\r")) else b""
         if lines and self._tail:
             lines[0] = bytes(self._tail) + lines[0]
@@ -44,13 +53,16 @@ class SseParser:
         self._tail += rest
         events = self._read(lines)
         self._check_size(self._size + len(self._tail))
+        self._between_events = (
+            not (self._first_line or self._after_cr or self._tail or self._size) and self._name is None
+        )
         return events
 
     def close(self) -> list[SseEvent]:
         """The last event, if the stream ended inside it."""
         events = self._read([bytes(self._tail), b""])
         self._tail.clear()
-        return [event._replace(unterminated=True) for event in events]
+        return [msgspec.structs.replace(event, unterminated=True) for event in events]
 
     def _read(self, lines: list[bytes]) -> list[SseEvent]:
         if self._first_line and lines:
@@ -61,21 +73,21 @@ class SseParser:
             if not line:
                 self._check_size(self._size)
                 if self._data:
-                    events.append(SseEvent(self._name, b"\n".join(self._data)))
-                    self._data = []
+                    events.append(SseEvent(self._name, bytes(self._data[1:])))
+                    self._data.clear()
                 if self._bare:
-                    events.append(SseEvent(None, b"\n".join(self._bare), bare=True))
-                    self._bare = []
+                    events.append(SseEvent(None, bytes(self._bare[1:]), bare=True))
+                    self._bare.clear()
                 self._name, self._size = None, 0
                 continue
             field, _, value = line.partition(b":")
             if field == b"data":
-                self._data.append(value.removeprefix(b" "))
+                self._data += b"\n" + value.removeprefix(b" ")
                 self._size += len(line)
             elif field == b"event":
                 self._name = value.removeprefix(b" ").decode("utf-8", "replace")
             elif self._bare or line.startswith(b"{"):
-                self._bare.append(line)
+                self._bare += b"\n" + line
                 self._size += len(line)
         return events
 
@@ -85,6 +97,15 @@ class SseParser:
             raise DecodeError(f"an event is larger than the limit of {MAX_BYTES >> 20} MiB")
 
 
+def _lone_event(lines: list[bytes]) -> SseEvent | None:
+    """What a chunk of a live stream usually is: one event with one line of data."""
+    if len(lines) == 2 and not lines[1] and lines[0][:6] == b"data: ":
+        return SseEvent(None, lines[0][6:])
+    if len(lines) == 3 and not lines[2] and lines[1][:6] == b"data: " and lines[0][:7] == b"event: ":
+        return SseEvent(lines[0][7:].decode("utf-8", "replace"), lines[1][6:])
+    return None
+
+
 def parse(stream: bytes) -> list[SseEvent]:
     """The events of a whole transcript."""
     parser = SseParser()
@@ -92,6 +113,7 @@ def parse(stream: bytes) -> list[SseEvent]:
 
 
 def frame(payload: Any, name: str | None = None) -> bytes:
-    data = b"data: " + dumps(payload) + b"\n\n"
+    if not name:
+        return b"data: %b\n\n" % dumps(payload)
     # An unknown event is replayed under its own type, which must not be able to start a new line.
-    return b"event: " + dumps(name)[1:-1] + b"\n" + data if name else data
+    return b"event: %b\ndata: %b\n\n" % (dumps(name)[1:-1], dumps(payload))

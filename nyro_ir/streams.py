@@ -19,7 +19,7 @@ class StreamDecoder:
         self._reader = codec(protocol).stream_reader()
 
     def feed(self, chunk: bytes | str) -> list[AiStreamDelta]:
-        return self._reader.feed(chunk.encode("utf-8", "surrogatepass") if isinstance(chunk, str) else bytes(chunk))
+        return self._reader.feed(_as_bytes(chunk))
 
     def close(self) -> list[AiStreamDelta]:
         return self._reader.feed(None)
@@ -43,22 +43,20 @@ class StreamEncoder:
 
 def decode_stream(protocol: str, chunks: Iterable[bytes] | bytes) -> Iterator[AiStreamDelta]:
     """All the deltas of a stream. If it cannot be read, a `StreamError` comes before the exception."""
-    decoder = StreamDecoder(protocol)
+    read = codec(protocol).stream_reader().feed
     try:
         for chunk in [chunks] if isinstance(chunks, bytes) else chunks:
-            yield from decoder.feed(chunk)
-        yield from decoder.close()
+            yield from read(chunk if type(chunk) is bytes else _as_bytes(chunk))
+        yield from read(None)
     except DecodeError:
-        yield from decoder.close()
+        yield from read(None)
         raise
 
 
 def encode_stream(protocol: str, deltas: Iterable[AiStreamDelta], *, renames: Renames | None = None) -> Iterator[bytes]:
-    encoder = StreamEncoder(protocol, renames=renames)
-    for delta in deltas:
-        if chunk := encoder.feed(delta):
-            yield chunk
-    if chunk := encoder.close():
+    writer = codec(protocol).stream_writer(renames, include_usage=True)
+    yield from filter(None, map(writer.feed, deltas))
+    if chunk := writer.close():
         yield chunk
 
 
@@ -66,3 +64,7 @@ def convert_stream(
     source: str, target: str, chunks: Iterable[bytes] | bytes, *, renames: Renames | None = None
 ) -> Iterator[bytes]:
     return encode_stream(target, decode_stream(source, chunks), renames=renames)
+
+
+def _as_bytes(chunk: bytes | str) -> bytes:
+    return chunk.encode("utf-8", "surrogatepass") if isinstance(chunk, str) else bytes(chunk)

@@ -13,10 +13,9 @@ class WireMessage:
 
     __slots__ = ("_losses", "body", "headers")
 
-    def __init__(self, headers: dict[str, str], body: Any, losses: list[Loss] | Callable[[], list[Loss]]) -> None:
-        self.headers = headers
-        self.body = body
-        self._losses = losses
+    headers: dict[str, str]
+    body: Any
+    _losses: list[Loss] | Callable[[], list[Loss]]
 
     @property
     def content(self) -> bytes:
@@ -43,7 +42,7 @@ class WireRequest(WireMessage):
         losses: list[Loss] | Callable[[], list[Loss]],
         renames: Renames,
     ) -> None:
-        super().__init__(headers, body, losses)
+        self.headers, self.body, self._losses = headers, body, losses
         self.path = path
         self.renames = renames
 
@@ -57,7 +56,7 @@ class WireResponse(WireMessage):
     def __init__(
         self, status: int, headers: dict[str, str], body: Any, losses: list[Loss] | Callable[[], list[Loss]]
     ) -> None:
-        super().__init__(headers, body, losses)
+        self.headers, self.body, self._losses = headers, body, losses
         self.status = status
 
     def __repr__(self) -> str:

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from nyro_ir.codecs.shared.stream_reader import StreamReader
 from nyro_ir.codecs.shared.stream_writer import StreamWriter
@@ -15,7 +17,7 @@ from nyro_ir.request import AiRequest
 from nyro_ir.response import AiResponse
 
 
-class Codec(NamedTuple):
+class Codec(msgspec.Struct, frozen=True):
     """What each codec package exports as `CODEC`. Readers take the JSON value apart."""
 
     protocol: Protocol

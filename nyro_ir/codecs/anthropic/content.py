@@ -155,7 +155,11 @@ _READERS: dict[str, Callable[[JsonObject], ContentBlock]] = {
 
 
 def write_blocks(blocks: list[ContentBlock], writer: Writer, *, from_model: bool = False) -> list[JsonObject]:
-    return [wire for block in blocks if (wire := write_block(block, writer, from_model=from_model)) is not None]
+    written = []
+    for block in blocks:
+        if (wire := write_block(block, writer, from_model=from_model)) is not None:
+            written.append(wire)
+    return written
 
 
 def write_content(
@@ -190,7 +194,7 @@ def write_block(block: ContentBlock, writer: Writer, *, from_model: bool = False
             block = media.fit(block, writer)
             assert isinstance(block, Image | Document)
             source = _write_source(block.source, writer)
-            wire = {"type": "image", "source": source} if isinstance(block, Image) else _write_document(block, source)
+            wire = {"type": "image", "source": source} if type(block) is Image else _write_document(block, source)
         case SearchResult():
             wire = {"type": "search_result", "source": block.source, "title": block.title}
             wire["content"] = write_blocks(block.content, writer)

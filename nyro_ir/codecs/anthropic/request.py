@@ -14,7 +14,7 @@ from nyro_ir.codecs.shared.reading import blank, default, each, hints, keep, nee
 from nyro_ir.codecs.shared.repair import repair, require_text_only
 from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.writer import Writer, present
-from nyro_ir.content import Text, ToolKind
+from nyro_ir.content import CUSTOM, Text
 from nyro_ir.exceptions import Untranslatable
 from nyro_ir.ext import AnthropicExt, VendorExtensions
 from nyro_ir.homing import table
@@ -125,7 +125,7 @@ def _without_trailing_space(messages: list[Message], writer: Writer) -> list[Mes
     if not messages or messages[-1].role != "assistant":
         return messages
     *blocks, last = messages[-1].content
-    if not isinstance(last, Text) or last.text == last.text.rstrip():
+    if type(last) is not Text or last.text == last.text.rstrip():
         return messages
     writer.lose(last, "text", "a prefill may not end in whitespace")
     return [*messages[:-1], writer.amend(messages[-1], content=[*blocks, writer.amend(last, text=last.text.rstrip())])]
@@ -133,7 +133,7 @@ def _without_trailing_space(messages: list[Message], writer: Writer) -> list[Mes
 
 def _write_tool(tool: ToolSpec, writer: Writer) -> JsonObject:
     schema = tool.parameters
-    if not writer.exact or tool.kind == ToolKind.CUSTOM:
+    if not writer.exact or tool.kind == CUSTOM:
         schema = schema if type(schema) is dict else {"properties": {}}
         if schema.get("type") != "object":
             if "type" in schema:

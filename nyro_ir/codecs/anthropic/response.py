@@ -16,6 +16,7 @@ from nyro_ir.response import AiResponse, Usage
 STOPS = StopWords(ME, has_refusals=False)
 _ROWS = Rows(ME, table(ME).response)
 _USAGE = UsageRows(ME)
+_NO_ID = mint("msg", None, 0)
 
 
 def read(body: JsonObject) -> AiResponse:
@@ -49,7 +50,7 @@ def write(response: AiResponse, writer: Writer) -> JsonObject:
 def write_head(response: AiResponse, writer: Writer) -> JsonObject:
     body: JsonObject = {"type": "message", "role": "assistant"}
     if not writer.exact:
-        body = {"id": mint("msg", None, 0), **body, "model": "", "stop_sequence": None}
+        body = {"id": _NO_ID, **body, "model": "", "stop_sequence": None}
     return _ROWS.write(body, response, writer)
 
 
@@ -57,13 +58,13 @@ def write_usage(usage: Usage, writer: Writer) -> JsonObject:
     usage = fit_parts(usage, "input_tokens", ("cache_read_tokens", "cache_write_tokens"), writer)
     uncached = None if usage.input_tokens is None else usage.input_tokens - _cached(usage)
     if writer.exact:
-        return writer.finish(_USAGE.write(usage, input_tokens=uncached), usage)
-    counts = {
+        return writer.finish(_USAGE.write(usage, {"input_tokens": uncached}), usage)
+    counts: dict[str, int | None] = {
         "input_tokens": max(uncached or 0, 0),
         "output_tokens": usage.output_tokens or 0,
         "reasoning_tokens": None,
     }
-    return writer.finish(_USAGE.write(usage, **counts), usage)
+    return writer.finish(_USAGE.write(usage, counts), usage)
 
 
 def _cached(usage: Usage) -> int:

@@ -69,7 +69,7 @@ def write_model_settings(body: JsonObject, request: AiRequest, original: AiReque
         kind = "disabled" if reasoning.enabled is False else "adaptive" if reasoning.adaptive else "enabled"
         thinking = present({"type": kind, "budget_tokens": reasoning.budget_tokens, "display": reasoning.display})
         body["thinking"] = writer.finish(thinking, reasoning)
-    config: JsonObject = present({"effort": reasoning.effort})
+    config: JsonObject = {} if reasoning.effort is None else {"effort": reasoning.effort}
     form = request.response_format
     if form is not None and form.schema is not None:
         config["format"] = {"type": "json_schema", "schema": form.schema}

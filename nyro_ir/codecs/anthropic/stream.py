@@ -14,12 +14,23 @@ from nyro_ir.codecs.shared.reading import keep, need, take, within
 from nyro_ir.codecs.shared.stream_reader import StreamReader
 from nyro_ir.codecs.shared.stream_writer import StreamWriter
 from nyro_ir.codecs.shared.writer import present
-from nyro_ir.content import Citation, ContentBlock, Opaque, Refusal, ServerToolUse, Text, Thinking, ToolKind, ToolUse
+from nyro_ir.content import (
+    CUSTOM,
+    FUNCTION,
+    Citation,
+    ContentBlock,
+    Opaque,
+    Refusal,
+    ServerToolUse,
+    Text,
+    Thinking,
+    ToolUse,
+)
 from nyro_ir.errors import AiError
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.ext import VendorExtensions
 from nyro_ir.folding import Draft
-from nyro_ir.jsonio import JsonObject, copy, dumps_text
+from nyro_ir.jsonio import JsonObject, copy, dumps, dumps_text
 from nyro_ir.protocol import ANTHROPIC as ME
 from nyro_ir.response import AiResponse, Usage
 from nyro_ir.sse import frame
@@ -29,6 +40,8 @@ _PIECES: dict[str, tuple[str, tuple[type, ...]]] = {
     "thinking_delta": ("thinking", (Thinking,)),
     "input_json_delta": ("partial_json", (ToolUse, ServerToolUse)),
 }
+_DELTAS = {*_PIECES, "signature_delta", "citations_delta"}
+_BLOCK_DELTA = b'event: content_block_delta\ndata: {"type":"content_block_delta","index":%d,"delta":%b}\n\n'
 _IN_DELTA = ("container", "stop_details")
 """Late keys of the message that `message_delta` puts beside the stop reason. Others stand beside `delta`."""
 
@@ -95,24 +108,22 @@ class Reader(StreamReader):
     def _start(self, position: int | None, block: ContentBlock) -> int:
         self._stop_block(self._indexes.get(position))
         first_input = None
-        if isinstance(block, ToolUse):
+        if type(block) is ToolUse:
             first_input, block.input = block.input, None
         index = self._indexes[position] = self.open(block)
-        if isinstance(block, ToolUse):
+        if type(block) is ToolUse:
             self._inputs[index] = first_input
         return index
 
     def _delta(self, position: int | None, delta: JsonObject) -> None:
         kind, index = need(delta, "type", str, "delta"), self._indexes.get(position)
         block = None if index is None else self.blocks[index]
-        if index is not None and (
-            isinstance(block, Opaque) or kind not in (*_PIECES, "signature_delta", "citations_delta")
-        ):
+        if index is not None and (type(block) is Opaque or kind not in _DELTAS):
             self._unknown_delta(index, kind, delta)
         elif kind in _PIECES:
             key, takers = _PIECES[kind]
             text = take(delta, key, str, "delta") or ""
-            if index is None or not isinstance(block, takers):
+            if index is None or type(block) not in takers:
                 if kind == "input_json_delta":
                     raise DecodeError("arguments came for a call that is not open", "/index")
                 index = self._start(position, Text("") if kind == "text_delta" else Thinking("", issuer=ME))
@@ -127,7 +138,7 @@ class Reader(StreamReader):
     def _unknown_delta(self, index: int, kind: str, delta: JsonObject) -> None:
         self.out.append(d.ForeignEvent(ME, kind, delta, index))
         block = self.blocks[index]
-        if isinstance(block, Opaque):
+        if type(block) is Opaque:
             # A delta that is named for its block, such as compaction_delta, gives that block's fields.
             data = self._opaque.setdefault(index, dict(block.data))
             if kind == f"{data['type']}_delta":
@@ -159,20 +170,20 @@ class EventWriter(StreamWriter):
 
     def start(self, draft: Draft) -> None:
         block = draft.block
-        if isinstance(block, ToolUse):
+        if type(block) is ToolUse:
             for item in with_carrier(block, self.writer)[:-1]:
                 self._whole(item)
-            self._open(draft, replace(block, input={}, kind=ToolKind.FUNCTION))
-        elif self.writer.exact or not isinstance(block, Text | Thinking | Refusal):
+            self._open(draft, replace(block, input={}, kind=FUNCTION))
+        elif self.writer.exact or type(block) not in (Text, Thinking, Refusal):
             self._open(draft, block)
 
     def piece(self, draft: Draft, text: str) -> None:
         block = draft.block
-        if isinstance(block, Text | Refusal):
+        if type(block) is Text or type(block) is Refusal:
             self._delta(draft, {"type": "text_delta", "text": text})
-        elif isinstance(block, Thinking):
+        elif type(block) is Thinking:
             self._delta(draft, {"type": "thinking_delta", "thinking": text})
-        elif draft.position is not None and getattr(block, "kind", None) != ToolKind.CUSTOM:
+        elif draft.position is not None and getattr(block, "kind", None) != CUSTOM:
             self._delta(draft, {"type": "input_json_delta", "partial_json": text})
 
     def cite(self, draft: Draft, citation: Citation) -> None:
@@ -181,32 +192,30 @@ class EventWriter(StreamWriter):
 
     def end(self, draft: Draft) -> None:
         block = draft.block
-        if isinstance(block, Thinking) and (draft.position is not None or block.signature):
+        if type(block) is Thinking and (draft.position is not None or block.signature):
             if signature := carriers.for_client(block, ME):
                 self._delta(draft, {"type": "signature_delta", "signature": signature})
-        elif isinstance(block, ToolUse) and block.kind == ToolKind.CUSTOM:
+        elif type(block) is ToolUse and block.kind == CUSTOM:
             wrapped = write_block(draft.built(), self.writer) or {}
             self._delta(draft, {"type": "input_json_delta", "partial_json": dumps_text(wrapped["input"])})
         if draft.position is not None:
             self._send("content_block_stop", index=draft.position)
-        if isinstance(block, Text) and (carrier := carriers.stand_in(block, ME)):
+        if type(block) is Text and (carrier := carriers.stand_in(block, ME)):
             self._whole(carrier)
 
     def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
-        if isinstance(delta, d.ForeignEvent) and draft is not None:
+        if type(delta) is d.ForeignEvent and draft is not None:
             self._delta(draft, {"type": delta.event_type, **delta.payload})
-        elif isinstance(delta, d.ForeignEvent):
+        elif type(delta) is d.ForeignEvent:
             self.out.append(frame({"type": delta.event_type, **delta.payload}, delta.event_type))
 
     def finish(self) -> None:
         head, writer = self.head, self.writer
         delta = {"stop_reason": response.STOPS.write(head, writer) or "end_turn", "stop_sequence": head.stop_sequence}
-        late = {
-            key: value
-            for key, value in head.extra.items()
-            if writer.exact and (key in _IN_DELTA or key not in self._early)
-        }
-        delta |= {key: late.pop(key) for key in _IN_DELTA if key in late}
+        late = {}
+        if writer.exact:
+            late = {key: value for key, value in head.extra.items() if key in _IN_DELTA or key not in self._early}
+            delta |= {key: late.pop(key) for key in _IN_DELTA if key in late}
         usage = {"output_tokens": 0} | response.write_usage(head.usage, writer)
         self.out.append(frame({"type": "message_delta", "delta": delta, "usage": usage, **late}, "message_delta"))
         self._send("message_stop")
@@ -229,7 +238,7 @@ class EventWriter(StreamWriter):
         self.out.append(frame(errors.write(error)[1], "error"))
 
     def _open(self, draft: Draft, block: ContentBlock) -> None:
-        if isinstance(block, Thinking):
+        if type(block) is Thinking:
             block = replace(block, signature=None, issuer=None)
         wire = write_block(block, self.writer, from_model=True)
         if wire is not None:
@@ -241,7 +250,7 @@ class EventWriter(StreamWriter):
         if draft.position is None:
             # Another protocol's text opens with its first piece, so that an empty one is never shown.
             self._open(draft, draft.block)
-        self._send("content_block_delta", index=draft.position, delta=delta)
+        self.out.append(_BLOCK_DELTA % (draft.position, dumps(delta)))
 
     def _whole(self, block: ContentBlock) -> None:
         draft = Draft(block)

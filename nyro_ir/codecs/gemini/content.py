@@ -19,7 +19,6 @@ from nyro_ir.content import (
     Image,
     Media,
     Opaque,
-    Reasoning,
     RedactedThinking,
     Refusal,
     ServerToolResult,
@@ -46,7 +45,7 @@ def read_part(wire: JsonObject) -> ContentBlock:
         return Text(wire["text"])
     aliases: dict[str, str] = {}
     camel(wire, aliases)
-    key = next((key for key, value in wire.items() if key in _READERS and value is not None), None)
+    key = _variant_of(wire)
     block: ContentBlock
     if key is not None:
         inner = camel(need(wire, key, dict), aliases, key)
@@ -68,6 +67,13 @@ def read_part(wire: JsonObject) -> ContentBlock:
             block.signature, block.issuer = signature, ME
     remember(block, aliases)
     return keep(block, wire, ME)
+
+
+def _variant_of(part: JsonObject) -> str | None:
+    for key in part:
+        if key in _READERS and part[key] is not None:
+            return key
+    return None
 
 
 def _call(wire: JsonObject, at: str) -> ToolUse:
@@ -109,7 +115,7 @@ def _take_id(block: ToolUse | ToolResult, wire: JsonObject, at: str) -> str:
 def give_id(block: ToolUse | ToolResult, call_id: str) -> None:
     """Set an id that was not on the wire. It is left out again for as long as it stays the same."""
     hints(block, ME).forms.append(_no_id(call_id))
-    if isinstance(block, ToolUse):
+    if type(block) is ToolUse:
         block.id = call_id
     else:
         block.tool_use_id = call_id
@@ -159,7 +165,7 @@ _READERS: dict[str, Callable[[JsonObject, str], ContentBlock]] = {
 def write_parts(blocks: list[ContentBlock], writer: Writer) -> list[JsonObject]:
     parts = []
     for block in blocks:
-        for item in (block, *block.outputs) if isinstance(block, ExecutableCode) else (block,):
+        for item in (block, *block.outputs) if type(block) is ExecutableCode else (block,):
             if (part := write_part(item, writer)) is not None:
                 parts.append(part)
     return parts
@@ -182,7 +188,7 @@ def write_part(block: ContentBlock, writer: Writer) -> JsonObject | None:
         case ToolResult():
             wire = {"functionResponse": _write_result(block, writer)}
         case Thinking() | RedactedThinking():
-            wire = {"text": block.thinking if isinstance(block, Thinking) else "", "thought": True}
+            wire = {"text": block.thinking if type(block) is Thinking else "", "thought": True}
         case Refusal():
             wire = {"text": block.refusal}
         case Image() | Audio() | File() | Document() if not writer.answering or block.source.file_id is None:
@@ -210,7 +216,9 @@ def write_part(block: ContentBlock, writer: Writer) -> JsonObject | None:
         case _:
             writer.drop(block)
             return None
-    if (block.signature or isinstance(block, Reasoning)) and (signature := carriers.for_client(block, ME)):
+    if (block.signature or type(block) in (Thinking, RedactedThinking)) and (
+        signature := carriers.for_client(block, ME)
+    ):
         wire[_SIGNATURE] = signature
     return writer.finish(wire, block)
 
@@ -220,11 +228,11 @@ def _id(block: ContentBlock, call_id: str, writer: Writer) -> JsonObject:
 
 
 def _write_result(result: ToolResult, writer: Writer) -> JsonObject:
-    text = "\n".join(block.text for block in result.content if isinstance(block, Text))
+    text = "\n".join([block.text for block in result.content if type(block) is Text])
     value = parse_arguments(text) if text and writer.spelt(result, _OBJECT) else None
     if value is None or bool(result.is_error) != (type(value) is dict and list(value) == ["error"]):
         value = {"error" if result.is_error else "output": text}
-    parts = write_parts([block for block in result.content if not isinstance(block, Text)], writer)
+    parts = write_parts([block for block in result.content if type(block) is not Text], writer)
     return present(
         {**_id(result, result.tool_use_id, writer), "name": result.name, "response": value, "parts": parts or None}
     )

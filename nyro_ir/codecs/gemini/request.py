@@ -1,14 +1,13 @@
 """Gemini requests."""
 
 import re
-from collections import defaultdict, deque
 from collections.abc import Mapping
 from urllib.parse import quote, unquote
 
-from nyro_ir.codecs.gemini.content import NO_NAME, give_id, read_part, write_parts
+from nyro_ir.codecs.gemini.content import NO_NAME, read_part, write_parts
+from nyro_ir.codecs.gemini.pairing import pair_calls
 from nyro_ir.codecs.gemini.settings import read_config, read_tools, write_config, write_tools
 from nyro_ir.codecs.gemini.spelling import camel_on, take_many, take_word
-from nyro_ir.codecs.shared.ids import mint
 from nyro_ir.codecs.shared.limits import Limits
 from nyro_ir.codecs.shared.model_paths import MAX_PATH, PREFIX
 from nyro_ir.codecs.shared.reading import each, hints, keep, omitted, take, take_object
@@ -20,15 +19,19 @@ from nyro_ir.exceptions import DecodeError, Untranslatable
 from nyro_ir.ext import GoogleExt, VendorExtensions
 from nyro_ir.homing import table
 from nyro_ir.jsonio import JsonObject
+from nyro_ir.node import Node
 from nyro_ir.protocol import GEMINI as ME
 from nyro_ir.request import AiRequest, Message, SafetySetting
 
 PLACEHOLDER_SIGNATURE = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
 """Base64 of `skip_thought_signature_validator`."""
 _SYSTEM = "systemInstruction"
+_SYSTEM_ROLES = ("user", "system", "model")
 _MODELS = "models/"
 _USUAL_PREFIX = "/v1beta/models/"
 _PATH = re.compile(r"((?:.*?/)?(?:models|tunedModels|endpoints)/|.*/|)([^?]*):(stream)?[gG]enerateContent(?:\?(.*))?")
+_TOOL_BLOCKS = frozenset((ToolUse, ToolResult))
+_PLAIN_MODEL = re.compile(r"[a-zA-Z0-9._-]*")
 _ROLES = {"model": "assistant", "function": "tool", "": "user"}
 _ROWS = Rows(ME, table(ME).request)
 _LIMITS = Limits(
@@ -51,14 +54,15 @@ def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) 
         raise DecodeError("an array is required", "/contents")
     camel_on(request, body)
     request.messages = each(take_many(request, body, "contents"), _read_message, "contents")
-    _pair(request.messages)
+    pair_calls(request.messages)
     if system := take_object(request, body, _SYSTEM, ME):
         request.system = each(take_many(request, system, "parts", _SYSTEM), read_part, f"{_SYSTEM}/parts")
-        if request.system and system.get("role") in ("user", "system", "model"):
+        if request.system and system.get("role") in _SYSTEM_ROLES:
             hints(request, ME).forms.append(f"system-role:{system.pop('role')}")
         keep(request, system, ME, _SYSTEM)
     read_tools(body, request)
-    request.safety_settings = each(take_many(request, body, "safetySettings"), _read_safety, "safetySettings")
+    if "safetySettings" in body:
+        request.safety_settings = each(take_many(request, body, "safetySettings"), _read_safety, "safetySettings")
     read_config(body, request)
     _ROWS.read(body, request)
     if path is not None:
@@ -98,40 +102,6 @@ def _read_message(wire: JsonObject) -> Message:
     return keep(message, wire, ME)
 
 
-def _pair(messages: list[Message]) -> None:
-    """Calls and results need not have ids. Those that lack one are paired by name, and then in order."""
-    waiting: dict[str | None, deque[ToolUse]] = defaultdict(deque)
-    calls: list[ToolUse] = []
-    nameless: list[tuple[ToolResult, ToolUse | None]] = []
-    answered = False
-    for message in messages:
-        results = [block for block in message.content if isinstance(block, ToolResult)]
-        for block in message.content:
-            if isinstance(block, ToolUse):
-                if answered:
-                    waiting.clear()
-                    answered = False
-                waiting[block.name].append(block)
-                calls.append(block)
-        for result in sorted(results, key=lambda result: not result.tool_use_id):
-            answered, queue, given = True, waiting[result.name], result.tool_use_id
-            index = next((index for index, call in enumerate(queue) if not given or call.id == given), None)
-            if index is None:
-                index = next((index for index, call in enumerate(queue) if not call.id), None)
-            call = None if index is None else queue[index]
-            if index is not None:
-                del queue[index]
-            if not given:
-                nameless.append((result, call))
-            elif call is not None and not call.id:
-                give_id(call, given)
-    for number, call in enumerate(calls):
-        if not call.id:
-            give_id(call, mint("call", call.name, number))
-    for number, (result, call) in enumerate(nameless):
-        give_id(result, call.id if call else mint("result", result.name, number))
-
-
 def _read_safety(wire: JsonObject) -> SafetySetting:
     setting = SafetySetting()
     setting.category, setting.threshold = take_word(wire, "category", setting), take_word(wire, "threshold", setting)
@@ -143,10 +113,9 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
     body: JsonObject = {"contents": _write_messages(request.messages, writer)}
     if request.system:
         require_text_only(request.system, writer)
-        role = next(
-            (role for role in ("user", "system", "model") if writer.spelt(request, f"system-role:{role}")), None
-        )
-        body[_SYSTEM] = present({"role": role, "parts": write_parts(request.system, writer)})
+        role = _spelt_after("system-role:", request, writer)
+        parts = write_parts(request.system, writer)
+        body[_SYSTEM] = {"role": role, "parts": parts} if role in _SYSTEM_ROLES else {"parts": parts}
     if tools := write_tools(request, writer):
         body["tools"] = tools
     if request.safety_settings:
@@ -154,18 +123,24 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
             writer.finish(present({"category": setting.category, "threshold": setting.threshold}), setting)
             for setting in request.safety_settings
         ]
-    for prefix in ("", _MODELS):
-        if request.model is not None and writer.spelt(request, f"model:{prefix}"):
-            body["model"] = prefix + request.model
+    if request.model is not None and (prefix := _spelt_after("model:", request, writer)) in ("", _MODELS):
+        body["model"] = f"{prefix}{request.model}"
     _ROWS.write(body, request, writer)
     write_config(body, request, original, writer)
     return _write_path(request, writer), {}, writer.finish(body, request)
 
 
+def _spelt_after(label: str, node: Node, writer: Writer) -> str | None:
+    if node.hints is None or not writer.owns(node):
+        return None
+    return next((form.removeprefix(label) for form in node.hints.forms if form.startswith(label)), None)
+
+
 def _write_path(request: AiRequest, writer: Writer) -> str:
     ingress = request.vendor.ingress if writer.source == ME else {}
     model = (request.model or "").removeprefix(_MODELS)
-    model = quote(model, safe="@" if ".." in model else "@/:", errors="replace")
+    if not _PLAIN_MODEL.fullmatch(model):
+        model = quote(model, safe="@" if ".." in model else "@/:", errors="replace")
     method = "generateContent"
     if request.stream:
         method = "streamGenerateContent" if ingress.get("alt") == "json" else "streamGenerateContent?alt=sse"
@@ -179,17 +154,17 @@ def _write_messages(messages: list[Message], writer: Writer) -> list[JsonObject]
     for message in messages:
         blocks, role = message.content, message.role
         if role == "assistant" and not writer.exact:
-            order = {block.id: index for index, block in enumerate(blocks) if isinstance(block, ToolUse)}
-            blocks = _signed(blocks, writer)
-        elif role == "tool" and not writer.exact:
+            order = {block.id: index for index, block in enumerate(blocks) if type(block) is ToolUse}
+            blocks = _signed(blocks, writer) if order else blocks
+        elif role == "tool" and len(blocks) > 1 and not writer.exact:
             # Models that ignore ids pair calls of one name by their order.
             blocks = sorted(blocks, key=lambda block: order.get(getattr(block, "tool_use_id", ""), 0))
-        names |= {block.id: block.name for block in blocks if isinstance(block, ToolUse)}
-        parts = write_parts([_named(block, names, writer) for block in blocks], writer)
+        if not _TOOL_BLOCKS.isdisjoint(map(type, blocks)):
+            blocks = _with_names(blocks, names, writer)
+        parts = write_parts(blocks, writer)
         word = "model" if role == "assistant" else "user" if role == "tool" else role
-        if message.hints is not None and writer.owns(message):
-            spelt = (form[5:] for form in message.hints.forms if form.startswith("role:"))
-            word = next((found for found in spelt if _ROLES.get(found, found) == role), word)
+        if (spelt := _spelt_after("role:", message, writer)) is not None and _ROLES.get(spelt, spelt) == role:
+            word = spelt
         if parts or writer.exact:
             contents.append(writer.finish({"role": word, "parts": parts} if parts else {"role": word}, message))
     if not contents and not writer.exact:
@@ -197,17 +172,21 @@ def _write_messages(messages: list[Message], writer: Writer) -> list[JsonObject]
     return contents
 
 
-def _named(block: ContentBlock, names: dict[str, str], writer: Writer) -> ContentBlock:
+def _with_names(blocks: list[ContentBlock], names: dict[str, str], writer: Writer) -> list[ContentBlock]:
     """A result that the caller has added to a Gemini request needs its function's name."""
-    if isinstance(block, ToolResult) and block.name is None and not writer.spelt(block, NO_NAME):
-        return writer.amend(block, name=names.get(block.tool_use_id))
-    return block
+    names |= {block.id: block.name for block in blocks if type(block) is ToolUse}
+    return [
+        writer.amend(block, name=names.get(block.tool_use_id))
+        if type(block) is ToolResult and block.name is None and not writer.spelt(block, NO_NAME)
+        else block
+        for block in blocks
+    ]
 
 
 def _signed(blocks: list[ContentBlock], writer: Writer) -> list[ContentBlock]:
     """Gemini 3 refuses a step whose first call has no signature."""
-    index = next((index for index, block in enumerate(blocks) if isinstance(block, ToolUse)), None)
-    if index is None or blocks[index].signature or not writer.options.gemini_placeholder_signature:
+    index = [*map(type, blocks)].index(ToolUse)
+    if blocks[index].signature or not writer.options.gemini_placeholder_signature:
         return blocks
     signed = writer.amend(blocks[index], signature=PLACEHOLDER_SIGNATURE, issuer=ME)
     return [*blocks[:index], signed, *blocks[index + 1 :]]

@@ -24,20 +24,22 @@ ROWS = Rows(ME, table(ME).response)
 CITATIONS = "citationMetadata"
 _SOURCES, _VERTEX_SOURCES = "citationSources", "citations"
 _USAGE = UsageRows(ME)
+_KEYS = frozenset(table(ME).response)
 
 
 def read(body: JsonObject) -> AiResponse:
     response = AiResponse(vendor=VendorExtensions(ME))
-    if camel_on(response, body).keys().isdisjoint(table(ME).response):
+    if _KEYS.isdisjoint(camel_on(response, body)):
         raise DecodeError("an array is required", "/candidates")
     read_choices(body, "candidates", response, _read_candidate, ME)
     response.usage = within(take_object(response, body, "usageMetadata", ME), read_usage, "usageMetadata")
     ROWS.read(body, response)
-    calls = [
-        block for answer in (response, *response.alternatives) for block in answer.content if isinstance(block, ToolUse)
-    ]
-    for number, call in enumerate(calls):
-        name_call(call, response.id, number)
+    calls = 0
+    for answer in (response, *response.alternatives):
+        for block in answer.content:
+            if type(block) is ToolUse:
+                name_call(block, response.id, calls)
+                calls += 1
     response.error = errors.blocked(response.vendor.passthrough_safe.get("prompt_feedback"))
     if response.error is not None and response.stop_reason is None:
         response.stop_reason = StopReason.CONTENT_FILTER
@@ -57,7 +59,7 @@ def _read_candidate(wire: JsonObject, answer: AiResponse, holder: Node) -> None:
         constant(holder, content, "role", "model", ME, "content")
         answer.content = each(take_list(holder, content, "parts", ME, "content"), read_part, "content/parts")
         keep(holder, content, ME, "content")
-    if text := next((block for block in answer.content if isinstance(block, Text)), None):
+    if CITATIONS in wire and (text := next((block for block in answer.content if type(block) is Text), None)):
         text.citations = read_citations(wire, holder)
     STOPS.read(take_word(wire, "finishReason", holder), answer)
 
@@ -101,7 +103,8 @@ def read_usage(wire: JsonObject) -> Usage:
 
 
 def write(response: AiResponse, writer: Writer) -> JsonObject:
-    body = present({"candidates": write_choices(response, writer, _write_candidate) or None})
+    candidates = write_choices(response, writer, _write_candidate)
+    body: JsonObject = {"candidates": candidates} if candidates else {}
     if usage := write_usage(response.usage, writer):
         body["usageMetadata"] = usage
     return writer.finish(ROWS.write(body, response, writer), response)
@@ -113,8 +116,10 @@ def _write_candidate(answer: AiResponse, writer: Writer) -> JsonObject:
     wire: JsonObject = {"content": {"role": "model", "parts": parts} if parts else {"role": "model"}}
     if sources := write_citations(blocks, 0, writer):
         wire[CITATIONS] = {_SOURCES: sources}
-    called = any("functionCall" in part or "function_call" in part for part in parts)
-    return wire | present({"finishReason": finish_reason(answer, writer, called=called)})
+    called = ToolUse in map(type, blocks) and any("functionCall" in part or "function_call" in part for part in parts)
+    if (word := finish_reason(answer, writer, called=called)) is not None:
+        wire["finishReason"] = word
+    return wire
 
 
 def finish_reason(answer: AiResponse, writer: Writer, *, called: bool) -> str | None:
@@ -126,9 +131,10 @@ def finish_reason(answer: AiResponse, writer: Writer, *, called: bool) -> str | 
 
 def write_citations(blocks: list[ContentBlock], offset: int, writer: Writer) -> list[JsonObject]:
     """`offset` counts the bytes of text before the blocks."""
-    texts = [block for block in blocks if isinstance(block, Text)]
+    if not [block for block in blocks if type(block) is Text and block.citations]:
+        return []
     sources = []
-    for block in texts if any(text.citations for text in texts) else ():
+    for block in (block for block in blocks if type(block) is Text):
         for link in links(block, writer):
             span = link.location or Span()
             if not writer.exact:
@@ -146,4 +152,4 @@ def write_usage(usage: Usage, writer: Writer) -> JsonObject:
     for name, part in (("input_tokens", usage.tool_prompt_tokens), ("output_tokens", usage.reasoning_tokens)):
         if (total := getattr(usage, name)) is not None:
             counts[name] = total - (part or 0) if writer.exact else max(total - (part or 0), 0)
-    return writer.finish(_USAGE.write(usage, **counts), usage)
+    return writer.finish(_USAGE.write(usage, counts), usage)

@@ -49,7 +49,8 @@ def read_tools(body: JsonObject, request: AiRequest) -> None:
             if declared:
                 hints(hosted, ME).forms.append(_JOINS)
 
-    each(take_many(request, body, "tools"), read_group, "tools")
+    if "tools" in body:
+        each(take_many(request, body, "tools"), read_group, "tools")
 
 
 def _read_declaration(wire: JsonObject) -> ToolSpec:
@@ -77,7 +78,7 @@ def write_tools(request: AiRequest, writer: Writer) -> list[JsonObject]:
     declarations: list[JsonObject] | None = None
     singles: list[tuple[JsonObject, str]] = []
     for tool in interleave(own, request, writer, lambda hosted: hosted):
-        if isinstance(tool, HostedTool):
+        if type(tool) is HostedTool:
             if declarations is not None and writer.spelt(tool, _JOINS):
                 groups[-1] |= tool.spec
             else:

@@ -38,7 +38,7 @@ _CAMEL = {
     for key in (*_READ_BY_CODE, *_ROWS)
     if not key.islower()
 }
-_SNAKE = _CAMEL.keys()
+_SNAKE = frozenset(_CAMEL)
 
 
 def camel(wire: JsonObject, aliases: dict[str, str], at: str = "") -> JsonObject:
@@ -56,9 +56,10 @@ def remember(node: Node, aliases: dict[str, str]) -> None:
 
 
 def camel_on(node: Node, wire: JsonObject, at: str = "") -> JsonObject:
-    aliases: dict[str, str] = {}
-    camel(wire, aliases, at)
-    remember(node, aliases)
+    if not _SNAKE.isdisjoint(wire):
+        aliases: dict[str, str] = {}
+        camel(wire, aliases, at)
+        remember(node, aliases)
     return wire
 
 

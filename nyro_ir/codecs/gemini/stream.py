@@ -94,7 +94,7 @@ class Reader(StreamReader):
         candidate = self._candidates.get(number) or self._candidates.setdefault(number, _Candidate(number))
         content, word = take(wire, "content", dict) or {}, take_word(wire, "finishReason")
         each(take(content, "parts", list, "content") or [], lambda part: self._part(part, candidate), "content/parts")
-        if candidate.prose is not None and isinstance(self.blocks[candidate.prose], Text):
+        if response.CITATIONS in wire and candidate.prose is not None and type(self.blocks[candidate.prose]) is Text:
             self.out += [d.CitationDelta(candidate.prose, link) for link in response.read_citations(wire, Node())]
         if rest := present(wire):
             self.out.append(d.ExtraDelta(ME, rest, number))
@@ -111,16 +111,16 @@ class Reader(StreamReader):
             self._partial_call(wire, call, candidate)
             return
         block = read_part(wire)
-        if not isinstance(block, Text | Thinking):
+        if type(block) is not Text and type(block) is not Thinking:
             self._whole(block, candidate)
             return
-        text = block.text if isinstance(block, Text) else block.thinking
+        text = block.text if type(block) is Text else block.thinking
         if not text and not block.signature:
             return
         if candidate.prose is None or type(self.blocks[candidate.prose]) is not type(block) or block.extra:
             self.close(candidate.prose)
             empty = type(block)(
-                "", issuer=ME if isinstance(block, Thinking) else None, extra=block.extra, origin=block.origin
+                "", issuer=ME if type(block) is Thinking else None, extra=block.extra, origin=block.origin
             )
             candidate.prose = self.open(empty, candidate.number)
         self.piece(candidate.prose, text)
@@ -149,7 +149,7 @@ class Reader(StreamReader):
             self._whole(read_part(wire), candidate)
 
     def _whole(self, block: ContentBlock, candidate: _Candidate) -> None:
-        if isinstance(block, ToolUse):
+        if type(block) is ToolUse:
             response.name_call(block, self._id, self._calls)
             self._calls += 1
         self.close(candidate.prose)
@@ -168,6 +168,7 @@ class EventWriter(StreamWriter):
         self._extras: dict[int, JsonObject] = defaultdict(dict)
         self._envelope: JsonObject | None = None
         self._sent_usage = Usage()
+        self._counts: JsonObject = {}
 
     def head_changed(self) -> None:
         self._envelope = None
@@ -177,15 +178,15 @@ class EventWriter(StreamWriter):
 
     def piece(self, draft: Draft, text: str) -> None:
         block = draft.block
-        if isinstance(block, Text | Refusal | Thinking):
-            part: JsonObject = {"text": text, "thought": True} if isinstance(block, Thinking) else {"text": text}
+        if type(block) in (Text, Refusal, Thinking):
+            part: JsonObject = {"text": text, "thought": True} if type(block) is Thinking else {"text": text}
             if block.extra and len(draft.pieces) == 1 and self.writer.owns(block):
                 merge(part, block.extra)
             self._send([self._candidate(draft.choice, [part])])
 
     def end(self, draft: Draft) -> None:
         block, number = draft.built(), draft.choice
-        if isinstance(block, Text):
+        if type(block) is Text:
             if sources := response.write_citations([block], self._text_bytes[number], self.writer):
                 self._extras[number].setdefault(response.CITATIONS, {}).setdefault("citationSources", []).extend(
                     sources
@@ -194,18 +195,18 @@ class EventWriter(StreamWriter):
             blocks: list[ContentBlock] = (
                 [Text("", signature=block.signature, issuer=block.issuer)] if block.signature else []
             )
-        elif isinstance(block, Thinking):
+        elif type(block) is Thinking:
             blocks = [replace(block, thinking="", extra={})] if block.signature or block.thinking else []
         else:
-            blocks = [] if isinstance(block, Refusal) else [block]
+            blocks = [] if type(block) is Refusal else [block]
         parts = [part for part in write_parts(blocks, self.writer) if part != {"text": "", "thought": True}]
         if parts:
-            if isinstance(block, ToolUse):
+            if type(block) is ToolUse:
                 self._called.add(number)
             self._send([self._candidate(number, parts)])
 
     def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
-        if isinstance(delta, d.ExtraDelta):
+        if type(delta) is d.ExtraDelta:
             merge(self._extras[delta.choice], delta.extra)
 
     def finish(self) -> None:
@@ -235,10 +236,10 @@ class EventWriter(StreamWriter):
 
     def _send(self, candidates: list[JsonObject]) -> None:
         # The API repeats the counts so far in every chunk.
-        self._sent_usage = self.head.usage
-        usage = response.write_usage(self.head.usage, self.writer)
+        if self._sent_usage is not self.head.usage:
+            self._sent_usage = self.head.usage
+            usage = response.write_usage(self.head.usage, self.writer)
+            self._counts = {"usageMetadata": usage} if usage else {}
         if self._envelope is None:
             self._envelope = self.writer.finish(response.ROWS.write({}, self.head, self.writer), self.head)
-        self.out.append(
-            frame({"candidates": candidates, **({"usageMetadata": usage} if usage else {}), **self._envelope})
-        )
+        self.out.append(frame({"candidates": candidates, **self._counts, **self._envelope}))

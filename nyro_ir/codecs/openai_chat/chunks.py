@@ -11,13 +11,14 @@ from nyro_ir.codecs.shared.failures import mid_stream, says_failure
 from nyro_ir.codecs.shared.reading import each, hints, keep, take, take_any, within, wrong_type
 from nyro_ir.codecs.shared.stream_reader import StreamReader
 from nyro_ir.codecs.shared.writer import present
-from nyro_ir.content import ContentBlock, Opaque, Reasoning, Refusal, Text, Thinking, ToolKind, ToolUse
+from nyro_ir.content import TOOL_KINDS, ContentBlock, Opaque, Reasoning, Refusal, Text, Thinking, ToolUse
 from nyro_ir.jsonio import JsonObject, dumps_text
 from nyro_ir.protocol import CHAT as ME
 from nyro_ir.renames import LEGACY_CALL
 
 _UNFINISHED = "null"
 """DashScope's finish reason until there is one."""
+_PROSE_KEYS: dict[str, type] = {"content": Text, "refusal": Refusal} | dict.fromkeys(reasoning.TEXT_KEYS, Thinking)
 
 
 class _Call:
@@ -63,6 +64,25 @@ class ChoiceReader:
             self.stopped = word
             self._stream.stop(STOPS.reason(word), word, choice=self._number)
 
+    def extends_prose(self, wire: JsonObject) -> bool:
+        """Read a choice that says nothing but more of the open block, as most do. Any other is left untouched."""
+        delta = wire.get("delta")
+        if self._prose is None or self._waiting or type(delta) is not dict:
+            return False
+        for key in wire:
+            if wire[key] is not None and key != "delta" and key != "index":
+                return False
+        kind, text = type(self._stream.blocks[self._prose]), ""
+        for key, value in delta.items():
+            if value is not None and key != "role":
+                if text or type(value) is not str or _PROSE_KEYS.get(key) is not kind:
+                    return False
+                text = value
+        if kind is Thinking:
+            self._unrepeated.append(text)
+        self._stream.piece(self._prose, text)
+        return True
+
     def open_waiting_calls(self, until: _Call | None = None) -> None:
         while self._waiting and (until is None or until.index is None):
             self._close_prose()
@@ -83,8 +103,9 @@ class ChoiceReader:
             raise wrong_type("a string or an array", content, "content")
         if not delta:
             return
-        for citation in each(take(delta, "annotations", list) or [], read_annotation, "annotations"):
-            self._stream.out.append(d.CitationDelta(self._open(Text), citation))
+        if annotations := take(delta, "annotations", list):
+            for citation in each(annotations, read_annotation, "annotations"):
+                self._stream.out.append(d.CitationDelta(self._open(Text), citation))
         self._write(Refusal, take(delta, "refusal", str) or "")
         legacy = take(delta, LEGACY_CALL, dict)
         if legacy and any(legacy.values()):
@@ -92,9 +113,9 @@ class ChoiceReader:
         each(take(delta, "tool_calls", list) or [], self._call, "tool_calls")
 
     def _part(self, block: ContentBlock) -> None:
-        if isinstance(block, Text):
+        if type(block) is Text:
             self._write(Text, block.text)
-        elif isinstance(block, Thinking):
+        elif type(block) is Thinking:
             self._write(Thinking, block.thinking)
         else:
             self._whole(block)
@@ -111,14 +132,13 @@ class ChoiceReader:
             self._detail(detail)
 
     def _detail(self, detail: Reasoning) -> None:
-        if not isinstance(detail, Thinking):
+        if type(detail) is not Thinking:
             self._whole(detail)
             return
-        repeated = "".join(self._unrepeated).endswith(detail.thinking)
         if detail.thinking:
+            if not "".join(self._unrepeated).endswith(detail.thinking):
+                self._write(Thinking, detail.thinking)
             self._unrepeated.clear()
-        if not repeated:
-            self._write(Thinking, detail.thinking)
         if detail.signature:
             self._stream.out.append(d.SignatureDelta(self._open(Thinking), detail.signature, ME))
             self._close_prose()
@@ -140,7 +160,7 @@ class ChoiceReader:
         if call is None and not (name or call_id or text):
             return
         if call is None or (name and self._is_another(call, call_id, text)):
-            call = self._calls[position] = _Call(ToolUse("", "", kind=ToolKind(key)))
+            call = self._calls[position] = _Call(ToolUse("", "", kind=TOOL_KINDS[key]))
             self._waiting.append(call)
             if position == -1:
                 hints(call.block, ME).forms.append(LEGACY_CALL)

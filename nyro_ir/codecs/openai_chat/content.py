@@ -8,16 +8,16 @@ from nyro_ir.codecs.shared.parts import keep_pieces, read_text, spread_pieces, t
 from nyro_ir.codecs.shared.reading import blank, constant, hints, keep, need, omitted, take, take_any
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import (
+    CUSTOM,
     Audio,
     ContentBlock,
-    Document,
     File,
     Image,
+    Media,
     Opaque,
     Refusal,
     Text,
     Thinking,
-    ToolKind,
     ToolUse,
 )
 from nyro_ir.jsonio import JsonObject
@@ -66,11 +66,11 @@ def read_part(wire: JsonObject) -> ContentBlock:
 
 
 def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False) -> JsonObject | None:
-    if isinstance(block, Image | Audio | File | Document) and (writer.exact or not from_model):
+    if type(block) is not Text and isinstance(block, Media):
+        if from_model and not writer.exact:
+            writer.drop(block)
+            return None
         block = media.fit(block, writer)
-    elif from_model and isinstance(block, Image | Audio | File):
-        writer.drop(block)
-        return None
     wire: JsonObject
     match block:
         case Text():
@@ -121,7 +121,7 @@ def _read_call(wire: JsonObject) -> ToolUse:
         del wire["type"]
         inner = need(wire, "custom", dict)
         name, text = need(inner, "name", str, "custom"), need(inner, "input", str, "custom")
-        call = keep(ToolUse(call_id or "", name, text, kind=ToolKind.CUSTOM), inner, ME, "custom")
+        call = keep(ToolUse(call_id or "", name, text, kind=CUSTOM), inner, ME, "custom")
     else:
         call = read_function_call(need(wire, "function", dict), call_id or "", "function")
         constant(call, wire, "type", "function", ME)
@@ -166,7 +166,7 @@ def read_function_call(wire: JsonObject, call_id: str, at: str = "") -> ToolUse:
 
 def write_call(call: ToolUse, writer: Writer) -> JsonObject:
     """An item of `tool_calls`, or the value of `function_call` for a call in that form."""
-    if call.kind == ToolKind.CUSTOM:
+    if call.kind == CUSTOM:
         wire = {"id": call.id, "type": "custom", "custom": {"name": call.name, "input": call.input or ""}}
     else:
         arguments = call.input if writer.spelt(call, "parsed") else call.arguments_text()

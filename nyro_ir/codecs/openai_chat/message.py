@@ -14,7 +14,17 @@ from nyro_ir.codecs.shared.openai_common import read_link, write_link
 from nyro_ir.codecs.shared.parts import LIST, read_parts, shortest
 from nyro_ir.codecs.shared.reading import blank, default, each, hints, keep, need, omitted, take, take_list, within
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import Citation, ContentBlock, Opaque, Reasoning, Refusal, Text, ToolUse
+from nyro_ir.content import (
+    Citation,
+    ContentBlock,
+    Opaque,
+    Reasoning,
+    RedactedThinking,
+    Refusal,
+    Text,
+    Thinking,
+    ToolUse,
+)
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Node
 from nyro_ir.protocol import CHAT as ME
@@ -41,7 +51,7 @@ def read_model_turn(wire: JsonObject, holder: Node, at: str = "") -> list[Conten
         return blocks
     below = f"{at}/" if at else ""
     default(holder, wire, "annotations", [], ME, at)
-    if wire.get("annotations") and (text := next((block for block in blocks if isinstance(block, Text)), None)):
+    if wire.get("annotations") and (text := next((block for block in blocks if type(block) is Text), None)):
         text.citations = each(need(wire, "annotations", list, at), read_annotation, f"{below}annotations")
     if not reasoning.KEYS.isdisjoint(wire):
         blocks[:0] = reasoning.read(wire, holder, at)
@@ -54,7 +64,9 @@ def read_model_turn(wire: JsonObject, holder: Node, at: str = "") -> list[Conten
         call = within(wire.pop(LEGACY_CALL), lambda inner: read_function_call(inner, ""), below + LEGACY_CALL)
         hints(call, ME).forms.append(LEGACY_CALL)
         blocks.append(call)
-    return blocks + each(take_list(holder, wire, "tool_calls", ME, at), read_listed_call, f"{below}tool_calls")
+    if calls := take_list(holder, wire, "tool_calls", ME, at):
+        blocks += each(calls, read_listed_call, f"{below}tool_calls")
+    return blocks
 
 
 def read_annotation(wire: JsonObject) -> Citation:
@@ -81,29 +93,29 @@ def write_model_turn(blocks: list[ContentBlock], holder: Node | None, writer: Wr
     thoughts: list[Reasoning] = []
     offset = 0
     for block in blocks:
-        if isinstance(block, ToolUse):
+        if type(block) is ToolUse:
             if not writer.spelt(block, LEGACY_CALL):
                 wire.setdefault("tool_calls", []).append(write_call(block, writer))
             elif LEGACY_CALL in wire:
                 writer.lose(block, None, "the deprecated form has room for one call")
             else:
                 wire[LEGACY_CALL] = write_call(block, writer)
-        elif isinstance(block, Opaque) and block.call and writer.issued(block):
+        elif type(block) is Opaque and block.call and writer.issued(block):
             wire.setdefault("tool_calls", []).append(block.data)
-        elif isinstance(block, Reasoning) and not writer.spelt(block, PART):
+        elif (type(block) is Thinking or type(block) is RedactedThinking) and not writer.spelt(block, PART):
             thoughts.append(block)
-        elif isinstance(block, Refusal) and (writer.answering or writer.exact) and not writer.spelt(block, PART):
+        elif type(block) is Refusal and (writer.answering or writer.exact) and not writer.spelt(block, PART):
             wire["refusal"] = wire.get("refusal", "") + block.refusal
         elif (part := write_part(block, writer, from_model=True)) is not None:
             parts.append(part)
-            if isinstance(block, Text):
+            if type(block) is Text:
                 if block.citations and not (writer.answering or writer.exact):
                     writer.lose(block, "citations", "a request has no place for them")
                 elif block.citations and (annotations := write_annotations(block, offset, writer)):
                     wire.setdefault("annotations", []).extend(annotations)
                 offset += len(block.text)
     if parts and writer.answering and not writer.exact:
-        wire["content"] = "".join(part.get("text", "") for part in parts)
+        wire["content"] = "".join([part.get("text", "") for part in parts])
     elif parts:
         wire["content"] = shortest(parts, as_list=holder is not None and writer.spelt(holder, LIST))
     if thoughts:

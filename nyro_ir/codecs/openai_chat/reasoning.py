@@ -71,7 +71,7 @@ def write(blocks: list[Reasoning], wire: JsonObject, holder: Node | None, writer
 
 
 def needs_detail(block: Reasoning, writer: Writer) -> bool:
-    if isinstance(block, RedactedThinking) or block.signature or block.id:
+    if type(block) is RedactedThinking or block.signature or block.id:
         return True
     return writer.owns(block) and (bool(block.extra) or block.has_form(_TEXT) or block.has_form(_SUMMARY))
 
@@ -80,7 +80,7 @@ def write_detail(block: Reasoning, index: int, writer: Writer) -> JsonObject:
     opaque = carriers.for_client(block, ME)
     own_id = None if carriers.is_foreign(block, ME) else block.id
     wire: JsonObject
-    if isinstance(block, RedactedThinking):
+    if type(block) is RedactedThinking:
         wire = {"type": _ENCRYPTED, "data": opaque}
     elif writer.spelt(block, _SUMMARY):
         wire = {"type": _SUMMARY, "summary": block.thinking, "signature": opaque}
@@ -90,4 +90,4 @@ def write_detail(block: Reasoning, index: int, writer: Writer) -> JsonObject:
 
 
 def _text_of(blocks: list[ContentBlock] | list[Reasoning]) -> str:
-    return "".join(block.thinking for block in blocks if isinstance(block, Thinking))
+    return "".join(block.thinking for block in blocks if type(block) is Thinking)

@@ -99,8 +99,9 @@ def _read_message(wire: JsonObject) -> Message:
 def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
     request = original if writer.exact else with_effort(repair(original, writer, _LIMITS), original, writer)
     body = _ROWS.write({}, request, writer)
-    system = [Message("system", request.system)] if request.system else []
-    body["messages"] = [wire for message in system + request.messages for wire in _write_message(message, writer)]
+    body["messages"] = _write_message(Message("system", request.system), writer) if request.system else []
+    for message in request.messages:
+        body["messages"] += _write_message(message, writer)
     if not body["messages"] and not writer.exact:
         raise Untranslatable("openai-chat needs at least one message")
     if _LIMIT in body and writer.exact and (request.has_form(_OLD_LIMIT) or request.has_form(_BOTH_LIMITS)):
@@ -135,8 +136,12 @@ def _write_message(message: Message, writer: Writer) -> list[JsonObject]:
     else:
         if message.role in INSTRUCTION_ROLES:
             require_text_only(message.content, writer)
-        others: list[ContentBlock] = [block for block in message.content if not isinstance(block, ToolResult)]
-        written += [_write_result(block, as_list, writer) for block in message.content if isinstance(block, ToolResult)]
+        others: list[ContentBlock] = []
+        for block in message.content:
+            if type(block) is ToolResult:
+                written.append(_write_result(block, as_list, writer))
+            else:
+                others.append(block)
         content = _write_content(others, as_list, writer)
         if content is not None or (writer.exact and not written):
             written.append({"role": "user" if message.role == "tool" else message.role, "content": content})
@@ -161,5 +166,8 @@ def _write_result(result: ToolResult, as_list: bool, writer: Writer) -> JsonObje
 
 
 def _write_content(blocks: list[ContentBlock], as_list: bool, writer: Writer) -> str | list[JsonObject] | None:
-    parts = [part for block in blocks if (part := write_part(block, writer)) is not None]
+    parts = []
+    for block in blocks:
+        if (part := write_part(block, writer)) is not None:
+            parts.append(part)
     return shortest(parts, as_list=as_list) if parts else None

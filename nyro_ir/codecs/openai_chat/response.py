@@ -23,6 +23,7 @@ from nyro_ir.response import AiResponse, StopReason, Usage
 STOPS = StopWords(ME, has_refusals=True)
 ROWS = Rows(ME, table(ME).response)
 _USAGE = UsageRows(ME)
+_NO_ID = mint("chatcmpl", None, 0)
 _APART = "reasoning-apart"
 
 
@@ -84,7 +85,7 @@ def write(response: AiResponse, writer: Writer) -> JsonObject:
 def write_head(response: AiResponse, kind: str, writer: Writer) -> JsonObject:
     body: JsonObject = {"object": kind}
     if not writer.exact:
-        body = {"id": mint("chatcmpl", None, 0), **body, "created": 0, "model": ""}
+        body = {"id": _NO_ID, **body, "created": 0, "model": ""}
     ROWS.write(body, response, writer)
     if type(body.get("created")) is float and not writer.exact:
         body["created"] = int(body["created"])
@@ -118,4 +119,4 @@ def write_usage(usage: Usage, writer: Writer) -> JsonObject:
             "output_tokens": usage.output_tokens or 0,
             "cache_write_tokens": None,
         }
-    return writer.finish(_USAGE.write(usage, **counts), usage)
+    return writer.finish(_USAGE.write(usage, counts), usage)

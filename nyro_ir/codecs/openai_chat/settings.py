@@ -13,7 +13,7 @@ from nyro_ir.codecs.shared.openai_common import (
 from nyro_ir.codecs.shared.reading import constant, hints, keep, need, take_object
 from nyro_ir.codecs.shared.tool_repair import allowed_names
 from nyro_ir.codecs.shared.writer import Writer, present
-from nyro_ir.content import ToolKind
+from nyro_ir.content import TOOL_KINDS
 from nyro_ir.ext import OpenAIChatExt
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import CHAT as ME
@@ -25,7 +25,7 @@ def read_tool(wire: JsonObject) -> ToolSpec | None:
     if kind not in ("function", "custom"):
         return None
     inner = need(wire, kind, dict)
-    tool = ToolSpec(need(inner, "name", str, kind), kind=ToolKind(kind))
+    tool = ToolSpec(need(inner, "name", str, kind), kind=TOOL_KINDS[kind])
     constant(tool, wire, "type", kind, ME)
     read_function(tool, inner, kind)
     form = inner.get("format")
@@ -47,7 +47,8 @@ def write_tool(tool: ToolSpec, writer: Writer) -> JsonObject:
         inner["format"] = (
             {"type": "grammar", "grammar": grammar} if tool.format.get("type") == "grammar" else tool.format
         )
-    return marked({"type": str(tool.kind), str(tool.kind): present(inner)}, tool, writer)
+    kind = str(tool.kind)
+    return marked({"type": kind, kind: present(inner)}, tool, writer)
 
 
 def read_choice(body: JsonObject, request: AiRequest) -> None:
@@ -66,14 +67,14 @@ def read_choice(body: JsonObject, request: AiRequest) -> None:
         choice = request.tool_config.choice = ToolChoice(ToolChoiceMode.FORCED, inner.pop("name"))
         hints(choice, ME).forms.append(wire.pop("type"))
         keep(keep(choice, wire.pop(kind), ME, str(kind)), wire, ME)
-    elif isinstance(request.ext, OpenAIChatExt):
+    elif type(request.ext) is OpenAIChatExt:
         request.ext.tool_choice_ext = wire
 
 
 def write_choice(body: JsonObject, request: AiRequest, writer: Writer) -> None:
     choice = request.tool_config.choice
     if choice is None:
-        if isinstance(request.ext, OpenAIChatExt) and request.ext.tool_choice_ext is not None:
+        if type(request.ext) is OpenAIChatExt and request.ext.tool_choice_ext is not None:
             body["tool_choice"] = request.ext.tool_choice_ext
     elif choice.mode == ToolChoiceMode.FORCED:
         body["tool_choice"] = writer.finish(_naming(choice.name, kind_of(choice, request, writer)), choice)

@@ -1,5 +1,7 @@
 """Chat streams."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from nyro_ir import carriers
@@ -13,15 +15,27 @@ from nyro_ir.codecs.shared.reading import each, keep, take, within
 from nyro_ir.codecs.shared.stream_reader import StreamReader
 from nyro_ir.codecs.shared.stream_writer import StreamWriter
 from nyro_ir.codecs.shared.writer import present
-from nyro_ir.content import Opaque, Reasoning, RedactedThinking, Refusal, Text, Thinking, ToolKind, ToolUse
+from nyro_ir.content import (
+    CUSTOM,
+    FUNCTION,
+    Opaque,
+    Reasoning,
+    RedactedThinking,
+    Refusal,
+    Text,
+    Thinking,
+    ToolUse,
+)
 from nyro_ir.errors import AiError
 from nyro_ir.ext import VendorExtensions
 from nyro_ir.folding import Draft
-from nyro_ir.jsonio import JsonObject, copy
+from nyro_ir.jsonio import JsonObject, copy, dumps
 from nyro_ir.protocol import CHAT as ME
 from nyro_ir.renames import LEGACY_CALL, Renames
 from nyro_ir.response import AiResponse, StopReason
 from nyro_ir.sse import frame
+
+_PLAIN_CHUNK = b'data: %b,"choices":[{"index":%d,"delta":%b,"finish_reason":null}]}\n\n'
 
 
 class Reader(StreamReader):
@@ -36,21 +50,28 @@ class Reader(StreamReader):
         failure = payload.pop("error", None)
         if name == "error" and not failure:
             failure, payload = payload, {}
-        choices, counts = take(payload, "choices", list), take(payload, "usage", dict)
-        counts = counts or _usage_elsewhere(payload, choices or [])
+        choices = take(payload, "choices", list) or []
         # Padding, which differs in every chunk.
         payload.pop("obfuscation", None)
         payload.pop("object", None)
+        if failure is None and payload == self._rest and "x_groq" not in payload and self._extends_prose(choices):
+            return
+        counts = take(payload, "usage", dict) or _usage_elsewhere(payload, choices)
         if payload != self._rest:
             self._rest = dict(payload)
             head = AiResponse(vendor=VendorExtensions(ME))
             response.ROWS.read(payload, head)
             self.head(keep(head, present(payload), ME))
-        each(choices or [], self._choice, "choices")
+        each(choices, self._choice, "choices")
         if counts:
             self.usage(within(counts, response.read_usage, "usage"))
         if says_failure(failure):
             self.fail(mid_stream(errors.read(200, {"error": failure})))
+
+    def _extends_prose(self, choices: list[Any]) -> bool:
+        if len(choices) != 1 or type(wire := choices[0]) is not dict or type(number := wire.get("index")) is not int:
+            return False
+        return number in self._choices and self._choices[number].extends_prose(wire)
 
     def _choice(self, wire: JsonObject) -> None:
         number = take(wire, "index", int) or 0
@@ -96,59 +117,61 @@ class EventWriter(StreamWriter):
         super().__init__(renames, include_usage=include_usage)
         self._written: dict[int, _Written] = {}
         self._envelope: JsonObject | None = None
+        self._opening: bytes | None = None
+        """The envelope as JSON, without its closing brace."""
 
     def head_changed(self) -> None:
-        self._envelope = None
+        self._envelope = self._opening = None
 
     def start(self, draft: Draft) -> None:
         block, written = draft.block, self._choice(draft.choice)
-        if isinstance(block, Text):
+        if type(block) is Text:
             draft.position = written.characters
-        elif isinstance(block, RedactedThinking):
+        elif type(block) is RedactedThinking:
             self._detail(block, draft.choice)
-        elif isinstance(block, Opaque) and block.call and self.writer.issued(block):
+        elif type(block) is Opaque and block.call and self.writer.issued(block):
             self._send(draft.choice, {"tool_calls": [{**block.data, "index": written.calls}]})
             written.calls += 1
-        elif isinstance(block, ToolUse):
+        elif type(block) is ToolUse:
             draft.position = written.calls
             written.calls += 1
             call = write_call(block, self.writer)
-            if block.kind == ToolKind.FUNCTION:
+            if block.kind == FUNCTION:
                 call.get("function", call)["arguments"] = ""
             self._call(draft, call)
 
     def piece(self, draft: Draft, text: str) -> None:
         block = draft.block
-        if isinstance(block, Text):
+        if type(block) is Text:
             self._written[draft.choice].characters += len(text)
             self._send(draft.choice, {"content": text})
-        elif isinstance(block, Thinking):
+        elif type(block) is Thinking:
             key = "reasoning" if self.writer.spelt(block, "reasoning") else "reasoning_content"
             self._send(draft.choice, {key: text})
-        elif isinstance(block, Refusal):
+        elif type(block) is Refusal:
             self._send(draft.choice, {"refusal": text})
-        elif isinstance(block, ToolUse) and block.kind == ToolKind.CUSTOM:
+        elif type(block) is ToolUse and block.kind == CUSTOM:
             self._call(draft, {"custom": {"input": text}})
-        elif isinstance(block, ToolUse):
+        elif type(block) is ToolUse:
             legacy = self.writer.spelt(block, LEGACY_CALL)
             self._call(draft, {"arguments": text} if legacy else {"function": {"arguments": text}})
 
     def end(self, draft: Draft) -> None:
-        block = draft.built() if isinstance(draft.block, Text | Thinking) else None
+        block = draft.built() if type(draft.block) in (Text, Thinking) else None
         if (
-            isinstance(block, Thinking)
+            type(block) is Thinking
             and (block.signature or block.thinking)
             and reasoning.needs_detail(block, self.writer)
         ):
             self._detail(block, draft.choice)
-        elif isinstance(block, Text):
+        elif type(block) is Text:
             if annotations := write_annotations(block, draft.position or 0, self.writer):
                 self._choice(draft.choice).annotations += annotations
             if carrier := carriers.stand_in(block, ME):
                 self._detail(carrier, draft.choice)
 
     def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
-        if isinstance(delta, d.ExtraDelta):
+        if type(delta) is d.ExtraDelta:
             extra = dict(delta.extra)
             self._choice(delta.choice)
             self._send(delta.choice, extra.pop("message", {}), extra)
@@ -199,11 +222,14 @@ class EventWriter(StreamWriter):
         self._send(number, {reasoning.DETAILS: [detail]})
 
     def _send(self, number: int, delta: JsonObject, beside: JsonObject | None = None) -> None:
-        choice = {"index": number, "delta": delta, "finish_reason": None}
-        self._chunk([choice | beside if beside else choice])
+        if beside or self._opening is None:
+            self._chunk([{"index": number, "delta": delta, "finish_reason": None, **(beside or {})}])
+        else:
+            self.out.append(_PLAIN_CHUNK % (self._opening, number, dumps(delta)))
 
     def _chunk(self, choices: list[JsonObject], **fields: JsonObject) -> None:
         if self._envelope is None:
             envelope = response.write_head(self.head, "chat.completion.chunk", self.writer)
             self._envelope = self.writer.finish(envelope, replace(self.head, hints=None))
+            self._opening = None if "choices" in self._envelope else dumps(self._envelope)[:-1]
         self.out.append(frame({**self._envelope, "choices": choices, **fields}))

@@ -6,13 +6,26 @@ from nyro_ir.codecs.shared.openai_common import read_audio, read_file, read_link
 from nyro_ir.codecs.shared.parts import read_text
 from nyro_ir.codecs.shared.reading import default, each, hints, keep, need, take, take_list
 from nyro_ir.codecs.shared.writer import Writer, present
-from nyro_ir.content import Audio, Citation, ContentBlock, Document, File, Image, Opaque, Refusal, Source, Text
+from nyro_ir.content import (
+    MEDIA_TYPES,
+    Audio,
+    Citation,
+    ContentBlock,
+    File,
+    Image,
+    Media,
+    Opaque,
+    Refusal,
+    Source,
+    Text,
+)
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import RESPONSES as ME
 
 _TEXT_TYPES = ("input_text", "output_text", "text")
 _LINK = "url_citation"
 _AUDIO_URL = "audio_url"
+_PART_TYPES = MEDIA_TYPES | {Text, Refusal}
 
 
 def read_input_part(wire: JsonObject) -> ContentBlock:
@@ -31,7 +44,8 @@ def _read_part(wire: JsonObject, usual_text: str) -> ContentBlock:
         if kind != usual_text:
             hints(block, ME).forms.append(kind)
         if wire:
-            block.citations = each(take_list(block, wire, "annotations", ME), read_annotation, "annotations")
+            if annotations := take_list(block, wire, "annotations", ME):
+                block.citations = each(annotations, read_annotation, "annotations")
             default(block, wire, "logprobs", [], ME)
     elif kind == "refusal":
         block = Refusal(need(wire, kind, str))
@@ -73,13 +87,11 @@ def write_annotations(block: Text, writer: Writer) -> list[JsonObject]:
 
 
 def is_part(block: ContentBlock) -> bool:
-    return isinstance(block, Text | Refusal | Image | Audio | File | Document) or (
-        isinstance(block, Opaque) and block.part
-    )
+    return block.part if type(block) is Opaque else type(block) in _PART_TYPES
 
 
 def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False) -> JsonObject | None:
-    if isinstance(block, Image | Audio | File | Document):
+    if type(block) is not Text and isinstance(block, Media):
         if from_model and not writer.exact:
             writer.drop(block)
             return None
@@ -127,11 +139,11 @@ def _has_format_word(source: Source) -> bool:
 
 def _write_text(block: Text, writer: Writer, from_model: bool) -> JsonObject:
     kind = "output_text" if from_model else "input_text"
-    if block.hints is not None:
+    if block.hints is not None and writer.owns(block):
         kind = next((form for form in _TEXT_TYPES if writer.spelt(block, form)), kind)
     wire: JsonObject = {"type": kind, "text": block.text}
     if writer.answering and not writer.exact:
-        wire |= {"annotations": write_annotations(block, writer), "logprobs": []}
+        wire["annotations"], wire["logprobs"] = write_annotations(block, writer) if block.citations else [], []
     elif block.citations and writer.exact:
         wire["annotations"] = write_annotations(block, writer)
     elif block.citations:

@@ -10,7 +10,16 @@ from nyro_ir.codecs.openai_responses.items import RAW_REASONING, SUMMARY_JOINER,
 from nyro_ir.codecs.shared.failures import mid_stream
 from nyro_ir.codecs.shared.reading import each, hints, need, take, within, wrong_type
 from nyro_ir.codecs.shared.stream_reader import StreamReader
-from nyro_ir.content import Citation, ContentBlock, Reasoning, Refusal, Text, Thinking, ToolKind, ToolUse
+from nyro_ir.content import (
+    CUSTOM,
+    Citation,
+    ContentBlock,
+    Reasoning,
+    Refusal,
+    Text,
+    Thinking,
+    ToolUse,
+)
 from nyro_ir.errors import AiError, AiErrorKind
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.folding import Draft
@@ -24,6 +33,11 @@ _ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 _PROSE: dict[str, type[Text | Refusal]] = {"output_text": Text, "text": Text, "refusal": Refusal}
 _THOUGHTS = ("reasoning_summary_text", "reasoning_text")
 _ARGUMENTS = ("function_call_arguments", "custom_tool_call_input")
+_PIECE_EVENTS = {
+    f"{prefix}{subject}.delta": subject
+    for prefix in ("response.", "")
+    for subject in (*_PROSE, *_THOUGHTS, *_ARGUMENTS)
+}
 _TOOL_EVENTS = tuple(
     f"response.{tool}_" for tool in ("web_search", "file_search", "code_interpreter", "mcp", "image_generation")
 )
@@ -51,10 +65,11 @@ class Reader(StreamReader):
 
     def event(self, payload: JsonObject, name: str | None) -> None:
         kind = take(payload, "type", str) or name or ""
+        if kind in _PIECE_EVENTS:
+            self._more(self._index(_PIECE_EVENTS[kind], payload), take(payload, "delta", str) or "")
+            return
         subject, _, phase = kind.removeprefix("response.").rpartition(".")
-        if phase == "delta" and (subject in _PROSE or subject in _THOUGHTS or subject in _ARGUMENTS):
-            self._more(self._index(subject, payload), take(payload, "delta", str) or "")
-        elif phase == "done" and (subject in _PROSE or subject in _THOUGHTS or subject in _ARGUMENTS):
+        if phase == "done" and (subject in _PROSE or subject in _THOUGHTS or subject in _ARGUMENTS):
             whole = next(
                 (text for key in ("text", "refusal", "arguments", "input") if (text := take(payload, key, str))), ""
             )
@@ -125,7 +140,7 @@ class Reader(StreamReader):
             wire.pop("status", None)
             key = "arguments" if kind == "function_call" else "input"
             call = read_item(wire | {key: ""})
-            assert isinstance(call, ToolUse)
+            assert type(call) is ToolUse
             self._begin(item, 0, replace(call, input=None, arguments=None))
         elif kind not in ("message", "reasoning"):
             self._begin(item, 0, read_item(wire))
@@ -151,7 +166,7 @@ class Reader(StreamReader):
         block = within(part, read_output_part, "part")
         if done:
             self._end(item, key, self._in_message(item, key, block))
-        elif key not in item.indexes and isinstance(block, Text | Refusal):
+        elif key not in item.indexes and (type(block) is Text or type(block) is Refusal):
             self._begin(item, key, self._in_message(item, key, type(block)("")))
 
     def _index(self, subject: str, payload: JsonObject) -> int | None:
@@ -165,11 +180,9 @@ class Reader(StreamReader):
             return self._thought(self._item(payload, "reasoning"), subject, payload)
         else:
             item, key = self._item(payload, "message"), take(payload, "content_index", int) or 0
-            if key not in item.indexes or (
-                item.indexes[key] in self.blocks and type(self.blocks[item.indexes[key]]) is not _PROSE[subject]
-            ):
-                self._begin(item, key, self._in_message(item, key, _PROSE[subject]("")))
-            index = item.indexes[key]
+            index = item.indexes.get(key, -1)
+            if index < 0 or (index in self.blocks and type(self.blocks[index]) is not _PROSE[subject]):
+                index = self._begin(item, key, self._in_message(item, key, _PROSE[subject]("")))
         return index if index in self.blocks else None
 
     def _thought(self, item: _Item, subject: str, payload: JsonObject) -> int | None:
@@ -247,19 +260,19 @@ class Reader(StreamReader):
         if index not in self.blocks:
             return
         draft = self._drafts[index]
-        if isinstance(final, Reasoning) and isinstance(draft.block, Thinking):
-            self._catch_up(index, final.thinking if isinstance(final, Thinking) else "")
+        if isinstance(final, Reasoning) and type(draft.block) is Thinking:
+            self._catch_up(index, final.thinking if type(final) is Thinking else "")
             if signature := opaque_value(final):
                 draft.sign(delta := d.SignatureDelta(index, signature, ME))
                 self.out.append(delta)
-        elif isinstance(final, Text) and isinstance(draft.block, Text):
+        elif type(final) is Text and type(draft.block) is Text:
             self._catch_up(index, final.text)
             for citation in final.citations[len(draft.citations) :]:
                 self._cite(index, citation)
-        elif isinstance(final, Refusal) and isinstance(draft.block, Refusal):
+        elif type(final) is Refusal and type(draft.block) is Refusal:
             self._catch_up(index, final.refusal)
-        elif isinstance(final, ToolUse) and isinstance(draft.block, ToolUse):
-            self._catch_up(index, final.input if final.kind is ToolKind.CUSTOM else final.arguments_text())
+        elif type(final) is ToolUse and type(draft.block) is ToolUse:
+            self._catch_up(index, final.input if final.kind is CUSTOM else final.arguments_text())
         elif type(final) is type(draft.block):
             self.close(index, final)
             return

@@ -6,6 +6,8 @@ from nyro_ir.codecs.shared.parts import LIST, keep_pieces, read_content, shortes
 from nyro_ir.codecs.shared.reading import blank, default, hints, keep, need, omitted, take, take_any, take_text
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import (
+    CUSTOM,
+    FUNCTION,
     CodeExecutionResult,
     ContentBlock,
     ExecutableCode,
@@ -25,7 +27,7 @@ from nyro_ir.protocol import RESPONSES as ME
 SUMMARY_JOINER = "\n\n"
 RAW_REASONING = "content"
 """The hint for reasoning whose text stood in `content` rather than in `summary`."""
-_CALLS = {"function_call": ToolKind.FUNCTION, "custom_tool_call": ToolKind.CUSTOM}
+_CALLS = {"function_call": FUNCTION, "custom_tool_call": CUSTOM}
 _OUTPUTS = {f"{name}_output": kind for name, kind in _CALLS.items()}
 _CODE = "code_interpreter_call"
 _ODD_USES = ("mcp_list_tools", "mcp_approval_request")
@@ -64,7 +66,7 @@ def read_item(wire: JsonObject) -> ContentBlock:
 def _read_call(wire: JsonObject, kind: ToolKind) -> ToolUse:
     call = ToolUse("", need(wire, "name", str), kind=kind, namespace=take(wire, "namespace", str))
     call.id = take_text(call, wire, "call_id", ME)
-    if kind is ToolKind.CUSTOM:
+    if kind is CUSTOM:
         call.input = take_text(call, wire, "input", ME)
     else:
         call.arguments = take_text(call, wire, "arguments", ME)
@@ -121,14 +123,14 @@ def write_item(block: ContentBlock, item_id: str | None, writer: Writer) -> Json
         case ToolResult():
             parts = [part for inner in block.content if (part := write_part(inner, writer)) is not None]
             output = shortest(parts, as_list=writer.spelt(block, LIST)) if parts or writer.exact else ""
-            kind = "custom_tool_call_output" if block.kind == ToolKind.CUSTOM else "function_call_output"
+            kind = "custom_tool_call_output" if block.kind == CUSTOM else "function_call_output"
             wire = {"type": kind, "call_id": block.tool_use_id, "output": output}
         case Thinking() | RedactedThinking():
             wire = _write_reasoning(block, item_id, writer)
             return spread_pieces(wire.get("content") or wire["summary"], writer.finish(wire, block))
         case ExecutableCode() if writer.issued(block):
             outputs = [
-                output.data if isinstance(output, Opaque) else {"type": "logs", "logs": getattr(output, "stdout", "")}
+                output.data if type(output) is Opaque else {"type": "logs", "logs": getattr(output, "stdout", "")}
                 for output in block.outputs
             ]
             wire = present({"type": _CODE, "id": block.id, "code": block.code, "outputs": outputs or None})
@@ -148,7 +150,7 @@ def write_item(block: ContentBlock, item_id: str | None, writer: Writer) -> Json
 
 
 def _write_call(call: ToolUse, writer: Writer) -> JsonObject:
-    if call.kind == ToolKind.CUSTOM:
+    if call.kind == CUSTOM:
         wire = {"type": "custom_tool_call", "call_id": call.id, "name": call.name, "input": call.input or ""}
     else:
         arguments = call.arguments_text() or ("" if writer.exact else "{}")
@@ -159,7 +161,7 @@ def _write_call(call: ToolUse, writer: Writer) -> JsonObject:
 def _write_reasoning(block: Reasoning, item_id: str | None, writer: Writer) -> JsonObject:
     own_id = None if carriers.is_foreign(block, ME) else block.id
     wire = present({"type": "reasoning", "id": own_id if item_id is None else own_id or f"rs_{item_id}"})
-    texts = writer.pieces(block, block.thinking, SUMMARY_JOINER) if isinstance(block, Thinking) else []
+    texts = writer.pieces(block, block.thinking, SUMMARY_JOINER) if type(block) is Thinking else []
     if texts and writer.spelt(block, RAW_REASONING):
         wire |= {"summary": [], "content": [{"type": "reasoning_text", "text": text} for text in texts]}
     else:

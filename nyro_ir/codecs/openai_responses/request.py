@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from itertools import groupby
 
 from nyro_ir.carriers import opaque_value
 from nyro_ir.codecs.openai_responses.content import is_part, read_input_part, read_output_part, write_part
@@ -16,7 +15,7 @@ from nyro_ir.codecs.shared.reading import default, each, hints, keep, need, take
 from nyro_ir.codecs.shared.repair import repair
 from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import ContentBlock, Reasoning, Text, ToolResult
+from nyro_ir.content import ContentBlock, Reasoning, RedactedThinking, Text, Thinking, ToolResult
 from nyro_ir.exceptions import DecodeError, Untranslatable
 from nyro_ir.ext import OpenAIResponsesExt, VendorExtensions
 from nyro_ir.homing import table
@@ -61,7 +60,7 @@ def _read_input(wire: JsonObject) -> Message:
         if wire.get("type") is None and "id" not in wire:
             raise DecodeError("an item needs a type or a role", "/type")
         block = read_item(wire)
-        return Message("tool" if isinstance(block, ToolResult) else "assistant", [block])
+        return Message("tool" if type(block) is ToolResult else "assistant", [block])
     message = Message(need(wire, "role", str))
     read_part = read_output_part if message.role == "assistant" else read_input_part
     message.content = read_content(wire, "content", message, read_part, ME)
@@ -79,7 +78,9 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
         body["instructions"] = request.system[0].text
     elif request.system:
         messages = [Message("system", request.system), *messages]
-    items = [item for message in messages for item in _write_message(message, writer)]
+    items: list[JsonObject] = []
+    for message in messages:
+        items += _write_message(message, writer)
     if (
         writer.spelt(request, _STRING_INPUT)
         and len(items) == 1
@@ -103,7 +104,12 @@ def _detached(messages: list[Message], body: JsonObject, writer: Writer) -> list
 
     So the items are sent as never stored where they are encrypted, and otherwise without their ids.
     """
-    named = [block for message in messages for block in message.content if isinstance(block, Reasoning) and block.id]
+    named = [
+        block
+        for message in messages
+        for block in message.content
+        if (type(block) is Thinking or type(block) is RedactedThinking) and block.id
+    ]
     if not named or (all(map(opaque_value, named)) and body.setdefault("store", False) is False):
         return messages
 
@@ -124,22 +130,34 @@ def _write_message(message: Message, writer: Writer) -> list[JsonObject]:
         # An answer's content, put back as the next turn's history.
         return write_output(blocks, None, writer)
     items: list[JsonObject] = []
-    for in_message, group in groupby(blocks, is_part) if blocks else [(True, iter(blocks))]:
-        if not in_message:
-            items += [item for block in group if (item := write_item(block, None, writer)) is not None]
+    run: list[JsonObject] | None = None if blocks else []
+    for block in blocks:
+        if is_part(block):
+            run = run or []
+            if part := write_part(block, writer, from_model=role == "assistant"):
+                run.append(part)
             continue
-        parts = [part for block in group if (part := write_part(block, writer, from_model=role == "assistant"))]
-        # A list of output parts is valid only in a message that has the API's own id.
-        contents = [[part] for part in parts] if role == "assistant" and not writer.exact else [parts]
-        for content in contents if parts or writer.exact else ():
-            wire = {"role": role, "content": shortest(content, as_list=writer.spelt(message, LIST))}
-            items.append(writer.finish(wire, message))
+        if run is not None:
+            _add_parts(items, run, message, writer)
+            run = None
+        if (item := write_item(block, None, writer)) is not None:
+            items.append(item)
+    if run is not None:
+        _add_parts(items, run, message, writer)
     return items
+
+
+def _add_parts(items: list[JsonObject], parts: list[JsonObject], message: Message, writer: Writer) -> None:
+    # A list of output parts is valid only in a message that has the API's own id.
+    contents = [[part] for part in parts] if message.role == "assistant" and not writer.exact else [parts]
+    for content in contents if parts or writer.exact else ():
+        wire = {"role": message.role, "content": shortest(content, as_list=writer.spelt(message, LIST))}
+        items.append(writer.finish(wire, message))
 
 
 def _without_trailing_reasoning(blocks: list[ContentBlock], writer: Writer) -> list[ContentBlock]:
     end = len(blocks)
-    while end and isinstance(blocks[end - 1], Reasoning):
+    while end and type(blocks[end - 1]) in (Thinking, RedactedThinking):
         end -= 1
         writer.lose(blocks[end], None, "the API refuses reasoning without the item that followed it")
     return blocks[:end]

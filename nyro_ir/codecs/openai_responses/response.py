@@ -24,11 +24,10 @@ from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import ContentBlock, Text
 from nyro_ir.errors import AiError, AiErrorKind
-from nyro_ir.ext import VendorExtensions
 from nyro_ir.homing import table
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import RESPONSES as ME
-from nyro_ir.response import AiResponse, StopReason, Usage
+from nyro_ir.response import OTHER, AiResponse, Usage
 
 ITEM = "item"
 """The key under which a message's first block keeps what the message item itself held."""
@@ -40,26 +39,34 @@ _ROWS = Rows(ME, table(ME).response)
 _USAGE = UsageRows(ME)
 _UNFINISHED = ("queued", "in_progress")
 _STATUSES = (*_UNFINISHED, "completed", "incomplete", "failed", "cancelled")
-_ECHOED: JsonObject = {"instructions": None, "metadata": None, "temperature": None, "top_p": None}
-"""With the defaults of the tool settings: what the SDKs require a response to repeat from its request."""
+_TRANSLATED: JsonObject = {
+    "id": mint("resp", None, 0),
+    "object": "response",
+    "created_at": 0,
+    "model": "",
+    **dict.fromkeys(("error", "incomplete_details", "instructions", "metadata", "temperature", "top_p")),
+    "parallel_tool_calls": True,
+    "tool_choice": "auto",
+}
+"""With `tools`: what the SDKs require of a response, which includes settings that it repeats from its request."""
 
 
 def read(body: JsonObject) -> AiResponse:
     response = AiResponse()
-    items = each(need_list(response, body, "output", ME), read_output, "output")
-    response.content = [block for item in items for block in item]
-    if body.get(_JOINED) == _joined(response):
+    for blocks in each(need_list(response, body, "output", ME), read_output, "output"):
+        response.content += blocks
+    if _JOINED in body and body[_JOINED] == _joined(response):
         del body[_JOINED]
         hints(response, ME).forms.append(_JOINED)
     return read_head(body, response)
 
 
 def _joined(response: AiResponse) -> str:
-    return "".join(block.text for block in response.content if isinstance(block, Text))
+    return "".join(block.text for block in response.content if type(block) is Text)
 
 
 def read_head(body: JsonObject, response: AiResponse) -> AiResponse:
-    response.vendor = VendorExtensions(ME)
+    response.vendor.protocol = ME
     word = body.pop("status") if body.get("status") in _STATUSES else None
     details = body.get("incomplete_details")
     if word == "incomplete" and type(details) is dict and details.get("reason") not in (None, "", *_STATUSES):
@@ -113,7 +120,7 @@ def write(response: AiResponse, writer: Writer) -> JsonObject:
 def status_word(response: AiResponse, writer: Writer) -> str | None:
     if writer.exact and response.stop_reason is None:
         return response.raw_stop_reason
-    if response.stop_reason == StopReason.OTHER and not writer.exact:
+    if response.stop_reason == OTHER and not writer.exact:
         writer.lose(response, "stop_reason", f"openai-responses has no word for {response.raw_stop_reason!r}")
         return "incomplete"
     return STOPS.write(response, writer)
@@ -121,17 +128,7 @@ def status_word(response: AiResponse, writer: Writer) -> str | None:
 
 def write_head(response: AiResponse, word: str | None, output: list[JsonObject], writer: Writer) -> JsonObject:
     """`word` is the status, or the reason for an incomplete one."""
-    body: JsonObject = {"object": "response"}
-    if not writer.exact:
-        body = {
-            "id": mint("resp", None, 0),
-            **body,
-            "created_at": 0,
-            "model": "",
-            "error": None,
-            "incomplete_details": None,
-        }
-        body |= _ECHOED | {"parallel_tool_calls": True, "tool_choice": "auto", "tools": []}
+    body: JsonObject = {"object": "response"} if writer.exact else {**_TRANSLATED, "tools": []}
     _ROWS.write(body, response, writer)
     if word in _STATUSES:
         body["status"] = word
@@ -191,6 +188,7 @@ def _write_usage(usage: Usage, writer: Writer) -> JsonObject:
     if not writer.exact:
         if usage.total_tokens is None:
             return {}
-        required = ("input_tokens", "output_tokens", "cache_read_tokens", "reasoning_tokens")
-        counts |= {name: getattr(usage, name) or 0 for name in required} | {"cache_write_tokens": None}
-    return writer.finish(_USAGE.write(usage, **counts), usage)
+        for name in ("input_tokens", "output_tokens", "cache_read_tokens", "reasoning_tokens"):
+            counts[name] = getattr(usage, name) or 0
+        counts["cache_write_tokens"] = None
+    return writer.finish(_USAGE.write(usage, counts), usage)

@@ -15,7 +15,7 @@ from nyro_ir.codecs.shared.reading import hints, keep, need, take, take_list, ta
 from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.tool_repair import allowed_names
 from nyro_ir.codecs.shared.writer import Writer, present
-from nyro_ir.content import ToolKind
+from nyro_ir.content import CUSTOM, TOOL_KINDS
 from nyro_ir.ext import OpenAIChatExt, OpenAIResponsesExt
 from nyro_ir.homing import table
 from nyro_ir.jsonio import JsonObject
@@ -43,9 +43,9 @@ def read_settings(body: JsonObject, request: AiRequest) -> None:
 def _read_tool(wire: JsonObject) -> ToolSpec | None:
     if wire.get("type") not in _KINDS:
         return None
-    tool = ToolSpec(need(wire, "name", str), kind=ToolKind(wire.pop("type")))
+    tool = ToolSpec(need(wire, "name", str), kind=TOOL_KINDS[wire.pop("type")])
     read_function(tool, wire)
-    if tool.kind is ToolKind.CUSTOM:
+    if tool.kind is CUSTOM:
         tool.format = take(wire, "format", dict)
     return keep(tool, wire, ME)
 
@@ -58,7 +58,7 @@ def _read_choice(body: JsonObject, request: AiRequest) -> None:
         choice = request.tool_config.choice = ToolChoice(ToolChoiceMode.FORCED, wire.pop("name"))
         hints(choice, ME).forms.append(wire.pop("type"))
         keep(choice, wire, ME)
-    elif isinstance(request.ext, OpenAIResponsesExt):
+    elif type(request.ext) is OpenAIResponsesExt:
         request.ext.tool_choice_ext = wire
 
 
@@ -81,7 +81,7 @@ def write_settings(body: JsonObject, request: AiRequest, writer: Writer) -> None
         details = write_schema_format(form, writer) if form.type == "json_schema" else {}
         text["format"] = writer.finish({"type": form.type, **details}, form)
     ext = sibling_ext(request, writer)
-    if isinstance(ext, OpenAIChatExt):
+    if type(ext) is OpenAIChatExt:
         text |= present({"verbosity": ext.verbosity})
         body |= present({"prompt_cache_retention": ext.prompt_cache_retention, "top_logprobs": ext.top_logprobs})
         if ext.logprobs:
@@ -92,7 +92,7 @@ def write_settings(body: JsonObject, request: AiRequest, writer: Writer) -> None
 
 def _write_tool(tool: ToolSpec, writer: Writer) -> JsonObject:
     wire = present({"type": str(tool.kind), "name": tool.name, "description": tool.description, "format": tool.format})
-    if writer.exact or tool.kind == ToolKind.CUSTOM:
+    if writer.exact or tool.kind == CUSTOM:
         wire |= present({"parameters": tool.parameters, "strict": tool.strict})
     else:
         # Left out, `strict` would be on.
@@ -104,7 +104,7 @@ def _write_tool(tool: ToolSpec, writer: Writer) -> JsonObject:
 def _write_choice(request: AiRequest, writer: Writer) -> object:
     choice = request.tool_config.choice
     if choice is None:
-        return request.ext.tool_choice_ext if isinstance(request.ext, OpenAIResponsesExt) else None
+        return request.ext.tool_choice_ext if type(request.ext) is OpenAIResponsesExt else None
     if choice.mode == ToolChoiceMode.FORCED:
         return writer.finish({"type": kind_of(choice, request, writer), "name": choice.name}, choice)
     if names := allowed_names(request, writer):

@@ -14,7 +14,7 @@ from nyro_ir.codecs.shared.answers import with_carrier
 from nyro_ir.codecs.shared.ids import digest
 from nyro_ir.codecs.shared.stream_writer import StreamWriter
 from nyro_ir.codecs.shared.writer import present
-from nyro_ir.content import ContentBlock, Refusal, ServerToolUse, Text, Thinking, ToolKind, ToolUse
+from nyro_ir.content import CUSTOM, ContentBlock, Refusal, ServerToolUse, Text, Thinking, ToolUse
 from nyro_ir.errors import AiError, AiErrorKind
 from nyro_ir.folding import Draft
 from nyro_ir.jsonio import JsonObject
@@ -36,6 +36,7 @@ class EventWriter(StreamWriter):
         super().__init__(renames, include_usage=include_usage)
         self._sequence = 0
         self._output: list[JsonObject] = []
+        self._positions: dict[str | None, int] = {}
         self._message: JsonObject | None = None
         """A message stays open after a part, since another may follow."""
         self._thoughts: list[list[str]] = []
@@ -48,34 +49,34 @@ class EventWriter(StreamWriter):
 
     def start(self, draft: Draft) -> None:
         block = draft.block
-        if isinstance(block, ToolUse):
+        if type(block) is ToolUse:
             for carrier in with_carrier(block, self.writer)[:-1]:
                 self._whole(carrier)
-            empty = {"input": ""} if block.kind == ToolKind.CUSTOM else {"arguments": ""}
+            empty = {"input": ""} if block.kind == CUSTOM else {"arguments": ""}
             self._add_item(
                 draft, (write_item(block, self._new_id(), self.writer) or {}) | empty | {"status": "in_progress"}
             )
-        elif not is_part(block) and not isinstance(block, Thinking):
+        elif not is_part(block) and type(block) is not Thinking:
             item = write_item(block, self._new_id(), self.writer)
             # The API may give its own tool another call id when the item is done, which the SDKs refuse.
-            if item is not None and not (isinstance(block, ServerToolUse) and "call_id" in item):
+            if item is not None and not (type(block) is ServerToolUse and "call_id" in item):
                 self._add_item(draft, item)
         elif self.writer.exact and is_part(block):
             self._open_part(draft)
 
     def piece(self, draft: Draft, text: str) -> None:
         block = draft.block
-        if isinstance(block, Text | Refusal):
+        if type(block) is Text or type(block) is Refusal:
             if draft.position is None:
                 self._open_part(draft)
-            if isinstance(block, Text):
+            if type(block) is Text:
                 self._about("output_text.delta", content_index=draft.position, delta=text, logprobs=[])
             else:
                 self._about("refusal.delta", content_index=draft.position, delta=text)
-        elif isinstance(block, Thinking):
+        elif type(block) is Thinking:
             self._think(draft, text)
-        elif isinstance(block, ToolUse):
-            subject = "custom_tool_call_input" if block.kind == ToolKind.CUSTOM else "function_call_arguments"
+        elif type(block) is ToolUse:
+            subject = "custom_tool_call_input" if block.kind == CUSTOM else "function_call_arguments"
             self._about(f"{subject}.delta", delta=text)
 
     def end(self, draft: Draft) -> None:
@@ -85,36 +86,35 @@ class EventWriter(StreamWriter):
             if carrier := carriers.stand_in(block, ME):
                 self._whole(carrier)
             return
-        if isinstance(block, Thinking) and draft.position is None:
+        if type(block) is Thinking and draft.position is None:
             if block.signature or self.writer.exact:
                 self._whole(block)
             return
-        if isinstance(block, Thinking):
+        if type(block) is Thinking:
             sizes = [sum(map(len, pieces)) for pieces in self._thoughts]
             block = replace(block, hints=replace(block.hints or Hints(), sizes=sizes))
-        elif isinstance(block, ServerToolUse):
+        elif type(block) is ServerToolUse:
             self._add_late(draft, block)
         if draft.position is None or (item := write_item(block, self._new_id(), self.writer)) is None:
             return
         if "id" in self._output[-1]:
             item = item | {"id": self._output[-1]["id"]}
-        if isinstance(block, Thinking):
+        if type(block) is Thinking:
             self._close_thought(block)
-        elif isinstance(block, ToolUse) and block.kind == ToolKind.CUSTOM:
+        elif type(block) is ToolUse and block.kind == CUSTOM:
             self._about("custom_tool_call_input.done", input=item.get("input") or "")
-        elif isinstance(block, ToolUse):
+        elif type(block) is ToolUse:
             self._about("function_call_arguments.done", name=block.name, arguments=item.get("arguments") or "")
         self._item_done(item)
 
     def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
-        if isinstance(delta, d.ServerToolEvent):
-            if draft is not None and isinstance(draft.block, ServerToolUse):
+        if type(delta) is d.ServerToolEvent:
+            if draft is not None and type(draft.block) is ServerToolUse:
                 self._add_late(draft, draft.block)
-            named = (number for number, item in enumerate(self._output) if item.get("id") == delta.item_id)
-            position = len(self._output) - 1 if draft is not None else next(named, None)
+            position = len(self._output) - 1 if draft is not None else self._positions.get(delta.item_id)
             place = present({"output_index": position, "item_id": delta.item_id})
             self._emit({"type": delta.event_type, **place, **delta.payload})
-        elif isinstance(delta, d.ForeignEvent) and delta.event_type != NEXT_SUMMARY:
+        elif type(delta) is d.ForeignEvent and delta.event_type != NEXT_SUMMARY:
             self._emit({"type": delta.event_type, **delta.payload})
         elif draft is not None and draft.position is not None:
             self._close_thought(draft.block)
@@ -148,21 +148,21 @@ class EventWriter(StreamWriter):
         draft.position = None
         if self._message is not None and part is not None:
             draft.position = len(self._message["content"])
-            empty = {"annotations": [], **part} if isinstance(draft.block, Text) else part
+            empty = {"annotations": [], **part} if type(draft.block) is Text else part
             self._about("content_part.added", content_index=draft.position, part=empty)
 
     def _close_part(self, draft: Draft, block: ContentBlock) -> None:
         _, part = response.write_message_part(block, None, self.writer)
         if draft.position is None or part is None or self._message is None:
             return
-        if isinstance(block, Text):
+        if type(block) is Text:
             for number, annotation in enumerate(part.setdefault("annotations", [])):
                 place = {"content_index": draft.position, "annotation_index": number}
                 self._about("output_text.annotation.added", **place, annotation=annotation)
             self._about(
                 "output_text.done", content_index=draft.position, text=block.text, logprobs=part.get("logprobs") or []
             )
-        elif isinstance(block, Refusal):
+        elif type(block) is Refusal:
             self._about("refusal.done", content_index=draft.position, refusal=block.refusal)
         self._about("content_part.done", content_index=draft.position, part=part)
         self._message["content"].append(part)
@@ -223,18 +223,25 @@ class EventWriter(StreamWriter):
         self._close_message()
         draft.position = len(self._output)
         self._output.append(item)
+        self._note_position(item)
         self._send("response.output_item.added", output_index=draft.position, item=item)
 
     def _item_done(self, item: JsonObject) -> None:
         self._output[-1] = item
+        self._note_position(item)
         self._send("response.output_item.done", output_index=len(self._output) - 1, item=item)
+
+    def _note_position(self, item: JsonObject) -> None:
+        if type(item_id := item.get("id")) is str or item_id is None:
+            self._positions.setdefault(item_id, len(self._output) - 1)
 
     def _new_id(self) -> str:
         return f"{digest(self.head.id or '')}n{len(self._output)}"
 
     def _about(self, kind: str, **fields: Any) -> None:
         """An event about the open item."""
-        self._send(f"response.{kind}", item_id=self._output[-1].get("id"), output_index=len(self._output) - 1, **fields)
+        item_id, position = self._output[-1].get("id"), len(self._output) - 1
+        self._emit({"type": f"response.{kind}", "item_id": item_id, "output_index": position, **fields})
 
     def _send(self, kind: str, **fields: Any) -> None:
         self._emit({"type": kind, **fields})

@@ -3,7 +3,7 @@
 from nyro_ir import carriers
 from nyro_ir.codecs.shared.ids import mint
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import Citation, ContentBlock, Span, Text, Thinking, ToolKind, ToolUse
+from nyro_ir.content import CUSTOM, Citation, ContentBlock, Span, Text, Thinking, ToolUse
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import CHAT, GEMINI, OPENAI
 from nyro_ir.renames import CUSTOM_INPUT
@@ -30,10 +30,11 @@ def for_client(response: AiResponse, writer: Writer) -> list[ContentBlock]:
     """The content with the client's own tools, and with carriers for the signatures that have no slot."""
     if writer.exact and not writer.renames:
         return response.content
-    ids = CallIds(writer, response.id)
+    ids = None
     blocks: list[ContentBlock] = []
     for block in response.content:
-        if isinstance(block, ToolUse):
+        if type(block) is ToolUse:
+            ids = ids or CallIds(writer, response.id)
             block = ids.distinct(block)
             block = writer.derive(writer.renames.restore(block), block) if writer.renames else block
         blocks += with_carrier(block, writer)
@@ -43,26 +44,26 @@ def for_client(response: AiResponse, writer: Writer) -> list[ContentBlock]:
 def with_carrier(block: ContentBlock, writer: Writer) -> list[ContentBlock]:
     if writer.exact:
         return [block]
-    if isinstance(block, Thinking) and not block.thinking and not block.signature:
+    if type(block) is Thinking and not block.thinking and not block.signature:
         writer.lose(block, None, "it holds no reasoning")
         return []
-    visible = [] if isinstance(block, Text) and not block.text else [block]
-    if block.signature is None or isinstance(block, Thinking) or has_signature_slot(block, writer):
+    visible = [] if type(block) is Text and not block.text else [block]
+    if block.signature is None or type(block) is Thinking or has_signature_slot(block, writer):
         return visible if block.signature is None else [block]
     carrier = carriers.stand_in(block, writer.target)
     if carrier is None:
         writer.lose(block, "signature", f"{writer.target} has no place for it")
         return visible
-    return [*visible, carrier] if isinstance(block, Text) else [carrier, block]
+    return [*visible, carrier] if type(block) is Text else [carrier, block]
 
 
 def has_signature_slot(block: ContentBlock, writer: Writer) -> bool:
-    return writer.target == GEMINI or (writer.target == CHAT and isinstance(block, ToolUse))
+    return writer.target == GEMINI or (writer.target == CHAT and type(block) is ToolUse)
 
 
 def object_input(call: ToolUse, writer: Writer) -> JsonObject | None:
     """A call's input for a protocol that takes only an object. None, and a loss, if it is not one."""
-    if call.kind == ToolKind.CUSTOM and writer.target not in OPENAI:
+    if call.kind == CUSTOM and writer.target not in OPENAI:
         return {CUSTOM_INPUT: call.input}
     if isinstance(call.input, dict):
         return call.input

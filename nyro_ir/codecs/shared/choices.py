@@ -40,7 +40,7 @@ def write_choices(
         and (response.error or not response.stop_reason)
     ):
         return []
-    return [
-        writer.finish({"index": index, **write(answer, writer)}, answer.choice)
-        for index, answer in enumerate([response, *response.alternatives])
-    ]
+    choices = [writer.finish({"index": 0, **write(response, writer)}, response.choice)]
+    for answer in response.alternatives:
+        choices.append(writer.finish({"index": len(choices), **write(answer, writer)}, answer.choice))
+    return choices

@@ -14,6 +14,8 @@ T = TypeVar("T")
 
 def read_tools(items: list[Any], request: AiRequest, read: Callable[[JsonObject], ToolSpec | None]) -> None:
     """`read` gives None, and leaves the object alone, for a tool of the vendor's."""
+    if not items:
+        return
     for item, tool in zip(items, each(items, read, "tools"), strict=True):
         if tool is None:
             hosted_tools(request.ext).append(HostedTool(item, len(request.tools)))
@@ -31,4 +33,9 @@ def interleave(own: list[T], request: AiRequest, writer: Writer, hosted: Callabl
 def write_tools(
     request: AiRequest, writer: Writer, write: Callable[[ToolSpec, Writer], JsonObject]
 ) -> list[JsonObject]:
-    return interleave([write(tool, writer) for tool in request.tools], request, writer, lambda tool: tool.spec)
+    own = [write(tool, writer) for tool in request.tools] if request.tools else []
+    return interleave(own, request, writer, _spec_of)
+
+
+def _spec_of(tool: HostedTool) -> JsonObject:
+    return tool.spec

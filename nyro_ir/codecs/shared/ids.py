@@ -8,7 +8,7 @@ _ILLEGAL = re.compile(r"[^a-zA-Z0-9_-]")
 
 
 def digest(text: str) -> str:
-    return f"{crc32(text.encode('utf-8', 'surrogatepass')):08x}"
+    return crc32(text.encode("utf-8", "surrogatepass")).to_bytes(4).hex()
 
 
 def mint(prefix: str, seed: str | None, number: int) -> str:

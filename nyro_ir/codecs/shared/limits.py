@@ -1,12 +1,13 @@
 """What a target's API refuses beyond the shape of its JSON."""
 
 import re
-from typing import NamedTuple
+
+import msgspec
 
 WORD = r"[a-zA-Z0-9_-]"
 
 
-class Limits(NamedTuple):
+class Limits(msgspec.Struct, frozen=True):
     tool_name: re.Pattern[str]
     call_id: re.Pattern[str]
     max_temperature: int

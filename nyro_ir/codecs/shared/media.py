@@ -54,11 +54,11 @@ def fit(block: Media, writer: Writer) -> Media | Text:
         return block
     source = _portable(block, writer)
     kind = (source.media_type or "").partition(";")[0].lower()
-    name = block.filename if isinstance(block, File) else block.title if isinstance(block, Document) else None
+    name = block.filename if type(block) is File else block.title if type(block) is Document else None
     made: Media | Text | None
-    if isinstance(block, Image) or kind.startswith("image/"):
+    if type(block) is Image or kind.startswith("image/"):
         made = _image(block, source, kind, target)
-    elif isinstance(block, Audio) or kind.startswith("audio/"):
+    elif type(block) is Audio or kind.startswith("audio/"):
         takes = target == GEMINI or (target == CHAT and source.data is not None and kind in AUDIO_FORMATS)
         made = Audio(source) if takes else None
     else:
@@ -66,11 +66,11 @@ def fit(block: Media, writer: Writer) -> Media | Text:
     if made is None:
         where = "by URL" if source.url else "by file id" if source.file_id else "inline"
         raise Untranslatable(f"{target} cannot take {kind or type(block).__name__.lower()} {where}")
-    if isinstance(made, Image) and made.detail not in _DETAILS:
+    if type(made) is Image and made.detail not in _DETAILS:
         made.detail = None
         writer.lose(block, "detail", f"{target} has no such level of detail")
     if name and not isinstance(made, File | Document):
-        writer.lose(block, "filename" if isinstance(block, File) else "title", f"{target} has no place for it")
+        writer.lose(block, "filename" if type(block) is File else "title", f"{target} has no place for it")
     made.cache_control, made.signature, made.issuer = block.cache_control, block.signature, block.issuer
     if type(made) is type(block):
         made.extra, made.hints, made.origin = block.extra, block.hints, block.origin
@@ -82,11 +82,11 @@ def _image(block: Media, source: Source, kind: str, target: Protocol) -> Image |
         return None
     if target != GEMINI and source.data is not None and kind not in _WEB_IMAGES:
         return None
-    return Image(source, block.detail if isinstance(block, Image) else None)
+    return Image(source, block.detail if type(block) is Image else None)
 
 
 def _file(block: Media, source: Source, kind: str, name: str | None, target: Protocol) -> Media | Text | None:
-    detail = block.detail if isinstance(block, File) else None
+    detail = block.detail if type(block) is File else None
     if target in (GEMINI, RESPONSES):
         if source.text is not None:
             data = b2a_base64(source.text.encode("utf-8", "replace"), newline=False).decode()
@@ -98,7 +98,7 @@ def _file(block: Media, source: Source, kind: str, name: str | None, target: Pro
     if target == CHAT:
         return Text(text) if text is not None else File(source, None, name) if source.url is None else None
     source = Source(PLAIN_TEXT, text=text) if text is not None else source
-    if isinstance(block, Document):
+    if type(block) is Document:
         return Document(source, name, block.context, block.citations)
     return Document(Source(PDF, source.data) if source.data is not None else source, name)
 
@@ -132,7 +132,7 @@ def _portable(block: Media, writer: Writer) -> Source:
         data = "".join(data.split()).replace("-", "+").replace("_", "/")
         data += "=" * (-len(data) % 4)
     if kind is None:
-        name = url.partition("?")[0] if url else block.filename if isinstance(block, File) else None
+        name = url.partition("?")[0] if url else block.filename if type(block) is File else None
         kind = _BY_SUFFIX.get((name or "").rpartition(".")[2].lower())
     elif kind.lower() == "image/jpg":
         kind = "image/jpeg"

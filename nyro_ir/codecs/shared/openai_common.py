@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from nyro_ir.bridges import EFFORT_BUDGETS, effort_for
 from nyro_ir.codecs.shared.answers import span_in
 from nyro_ir.codecs.shared.ids import legal
@@ -17,6 +19,7 @@ from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoi
 
 _AUDIO = "input_audio"
 MODES = ("none", "auto", "required")
+_MODE_NAMED = {mode.value: mode for mode in ToolChoiceMode}
 _COMMON_WORDS = {"verbosity": ("low", "medium", "high"), "prompt_cache_retention": ("in_memory", "24h")}
 _NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
 
@@ -116,18 +119,19 @@ def with_effort(request: AiRequest, original: AiRequest, writer: Writer) -> AiRe
     if effort == reasoning.effort:
         return request
     amended = ReasoningConfig(effort=effort, summary=reasoning.summary)
-    return writer.amend(request, reasoning=amended)
+    return writer.derive(replace(request, reasoning=amended), request)
 
 
 def sibling_ext(request: AiRequest, writer: Writer) -> OpenAIChatExt | OpenAIResponsesExt | None:
     """The other OpenAI protocol's Ext, whose common fields are bridged, without the words that only it knows."""
     ext = request.ext
-    if not isinstance(ext, OpenAIChatExt | OpenAIResponsesExt) or ext.owner == writer.target:
+    if not (type(ext) is OpenAIChatExt or type(ext) is OpenAIResponsesExt) or ext.owner == writer.target:
         return None
-    unknown = [field for field, words in _COMMON_WORDS.items() if getattr(ext, field) not in (None, *words)]
-    for field in unknown:
-        writer.lose(ext, field, f"{writer.target} has no such value")
-    return writer.amend(ext, **dict.fromkeys(unknown))
+    for field, words in _COMMON_WORDS.items():
+        if (word := getattr(ext, field)) is not None and word not in words:
+            writer.lose(ext, field, f"{writer.target} has no such value")
+            ext = writer.amend(ext, **{field: None})
+    return ext
 
 
 def take_choice(body: JsonObject) -> Any:
@@ -138,7 +142,7 @@ def take_choice(body: JsonObject) -> Any:
 
 
 def mode_choice(word: str) -> ToolChoice:
-    return ToolChoice(ToolChoiceMode(word))
+    return ToolChoice(_MODE_NAMED[word])
 
 
 def kind_of(choice: ToolChoice, request: AiRequest, writer: Writer) -> str:

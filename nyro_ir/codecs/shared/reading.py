@@ -121,8 +121,14 @@ def keep(node: N, rest: JsonObject, origin: Protocol, at: str = "") -> N:
     """Keep what is left of a wire object: nulls as hints, and values as `extra`."""
     if rest:
         node.origin = origin
+        nulls = values = None
         for key, value in rest.items():
-            _below(hints(node, origin).blank if value is None else node.extra, at)[key] = value
+            if value is None:
+                nulls = nulls or _below(hints(node, origin).blank, at)
+                nulls[key] = None
+            else:
+                values = values or _below(node.extra, at)
+                values[key] = value
     return node
 
 
@@ -146,12 +152,14 @@ def constant(node: Node, wire: JsonObject, key: str, value: Any, origin: Protoco
 
 def default(node: Node, wire: JsonObject, key: str, value: Any, origin: Protocol, at: str = "") -> None:
     """Read a key that the writer never sets, and that says nothing while it is `value`."""
-    if type(wire.get(key)) is type(value) and wire[key] == value:
+    if key in wire and type(wire[key]) is type(value) and wire[key] == value:
         blank(node, origin, key, wire.pop(key), at)
 
 
 def take_list(node: Node, wire: JsonObject, key: str, origin: Protocol, at: str = "") -> list[Any]:
     """An optional list that the writer leaves out when it is empty."""
+    if key not in wire:
+        return []
     items = take(wire, key, list, at)
     if items == []:
         blank(node, origin, key, [], at)
@@ -168,6 +176,8 @@ def need_list(node: Node, wire: JsonObject, key: str, origin: Protocol) -> list[
 
 def take_object(node: Node, wire: JsonObject, key: str, origin: Protocol, at: str = "") -> JsonObject:
     """An optional object that the writer leaves out when it is empty."""
+    if key not in wire:
+        return {}
     inner = take(wire, key, dict, at)
     if inner == {}:
         blank(node, origin, key, {}, at)
@@ -179,7 +189,7 @@ def take_flag(node: Node, wire: JsonObject, key: str, origin: Protocol) -> bool:
     flag = take(wire, key, bool)
     if flag is False:
         blank(node, origin, key, False)
-    return bool(flag)
+    return flag is True
 
 
 def _below(tree: JsonObject, at: str) -> JsonObject:

@@ -1,16 +1,23 @@
 """From a request of any protocol to one that the target's writer can write as it stands."""
 
+from msgspec.structs import replace
+
 from nyro_ir import bridges
 from nyro_ir.codecs.shared.limits import Limits
 from nyro_ir.codecs.shared.tool_repair import ToolRepair
 from nyro_ir.codecs.shared.turns import Turns
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import ContentBlock, Media
+from nyro_ir.content import MEDIA_TYPES, ContentBlock
 from nyro_ir.exceptions import Untranslatable
 from nyro_ir.ext import AnthropicExt, GoogleExt, OpenAIResponsesExt
-from nyro_ir.protocol import ANTHROPIC, GEMINI, OPENAI, RESPONSES
+from nyro_ir.protocol import ANTHROPIC, GEMINI, OPENAI
 from nyro_ir.request import AiRequest, GenerationConfig, ResponseFormat
 from nyro_ir.schemas import meets_strict_mode, to_json_schema
+
+_STATE_FIELDS: dict[type, tuple[str, ...]] = {
+    OpenAIResponsesExt: ("previous_response_id", "conversation", "prompt"),
+    GoogleExt: ("cached_content",),
+}
 
 
 def repair(request: AiRequest, writer: Writer, limits: Limits) -> AiRequest:
@@ -19,7 +26,8 @@ def repair(request: AiRequest, writer: Writer, limits: Limits) -> AiRequest:
     tools = ToolRepair(request, writer, limits)
     system, messages = Turns(writer, limits, tools).arrange(request)
     bridged = request.ext is not None and request.ext.owner != writer.target
-    return writer.amend(
+    form = bridges.effective_response_format(request) if bridged else request.response_format
+    repaired = replace(
         request,
         system=system,
         messages=messages,
@@ -27,17 +35,16 @@ def repair(request: AiRequest, writer: Writer, limits: Limits) -> AiRequest:
         tool_config=tools.config(),
         generation=_generation(request.generation, writer, limits),
         reasoning=bridges.effective_reasoning(request) if bridged else request.reasoning,
-        response_format=_format(
-            bridges.effective_response_format(request) if bridged else request.response_format, request, writer
-        ),
+        response_format=None if form is None else _format(form, request, writer),
     )
+    return writer.derive(repaired, request)
 
 
 def lose_reasoning(request: AiRequest, writer: Writer, field: str, reason: str) -> None:
     """Report a reasoning setting at the home that it came from. `request` is the one before repair."""
-    if isinstance(request.ext, GoogleExt) and request.ext.thinking_config:
+    if type(request.ext) is GoogleExt and request.ext.thinking_config:
         writer.lose(request.ext, "thinking_config", reason)
-    elif field == "effort" and request.reasoning.effort is None and isinstance(request.ext, AnthropicExt):
+    elif field == "effort" and request.reasoning.effort is None and type(request.ext) is AnthropicExt:
         writer.lose(request.ext, "output_config/effort", reason)
     else:
         writer.lose(request.reasoning, field, reason)
@@ -51,17 +58,18 @@ def lose_format(request: AiRequest, writer: Writer, reason: str) -> None:
 
 
 def _refuse_vendor_state(request: AiRequest, writer: Writer) -> None:
-    ext = request.ext
-    fields: tuple[str, ...] = ()
-    if isinstance(ext, OpenAIResponsesExt) and writer.target != RESPONSES:
-        fields = ("previous_response_id", "conversation", "prompt")
-    elif isinstance(ext, GoogleExt) and writer.target != GEMINI:
-        fields = ("cached_content",)
-    named = [field for field in fields if getattr(ext, field)]
-    if request.vendor.protocol in (ANTHROPIC, GEMINI) and request.vendor.protocol != writer.target:
-        named += [key for key, value in request.vendor.passthrough_safe.items() if _continues(key, value)]
-    if named:
-        raise Untranslatable(f"{named[0]} names a part of the prompt that is kept where {writer.target} cannot read it")
+    ext, vendor, target = request.ext, request.vendor, writer.target
+    for field in _STATE_FIELDS.get(type(ext), ()) if ext is not None and ext.owner != target else ():
+        if getattr(ext, field):
+            raise _kept_elsewhere(field, writer)
+    if vendor.passthrough_safe and vendor.protocol in (ANTHROPIC, GEMINI) and vendor.protocol != target:
+        for key, value in vendor.passthrough_safe.items():
+            if _continues(key, value):
+                raise _kept_elsewhere(key, writer)
+
+
+def _kept_elsewhere(field: str, writer: Writer) -> Untranslatable:
+    return Untranslatable(f"{field} names a part of the prompt that is kept where {writer.target} cannot read it")
 
 
 def _continues(key: str, value: object) -> bool:
@@ -92,8 +100,8 @@ def _generation(generation: GenerationConfig, writer: Writer, limits: Limits) ->
     return writer.amend(generation, **changes) if changes else generation
 
 
-def _format(form: ResponseFormat | None, request: AiRequest, writer: Writer) -> ResponseFormat | None:
-    if form is None or form.type in ("text", "json_object"):
+def _format(form: ResponseFormat, request: AiRequest, writer: Writer) -> ResponseFormat | None:
+    if form.type in ("text", "json_object"):
         return form
     if form.type != "json_schema":
         writer.lose(form, None, f"{writer.target} has no such format")
@@ -115,5 +123,5 @@ def _format(form: ResponseFormat | None, request: AiRequest, writer: Writer) -> 
 
 
 def require_text_only(instructions: list[ContentBlock], writer: Writer) -> None:
-    if not writer.exact and any(isinstance(block, Media) for block in instructions):
+    if not writer.exact and not MEDIA_TYPES.isdisjoint(map(type, instructions)):
         raise Untranslatable(f"{writer.target} takes only text in its instructions")

@@ -1,6 +1,6 @@
 """Moving the plain fields between the wire and their homes, as the homing tables say."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from nyro_ir.codecs.shared.reading import hints, keep, take_object, wrong_type
 from nyro_ir.codecs.shared.writer import Writer
@@ -24,12 +24,8 @@ _TYPES: dict[JsonType, tuple[str, tuple[type, ...]]] = {
 }
 
 
-class _Home(NamedTuple):
-    owner: str
-    """An attribute of the request or response, "" for itself, "bag" or "drop"."""
-    name: str
-    kind: JsonType
-    accepts: tuple[type, ...]
+_Home = tuple[str, str, JsonType, tuple[type, ...]]
+"""The owner (an attribute of the request or response, "" for itself, "bag" or "drop"), its field, and the types."""
 
 
 class Rows:
@@ -38,13 +34,13 @@ class Rows:
     def __init__(self, protocol: Protocol, rows: dict[str, Row], at: str = "") -> None:
         self._protocol = protocol
         self._at = at
-        self.homes: dict[str, _Home] = {}
+        self._homes: dict[str, _Home] = {}
         self._by_owner: dict[str, list[tuple[str, str]]] = {}
         for path, row in rows.items():
             parent, _, key = path.rpartition("/")
             if parent == at and row.type is not None:
                 owner, _, name = row.home.rpartition(".") if row.home != "drop" else ("drop", "", "")
-                self.homes[key] = _Home(owner, name, row.type, _TYPES[row.type][1])
+                self._homes[key] = owner, name, row.type, _TYPES[row.type][1]
                 self._by_owner.setdefault(owner, []).append((key, name))
         self._by_owner.pop("drop", None)
         self._bag = {name: key for key, name in self._by_owner.pop("bag", [])}
@@ -52,11 +48,11 @@ class Rows:
 
     def read(self, wire: JsonObject, root: AiRequest | AiResponse, spelt_on: Node | None = None) -> None:
         """Move each key that has a row. `spelt_on` is the node that keeps this object's hints, if not the root."""
-        for key in [key for key in wire if key in self.homes]:
-            value = wire[key]
-            if value is None:
+        homes = self._homes
+        for key in [*wire]:
+            if key not in homes or (value := wire[key]) is None:
                 continue
-            owner, name, kind, accepts = self.homes[key]
+            owner, name, kind, accepts = homes[key]
             if type(value) not in accepts:
                 value = self._other_spelling(key, value, kind, spelt_on or root)
             del wire[key]
@@ -74,11 +70,11 @@ class Rows:
                     if value is not None:
                         wire[key] = value
         for name, value in root.vendor.passthrough_safe.items():
-            if shares_bag_value(writer.source, self._protocol, name, value):
-                if name in self._bag:
+            if name in self._bag:
+                if shares_bag_value(writer.source, self._protocol, name, value):
                     wire[self._bag[name]] = value
-                elif writer.source == self._protocol and not self._at and name not in self._homed_bag_keys:
-                    wire[name] = value
+            elif writer.source == self._protocol and not self._at and name not in self._homed_bag_keys:
+                wire[name] = value
         return wire
 
     def _other_spelling(self, key: str, value: Any, kind: JsonType, node: Node) -> Any:
@@ -110,17 +106,19 @@ class UsageRows:
             holder = take_object(usage, wire, parent, self._protocol) if parent else wire
             for key, name in rows:
                 if (value := holder.get(key)) is not None:
-                    path = f"{parent}/{key}" if parent else key
-                    count = value if type(value) is int else _integer(value, path, usage, self._protocol)
-                    if count is None:
-                        raise wrong_type("an integer", value, parent, key)
-                    setattr(usage, name, count)
+                    setattr(usage, name, value if type(value) is int else self._count(value, parent, key, usage))
                     del holder[key]
-            if parent:
+            if parent and holder:
                 keep(usage, holder, self._protocol, parent)
         return keep(usage, wire, self._protocol)
 
-    def write(self, usage: Usage, **counts: int | None) -> JsonObject:
+    def _count(self, value: Any, parent: str, key: str, usage: Usage) -> int:
+        count = _integer(value, f"{parent}/{key}" if parent else key, usage, self._protocol)
+        if count is None:
+            raise wrong_type("an integer", value, parent, key)
+        return count
+
+    def write(self, usage: Usage, counts: dict[str, int | None]) -> JsonObject:
         """`counts` replaces the IR's values, by the `Usage` field's name."""
         wire: JsonObject = {}
         for parent, rows in self.groups.items():

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from nyro_ir import deltas as d
 from nyro_ir.content import ToolUse
-from nyro_ir.folding import PIECES, Draft, block_deltas
+from nyro_ir.folding import Draft, block_deltas, is_piece
 from nyro_ir.renames import Renames
 
 
@@ -23,15 +23,15 @@ class Serialiser:
         if index in self._held:
             self._held[index].append(delta)
             return []
-        if isinstance(delta, d.ItemStart):
+        if type(delta) is d.ItemStart:
             if self._current is not None:
                 self._held[delta.index] = [delta]
                 self._order.append(delta.index)
                 return []
             self._current = delta.index
-        elif isinstance(delta, d.ItemDone) and index == self._current:
+        elif type(delta) is d.ItemDone and index == self._current:
             return [delta, *self._release()]
-        elif isinstance(delta, d.Done):
+        elif type(delta) is d.Done:
             out: list[d.AiStreamDelta] = []
             while self._current is not None:
                 out += [d.ItemDone(self._current), *self._release()]
@@ -45,7 +45,7 @@ class Serialiser:
             index = self._order.popleft()
             held = self._held.pop(index)
             out += held
-            if not any(isinstance(delta, d.ItemDone) for delta in held):
+            if not any(type(delta) is d.ItemDone for delta in held):
                 self._current = index
         return out
 
@@ -58,28 +58,28 @@ class Restorer:
         self._wrapped: dict[int, Draft] = {}
 
     def feed(self, delta: d.AiStreamDelta) -> list[d.AiStreamDelta]:
-        if isinstance(delta, d.ItemStart) and isinstance(delta.block, ToolUse):
+        if type(delta) is d.ItemStart and type(delta.block) is ToolUse:
             if not self._renames.is_wrapped(delta.block):
                 return [replace(delta, block=self._renames.restore(delta.block))]
             self._wrapped[delta.index] = Draft(delta.block, delta.choice)
             return []
-        if isinstance(delta, d.Done):
+        if type(delta) is d.Done:
             return [*(item for index in list(self._wrapped) for item in self._unwrap(index)), delta]
         index = getattr(delta, "index", None)
         if index is None or index not in self._wrapped:
-            if isinstance(delta, d.ItemDone) and isinstance(delta.block, ToolUse):
+            if type(delta) is d.ItemDone and type(delta.block) is ToolUse:
                 return [replace(delta, block=self._renames.restore(delta.block))]
             return [delta]
-        if isinstance(delta, PIECES):
+        if is_piece(delta):
             self._wrapped[index].pieces.append(delta.delta)
-        elif isinstance(delta, d.ToolCallArgsDone):
+        elif type(delta) is d.ToolCallArgsDone:
             self._wrapped[index].pieces = [delta.arguments]
-        elif isinstance(delta, d.SignatureDelta):
+        elif type(delta) is d.SignatureDelta:
             self._wrapped[index].sign(delta)
-        return self._unwrap(index) if isinstance(delta, d.ItemDone) else []
+        return self._unwrap(index) if type(delta) is d.ItemDone else []
 
     def _unwrap(self, index: int) -> list[d.AiStreamDelta]:
         draft = self._wrapped.pop(index)
         call = draft.built()
-        assert isinstance(call, ToolUse)
+        assert type(call) is ToolUse
         return [*block_deltas(index, self._renames.restore(call), draft.choice), d.ItemDone(index)]

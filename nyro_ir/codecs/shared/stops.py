@@ -4,7 +4,7 @@ from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import Refusal
 from nyro_ir.homing import table
 from nyro_ir.protocol import Protocol
-from nyro_ir.response import AiResponse, StopReason, stop_for
+from nyro_ir.response import END_TURN, OTHER, REFUSAL, AiResponse, StopReason, stop_for
 
 _NEAREST = {
     StopReason.REFUSAL: StopReason.CONTENT_FILTER,
@@ -21,7 +21,7 @@ class StopWords:
     def reason(self, word: str | None) -> StopReason | None:
         if not word:
             return None
-        return self._reasons.get(word) or self._reasons.get(word.upper(), StopReason.OTHER)
+        return self._reasons.get(word) or self._reasons.get(word.upper(), OTHER)
 
     def read(self, word: str | None, response: AiResponse) -> None:
         response.raw_stop_reason = word
@@ -31,12 +31,12 @@ class StopWords:
         reason, raw = response.stop_reason, response.raw_stop_reason
         if writer.exact and reason in (self.reason(raw), stop_for(self.reason(raw), response.content)):
             return raw
-        reason = stop_for(reason or StopReason.END_TURN, response.content)
-        if reason == StopReason.REFUSAL and self._has_refusals and Refusal in map(type, response.content):
-            reason = StopReason.END_TURN
+        reason = stop_for(reason or END_TURN, response.content)
+        if reason == REFUSAL and self._has_refusals and Refusal in map(type, response.content):
+            reason = END_TURN
         assert reason is not None
-        word = self._words.get(reason) or self._words.get(_NEAREST.get(reason, StopReason.END_TURN))
-        if reason == StopReason.OTHER or (reason == StopReason.PAUSE_TURN and reason not in self._words):
+        word = self._words.get(reason) or self._words.get(_NEAREST.get(reason, END_TURN))
+        if reason == OTHER or (reason not in self._words and reason == StopReason.PAUSE_TURN):
             writer.lose(response, "stop_reason", f"{writer.target} has no word for {raw or str(reason)!r}")
         elif raw and response.stop_reason is None:
             writer.lose(response, "raw_stop_reason", f"{writer.target} cannot say that the answer is unfinished")

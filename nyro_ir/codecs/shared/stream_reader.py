@@ -92,14 +92,14 @@ class StreamReader(ABC):
         self._next_index += 1
         self.blocks[index] = block
         self._kinds.setdefault(choice, set()).add(type(block))
-        if isinstance(block, ToolUse):
+        if type(block) is ToolUse:
             self._arguments[index] = []
             if block.input is None and block.arguments is None:
                 self.out.append(d.ItemStart(index, block, choice))
                 return index
         for delta in block_deltas(index, block, choice):
             self.out.append(delta)
-            if isinstance(delta, d.ToolCallArgsDelta):
+            if type(delta) is d.ToolCallArgsDelta:
                 self._arguments[index].append(delta.delta)
         return index
 
@@ -108,11 +108,11 @@ class StreamReader(ABC):
         if not text:
             return
         block = self.blocks[index]
-        if isinstance(block, Text):
+        if type(block) is Text:
             self.out.append(d.TextDelta(index, text))
-        elif isinstance(block, Thinking):
+        elif type(block) is Thinking:
             self.out.append(d.ThinkingDelta(index, text))
-        elif isinstance(block, Refusal):
+        elif type(block) is Refusal:
             self.out.append(d.RefusalDelta(index, text))
         else:
             self._arguments.setdefault(index, []).append(text)
@@ -128,7 +128,7 @@ class StreamReader(ABC):
     def end_arguments(self, index: int) -> None:
         """Send a call's whole arguments, unless nothing has come since they were last sent."""
         block, pieces = self.blocks[index], self._arguments.get(index, [])
-        if isinstance(block, ToolUse) and self._ended_at.get(index) != len(pieces):
+        if type(block) is ToolUse and self._ended_at.get(index) != len(pieces):
             self._ended_at[index] = len(pieces)
             self.out.append(d.ToolCallArgsDone(index, block.id, block.name, "".join(pieces)))
 
@@ -147,8 +147,7 @@ class StreamReader(ABC):
             self.out.append(d.UsageDelta(usage))
 
     def stop(self, reason: StopReason | None, raw: str | None, sequence: str | None = None, choice: int = 0) -> None:
-        kinds = self._kinds.get(choice, set())
-        reason = refine_stop(reason, called=ToolUse in kinds, refused=Refusal in kinds)
+        reason = refine_stop(reason, self._kinds.get(choice, ()))
         if choice == 0:
             self._stop = reason
         self.out.append(d.StopDelta(reason, raw, sequence, choice))

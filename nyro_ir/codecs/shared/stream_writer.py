@@ -10,9 +10,9 @@ from nyro_ir import deltas as d
 from nyro_ir.codecs.shared.answers import CallIds
 from nyro_ir.codecs.shared.sequencing import Restorer, Serialiser
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import Citation, Refusal, ToolKind, ToolUse
+from nyro_ir.content import CUSTOM, FUNCTION, Citation, Refusal, ToolUse
 from nyro_ir.errors import AiError, cut_stream
-from nyro_ir.folding import PIECES, Draft, block_deltas, implied_block, update_head, update_usage
+from nyro_ir.folding import Draft, block_deltas, implied_block, is_piece, update_head, update_usage
 from nyro_ir.protocol import Protocol
 from nyro_ir.renames import Renames
 from nyro_ir.response import AiResponse
@@ -76,22 +76,31 @@ class StreamWriter(ABC):
     def feed(self, delta: d.AiStreamDelta) -> bytes:
         if self._ended:
             return b""
-        if isinstance(delta, PIECES) and delta.index not in self._started:
-            self._admit(d.ItemStart(delta.index, implied_block(delta)))
-        if isinstance(delta, d.ItemStart) and not isinstance(delta.block, ToolUse):
+        if is_piece(delta):
+            if draft := self._drafts.get(delta.index):
+                # Its block is open on the wire, so no adapter would hold it back.
+                if delta.delta:
+                    draft.pieces.append(delta.delta)
+                    self.piece(draft, delta.delta)
+            else:
+                if delta.index not in self._started:
+                    self._admit(d.ItemStart(delta.index, implied_block(delta)))
+                self._admit(delta)
+        elif type(delta) is d.ItemStart and type(delta.block) is not ToolUse:
             # Text that came with the opening leaves as a piece, as all other text does.
             for item in block_deltas(delta.index, delta.block, delta.choice):
                 self._admit(item)
         else:
             self._admit(delta)
-        out, self.out = self.out, []
-        return b"".join(out)
+        written = b"".join(self.out)
+        self.out.clear()
+        return written
 
     def close(self) -> bytes:
-        return self.feed(d.StreamError(cut_stream()))
+        return b"" if self._ended else self.feed(d.StreamError(cut_stream()))
 
     def _admit(self, delta: d.AiStreamDelta) -> None:
-        if isinstance(delta, d.ItemStart):
+        if type(delta) is d.ItemStart:
             self._started.add(delta.index)
             if delta.choice and not self.has_choices:
                 self._hidden.add(delta.index)
@@ -102,47 +111,51 @@ class StreamWriter(ABC):
                 self._write(item)
 
     def _write(self, delta: d.AiStreamDelta) -> None:
-        draft = self._drafts.get(getattr(delta, "index", -1))
-        if isinstance(delta, PIECES):
-            if draft is not None:
-                self._add(draft, delta.delta)
-            return
-        match delta:
-            case d.ResponseLifecycle():
-                too_late = self.begun and not self.writer.exact
-                update_head(self.head, replace(delta.response, id=None) if too_late else delta.response)
-                if not self.begun:
-                    self.writer = Writer(self.head.vendor.protocol, self.protocol, answering=True)
-                    self.head.id = self.head.id if self.writer.exact else self.head.id or None
-                    self.writer.renames = self._renames
-                    self._ids = CallIds(self.writer, self.head.id)
-                self.head_changed()
-            case d.ItemStart():
-                self._start(delta)
-            case d.SignatureDelta() if draft is not None:
-                draft.sign(delta)
-            case d.CitationDelta() if draft is not None:
-                draft.citations.append(delta.citation)
-                self.cite(draft, delta.citation)
-            case d.ToolCallArgsDone() if draft is not None and not draft.pieces:
-                self._add(draft, delta.arguments)
-            case d.ItemDone() if draft is not None:
-                self._end(delta.index, delta)
-            case d.StopDelta() if self.has_choices or delta.choice == 0:
+        if type(delta) is d.ItemStart:
+            self._start(delta)
+        elif type(delta) is d.UsageDelta:
+            self.head.usage = update_usage(self.head.usage, delta.usage)
+        elif type(delta) is d.ResponseLifecycle:
+            self._update_head(delta.response)
+        elif type(delta) is d.StopDelta:
+            if self.has_choices or delta.choice == 0:
                 choice = self.choices[delta.choice]
                 choice.stop_reason, choice.raw_stop_reason = delta.stop_reason, delta.raw_stop_reason
                 choice.stop_sequence = delta.stop_sequence
-            case d.UsageDelta():
-                self.head.usage = update_usage(self.head.usage, delta.usage)
-            case d.ExtraDelta() | d.ForeignEvent() | d.ServerToolEvent():
-                if getattr(delta, "origin", self.writer.source) == self.protocol:
-                    self._begin()
-                    self.replay(delta, draft)
-            case d.Done():
-                self._done(delta)
-            case d.StreamError():
-                self._ended = True
-                self.fail(delta.error)
+        elif type(delta) is d.Done:
+            self._done(delta)
+        elif type(delta) is d.StreamError:
+            self._ended = True
+            self.fail(delta.error)
+        elif type(delta) is d.ExtraDelta or type(delta) is d.ForeignEvent or type(delta) is d.ServerToolEvent:
+            if getattr(delta, "origin", self.writer.source) == self.protocol:
+                self._begin()
+                self.replay(delta, self._drafts.get(getattr(delta, "index", -1)))
+        elif draft := self._drafts.get(getattr(delta, "index", -1)):
+            self._continue(draft, delta)
+
+    def _continue(self, draft: Draft, delta: d.AiStreamDelta) -> None:
+        if type(delta) is d.ItemDone:
+            self._end(delta.index, delta)
+        elif is_piece(delta):
+            self._add(draft, delta.delta)
+        elif type(delta) is d.SignatureDelta:
+            draft.sign(delta)
+        elif type(delta) is d.CitationDelta:
+            draft.citations.append(delta.citation)
+            self.cite(draft, delta.citation)
+        elif type(delta) is d.ToolCallArgsDone and not draft.pieces:
+            self._add(draft, delta.arguments)
+
+    def _update_head(self, news: AiResponse) -> None:
+        too_late = self.begun and not self.writer.exact
+        update_head(self.head, replace(news, id=None) if too_late else news)
+        if not self.begun:
+            self.writer = Writer(self.head.vendor.protocol, self.protocol, answering=True)
+            self.head.id = self.head.id if self.writer.exact else self.head.id or None
+            self.writer.renames = self._renames
+            self._ids = CallIds(self.writer, self.head.id)
+        self.head_changed()
 
     def _begin(self) -> None:
         if not self.begun:
@@ -152,11 +165,11 @@ class StreamWriter(ABC):
     def _start(self, delta: d.ItemStart) -> None:
         self._begin()
         block, arguments = delta.block, ""
-        if isinstance(block, ToolUse):
+        if type(block) is ToolUse:
             if block.input is not None or block.arguments:
-                arguments = str(block.input) if block.kind == ToolKind.CUSTOM else block.arguments_text()
+                arguments = str(block.input) if block.kind == CUSTOM else block.arguments_text()
             block = replace(self._ids.distinct(block), input=None, arguments=None)
-        if isinstance(block, ToolUse | Refusal):
+        if type(block) in (ToolUse, Refusal):
             self.choices[delta.choice].content.append(block)
         draft = self._drafts[delta.index] = Draft(block, delta.choice)
         self.start(draft)
@@ -170,10 +183,10 @@ class StreamWriter(ABC):
     def _end(self, index: int, delta: d.ItemDone | None) -> None:
         draft = self._drafts.pop(index)
         block, final = draft.block, delta.block if delta else None
-        if isinstance(block, ToolUse):
-            if not draft.pieces and block.kind == ToolKind.FUNCTION and not self.writer.exact:
+        if type(block) is ToolUse:
+            if not draft.pieces and block.kind == FUNCTION and not self.writer.exact:
                 self._add(draft, "{}")
-            final = replace(final, id=block.id) if isinstance(final, ToolUse) else None
+            final = replace(final, id=block.id) if type(final) is ToolUse else None
         draft.final = final
         self.end(draft)
 

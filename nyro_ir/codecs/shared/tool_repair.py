@@ -4,7 +4,7 @@ from nyro_ir import bridges
 from nyro_ir.codecs.shared.ids import legal
 from nyro_ir.codecs.shared.limits import Limits
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import ToolKind, ToolUse
+from nyro_ir.content import CUSTOM, FUNCTION, ToolKind, ToolUse
 from nyro_ir.ext import GoogleExt, hosted_tools
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import CHAT, GEMINI, RESPONSES
@@ -26,18 +26,22 @@ class ToolRepair:
         self._limits = limits
         self._names: dict[tuple[str | None, str], str] = {}
         self._ids: set[str] = set()
-        own_ext = request.ext is not None and request.ext.owner == writer.target
+        own_ext = self._own_ext = request.ext is not None and request.ext.owner == writer.target
         declared = request.tools if own_ext else bridges.effective_tools(request)
         self._has_hosted = own_ext and bool(hosted_tools(request.ext))
-        self._taken = {tool.name for tool in declared if tool.namespace is None}
-        self.specs = [self._spec(tool) for tool in declared if self._is_first_of_its_name(tool)]
+        self._taken = {tool.name for tool in declared if tool.namespace is None} if declared else set()
+        self.specs: list[ToolSpec] = []
+        for tool in declared:
+            if (tool.namespace, tool.name) in self._names:
+                writer.lose(tool, None, "an earlier tool has its name, so no call could tell them apart")
+            else:
+                self.specs.append(self._spec(tool))
         writer.renames.legacy_functions = writer.target != CHAT and "functions" in request.vendor.passthrough_safe
 
     def config(self) -> ToolConfig:
         request, writer = self._request, self._writer
         config = request.tool_config
-        own_ext = request.ext is not None and request.ext.owner == writer.target
-        choice = config.choice if own_ext else bridges.effective_tool_choice(request)
+        choice = config.choice if self._own_ext else bridges.effective_tool_choice(request)
         if choice is None and config.parallel is None:
             return config
         if not self.specs and not self._has_hosted:
@@ -51,7 +55,7 @@ class ToolRepair:
             if name is None and not self._has_hosted:
                 lose_choice(request, writer, f"{writer.target} was not given the tool that it names")
             choice = writer.amend(choice, name=name or choice.name) if name or self._has_hosted else None
-        return writer.amend(config, choice=choice)
+        return config if choice is config.choice else writer.amend(config, choice=choice)
 
     def call(self, call: ToolUse) -> ToolUse:
         """A call in the history, with an id of its own."""
@@ -67,15 +71,9 @@ class ToolRepair:
         if name != call.name:
             changes |= {"name": name, "namespace": None}
             writer.lose(call, "name", f"it is {name} toward {writer.target}")
-        if call.kind == ToolKind.CUSTOM and not self._limits.custom_tools:
-            changes |= {"kind": ToolKind.FUNCTION, "input": {CUSTOM_INPUT: call.input}, "arguments": None}
+        if call.kind == CUSTOM and not self._limits.custom_tools:
+            changes |= {"kind": FUNCTION, "input": {CUSTOM_INPUT: call.input}, "arguments": None}
         return writer.amend(call, **changes) if changes else call
-
-    def _is_first_of_its_name(self, tool: ToolSpec) -> bool:
-        if (tool.namespace, tool.name) not in self._names:
-            return True
-        self._writer.lose(tool, None, "an earlier tool has its name, so no call could tell them apart")
-        return False
 
     def _spec(self, tool: ToolSpec) -> ToolSpec:
         writer = self._writer
@@ -84,18 +82,20 @@ class ToolRepair:
         if name != tool.name:
             changes |= {"name": name, "namespace": None}
             writer.lose(tool, "name", f"it is {name} toward {writer.target}")
-        if tool.kind == ToolKind.CUSTOM:
+        if tool.kind == CUSTOM:
             if not self._limits.custom_tools:
-                changes |= {"kind": ToolKind.FUNCTION, "parameters": _one_string(), "format": None}
+                changes |= {"kind": FUNCTION, "parameters": _one_string(), "format": None}
             elif tool.format is not None and tool.format.get("type") not in ("text", "grammar"):
                 changes["format"] = None
                 writer.lose(tool, "format", f"{writer.target} has no such format")
         elif tool.openapi:
             changes |= {"parameters": to_json_schema(tool.parameters), "openapi": False}
         if writer.target != GEMINI and bridges.effective_strict(self._request, tool):
-            changes["strict"] = True if meets_strict_mode(tool.parameters) else None
-            if not changes["strict"]:
+            if not meets_strict_mode(tool.parameters):
+                changes["strict"] = None
                 writer.lose(tool, "strict", "the schema does not meet strict mode's rules")
+            elif tool.strict is not True:
+                changes["strict"] = True
         return writer.amend(tool, **changes) if changes else tool
 
     def _name(self, name: str, namespace: str | None, kind: ToolKind) -> str:
@@ -107,7 +107,7 @@ class ToolRepair:
             wire = legal(wire, _NAME_LENGTH, self._taken)
         self._taken.add(wire)
         self._names[namespace, name] = wire
-        if wire != name or (kind == ToolKind.CUSTOM and not self._limits.custom_tools):
+        if wire != name or (kind == CUSTOM and not self._limits.custom_tools):
             self._writer.renames.tools[wire] = ClientTool(name, namespace, kind)
         return wire
 
@@ -115,16 +115,14 @@ class ToolRepair:
 def allowed_names(request: AiRequest, writer: Writer) -> list[str]:
     """The wire names that another protocol's choice is held to. `request` is the repaired one."""
     choice = request.tool_config.choice
-    if (
-        choice is None
-        or choice.mode == ToolChoiceMode.NONE
-        or request.ext is None
-        or request.ext.owner == writer.target
-    ):
+    if choice is None or request.ext is None or request.ext.owner == writer.target:
+        return []
+    allowed = bridges.effective_allowed_tools(request)
+    if not allowed or choice.mode == ToolChoiceMode.NONE:
         return []
     renamed = {tool.name: wire for wire, tool in writer.renames.tools.items()}
     declared = {tool.name for tool in request.tools}
-    return [wire for name in bridges.effective_allowed_tools(request) if (wire := renamed.get(name, name)) in declared]
+    return [wire for name in allowed if (wire := renamed.get(name, name)) in declared]
 
 
 def lose_choice(request: AiRequest, writer: Writer, reason: str) -> None:
@@ -134,7 +132,7 @@ def lose_choice(request: AiRequest, writer: Writer, reason: str) -> None:
     elif "function_call" in request.vendor.passthrough_safe:
         writer.lose(request.vendor, "passthrough_safe/function_call", reason)
     elif request.ext is not None:
-        writer.lose(request.ext, "tool_config" if isinstance(request.ext, GoogleExt) else "tool_choice_ext", reason)
+        writer.lose(request.ext, "tool_config" if type(request.ext) is GoogleExt else "tool_choice_ext", reason)
 
 
 def _one_string() -> JsonObject:

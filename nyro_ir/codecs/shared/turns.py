@@ -1,18 +1,21 @@
 """Messages in the order that every API wants: one turn for a model's calls, and their results straight after it."""
 
 from collections import deque
+from typing import final
+
+from msgspec.structs import replace
 
 from nyro_ir import carriers
 from nyro_ir.codecs.shared.limits import Limits
 from nyro_ir.codecs.shared.tool_repair import ToolRepair
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import (
+    MEDIA_TYPES,
     ContainerUpload,
     ContentBlock,
     Document,
-    Media,
     Opaque,
-    Reasoning,
+    RedactedThinking,
     SearchResult,
     Text,
     Thinking,
@@ -24,6 +27,7 @@ from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI
 from nyro_ir.request import INSTRUCTION_ROLES, AiRequest, Message
 
 
+@final
 class _Step:
     """An assistant turn, with what answers it."""
 
@@ -47,7 +51,7 @@ class Turns:
 
     def arrange(self, request: AiRequest) -> tuple[list[ContentBlock], list[Message]]:
         """The instruction blocks and the messages."""
-        system = self._visible(request.system)
+        system = self._visible(request.system) if request.system else []
         for message in request.messages:
             if message.role == "assistant":
                 self._assistant(message)
@@ -63,11 +67,11 @@ class Turns:
 
     def _assistant(self, message: Message) -> None:
         step = self._turns[-1] if self._turns else None
-        if not isinstance(step, _Step) or step.results or message.name != step.message.name:
+        if type(step) is not _Step or step.results or message.name != step.message.name:
             step = _Step(message)
             self._turns.append(step)
         for block in message.content:
-            if isinstance(block, ToolUse):
+            if type(block) is ToolUse:
                 call = self._tools.call(block)
                 waiting = self._unanswered.setdefault(block.id, deque())
                 if waiting and waiting[-1][1] is not step:
@@ -80,7 +84,7 @@ class Turns:
     def _user(self, message: Message) -> None:
         rest: list[ContentBlock] = []
         for block in message.content:
-            if not isinstance(block, ToolResult):
+            if type(block) is not ToolResult:
                 rest.append(block)
             elif waiting := self._unanswered.get(block.tool_use_id):
                 self._answer(block, *waiting.popleft())
@@ -96,30 +100,33 @@ class Turns:
 
     def _answer(self, result: ToolResult, call: ToolUse, step: _Step) -> None:
         content = self._visible(result.content)
-        if not self._limits.media_in_results:
-            step.media += [block for block in content if isinstance(block, Media)]
-            content = [block for block in content if not isinstance(block, Media)]
+        if not self._limits.media_in_results and not MEDIA_TYPES.isdisjoint(map(type, content)):
+            step.media += [block for block in content if type(block) in MEDIA_TYPES]
+            content = [block for block in content if type(block) not in MEDIA_TYPES]
         if result.tool_use_id and result.tool_use_id != call.id:
             self._writer.lose(result, "tool_use_id", f"it became {call.id}, as its call's did")
-        amended = self._writer.amend(result, tool_use_id=call.id, name=call.name, kind=call.kind, content=content)
-        step.results.append(amended)
+        amended = replace(result, tool_use_id=call.id, name=call.name, kind=call.kind, content=content)
+        step.results.append(self._writer.derive(amended, result))
 
     def _add(self, message: Message, role: str, blocks: list[ContentBlock]) -> None:
-        if not blocks and self._limits.empty_text and all(isinstance(block, Text) for block in message.content):
+        if not blocks and self._limits.empty_text and all(type(block) is Text for block in message.content):
             blocks = [Text("")]
         if blocks:
-            self._turns.append(self._writer.amend(message, role=role, content=blocks))
+            self._turns.append(self._holding(message, role, blocks))
         else:
             self._writer.lose(message, None, f"{self._writer.target} refuses an empty message")
+
+    def _holding(self, message: Message, role: str, blocks: list[ContentBlock]) -> Message:
+        return self._writer.derive(replace(message, role=role, content=blocks), message)
 
     def _messages(self) -> list[Message]:
         messages = []
         for turn in self._turns:
-            if isinstance(turn, Message):
+            if type(turn) is not _Step:
                 messages.append(turn)
                 continue
             if blocks := self._visible(self._returnable(turn.blocks)):
-                messages.append(self._writer.amend(turn.message, content=blocks))
+                messages.append(self._holding(turn.message, "assistant", blocks))
             if len(turn.results) < len(turn.calls) and (turn.results or turn is not self._turns[-1]):
                 self._answer_the_rest(turn)
             if turn.results:
@@ -129,7 +136,7 @@ class Turns:
         return messages
 
     def _answer_the_rest(self, step: _Step) -> None:
-        answered = {result.tool_use_id for result in step.results if isinstance(result, ToolResult)}
+        answered = {result.tool_use_id for result in step.results if type(result) is ToolResult}
         for call in step.calls:
             if call.id not in answered:
                 self._writer.lose(call, "id", "the call has no result, so an empty one was added")
@@ -142,13 +149,13 @@ class Turns:
             blocks = [writer.derive(block, original) for block, original in carriers.unpack(blocks, target)]
         kept = []
         for block in blocks:
-            if isinstance(block, Reasoning):
-                unsigned = isinstance(block, Thinking) and not block.signature
+            if type(block) is Thinking or type(block) is RedactedThinking:
+                unsigned = type(block) is Thinking and not block.signature
                 if carriers.is_foreign(block, target) or (unsigned and target == ANTHROPIC):
                     writer.lose(block, None, "reasoning goes back only to the vendor that issued it")
                     continue
             elif block.signature is not None:
-                has_slot = target == GEMINI or (target == CHAT and isinstance(block, ToolUse))
+                has_slot = target == GEMINI or (target == CHAT and type(block) is ToolUse)
                 if has_slot and carriers.belongs_to(block, target):
                     block = writer.amend(block, issuer=target)
                 else:
@@ -162,22 +169,22 @@ class Turns:
         writer = self._writer
         kept: list[ContentBlock] = []
         for block in blocks:
-            if isinstance(block, Text):
+            if type(block) is Text:
                 if block.signature or (block.text and (self._limits.blank_text or not block.text.isspace())):
                     kept.append(block)
                 elif block.text or block.cache_control:
                     writer.lose(block, None, f"{writer.target} refuses blank text")
-            elif isinstance(block, ContainerUpload) and not writer.issued(block):
+            elif type(block) is ContainerUpload and not writer.issued(block):
                 raise Untranslatable(f"the file {block.file_id!r} is kept where {writer.target} cannot read it")
-            elif isinstance(block, Opaque) and not writer.issued(block):
+            elif type(block) is Opaque and not writer.issued(block):
                 if block.data.get("type", "item_reference") == "item_reference" and "id" in block.data:
                     raise Untranslatable(f"the item {block.data['id']!r} is kept where {writer.target} cannot read it")
                 writer.drop(block)
             elif writer.target == ANTHROPIC:
                 kept.append(block)
-            elif isinstance(block, SearchResult):
+            elif type(block) is SearchResult:
                 kept += self._visible([Text(f"{block.title}\n{block.source}"), *block.content])
-            elif isinstance(block, Document) and block.content is not None:
+            elif type(block) is Document and block.content is not None:
                 kept += self._visible([Text(block.title or ""), *block.content])
             else:
                 kept.append(block)

@@ -7,11 +7,13 @@ from msgspec.structs import replace
 
 from nyro_ir.content import Block, CacheControl, block_type
 from nyro_ir.jsonio import JsonObject, copy
-from nyro_ir.losses import Note
+from nyro_ir.losses import Audit, Loss, Note
 from nyro_ir.node import Hints, Node
 from nyro_ir.options import DEFAULT_OPTIONS, EncodeOptions
 from nyro_ir.protocol import Protocol
 from nyro_ir.renames import Renames
+from nyro_ir.request import AiRequest
+from nyro_ir.response import AiResponse
 
 N = TypeVar("N", bound=Node)
 _DIGITS = re.compile(r"-?[0-9]{1,4300}")
@@ -23,7 +25,7 @@ class Writer:
     `answering` is set when the output goes to a client rather than to a vendor.
     """
 
-    __slots__ = ("_originals", "answering", "exact", "marks", "notes", "options", "renames", "source", "target")
+    __slots__ = ("_derived", "_notes", "answering", "exact", "marks", "options", "renames", "source", "target")
 
     def __init__(
         self,
@@ -38,14 +40,21 @@ class Writer:
         self.target = target
         self.options = options
         self.exact = source == target and not options.repair
-        self.notes: list[Note] = []
         self.renames = Renames()
         self.marks: list[tuple[JsonObject, Node, CacheControl]] = []
         """The cache breakpoints written so far: each wire object, its node and the mark."""
-        self._originals: dict[int, tuple[Node, Node]] = {}
+        self._notes: list[tuple[Node, str | None, str]] = []
+        self._derived: list[tuple[Node, Node]] = []
 
     def lose(self, node: Node, field: str | None, reason: str) -> None:
-        self.notes.append(Note(self._original(node), field, reason))
+        self._notes.append((node, field, reason))
+
+    def losses(self, root: AiRequest | AiResponse) -> list[Loss]:
+        originals: dict[int, Node] = {}
+        for made, original in self._derived:
+            originals[id(made)] = originals.get(id(original), original)
+        notes = [Note(originals.get(id(node), node), field, reason) for node, field, reason in self._notes]
+        return Audit(root, self.target, notes).losses()
 
     def drop(self, block: Block) -> None:
         """Note a block that the target has no place for, at least where it stands."""
@@ -57,8 +66,7 @@ class Writer:
         return self.derive(replace(node, **changes), node)
 
     def derive(self, made: N, original: Node) -> N:
-        # The entry holds `made` too, so that its id cannot be used again.
-        self._originals[id(made)] = made, self._original(original)
+        self._derived.append((made, original))
         return made
 
     def owns(self, node: Node) -> bool:
@@ -97,14 +105,14 @@ class Writer:
             _respell(wire, spelling)
         return wire
 
-    def _original(self, node: Node) -> Node:
-        entry = self._originals.get(id(node))
-        return node if entry is None else entry[1]
-
 
 def present(wire: JsonObject) -> JsonObject:
     """The object without its unset values."""
-    return {key: value for key, value in wire.items() if value is not None}
+    kept = {}
+    for key, value in wire.items():
+        if value is not None:
+            kept[key] = value
+    return kept
 
 
 def merge(wire: JsonObject, extra: JsonObject) -> JsonObject:
