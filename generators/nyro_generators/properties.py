@@ -35,6 +35,7 @@ _STREAMING = (
     laws.streamed_and_plain_agree,
     laws.converted_streams_agree,
     laws.converted_streams_are_valid,
+    laws.streams_leak_nothing,
     laws.text_is_not_held_back,
     laws.a_cut_stream_is_no_success,
 )

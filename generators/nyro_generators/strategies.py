@@ -62,7 +62,7 @@ def wire_answers(protocol: str | None = None, *, quirks: bool = True) -> st.Sear
 
 
 def wire_streams(protocol: str | None = None, *, quirks: bool = True) -> st.SearchStrategy[Stream]:
-    """`quirks` are unknown events, and Gemini's JSON array."""
+    """`quirks` are unknown events and keys, and Gemini's JSON array."""
     return _of(protocol, partial(roll_stream, quirks=quirks))
 
 

@@ -179,11 +179,23 @@ class Catalogue(Palette):
     def json_object(self, depth: int = 2) -> dict[str, Any]:
         values = [*_empties(), *(number for numbers in NUMBERS.values() for number in numbers), "1", "true", "null"]
         members = dict(zip(self.keys(len(values)), self._dice.sample(values, len(values)), strict=False))
-        return members | {"all": values, "deep": self._nested()}
+        return members | {"all": values, "deep": self._nested(), "mimics": _mimics()}
+
+    def json_value(self, depth: int = 2) -> Any:
+        return _mimics()[0] if depth > 0 and self._dice.chance(20) else super().json_value(depth)
 
 
 def _empties() -> tuple[Any, ...]:
     return None, False, True, "", [], {}
+
+
+def _mimics() -> list[dict[str, Any]]:
+    """Data that looks like a schema or a block, and that a rewrite of those must leave alone."""
+    return [
+        {"type": "STRING", "nullable": True, "minItems": "1", "additionalProperties": False},
+        {"type": "object", "properties": {"a": {"type": "string"}}},
+        {"type": "text", "text": "x", "cache_control": {"type": "ephemeral"}},
+    ]
 
 
 def _long(dice: Dice, length: int) -> str:

@@ -57,7 +57,10 @@ def test_every_block_variant_is_reached():
     def reached(request):
         return [type(node) for _, node in ir.walk(decoded(request))]
 
-    assert unreached(get_args(ir.ContentBlock), strategies.wire_requests(), reached) == set()
+    not_anthropics = {ir.Audio, ir.File, ir.Refusal, ir.ExecutableCode, ir.CodeExecutionResult}
+    anthropics = set(get_args(ir.ContentBlock)) - not_anthropics
+    assert unreached(anthropics, strategies.wire_requests("anthropic"), reached) == set()
+    assert unreached(not_anthropics, strategies.wire_requests("openai-responses"), reached) == set()
 
 
 def test_every_stop_reason_is_reached():

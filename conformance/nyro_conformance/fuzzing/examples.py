@@ -12,8 +12,7 @@ from nyro_generators.dice import Dice
 from nyro_generators.sketch import Part, Sketch, answer_of, request_of
 from nyro_generators.sketching import roll_failure, roll_sketch
 from nyro_generators.values import MOTIFS, Catalogue, Monochrome, Palette
-from nyro_ir import AiResponse, Protocol, unfold
-from nyro_ir.folding import PIECES
+from nyro_ir import AiResponse, Protocol, TextDelta, ThinkingDelta, ToolCallArgsDelta, unfold
 from nyro_ir.protocol import ANTHROPIC
 
 _FAILURE_EVERY = 20
@@ -75,5 +74,7 @@ def as_case(example: Example, routes: Collection[Route], modes: Collection[Mode]
 
 def _longest(answer: AiResponse) -> int:
     """A piece of this length holds any block whole. It is the default where that will do."""
-    pieces = (delta.delta for delta in unfold(answer) if isinstance(delta, PIECES))
+    pieces = (
+        delta.delta for delta in unfold(answer) if isinstance(delta, TextDelta | ThinkingDelta | ToolCallArgsDelta)
+    )
     return max([Script().piece_length, *map(len, pieces)])

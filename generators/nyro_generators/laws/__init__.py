@@ -19,6 +19,7 @@ from nyro_generators.laws.streaming import (
     converted_streams_are_valid,
     cuts_do_not_matter,
     streamed_and_plain_agree,
+    streams_leak_nothing,
     text_is_not_held_back,
 )
 from nyro_generators.laws.translation import (
@@ -55,6 +56,7 @@ __all__ = [
     "nothing_leaks",
     "signatures_stay_with_their_issuer",
     "streamed_and_plain_agree",
+    "streams_leak_nothing",
     "text_is_not_held_back",
     "the_judge_never_crashes",
     "there_and_back",

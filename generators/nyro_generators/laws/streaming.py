@@ -13,7 +13,9 @@ from nyro_generators.laws.errors import kinds_alike
 from nyro_generators.laws.reading import found, require
 from nyro_generators.laws.translation import require_valid
 from nyro_generators.wire.streams import Stream
+from nyro_generators.wire.templates import UNKNOWN
 from nyro_ir import Protocol, sse
+from nyro_ir.jsonio import dumps_text
 
 _EVENT_END = re.compile(rb"\}(?=[\r\n,])|\n\n|\r\n\r\n|\r\r")
 _MOST_CUTS = 6
@@ -64,6 +66,15 @@ def converted_streams_are_valid(stream: Stream) -> None:
         # Gemini tells of a blocked prompt as it tells of an end.
         is_blocked = target == Protocol.GEMINI and stream.failure == ir.AiErrorKind.CONTENT_FILTERED
         require((finished, failed) == (not stream.failure, bool(stream.failure)) or is_blocked, "a wrong ending", data)
+
+
+def streams_leak_nothing(stream: Stream) -> None:
+    """No unknown event or key reaches another protocol, and no signature does without its carrier."""
+    secrets = _signatures(ir.decode_response(stream.protocol, stream.plain))
+    for target in (protocol for protocol in Protocol if protocol != stream.protocol):
+        data = b"".join(ir.convert_stream(stream.protocol, target, [stream.data])).decode()
+        leaked = [word for word in (UNKNOWN, *map(dumps_text, secrets)) if word in data]
+        require(not leaked, f"it reached {target}", leaked, data)
 
 
 def text_is_not_held_back(stream: Stream) -> None:

@@ -1,7 +1,7 @@
 """Streams as bytes: events in any legal framing, cut anywhere, and sometimes ended by an error."""
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nyro_generators.dice import Dice
 from nyro_generators.wire import roll_answer
@@ -11,6 +11,9 @@ from nyro_generators.wire.templates import UNKNOWN, Scribe
 from nyro_ir import AiErrorKind
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+
+_FLAT = ("code", "message", "param")
+_USERS_OWN = ("args", "input")
 
 
 class Stream(NamedTuple):
@@ -42,6 +45,8 @@ def roll_stream(dice: Dice, protocol: Protocol, *, quirks: bool = True) -> Strea
     if quirks and protocol in (ANTHROPIC, RESPONSES) and last and dice.chance(10):
         events.insert(dice.between(1, last), {"type": UNKNOWN, "payload": 1})
         last += 1
+    if quirks and dice.chance(30):
+        events = [_with_unknown_keys(dice, event) for event in events]
     pieces = (_as_array if protocol == GEMINI and quirks and dice.chance(20) else _as_sse)(dice, protocol, events)
     if protocol == CHAT and failure is None and dice.chance(90):
         pieces.append(b"data: [DONE]\n\n")
@@ -51,7 +56,13 @@ def roll_stream(dice: Dice, protocol: Protocol, *, quirks: bool = True) -> Strea
     return Stream(protocol, data, tuple(cuts), ending, plain, failure)
 
 
-_FLAT = ("code", "message", "param")
+def _with_unknown_keys(dice: Dice, value: Any) -> Any:
+    if type(value) is list:
+        return [_with_unknown_keys(dice, item) for item in value]
+    if type(value) is not dict:
+        return value
+    members = {key: item if key in _USERS_OWN else _with_unknown_keys(dice, item) for key, item in value.items()}
+    return members | ({UNKNOWN: dice.pick((1, None, {"inner": []}))} if dice.chance(15) else {})
 
 
 def _is_ending(event: JsonObject) -> bool:
