@@ -30,6 +30,7 @@ _BRIDGED_KEYS = {
     "output_config": {"effort": set[str](), "format": {"type", "schema"}},
     "output_format": {"type": set[str](), "schema": set[str]()},
 }
+_DECLARATION_KEYS: dict[str, type] = {"name": str, "description": str, "parameters": object, "strict": bool}
 JSON_MIME = "application/json"
 
 
@@ -134,6 +135,24 @@ def unbridged(field: str, value: Any) -> Iterator[tuple[str, ...]]:
             yield (key,)
         elif inner and type(item) is dict:
             yield from ((key, name) for name, leaf in item.items() if _fold(name) not in inner or _is_lost(name, leaf))
+
+
+def unbridged_legacy(key: str, value: Any) -> Iterator[tuple[str, ...]]:
+    """As `unbridged`, for Chat's deprecated `functions` and `function_call`."""
+    if key == "functions":
+        for index, item in enumerate(value if type(value) is list else ()):
+            yield from ((str(index), *path) for path in _unread(item, _DECLARATION_KEYS))
+    elif key == "function_call" and value not in ("auto", "none"):
+        yield from _unread(value, {"name": str})
+
+
+def _unread(named: Any, known: dict[str, type]) -> Iterator[tuple[str, ...]]:
+    if not _read(named, "name", str):
+        yield ()
+        return
+    yield from (
+        (key,) for key, value in named.items() if value is not None and not isinstance(value, known.get(key, ()))
+    )
 
 
 def _is_lost(name: str, value: Any) -> bool:

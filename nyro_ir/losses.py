@@ -100,7 +100,7 @@ class Audit:
             yield from ((path, f"only {owner} knows this key") for path in _unknown_paths(node.extra))
         for field, holders in _HELD_BY.get(type(node), {}).items():
             if target not in holders and _says_something(getattr(node, field)):  # noqa: SIM102
-                if not (native and field in _DIALECT_FIELDS):
+                if not (native and field in _DIALECT_FIELDS) and not _becomes_text(node, field):
                     yield f"/{field}", self._no_place
         if isinstance(node, Block | ToolSpec) and node.cache_control and not holds_cache_marks(self._source, target):
             yield "/cache_control", f"{target} has no cache breakpoints"
@@ -139,7 +139,10 @@ class Audit:
         for key, value in vendor.passthrough_safe.items():
             shared = shares_bag_value(self._source, self._target, key, value) and f"bag.{key}" in homes(self._target)
             row = homes(self._source or CHAT).get(f"bag.{key}")
-            if not shared and not (row and self._target in row.bridged):
+            if row and self._target in row.bridged:
+                for keys in bridges.unbridged_legacy(key, value):
+                    yield "/".join(("/passthrough_safe", *map(escape, (key, *keys)))), "only openai-chat knows this"
+            elif not shared:
                 yield f"/passthrough_safe/{escape(key)}", "the bag is replayed only to the protocol that it came from"
         if "anthropic-beta" in vendor.ingress and self._target != ANTHROPIC:
             yield "/ingress/anthropic-beta", "the header goes to no other vendor"
@@ -167,6 +170,10 @@ def _lost_from_namespace(spec: dict[str, Any], target: Protocol) -> Iterator[str
         if target != GEMINI and meets_strict_mode(member.get("parameters")):
             carried.add("strict")
         yield from (f"tools/{index}/{escape(key)}" for key in member if key not in carried and member[key])
+
+
+def _becomes_text(node: Node, field: str) -> bool:
+    return type(node) is Document and field == "title" and node.content is not None
 
 
 def _says_something(value: Any) -> bool:

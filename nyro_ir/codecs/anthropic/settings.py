@@ -39,7 +39,10 @@ def write_choice(body: JsonObject, request: AiRequest, original: AiRequest, writ
     if config.choice is None and config.parallel is not False:
         return
     choice = config.choice or ToolChoice(ToolChoiceMode.AUTO)
-    single = config.disable_parallel if writer.exact or choice.mode != ToolChoiceMode.NONE else None
+    single = config.disable_parallel
+    if single is not None and not writer.exact and choice.mode == ToolChoiceMode.NONE:
+        single = None
+        writer.lose(config, "parallel", "anthropic has no place for it beside a choice of no tool")
     if not writer.exact and allowed_names(request, writer):
         lose_choice(original, writer, "anthropic cannot hold the choice to some of the tools")
     wire = present({"type": _TYPES[choice.mode], "name": choice.name, _SINGLE: single})

@@ -4,7 +4,7 @@ from nyro_ir import carriers
 from nyro_ir.codecs.shared import media
 from nyro_ir.codecs.shared.cache_marks import marked, read_mark
 from nyro_ir.codecs.shared.openai_common import read_audio, read_file, write_audio, write_file
-from nyro_ir.codecs.shared.parts import keep_pieces, read_text, spread_pieces, texts_of
+from nyro_ir.codecs.shared.parts import keep_pieces, pieces_of, read_text, spread_pieces, texts_of
 from nyro_ir.codecs.shared.reading import blank, constant, hints, keep, need, omitted, take, take_any
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import (
@@ -92,7 +92,7 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
         case Refusal():
             wire = {"type": "refusal", "refusal": block.refusal}
         case Thinking() if writer.spelt(block, PART):
-            texts = writer.pieces(block, block.thinking)
+            texts = pieces_of(block, block.thinking, writer)
             wire = {"type": "thinking", "thinking": [{"type": "text", "text": text} for text in texts]}
             return spread_pieces(wire["thinking"], marked(wire, block, writer))
         case Opaque() if writer.issued(block):

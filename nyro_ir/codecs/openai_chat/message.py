@@ -104,7 +104,7 @@ def write_model_turn(blocks: list[ContentBlock], holder: Node | None, writer: Wr
             wire.setdefault("tool_calls", []).append(block.data)
         elif (type(block) is Thinking or type(block) is RedactedThinking) and not writer.spelt(block, PART):
             thoughts.append(block)
-        elif type(block) is Refusal and (writer.answering or writer.exact) and not writer.spelt(block, PART):
+        elif type(block) is Refusal and _has_own_key(block, writer):
             wire["refusal"] = wire.get("refusal", "") + block.refusal
         elif (part := write_part(block, writer, from_model=True)) is not None:
             parts.append(part)
@@ -121,3 +121,8 @@ def write_model_turn(blocks: list[ContentBlock], holder: Node | None, writer: Wr
     if thoughts:
         reasoning.write(thoughts, wire, holder, writer)
     return wire
+
+
+def _has_own_key(block: Refusal, writer: Writer) -> bool:
+    """An empty `refusal` key says that there is none, so an empty refusal stays among the parts."""
+    return (bool(block.refusal) if writer.exact else writer.answering) and not writer.spelt(block, PART)

@@ -2,7 +2,7 @@
 
 from nyro_ir import carriers
 from nyro_ir.codecs.openai_responses.content import read_input_part, write_part
-from nyro_ir.codecs.shared.parts import LIST, keep_pieces, read_content, shortest, spread_pieces, texts_of
+from nyro_ir.codecs.shared.parts import LIST, keep_pieces, pieces_of, read_content, shortest, spread_pieces, texts_of
 from nyro_ir.codecs.shared.reading import blank, default, hints, keep, need, omitted, take, take_any, take_text
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import (
@@ -161,7 +161,7 @@ def _write_call(call: ToolUse, writer: Writer) -> JsonObject:
 def _write_reasoning(block: Reasoning, item_id: str | None, writer: Writer) -> JsonObject:
     own_id = None if carriers.is_foreign(block, ME) else block.id
     wire = present({"type": "reasoning", "id": own_id if item_id is None else own_id or f"rs_{item_id}"})
-    texts = writer.pieces(block, block.thinking, SUMMARY_JOINER) if type(block) is Thinking else []
+    texts = pieces_of(block, block.thinking, writer, SUMMARY_JOINER) if type(block) is Thinking else []
     if texts and writer.spelt(block, RAW_REASONING):
         wire |= {"summary": [], "content": [{"type": "reasoning_text", "text": text} for text in texts]}
     else:

@@ -47,7 +47,11 @@ def with_carrier(block: ContentBlock, writer: Writer) -> list[ContentBlock]:
     if type(block) is Thinking and not block.thinking and not block.signature:
         writer.lose(block, None, "it holds no reasoning")
         return []
-    visible = [] if type(block) is Text and not block.text else [block]
+    visible = [block]
+    if type(block) is Text and not block.text:
+        visible = []
+        if block.citations and (block.signature is None or not has_signature_slot(block, writer)):
+            writer.lose(block, "citations", "the text that they back is empty")
     if block.signature is None or type(block) is Thinking or has_signature_slot(block, writer):
         return visible if block.signature is None else [block]
     carrier = carriers.stand_in(block, writer.target)

@@ -114,7 +114,8 @@ def with_effort(request: AiRequest, original: AiRequest, writer: Writer) -> AiRe
         effort = "medium"
         lose_reasoning(original, writer, "enabled", f"{writer.target} takes an effort, so medium was chosen")
     if effort is not None and effort != "none" and (effort == "max" or effort not in EFFORT_BUDGETS):
-        lose_reasoning(original, writer, "effort", f"{writer.target} has no effort {effort!r}")
+        if effort == reasoning.effort:
+            lose_reasoning(original, writer, "effort", f"{writer.target} has no effort {effort!r}")
         effort = "xhigh" if effort == "max" else None
     if effort == reasoning.effort:
         return request

@@ -1,10 +1,11 @@
 """Content that may be spelt as a string or as a list of parts."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 from nyro_ir.codecs.shared.reading import each, hints, keep, omitted, take_text, wrong_type
-from nyro_ir.codecs.shared.writer import merge
+from nyro_ir.codecs.shared.writer import Writer, merge
 from nyro_ir.content import ContentBlock, Text
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Node
@@ -14,6 +15,7 @@ LIST = "list"
 """The hint for a lone text that was written as a list."""
 _PIECES = "#pieces"
 """The key under which a block keeps the unknown keys of the parts that its text was joined from, by their number."""
+_NUMBER = re.compile(r"[0-9]{1,9}")
 
 
 def read_text(wire: JsonObject, origin: Protocol) -> Text:
@@ -76,6 +78,21 @@ def keep_pieces(block: Node, parts: list[JsonObject], kind: str, origin: Protoco
         if part["type"] == kind:
             del part["type"]
         keep(block, part, origin, f"{_PIECES}/{number}")
+
+
+def pieces_of(block: Node, text: str, writer: Writer, joiner: str = "") -> list[str]:
+    """A text in the pieces that it came in, if it still fits them, or else in enough for their unknown keys."""
+    sizes = block.hints.sizes if block.hints is not None and writer.owns(block) else []
+    pieces, start = [], 0
+    for size in sizes:
+        pieces.append(text[start : start + size])
+        start += size + len(joiner)
+    rests = block.extra.get(_PIECES) if writer.owns(block) else None
+    if joiner.join(pieces) == text and (pieces or not rests):
+        return pieces
+    if joiner and type(rests) is dict:
+        return text.split(joiner, max((int(number) for number in rests if _NUMBER.fullmatch(number)), default=0))
+    return [text]
 
 
 def spread_pieces(parts: list[JsonObject], wire: JsonObject) -> JsonObject:

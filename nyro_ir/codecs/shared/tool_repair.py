@@ -6,7 +6,7 @@ from nyro_ir.codecs.shared.limits import Limits
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import CUSTOM, FUNCTION, ToolKind, ToolUse
 from nyro_ir.ext import GoogleExt, hosted_tools
-from nyro_ir.jsonio import JsonObject
+from nyro_ir.jsonio import JsonObject, escape
 from nyro_ir.protocol import CHAT, GEMINI, RESPONSES
 from nyro_ir.renames import CUSTOM_INPUT, ClientTool
 from nyro_ir.request import AiRequest, ToolChoiceMode, ToolConfig, ToolSpec
@@ -15,6 +15,7 @@ from nyro_ir.schemas import meets_strict_mode, to_json_schema
 # The shortest limits of the four protocols, so that a stand-in is the same toward each.
 _NAME_LENGTH = 64
 _ID_LENGTH = 40
+_FORMAT_KEYS = ("type", "syntax", "definition")
 
 
 class ToolRepair:
@@ -36,6 +37,7 @@ class ToolRepair:
                 writer.lose(tool, None, "an earlier tool has its name, so no call could tell them apart")
             else:
                 self.specs.append(self._spec(tool))
+        self._declared = self._names.copy()
         writer.renames.legacy_functions = writer.target != CHAT and "functions" in request.vendor.passthrough_safe
 
     def config(self) -> ToolConfig:
@@ -51,7 +53,7 @@ class ToolRepair:
                 writer.lose(config, "parallel", "there is no tool to call")
             return ToolConfig()
         if choice is not None and choice.mode == ToolChoiceMode.FORCED:
-            name = next((name for (_, own), name in self._names.items() if own == choice.name), None)
+            name = next((name for (_, own), name in self._declared.items() if own == choice.name), None)
             if name is None and not self._has_hosted:
                 lose_choice(request, writer, f"{writer.target} was not given the tool that it names")
             choice = writer.amend(choice, name=name or choice.name) if name or self._has_hosted else None
@@ -88,6 +90,10 @@ class ToolRepair:
             elif tool.format is not None and tool.format.get("type") not in ("text", "grammar"):
                 changes["format"] = None
                 writer.lose(tool, "format", f"{writer.target} has no such format")
+            elif tool.format is not None and writer.source not in (None, writer.target):
+                changes["format"] = {key: value for key, value in tool.format.items() if key in _FORMAT_KEYS}
+                for key in (key for key in tool.format if key not in _FORMAT_KEYS):
+                    writer.lose(tool, f"format/{escape(key)}", f"only {writer.source} knows this key")
         elif tool.openapi:
             changes |= {"parameters": to_json_schema(tool.parameters), "openapi": False}
         if writer.target != GEMINI and bridges.effective_strict(self._request, tool):

@@ -16,6 +16,7 @@ from nyro_ir.content import (
     Document,
     Opaque,
     RedactedThinking,
+    Refusal,
     SearchResult,
     Text,
     Thinking,
@@ -174,6 +175,10 @@ class Turns:
                     kept.append(block)
                 elif block.text or block.cache_control:
                     writer.lose(block, None, f"{writer.target} refuses blank text")
+                elif block.citations:
+                    writer.lose(block, "citations", "the text that they back is empty")
+            elif type(block) is Refusal and not (block.refusal if self._limits.blank_text else block.refusal.strip()):
+                writer.lose(block, None, f"{writer.target} refuses blank text")
             elif type(block) is ContainerUpload and not writer.issued(block):
                 raise Untranslatable(f"the file {block.file_id!r} is kept where {writer.target} cannot read it")
             elif type(block) is Opaque and not writer.issued(block):

@@ -80,15 +80,6 @@ class Writer:
     def spelt(self, node: Node, form: str) -> bool:
         return node.hints is not None and form in node.hints.forms and self.owns(node)
 
-    def pieces(self, node: Node, text: str, joiner: str = "") -> list[str]:
-        """A text in the pieces that it came in, if it still fits them."""
-        sizes = node.hints.sizes if node.hints is not None and self.owns(node) else []
-        pieces, start = [], 0
-        for size in sizes:
-            pieces.append(text[start : start + size])
-            start += size + len(joiner)
-        return pieces if joiner.join(pieces) == text else [text]
-
     def finish(self, wire: JsonObject, node: Node | None) -> JsonObject:
         """Put the node's unknown keys and spelling back on the object that was written for it."""
         if node is None or (node.hints is None and not node.extra) or not self.owns(node):
