@@ -1,13 +1,13 @@
 """Which laws hold of which strategy, and running them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import hypothesis
 from hypothesis import HealthCheck, Phase
 from hypothesis.strategies import SearchStrategy
 
-from nyro_generators import laws, strategies
+from nyro_generators import found, laws, strategies
 
 Law = Callable[[Any], None]
 QUICK = 100
@@ -16,6 +16,8 @@ QUICK = 100
 class Subject(NamedTuple):
     strategy: SearchStrategy[Any]
     laws: Sequence[Law]
+    examples: Iterable[Any] = ()
+    """Tried before any that are generated."""
 
 
 _WITHIN = (
@@ -42,9 +44,11 @@ _STREAMING = (
 SUBJECTS = {
     "requests": Subject(strategies.requests(), _ACROSS),
     "answers": Subject(strategies.answers(), _ACROSS),
-    "wire-requests": Subject(strategies.wire_requests(), (*_WITHIN, *_PRIVATE, *_ACROSS)),
+    "wire-requests": Subject(strategies.wire_requests(), (*_WITHIN, *_PRIVATE, *_ACROSS), found.REQUESTS.values()),
     "wire-answers": Subject(
-        strategies.wire_answers(), (*_WITHIN, *_PRIVATE, laws.token_totals_are_conserved, *_ACROSS)
+        strategies.wire_answers(),
+        (*_WITHIN, *_PRIVATE, laws.token_totals_are_conserved, *_ACROSS),
+        found.ANSWERS.values(),
     ),
     "wire-streams": Subject(strategies.wire_streams(), _STREAMING),
     "wire-errors": Subject(strategies.wire_errors(), (laws.errors_are_classified, laws.error_kinds_survive)),
@@ -62,7 +66,7 @@ def prove(subject: Subject, *, examples: int = QUICK, seed: int = 0, shrink: boo
         database=None,
         deadline=None,
         report_multiple_bugs=False,
-        phases=[Phase.generate, Phase.shrink] if shrink else [Phase.generate],
+        phases=[Phase.explicit, Phase.generate, *([Phase.shrink] if shrink else [])],
         suppress_health_check=list(HealthCheck),
     )
     @hypothesis.given(subject.strategy)
@@ -76,5 +80,7 @@ def prove(subject: Subject, *, examples: int = QUICK, seed: int = 0, shrink: boo
                 error.add_note(f"The law: {law.__name__}")
                 raise
 
+    for kept in subject.examples:
+        holds = hypothesis.example(kept)(holds)
     holds()
     return tried

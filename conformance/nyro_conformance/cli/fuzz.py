@@ -104,6 +104,6 @@ def _summary(campaign: "Campaign") -> list[str]:
         lines.append(f"The budget of {campaign.seconds:g} s ran out. --budget gives more.")
     if campaign.causes:
         rough = sum(not cause.is_shrunk for cause in campaign.causes)
-        told = f"{count(campaign.failed, 'failing check')} came down to {count(len(campaign.causes), 'case')}"
-        lines.append(told + (f", {rough} not fully shrunk." if rough else "."))
+        told = f"{count(campaign.failed, 'check')} failed, and gave {count(len(campaign.causes), 'case')}"
+        lines.append(told + (f", {rough} not fully shrunk." if rough else " when shrunk."))
     return lines

@@ -10,11 +10,16 @@ from typing import Any
 import msgspec
 
 from nyro_conformance.fuzzing.examples import Example
+from nyro_conformance.fuzzing.shrinking import PLAIN
 from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.pointers import nodes
 from nyro_conformance.results import Result
 from nyro_conformance.routes import Mode, Route
 
 _PARTICULARS = re.compile(r"\(.*?\)|'.*?'|\S*/\S*|\d+")
+_USERS_KEY = re.compile(r"/(?:fields|output_schema|(?:arguments|default)(?:/.*)?)/(?!\d+$)([^/]*)$")
+_USERS_VALUE = re.compile(r"/(arguments/|default|minimum)")
+_ORDINARY = re.compile(r"[a-zA-Z0-9]")
 _LONG = 200
 _DEEP = 9
 
@@ -72,21 +77,25 @@ class Cause:
 
 def traits(example: Example) -> frozenset[str]:
     """The kinds of odd value in an example."""
-    return frozenset(_traits(msgspec.to_builtins(example.sketch), 0))
+    places = nodes(msgspec.to_builtins(example.sketch))
+    return frozenset(trait for pointer, value in places for trait in _traits(pointer, value))
 
 
-def _traits(value: Any, depth: int) -> Iterator[str]:
-    if depth > _DEEP:
+def _traits(pointer: str, value: Any) -> Iterator[str]:
+    if pointer.count("/") > _DEEP:
         yield "deep"
+    if (key := _USERS_KEY.search(pointer)) and key[1] != PLAIN:
+        yield f"key {key[1]}"
     if type(value) is str:
-        odd = (character for character in set(value) if not (character.isascii() and character.isalnum()))
-        yield from (c if c.isascii() else "astral" if c > "\uffff" else unicodedata.category(c) for c in odd)
+        yield from {_class_of(character) for character in set(value) if not _ORDINARY.match(character)}
         yield from ["long"] * (len(value) > _LONG)
-    elif type(value) in (dict, list):
-        for item in value.values() if type(value) is dict else value:
-            yield from _traits(item, depth + 1)
-            yield from [repr(item)] * (item in ({}, [], "") and depth > 2)
-    elif value is None or value is False or value == 0:
-        yield repr(value)
-    elif type(value) is float or abs(value) >= 1 << 31:
+    if type(value) is float or (type(value) is int and abs(value) >= 1 << 31):
         yield type(value).__name__
+    elif not value and _USERS_VALUE.search(pointer):
+        yield repr(value)
+
+
+def _class_of(character: str) -> str:
+    if character.isspace():
+        return "whitespace"
+    return character if character.isascii() else "astral" if character > "\uffff" else unicodedata.category(character)

@@ -14,7 +14,7 @@ Put = Callable[[Any], Any]
 """From a new value for one place to the whole document that has it."""
 
 _MOST_PIECES = 32
-_PLAIN = "a"
+PLAIN = "a"
 
 
 class Shrinker(Generic[T]):
@@ -62,7 +62,7 @@ class Shrinker(Generic[T]):
 
     def _replace(self, value: Any, put: Put) -> Generator[T, bool, Any]:
         """By the plainest of values, by its texts as one, or by a value within it, which is how nesting is undone."""
-        for plain in (1, _PLAIN):
+        for plain in (1, PLAIN):
             if dumps(value) == dumps(plain) or (yield from self._holds(put(plain))):
                 return plain
         if type(value) is list and {str} == set(map(type, value)) and (yield from self._holds(put(["".join(value)]))):
@@ -94,17 +94,17 @@ class Shrinker(Generic[T]):
         """Leaves only the characters that matter as they were."""
         size = len(text) if len(text) > _MOST_PIECES else 1
         for start in range(0, len(text), size):
-            plainer = text[:start] + _PLAIN * size + text[start + size :]
+            plainer = text[:start] + PLAIN * size + text[start + size :]
             if plainer != text and (yield from self._holds(put(plainer))):
                 text = plainer
         return text
 
     def _rename(self, members: dict[str, Any], put: Put) -> Generator[T, bool, dict[str, Any]]:
-        if len(members) != 1 or _PLAIN in members:
+        if len(members) != 1 or PLAIN in members:
             return members
         ((key, value),) = members.items()
-        if (yield from self._holds(put({_PLAIN: value}))):
-            return {_PLAIN: value}
+        if (yield from self._holds(put({PLAIN: value}))):
+            return {PLAIN: value}
         if not key.isidentifier():
             key = yield from self._cut(key, lambda shorter: put({shorter: value}))
         return {key: value}
