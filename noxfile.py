@@ -118,3 +118,10 @@ def bump(session: nox.Session) -> None:
     pinned = sorted({str(path.parents[1] / f"{path.stem}.py") for path in Path("tests").glob("**/__snapshots__/*")})
     session.run("pytest", "-q", "--snapshot-update", *pinned)
     session.run("pytest", "-q", "--tb=short", "tests/conformance/sdk/test_homes.py")
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Measure speed beside the peers, or growth: nox -s bench -- [RECORDINGS] [--scale]"""
+    session.install("-e", ".", "llm-babel==0.3.0", "llm-rosetta==0.13.0")
+    session.run("python", "-m", "benchmarks", *session.posargs)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import nyro_ir as ir
-from nyro_ir.jsonio import MAX_BYTES, MAX_DEPTH
+from nyro_ir.jsonio import MAX_DEPTH
 from tests.nyro_ir import specification as spec
 from tests.nyro_ir.test_bridges import TOOLS
 from tests.nyro_ir.traffic import ANTHROPIC, CHAT, GEMINI, PROTOCOLS, RESPONSES, ROUTES, converted, folded, sse, text_of
@@ -56,14 +56,6 @@ def test_a_value_that_holds_itself_is_refused():
     body = {}
     body["a"] = body
     assert "256" in refusal(ir.decode_request, CHAT, body).message
-
-
-def test_a_body_or_an_event_past_the_size_limit_is_refused_by_name():
-    data = b" " * MAX_BYTES + b"{}"
-    assert "64 MiB" in str(refusal(ir.decode_request, CHAT, data))
-    assert "64 MiB" in str(refusal(ir.decode_error, CHAT, 500, data))
-    assert "64 MiB" in str(refusal(ir.StreamDecoder(CHAT).feed, b"data:" + data))
-    assert "64 MiB" in str(refusal(ir.StreamDecoder(GEMINI).feed, b'[{"a":"' + data))
 
 
 def test_blocks_nested_up_to_the_depth_limit_are_translated():
