@@ -15,7 +15,7 @@ from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI
 def in_codec(protocol, function, change):
     """Changes the result of one of a codec's functions."""
     sound = getattr(codec(protocol), function)
-    faulty = codec(protocol)._replace(**{function: lambda *given: change(sound(*given), *given)})
+    faulty = replace(codec(protocol), **{function: lambda *given: change(sound(*given), *given)})
     return api, "codec", lambda name: faulty if name == protocol else codec(name)
 
 

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from nyro_conformance.results import Report
 
 
-
 def report(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Reports that `run --json` saved.")],
     html: options.Html = None,

@@ -64,9 +64,7 @@ def serve(
     server: Annotated[Server, typer.Argument(case_sensitive=False, help="What to serve.")] = Server.UPSTREAM,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 0,
     bind: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
-    case: Annotated[
-        str, typer.Option(help="The case that answers every request.")
-    ] = "text/hello",
+    case: Annotated[str, typer.Option(help="The case that answers every request.")] = "text/hello",
     corpus: options.Corpora = None,
     upstream: Annotated[str | None, typer.Option(metavar="URL", help="The reference gateway's upstream.")] = None,
     variant: Annotated[str | None, typer.Option(metavar="NAME", help="A variant of the reference gateway.")] = None,

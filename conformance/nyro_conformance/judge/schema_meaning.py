@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from nyro_conformance.judge.findings import ABSENT
 from nyro_conformance.pointers import dig, nodes, same_json
 from nyro_conformance.transcript import parsed
-from nyro_ir.jsonio import JsonObject, dumps_text, escape
-from nyro_ir.schemas import GEMINI_KEYS, to_json_schema
+from nyro_ir.jsonio import JsonObject, copy, dumps_text, escape
+from nyro_ir.schemas import GEMINI_KEYS, subschemas, to_json_schema
 
 _SILENT = frozenset({"$schema", "$id", "$comment", "$defs", "definitions", "propertyOrdering"})
 """Keywords that constrain nothing. Definitions are read where they are referred to."""
@@ -93,24 +93,22 @@ class SchemaPair:
 
 def with_small_types(schema: Any) -> Any:
     """Gemini takes the name of a type in either case."""
-    if type(schema) is list:
-        return list(map(with_small_types, schema))
-    if type(schema) is not dict:
-        return schema
-    return {
-        key: value.lower() if key == "type" and type(value) is str else with_small_types(value)
-        for key, value in schema.items()
-    }
+    schema = copy(schema)
+    for node in subschemas(schema):
+        if type(node.get("type")) is str:
+            node["type"] = node["type"].lower()
+    return schema
 
 
 def gemini_spelling(schema: Any) -> Difference | None:
-    """The first type in capitals or count in quotes. Readers of JSON Schema refuse both."""
-    for pointer, value in nodes(schema):
-        key = pointer.rpartition("/")[2]
-        if key == "type" and value in _CAPITAL_TYPES:
-            return Difference(pointer, value.lower(), value)
-        if key in _COUNTS and type(value) is str and value.isdecimal():
-            return Difference(pointer, parsed(value), value)
+    """The first type in capitals or count in quotes. Readers of JSON Schema refuse both. A default is only data."""
+    schemas = set(map(id, subschemas(schema)))
+    for pointer, node in nodes(schema):
+        for key, value in node.items() if id(node) in schemas else ():
+            if key == "type" and value in _CAPITAL_TYPES:
+                return Difference(f"{pointer}/{key}", value.lower(), value)
+            if key in _COUNTS and type(value) is str and value.isdecimal():
+                return Difference(f"{pointer}/{key}", parsed(value), value)
     return None
 
 
