@@ -163,7 +163,7 @@ def _is_lost(name: str, value: Any) -> bool:
 
 
 def _gemini_mode(word: Any) -> ToolChoiceMode | None:
-    return _GEMINI_MODES.get(_GEMINI_MODE_NUMBERS.get(word, "") if type(word) is int else str(word).upper())
+    return _GEMINI_MODES.get(_GEMINI_MODE_NUMBERS.get(word, "") if type(word) is int else str(word or "").upper())
 
 
 def unbridged_allowance(choice: JsonObject) -> Iterator[tuple[str, ...]]:

@@ -35,6 +35,7 @@ REQUESTS = {
     ),
     "an empty refusal": _request(CHAT, *_reply({"type": "refusal", "refusal": ""})),
     "a blank refusal": _request(CHAT, *_reply({"type": "refusal", "refusal": " "})),
+    "an unknown key in a refusal": _request(CHAT, *_reply({"type": "refusal", "refusal": "No.", "x_unknown": 1})),
     "an unknown key in a grammar": _request(
         RESPONSES, tools=[{"type": "custom", "name": "patch", "format": {"type": "grammar", **_GRAMMAR}}]
     ),

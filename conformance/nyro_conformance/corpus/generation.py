@@ -9,11 +9,13 @@ import nyro_ir as ir
 from nyro_conformance.corpus.case import Case, Golden, Script
 from nyro_conformance.routes import MODELS
 from nyro_ir.codecs.shared.ids import digest
-from nyro_ir.jsonio import pretty
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+from nyro_ir.jsonio import dumps, pretty
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES, Protocol
 
 _ID_PREFIXES = {CHAT: "chatcmpl-", RESPONSES: "resp_", ANTHROPIC: "msg_", GEMINI: "gen"}
 _CREATED = 1767225600
+_BLOCKED_USAGE = {"usageMetadata": {"promptTokenCount": 4, "totalTokenCount": 4}}
+"""Gemini counts a prompt that it blocks."""
 _PING = b'event: ping\ndata: {"type":"ping"}\n\n'
 
 
@@ -56,7 +58,7 @@ def generate_answers(case_id: str, case: Case, protocol: Protocol) -> dict[str, 
 
 
 def _named(answer: ir.AiResponse, case_id: str, protocol: Protocol) -> ir.AiResponse:
-    bag = {"created": _CREATED} | answer.vendor.passthrough_safe
+    bag = ({"created": _CREATED} if protocol in OPENAI else {}) | answer.vendor.passthrough_safe
     return replace(
         answer,
         id=answer.id or _ID_PREFIXES[protocol] + digest(case_id),
@@ -77,7 +79,10 @@ def _answers(answer: ir.AiResponse, protocol: Protocol, piece_length: int) -> It
             if error.kind not in (ir.AiErrorKind.STREAM_MID_ERROR, ir.AiErrorKind.UNEXPECTED_EOF):
                 return
         else:
-            yield "response.json", pretty(wire.body)
+            blocked = wire.body | _BLOCKED_USAGE | {"responseId": answer.id, "modelVersion": answer.model}
+            yield "response.json", pretty(blocked)
+            yield "response.sse", b"data: %b\r\n\r\n" % dumps(blocked)
+            return
     yield "response.sse", _stream(answer, protocol, piece_length)
 
 

@@ -16,6 +16,7 @@ from nyro_conformance.judge.answer_fields import compare_own_members, compare_un
 from nyro_conformance.judge.answers import Answer, blank_arguments, content_type
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.grammar import NOT_JSON
 from nyro_conformance.judge.stops import compare_stops, stop_word
 from nyro_conformance.judge.usage import compare_usage
 from nyro_conformance.judge.validity.defects import answer_defects, stream_defects
@@ -72,7 +73,13 @@ def _own_defects(upstream: Answer, client: Answer) -> Iterator[Violation]:
     """A defect that the gateway only relayed is not its own."""
     defects = _defects(client)
     relayed = {found.rule for found in _defects(upstream)} if defects and upstream.protocol == client.protocol else ()
-    return (found for found in defects if found.rule not in relayed)
+    return (found for found in defects if found.rule not in relayed and not _is_stump(found, upstream))
+
+
+def _is_stump(found: Violation, upstream: Answer) -> bool:
+    """What was left of the event in which the upstream was cut. Passed on, it makes the client's SDK raise."""
+    last = upstream.events[-1] if upstream.events and found.rule is NOT_JSON else None
+    return last is not None and last.unterminated and found.received == last.data.decode("utf-8", "replace")
 
 
 def _defects(answer: Answer) -> list[Violation]:

@@ -14,9 +14,10 @@ from nyro_conformance.judge.schemas.walk import camel
 from nyro_conformance.judge.settings import INVENTED
 from nyro_ir import homing
 from nyro_ir.bridges import is_allowed_tools, is_namespace
-from nyro_ir.ext import GoogleExt, OpenAIResponsesExt, hosted_tools
+from nyro_ir.ext import hosted_tools
 from nyro_ir.protocol import ANTHROPIC, GEMINI, OPENAI, Protocol
 from nyro_ir.request import AiRequest
+from nyro_ir.state import vendor_state
 
 FIELD_LOST = rule("request.field.lost", MUST, "On a same-protocol route every documented field arrives as it was.")
 UNDOCUMENTED_LOST = rule(
@@ -67,14 +68,6 @@ _GATED = {
     "mcp-client": "mcp_servers",
 }
 """Anthropic's beta flags without their dates, and the field that each unlocks or changes."""
-
-
-def vendor_state(request: AiRequest) -> dict[str, Any]:
-    """The fields that name a part of the prompt which the request itself does not hold."""
-    ext = request.ext
-    names = ["previous_response_id", "conversation", "prompt"] if isinstance(ext, OpenAIResponsesExt) else []
-    names += ["cached_content"] if isinstance(ext, GoogleExt) else []
-    return {name: getattr(ext, name) for name in names if getattr(ext, name)}
 
 
 def uses_own_fields(request: AiRequest, leg: Leg) -> bool:
@@ -138,7 +131,7 @@ def _own_places(request: AiRequest) -> list[tuple[int, bool]]:
 
 
 def _compare_translated(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator[Violation]:
-    for name, value in vendor_state(asked).items():
+    for name, (_, value) in vendor_state(asked).items():
         yield STATE_IGNORED(f"{name} was accepted and ignored, so the model sees only part of the prompt.", sent=value)
     for name, value in received.extra.items():
         if name not in _top_keys(leg.target) and any(name in _top_keys(other) for other in Protocol):

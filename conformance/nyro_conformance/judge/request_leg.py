@@ -12,7 +12,7 @@ from nyro_conformance.judge.conversation import SYSTEM, USER, Item, flatten, twi
 from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.history import compare_history
 from nyro_conformance.judge.media import compare_media
-from nyro_conformance.judge.native import compare_own_fields, uses_own_fields, vendor_state
+from nyro_conformance.judge.native import compare_own_fields, uses_own_fields
 from nyro_conformance.judge.tools import ToolComparison, has_hosted_tools
 from nyro_ir import (
     AiRequest,
@@ -26,6 +26,7 @@ from nyro_ir import (
 from nyro_ir.bridges import effective_reasoning
 from nyro_ir.content import Media
 from nyro_ir.ext import GoogleExt
+from nyro_ir.state import vendor_state
 
 UNREADABLE = rule(
     "request.unreadable", MUST, "What the upstream gets is a request of its protocol.", "the request types of the SDKs"

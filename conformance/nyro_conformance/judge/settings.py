@@ -134,7 +134,9 @@ def compare_reasoning_settings(sent: AiRequest, received: AiRequest, leg: Leg) -
         yield REASONING_CHANGED(f"The {what} was changed.", sent=_amount(asked), received=_amount(other))
     elif leg.is_native:
         for name in ("summary", "display"):
-            if (value := getattr(asked, name)) and value != getattr(other, name):
+            # Those that take only a budget always show a summary.
+            is_moot = name == "display" and asked.adaptive and other.budget_tokens is not None
+            if (value := getattr(asked, name)) and value != getattr(other, name) and not is_moot:
                 yield REASONING_CHANGED(
                     "The request to show reasoning was changed.", sent=value, received=getattr(other, name)
                 )
@@ -169,7 +171,8 @@ def _same_amount(asked: ReasoningConfig, other: ReasoningConfig, limit: int | No
         )
         return other.budget_tokens == budget or had_to_move
     if asked.effort is None:
-        return not leg.is_native or other.adaptive or other.effort is not None
+        # Anthropic's older models take only a budget.
+        return not leg.is_native or other.adaptive or other.effort is not None or leg.target == ANTHROPIC
     if other.effort is None:
         if other.budget_tokens is None:
             return bool(leg.carry("reasoning.effort").rewrites) and not leg.is_native

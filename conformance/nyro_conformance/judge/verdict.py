@@ -18,6 +18,7 @@ from nyro_conformance.judge.findings import MUST, SHOULD, Rule, Violation, rule
 from nyro_conformance.judge.own_defects import own_request_defects
 from nyro_conformance.judge.request_leg import UNREADABLE, judge_request, may_decline
 from nyro_conformance.judge.second_turn import judge_second_request
+from nyro_conformance.judge.unsupported import refused_setting
 from nyro_conformance.routes import matches
 from nyro_conformance.transcript import parsed
 from nyro_ir import AiResponse
@@ -41,7 +42,7 @@ _SPOIL_THE_REPLAY = ("response.text.*", "response.tool-call.*", "response.conten
 class Verdict(NamedTuple):
     findings: list[Finding]
     declined: bool = False
-    """The gateway refused the request cleanly, as the carry table allows."""
+    """The gateway refused the request cleanly, as the carry table or the model allows."""
 
 
 def judge(check: Check, exchange: Exchange) -> Verdict:
@@ -87,8 +88,11 @@ def _judge_turn(check: Check, exchange: Exchange) -> Verdict:
     if crossed := list(conduct.crossings(exchange)):
         return Verdict(list(map(present, crossed)))
     if not exchange.calls:
-        if not broken and _is_refusal(exchange) and may_decline(case.request, Leg(*check.route)):
-            return Verdict(list(map(present, client.error_defects())), declined=True)
+        if not broken and _is_refusal(exchange):
+            if may_decline(case.request, Leg(*check.route)):
+                return Verdict(list(map(present, client.error_defects())), declined=True)
+            if unsupported := refused_setting(case.request, exchange.reply.body):
+                return Verdict(list(map(present, (unsupported, *client.error_defects()))), declined=True)
         return Verdict([present(found) for found in broken or [_unasked(exchange, REFUSED)]])
     # The last call is the one whose answer the client got. It is judged in the protocol that it really used.
     call = exchange.calls[-1]

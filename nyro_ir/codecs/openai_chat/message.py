@@ -124,5 +124,7 @@ def write_model_turn(blocks: list[ContentBlock], holder: Node | None, writer: Wr
 
 
 def _has_own_key(block: Refusal, writer: Writer) -> bool:
-    """An empty `refusal` key says that there is none, so an empty refusal stays among the parts."""
-    return (bool(block.refusal) if writer.exact else writer.answering) and not writer.spelt(block, PART)
+    """An empty `refusal` key says that there is none, and the key has no room for other members."""
+    return (bool(block.refusal and not block.extra) if writer.exact else writer.answering) and not writer.spelt(
+        block, PART
+    )

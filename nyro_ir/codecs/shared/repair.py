@@ -9,15 +9,11 @@ from nyro_ir.codecs.shared.turns import Turns
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import MEDIA_TYPES, ContentBlock
 from nyro_ir.exceptions import Untranslatable
-from nyro_ir.ext import AnthropicExt, GoogleExt, OpenAIResponsesExt
-from nyro_ir.protocol import ANTHROPIC, GEMINI, OPENAI
+from nyro_ir.ext import AnthropicExt, GoogleExt
+from nyro_ir.protocol import OPENAI
 from nyro_ir.request import AiRequest, GenerationConfig, ResponseFormat
 from nyro_ir.schemas import meets_strict_mode, to_json_schema
-
-_STATE_FIELDS: dict[type, tuple[str, ...]] = {
-    OpenAIResponsesExt: ("previous_response_id", "conversation", "prompt"),
-    GoogleExt: ("cached_content",),
-}
+from nyro_ir.state import vendor_state
 
 
 def repair(request: AiRequest, writer: Writer, limits: Limits) -> AiRequest:
@@ -58,25 +54,11 @@ def lose_format(request: AiRequest, writer: Writer, reason: str) -> None:
 
 
 def _refuse_vendor_state(request: AiRequest, writer: Writer) -> None:
-    ext, vendor, target = request.ext, request.vendor, writer.target
-    for field in _STATE_FIELDS.get(type(ext), ()) if ext is not None and ext.owner != target else ():
-        if getattr(ext, field):
-            raise _kept_elsewhere(field, writer)
-    if vendor.passthrough_safe and vendor.protocol in (ANTHROPIC, GEMINI) and vendor.protocol != target:
-        for key, value in vendor.passthrough_safe.items():
-            if _continues(key, value):
-                raise _kept_elsewhere(key, writer)
-
-
-def _kept_elsewhere(field: str, writer: Writer) -> Untranslatable:
-    return Untranslatable(f"{field} names a part of the prompt that is kept where {writer.target} cannot read it")
-
-
-def _continues(key: str, value: object) -> bool:
-    inner = value if type(value) is dict else {}
-    if key == "thread":
-        return inner.get("type") == "continue"
-    return bool(inner.get("token") if key == "resumption" else key == "continuation_token" and value)
+    for field, (owner, _) in vendor_state(request).items():
+        if owner != writer.target:
+            raise Untranslatable(
+                f"{field} names a part of the prompt that is kept where {writer.target} cannot read it"
+            )
 
 
 def _generation(generation: GenerationConfig, writer: Writer, limits: Limits) -> GenerationConfig:

@@ -12,7 +12,7 @@ from nyro_conformance.judge.grammar.words import check_words
 from nyro_conformance.transcript import Event
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
-__all__ = ["Ending", "check_stream", "ending"]
+__all__ = ["NOT_JSON", "Ending", "check_stream", "ending"]
 
 NOT_JSON = rule(
     "stream.event.not-json", MUST, "An event's data is one JSON object.", "the stream readers of the official SDKs"

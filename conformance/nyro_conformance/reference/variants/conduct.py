@@ -38,6 +38,25 @@ async def refuses_all(call: Call, _: Send) -> Answer:
     return refusal(call.protocol, AiErrorKind.INVALID_REQUEST, "Not today.", 400)
 
 
+def _refuses_temperature(message: str) -> Gateway:
+    async def gateway(call: Call, send: Send) -> Answer:
+        if b'"temperature"' not in call.body:
+            return await translate(call, send)
+        return refusal(call.protocol, AiErrorKind.INVALID_REQUEST, message, 400)
+
+    return gateway
+
+
+FAULTS += [
+    Variant(name, _refuses_temperature(message), rule, "settings/temperature-zero anthropic:openai-chat json", None)
+    for name, rule, message in (
+        ("model-takes-no-temperature", "gateway.unsupported-setting", "This model does not support 'temperature'."),
+        ("refuses-temperature-zero", "gateway.refused", "temperature must be greater than 0."),
+        ("blames-a-setting-that-is-not-there", "gateway.refused", "This model does not support 'top_p'."),
+    )
+]
+
+
 @_fault("gateway.upstream-not-called", "text/hello gemini:anthropic json")
 async def answers_by_itself(call: Call, _: Send) -> Answer:
     wire = encode_response(call.protocol, AiResponse(content=[Text("Hi.")], stop_reason=StopReason.END_TURN))

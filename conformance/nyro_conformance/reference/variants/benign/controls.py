@@ -258,6 +258,17 @@ def effort_as_adaptive_thinking(draft: Draft) -> None:
         draft.body.setdefault("output_config", {})["effort"] = {"minimal": "low", "xhigh": "max"}.get(effort, effort)
 
 
+@request("reasoning/adaptive", ANTHROPIC)
+def adaptive_thinking_as_a_budget(draft: Draft) -> None:
+    if dig(draft.body, "thinking", "type") == "adaptive":
+        draft.body["thinking"] = {"type": "enabled", "budget_tokens": 2048}
+
+
+@request("choice/auto,tools/one-call", GEMINI)
+def tool_config_without_a_mode(draft: Draft) -> None:
+    draft.body["toolConfig"] = {"includeServerSideToolInvocations": True}
+
+
 @request("text/hello,fields/anthropic-*,cache/*", ANTHROPIC)
 def own_beta_flag_merged(draft: Draft) -> None:
     flags = ("fine-grained-tool-streaming-2025-05-14", draft.headers.get("anthropic-beta"))

@@ -1,0 +1,44 @@
+"""Refusals that the providers make too: an optional setting that the chosen model does not take."""
+
+import re
+
+from msgspec.structs import asdict
+
+from nyro_conformance.judge.findings import SHOULD, Violation, rule
+from nyro_conformance.pointers import nodes
+from nyro_conformance.transcript import parsed
+from nyro_ir import AiRequest, bridges
+
+UNSUPPORTED = rule(
+    "gateway.unsupported-setting",
+    SHOULD,
+    "A setting that is refused by name, as one that the model does not support, loses nothing but goes unchecked.",
+    "recorded 400s of OpenAI and Anthropic, which refuse a temperature or an effort for some models",
+)
+
+_ALIASES = {"stop": ("stop_sequences",), "reasoning": ("effort", "reasoning_effort", "thinking", "thinking_config")}
+_WORD = re.compile(r"\w+")
+
+
+def refused_setting(request: AiRequest, body: bytes) -> Violation | None:
+    """A gateway that knows the model may say so before the provider does."""
+    told = " ".join(value for _, value in nodes(parsed(body)) if type(value) is str)
+    words = {_plain(word) for word in _WORD.findall(told)}
+    named = [name for name in _optional(request) if not words.isdisjoint(map(_plain, (name, *_ALIASES.get(name, ()))))]
+    if not named or "support" not in told.lower():
+        return None
+    return UNSUPPORTED(f"The gateway refused {', '.join(named)} as unsupported.", received=told)
+
+
+def _optional(request: AiRequest) -> list[str]:
+    """What the request sets, of the things that some models do without. All of them take a token limit and tools."""
+    values = asdict(request.generation) | (asdict(request.ext) if request.ext else {})
+    values |= request.vendor.passthrough_safe
+    reasoning = bridges.effective_reasoning(request)
+    values["reasoning"] = reasoning.effort or reasoning.budget_tokens or reasoning.enabled
+    values["allowed_tools"] = bridges.effective_allowed_tools(request)
+    return [name for name, value in values.items() if value not in (None, [], {}) and name != "max_tokens"]
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()
