@@ -20,6 +20,8 @@ _CATALOGUE_EVERY = 40
 _WHOLE = 1_000_000
 _MOST_PIECES = 24
 _LONGEST_CUT_FINELY = 1000
+_USUAL_FRAMINGS = frozenset({"crlf", "no-space", "comments"})
+"""Real hosts send these. The others are legal too, but misreading one is a lesser finding, as in the corpus."""
 
 
 class Example(Part):
@@ -68,6 +70,7 @@ def as_case(example: Example, routes: Collection[Route], modes: Collection[Mode]
         clients=[protocol for protocol in Protocol if any(route.client == protocol for route in routes)],
         upstreams=[protocol for protocol in Protocol if any(route.upstream == protocol for route in routes)],
         modes=[mode for mode in Mode if mode in modes],
+        tolerance=not _USUAL_FRAMINGS.issuperset(example.framing),
         script=Script(min(example.piece_length, _longest(answer)), example.split, tuple(example.framing)),
     )
 

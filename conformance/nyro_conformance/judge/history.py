@@ -112,7 +112,7 @@ def _read(items: list[Item]) -> tuple[list[Item], list[ToolUse], list[_Answer]]:
 
 
 def _same_content(sent: _Answer, received: _Answer, leg: Leg) -> bool:
-    if same_result(sent.texts, received.texts, failed=bool(sent.result.is_error)):
+    if same_result(sent.texts, received.texts, failed=bool(sent.result.is_error), as_value=leg.target == GEMINI):
         return True
     # Words may stand in for the error flag, or for media that had to move. Lost media has a finding of its own.
     marked = sent.result.is_error and not leg.is_native

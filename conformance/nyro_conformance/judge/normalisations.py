@@ -17,13 +17,18 @@ _MAX_WRAPPERS = 4
 _MEDIA_SYNONYMS = {"image/jpg": "image/jpeg", "audio/mp3": "audio/mpeg", "audio/x-wav": "audio/wav"}
 
 
-def same_result(pieces: list[str], received: list[str], *, failed: bool = False) -> bool:
-    """Tool results may be joined, wrapped as `{"output": …}` and the like, parsed, or written out as JSON."""
+def same_result(pieces: list[str], received: list[str], *, failed: bool = False, as_value: bool = False) -> bool:
+    """Tool results may be joined, wrapped as `{"output": …}` and the like, parsed, or written out as JSON.
+
+    Only a target that takes a result `as_value` has reason to parse a quoted string out of its quotes.
+    """
     whole = "".join(pieces)
     value, keys = parsed(whole), _RESULT_KEYS | {"error"} if failed else _RESULT_KEYS
     is_json = value is not None or whole.strip() == "null"
     for reading in _unwrapped("".join(received), keys, _MAX_WRAPPERS):
         if joins(reading, pieces) if type(reading) is str else is_json and same_json(reading, value):
+            return True
+        if as_value and type(value) is str and reading == value:
             return True
         # Some APIs refuse an empty result, so gateways send a space or an empty object.
         if not whole and (reading in ({}, []) or (type(reading) is str and not reading.strip())):

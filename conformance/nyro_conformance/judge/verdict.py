@@ -125,7 +125,9 @@ def _with_defects(meaning: Iterable[Violation], check: Check, exchange: Exchange
     sent, received = _as_in_case(exchange.request, exchange), _as_in_case(call.request, exchange)
     leg = Leg(check.route.client, call.protocol)
     defects = list(own_request_defects(sent, received, leg, found, check.snapshot))
-    if any(defect.rule.level == MUST for defect in defects) and parsed(received.body) is not None:
+    if parsed(received.body) is None and any(violation.rule == UNREADABLE for violation in found):
+        defects = []
+    elif any(defect.rule.level == MUST for defect in defects):
         # The defect says more exactly why the request cannot be read.
         found = [violation for violation in found if violation.rule != UNREADABLE]
     if not (found or defects):

@@ -3,7 +3,8 @@ from functools import cache
 
 import pytest
 
-from nyro_conformance.fuzzing.examples import as_case, example
+from nyro_conformance.corpus.folders import load_corpus
+from nyro_conformance.fuzzing.examples import Example, as_case, example
 from nyro_conformance.pointers import nodes
 from nyro_conformance.routes import ROUTES
 from nyro_ir import Text, ToolResult, ToolUse
@@ -79,3 +80,11 @@ def test_an_example_depends_on_its_seed_route_and_number_alone():
     assert example(3, ROUTES[1], 7) == example(3, ROUTES[1], 7)
     others = [example(4, ROUTES[1], 7), example(3, ROUTES[2], 7), example(3, ROUTES[1], 9)]
     assert example(3, ROUTES[1], 7) not in others
+
+
+def test_a_framing_is_tolerated_as_the_corpus_tolerates_it():
+    cases = [golden.case for golden in load_corpus() if golden.id.startswith("framing/") and golden.case.script.framing]
+    assert {case.tolerance for case in cases} == {True, False}
+    for case in cases:
+        made = as_case(Example(framing=list(case.script.framing)), ROUTES, case.modes)
+        assert made.tolerance == case.tolerance, case.script.framing

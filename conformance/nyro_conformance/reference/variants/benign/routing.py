@@ -36,6 +36,15 @@ async def _relay(call: Call, send: Send) -> Answer:
 BENIGN.append(Variant("relay", _relay, on=f"* {','.join(f'{name}:{name}' for name in Protocol)} *"))
 
 
+async def _relay_by_events(call: Call, send: Send) -> Answer:
+    """It ends each event that it passes on, the stump of a cut one too."""
+    reply = await send(call)
+    return replace(reply, body=(await reply.read()).rstrip() + b"\n\n")
+
+
+BENIGN.append(Variant("stump-ended", _relay_by_events, on="failures/cut-inside-event gemini:gemini stream"))
+
+
 def _streams(call: Call) -> bool:
     return ":stream" in call.path or body_of(call).get("stream") is True
 
