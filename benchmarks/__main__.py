@@ -5,13 +5,14 @@ from pathlib import Path
 
 import msgspec
 
-from benchmarks import commands, inputs, scale, speed
+from benchmarks import commands, inputs, profile, scale, speed
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="nox -s bench --", description=__doc__)
     parser.add_argument("recordings", nargs="?", type=Path, help="a folder of .jsonl recordings (default: the corpus)")
     parser.add_argument("--scale", action="store_true", help="measure growth in place of speed")
+    parser.add_argument("--profile", action="store_true", help="show where the time of nyro_ir goes")
     parser.add_argument("--rounds", type=int, default=5, choices=range(1, 100), metavar="N", help="speed: best of N")
     arguments = parser.parse_args()
     try:
@@ -24,6 +25,8 @@ def main() -> None:
         # First, since a child's peak memory starts at its parent's.
         commands.report(items)
         scale.report()
+    elif arguments.profile:
+        profile.report(items)
     else:
         speed.report(items, arguments.rounds)
 
