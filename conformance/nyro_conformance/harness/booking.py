@@ -68,6 +68,8 @@ class Booking:
     def client_has(self, body: bytearray) -> bool:
         """Notes what has reached the client, and says whether it hangs up now."""
         script = self.golden.case.script
+        if script.abort and body:
+            self.heard.set()
         # The text is at the start of its stream, so an endless body is not searched again and again.
         if script.hold_for is not None and not self.heard.is_set() and len(body) < _SEARCHED_BYTES:
             # A gateway may cut the text anew, so its pieces are joined.

@@ -15,6 +15,7 @@ _PAUSE_SECONDS = 0.002
 """Long enough for a piece to leave in a packet of its own."""
 _LINGER_SECONDS = 0.05
 """Lets the gateway act on what it was sent."""
+_BUSY_SECONDS = 0.5
 _GZIP = zlib.MAX_WBITS | 16
 
 
@@ -50,6 +51,8 @@ async def deliver(http: web.Request, playback: Playback, booking: Booking, call:
             call.left_open = True
         await write(chunks[half:])
         if script.abort:
+            # A busy gateway that finds the events and the abort together may discard the events, and only in some runs.
+            await happens(booking.heard, _BUSY_SECONDS)
             await asyncio.sleep(_LINGER_SECONDS)
             if http.transport is not None:
                 http.transport.close()

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from nyro_conformance.judge.findings import SHOULD, Violation, rule
 from nyro_conformance.pointers import nodes
 from nyro_conformance.transcript import parsed
-from nyro_ir import AiRequest, bridges
+from nyro_ir import AiRequest, Protocol, bridges, homing
 
 UNSUPPORTED = rule(
     "gateway.unsupported-setting",
@@ -16,7 +16,7 @@ UNSUPPORTED = rule(
     "recorded 400s of OpenAI and Anthropic, which refuse a temperature or an effort for some models",
 )
 
-_ALIASES = {"stop": ("stop_sequences",), "reasoning": ("effort", "reasoning_effort", "thinking", "thinking_config")}
+_OF_REASONING = ("effort", "reasoning_effort", "thinking", "thinking_config")
 _WORD = re.compile(r"\w+")
 
 
@@ -24,7 +24,7 @@ def refused_setting(request: AiRequest, body: bytes) -> Violation | None:
     """A gateway that knows the model may say so before the provider does."""
     told = " ".join(value for _, value in nodes(parsed(body)) if type(value) is str)
     words = {_plain(word) for word in _WORD.findall(told)}
-    named = [name for name in _optional(request) if not words.isdisjoint(map(_plain, (name, *_ALIASES.get(name, ()))))]
+    named = [name for name in _optional(request) if not words.isdisjoint(map(_plain, _spellings(name)))]
     if not named or "support" not in told.lower():
         return None
     return UNSUPPORTED(f"The gateway refused {', '.join(named)} as unsupported.", received=told)
@@ -38,6 +38,13 @@ def _optional(request: AiRequest) -> list[str]:
     values["reasoning"] = reasoning.effort or reasoning.budget_tokens or reasoning.enabled
     values["allowed_tools"] = bridges.effective_allowed_tools(request)
     return [name for name, value in values.items() if value not in (None, [], {}) and name != "max_tokens"]
+
+
+def _spellings(name: str) -> list[str]:
+    """The gateway may use any protocol's word for it."""
+    rows = (item for protocol in Protocol for item in homing.table(protocol).request.items())
+    keys = [path.rpartition("/")[2] for path, row in rows if row.home.partition(".")[2] == name]
+    return [name, *keys, *(_OF_REASONING if name == "reasoning" else ())]
 
 
 def _plain(name: str) -> str:
