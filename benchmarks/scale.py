@@ -20,7 +20,7 @@ class Cost(NamedTuple):
 
 
 def report(shapes: list[Shape] = SHAPES) -> None:
-    print_heading("Conversion, at worst over the routes")
+    print_heading("Conversion: the worst route, and the growth of all")
     for shape in shapes:
         pairs = []
         for source in shape.sources:
@@ -36,7 +36,9 @@ def print_heading(title: str) -> None:
 def print_row(name: str, pairs: list[tuple[Cost, Cost]]) -> None:
     """Each pair has the costs of the smaller input and of the larger."""
     seconds, peak = (max(large[column] for _, large in pairs) for column in (0, 1))
-    slower, larger = (max(large[column] / small[column] for small, large in pairs) for column in (0, 1))
+    slower, larger = (
+        sum(large[column] for _, large in pairs) / sum(small[column] for small, _ in pairs) for column in (0, 1)
+    )
     print(f"{name:56}{seconds * 1e3:10.0f}{slower:8.1f}{peak / 1e6:10.1f}{larger:8.1f}", flush=True)
 
 

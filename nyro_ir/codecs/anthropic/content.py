@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from nyro_ir import carriers
 from nyro_ir.codecs.shared import media
-from nyro_ir.codecs.shared.answers import links, object_input
+from nyro_ir.codecs.shared.answers import object_input
 from nyro_ir.codecs.shared.cache_marks import marked, read_mark
+from nyro_ir.codecs.shared.citations import links
 from nyro_ir.codecs.shared.parts import LIST, read_parts, read_text, shortest
 from nyro_ir.codecs.shared.reading import blank, each, keep, need, omitted, take, take_any, take_list, take_text, within
 from nyro_ir.codecs.shared.writer import Writer, present

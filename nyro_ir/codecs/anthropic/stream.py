@@ -8,7 +8,8 @@ from nyro_ir import carriers
 from nyro_ir import deltas as d
 from nyro_ir.codecs.anthropic import errors, response
 from nyro_ir.codecs.anthropic.content import read_block, read_citation, write_block, write_citation
-from nyro_ir.codecs.shared.answers import links, with_carrier
+from nyro_ir.codecs.shared.answers import with_carrier
+from nyro_ir.codecs.shared.citations import links
 from nyro_ir.codecs.shared.failures import mid_stream
 from nyro_ir.codecs.shared.reading import keep, need, take, within
 from nyro_ir.codecs.shared.stream_reader import StreamReader

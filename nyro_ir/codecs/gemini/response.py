@@ -3,8 +3,9 @@
 from nyro_ir.codecs.gemini import errors
 from nyro_ir.codecs.gemini.content import give_id, read_part, write_parts
 from nyro_ir.codecs.gemini.spelling import camel_on, take_word
-from nyro_ir.codecs.shared.answers import for_client, links, span_in
+from nyro_ir.codecs.shared.answers import for_client
 from nyro_ir.codecs.shared.choices import read_choices, write_choices
+from nyro_ir.codecs.shared.citations import placed_links
 from nyro_ir.codecs.shared.ids import mint
 from nyro_ir.codecs.shared.reading import constant, each, hints, keep, omitted, take, take_list, take_object, within
 from nyro_ir.codecs.shared.rows import Rows, UsageRows, fit_parts, settle_total
@@ -135,11 +136,7 @@ def write_citations(blocks: list[ContentBlock], offset: int, writer: Writer) -> 
         return []
     sources = []
     for block in (block for block in blocks if type(block) is Text):
-        for link in links(block, writer):
-            span = link.location or Span()
-            if not writer.exact:
-                start, end = span_in(link, block.text, in_bytes=True)
-                span = Span(start + offset, end + offset)
+        for link, span in placed_links(block, offset, writer, in_bytes=True):
             wire = {"startIndex": span.start, "endIndex": span.end, "uri": link.source}
             sources.append(writer.finish(present(wire | {"title": link.title if writer.exact else None}), link))
         offset += len(block.text.encode("utf-8", "replace"))

@@ -9,7 +9,7 @@ from nyro_ir.codecs.openai_chat.content import (
     write_call,
     write_part,
 )
-from nyro_ir.codecs.shared.answers import links
+from nyro_ir.codecs.shared.citations import placed_links
 from nyro_ir.codecs.shared.openai_common import read_link, write_link
 from nyro_ir.codecs.shared.parts import LIST, read_parts, shortest
 from nyro_ir.codecs.shared.reading import blank, default, each, hints, keep, need, omitted, take, take_list, within
@@ -79,10 +79,10 @@ def read_annotation(wire: JsonObject) -> Citation:
 
 def write_annotations(block: Text, offset: int, writer: Writer) -> list[JsonObject]:
     annotations = []
-    for link in links(block, writer):
+    for link, span in placed_links(block, offset, writer, in_bytes=False):
         wire: JsonObject = {"type": link.kind}
         if link.kind is None:
-            wire = {"type": LINK, LINK: write_link(link, block.text, offset, writer)}
+            wire = {"type": LINK, LINK: write_link(link, span, writer)}
         annotations.append(writer.finish(wire, link))
     return annotations
 

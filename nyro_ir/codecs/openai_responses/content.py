@@ -1,7 +1,7 @@
 """The parts of a Responses message or tool output."""
 
 from nyro_ir.codecs.shared import media
-from nyro_ir.codecs.shared.answers import links
+from nyro_ir.codecs.shared.citations import placed_links
 from nyro_ir.codecs.shared.openai_common import read_audio, read_file, read_link, write_audio, write_file, write_link
 from nyro_ir.codecs.shared.parts import read_text
 from nyro_ir.codecs.shared.reading import default, each, hints, keep, need, take, take_list
@@ -79,10 +79,10 @@ def read_annotation(wire: JsonObject) -> Citation:
 def write_annotations(block: Text, writer: Writer) -> list[JsonObject]:
     return [
         writer.finish(
-            {"type": _LINK, **write_link(link, block.text, 0, writer)} if link.kind is None else {"type": link.kind},
+            {"type": _LINK, **write_link(link, span, writer)} if link.kind is None else {"type": link.kind},
             link,
         )
-        for link in links(block, writer)
+        for link, span in placed_links(block, 0, writer, in_bytes=False)
     ]
 
 

@@ -3,7 +3,7 @@
 from nyro_ir import carriers
 from nyro_ir.codecs.shared.ids import mint
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import CUSTOM, Citation, ContentBlock, Span, Text, Thinking, ToolUse
+from nyro_ir.content import CUSTOM, ContentBlock, Text, Thinking, ToolUse
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import CHAT, GEMINI, OPENAI
 from nyro_ir.renames import CUSTOM_INPUT
@@ -75,30 +75,3 @@ def object_input(call: ToolUse, writer: Writer) -> JsonObject | None:
         return {}
     writer.lose(call, "arguments" if call.input is None else "input", f"{writer.target} takes only a JSON object")
     return None
-
-
-def links(block: Text, writer: Writer) -> list[Citation]:
-    """The citations that the target can show: its own, and other vendors' links."""
-    kept = []
-    for citation in block.citations:
-        if writer.exact or (citation.kind is None and citation.source) or (citation.kind and writer.issued(citation)):
-            kept.append(citation)
-        else:
-            writer.drop(citation)
-    return kept
-
-
-def span_in(citation: Citation, text: str, *, in_bytes: bool) -> tuple[int, int]:
-    """Where a citation points in its text, in the unit asked for. Without a location it covers the whole."""
-    span = citation.location or Span()
-    start = span.start or 0
-    if span.end is not None and span.in_bytes == in_bytes:
-        return start, span.end
-    if span.in_bytes:
-        raw = text.encode("utf-8", "replace")
-        if in_bytes:
-            return start, len(raw)
-        return len(raw[:start].decode("utf-8", "ignore")), len(raw[: span.end].decode("utf-8", "ignore"))
-    if in_bytes:
-        return len(text[:start].encode("utf-8", "replace")), len(text[: span.end].encode("utf-8", "replace"))
-    return start, len(text)

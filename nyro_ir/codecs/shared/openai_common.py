@@ -5,7 +5,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from nyro_ir.bridges import EFFORT_BUDGETS, effort_for
-from nyro_ir.codecs.shared.answers import span_in
 from nyro_ir.codecs.shared.ids import legal
 from nyro_ir.codecs.shared.media import AUDIO_FORMATS, AUDIO_TYPES, PDF, source_of, url_of
 from nyro_ir.codecs.shared.reading import blank, keep, need, take, take_any, wrong_type
@@ -90,12 +89,8 @@ def read_link(wire: JsonObject, origin: Protocol, at: str = "") -> Citation:
     return keep(citation, wire, origin, at)
 
 
-def write_link(citation: Citation, text: str, offset: int, writer: Writer) -> JsonObject:
-    """`offset` is where the citation's text starts in the wire's."""
-    span, title = citation.location or Span(), citation.title
-    if not writer.exact:
-        start, end = span_in(citation, text, in_bytes=False)
-        span, title = Span(start + offset, end + offset), title or ""
+def write_link(citation: Citation, span: Span, writer: Writer) -> JsonObject:
+    title = citation.title if writer.exact else citation.title or ""
     return present({"url": citation.source, "title": title, "start_index": span.start, "end_index": span.end})
 
 
