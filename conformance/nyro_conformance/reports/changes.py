@@ -82,7 +82,7 @@ def _compare(changes: Changes, old: Result, new: Result, *, strict: bool) -> Non
     if not any(seen.finding.level == MUST and seen.finding.rule.startswith(_BLINDING) for seen in fresh):
         changes.mended += _only_in(old, new)
     if new.outcome == Outcome.DECLINED and old.outcome != Outcome.DECLINED:
-        changes.notes["now declined, as the carry table allows"].append(new)
+        changes.notes["now declined"].append(new)
 
 
 def _only_in(result: Result, other: Result) -> list[Sighting]:

@@ -9,6 +9,7 @@ from rich.text import Text
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.judge.findings import MUST
 from nyro_conformance.reports.plain import printable
+from nyro_conformance.reports.wording import count, listing, margin
 from nyro_conformance.results import Outcome
 from nyro_conformance.traffic.linting import Linted
 
@@ -35,7 +36,7 @@ def print_report(console: Console, report: LintReport, *, strict: bool) -> None:
             by_rule[finding.level != MUST, finding.rule].append((result, finding))
     for (is_lesser, rule), group in sorted(by_rule.items()):
         label = ("WARN", "bold yellow") if is_lesser and not strict else ("FAIL", "bold red")
-        console.print(Text.assemble(label, " ", (rule, "bold"), f"   {_count(len(group), 'exchange')}"))
+        console.print(Text.assemble(label, " ", (rule, "bold"), f"   {count(len(group), 'exchange')}"))
         _print_example(console, *group[0], [result.id for result, _ in group[1:]])
     notes = [f"{result.id}: {'; '.join(result.notes)}" for result in report.results if result.notes]
     _print_lines(console, Text("NOTE", "bold"), notes[:_LISTED_ALONE], len(notes))
@@ -43,21 +44,20 @@ def print_report(console: Console, report: LintReport, *, strict: bool) -> None:
     _print_lines(console, Text("ERROR", "bold red"), damaged, len(damaged))
     counts = Counter(result.outcome for result in report.results)
     totals = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
-    skipped = f" ({_count(report.skipped, 'other request')} skipped)" if report.skipped else ""
-    line = f"{_count(len(report.results), 'exchange')}{': ' * bool(totals)}{totals}{skipped}"
+    skipped = f" ({count(report.skipped, 'other request')} skipped)" if report.skipped else ""
+    line = f"{count(len(report.results), 'exchange')}{': ' * bool(totals)}{totals}{skipped}"
     console.print(Text(line, "bold red" if report.exit_status() else "bold green"))
 
 
 def _print_example(console: Console, result: Linted, finding: Finding, others: list[str]) -> None:
-    more = f" and {len(others) - _LISTED} more" if len(others) > _LISTED else ""
     console.print(Text(f"  {printable(finding.message)}"))
     for name, text in (
         ("found", "  ".join(filter(None, (finding.received_at, finding.received)))),
         ("in", _name(result)),
-        ("also in", ", ".join(others[:_LISTED]) + more),
+        ("also in", listing(others, _LISTED)),
     ):
         if text:
-            console.print(Text.assemble((f"  {name:<10}", "dim"), printable(text)))
+            console.print(Text.assemble((margin(name), "dim"), printable(text)))
     console.print()
 
 
@@ -72,7 +72,3 @@ def _print_lines(console: Console, label: Text, lines: list[str], total: int) ->
 
 def _name(result: Linted) -> str:
     return f"{result.id} ({result.place})" if result.place else result.id
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
