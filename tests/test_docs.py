@@ -33,7 +33,7 @@ def test_python_examples_run_in_order(page, request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
     for block in blocks(page, "python"):
-        exec(compile(block, str(page), "exec"), names)
+        exec(compile(block, f"<{page.name}>", "exec"), names)
     for name, test in list(names.items()):
         if name.startswith("test_"):
             test(*map(request.getfixturevalue, inspect.signature(test).parameters))

@@ -50,7 +50,7 @@ class Relay(BaseHTTPRequestHandler):
             request["messages"] = [message for message in request["messages"] if message["role"] != "tool"]
             return json.dumps(request).encode()
         if FAULT == "dies" and number > 4:
-            print("out of memory, with", os.environ.get("RELAY_KEY"), flush=True)
+            os.write(1, f"out of memory, with {os.environ.get('RELAY_KEY')}\n".encode())
             os._exit(3)
         if (FAULT == "hangs" and number > 4) or (FAULT == "stalls" and special):
             time.sleep(600)
