@@ -1,6 +1,6 @@
 """Whether a tool's or an output's JSON Schema still says the same after a gateway has respelt it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from nyro_conformance.judge.findings import ABSENT
@@ -19,6 +19,11 @@ _OF_TYPE = ("type", "enum", "oneOf", "allOf")
 _CAPITAL_TYPES = ("OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN")
 _COUNTS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
 _MAX_REFERENCES = 32
+_ANTHROPIC_KEYS = ("type", "anyOf", "allOf", "description", "title", "properties", "required", "items", "$ref")
+_ANTHROPIC_FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid")
+
+Subset = Callable[[str, Any], bool]
+"""Whether a target takes this keyword with this value."""
 
 
 class Difference(NamedTuple):
@@ -32,11 +37,11 @@ class Difference(NamedTuple):
 
 
 class SchemaPair:
-    """`lowered` allows what Gemini's subset forces. `closed` allows the `additionalProperties` of strict modes."""
+    """`subset` allows what the target's subset forces. `closed` allows the `additionalProperties` of strict modes."""
 
-    def __init__(self, sent: Any, received: Any, *, lowered: bool, closed: bool) -> None:
+    def __init__(self, sent: Any, received: Any, *, subset: Subset | None, closed: bool) -> None:
         self._sent, self._received = (to_json_schema(_rooted(schema)) for schema in (sent, received))
-        self._lowered = lowered
+        self._subset = subset
         self._closed = closed
         self._seen: set[tuple[int, int]] = set()
         self._entered: list[Any] = []
@@ -54,14 +59,14 @@ class SchemaPair:
             return
         self._seen.add((id(sent), id(received)))
         reference = sent.get("$ref")
-        # Gemini's Schema has no references, so one that leads back to itself can only be cut off somewhere.
-        if not (self._lowered and reference in self._entered and "$ref" not in received):
+        # Neither subset has recursion, so a reference that leads back to itself can only be cut off somewhere.
+        if not (self._subset and reference in self._entered and "$ref" not in received):
             self._entered += [reference] if reference else []
             yield from self._members(_plain(sent, self._sent), _plain(received, self._received), at)
             self._entered = self._entered[:-1] if reference else self._entered
 
     def _members(self, sent: JsonObject, received: JsonObject, at: str) -> Iterator[Difference]:
-        beyond = {key for key in sent if self._lowered and not _fits_gemini(key, sent[key])}
+        beyond = {key for key in sent if self._subset and not self._subset(key, sent[key])}
         approximated = not beyond - {"additionalProperties"} <= received.keys()
         # An enum of strings has to be of the type string.
         approximated |= "enum" in beyond and _approximates("enum", sent["enum"], received.get("enum"))
@@ -69,9 +74,11 @@ class SchemaPair:
             one, other, here = sent.get(key, ABSENT), received.get(key, ABSENT), f"{at}/{escape(key)}"
             if key in beyond and (other is ABSENT or _approximates(key, one, other)):
                 continue
+            if key == "type" and other is ABSENT and self._subset is fits_anthropic and "enum" in received:
+                continue  # The values say their type, and its SDK leaves it out.
             is_retyped = key == "type" and not beyond.isdisjoint(_OF_TYPE)
             # Gemini's Schema needs a type, and cannot tell a default of null from none.
-            if self._lowered and ((key, one) == ("type", ABSENT) or (key, one, other) == ("default", None, ABSENT)):
+            if self._subset and ((key, one) == ("type", ABSENT) or (key, one, other) == ("default", None, ABSENT)):
                 continue
             if approximated and (one is ABSENT or key == "description" or is_retyped):
                 continue
@@ -117,7 +124,19 @@ def _rooted(schema: Any) -> Any:
     return {"type": "object"} | (schema or {}) if type(schema) is dict or schema is None else schema
 
 
-def _fits_gemini(key: str, value: Any) -> bool:
+def fits_anthropic(key: str, value: Any) -> bool:
+    """What `transform_schema` in Anthropic's SDK keeps. It moves the rest into the description."""
+    if key == "enum":
+        return type(value) is list and not any(type(item) in (dict, list) for item in value)
+    limited: dict[str, tuple[Any, ...]] = {
+        "format": _ANTHROPIC_FORMATS,
+        "minItems": (0, 1),
+        "additionalProperties": (False,),
+    }
+    return key in _ANTHROPIC_KEYS or value in limited.get(key, ())
+
+
+def fits_gemini(key: str, value: Any) -> bool:
     if key == "enum":
         return type(value) is list and all(type(item) is str for item in value)
     if key == "type":

@@ -8,7 +8,14 @@ from nyro_conformance.judge.calls import pair_up
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.normalisations import holds
-from nyro_conformance.judge.schema_meaning import Difference, SchemaPair, gemini_spelling, with_small_types
+from nyro_conformance.judge.schema_meaning import (
+    Difference,
+    SchemaPair,
+    fits_anthropic,
+    fits_gemini,
+    gemini_spelling,
+    with_small_types,
+)
 from nyro_conformance.pointers import dig
 from nyro_ir import bridges
 from nyro_ir.content import ToolKind
@@ -39,6 +46,7 @@ _NAMES = {
     GEMINI: re.compile(r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,63}"),
 }
 """Names that every model of a protocol takes, which no gateway has reason to change."""
+_SUBSETS = {ANTHROPIC: fits_anthropic, GEMINI: fits_gemini}
 _FREE = ToolChoice(ToolChoiceMode.AUTO)
 
 
@@ -186,12 +194,13 @@ class ToolComparison:
 
     def _difference(self, sent: Any, received: Any, *, closed: bool) -> Difference | None:
         leg = self._leg
-        lowered = not leg.is_native and leg.target == GEMINI and "lowered" in leg.carry("schema.keywords").rewrites
+        rewrites = Leg(leg.target, leg.target).carry("schema.enforced" if closed else "schema.keywords").rewrites
+        subset = _SUBSETS.get(leg.target) if "lowered" in rewrites and not leg.is_native else None
         if leg.target == GEMINI:
             received = with_small_types(received)
         elif (misspelt := gemini_spelling(received)) and not (leg.source != GEMINI and gemini_spelling(sent)):
             return misspelt
-        return SchemaPair(sent, received, lowered=lowered, closed=closed).difference()
+        return SchemaPair(sent, received, subset=subset, closed=closed).difference()
 
     def _may_rename(self, tool: ToolSpec) -> bool:
         if self._leg.is_native:

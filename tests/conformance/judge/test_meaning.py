@@ -1,11 +1,12 @@
 """Where the judge draws the line: each harmless rewrite stands beside the fault that is nearest to it."""
 
+import anthropic
 import pytest
 from msgspec.structs import replace
 
 from nyro_conformance.exchange import Exchange, Reply
 from nyro_conformance.judge.normalisations import same_result
-from nyro_conformance.judge.schema_meaning import SchemaPair
+from nyro_conformance.judge.schema_meaning import SchemaPair, fits_anthropic, fits_gemini
 from nyro_conformance.judge.verdict import judge
 from nyro_conformance.transcript import parsed
 from nyro_ir import AiError, AiErrorKind, encode_error
@@ -160,5 +161,21 @@ def test_a_result_may_be_wrapped_but_not_changed(sent, received, same):
 )
 def test_only_what_gemini_lacks_may_be_lowered(sent, received, exact, lowered):
     pair = [{"type": "object", "properties": {"value": schema}} for schema in (sent, received)]
-    same = [SchemaPair(*pair, lowered=allowed, closed=False).difference() is None for allowed in (False, True)]
+    same = [SchemaPair(*pair, subset=subset, closed=False).difference() is None for subset in (None, fits_gemini)]
     assert same == [exact, lowered]
+
+
+def test_a_schema_may_be_lowered_as_anthropics_sdk_does_it_and_no_further():
+    properties = {
+        "age": {"type": "integer", "minimum": 0, "description": "In years."},
+        "code": {"type": "string", "pattern": "^[a-z]+$", "format": "slug", "default": "a"},
+        "tags": {"type": "array", "items": {"type": "string", "format": "uri"}, "minItems": 2},
+        "kind": {"oneOf": [{"type": "string"}, {"type": "integer"}]},
+        "unit": {"type": "string", "enum": ["m", "ft"]},
+    }
+    sent = {"type": "object", "properties": properties, "required": ["age"]}
+    lowered = anthropic.transform_schema(sent)
+    assert SchemaPair(sent, lowered, subset=None, closed=True).difference()
+    assert SchemaPair(sent, lowered, subset=fits_anthropic, closed=True).difference() is None
+    del lowered["properties"]["tags"]["items"]["format"]
+    assert SchemaPair(sent, lowered, subset=fits_anthropic, closed=True).difference().sent == "uri"
