@@ -49,6 +49,8 @@ class Relay(BaseHTTPRequestHandler):
             request = json.loads(body)
             request["messages"] = [message for message in request["messages"] if message["role"] != "tool"]
             return json.dumps(request).encode()
+        if FAULT == "warms-up" and number <= 2:
+            return self.answer(502, {}, [b"no such model yet"])
         if FAULT == "dies" and number > 4:
             os.write(1, f"out of memory, with {os.environ.get('RELAY_KEY')}\n".encode())
             os._exit(3)

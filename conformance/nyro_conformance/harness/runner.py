@@ -18,6 +18,7 @@ from nyro_conformance.routes import Mode, Route
 T = TypeVar("T")
 Done = Callable[[Check, Exchange], None]
 _WATCH_SECONDS = 0.1
+_WARM_UP_SECONDS = 1.0
 _BATCH = 48
 _COOLING = "the gateway keeps away from this upstream after an error, for longer than `cooldown_timeout`"
 
@@ -37,7 +38,12 @@ class Runner:
 
     async def probe(self, routes: Iterable[Route]) -> dict[Route, Diagnosis]:
         routes = list(dict.fromkeys(routes))
-        await self._watched(self._probe([route for route in routes if route not in self._diagnoses]))
+        new = [route for route in routes if route not in self._diagnoses]
+        await self._watched(self._probe(new))
+        # Some gateways answer their health check before they have read their models.
+        if unreached := [route for route in new if self._diagnoses[route].state == State.NOT_REACHED]:
+            await asyncio.sleep(_WARM_UP_SECONDS)
+            await self._watched(self._probe(unreached))
         return {route: self._diagnoses[route] for route in routes}
 
     async def run(self, checks: Sequence[Check], record: Callable[[Result], None]) -> None:

@@ -82,6 +82,8 @@ class SchemaPair:
                 continue
             if approximated and (one is ABSENT or key == "description" or is_retyped):
                 continue
+            if key == "description" and not beyond <= received.keys() and _extends(one, other):
+                continue
             if not (key == "additionalProperties" and one is ABSENT and other is False and self._closed):
                 yield from self._keyword(key, one, other, here)
 
@@ -142,6 +144,11 @@ def fits_gemini(key: str, value: Any) -> bool:
     if key == "type":
         return type(value) is not list or len([name for name in value if name != "null"]) == 1
     return key in GEMINI_KEYS
+
+
+def _extends(sent: Any, received: Any) -> bool:
+    """A keyword that had to go may be put in words."""
+    return type(received) is str and (sent is ABSENT or (type(sent) is str and sent in received))
 
 
 def _approximates(key: str, sent: Any, received: Any) -> bool:

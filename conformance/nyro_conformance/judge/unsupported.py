@@ -24,7 +24,7 @@ def refused_setting(request: AiRequest, body: bytes) -> Violation | None:
     """A gateway that knows the model may say so before the provider does."""
     told = " ".join(value for _, value in nodes(parsed(body)) if type(value) is str)
     words = {_plain(word) for word in _WORD.findall(told)}
-    named = [name for name in _optional(request) if not words.isdisjoint(map(_plain, _spellings(name)))]
+    named = [name for name in _optional(request) if not words.isdisjoint(map(_plain, _spellings(name, request)))]
     if not named or "support" not in told.lower():
         return None
     return UNSUPPORTED(f"The gateway refused {', '.join(named)} as unsupported.", received=told)
@@ -40,11 +40,13 @@ def _optional(request: AiRequest) -> list[str]:
     return [name for name, value in values.items() if value not in (None, [], {}) and name != "max_tokens"]
 
 
-def _spellings(name: str) -> list[str]:
-    """The gateway may use any protocol's word for it."""
+def _spellings(name: str, request: AiRequest) -> list[str]:
+    """The gateway may use any protocol's word for it, or name an effort by its value."""
     rows = (item for protocol in Protocol for item in homing.table(protocol).request.items())
     keys = [path.rpartition("/")[2] for path, row in rows if row.home.partition(".")[2] == name]
-    return [name, *keys, *(_OF_REASONING if name == "reasoning" else ())]
+    if name == "reasoning":
+        keys += [*_OF_REASONING, bridges.effective_reasoning(request).effort or name]
+    return [name, *keys]
 
 
 def _plain(name: str) -> str:

@@ -51,6 +51,11 @@ def test_an_abusive_answer_costs_its_own_check_and_no_other(relays, run_plan, fa
     assert rules([one_call]) == {rule}
 
 
+def test_a_gateway_that_is_ready_before_its_models_is_probed_again(relays, run_plan):
+    results = run_plan(relays.target("warms-up"), ["text/hello"], CHAT)
+    assert {result.outcome for result in results} == {Outcome.PASS}
+
+
 def test_retries_are_counted_and_are_no_fault(relays, run_plan):
     (result,) = run_plan(relays.target("retries"), ["errors/server"], CHAT, Mode.JSON)
     assert (result.outcome, result.retries) == (Outcome.PASS, 1)

@@ -157,6 +157,8 @@ def test_a_result_may_be_wrapped_but_not_changed(sent, received, same):
         ({"type": "integer", "enum": [1, 2]}, STRING | {"enum": ["1", "3"]}, False, False),
         ({"type": "integer", "minimum": 0}, {"type": "integer"}, False, False),
         ({}, STRING, False, True),
+        (STRING | {"additionalProperties": False}, STRING | {"description": "No other keys."}, False, True),
+        (STRING | {"additionalProperties": False, "description": "A."}, STRING | {"description": "B."}, False, False),
     ],
 )
 def test_only_what_gemini_lacks_may_be_lowered(sent, received, exact, lowered):
