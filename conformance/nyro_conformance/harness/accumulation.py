@@ -27,7 +27,8 @@ def model_turn(answer: Answer) -> list[JsonObject]:
         return [{"role": "assistant", "content": _blocks(payloads) if streamed else objects(payloads[0], "content")}]
     if answer.protocol == GEMINI:
         parts = [part for payload in payloads for part in objects(payload, "candidates", 0, "content", "parts")]
-        return [{"role": "model", "parts": [part for part in parts if part != {"text": ""}]}]
+        parts = [part for part in parts if part != {"text": ""}]
+        return [{"role": "model", "parts": _joined(parts) if streamed else parts}]
     done = [dig(event, "item") for event in payloads if dig(event, "type") == "response.output_item.done"]
     return objects(done) or objects(final_response(answer), "output")
 
@@ -37,6 +38,17 @@ def final_response(answer: Answer) -> Any:
     if answer.events is None:
         return answer.json
     return next(filter(None, (dig(payload, "response") for payload in reversed(answer.payloads))), None)
+
+
+def _joined(parts: list[JsonObject]) -> list[JsonObject]:
+    """Streamed pieces of plain text become one part. A gateway may put whitespace between separate parts."""
+    joined: list[JsonObject] = []
+    for part in parts:
+        if joined and all(one.keys() == {"text"} and type(one["text"]) is str for one in (joined[-1], part)):
+            joined[-1]["text"] += part["text"]
+        else:
+            joined.append(part)
+    return joined
 
 
 def _merge(whole: JsonObject, delta: Any) -> None:

@@ -21,7 +21,7 @@ from nyro_conformance.judge.stops import compare_stops, stop_word
 from nyro_conformance.judge.usage import compare_usage
 from nyro_conformance.judge.validity.defects import answer_defects, stream_defects
 from nyro_conformance.routes import Mode
-from nyro_ir import AiResponse, DecodeError, StopReason
+from nyro_ir import AiErrorKind, AiResponse, DecodeError, StopReason
 from nyro_ir.protocol import RESPONSES
 
 _SOURCE = "the official SDKs"
@@ -115,7 +115,11 @@ def _compare_success(sent: AiResponse, upstream: Answer, client: Answer, explain
             yield UNREADABLE(f"The answer is not valid {leg.target}: {received}")
         return
     if whole and received.error is not None:
-        yield AS_ERROR("The upstream answered well; the client's 200 holds an error.", received=received.error.message)
+        if received.error.kind == AiErrorKind.UNEXPECTED_EOF:
+            yield NO_ENDING("The upstream's answer was whole, but a choice in the client's stream has no ending.")
+        else:
+            told = received.error.message
+            yield AS_ERROR("The upstream answered well; the client's 200 holds an error.", received=told)
         return
     original = upstream.meaning() if leg.is_native else None
     # One fault gives one finding, so a second reading counts only where the first is right.

@@ -36,6 +36,7 @@ MISREAD = rule(
     "the same check without the quirk",
 )
 _UNSUPPORTED_MEDIA_TYPE = 415
+_BROKEN = ("stream.*", "gateway.*", "api.*answer.*", "response.became-error", "response.text.*", "response.tool-call.*")
 _SPOIL_THE_REPLAY = ("response.text.*", "response.tool-call.*", "response.content.*", "response.reasoning.leaked")
 
 
@@ -72,10 +73,12 @@ def allowed_losses(check: Check, exchange: Exchange, findings: list[Finding]) ->
         return []
     call = exchange.calls[-1]
     client = read_answer(check.route.client, exchange.reply)
+    # What is missing from a broken answer is not allowed to be, though no finding may name it.
+    is_sound = client.reply.is_success and not any(one.level == MUST and matches(one.rule, _BROKEN) for one in findings)
     with exacting():
         leg = Leg(check.route.client, call.protocol)
         found = list(judge_request(case.request, _as_in_case(call.request, exchange), leg))
-        if client.reply.is_success and isinstance(received := client.meaning(), AiResponse):
+        if is_sound and isinstance(received := client.meaning(), AiResponse):
             found += compare_content(case.answer, received, Leg(call.protocol, client.protocol))
     reported = _rules(findings)
     lost = (one for one in found if one.rule.id.endswith("lost") and one.rule.id not in reported)

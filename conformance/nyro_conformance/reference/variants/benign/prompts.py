@@ -59,7 +59,7 @@ def _join_texts(draft: Draft, separator: str) -> None:
             holder[key] = joined
 
 
-@request("text/*part*,system/*part*,system/repeated-*,history/result-in-parts,cache/*,agents/*")
+@request("text/*part*,system/*part*,system/repeated-*,history/result-in-parts,cache/*,agents/*,turns/*text", modes="*")
 def texts_joined_by_blank_lines(draft: Draft) -> None:
     _join_texts(draft, "\n\n")
 
