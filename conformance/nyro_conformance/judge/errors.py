@@ -42,7 +42,7 @@ _KIND_WORDS = {
 }
 _ENVELOPE = re.compile(r"""["']error["']\s*:\s*\{""")
 _CALLERS_FAULT = {Kind.INVALID_REQUEST, Kind.CONTEXT_LENGTH_EXCEEDED}
-_NOT_WORDS = re.compile(r"\\+u[0-9a-fA-F]{4}|\\+x[0-9a-f]{2}|\\+[nrt]|[^A-Za-z0-9]")
+_NOT_WORDS = re.compile(r"\\+(?:u[0-9a-fA-F]{4}|U[0-9a-f]{8}|x[0-9a-f]{2}|[bfnrt])|[^A-Za-z0-9]")
 
 
 def compare_http_error(message: str, upstream: Answer, client: Answer, leg: Leg) -> Iterator[Violation]:

@@ -130,6 +130,22 @@ def test_a_request_may_be_declined_only_if_the_target_cannot_take_it(case, route
 
 
 @pytest.mark.parametrize(
+    ("case", "message", "declined"),
+    [
+        ("settings/stop-sequences", "This model does not support stopSequences.", True),
+        ("reasoning/effort-high", "The level 'high' is not supported.", True),
+        ("settings/stop-sequences", "The stop sequences could not be parsed.", False),
+        ("tools/one-call", "This model does not support tools.", False),
+    ],
+)
+def test_only_an_optional_setting_may_be_refused_as_unsupported(case, message, declined):
+    check = check_of(case, "cg")
+    refusal = encode_error(check.route.client, AiError(AiErrorKind.INVALID_REQUEST, message))
+    exchange = Exchange(exchange_of(check).request, Reply(refusal.status, refusal.headers, refusal.content))
+    assert must_rules(check, exchange) == ([] if declined else ["gateway.refused"])
+
+
+@pytest.mark.parametrize(
     ("sent", "received", "same"),
     [
         ("rain", '{"content": "rain"}', True),
