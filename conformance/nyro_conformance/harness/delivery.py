@@ -1,6 +1,7 @@
 """Writing an answer to the gateway as a case's script says: in pieces, compressed, held, or broken off."""
 
 import asyncio
+import time
 import zlib
 from contextlib import suppress
 
@@ -45,7 +46,8 @@ async def deliver(http: web.Request, playback: Playback, booking: Booking, call:
             call.held_in_vain = not await happens(booking.heard, booking.patience)
         if script.hang_up and not call.held_in_vain:
             # A gateway may learn that its client is gone only when it next writes, so the model goes on talking.
-            for _ in range(int(booking.patience / _LINGER_SECONDS)):
+            until = time.monotonic() + booking.patience
+            while time.monotonic() < until:
                 await write(chunks[half : half + 1])
                 await asyncio.sleep(_LINGER_SECONDS)
             call.left_open = True
