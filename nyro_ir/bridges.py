@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from nyro_ir.content import CUSTOM, FUNCTION
 from nyro_ir.ext import AnthropicExt, GoogleExt, OpenAIChatExt, OpenAIResponsesExt
-from nyro_ir.jsonio import JsonObject
+from nyro_ir.jsonio import JsonObject, fold_key
 from nyro_ir.protocol import RESPONSES
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoice, ToolChoiceMode, ToolSpec
 
@@ -130,11 +130,13 @@ def unbridged(field: str, value: Any) -> Iterator[tuple[str, ...]]:
     if known is None:
         return
     for key, item in value.items():
-        inner = known.get(_fold(key))
+        inner = known.get(fold_key(key))
         if item is not None and (inner is None or _is_lost(key, item)):
             yield (key,)
         elif inner and type(item) is dict:
-            yield from ((key, name) for name, leaf in item.items() if _fold(name) not in inner or _is_lost(name, leaf))
+            yield from (
+                (key, name) for name, leaf in item.items() if fold_key(name) not in inner or _is_lost(name, leaf)
+            )
 
 
 def unbridged_legacy(key: str, value: Any) -> Iterator[tuple[str, ...]]:
@@ -157,7 +159,7 @@ def _unread(named: Any, known: dict[str, type]) -> Iterator[tuple[str, ...]]:
 
 def _is_lost(name: str, value: Any) -> bool:
     """Other protocols have no validated mode, and a mode or a level that is not known is not carried."""
-    if _fold(name) == "thinkinglevel":
+    if fold_key(name) == "thinkinglevel":
         return str(value).lower() not in EFFORT_BUDGETS
     return name == "mode" and value is not None and (str(value).upper() == "VALIDATED" or _gemini_mode(value) is None)
 
@@ -216,10 +218,6 @@ def _specs(declarations: list[Any], namespace: str | None) -> Iterator[ToolSpec]
             yield ToolSpec(name, description, item.get("parameters"), strict, kind, namespace=namespace)
 
 
-def _fold(key: str) -> str:
-    return key.replace("_", "").lower()
-
-
 def _read(container: Any, key: str, kind: type) -> Any:
     """A value of this type, under the key in camel or snake case."""
     if type(container) is not dict:
@@ -228,7 +226,7 @@ def _read(container: Any, key: str, kind: type) -> Any:
     if value is None and not key.islower():
         folded = key.lower()
         for name, item in container.items():
-            if _fold(name) == folded:
+            if fold_key(name) == folded:
                 value = item
                 break
     return value if isinstance(value, kind) else None

@@ -96,6 +96,11 @@ def escape(key: str) -> str:
     return key.replace("~", "~0").replace("/", "~1")
 
 
+def fold_key(key: str) -> str:
+    """The same for a key's camel case and its snake case."""
+    return key.replace("_", "").lower()
+
+
 def _check_depth(value: Any) -> None:
     level = [value]
     for _ in range(MAX_DEPTH):

@@ -5,10 +5,10 @@ from typing import Any
 
 from nyro_ir.jsonio import JsonObject, copy
 
-_INT64_KEYS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
+INT64_KEYS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
 GEMINI_KEYS = frozenset(
     (
-        *_INT64_KEYS,
+        *INT64_KEYS,
         *("anyOf", "default", "description", "enum", "example", "format", "items", "maximum", "minimum", "nullable"),
         *("pattern", "properties", "propertyOrdering", "required", "title", "type"),
     )
@@ -23,7 +23,7 @@ _TYPE_NUMBERS = {name: number for number, name in _NUMBERED_TYPES.items()}
 _NOT_STRICT = frozenset({"allOf", "oneOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas"})
 _HOLD_NAMED = frozenset({"properties", "$defs", "definitions"})
 _HOLD_UNNAMED = frozenset({"items", "prefixItems", "anyOf", "any_of", "oneOf", "allOf", "additionalProperties"})
-_OPENAPI_KEYS = frozenset({"nullable", *_SNAKE_KEYS, *_INT64_KEYS})
+_OPENAPI_KEYS = frozenset({"nullable", *_SNAKE_KEYS, *INT64_KEYS})
 
 
 def subschemas(schema: Any) -> Iterator[JsonObject]:
@@ -74,7 +74,7 @@ def respell_types(schema: Any, cases: str) -> Any:
 def uses_openapi(schema: Any) -> bool:
     """Whether a Gemini schema would mean something else, or nothing, as JSON Schema."""
     return any(
-        key not in _INT64_KEYS or type(node[key]) is str
+        key not in INT64_KEYS or type(node[key]) is str
         for node in subschemas(schema)
         for key in _OPENAPI_KEYS.intersection(node)
     )
@@ -92,7 +92,7 @@ def to_json_schema(schema: Any) -> Any:
     for node in list(subschemas(schema)):
         for key in [key for key in node if key in _SNAKE_KEYS]:
             node[_SNAKE_KEYS[key]] = node.pop(key)
-        for key in _INT64_KEYS:
+        for key in INT64_KEYS:
             if type(count := node.get(key)) is str and count.isdecimal() and len(count) < 20:
                 node[key] = int(count)
         if node.pop("nullable", None) is True:

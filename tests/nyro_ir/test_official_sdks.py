@@ -2,17 +2,11 @@
 
 import json
 
-import anthropic
-import httpx
-import httpx2
-import openai
 import pytest
-from google import genai
 
+from tests.mocked_sdks import ASK_CLAUDE, ASK_GEMINI, HELLO, SDK_ERRORS, MockedSdks
 from tests.nyro_ir.traffic import ANTHROPIC, CHAT, GEMINI, RESPONSES, breaches, calls_of, converted, folded, text_of
 
-BASE_URL = "http://127.0.0.1:9"
-HELLO = [{"role": "user", "content": "Hello"}]
 STOP_WORDS = {
     CHAT: {"tool_use": "tool_calls", "max_tokens": "length", "content_filter": "content_filter", None: "stop"},
     RESPONSES: {"max_tokens": "max_output_tokens", "content_filter": "content_filter", None: "completed"},
@@ -21,21 +15,8 @@ STOP_WORDS = {
 }
 
 
-class Sdks:
-    """Each method gives the text, the calls and the stop word that one SDK makes of `self.data`."""
-
-    def __init__(self):
-        self.data = b""
-        self.openai = openai.OpenAI(api_key="x", base_url=BASE_URL, http_client=self.client(httpx2))
-        self.anthropic = anthropic.Anthropic(api_key="x", base_url=BASE_URL, http_client=self.client(httpx2))
-        options = {"base_url": BASE_URL, "httpx_client": self.client(httpx)}
-        self.google = genai.Client(api_key="x", vertexai=False, http_options=options)
-
-    def client(self, library):
-        def respond(request):
-            return library.Response(200, headers={"content-type": "text/event-stream"}, content=self.data)
-
-        return library.Client(transport=library.MockTransport(respond), trust_env=False)
+class Sdks(MockedSdks):
+    """Each method gives the text, the calls and the stop word that one SDK makes of the stream that is served."""
 
     def chat(self):
         with self.openai.chat.completions.stream(model="m", messages=HELLO) as stream:
@@ -64,21 +45,20 @@ class Sdks:
         return text, calls, final.incomplete_details.reason if final.incomplete_details else final.status
 
     def messages(self):
-        with self.anthropic.beta.messages.stream(model="m", max_tokens=1, messages=HELLO) as stream:
+        with self.anthropic.beta.messages.stream(**ASK_CLAUDE) as stream:
             final = stream.get_final_message()
         calls = [(block.name, block.input) for block in final.content if block.type == "tool_use"]
         return "".join(block.text for block in final.content if block.type == "text"), calls, final.stop_reason
 
     def generate_content(self):
-        config = {"automatic_function_calling": {"disable": True}}
-        chunks = self.google.models.generate_content_stream(model="m", contents="Hello", config=config)
+        chunks = self.google.models.generate_content_stream(**ASK_GEMINI)
         first = [candidate for chunk in chunks for candidate in chunk.candidates or [] if not candidate.index]
         parts = [part for candidate in first if candidate.content for part in candidate.content.parts or []]
         calls = [(part.function_call.name, part.function_call.args or {}) for part in parts if part.function_call]
         return "".join(part.text or "" for part in parts if not part.thought), calls, first[-1].finish_reason
 
     def read(self, protocol, data):
-        self.data = data
+        self.serve(data)
         readers = {CHAT: self.chat, RESPONSES: self.responses, ANTHROPIC: self.messages, GEMINI: self.generate_content}
         return readers[protocol]()
 
@@ -95,7 +75,7 @@ def test_the_sdk_adds_a_converted_stream_up_to_the_same_answer(recorded_streams,
         source, words = folded(stream.protocol, stream.data), STOP_WORDS[target]
         try:
             read = sdks.read(target, converted(stream.protocol, target, stream.data))
-        except (openai.APIError, anthropic.APIError, genai.errors.APIError) as error:
+        except SDK_ERRORS as error:
             return None if source.error and source.error.message[:40] in str(error) else repr(error)
         if source.error:
             return "the SDK did not raise"

@@ -1,6 +1,5 @@
 """Earlier calls and their results, in a request."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from nyro_conformance.judge.calls import CallRules, pair_up
@@ -10,6 +9,7 @@ from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.normalisations import same_result
 from nyro_conformance.judge.prompt import ROLE_CHANGED
 from nyro_conformance.judge.texts import ReceivedTexts
+from nyro_conformance.judge.tools import fits_all
 from nyro_ir.content import Media, ServerToolUse, Text, ToolResult, ToolUse
 from nyro_ir.jsonio import dumps_text
 from nyro_ir.protocol import GEMINI, RESPONSES
@@ -19,9 +19,6 @@ LOST = rule("request.tool-result.lost", MUST, "Every tool result reaches the ups
 CHANGED = rule("request.tool-result.changed", MUST, "A result keeps its content, and whether it is an error.")
 MISPAIRED = rule("request.tool-result.mispaired", MUST, "A result still answers the call that it answered.")
 INVENTED = rule("request.tool-result.invented", MUST, "No result is added or repeated.")
-
-_NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_-]{0,63}")
-"""What all four protocols take."""
 
 
 class _Answer:
@@ -44,7 +41,7 @@ def compare_history(
     (call_items, calls, answers), (their_items, their_calls, their_answers) = _read(sent), _read(received)
     call_pairs = CALLS.pair(calls, their_calls)
     # A tool that is no longer offered has no name at the upstream, but its calls may still need another.
-    odd = (pair for pair in call_pairs.items() if calls[pair[0]].namespace or not _NAME.fullmatch(calls[pair[0]].name))
+    odd = (pair for pair in call_pairs.items() if calls[pair[0]].namespace or not fits_all(calls[pair[0]].name))
     renamed = {} if leg.is_native else {calls[index].name: their_calls[other].name for index, other in odd}
     yield from CALLS.compare(calls, their_calls, call_pairs, {**renamed, **names})
     if leg.is_native:

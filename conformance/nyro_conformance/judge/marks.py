@@ -11,7 +11,8 @@ from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.native import FIELD_LOST, UNDOCUMENTED_LOST
 from nyro_conformance.judge.prompt import TEXT_INVENTED
 from nyro_conformance.judge.texts import ReceivedTexts
-from nyro_ir.content import Block, CacheTtl, Reasoning, RedactedThinking, Thinking, ToolResult, ToolUse, block_type
+from nyro_ir.carriers import opaque_value
+from nyro_ir.content import Block, CacheTtl, Reasoning, Thinking, ToolResult, ToolUse, block_type
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI
 from nyro_ir.request import AiRequest
 
@@ -89,7 +90,7 @@ def _marks(items: list[Item], counts: Callable[[Block], bool]) -> list[_Mark]:
         if (isinstance(block, Reasoning) or block.signature) and counts(block):
             is_call = isinstance(block, ToolUse)
             place = item.turn, calls, spoke_in == item.turn and isinstance(block, Reasoning), is_call
-            marks.append(_Mark(block.thinking if isinstance(block, Thinking) else "", _opaque(block), place))
+            marks.append(_Mark(block.thinking if isinstance(block, Thinking) else "", opaque_value(block), place))
         calls += isinstance(block, ToolUse)
         spoke_in = item.turn if item.text else spoke_in
     return marks
@@ -100,12 +101,8 @@ def _was_sent(block: Block, leg: Leg) -> bool:
     if block.issuer not in (None, leg.source):
         return False
     if isinstance(block, Reasoning):
-        return leg.source != ANTHROPIC or bool(_opaque(block))
+        return leg.source != ANTHROPIC or bool(opaque_value(block))
     return leg.source == GEMINI
-
-
-def _opaque(block: Block) -> str | None:
-    return block.data if isinstance(block, RedactedThinking) else block.signature
 
 
 def compare_cache_marks(

@@ -6,7 +6,7 @@ from typing import Any
 
 from nyro_conformance.judge.blocks import IDS, BlockRules, citations, details, is_own
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.conversation import flatten
+from nyro_conformance.judge.conversation import Item, flatten
 from nyro_conformance.judge.findings import ABSENT, MUST, SHOULD, Rule, Violation, rule
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.prompt import ORDER_CHANGED
@@ -104,9 +104,10 @@ def _compare_native(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator
         other = received.extra.get(name, spelt.get(camel(name)))
         yield from _kept(FIELD_LOST if other and name in _GATED.values() else UNDOCUMENTED_LOST, name, value, other)
     yield from _compare_flags(asked, received)
-    blocks = [[item.block for item in flatten(request)] for request in (asked, received)]
+    items = [flatten(request) for request in (asked, received)]
+    blocks = [[item.block for item in some] for some in items]
     yield from BLOCKS.compare(*([*filter(is_own, some), *citations(some)] for some in blocks))
-    places = [_own_places(request) for request in (asked, received)]
+    places = list(map(_own_places, items))
     if places[0] != places[1] and len(places[0]) == len(places[1]):
         yield ORDER_CHANGED("A block and a text changed places.")
     ours, others = (
@@ -120,9 +121,8 @@ def _compare_native(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator
             yield from _kept(broken, name, values, others.get(name))
 
 
-def _own_places(request: AiRequest) -> list[tuple[int, bool]]:
+def _own_places(items: list[Item]) -> list[tuple[int, bool]]:
     """The turn of each own block, and whether text of that turn comes before it."""
-    items = flatten(request)
     return [
         (item.turn, any(other.text for other in items[: item.place] if other.turn == item.turn))
         for item in items

@@ -10,6 +10,7 @@ from nyro_conformance.location import served_media
 from nyro_conformance.pointers import dig, same_json
 from nyro_conformance.transcript import parsed
 from nyro_ir.content import Source
+from nyro_ir.jsonio import fold_key
 
 _RESULT_KEYS = frozenset({"content", "output", "result", "response", "text", "value", "data"})
 _BESIDE_RESULT = frozenset({"name", "type"})
@@ -78,12 +79,8 @@ def holds(received: Any, sent: Any) -> bool:
             sent, received = (
                 one | {"arguments": parsed(one["arguments"]) or one["arguments"]} for one in (sent, received)
             )
-        folded = {_fold(key): item for key, item in received.items()}
-        return all(holds(received.get(key, folded.get(_fold(key))), item) for key, item in sent.items())
+        folded = {fold_key(key): item for key, item in received.items()}
+        return all(holds(received.get(key, folded.get(fold_key(key))), item) for key, item in sent.items())
     if type(sent) is list and type(received) is list:
         return len(sent) == len(received) and all(map(holds, received, sent))
     return same_json(sent, received) or (received is None and sent == [])
-
-
-def _fold(key: str) -> str:
-    return key.replace("_", "").lower()

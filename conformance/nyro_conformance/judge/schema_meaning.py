@@ -7,7 +7,7 @@ from nyro_conformance.judge.findings import ABSENT
 from nyro_conformance.pointers import dig, nodes, same_json
 from nyro_conformance.transcript import parsed
 from nyro_ir.jsonio import JsonObject, copy, dumps_text, escape
-from nyro_ir.schemas import GEMINI_KEYS, subschemas, to_json_schema
+from nyro_ir.schemas import GEMINI_KEYS, INT64_KEYS, subschemas, to_json_schema
 
 _SILENT = frozenset({"$schema", "$id", "$comment", "$defs", "definitions", "propertyOrdering"})
 """Keywords that constrain nothing. Definitions are read where they are referred to."""
@@ -17,7 +17,6 @@ _MANY_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
 _OF_TYPE = ("type", "enum", "oneOf", "allOf")
 """Keywords whose lowering can call for another type."""
 _CAPITAL_TYPES = ("OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN")
-_COUNTS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
 _MAX_REFERENCES = 32
 _ANTHROPIC_KEYS = ("type", "anyOf", "allOf", "description", "title", "properties", "required", "items", "$ref")
 _ANTHROPIC_FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid")
@@ -116,7 +115,7 @@ def gemini_spelling(schema: Any) -> Difference | None:
         for key, value in node.items() if id(node) in schemas else ():
             if key == "type" and value in _CAPITAL_TYPES:
                 return Difference(f"{pointer}/{key}", value.lower(), value)
-            if key in _COUNTS and type(value) is str and value.isdecimal():
+            if key in INT64_KEYS and type(value) is str and value.isdecimal():
                 return Difference(f"{pointer}/{key}", parsed(value), value)
     return None
 

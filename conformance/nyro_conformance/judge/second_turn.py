@@ -16,6 +16,7 @@ from nyro_conformance.judge.request_leg import judge_request
 from nyro_conformance.pointers import dig, nodes, objects, same_json, string
 from nyro_conformance.routes import matches
 from nyro_conformance.transcript import parsed
+from nyro_ir.carriers import opaque_value
 from nyro_ir.content import Reasoning
 from nyro_ir.protocol import GEMINI, RESPONSES
 
@@ -79,11 +80,11 @@ def _compare_signatures(
     said: list[ir.ContentBlock], back: list[ir.ContentBlock], issuer: ir.Protocol, stored: set[str], is_finished: bool
 ) -> Iterator[Violation]:
     for place, block in enumerate(said):
-        value = _opaque(block)
+        value = opaque_value(block)
         if not value or block.issuer != issuer or value in stored:
             continue
         kind = type(block).__name__
-        twin = next((index for index, other in enumerate(back) if _opaque(other) == value), None)
+        twin = next((index for index, other in enumerate(back) if opaque_value(other) == value), None)
         optional = is_finished or (issuer == GEMINI and type(block) is not ir.ToolUse)
         if twin is None:
             lost = OPTIONAL_LOST if optional else SIGNATURE_LOST
@@ -93,10 +94,6 @@ def _compare_signatures(
             yield moved(
                 f"The signature of block {place + 1} ({kind}) came back on other content, or elsewhere.", sent=value
             )
-
-
-def _opaque(block: ir.ContentBlock) -> str | None:
-    return block.data if type(block) is ir.RedactedThinking else block.signature
 
 
 def _signs_the_same(one: ir.ContentBlock, other: ir.ContentBlock, issuer: ir.Protocol) -> bool:

@@ -1,7 +1,7 @@
 """The tools that a request offers, the choice among them, and the format that it asks for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from nyro_conformance.judge.calls import pair_up
@@ -20,7 +20,7 @@ from nyro_conformance.pointers import dig
 from nyro_ir import bridges
 from nyro_ir.content import ToolKind
 from nyro_ir.ext import GoogleExt, OpenAIChatExt, hosted_tools
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 from nyro_ir.request import AiRequest, ResponseFormat, ToolChoice, ToolChoiceMode, ToolSpec
 from nyro_ir.schemas import meets_strict_mode
 
@@ -48,6 +48,10 @@ _NAMES = {
 """Names that every model of a protocol takes, which no gateway has reason to change."""
 _SUBSETS = {ANTHROPIC: fits_anthropic, GEMINI: fits_gemini}
 _FREE = ToolChoice(ToolChoiceMode.AUTO)
+
+
+def fits_all(name: str, protocols: Iterable[Protocol] = Protocol) -> bool:
+    return all(_NAMES[protocol].fullmatch(name) for protocol in protocols)
 
 
 def has_hosted_tools(request: AiRequest) -> bool:
@@ -206,7 +210,7 @@ class ToolComparison:
         if self._leg.is_native:
             return not _NAMES[self._leg.target].fullmatch(tool.name)
         is_plain = tool.namespace is None and tool.kind == ToolKind.FUNCTION
-        return not is_plain or not all(_NAMES[protocol].fullmatch(tool.name) for protocol in self._leg)
+        return not is_plain or not fits_all(tool.name, self._leg)
 
 
 def _members(schema: Any) -> list[Any]:

@@ -8,6 +8,7 @@ from nyro_conformance.judge.findings import SHOULD, Violation, rule
 from nyro_conformance.pointers import nodes
 from nyro_conformance.transcript import parsed
 from nyro_ir import AiRequest, Protocol, bridges, homing
+from nyro_ir.jsonio import fold_key
 
 UNSUPPORTED = rule(
     "gateway.unsupported-setting",
@@ -23,8 +24,8 @@ _WORD = re.compile(r"\w+")
 def refused_setting(request: AiRequest, body: bytes) -> Violation | None:
     """A gateway that knows the model may say so before the provider does."""
     told = " ".join(value for _, value in nodes(parsed(body)) if type(value) is str)
-    words = {_plain(word) for word in _WORD.findall(told)}
-    named = [name for name in _optional(request) if not words.isdisjoint(map(_plain, _spellings(name, request)))]
+    words = {fold_key(word) for word in _WORD.findall(told)}
+    named = [name for name in _optional(request) if not words.isdisjoint(map(fold_key, _spellings(name, request)))]
     if not named or "support" not in told.lower():
         return None
     return UNSUPPORTED(f"The gateway refused {', '.join(named)} as unsupported.", received=told)
@@ -47,7 +48,3 @@ def _spellings(name: str, request: AiRequest) -> list[str]:
     if name == "reasoning":
         keys += [*_OF_REASONING, bridges.effective_reasoning(request).effort or name]
     return [name, *keys]
-
-
-def _plain(name: str) -> str:
-    return name.replace("_", "").lower()

@@ -1,12 +1,12 @@
 """Token counts, read from the wire by each protocol's own convention."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.judge.answers import Answer
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.schemas.walk import snake
 from nyro_conformance.pointers import dig, integer, nodes
 from nyro_ir import AiResponse, Thinking
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
@@ -103,7 +103,7 @@ def read_counts(answer: Answer) -> dict[str, int]:
             members.clear()
         for pointer, value in nodes(usage):
             if (count := integer(value)) is not None:
-                members[_snake(pointer) if answer.protocol == GEMINI else pointer] = count
+                members[snake(pointer) if answer.protocol == GEMINI else pointer] = count
     return {
         name: sum(members.get(part, 0) for part in parts)
         for name, parts in _SUMS[answer.protocol].items()
@@ -114,10 +114,6 @@ def read_counts(answer: Answer) -> dict[str, int]:
 def _usage_objects(answer: Answer) -> list[Any]:
     found = (dig(payload, *place) for payload in answer.payloads for place in _PLACES[answer.protocol])
     return [usage for usage in found if type(usage) is dict]
-
-
-def _snake(name: str) -> str:
-    return re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", name)
 
 
 def _words(name: str) -> str:

@@ -13,6 +13,7 @@ from nyro_conformance.exceptions import SetupError
 from nyro_conformance.judge.schemas.store import SCHEMAS
 from nyro_conformance.sdk.comparison import Difference
 from nyro_ir import homing
+from nyro_ir.jsonio import fold_key
 from nyro_ir.protocol import ANTHROPIC, Protocol, same_vendor
 
 DECISIONS = SCHEMAS / "homes.toml"
@@ -153,4 +154,4 @@ def _for_setting(protocol: Protocol, name: str) -> str:
 
 
 def _bare(path: str) -> str:
-    return path.rpartition("/")[2].replace("_", "").lower()
+    return fold_key(path.rpartition("/")[2])

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from nyro_conformance.reports.plain import printable
 from nyro_conformance.sdk.drift import Change, Drift
+from nyro_ir.jsonio import fold_key
 
 _SIGNS = {"added": "+", "removed": "-", "retyped": "~"}
 _WIDTH = 118
@@ -96,17 +97,13 @@ def _home(change: Change) -> str:
         return "NO HOME" if change.is_undecided else ""
     # Rows that are named after their fields read better as one.
     owner, _, name = change.home.partition(".")
-    return f"home {owner if owner in ('bag', 'ext') and _bare(name) == _bare(change.name) else change.home}"
+    return f"home {owner if owner in ('bag', 'ext') and fold_key(name) == fold_key(change.name) else change.home}"
 
 
 def _suggested(change: Change) -> str:
     """With its reason only while that can still help."""
     suggestion = change.suggestion or ""
     return suggestion if change.is_undecided else suggestion.partition(":")[0]
-
-
-def _bare(name: str) -> str:
-    return name.replace("_", "").lower()
 
 
 def _cases(row: list[Change], mark: Callable[[str], str]) -> str:

@@ -7,7 +7,7 @@ from nyro_conformance.pointers import nodes
 from nyro_generators.laws.reading import decoded, encoded, found, require, require_same, reread, tags
 from nyro_generators.wire import Answer, Request
 from nyro_ir import homing
-from nyro_ir.jsonio import dumps
+from nyro_ir.jsonio import dumps, fold_key
 
 _TYPES_WITH_A_VARIANT = frozenset(
     (
@@ -39,8 +39,8 @@ _EDITED: dict[type[ir.Node], tuple[str, ...]] = {
 def exact(message: Request | Answer) -> None:
     """Decoding and then encoding gives the same JSON value, and reports no loss."""
     wire = encoded(message.protocol, decoded(message))
-    dropped = {_fold(path) for path, row in _rows(message).items() if row.home == "drop"}
-    expected = {key: value for key, value in message.body.items() if _fold(key) not in dropped}
+    dropped = {fold_key(path) for path, row in _rows(message).items() if row.home == "drop"}
+    expected = {key: value for key, value in message.body.items() if fold_key(key) not in dropped}
     require_same(expected, wire.body, "the body changed")
     require(not wire.losses, "a loss was reported", wire.losses)
 
@@ -101,19 +101,19 @@ def homes_hold(message: Request | Answer) -> None:
     """No field that has a home is in `extra`, and no block that has a variant is opaque."""
     document = decoded(message)
     for pointer, node in ir.walk(document):
-        homed = {_fold(key) for key in _KEYS_WITH_A_HOME.get(type(node), ())}
+        homed = {fold_key(key) for key in _KEYS_WITH_A_HOME.get(type(node), ())}
         # An object there only holds the unknown keys of the wire's object of that name.
         members = (path for path, value in nodes(node.extra) if not (type(value) is dict and value))
-        paths = [_fold(path[1:]) for path in members if 0 < path.count("/") <= 2]
+        paths = [fold_key(path[1:]) for path in members if 0 < path.count("/") <= 2]
         hidden = [path for path in paths if path.rpartition("/")[2] in homed]
         if not pointer or isinstance(node, ir.GenerationConfig):
-            rows = {_fold(path) for path in _rows(message)}
+            rows = {fold_key(path) for path in _rows(message)}
             hidden += [path for path in paths if path in rows or f"generationconfig/{path}" in rows]
         require(not hidden, f"{pointer}/extra holds a field that has a home", hidden)
-    known = set(map(_fold, _TYPES_WITH_A_VARIANT))
+    known = set(map(fold_key, _TYPES_WITH_A_VARIANT))
     for pointer, block in found(document, ir.Opaque):
         kinds = [str(block.data["type"])] if "type" in block.data else list(block.data)
-        require(known.isdisjoint(map(_fold, kinds)), f"{pointer} is opaque, but has a variant", block)
+        require(known.isdisjoint(map(fold_key, kinds)), f"{pointer} is opaque, but has a variant", block)
 
 
 def _rows(message: Request | Answer) -> dict[str, homing.Row]:
@@ -141,9 +141,5 @@ def wire_value(body: Any, path: str) -> Any:
     """The value at a homing row's path, in either of Gemini's casings."""
     for step in path.split("/"):
         members = body.items() if type(body) is dict else ()
-        body = next((value for key, value in members if _fold(key) == _fold(step)), None)
+        body = next((value for key, value in members if fold_key(key) == fold_key(step)), None)
     return body
-
-
-def _fold(key: str) -> str:
-    return key.replace("_", "").lower()

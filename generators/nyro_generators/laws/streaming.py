@@ -15,6 +15,7 @@ from nyro_generators.laws.translation import require_valid
 from nyro_generators.wire.streams import Stream
 from nyro_generators.wire.templates import UNKNOWN
 from nyro_ir import Protocol, sse
+from nyro_ir.carriers import opaque_value
 from nyro_ir.jsonio import dumps_text
 
 _EVENT_END = re.compile(rb"\}(?=[\r\n,])|\n\n|\r\n\r\n|\r\r")
@@ -115,5 +116,4 @@ def _require_alike(plain: ir.AiResponse, streamed: ir.AiResponse, when: str) -> 
 
 
 def _signatures(answer: ir.AiResponse) -> list[Any]:
-    blocks = (block for _, block in found(answer, ir.Block))
-    return [secret for b in blocks if (secret := b.data if isinstance(b, ir.RedactedThinking) else b.signature)]
+    return [secret for _, block in found(answer, ir.Block) if (secret := opaque_value(block))]

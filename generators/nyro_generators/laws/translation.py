@@ -25,6 +25,7 @@ from nyro_generators.laws.reading import (
 from nyro_generators.wire import Answer
 from nyro_generators.wire.templates import TAG, UNKNOWN
 from nyro_ir import homing
+from nyro_ir.carriers import opaque_value
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol, same_vendor
 
 _TOTALS: dict[Protocol, tuple[str, tuple[str, ...], tuple[str, ...]]] = {
@@ -120,7 +121,7 @@ def signatures_stay_with_their_issuer(message: Message) -> None:
     for one in translations(message):
         strings = [leaf for _, leaf in nodes(one.wire.body) if type(leaf) is str]
         for pointer, block in found(one.source, ir.Block):
-            secret = block.data if isinstance(block, ir.RedactedThinking) else block.signature
+            secret = opaque_value(block)
             if secret and block.issuer not in (None, one.target):
                 holders = [text for text in strings if secret in text]
                 is_carried = isinstance(one.source, ir.AiResponse) and all(block.issuer in text for text in holders)

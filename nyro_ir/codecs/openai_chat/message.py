@@ -125,6 +125,6 @@ def write_model_turn(blocks: list[ContentBlock], holder: Node | None, writer: Wr
 
 def _has_own_key(block: Refusal, writer: Writer) -> bool:
     """An empty `refusal` key says that there is none, and the key has no room for other members."""
-    return (bool(block.refusal and not block.extra) if writer.exact else writer.answering) and not writer.spelt(
-        block, PART
-    )
+    if writer.spelt(block, PART):
+        return False
+    return bool(block.refusal and not block.extra) if writer.exact else writer.answering

@@ -3,28 +3,21 @@
 import json
 from typing import Any, NamedTuple
 
-import anthropic
-import httpx
-import httpx2
-import openai
 import pytest
-from google import genai
 
 import nyro_ir as ir
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.transcript import parsed
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
 from tests.conformance.judge.in_process import corpus
+from tests.mocked_sdks import ASK_CLAUDE, ASK_GEMINI, HELLO, SDK_ERRORS, MockedSdks
 
-BASE_URL = "http://upstream.invalid"
-HELLO = [{"role": "user", "content": "Hello"}]
 STOP_WORDS = {
     CHAT: {"tool_use": "tool_calls", "max_tokens": "length", "content_filter": "content_filter", None: "stop"},
     RESPONSES: {"max_tokens": "max_output_tokens", "content_filter": "content_filter", None: "completed"},
     ANTHROPIC: {"content_filter": "refusal", "other": "end_turn"},
     GEMINI: {"max_tokens": "MAX_TOKENS", "content_filter": "SAFETY", "other": "OTHER", None: "STOP"},
 }
-SDK_ERRORS = (openai.APIError, anthropic.APIError, genai.errors.APIError)
 
 
 class Reading(NamedTuple):
@@ -96,18 +89,8 @@ def generate_content(chunks):
 
 @pytest.fixture(scope="module")
 def read():
-    reply = {}
-
-    def client(library):
-        return library.Client(transport=library.MockTransport(lambda _: library.Response(**reply)), trust_env=False)
-
-    options = {"api_key": "unused", "base_url": BASE_URL, "max_retries": 0}
-    gpt, claude = (sdk(**options, http_client=client(httpx2)) for sdk in (openai.OpenAI, anthropic.Anthropic))
-    google = genai.Client(
-        api_key="unused", vertexai=False, http_options={"base_url": BASE_URL, "httpx_client": client(httpx)}
-    )
-    ask_claude = {"model": "m", "max_tokens": 1, "messages": HELLO}
-    ask_gemini = {"model": "m", "contents": "Hello", "config": {"automatic_function_calling": {"disable": True}}}
+    sdks = MockedSdks()
+    gpt, claude, google = sdks.openai, sdks.anthropic, sdks.google
 
     def streamed(manager, finish):
         with manager as stream:
@@ -123,17 +106,16 @@ def read():
         f"{RESPONSES}.sse": lambda: streamed(
             gpt.responses.stream(model="m", input="Hello"), lambda stream: responses(list(stream)[-1].response)
         ),
-        f"{ANTHROPIC}.json": lambda: messages(claude.messages.create(**ask_claude)),
+        f"{ANTHROPIC}.json": lambda: messages(claude.messages.create(**ASK_CLAUDE)),
         f"{ANTHROPIC}.sse": lambda: streamed(
-            claude.messages.stream(**ask_claude), lambda stream: messages(stream.get_final_message())
+            claude.messages.stream(**ASK_CLAUDE), lambda stream: messages(stream.get_final_message())
         ),
-        f"{GEMINI}.json": lambda: generate_content([google.models.generate_content(**ask_gemini)]),
-        f"{GEMINI}.sse": lambda: generate_content(list(google.models.generate_content_stream(**ask_gemini))),
+        f"{GEMINI}.json": lambda: generate_content([google.models.generate_content(**ASK_GEMINI)]),
+        f"{GEMINI}.sse": lambda: generate_content(list(google.models.generate_content_stream(**ASK_GEMINI))),
     }
 
     def through_the_sdk(protocol, form, content, status=200):
-        kind = "text/event-stream" if form == "sse" else "application/json"
-        reply.update(status_code=status, headers={"content-type": kind}, content=content)
+        sdks.serve(content, form, status)
         return readers[f"{protocol}.{form}"]()
 
     return through_the_sdk

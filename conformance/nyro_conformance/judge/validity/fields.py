@@ -1,9 +1,9 @@
 """The top-level fields that each API documents, in any snapshot of its SDK's request types."""
 
-import re
 from functools import cache
 
 from nyro_conformance.judge.schemas.store import document, snapshots
+from nyro_conformance.judge.schemas.walk import snake
 from nyro_ir.protocol import ANTHROPIC, GEMINI, RESPONSES, Protocol
 
 _UNDECLARED = {RESPONSES: {"frequency_penalty", "presence_penalty"}, GEMINI: {"model"}}
@@ -16,7 +16,7 @@ def fields_of(protocol: Protocol) -> frozenset[str]:
     requests = (document(snapshot, name).roots["request"] for snapshot in snapshots() for name in files)
     names = {name for request in requests for record in request.records for name in record.members}
     if protocol == GEMINI:
-        names |= {re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), name) for name in names}
+        names |= set(map(snake, names))
     return frozenset(names | _UNDECLARED.get(protocol, set()))
 
 
