@@ -25,7 +25,7 @@ MARKS: dict[str, tuple[str, ...]] = {
     "backslashes": ("\\", "\\\\", "\\n", "\\u0041", "C:\\temp\\new", "\\/"),
     "markup": ("<", ">", "&", "&amp;", "<b>x</b>", "</script>", "<!-- x -->"),
     "brackets": ("{", "}", "[", "]", "}{", ",}", "()"),
-    "templates": ("${x}", "{{x}}", "{0}", "%s", "%%", "$1", "$&"),
+    "templates": ("${x}", "{{x}}", "{0}", "%s", "%", "%%", "$1", "$&"),
     "addresses": ("https://example.invalid/a?b=c&d=%20+#e", "a@example.invalid", "../", "/", "~", "|", ";", "*_^!"),
 }
 """What is awkward wherever it stands in a text, by theme."""
