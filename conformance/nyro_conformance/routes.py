@@ -27,6 +27,9 @@ class Route(NamedTuple):
         return self.client == self.upstream
 
 
+FORMAT_1_PROTOCOLS = (CHAT, RESPONSES, ANTHROPIC, GEMINI)
+"""What a case or a target file of format 1 means where it names no protocols. A later protocol must be asked for."""
+
 ROUTES = tuple(Route(client, upstream) for client in Protocol for upstream in Protocol)
 
 MODELS = {

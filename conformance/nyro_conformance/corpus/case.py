@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from nyro_conformance.routes import Mode, Route
+from nyro_conformance.routes import FORMAT_1_PROTOCOLS, Mode, Route
 from nyro_ir.content import ToolUse
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import Protocol
@@ -79,8 +79,8 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
     answer: AiResponse
     format: Literal[1] = 1
     tags: list[str] = []
-    clients: list[Protocol] = msgspec.field(default_factory=lambda: list(Protocol))
-    upstreams: list[Protocol] = msgspec.field(default_factory=lambda: list(Protocol))
+    clients: list[Protocol] = msgspec.field(default_factory=lambda: list(FORMAT_1_PROTOCOLS))
+    upstreams: list[Protocol] = msgspec.field(default_factory=lambda: list(FORMAT_1_PROTOCOLS))
     modes: list[Mode] = msgspec.field(default_factory=lambda: list(Mode))
     script: Script = Script()
     sequel: Sequel | None = None

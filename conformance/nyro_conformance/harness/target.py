@@ -15,7 +15,7 @@ from nyro_conformance import files
 from nyro_conformance.corpus.selection import select_routes
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.location import PRESETS
-from nyro_conformance.routes import Route
+from nyro_conformance.routes import FORMAT_1_PROTOCOLS, Route, matches
 from nyro_ir.protocol import Protocol
 
 FORMAT = 1
@@ -65,7 +65,13 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
         """Why the file itself rules a route out."""
         if route.upstream not in self.upstreams:
             return "the target file has no table for this upstream"
-        return None if route in select_routes(self.routes) else "not among the target file's routes"
+        if route.client not in self._client_protocols():
+            return "the target file does not name this client's protocol"
+        return None if matches(str(route), self.routes or ["*"]) else "not among the target file's routes"
+
+    def _client_protocols(self) -> set[str]:
+        in_routes = (glob.partition(":")[0].lower() for glob in self.routes)
+        return {*FORMAT_1_PROTOCOLS, *self.clients, *in_routes}
 
     def api_key(self) -> str | None:
         if self.api_key_env is None:
