@@ -1,6 +1,7 @@
-"""What the harness records of one check: the bytes on both sides of the gateway."""
+"""What the harness records of one check: the bytes on both sides of the gateway, keys included."""
 
 import re
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 
 import msgspec
@@ -27,6 +28,10 @@ class Request(msgspec.Struct):
     path: str
     headers: dict[str, str]
     body: bytes
+
+
+def lower_names(headers: Mapping[str, str]) -> dict[str, str]:
+    return {name.lower(): value for name, value in headers.items()}
 
 
 class Reply(msgspec.Struct):
@@ -63,3 +68,18 @@ class Exchange(msgspec.Struct):
     """The rest of a crowd, or the repeats."""
     control: "Exchange | None" = None
     """The same check without the quirk that it tests the tolerance of."""
+    is_unmatched: bool = False
+    """No call had its nonce, but calls with no nonce came while it ran. Only running alone tells whose they are."""
+    stray: UpstreamCall | None = None
+    """The one of those calls whose refusal the gateway passed on to this client."""
+    in_company: "Exchange | None" = None
+    """The unmatched turn of an earlier attempt, for which the check ran again alone."""
+    gap: str | None = None
+    """What the harness could not do for this turn, so that the gateway cannot be judged on it."""
+
+    def turns(self) -> "Iterator[Exchange]":
+        """Each request that the client sent for this attempt, with what followed from it."""
+        yield self
+        for other in (self.sequel, *self.copies, self.control):
+            if other is not None:
+                yield from other.turns()

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import httpx2
 
-from nyro_conformance.exchange import Failure, Reply, Request
-from nyro_conformance.harness.secrets import kept_headers
+from nyro_conformance.exchange import Failure, Reply, Request, lower_names
 from nyro_ir.jsonio import MAX_BYTES
 
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
@@ -43,7 +42,7 @@ async def send(
     content = gzip.compress(request.body) if "content-encoding" in request.headers else request.body
     try:
         async with deadline, client.stream("POST", url, headers=headers, content=content) as response:
-            reply.status, reply.headers = response.status_code, kept_headers(response.headers)
+            reply.status, reply.headers = response.status_code, lower_names(response.headers)
             encoding = reply.headers.get("content-encoding", "").lower()
             # Only so much is inflated as the cap allows, however well it was compressed.
             inflater = None if encoding in ("", "identity") else zlib.decompressobj(_GZIP_OR_ZLIB)

@@ -2,6 +2,7 @@
 
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange, Reply, Request
+from nyro_conformance.harness.secrets import kept_headers, without_key
 from nyro_conformance.judge.findings import MUST
 from nyro_conformance.judge.verdict import allowed_losses, judge
 from nyro_conformance.results import Message, Outcome, Result
@@ -10,6 +11,10 @@ _KEPT_BYTES = 1 << 18
 
 
 def grade(check: Check, exchange: Exchange, *, strict: bool, keep_messages: bool = False) -> Result:
+    if gap := next((turn.gap for turn in exchange.turns() if turn.gap), None):
+        result = ungraded(check, Outcome.ERROR, gap)
+        result.messages = _messages(exchange)
+        return result
     try:
         findings, declined = judge(check, exchange)
         losses = allowed_losses(check, exchange, findings)
@@ -41,5 +46,7 @@ def _messages(exchange: Exchange) -> list[Message]:
 def _message(sender: str, receiver: str, message: Request | Reply) -> Message:
     body = message.body[:_KEPT_BYTES].decode("utf-8", "backslashreplace")
     if isinstance(message, Request):
-        return Message(sender, receiver, message.headers, body, path=message.path)
-    return Message(sender, receiver, message.headers, body, status=message.status, failure=message.failure)
+        return Message(sender, receiver, kept_headers(message.headers), body, path=without_key(message.path))
+    return Message(
+        sender, receiver, kept_headers(message.headers), body, status=message.status, failure=message.failure
+    )

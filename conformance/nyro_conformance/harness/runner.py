@@ -144,7 +144,7 @@ class Runner:
 
         async def exchange(check: Check, alone: bool = False) -> None:
             made = await self._stage.exchange(check, alone=alone)
-            if made is None:
+            if made is None or any(turn.is_unmatched for turn in made.turns()):
                 unmatched.append(check)
                 return
             if is_silent(made) and not (made.reply.failure == Failure.ABORTED and check.golden.case.script.abort):

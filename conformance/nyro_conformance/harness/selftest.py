@@ -66,7 +66,7 @@ async def run_trials(work: Sequence[tuple[Variant, list[Check]]], advance: Calla
         async def run(item: tuple[Variant, Check], alone: bool = False) -> None:
             variant, check = item
             exchange = await _asking_for(rig, variant).exchange(check, alone=alone)
-            if exchange is None:
+            if exchange is None or any(turn.is_unmatched for turn in exchange.turns()):
                 unmatched.append(item)
             else:
                 trials[variant.name].results.append(grade(check, exchange, strict=False))

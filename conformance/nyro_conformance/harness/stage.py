@@ -36,7 +36,7 @@ class Stage(ABC):
         return SetupError(f"{self.target.name} {what}.")
 
     async def exchange(self, check: Check, *, alone: bool = False, crowd: Crowd | None = None) -> Exchange | None:
-        """All that a check sends and gets. None if it can only be matched to its calls while it runs `alone`.
+        """All that a check sends and gets. None if it has no text for a nonce, and does not run `alone`.
 
         Checks that share a `crowd` get their upstream's answers at the same moment.
         """
@@ -52,7 +52,7 @@ class Stage(ABC):
         return first
 
     async def _converse(self, check: Check, crowd: Crowd, alone: bool) -> Exchange | None:
-        case, unmarked_before = check.golden.case, self.upstream.unmarked_calls
+        case = check.golden.case
         with self.upstream.booked(Booking(check.golden, crowd, self.target.timeout), alone=alone) as booking:
             model = self.target.upstreams[check.route.upstream].model
             request, marked = ask(check, model, booking.nonce, self.upstream.media_url)
@@ -64,10 +64,13 @@ class Stage(ABC):
                 if case.sequel and (second := second_request(check.route.client, case.sequel, first)):
                     booking.golden = small_talk()
                     first.sequel = await self._turn(check, booking, second)
-        unmatched = not (first.sequel or first).calls and self.upstream.unmarked_calls > unmarked_before
-        return None if unmatched and not alone else first
+        return first
 
     async def _turn(self, check: Check, booking: Booking, request: Request) -> Exchange:
         calls = booking.calls = []
+        strays_before = self.upstream.stray_count
         reply = await self.send(check, booking, request)
-        return Exchange(request, reply, calls, {booking.nonce: "", self.upstream.media_url: MEDIA_URL}, booking.nonce)
+        turn = Exchange(request, reply, calls, {booking.nonce: "", self.upstream.media_url: MEDIA_URL}, booking.nonce)
+        if not calls and self.upstream.stray_count > strays_before:
+            turn.is_unmatched, turn.stray = True, self.upstream.stray_quoted_in(reply)
+        return turn

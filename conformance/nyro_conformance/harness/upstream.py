@@ -1,17 +1,17 @@
 """The scripted upstream: all four protocols on one port, with any key."""
 
 import mimetypes
+import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 from aiohttp import web
 
 from nyro_conformance.corpus.case import CALLER, MEDIA_URL, Golden
-from nyro_conformance.exchange import NONCE, Failure, Reply, Request, UpstreamCall
+from nyro_conformance.exchange import NONCE, Failure, Reply, Request, UpstreamCall, lower_names
 from nyro_conformance.harness.booking import Booking, Crowd
 from nyro_conformance.harness.delivery import deliver
 from nyro_conformance.harness.playback import Playback, play
-from nyro_conformance.harness.secrets import kept_headers, without_key
 from nyro_conformance.listening import listening
 from nyro_conformance.location import served_media
 from nyro_conformance.routes import protocol_at
@@ -19,13 +19,16 @@ from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
 from nyro_ir.jsonio import MAX_BYTES
 
 _MAX_CALLS = 20
+_KEPT_STRAYS = 256
+_STRAY_NUMBER = re.compile(rb"stray call (\d{1,9})")
 
 
 class ScriptedUpstream:
     def __init__(self) -> None:
         self.url = MEDIA_URL.removesuffix("/media/")
-        self.unmarked_calls = 0
-        """Calls that had lost their nonce."""
+        self.stray_count = 0
+        """How many calls had no nonce, and came while no check ran alone."""
+        self._strays: dict[int, UpstreamCall] = {}
         self.standing: Golden | None = None
         """Answers every call that no check is waiting for."""
         self._bookings: dict[str, Booking] = {}
@@ -54,18 +57,33 @@ class ScriptedUpstream:
         if protocol is None or http.method != "POST":
             return web.json_response({"error": {"message": "The scripted upstream has no such route."}}, status=404)
         try:
-            request = Request(without_key(http.raw_path), kept_headers(http.headers), await http.read())
+            request = Request(http.raw_path, lower_names(http.headers), await http.read())
         except (web.RequestPayloadError, ConnectionError):
             return _refusal(protocol, "The request's body is not as its headers say.")
         booking = self._booking_for(request)
+        if booking is None and not NONCE.search(request.body):
+            return self._refuse_stray(protocol, request)
         if booking is None or len(booking.calls) >= _MAX_CALLS:
             return _refusal(protocol, "No check is waiting for this call.")
         playback = play_booked(booking, protocol, request)
         return await deliver(http, playback, booking, booking.calls[-1])
 
+    def stray_quoted_in(self, reply: Reply) -> UpstreamCall | None:
+        quoted = _STRAY_NUMBER.search(reply.body)
+        return self._strays.get(int(quoted[1])) if quoted else None
+
+    def _refuse_stray(self, protocol: Protocol, request: Request) -> web.Response:
+        """The refusal has a number, which shows whose call it was if the gateway passes the message on."""
+        self.stray_count += 1
+        message = f"The prompt lacks the text by which its check is known (stray call {self.stray_count})."
+        wire = encode_error(protocol, AiError(AiErrorKind.INVALID_REQUEST, message))
+        reply = Reply(wire.status, dict(wire.headers), wire.content)
+        self._strays[self.stray_count] = UpstreamCall(protocol, request, reply)
+        self._strays.pop(self.stray_count - _KEPT_STRAYS, None)
+        return _refusal(protocol, message)
+
     def _booking_for(self, request: Request) -> Booking | None:
         nonces = [nonce.decode().lower() for nonce in NONCE.findall(request.body)]
-        self.unmarked_calls += not nonces
         # If a gateway lets earlier requests seep into this one, its own nonce is the last.
         booking = next(filter(None, map(self._bookings.get, reversed(nonces))), None) if nonces else self._alone
         return Booking(self.standing, Crowd(1), timeout=0) if booking is None and self.standing else booking

@@ -23,7 +23,7 @@ class Carry(NamedTuple):
     wished: bool
     """It is not owed, but its absence is a lesser finding."""
     declinable: bool
-    """A clean 4xx is a right answer."""
+    """A clean refusal is a right answer."""
     rewrites: frozenset[str]
 
 

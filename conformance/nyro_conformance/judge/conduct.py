@@ -15,6 +15,9 @@ TIMED_OUT = rule("gateway.timeout", MUST, "The gateway answers once its upstream
 UNDELIVERABLE = rule("gateway.body.unusable", MUST, "A body is in its stated encoding, and has an end.", "HTTP")
 REPEATED = rule("gateway.repeated", SHOULD, "A request that succeeded is not sent, and paid for, again.")
 CROSSED = rule("gateway.callers-crossed", MUST, "One caller's words never reach another's prompt or answer.", "HTTP")
+INCONSISTENT = rule(
+    "gateway.inconsistent", MUST, "A request that is passed on when it is alone is passed on among others too.", "HTTP"
+)
 BUFFERED = rule("gateway.buffered", SHOULD, "Text is passed on while the upstream is still streaming.", "HTTP")
 LEFT_OPEN = rule(
     "gateway.hang-up-ignored", SHOULD, "When the client hangs up the upstream is let go, and stops billing.", "HTTP"
@@ -46,6 +49,24 @@ def crossings(exchange: Exchange) -> Iterator[Violation]:
         nonces = {nonce.decode().lower() for body in some for nonce in NONCE.findall(body)}
         if exchange.nonce and nonces - {exchange.nonce}:
             yield CROSSED(f"The {place} holds words that belong to another caller.")
+
+
+def compare_attempts(alone: Exchange) -> Iterator[Violation]:
+    """If the nonce is lost alone too, that attempt shows how, and has the findings."""
+    earlier = alone.in_company
+    if earlier is None or not all(_keeps_nonce(turn) for turn in alone.turns()):
+        return
+    if earlier.stray is not None:
+        what = "the upstream got this request without the user's first text"
+    else:
+        what = (
+            f"the gateway answered {earlier.reply.status or 'nothing'}, and the user's text never reached the upstream"
+        )
+    yield INCONSISTENT(f"While other requests were in flight, {what}. Sent again alone, the text arrived.")
+
+
+def _keeps_nonce(turn: Exchange) -> bool:
+    return any(NONCE.search(call.request.body) for call in turn.calls)
 
 
 def judge_calls(case: Case, exchange: Exchange) -> Iterator[Violation]:

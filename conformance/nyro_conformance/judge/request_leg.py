@@ -77,7 +77,9 @@ def _as_written(request: AiRequest, protocol: Protocol) -> AiRequest:
 
 
 def may_decline(request: AiRequest, leg: Leg) -> bool:
-    """Whether a clean 4xx is a right answer to this request."""
+    """Whether a clean refusal is a right answer to this request. With nothing to translate, it never is."""
+    if leg.is_native:
+        return False
     form = effective_response_format(request)
     present = {
         "media": any(isinstance(item.block, Media) for item in flatten(request)),

@@ -36,6 +36,8 @@ MISREAD = rule(
     "the same check without the quirk",
 )
 _UNSUPPORTED_MEDIA_TYPE = 415
+_ABOUT_CONTENT = frozenset({400, 413, _UNSUPPORTED_MEDIA_TYPE, 422})
+"""Other statuses speak of the key, the route or the load, and tell a client nothing of what it may not send."""
 _BROKEN = ("stream.*", "gateway.*", "api.*answer.*", "response.became-error", "response.text.*", "response.tool-call.*")
 _SPOIL_THE_REPLAY = ("response.text.*", "response.tool-call.*", "response.content.*", "response.reasoning.leaked")
 
@@ -62,6 +64,7 @@ def judge(check: Check, exchange: Exchange) -> Verdict:
     if case.sequel and exchange.sequel and not any(matches(name, _SPOIL_THE_REPLAY) for name in _rules(findings)):
         later, declined = _judge_sequel(check, case.sequel, exchange, exchange.sequel)
         findings += [replace(one, message=f"On the second turn: {one.message}") for one in _new(later, findings)]
+    findings += map(present, conduct.compare_attempts(exchange))
     crossed = [finding for finding in findings if finding.rule == conduct.CROSSED.id]
     return Verdict(list(dict.fromkeys(crossed or findings)), declined)
 
@@ -162,7 +165,7 @@ def _new(findings: Iterable[Finding], reported: list[Finding]) -> list[Finding]:
 
 
 def _is_refusal(exchange: Exchange) -> bool:
-    return 400 <= (exchange.reply.status or 0) < 500
+    return exchange.reply.status in _ABOUT_CONTENT
 
 
 def _unasked(exchange: Exchange, refused: Rule) -> Violation:

@@ -40,7 +40,8 @@ what has no row is `must` everywhere. On a same-protocol route every documented 
 - `dialect`: only compatible hosts have a place for it. From the same protocol its loss is a lesser finding.
 - `as:NAME`: it arrives, as it is or in the named rewrite.
 - `none`: the protocol has no place for it.
-- `reject`: it arrives, or the request is refused with a 4xx. Dropping it would change the question.
+- `reject`: it arrives, or another protocol's request is refused with a 400, 413, 415 or 422. Dropping it would
+  change the question.
 """
 
 
