@@ -7,6 +7,7 @@ from enum import StrEnum
 import msgspec
 
 from nyro_ir.protocol import Protocol
+from nyro_ir.response import AiResponse
 
 NONCE = re.compile(rb"nyro[0-9a-f]{16}", re.IGNORECASE)
 """The word in a request's first user text by which its upstream calls are known."""
@@ -53,6 +54,10 @@ class UpstreamCall(msgspec.Struct):
     """The stream waited for its start to reach the client, and gave up."""
     left_open: bool = False
     """The client hung up, and the gateway kept reading."""
+    said: AiResponse | None = None
+    """The meaning of the reply, where the request made it differ from the case's answer."""
+    json_in_call: bool = False
+    """The answer's JSON went out as the arguments of a tool that the gateway forced, so its spacing is not kept."""
 
 
 class Exchange(msgspec.Struct):
@@ -61,7 +66,7 @@ class Exchange(msgspec.Struct):
     calls: list[UpstreamCall] = []
     """Several if the gateway retried."""
     stand_ins: dict[str, str] = {}
-    """Texts that the harness put into the request for this run alone, each with what the case has in its place."""
+    """Texts that the harness put into the messages for this run alone, each with what the case has in its place."""
     nonce: str = ""
     sequel: "Exchange | None" = None
     copies: "list[Exchange]" = []

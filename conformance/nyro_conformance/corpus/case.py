@@ -109,6 +109,8 @@ class Golden:
     id: str
     case: Case
     files: Mapping[str, bytes]
+    authored: frozenset[str] = frozenset()
+    """The names of the files that were not generated."""
 
 
 class Check(NamedTuple):

@@ -27,7 +27,8 @@ def load_corpus(root: Path = GOLDEN) -> list[Golden]:
     for case_id, folder, case in _cases(root):
         # Nothing keeps a user's `wire` folder in step with an edited case, so only the project's own is read.
         wire = (root == GOLDEN and _wire_files(folder / "wire")) or _generated(case_id, folder, case)
-        goldens.append(Golden(case_id, case, wire | _wire_files(folder)))
+        authored = _wire_files(folder)
+        goldens.append(Golden(case_id, case, wire | authored, frozenset(authored)))
     return goldens
 
 

@@ -49,7 +49,8 @@ def without_quirks(golden: Golden) -> Golden:
     case = replace(golden.case, tolerance=False, script=Script(golden.case.script.piece_length))
     questions = {name: data for name, data in golden.files.items() if name.endswith(".request.json")}
     answers = (generate_answers(golden.id, case, protocol) for protocol in case.upstreams)
-    return Golden(golden.id, case, questions | {name: data for files in answers for name, data in files.items()})
+    generated = {name: data for files in answers for name, data in files.items()}
+    return Golden(golden.id, case, questions | generated, golden.authored.intersection(questions))
 
 
 def generate_answers(case_id: str, case: Case, protocol: Protocol) -> dict[str, bytes]:

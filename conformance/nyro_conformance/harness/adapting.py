@@ -1,42 +1,85 @@
-"""A model calls tools as they were offered to it. So does the scripted upstream, where a gateway rewrote them."""
+"""A case's answer, changed to what the vendor would say to the request that the gateway really sent."""
+
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 import nyro_ir as ir
-from nyro_conformance.corpus.case import Case
+from nyro_conformance.corpus.case import Golden
 from nyro_conformance.exchange import Request
-from nyro_conformance.pointers import dig
+from nyro_conformance.harness.tool_calls import as_offered, json_as_call, obeying_choice
+from nyro_ir.bridges import effective_reasoning
+from nyro_ir.content import Reasoning
+from nyro_ir.protocol import ANTHROPIC, GEMINI, RESPONSES
 
 
-def adapted(case: Case, protocol: ir.Protocol, request: Request) -> Case | None:
-    """The case with its calls rewritten, or None if they stand as they are."""
-    if not any(type(block) is ir.ToolUse for block in case.answer.content):
-        return None
+class Adapted(NamedTuple):
+    meaning: ir.AiResponse
+    """What the client is owed. Its calls have the client's names."""
+    written: ir.AiResponse
+    """What the upstream writes. Its calls have the gateway's names."""
+    json_in_call: bool = False
+
+
+def adapted(golden: Golden, protocol: ir.Protocol, request: Request, *, verbatim: bool = False) -> Adapted | None:
+    """None if the case's answer stands as it is. A `verbatim` one only follows the names of the tools."""
+    case = golden.case
     try:
-        offered = ir.effective_tools(ir.decode_request(protocol, request.body, path=request.path))
+        received = ir.decode_request(protocol, request.body, path=request.path)
     except ir.DecodeError:
         return None
-    authored = ir.effective_tools(case.request)
-    content = [
-        _as_offered(block, authored, offered) if type(block) is ir.ToolUse else block for block in case.answer.content
+    answer = case.answer
+    if not verbatim:
+        candidates = [answer, *answer.alternatives][: _candidate_count(received)]
+        answer, *others = (_with_visible_thoughts(one, golden, protocol, received) for one in candidates)
+        answer = replace(answer, alternatives=others)
+        if call := json_as_call(answer, case.request, received):
+            return Adapted(answer, call, json_in_call=True)
+        answer = obeying_choice(answer, case.request, received)
+    written = as_offered(answer, case.request, received)
+    return None if answer == written == case.answer else Adapted(answer, written)
+
+
+def _candidate_count(request: ir.AiRequest) -> int:
+    count = getattr(request.ext, "n", None) or getattr(request.ext, "candidate_count", None)
+    return max(count, 1) if type(count) is int else 1
+
+
+def _with_visible_thoughts(
+    answer: ir.AiResponse, golden: Golden, protocol: ir.Protocol, received: ir.AiRequest
+) -> ir.AiResponse:
+    """The Chat hosts that show reasoning do so unasked, and each of the three vendors has to be asked."""
+    asked, content = effective_reasoning(received), answer.content
+    if protocol == GEMINI and not asked.summary:
+        blanked = _without_thought_text(content)
+        content = [block for block in blanked if not _is_blank(block) or block.signature]
+    if protocol == RESPONSES and not _asks_for_summary(received) and not _has_raw_reasoning(golden):
+        content = _without_thought_text(content)
+    if protocol == ANTHROPIC and asked.display == "omitted":
+        content = _without_thought_text(content)
+    if protocol == ANTHROPIC and not asked.enabled:
+        # The newest models think unasked, and then show a signature alone.
+        by_default = asked.enabled is None and golden.case.request.reasoning == ir.ReasoningConfig()
+        content = [block for block in content if not isinstance(block, Reasoning) or (by_default and _is_blank(block))]
+    return replace(answer, content=content)
+
+
+def _asks_for_summary(request: ir.AiRequest) -> bool:
+    return bool(request.reasoning.summary or request.reasoning.extra.get("generate_summary"))
+
+
+def _has_raw_reasoning(golden: Golden) -> bool:
+    """Open-weight models show their reasoning itself, which needs no asking."""
+    files = (golden.files.get(f"{RESPONSES}.response.{form}", b"") for form in ("json", "sse"))
+    return any(b'"reasoning_text"' in data for data in files)
+
+
+def _is_blank(block: ir.ContentBlock) -> bool:
+    return type(block) is ir.Thinking and not block.thinking
+
+
+def _without_thought_text(content: list[ir.ContentBlock]) -> list[ir.ContentBlock]:
+    return [
+        replace(block, thinking="", hints=None) if type(block) is ir.Thinking and block.thinking else block
+        for block in content
     ]
-    if all(one is other for one, other in zip(content, case.answer.content, strict=True)):
-        return None
-    return replace(case, answer=replace(case.answer, content=content))
-
-
-def _as_offered(call: ir.ToolUse, authored: list[ir.ToolSpec], offered: list[ir.ToolSpec]) -> ir.ToolUse:
-    ours = next((tool for tool in authored if (tool.name, tool.namespace) == (call.name, call.namespace)), None)
-    if ours is None:
-        return call
-    named = [tool for tool in offered if (tool.name, tool.namespace) == (ours.name, ours.namespace)]
-    described = [tool for tool in offered if ours.description and ours.description in (tool.description or "")]
-    placed = [offered[authored.index(ours)]] if len(offered) == len(authored) else []
-    candidates = next((some for some in (named, described, placed) if len(some) == 1), None)
-    if candidates is None or (candidates == named and named[0].kind == call.kind):
-        return call
-    theirs, value = candidates[0], call.input
-    if call.kind == ir.ToolKind.CUSTOM and theirs.kind == ir.ToolKind.FUNCTION:
-        properties = dig(theirs.parameters, "properties")
-        value = {next(iter(properties)) if type(properties) is dict and properties else "input": call.input}
-    return replace(call, name=theirs.name, namespace=theirs.namespace, kind=theirs.kind, input=value, arguments=None)

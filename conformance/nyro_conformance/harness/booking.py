@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 from nyro_conformance.corpus.case import Golden
 from nyro_conformance.exchange import UpstreamCall
+from nyro_conformance.harness.identifiers import Identifiers
+from nyro_conformance.harness.unserved import UnservedCall
 
 _GATHERING_SECONDS = 1
 _LONGEST_WAIT = 60
@@ -44,6 +46,11 @@ class Booking:
     timeout: float
     nonce: str = field(default_factory=lambda: "nyro" + secrets.token_hex(8))
     calls: list[UpstreamCall] = field(default_factory=list)
+    identifiers: Identifiers = field(default_factory=Identifiers)
+    unserved: list[UnservedCall] = field(default_factory=list)
+    """The calls that the upstream did not serve, and that this turn may have caused."""
+    verbatim: bool = False
+    """No check asked the question, so the case's answer is played as it is, whatever the request says."""
     heard: asyncio.Event = field(default_factory=asyncio.Event)
     """The client has the text that the stream is held for."""
     released: asyncio.Event = field(default_factory=asyncio.Event)

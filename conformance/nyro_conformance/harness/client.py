@@ -14,6 +14,23 @@ from nyro_ir.jsonio import MAX_BYTES
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
+class _Inflater:
+    """Reads gzip of any number of members, and deflate."""
+
+    def __init__(self) -> None:
+        self._member = zlib.decompressobj(_GZIP_OR_ZLIB)
+
+    def feed(self, data: bytes, room: int) -> bytearray:
+        """Only so much is inflated as there is room for, however well it was compressed."""
+        inflated = bytearray()
+        while data and len(inflated) < room:
+            if self._member.eof:
+                self._member = zlib.decompressobj(_GZIP_OR_ZLIB)
+            inflated += self._member.decompress(data, room - len(inflated))
+            data = self._member.unused_data
+        return inflated
+
+
 def open_client() -> httpx2.AsyncClient:
     """Each check has its own connection, so that one that is dropped cannot harm the next."""
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
@@ -38,16 +55,15 @@ async def send(
     """`has_enough` is shown the body as it grows, and may have the client hang up."""
     reply, body = Reply(), bytearray()
     url = httpx2.URL(address.url + request.path).copy_merge_params(address.query)
-    headers = {"accept-encoding": "gzip"} | request.headers | dict(address.headers)
+    headers = request.headers | dict(address.headers)
     content = gzip.compress(request.body) if "content-encoding" in request.headers else request.body
     try:
         async with deadline, client.stream("POST", url, headers=headers, content=content) as response:
             reply.status, reply.headers = response.status_code, lower_names(response.headers)
             encoding = reply.headers.get("content-encoding", "").lower()
-            # Only so much is inflated as the cap allows, however well it was compressed.
-            inflater = None if encoding in ("", "identity") else zlib.decompressobj(_GZIP_OR_ZLIB)
+            inflater = None if encoding in ("", "identity") else _Inflater()
             async for chunk in response.aiter_raw():
-                body += inflater.decompress(chunk, MAX_BYTES + 1 - len(body)) if inflater else chunk
+                body += inflater.feed(chunk, MAX_BYTES + 1 - len(body)) if inflater else chunk
                 if len(body) > MAX_BYTES:
                     reply.failure = Failure.TOO_LARGE
                 if reply.failure or has_enough(body):

@@ -12,14 +12,14 @@ from nyro_conformance.exchange import Failure, Reply, Request
 from nyro_conformance.harness.booking import Booking
 from nyro_conformance.harness.framing import cut
 from nyro_conformance.harness.playback import Playback
-from nyro_conformance.harness.questions import addressed
+from nyro_conformance.harness.questions import addressed, ask_for_usage
 from nyro_conformance.harness.stage import Stage
 from nyro_conformance.harness.target import Target, Upstream
 from nyro_conformance.harness.upstream import ScriptedUpstream, play_booked
 from nyro_conformance.routes import MODELS, Mode, Route
 from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
 from nyro_ir.jsonio import dumps, loads
-from nyro_ir.protocol import GEMINI
+from nyro_ir.protocol import CHAT, GEMINI
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,8 @@ class LibraryStage(Stage):
             body = loads(dumps(self._library.request(client.value, upstream.value, loads(request.body))))
             if upstream == GEMINI:
                 body = {key: value for key, value in body.items() if key not in ("model", "stream")}
+            elif upstream == CHAT:
+                ask_for_usage(body)
             wire = addressed(upstream, body, MODELS[upstream], check.mode, request.headers)
         except Exception as error:
             return _refusal(client, AiErrorKind.INVALID_REQUEST, error)

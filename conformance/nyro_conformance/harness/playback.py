@@ -1,7 +1,10 @@
 """What the scripted upstream answers to one request: a case's wire file, in the mode that it was asked for."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
+
+from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import Golden
 from nyro_conformance.corpus.generation import generate_answers
@@ -10,6 +13,7 @@ from nyro_conformance.harness.adapting import adapted
 from nyro_conformance.harness.framing import event_chunks, reframe
 from nyro_conformance.pointers import dig
 from nyro_conformance.transcript import parsed, read_events
+from nyro_ir import AiResponse
 from nyro_ir.jsonio import dumps, loads, pretty
 from nyro_ir.protocol import CHAT, GEMINI, Protocol
 
@@ -22,13 +26,23 @@ class Playback(NamedTuple):
     headers: dict[str, str]
     chunks: list[bytes]
     streamed: bool = False
+    said: AiResponse | None = None
+    json_in_call: bool = False
+    """These two are as in `UpstreamCall`."""
 
 
-def play(golden: Golden, protocol: Protocol, request: Request) -> Playback:
-    wire, rewritten = golden.files, adapted(golden.case, protocol, request)
-    # A gateway may choose another protocol for some requests.
-    if rewritten or protocol not in golden.case.upstreams:
-        wire = generate_answers(golden.id, rewritten or golden.case, protocol)
+def play(golden: Golden, protocol: Protocol, request: Request, *, verbatim: bool = False) -> Playback:
+    changed = adapted(golden, protocol, request, verbatim=verbatim)
+    if changed is not None:
+        wire = generate_answers(golden.id, replace(golden.case, answer=changed.written, sequel=None), protocol)
+        return _play(golden, wire, protocol, request)._replace(said=changed.meaning, json_in_call=changed.json_in_call)
+    if protocol not in golden.case.upstreams:
+        # A gateway may choose another protocol for some requests.
+        return _play(golden, generate_answers(golden.id, golden.case, protocol), protocol, request)
+    return _play(golden, golden.files, protocol, request)
+
+
+def _play(golden: Golden, wire: Mapping[str, bytes], protocol: Protocol, request: Request) -> Playback:
     body, url = parsed(request.body), urlsplit(request.path)
     streamed = ":stream" in unquote(url.path) if protocol == GEMINI else dig(body, "stream") is True
     stream = wire.get(f"{protocol}.response.sse")
@@ -47,9 +61,8 @@ def play(golden: Golden, protocol: Protocol, request: Request) -> Playback:
 
 
 def _is_usage_alone(chunk: bytes) -> bool:
-    return b'"usage"' in chunk and any(
-        dig(event.payload, "usage") and not dig(event.payload, "choices") for event in read_events(chunk)
-    )
+    payloads = [event.payload for event in read_events(chunk)] if b'"usage"' in chunk else []
+    return any(dig(one, "usage") and not dig(one, "choices") and not dig(one, "error") for one in payloads)
 
 
 def _as_array(stream: bytes, *, whole: bool) -> list[bytes]:

@@ -7,6 +7,8 @@ from urllib.parse import quote
 
 from nyro_conformance.corpus.case import MEDIA_URL, Check
 from nyro_conformance.exchange import Request
+from nyro_conformance.harness.identifiers import Identifiers
+from nyro_conformance.harness.sdk_headers import SDK_HEADERS
 from nyro_conformance.harness.target import Auth
 from nyro_conformance.pointers import objects
 from nyro_conformance.routes import Mode
@@ -18,20 +20,33 @@ TURNS = {CHAT: "messages", RESPONSES: "input", ANTHROPIC: "messages", GEMINI: "c
 _BETA = "anthropic-beta"
 
 
-def ask(check: Check, model: str, nonce: str, media_url: str) -> tuple[Request, bool]:
+def ask(
+    check: Check, model: str, nonce: str, media_url: str, identifiers: Identifiers | None = None
+) -> tuple[Request, bool]:
     """The request, and whether it had a user text to hold the nonce."""
     client, case = check.route.client, check.golden.case
-    body = loads(check.golden.files[f"{client}.request.json"].replace(MEDIA_URL.encode(), media_url.encode()))
+    name = f"{client}.request.json"
+    body = loads(check.golden.files[name].replace(MEDIA_URL.encode(), media_url.encode()))
     marked = _mark(client, body, nonce)
+    if identifiers is not None:
+        identifiers.in_request(body)
+    if client == CHAT and name not in check.golden.authored and case.request.vendor.protocol != CHAT:
+        # A case for any client expects its token counts, and only a Chat stream has to ask for them.
+        ask_for_usage(body)
     request = addressed(client, body, model, check.mode, case.request.vendor.ingress)
     if case.script.gzip == "request":
         request.headers["content-encoding"] = "gzip"
     return request, marked
 
 
+def ask_for_usage(body: JsonObject) -> None:
+    """In a Chat request. It counts only if the request is then addressed as a stream."""
+    body["stream_options"] = {"include_usage": True} | (body.get("stream_options") or {})
+
+
 def addressed(protocol: Protocol, body: JsonObject, model: str, mode: Mode, ingress: Mapping[str, str]) -> Request:
     """A body with the path, headers and members that name its model and its mode."""
-    headers = {"content-type": "application/json"}
+    headers = dict(SDK_HEADERS[protocol])
     if protocol == GEMINI:
         form = "" if ingress.get("alt") == "json" else "?alt=sse"
         method = f"streamGenerateContent{form}" if mode == Mode.STREAM else "generateContent"
@@ -41,16 +56,14 @@ def addressed(protocol: Protocol, body: JsonObject, model: str, mode: Mode, ingr
     options = body.pop("stream_options", None)
     if mode == Mode.STREAM:
         body["stream"] = True
-        if protocol == CHAT:
-            options = {"include_usage": True} | (options or {})
         body |= {"stream_options": options} if options else {}
-    if protocol == ANTHROPIC:
-        headers |= {"anthropic-version": "2023-06-01"} | ({_BETA: ingress[_BETA]} if _BETA in ingress else {})
+    if protocol == ANTHROPIC and _BETA in ingress:
+        headers[_BETA] = ingress[_BETA]
     return Request(_PATHS[protocol], headers, dumps(body))
 
 
 def credentials(client: Protocol, auth: Auth | None, key: str) -> tuple[dict[str, str], dict[str, str]]:
-    """Headers and query parameters. By default the key goes where the official SDK puts it."""
+    """Headers and query parameters. By default the key goes where the vendor documents it."""
     place = auth or {ANTHROPIC: "x-api-key", GEMINI: "x-goog-api-key"}.get(client, "bearer")
     if place in ("query", "none"):
         return {}, {"key": key} if place == "query" else {}

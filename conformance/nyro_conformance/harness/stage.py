@@ -55,7 +55,7 @@ class Stage(ABC):
         case = check.golden.case
         with self.upstream.booked(Booking(check.golden, crowd, self.target.timeout), alone=alone) as booking:
             model = self.target.upstreams[check.route.upstream].model
-            request, marked = ask(check, model, booking.nonce, self.upstream.media_url)
+            request, marked = ask(check, model, booking.nonce, self.upstream.media_url, booking.identifiers)
             if not (marked or alone):
                 return None
             first = await self._turn(check, booking, request)
@@ -68,9 +68,17 @@ class Stage(ABC):
 
     async def _turn(self, check: Check, booking: Booking, request: Request) -> Exchange:
         calls = booking.calls = []
+        unserved = booking.unserved = []
         strays_before = self.upstream.stray_count
         reply = await self.send(check, booking, request)
-        turn = Exchange(request, reply, calls, {booking.nonce: "", self.upstream.media_url: MEDIA_URL}, booking.nonce)
-        if not calls and self.upstream.stray_count > strays_before:
+        stand_ins = {booking.nonce: "", self.upstream.media_url: MEDIA_URL} | booking.identifiers.stand_ins
+        turn = Exchange(request, reply, calls, stand_ins, booking.nonce)
+        if calls and (reply.is_success or booking.golden.case.answer.error):
+            self.upstream.unserved.note_survived(unserved)
+            return turn
+        turn.gap = self.upstream.unserved.gap(unserved, reply)
+        if calls or turn.gap:
+            return turn
+        if self.upstream.stray_count > strays_before or self.upstream.unserved.needed(unserved):
             turn.is_unmatched, turn.stray = True, self.upstream.stray_quoted_in(reply)
         return turn

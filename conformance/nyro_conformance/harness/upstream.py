@@ -10,8 +10,10 @@ from aiohttp import web
 from nyro_conformance.corpus.case import CALLER, MEDIA_URL, Golden
 from nyro_conformance.exchange import NONCE, Failure, Reply, Request, UpstreamCall, lower_names
 from nyro_conformance.harness.booking import Booking, Crowd
+from nyro_conformance.harness.cached_contents import CachedContents
 from nyro_conformance.harness.delivery import deliver
 from nyro_conformance.harness.playback import Playback, play
+from nyro_conformance.harness.unserved import UnservedCalls
 from nyro_conformance.listening import listening
 from nyro_conformance.location import served_media
 from nyro_conformance.routes import protocol_at
@@ -28,6 +30,8 @@ class ScriptedUpstream:
         self.url = MEDIA_URL.removesuffix("/media/")
         self.stray_count = 0
         """How many calls had no nonce, and came while no check ran alone."""
+        self.unserved = UnservedCalls()
+        self._cached = CachedContents()
         self._strays: dict[int, UpstreamCall] = {}
         self.standing: Golden | None = None
         """Answers every call that no check is waiting for."""
@@ -53,18 +57,22 @@ class ScriptedUpstream:
         name = http.path.removeprefix("/media/")
         if name in served_media():
             return web.Response(body=served_media()[name], content_type=mimetypes.guess_type(name)[0])
-        protocol = protocol_at(http.raw_path)
-        if protocol is None or http.method != "POST":
-            return web.json_response({"error": {"message": "The scripted upstream has no such route."}}, status=404)
+        protocol = protocol_at(http.raw_path) if http.method == "POST" else None
         try:
             request = Request(http.raw_path, lower_names(http.headers), await http.read())
         except (web.RequestPayloadError, ConnectionError):
-            return _refusal(protocol, "The request's body is not as its headers say.")
+            return _refusal(protocol or Protocol.OPENAI_CHAT, "The request's body is not as its headers say.")
+        if protocol is None:
+            resource = self._cached.answer(http.method, request)
+            return self._refuse_unserved(http.method, request) if resource is None else web.json_response(resource)
+        if protocol == Protocol.GEMINI:
+            request = self._cached.expanded(request)
         booking = self._booking_for(request)
         if booking is None and not NONCE.search(request.body):
             return self._refuse_stray(protocol, request)
         if booking is None or len(booking.calls) >= _MAX_CALLS:
             return _refusal(protocol, "No check is waiting for this call.")
+        self.unserved.note_survived(booking.unserved)
         playback = play_booked(booking, protocol, request)
         return await deliver(http, playback, booking, booking.calls[-1])
 
@@ -82,23 +90,37 @@ class ScriptedUpstream:
         self._strays.pop(self.stray_count - _KEPT_STRAYS, None)
         return _refusal(protocol, message)
 
+    def _refuse_unserved(self, method: str, request: Request) -> web.Response:
+        path = request.path.partition("?")[0]
+        named = (one for one in self._bookings.values() if any(part in path for part in one.identifiers.stand_ins))
+        owner = next(named, None) or self._booking_for(request)
+        suspects = [owner] if owner else []
+        if owner is None and not NONCE.search(request.body):
+            suspects = list(self._bookings.values())
+        message = self.unserved.refuse(f"{method} {path}", [one.unserved for one in suspects], is_shared=owner is None)
+        return web.json_response({"error": {"message": message}}, status=404)
+
     def _booking_for(self, request: Request) -> Booking | None:
         nonces = [nonce.decode().lower() for nonce in NONCE.findall(request.body)]
         # If a gateway lets earlier requests seep into this one, its own nonce is the last.
         booking = next(filter(None, map(self._bookings.get, reversed(nonces))), None) if nonces else self._alone
-        return Booking(self.standing, Crowd(1), timeout=0) if booking is None and self.standing else booking
+        if booking is None and self.standing:
+            return Booking(self.standing, Crowd(1), timeout=0, verbatim=True)
+        return booking
 
 
 def play_booked(booking: Booking, protocol: Protocol, request: Request) -> Playback:
     """The answer to a call, which is recorded with it."""
-    playback, case = play(booking.golden, protocol, request), booking.golden.case
+    playback, case = play(booking.golden, protocol, request, verbatim=booking.verbatim), booking.golden.case
+    if not booking.verbatim and playback.status == 200:
+        playback.chunks[:] = booking.identifiers.in_answer(playback.chunks, request.body)
     if case.script.crowd > 1:
         playback.chunks[:] = [chunk.replace(CALLER.encode(), booking.nonce.encode()) for chunk in playback.chunks]
     if case.answer.error is not None:
         booking.allow_retry(case.answer.error.retry_after or 0)
     failure = Failure.ABORTED if case.script.abort and playback.streamed else None
     reply = Reply(playback.status, playback.headers, b"".join(playback.chunks), failure)
-    booking.calls.append(UpstreamCall(protocol, request, reply))
+    booking.calls.append(UpstreamCall(protocol, request, reply, said=playback.said, json_in_call=playback.json_in_call))
     return playback
 
 

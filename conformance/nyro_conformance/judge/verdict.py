@@ -3,25 +3,28 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from msgspec import json
 from msgspec.structs import replace
 
-from nyro_conformance.corpus.case import CALLER, Case, Check, Script, Sequel
+from nyro_conformance.corpus.case import Check, Script, Sequel
 from nyro_conformance.exchange import Exchange, Request
 from nyro_conformance.judge import conduct
 from nyro_conformance.judge.answer_content import compare_content
 from nyro_conformance.judge.answer_leg import judge_answer
-from nyro_conformance.judge.answers import read_answer
+from nyro_conformance.judge.answers import Answer, read_answer
 from nyro_conformance.judge.carry import Leg, exacting
+from nyro_conformance.judge.case_terms import restored, said, without_nonce
 from nyro_conformance.judge.evidence import Finding, present
 from nyro_conformance.judge.findings import MUST, SHOULD, Rule, Violation, rule
 from nyro_conformance.judge.own_defects import own_request_defects
 from nyro_conformance.judge.request_leg import UNREADABLE, judge_request, may_decline
 from nyro_conformance.judge.second_turn import judge_second_request
 from nyro_conformance.judge.unsupported import refused_setting
+from nyro_conformance.judge.usage import read_counts
+from nyro_conformance.pointers import dig
 from nyro_conformance.routes import matches
 from nyro_conformance.transcript import parsed
-from nyro_ir import AiResponse
+from nyro_ir import AiResponse, ToolUse, Usage
+from nyro_ir.protocol import CHAT
 
 REFUSED = rule("gateway.refused", MUST, "A request that both protocols can express is passed on.")
 NOT_CALLED = rule("gateway.upstream-not-called", MUST, "An answer comes from the upstream.")
@@ -49,7 +52,7 @@ class Verdict(NamedTuple):
 
 
 def judge(check: Check, exchange: Exchange) -> Verdict:
-    case = check.golden.case
+    case, exchange = check.golden.case, restored(exchange)
     findings, declined = _judge_turn(check, exchange)
     if case.script.gzip == "request" and (not exchange.calls or UNREADABLE.id in _rules(findings)):
         if exchange.reply.status == _UNSUPPORTED_MEDIA_TYPE:
@@ -60,7 +63,7 @@ def judge(check: Check, exchange: Exchange) -> Verdict:
     for copy in exchange.copies:
         findings += _new(_judge_turn(check, copy).findings, findings)
         if case.script.repeats > 1 and copy.calls:
-            findings += _new(map(present, conduct.compare_prefix(exchange.calls[-1], copy.calls[-1])), findings)
+            findings += _new(map(present, _compare_prefix(exchange, copy)), findings)
     if case.sequel and exchange.sequel and not any(matches(name, _SPOIL_THE_REPLAY) for name in _rules(findings)):
         later, declined = _judge_sequel(check, case.sequel, exchange, exchange.sequel)
         findings += [replace(one, message=f"On the second turn: {one.message}") for one in _new(later, findings)]
@@ -74,6 +77,7 @@ def allowed_losses(check: Check, exchange: Exchange, findings: list[Finding]) ->
     case = check.golden.case
     if check.route.is_native or not exchange.calls or case.answer.error or case.script != Script():
         return []
+    exchange = restored(exchange)
     call = exchange.calls[-1]
     client = read_answer(check.route.client, exchange.reply)
     # What is missing from a broken answer is not allowed to be, though no finding may name it.
@@ -82,7 +86,7 @@ def allowed_losses(check: Check, exchange: Exchange, findings: list[Finding]) ->
         leg = Leg(check.route.client, call.protocol)
         found = list(judge_request(case.request, _as_in_case(call.request, exchange), leg))
         if is_sound and isinstance(received := client.meaning(), AiResponse):
-            found += compare_content(case.answer, received, Leg(call.protocol, client.protocol))
+            found += compare_content(said(case, exchange, client), received, Leg(call.protocol, client.protocol))
     reported = _rules(findings)
     lost = (one for one in found if one.rule.id.endswith("lost") and one.rule.id not in reported)
     return list(dict.fromkeys(one.message for one in lost))
@@ -107,7 +111,8 @@ def _judge_turn(check: Check, exchange: Exchange) -> Verdict:
     if not case.script.hang_up:
         upstream = read_answer(call.protocol, call.reply)
         client.snapshot = upstream.snapshot = check.snapshot
-        answered = broken or judge_answer(_said(case, exchange), upstream, client, check.mode)
+        owed = _without_unasked_usage(said(case, exchange, client), exchange.request, upstream, client)
+        answered = broken or judge_answer(owed, upstream, client, check.mode)
         findings += [present(found, upstream.json, client.json) for found in answered]
     return Verdict(findings + list(map(present, conduct.judge_calls(case, exchange))))
 
@@ -119,11 +124,20 @@ def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchang
         broken = list(conduct.broken_transport(second)) or [_unasked(second, OWN_ANSWER_REFUSED)]
         return Verdict(list(map(present, broken)))
     before, call = first.calls[-1], second.calls[-1]
-    said, leg = read_answer(before.protocol, before.reply), Leg(check.route.client, call.protocol)
-    found = list(judge_second_request(check.golden.case, sequel, said, _as_in_case(call.request, second), leg))
+    answer = before.said or check.golden.case.answer
+    if sum(type(block) is ToolUse for block in answer.content) != len(sequel.results):
+        return Verdict([])  # The first request forbade or forced a call, and has a finding for that.
+    case = replace(check.golden.case, answer=answer)
+    upstream, leg = read_answer(before.protocol, before.reply), Leg(check.route.client, call.protocol)
+    found = list(judge_second_request(case, sequel, upstream, _as_in_case(call.request, second), leg))
     if not found and sequel.replay != "id":
-        found += conduct.compare_prefix(before, call)
+        found += _compare_prefix(first, second)
     return Verdict(_with_defects(found, check, second))
+
+
+def _compare_prefix(earlier: Exchange, later: Exchange) -> Iterable[Violation]:
+    calls = (replace(turn.calls[-1], request=_as_in_case(turn.calls[-1].request, turn)) for turn in (earlier, later))
+    return conduct.compare_prefix(*calls)
 
 
 def _with_defects(meaning: Iterable[Violation], check: Check, exchange: Exchange) -> list[Finding]:
@@ -150,10 +164,14 @@ def _beside_control(findings: list[Finding], control: list[Finding]) -> list[Fin
     ]
 
 
-def _said(case: Case, exchange: Exchange) -> AiResponse:
-    if case.script.crowd == 1:
-        return case.answer
-    return json.decode(json.encode(case.answer).replace(CALLER.encode(), exchange.nonce.encode()), type=AiResponse)
+def _without_unasked_usage(answer: AiResponse, request: Request, upstream: Answer, client: Answer) -> AiResponse:
+    """A Chat stream owes its token counts only to a client that asks. Those that it does give must be right."""
+    if client.protocol != CHAT or client.events is None or dig(parsed(request.body), "stream_options", "include_usage"):
+        return answer
+    if any(read_counts(client).values()) and read_counts(upstream):
+        return answer
+    upstream.payloads = [one | {"usage": None} if dig(one, "usage") else one for one in upstream.payloads]
+    return replace(answer, usage=Usage())
 
 
 def _rules(findings: Iterable[Finding]) -> set[str]:
@@ -169,17 +187,12 @@ def _is_refusal(exchange: Exchange) -> bool:
 
 
 def _unasked(exchange: Exchange, refused: Rule) -> Violation:
-    reply = exchange.reply
-    told = parsed(reply.body) or reply.body.decode("utf-8", "replace")
+    reply, body = exchange.reply, without_nonce(exchange.reply.body, exchange)
+    told = parsed(body) or body.decode("utf-8", "replace")
     if reply.is_success:
         return NOT_CALLED("The gateway answered without calling the upstream.", received=told)
     return refused(f"The gateway answered {reply.status} without calling the upstream.", received=told)
 
 
 def _as_in_case(request: Request, exchange: Exchange) -> Request:
-    body = request.body
-    for used, authored in exchange.stand_ins.items():
-        body = body.replace(used.encode(), authored.encode())
-        # Some JSON writers escape every slash, and a gateway that changes the letter case has a finding for that.
-        body = body.replace(used.replace("/", "\\/").encode(), authored.encode()).replace(used.upper().encode(), b"")
-    return replace(request, body=body)
+    return replace(request, body=without_nonce(request.body, exchange))

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, suppress
 import aiohttp
 from aiohttp import web
 
+from nyro_conformance.listening import MAX_HEADER_BYTES
 from nyro_conformance.reference.messages import Answer, Call, Gateway
 from nyro_conformance.routes import protocol_at
 from nyro_ir.jsonio import MAX_BYTES
@@ -26,7 +27,7 @@ def application(upstream_url: str, choose: Callable[[str | None], Gateway | None
 
     async def session(app: web.Application) -> AsyncIterator[None]:
         timeout = aiohttp.ClientTimeout(sock_connect=_SILENCE_SECONDS, sock_read=_SILENCE_SECONDS)
-        async with aiohttp.ClientSession(timeout=timeout) as app[_SESSION]:
+        async with aiohttp.ClientSession(timeout=timeout, max_field_size=MAX_HEADER_BYTES) as app[_SESSION]:
             yield
 
     async def health(_: web.Request) -> web.Response:

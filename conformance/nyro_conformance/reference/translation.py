@@ -23,6 +23,8 @@ async def translate(call: Call, send: Send) -> Answer:
         if upstream is None:
             return refusal(client, AiErrorKind.MODEL_NOT_AVAILABLE, f"The models are {', '.join(Protocol)}.", 404)
         request.model = MODELS[upstream]
+        if client != upstream and _shows_thoughts(client, request):
+            request.reasoning.summary = "auto"
         wire = ir.encode_request(upstream, request)
     except ir.NyroError as error:
         return refusal(client, AiErrorKind.INVALID_REQUEST, str(error), 400)
@@ -49,6 +51,14 @@ async def translate(call: Call, send: Send) -> Answer:
         return refusal(client, AiErrorKind.SERVER_ERROR, f"The upstream failed: {error}", 502)
     except ir.NyroError as error:
         return refusal(client, AiErrorKind.SERVER_ERROR, f"The upstream's answer is unreadable: {error}", 502)
+
+
+def _shows_thoughts(client: Protocol, request: ir.AiRequest) -> bool:
+    """These clients have no word for a summary. They get the thoughts that they turn on, so the gateway asks."""
+    asked = request.reasoning
+    if client == Protocol.ANTHROPIC:
+        return bool(asked.enabled) and asked.display != "omitted"
+    return client == Protocol.OPENAI_CHAT and asked.effort not in (None, "none")
 
 
 def refusal(client: Protocol, kind: AiErrorKind, message: str, status: int) -> Answer:

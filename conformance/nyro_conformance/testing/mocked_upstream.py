@@ -27,7 +27,7 @@ except ImportError as missing:
 
 class MockedUpstream:
     def __init__(self) -> None:
-        self._booking = Booking(small_talk(), Crowd(1), timeout=0)
+        self._booking = Booking(small_talk(), Crowd(1), timeout=0, verbatim=True)
 
     @property
     def calls(self) -> list[UpstreamCall]:

@@ -49,7 +49,7 @@ def exchange_of(check, gateway=translate):
         played = play(check.golden, call.protocol, asked)
         failure = Failure.ABORTED if check.golden.case.script.abort and played.streamed else None
         reply = Reply(played.status, played.headers, b"".join(played.chunks), failure)
-        calls.append(UpstreamCall(call.protocol, asked, reply))
+        calls.append(UpstreamCall(call.protocol, asked, reply, said=played.said, json_in_call=played.json_in_call))
         return Answer(played.status, played.headers, reply.body)
 
     async def converse():

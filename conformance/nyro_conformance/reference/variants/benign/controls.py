@@ -1,13 +1,17 @@
 """Other ways to write the same tools, schemas and settings."""
 
+import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from nyro_conformance.pointers import dig, nodes, objects
+from nyro_conformance.reference.messages import Answer, Call, Send
+from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants.benign import places
-from nyro_conformance.reference.variants.benign.stages import Draft, request
-from nyro_ir.jsonio import JsonObject
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES
+from nyro_conformance.reference.variants.benign.stages import Draft, body_of, each_payload, gateway, request
+from nyro_ir.jsonio import JsonObject, dumps
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES, Protocol
 from nyro_ir.schemas import GEMINI_KEYS, subschemas
 
 _SCHEMAS = "schemas/*,formats/*,tools/no-parameters"
@@ -158,15 +162,24 @@ def output_schema_in_its_other_place(draft: Draft) -> None:
         draft.headers["anthropic-beta"] = ",".join(filter(None, flags))
 
 
-@request("formats/*", ANTHROPIC)
-def output_schema_as_a_forced_tool(draft: Draft) -> None:
-    """The scripted upstream answers in text whatever is forced, so there is no call to unwrap."""
-    form = dig(draft.body, "output_config", "format")
-    if form and not draft.is_native and draft.body.keys().isdisjoint(("tools", "thinking")):
-        draft.body["tools"] = [
-            {"name": "json_answer", "input_schema": draft.body["output_config"].pop("format")["schema"]}
-        ]
-        draft.body["tool_choice"] = {"type": "tool", "name": "json_answer"}
+@gateway("formats/*", clients=(CHAT, RESPONSES, GEMINI), to=(ANTHROPIC,), modes="json")
+async def output_schema_as_a_forced_tool(call: Call, send: Send) -> Answer:
+    async def by_tool(outgoing: Call) -> Answer:
+        body = body_of(outgoing)
+        if not dig(body, "output_config", "format") or any(map(body.get, ("tools", "thinking", "stream"))):
+            return await send(outgoing)
+        body["tools"] = [{"name": "json_answer", "input_schema": body["output_config"].pop("format")["schema"]}]
+        body["tool_choice"] = {"type": "tool", "name": "json_answer"}
+        told = await send(replace(outgoing, body=dumps(body)))
+        return each_payload(ANTHROPIC, told, _call_as_text)
+
+    return await translate(call, by_tool)
+
+
+def _call_as_text(_: Protocol, message: JsonObject) -> None:
+    if message.get("stop_reason") == "tool_use":
+        text = json.dumps(message["content"][-1]["input"], indent=1)
+        message |= {"content": [{"type": "text", "text": text}], "stop_reason": "end_turn"}
 
 
 @request("formats/*", *OPENAI)
