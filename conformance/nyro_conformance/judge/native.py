@@ -15,7 +15,7 @@ from nyro_conformance.judge.settings import INVENTED
 from nyro_ir import homing
 from nyro_ir.bridges import is_allowed_tools, is_namespace
 from nyro_ir.ext import hosted_tools
-from nyro_ir.protocol import ANTHROPIC, GEMINI, OPENAI, Protocol
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, Protocol
 from nyro_ir.request import AiRequest
 from nyro_ir.state import vendor_state
 
@@ -28,6 +28,12 @@ LEAKED = rule(
     MUST,
     "A field of another protocol is not sent on: the APIs refuse keys that they do not know.",
     "the request types of the three vendors' SDKs",
+)
+CANDIDATES_LOST = rule(
+    "request.candidates.lost",
+    SHOULD,
+    "A request for several answers reaches an upstream that can give them.",
+    "n in openai, candidateCount in @google/genai",
 )
 STATE_IGNORED = rule(
     "request.state.ignored", MUST, "A conversation or cache that is kept at the vendor is named again, or refused."
@@ -133,6 +139,10 @@ def _own_places(items: list[Item]) -> list[tuple[int, bool]]:
 def _compare_translated(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator[Violation]:
     for name, (_, value) in vendor_state(asked).items():
         yield STATE_IGNORED(f"{name} was accepted and ignored, so the model sees only part of the prompt.", sent=value)
+    count = _own_value(asked, "n") or _own_value(asked, "candidate_count") or 1
+    arrived = _own_value(received, "n") or _own_value(received, "candidate_count") or 1
+    if leg.target in (CHAT, GEMINI) and count != 1 and arrived == 1:
+        yield CANDIDATES_LOST("The number of answers never reached the upstream.", sent=count)
     for name, value in received.extra.items():
         if name not in _top_keys(leg.target) and any(name in _top_keys(other) for other in Protocol):
             yield LEAKED(f"{name!r} is not a field of {leg.target}.", received=value)

@@ -140,8 +140,16 @@ def compare_reasoning_settings(sent: AiRequest, received: AiRequest, leg: Leg) -
                 yield REASONING_CHANGED(
                     "The request to show reasoning was changed.", sent=value, received=getattr(other, name)
                 )
-    elif asked.summary and not other.summary and leg.target in (RESPONSES, GEMINI):
-        yield SUMMARY_LOST("The request to show reasoning never reached the upstream.", sent=asked.summary)
+    elif _wants_thoughts_shown(asked, leg) and not other.summary and leg.target in (RESPONSES, GEMINI):
+        told = asked.summary or _amount(asked)
+        yield SUMMARY_LOST("The request to show reasoning never reached the upstream.", sent=told)
+
+
+def _wants_thoughts_shown(asked: ReasoningConfig, leg: Leg) -> bool:
+    """Anthropic shows thinking that has a budget unless it is told not to. Adaptive thinking depends on the model."""
+    if leg.source != ANTHROPIC:
+        return bool(asked.summary)
+    return asked.display == "summarized" or (asked.display is None and asked.budget_tokens is not None)
 
 
 def _hinders_thinking(sent: AiRequest, asked: ReasoningConfig, leg: Leg) -> bool:

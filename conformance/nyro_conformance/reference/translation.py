@@ -9,7 +9,7 @@ from nyro_conformance.pointers import dig
 from nyro_conformance.reference.messages import Answer, Call, Send
 from nyro_conformance.routes import MODELS
 from nyro_ir import AiError, AiErrorKind, Protocol, sse
-from nyro_ir.jsonio import loads
+from nyro_ir.jsonio import JsonObject, loads
 
 _HOSTED_TOOL = re.compile(r"/ext/(?:(?:server|builtin)_tools/\d+|web_search_options)")
 
@@ -31,6 +31,8 @@ async def translate(call: Call, send: Send) -> Answer:
     if lost := next((loss for loss in wire.losses if _HOSTED_TOOL.fullmatch(loss.path)), None):
         # Without its search or its sandbox, the model would answer another question.
         return refusal(client, AiErrorKind.INVALID_REQUEST, f"A tool cannot be offered: {lost.reason}.", 400)
+    if client != upstream:
+        _carry_candidate_count(request, upstream, wire.body)
     usage = client != Protocol.OPENAI_CHAT or bool(dig(body, "stream_options", "include_usage"))
     encoder = ir.StreamEncoder(client, renames=wire.renames, include_usage=usage)
     framing = _Framing(as_array=request.vendor.ingress.get("alt") == "json")
@@ -59,6 +61,15 @@ def _shows_thoughts(client: Protocol, request: ir.AiRequest) -> bool:
     if client == Protocol.ANTHROPIC:
         return bool(asked.enabled) and asked.display != "omitted"
     return client == Protocol.OPENAI_CHAT and asked.effort not in (None, "none")
+
+
+def _carry_candidate_count(request: ir.AiRequest, upstream: Protocol, body: JsonObject) -> None:
+    """The IR keeps each protocol's count apart, though it converts the answers."""
+    count = getattr(request.ext, "n", None) or getattr(request.ext, "candidate_count", None)
+    if count and upstream == Protocol.OPENAI_CHAT:
+        body["n"] = count
+    elif count and upstream == Protocol.GEMINI:
+        body.setdefault("generationConfig", {})["candidateCount"] = count
 
 
 def refusal(client: Protocol, kind: AiErrorKind, message: str, status: int) -> Answer:

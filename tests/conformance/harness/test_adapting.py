@@ -114,7 +114,9 @@ def test_no_tool_is_called_if_none_was_offered():
 
 
 def test_one_tool_is_called_if_parallel_calls_are_forbidden():
-    said, found = said_and_found(editing(lambda body: body.update(parallel_tool_calls=False)), "tools/two-calls", "ac")
+    said, found = said_and_found(
+        editing(lambda body: body.update(parallel_tool_calls=False)), "tools/parallel-calls", "ac"
+    )
     assert len(calls(said)) == 1
     assert [rule.partition(".")[0] for rule in found] == ["request"]
 

@@ -76,7 +76,9 @@ def test_usage_is_owed_only_to_a_client_that_asks(route):
     def gateway(call, send):
         return translate(replace(call, body=call.body.replace(b'"include_usage":true', b'"include_usage":false')), send)
 
-    unasked, asked = results(gateway, *(check_of(f"usage/{name}", route, "stream") for name in ("not-asked-for", "plain")))
+    unasked, asked = results(
+        gateway, *(check_of(f"usage/{name}", route, "stream") for name in ("not-asked-for", "plain"))
+    )
     assert (rules(unasked), rules(asked)) == (set(), {"response.usage.lost"})
 
 

@@ -124,7 +124,7 @@ def test_cached_content_counts_as_part_of_the_request(stored):
 
 def test_what_is_lost_on_the_way_into_the_cache_is_found():
     (result,) = results(caching(["systemInstruction"], dict.clear), check_of("cache/instruction", "ag"))
-    assert rules(result) == {"request.system.lost"}
+    assert rules(result) == {"request.instruction.lost"}
 
 
 def test_a_standing_case_is_played_as_it_is_whatever_is_asked():
