@@ -212,12 +212,6 @@ def top_k_mapped(draft: Draft) -> None:
         places.settings(draft.protocol, draft.body)["topK" if draft.protocol == GEMINI else "top_k"] = int(top_k)
 
 
-@request("fields/*-two-*", CHAT, GEMINI)
-def number_of_choices_mapped(draft: Draft) -> None:
-    if number := dig(draft.asked, "generationConfig", "candidateCount") or draft.asked.get("n"):
-        places.settings(draft.protocol, draft.body)["candidateCount" if draft.protocol == GEMINI else "n"] = number
-
-
 @request("fields/*bookkeeping", CHAT, RESPONSES, ANTHROPIC)
 def user_and_tier_mapped(draft: Draft) -> None:
     if draft.protocol == ANTHROPIC and draft.client in OPENAI and draft.asked.get("user"):
