@@ -12,6 +12,8 @@ from nyro_ir.bridges import effective_reasoning
 from nyro_ir.content import Reasoning
 from nyro_ir.protocol import ANTHROPIC, GEMINI, RESPONSES
 
+_ENCRYPTED = "cmVhc29uaW5nIHdpdGggbm8gc3VtbWFyeQ=="
+
 
 class Adapted(NamedTuple):
     meaning: ir.AiResponse
@@ -54,7 +56,7 @@ def _with_visible_thoughts(
         blanked = _without_thought_text(content)
         content = [block for block in blanked if not _is_blank(block) or block.signature]
     if protocol == RESPONSES and not _asks_for_summary(received) and not _has_raw_reasoning(golden):
-        content = _without_thought_text(content)
+        content = [_as_item(block, place) for place, block in enumerate(_without_thought_text(content))]
     if protocol == ANTHROPIC and asked.display == "omitted":
         content = _without_thought_text(content)
     if protocol == ANTHROPIC and not asked.enabled:
@@ -72,6 +74,13 @@ def _has_raw_reasoning(golden: Golden) -> bool:
     """Open-weight models show their reasoning itself, which needs no asking."""
     files = (golden.files.get(f"{RESPONSES}.response.{form}", b"") for form in ("json", "sse"))
     return any(b'"reasoning_text"' in data for data in files)
+
+
+def _as_item(block: ir.ContentBlock, place: int) -> ir.ContentBlock:
+    """A reasoning item with no summary still takes its place in the output, and holds its encrypted content."""
+    if type(block) is not ir.Thinking or block.signature:
+        return block
+    return replace(block, id=block.id or f"rs_{place}", signature=_ENCRYPTED, issuer=RESPONSES)
 
 
 def _is_blank(block: ir.ContentBlock) -> bool:

@@ -15,13 +15,18 @@ _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
 class _Inflater:
-    """Reads gzip of any number of members, and deflate."""
+    """Reads gzip of any number of members, and deflate with or without its zlib header."""
 
-    def __init__(self) -> None:
+    def __init__(self, encoding: str) -> None:
+        self._may_be_bare = encoding == "deflate"
         self._member = zlib.decompressobj(_GZIP_OR_ZLIB)
 
     def feed(self, data: bytes, room: int) -> bytearray:
         """Only so much is inflated as there is room for, however well it was compressed."""
+        if self._may_be_bare and data:
+            self._may_be_bare = False
+            if data[0] & 0x0F != zlib.DEFLATED:
+                self._member = zlib.decompressobj(-zlib.MAX_WBITS)
         inflated = bytearray()
         while data and len(inflated) < room:
             if self._member.eof:
@@ -61,7 +66,7 @@ async def send(
         async with deadline, client.stream("POST", url, headers=headers, content=content) as response:
             reply.status, reply.headers = response.status_code, lower_names(response.headers)
             encoding = reply.headers.get("content-encoding", "").lower()
-            inflater = None if encoding in ("", "identity") else _Inflater()
+            inflater = None if encoding in ("", "identity") else _Inflater(encoding)
             async for chunk in response.aiter_raw():
                 body += inflater.feed(chunk, MAX_BYTES + 1 - len(body)) if inflater else chunk
                 if len(body) > MAX_BYTES:

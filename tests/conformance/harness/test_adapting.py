@@ -72,6 +72,12 @@ def test_omitted_thinking_keeps_its_signature():
     assert not any(rule.startswith(("response.", "replay.")) for rule in found)
 
 
+@MODES
+def test_a_reasoning_item_with_no_summary_keeps_its_place(mode):
+    said, _ = said_and_found(without("reasoning", "summary"), "reasoning/thought-then-call", "gr", mode)
+    assert ([type(block) for block in said.content], thoughts(said)) == ([ir.RedactedThinking, ir.ToolUse], "")
+
+
 def test_raw_reasoning_needs_no_summary():
     said, _ = said_and_found(without("reasoning", "summary"), "reasoning/raw-text", "gr")
     assert thoughts(said) == "Try 7: it gives 13."

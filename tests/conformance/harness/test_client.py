@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import zlib
 from contextlib import suppress
 from dataclasses import replace
 
@@ -97,4 +98,15 @@ def test_a_gzip_answer_of_several_members_is_read_whole(mode):
         return Answer(told.status, told.headers | {"content-encoding": "gzip"}, members)
 
     (result,) = results(gateway, check_of("text/hello", "cc", mode))
+    assert result.outcome == Outcome.PASS
+
+
+@pytest.mark.parametrize("window", [zlib.MAX_WBITS, -zlib.MAX_WBITS])
+def test_a_deflate_answer_is_read_with_or_without_its_header(window):
+    async def gateway(call, send):
+        told = await translate(call, send)
+        body = zlib.compress(await told.read(), wbits=window)
+        return Answer(told.status, told.headers | {"content-encoding": "deflate"}, body)
+
+    (result,) = results(gateway, check_of("text/hello", "cc"))
     assert result.outcome == Outcome.PASS
