@@ -4,7 +4,8 @@ import json
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +18,7 @@ from nyro_conformance.exceptions import SetupError
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.judge.findings import MUST, RULES
 from nyro_conformance.results import KnownFailure, Outcome, Result
-from nyro_conformance.routes import matches
+from nyro_conformance.routes import ROUTES, Mode, is_glob, matches
 
 FORMAT = 1
 Key = tuple[str, str, str]
@@ -25,7 +26,9 @@ _HEADING = f"# Faults that do not fail a run. `run --update-known` keeps the lis
 _ENTRY_START = re.compile(r"^(?=[ \t]*\[\[known\]\])", re.MULTILINE)
 _COMMENTS_AT_END = re.compile(r"(?:^[ \t]*#.*\n)*\Z", re.MULTILINE)
 _WILDCARD = re.compile(r"[*?[]")
+_ROUTES_LINE = re.compile(r"""^[ \t]*["']?routes["']?\s*=\s*\[(?:"[^"]*"|'[^']*'|#.*|[\s,])*\]""", re.MULTILINE)
 _WIDTH = 120
+_LISTED_MISTAKES = 10
 
 
 class _Entry(msgspec.Struct, forbid_unknown_fields=True):
@@ -44,33 +47,69 @@ class _Entry(msgspec.Struct, forbid_unknown_fields=True):
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
     format: int = FORMAT
+    routes: list[str] = []
+    """The routes that worked when the file was updated."""
     known: list[_Entry] = []
 
 
 class Known:
     def __init__(self, text: str = "", name: object = "known failures") -> None:
-        self.text = text
+        self.text, self._name = text, name
         try:
             table = tomllib.loads(text)
             if table.get("format", FORMAT) != FORMAT:
                 raise ValueError(f"this release reads format {FORMAT} of known failures, not {table['format']!r}")
-            self._entries = msgspec.convert(table, _File).known
+            file = msgspec.convert(table, _File)
         except (ValueError, msgspec.ValidationError, RecursionError) as error:
             raise SetupError(f"{name}: {str(error).replace('`$.', '`')}") from None
-        self._by_case: dict[str | None, list[KnownFailure]] = defaultdict(list)
-        """Entries that name one case are found by it, and the rest under None."""
-        for failure in (failure for entry in self._entries for failure in entry.failures()):
-            self._by_case[None if _WILDCARD.search(failure.case) else failure.case.lower()].append(failure)
+        self._entries, self._routes = file.known, file.routes
+        self._failures = [failure for entry in self._entries for failure in entry.failures()]
+        self._by_name: dict[str, list[KnownFailure]] = defaultdict(list)
+        self._by_glob: dict[str, list[KnownFailure]] = defaultdict(list)
+        for failure in self._failures:
+            (self._by_glob if is_glob(failure.case) else self._by_name)[failure.case.lower()].append(failure)
+        self._of_case: dict[str, list[KnownFailure]] = {}
 
     @classmethod
     def load(cls, path: Path) -> "Known":
         return cls(files.read_text(path), path)
 
+    @property
+    def working_routes(self) -> set[str]:
+        """A fault that is listed for a route was seen on it, so a file with no `routes` remembers some too."""
+        return {*self._routes, *(one.route for one in self._failures if not is_glob(one.route))}
+
+    def mistakes(self, cases: Collection[str]) -> list[str]:
+        """A sentence for each name that matches nothing, and so excuses nothing."""
+        routes, modes = [str(route) for route in ROUTES], [mode.value for mode in Mode]
+        unknown = []
+        for kind, misspelt, names in (
+            ("rule", sorted({one.rule.lower() for one in self._failures} - RULES.keys()), list(RULES)),
+            ("route", _matching_none({*self._routes, *(one.route for one in self._failures)}, routes), routes),
+            ("mode", _matching_none({one.mode for one in self._failures}, modes), modes),
+            ("case", self._unknown_cases(cases), list(cases)),
+        ):
+            unknown += [(kind, name, names) for name in misspelt]
+        told = []
+        for kind, name, names in unknown[:_LISTED_MISTAKES]:
+            guess = "".join(f"; did you mean {near!r}?" for near in get_close_matches(name, names, 1))
+            told.append(f"{self._name}: there is no {kind} {name!r}{guess}")
+        if len(unknown) > _LISTED_MISTAKES:
+            told.append(f"{self._name}: {len(unknown) - _LISTED_MISTAKES} more names match nothing")
+        return told
+
+    def _unknown_cases(self, cases: Collection[str]) -> list[str]:
+        return sorted(self._by_name.keys() - map(str.lower, cases)) + _matching_none(self._by_glob, cases)
+
     def covering(self, key: Key) -> list[KnownFailure]:
         case, route, mode = key
-        globbed = [one for one in self._by_case[None] if matches(case, [one.case])]
-        named = self._by_case.get(case.lower(), [])
-        return [one for one in (*named, *globbed) if matches(route, [one.route]) and matches(mode, [one.mode])]
+        return [one for one in self._listed_for(case) if matches(route, [one.route]) and matches(mode, [one.mode])]
+
+    def _listed_for(self, case: str) -> list[KnownFailure]:
+        if case not in self._of_case:
+            globbed = [one for glob, some in self._by_glob.items() if matches(case, [glob]) for one in some]
+            self._of_case[case] = self._by_name.get(case.lower(), []) + globbed
+        return self._of_case[case]
 
     def excuse(self, result: Result, *, strict: bool) -> Result:
         """The result with its known findings marked. It no longer fails if they are all that failed it."""
@@ -78,13 +117,17 @@ class Known:
             return result
         reasons = {one.rule.lower(): one.reason for one in reversed(self.covering(result.key))}
         findings = [replace(finding, known=reasons.get(finding.rule)) for finding in result.findings]
-        excused = result.outcome == Outcome.FAIL and not _unexcused(findings, strict)
-        return replace(result, findings=findings, outcome=Outcome.KNOWN if excused else result.outcome)
+        outcome = result.outcome
+        if outcome in (Outcome.FAIL, Outcome.KNOWN):
+            outcome = Outcome.FAIL if _unexcused(findings, strict) else Outcome.KNOWN
+        return replace(result, findings=findings, outcome=outcome)
 
     def stale(self, results: Sequence[Result], left_out: Iterable[Key] = ()) -> list[KnownFailure]:
         """Entries that none of their checks bears out. One that may occur in a check that was left out is not stale."""
         tried: dict[KnownFailure, bool] = {}
         for result in results:
+            if result.outcome == Outcome.UNSUPPORTED:
+                continue
             rules = {finding.rule for finding in result.findings}
             for one in self.covering(result.key):
                 tried[one] = tried.get(one, False) or one.rule.lower() in rules or result.outcome == Outcome.ERROR
@@ -96,14 +139,25 @@ class Known:
         stale = set(self.stale(results, left_out))
         head, *texts = _with_comments(_ENTRY_START.split(self.text.replace("\r\n", "\n").rstrip() + "\n"))
         if len(texts) != len(self._entries):
-            head, texts = "", [_written(entry.failures()) for entry in self._entries]
-        parts = [head if head.strip() else _HEADING]
+            head = _HEADING + (f"routes = {_array(self._routes)}\n" if self._routes else "")
+            texts = [_written(entry.failures()) for entry in self._entries]
+        parts = [self._with_routes(head if head.strip() else _HEADING, results)]
         for entry, text in zip(self._entries, texts, strict=True):
             kept = [one for one in entry.failures() if one not in stale]
             comments = "".join(line for line in text.splitlines(keepends=True) if line.lstrip().startswith("#"))
             parts.append(text if kept == entry.failures() else comments + _written(kept) if kept else "")
         parts.append(_written(self._new(results, left_out, strict)))
-        return Known("\n".join(part.strip("\n") + "\n" for part in parts if part.strip()))
+        return Known("\n".join(part.strip("\n") + "\n" for part in parts if part.strip()), self._name)
+
+    def _with_routes(self, head: str, results: Sequence[Result]) -> str:
+        judged = {result.route for result in results if result.has_verdict}
+        new = [route for route in map(str, ROUTES) if route in judged and not matches(route, self._routes)]
+        if not new:
+            return head
+        line = f"routes = {_array([*self._routes, *new])}"
+        if _ROUTES_LINE.search(head):
+            return _ROUTES_LINE.sub(lambda _: line, head, count=1)
+        return f"{head.rstrip()}\n# These routes worked. A run fails if one of them no longer does.\n{line}\n"
 
     def _new(self, results: Sequence[Result], left_out: Sequence[Key], strict: bool) -> list[KnownFailure]:
         """Exactly the checks that failed, so that the same fault elsewhere is still news."""
@@ -117,13 +171,17 @@ class Known:
         return [
             KnownFailure(
                 rule,
-                f"Not mended yet. The rule: {RULES[rule].reason}",
+                f"Not mended yet. The rule: {RULES[rule].reason}" if rule in RULES else "Not mended yet.",
                 _WILDCARD.sub(r"[\g<0>]", case),
                 route,
                 "*" if some == modes[case, route] else min(some),
             )
             for (rule, case, route), some in sorted(failed.items())
         ]
+
+
+def _matching_none(globs: Iterable[str], names: Collection[str]) -> list[str]:
+    return [glob for glob in sorted(globs) if not any(matches(name, [glob]) for name in names)]
 
 
 def _unexcused(findings: Iterable[Finding], strict: bool) -> list[Finding]:
@@ -156,12 +214,18 @@ def _written(failures: Iterable[KnownFailure]) -> str:
 
 
 def _value(texts: list[str]) -> str:
+    return _string(texts[0]) if len(texts) == 1 else _array(texts)
+
+
+def _string(text: str) -> str:
     # A JSON string is a TOML string, if its non-ASCII characters stay as they are.
-    quoted = [json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f") for text in texts]
-    if len(quoted) == 1:
-        return quoted[0]
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _array(texts: list[str]) -> str:
     lines = [" "]
-    for text in quoted:
-        lines += [" "] if len(lines[-1]) + len(text) + 2 > _WIDTH else []
+    for text in map(_string, texts):
+        if len(lines[-1]) + len(text) + 2 > _WIDTH:
+            lines.append(" ")
         lines[-1] += f" {text},"
     return f"[{lines[0].strip(' ,')}]" if len(lines) == 1 else "[\n" + "\n".join(lines) + "\n]"

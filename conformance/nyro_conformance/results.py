@@ -6,8 +6,10 @@ from typing import Annotated
 import msgspec
 
 from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.routes import matches
 
 FORMAT = 1
+MAX_SHARDS = 1000
 
 
 class Outcome(StrEnum):
@@ -17,6 +19,15 @@ class Outcome(StrEnum):
     DECLINED = "declined"
     UNSUPPORTED = "unsupported"
     ERROR = "error"
+
+
+class Repeat(StrEnum):
+    """Why a check was judged on a second attempt."""
+
+    LATE = "late"
+    """A deadline passed among other checks, and none did alone."""
+    COOLDOWN = "cooldown"
+    """It was refused after the upstream had played a failure, and passed on later."""
 
 
 class Message(msgspec.Struct, omit_defaults=True):
@@ -45,10 +56,15 @@ class Result(msgspec.Struct, omit_defaults=True):
     """What did not arrive, and that the carry table allows to be lost."""
     retries: int = 0
     """How often the gateway called the upstream again."""
+    repeated: Repeat | None = None
 
     @property
     def key(self) -> tuple[str, str, str]:
         return self.case, self.route, self.mode
+
+    @property
+    def has_verdict(self) -> bool:
+        return self.outcome not in (Outcome.UNSUPPORTED, Outcome.ERROR)
 
 
 class KnownFailure(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -61,6 +77,24 @@ class KnownFailure(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     mode: str = "*"
 
 
+class Scope(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a run set out to check."""
+
+    checks: int
+    """In all of its shards together."""
+    cases: tuple[str, ...] = ()
+    routes: tuple[str, ...] = ()
+    mode: str | None = None
+    shard: Annotated[int, msgspec.Meta(ge=1)] = 1
+    shards: Annotated[int, msgspec.Meta(ge=1, le=MAX_SHARDS)] = 1
+
+    def selects(self, result: Result) -> bool:
+        """Whether the check belongs to one of its shards."""
+        if self.mode not in (None, result.mode):
+            return False
+        return matches(result.case, self.cases or ["*"]) and matches(result.route, self.routes or ["*"])
+
+
 class Report(msgspec.Struct, omit_defaults=True):
     format: int
     target: str
@@ -70,9 +104,15 @@ class Report(msgspec.Struct, omit_defaults=True):
     """The run was cut short. The checks that it did not reach have the outcome `error`."""
     stale: list[KnownFailure] = []
     """Known failures that no longer occur."""
+    scopes: list[Scope] = []
+    """One for each run that was merged into this report."""
+    missing: list[Annotated[str, msgspec.Meta(pattern=r"^\d+/\d+\Z")]] = []
+    """Shards, such as "2/4", that `report` was not given."""
+    unsent: int = 0
+    """Examples that `fuzz` had no time for."""
 
     def exit_status(self) -> int:
         outcomes = {result.outcome for result in self.results}
-        if Outcome.ERROR in outcomes or outcomes <= {Outcome.UNSUPPORTED}:
+        if self.missing or Outcome.ERROR in outcomes or outcomes <= {Outcome.UNSUPPORTED}:
             return 2
         return int(Outcome.FAIL in outcomes or bool(self.stale))

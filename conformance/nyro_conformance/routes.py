@@ -55,5 +55,22 @@ def protocol_at(path: str) -> Protocol | None:
     return next((protocol for ending, protocol in _ENDINGS.items() if bare.endswith(ending)), None)
 
 
+def as_globs(routes: Iterable[str]) -> list[str]:
+    """Few globs that match these routes and no other."""
+    given = set(routes)
+    left, globs = set(given), []
+    for glob in (pattern.format(protocol) for pattern in ("*:{}", "{}:*") for protocol in Protocol):
+        whole = {glob.replace("*", other) for other in Protocol}
+        if whole <= given and whole & left:
+            globs.append(glob)
+            left -= whole
+    names = [str(route) for route in ROUTES]
+    return [*globs, *(name for name in names if name in left), *sorted(left.difference(names))]
+
+
+def is_glob(text: str) -> bool:
+    return any(character in text for character in "*?[")
+
+
 def matches(name: str, globs: Iterable[str]) -> bool:
     return any(fnmatchcase(name.lower(), glob.lower()) for glob in globs)

@@ -24,9 +24,10 @@ class Relays:
 
     folder: Path
 
-    def target(self, fault="", *, top="", tables=""):
+    def target(self, fault="", *, top="", tables="", routes=tuple(f"{protocol}:{protocol}" for protocol in Protocol)):
         command = [sys.executable, "-S", str(Path(__file__).with_name("relay.py")), "${port}", "${upstream}", fault]
         text = f'name = "relay"\nurl = "http://127.0.0.1:${{port}}"\nstart = {json.dumps(command)}\n{top}\n'
+        text += f"routes = {json.dumps(routes)}\n"
         text += "".join(f'[upstreams.{protocol}]\nmodel = "m"\n' for protocol in Protocol)
         path = self.folder / f"relay-{fault}.toml"
         path.write_text(f'{text}[env]\nRELAY_PIDS = "{self.folder / "pids"}"\n{tables}')
@@ -78,6 +79,12 @@ class Finished:
     status: int
     out: str
     err: str
+
+
+@pytest.fixture
+def program():
+    """The command line, for a process of its own."""
+    return [sys.executable, "-m", "nyro_conformance"]
 
 
 @pytest.fixture

@@ -3,17 +3,19 @@
 import http.client
 import json
 import os
+import re
 import subprocess
 import sys
+import threading
 import time
 import zlib
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
 PORT, UPSTREAM, FAULT = int(sys.argv[1]), sys.argv[2].removeprefix("http://"), "".join(sys.argv[3:])
 OF_ONE_HOP = {"host", "connection", "content-length", "transfer-encoding", "date", "server"}
-requests, shunned_until = count(), [0.0]
+requests, shunned_until, in_flight, one_at_a_time = count(), [0.0], [], threading.Lock()
 
 
 class Relay(BaseHTTPRequestHandler):
@@ -25,9 +27,14 @@ class Relay(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"]))
         self.close_connection = True
-        with suppress(ConnectionError, http.client.HTTPException):
+        in_flight.append(self)
+        with (
+            suppress(ConnectionError, http.client.HTTPException),
+            one_at_a_time if FAULT == "queues" else nullcontext(),
+        ):
             if (body := self.misbehave(body, next(requests))) is not None:
                 self.relay(body)
+        in_flight.remove(self)
 
     def relay(self, body):
         headers = {name: value for name, value in self.headers.items() if name.lower() not in OF_ONE_HOP}
@@ -39,6 +46,8 @@ class Relay(BaseHTTPRequestHandler):
             if FAULT == "retries" and reply.status >= 500 and "x-again" not in self.headers:
                 self.headers["x-again"] = "yes"
                 return self.relay(body)
+            if FAULT == "garbles-overlap-in-silence" and reply.status == 400:
+                return self.answer(502, {}, [b"the upstream failed"])
             kept = {name: value for name, value in reply.getheaders() if name.lower() not in OF_ONE_HOP}
             return self.answer(reply.status, kept, iter(reply.read1, b""))
 
@@ -49,6 +58,23 @@ class Relay(BaseHTTPRequestHandler):
             request = json.loads(body)
             request["messages"] = [message for message in request["messages"] if message["role"] != "tool"]
             return json.dumps(request).encode()
+        if FAULT.startswith(("queues", "garbles-overlap")):
+            time.sleep(0.3 if FAULT == "queues" else 0.05)
+        if (FAULT.startswith("garbles-overlap") and len(in_flight) > 1) or f"garbles={number}" == FAULT:
+            return re.sub(rb"nyro[0-9a-f]{16}", b"oops", body)
+        if FAULT.startswith("gemini=") and "/models/" in self.path:
+            return self.answer(int(FAULT.partition("=")[2]), {}, [b"no"])
+        if FAULT.startswith("images=") and b"image" in body:
+            error = b'{"type": "error", "error": {"type": "invalid_request_error", "message": "No."}}'
+            return self.answer(int(FAULT.partition("=")[2]), {"content-type": "application/json"}, [error])
+        if FAULT == "always-streams":
+            return json.dumps(json.loads(body) | {"stream": True}).encode()
+        if FAULT == "needs-key" and self.headers["authorization"] != f"Bearer {os.environ['DOOR']}":
+            return self.answer(401, {}, [b"no"])
+        if FAULT == "own-key":
+            self.headers.replace_header("authorization", "Bearer known-only-to-the-gateway")
+            if special:
+                return self.answer(500, {}, [b"x" * 150 + b"known-only-to-the-gateway"])
         if FAULT == "warms-up" and number <= 2:
             return self.answer(502, {}, [b"no such model yet"])
         if FAULT == "dies" and number > 4:

@@ -2,12 +2,16 @@
 
 import io
 import sys
+from typing import TYPE_CHECKING, TextIO
 
 import typer
 
 from nyro_conformance.cli import convert, corpus, diff, drift, fuzz, import_, lint, report, run, selftest, show, targets
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.reports.plain import printable
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 app = typer.Typer(
     help="Find what an LLM gateway loses or corrupts. Exit status: 0 conforms, 1 findings, 2 bad usage or set-up.",
@@ -36,9 +40,26 @@ app.command()(corpus.regen)
 app.command()(selftest.selftest)
 
 
+class _Output(io.FileIO):
+    """A reader that leaves early, as `head` does, neither stops a run nor changes its exit status."""
+
+    def write(self, data: "ReadableBuffer") -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return memoryview(data).nbytes
+
+
+def _outlasting_its_reader(stream: TextIO) -> TextIO:
+    raw = _Output(stream.fileno(), "w", closefd=False)
+    return io.TextIOWrapper(io.BufferedWriter(raw), stream.encoding, "backslashreplace", line_buffering=True)
+
+
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    if sys.__stdout__ is not None and sys.stdout is sys.__stdout__:
+        sys.stdout = _outlasting_its_reader(sys.__stdout__)
+    if sys.__stderr__ is not None and sys.stderr is sys.__stderr__:
+        sys.stderr = _outlasting_its_reader(sys.__stderr__)
     try:
         app(prog_name="nyro-conformance")
     except SetupError as error:

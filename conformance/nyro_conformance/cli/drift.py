@@ -42,13 +42,14 @@ def drift(
     versions = parse_specs([*(sdk or ()), *(more or ())])
     if bool(versions) == (to is not None):
         raise SetupError("give either --sdk NAME@VERSION, such as --sdk openai@latest, or --to SNAPSHOT")
+    files.check_outputs([json, markdown])
     old = snapshot.committed(start)
     report = compare(old, snapshot.derived(versions, old) if versions else snapshot.committed(to), load_corpus())
-    typer.echo(presentation.as_text(report), nl=False)
     if json is not None:
         files.write(json, pretty(msgspec.to_builtins(report)))
     if markdown is not None:
         files.write(markdown, presentation.as_markdown(report).encode())
+    typer.echo(presentation.as_text(report), nl=False)
     raise typer.Exit(1 if report.changes else 0)
 
 

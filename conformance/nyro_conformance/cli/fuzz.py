@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from nyro_conformance.fuzzing.campaign import Campaign
     from nyro_conformance.results import Result
 
+_BUDGET = 900
+
 
 def fuzz(
     target: options.Target = "reference",
@@ -22,7 +24,10 @@ def fuzz(
     save: Annotated[
         Path | None, typer.Option(metavar="DIR", file_okay=False, help="Save each shrunk case for `run --corpus`.")
     ] = None,
-    budget: Annotated[int, typer.Option(metavar="SECONDS", min=1, help="Stop sending and shrinking by then.")] = 900,
+    budget: Annotated[
+        int | None,
+        typer.Option(metavar="SECONDS", min=1, help=f"Stop sending and shrinking by then. Default: {_BUDGET}."),
+    ] = None,
     known: options.KnownFile = None,
     strict: options.Strict = False,
     json: options.Json = None,
@@ -33,6 +38,9 @@ def fuzz(
     """Check a gateway on generated cases, and shrink each failure to a minimal one."""
     from rich.console import Console
 
+    from nyro_conformance import files
+    from nyro_conformance.cli.known_file import load_known
+    from nyro_conformance.cli.running import progress_line, stop_of
     from nyro_conformance.fuzzing import keeping
     from nyro_conformance.fuzzing.campaign import Campaign
     from nyro_conformance.fuzzing.known import KnownByRoute
@@ -40,49 +48,31 @@ def fuzz(
     from nyro_conformance.reports import write_reports
     from nyro_conformance.reports.plain import printable
     from nyro_conformance.reports.terminal import print_report
-    from nyro_conformance.results import FORMAT, Outcome, Report
+    from nyro_conformance.results import FORMAT, Report
 
     plan = Plan(target, routes=route or (), corpora=[save] if save else (), strict=strict)
-    if known is not None:
-        plan.known = KnownByRoute.load(known)
-    name, campaign = plan.subject.name, Campaign(plan, seed, examples, budget)
-    if save is not None:
-        _make_folder(save)
-    stop = _run_until_stopped(campaign)
-    paths = [keeping.save(keeping.kept(cause), save) for cause in campaign.causes] if save else []
+    files.check_outputs([json, junit, markdown, html, save and save / "case.json"], [known, *plan.inputs])
+    plan.known = load_known(known, (), kind=KnownByRoute)
+    name, campaign = plan.subject.name, Campaign(plan, seed, examples, budget or _BUDGET)
+    with progress_line(campaign.progress):
+        stop = stop_of(campaign.run())
     failures = [plan.annotated(result) if save else _with_rerun(result, campaign) for result in campaign.failures()]
-    report = Report(FORMAT, name, failures + campaign.results, strict, partial=stop is not None)
+    results = failures + campaign.results + campaign.shortfalls(excused=budget is not None and stop is None)
+    report = Report(FORMAT, name, results, strict, partial=stop is not None)
+    report.unsent = campaign.planned - campaign.sent.total() if stop is None else 0
+    try:
+        write_reports([report], json=json, junit=junit, markdown=markdown, html=html)
+    finally:
+        paths = [keeping.save(keeping.kept(cause), save) for cause in campaign.causes] if save else []
     if stop is None:
         print_report(Console(highlight=False), report)
     for line in (*_summary(campaign), *(f"  {path}" for path in paths)):
         typer.echo(printable(line))
-    write_reports([report], json=json, junit=junit, markdown=markdown, html=html)
     if stop is not None:
         raise stop
-    if all(result.outcome == Outcome.UNSUPPORTED for result in report.results):
-        why = "the time budget ran out" if campaign.ran_out else f"{name} serves none of these routes"
-        raise SetupError(f"nothing could be checked: {why}")
+    if not any(result.has_verdict for result in report.results):
+        raise SetupError(f"nothing could be checked on {name}")
     raise typer.Exit(report.exit_status())
-
-
-def _make_folder(path: Path) -> None:
-    """Before the run, so that its findings are not lost to a mistyped path."""
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SetupError(f"{path}: {error.strerror}") from None
-
-
-def _run_until_stopped(campaign: "Campaign") -> BaseException | None:
-    from nyro_conformance.cli.running import until_signalled
-    from nyro_conformance.fuzzing.progress import shown
-
-    try:
-        with shown(campaign):
-            until_signalled(campaign.run())
-    except (SetupError, KeyboardInterrupt) as error:
-        return error
-    return None
 
 
 def _with_rerun(result: "Result", campaign: "Campaign") -> "Result":
@@ -99,7 +89,7 @@ def _summary(campaign: "Campaign") -> list[str]:
 
     if not campaign.planned:
         return []
-    lines = [f"Seed {campaign.seed}: {count(campaign.sent, 'example')} sent, each plain and streamed."]
+    lines = [f"Seed {campaign.seed}: {count(campaign.sent.total(), 'example')} sent, each plain and streamed."]
     if campaign.ran_out:
         lines.append(f"The budget of {campaign.seconds:g} s ran out. --budget gives more.")
     if campaign.causes:

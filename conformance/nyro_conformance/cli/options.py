@@ -18,6 +18,7 @@ OneMode = Annotated[Mode | None, Option(case_sensitive=False, help="Only plain o
 Corpora = Annotated[list[Path] | None, Option(metavar="DIR", help="Add the cases in this folder.")]
 Snapshot = Annotated[str | None, Option(metavar="NAME", help="Hold traffic to one snapshot of the SDKs' schemas.")]
 KnownFile = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Known failures, which do not fail.")]
+UpdateKnown = Annotated[bool, Option("--update-known", help="Bring the --known file up to date.")]
 Strict = Annotated[bool, Option("--strict", help="Fail on `should` findings too.")]
 Json = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Save the report as JSON.")]
 Junit = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Write JUnit XML.")]

@@ -21,24 +21,26 @@ def report(
     known: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Hold the merged run to these known failures.")
     ] = None,
+    update_known: options.UpdateKnown = False,
 ) -> None:
     """Show saved reports. Those of one target are merged, and those of several are compared."""
     from rich.console import Console
 
+    from nyro_conformance.files import check_outputs
     from nyro_conformance.reports import write_reports
-    from nyro_conformance.reports.saved import load_report, merge_by_target
+    from nyro_conformance.reports.saved import load_report, merge_by_target, missing_shards
     from nyro_conformance.reports.terminal import print_comparison, print_heading, print_report, print_totals
 
-    taken = {path.resolve() for path in (*files, json, known) if path is not None}
-    for path in filter(None, (html, junit, markdown)):
-        if path.resolve() in taken:
-            raise SetupError(f"{path}: it is named twice, and would be overwritten")
-        taken.add(path.resolve())
+    # The merged report may take the place of one of its parts, since it holds all that the part did.
+    check_outputs([json], [known])
+    check_outputs([html, junit, markdown], [*files, json, known])
     reports = merge_by_target([load_report(path) for path in files])
-    if known is not None:
+    for one in reports:
+        one.missing = missing_shards(one)
+    if known is not None or update_known:
         if len(reports) > 1:
             raise SetupError(f"a known-failures file is for one target, and these reports are of {len(reports)}")
-        reports = [_held_to(known, reports[0])]
+        reports = [_held_to(known, reports[0], update=update_known)]
     if html or junit or markdown or json:
         write_reports(reports, json=json, junit=junit, markdown=markdown, html=html)
         for one in reports:
@@ -55,14 +57,20 @@ def report(
     raise typer.Exit(max(one.exit_status() for one in reports))
 
 
-def _held_to(path: Path, report: "Report") -> "Report":
+def _held_to(path: Path | None, report: "Report", *, update: bool) -> "Report":
     """No one shard can tell that an entry is stale, since it may occur in another."""
-    from msgspec.structs import replace
+    from nyro_conformance.cli.known_file import held_to, load_known
+    from nyro_conformance.corpus.folders import load_corpus
+    from nyro_conformance.corpus.selection import expand
+    from nyro_conformance.reports.tally import missing_notice
 
-    from nyro_conformance.known import Known
-    from nyro_conformance.results import Outcome
-
-    known = Known.load(path)
-    unexcused = [replace(one, outcome=Outcome.FAIL) if one.outcome == Outcome.KNOWN else one for one in report.results]
-    results = [known.excuse(one, strict=report.strict) for one in unexcused]
-    return replace(report, results=results, stale=known.stale(results))
+    if update and (report.partial or report.missing):
+        why = missing_notice(report.missing) if report.missing else "The run was cut short."
+        raise SetupError(f"{path} was left as it is. {why}")
+    present = {result.key for result in report.results}
+    left_out = [check.key for check in expand(load_corpus()) if check.key not in present]
+    known = load_known(path, {case for case, _, _ in (*present, *left_out)}, update=update)
+    if not (report.scopes or update):
+        # A report that does not say what it set out to check is taken to be whole, unless entries would be deleted.
+        left_out = []
+    return held_to(known, report, left_out, update=path if update else None)

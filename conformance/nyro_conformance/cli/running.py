@@ -1,24 +1,63 @@
-"""What the commands that drive a gateway share: a progress bar, and a clean stop on a signal."""
+"""What the commands that drive a gateway share: word of their progress, and a clean stop on a signal."""
 
 import asyncio
 import signal
+import threading
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from rich.console import Console
+from rich.live import Live
 from rich.progress import MofNCompleteColumn, Progress
+from rich.text import Text
 
 T = TypeVar("T")
+LOG_SECONDS = 10.0
 
 
 @contextmanager
-def progress_bar(total: int, label: str = "checking") -> Iterator[Callable[[], None]]:
+def progress_bar(total: int) -> Iterator[Callable[[], None]]:
     stderr = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal) as progress:
-        bar = progress.add_task(label, total=total)
-        yield lambda: progress.advance(bar)
+        bar = progress.add_task("checking", total=total)
+        with _logged(lambda: f"checked {progress.tasks[0].completed:.0f} of {total}", stderr):
+            yield lambda: progress.advance(bar)
+
+
+@contextmanager
+def progress_line(line: Callable[[], str]) -> Iterator[None]:
+    stderr = Console(stderr=True)
+    live = Live(get_renderable=lambda: Text(line()), console=stderr, transient=True)
+    with live if stderr.is_terminal else _logged(line, stderr):
+        yield
+
+
+@contextmanager
+def _logged(line: Callable[[], str], stderr: Console) -> Iterator[None]:
+    """A log has no line that can be redrawn, so it gets a new one now and then."""
+    ended = threading.Event()
+
+    def log() -> None:
+        while not ended.wait(LOG_SECONDS):
+            stderr.print(Text(line()), soft_wrap=True)
+
+    if not stderr.is_terminal:
+        threading.Thread(target=log, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+
+
+def stop_of(work: Coroutine[Any, Any, None]) -> BaseException | None:
+    """What cut the work short, if anything did. The caller raises it once it has saved what there is."""
+    try:
+        until_signalled(work)
+    except (Exception, KeyboardInterrupt) as error:
+        return error
+    return None
 
 
 def until_signalled(work: Coroutine[Any, Any, T]) -> T:

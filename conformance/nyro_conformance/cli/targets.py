@@ -39,14 +39,14 @@ def probe(target: options.Target = "reference", route: options.Routes = None) ->
     from nyro_conformance.corpus.selection import select_routes
     from nyro_conformance.harness.plan import Plan
     from nyro_conformance.harness.probe import Diagnosis, State
-    from nyro_conformance.harness.runner import Runner
+    from nyro_conformance.results import Outcome
     from nyro_conformance.routes import Route
 
-    plan, routes = Plan(target), select_routes(route or ())
+    plan, routes = Plan(target, routes=route or ()), select_routes(route or ())
 
     async def diagnose() -> dict[Route, Diagnosis]:
         async with plan.staged() as stage:
-            return await Runner(stage).probe(routes)
+            return await plan.runner(stage).probe(routes)
 
     diagnoses = until_signalled(diagnose())
     width = max(len(str(one)) for one in routes)
@@ -54,10 +54,13 @@ def probe(target: options.Target = "reference", route: options.Routes = None) ->
         typer.echo(f"{one!s:<{width}}  {diagnosis.state}")
         for line in filter(None, (diagnosis.seen, diagnosis.cure)):
             typer.echo(f"    {printable(line)}")
-    working = sum(diagnosis.state == State.WORKS for diagnosis in diagnoses.values())
-    if not working:
+    states = [diagnosis.state for diagnosis in diagnoses.values()]
+    if not any(state.can_be_checked for state in states):
         raise SetupError(f"{plan.subject.name} serves none of these routes")
-    typer.echo(printable(f"{plan.subject.name}: {working} of {len(routes)} routes work"))
+    typer.echo(printable(f"{plan.subject.name}: {states.count(State.WORKS)} of {len(routes)} routes work"))
+    if any(diagnosis.outcome == Outcome.ERROR for diagnosis in diagnoses.values()):
+        raise typer.Exit(2)
+    raise typer.Exit(int(State.WRONG_ANSWER in states))
 
 
 def serve(

@@ -7,6 +7,7 @@ from nyro_conformance import files
 from nyro_conformance.corpus.case import FORMAT, Case, Golden, case_schema
 from nyro_conformance.corpus.generation import generate
 from nyro_conformance.corpus.manifest import manifest
+from nyro_conformance.corpus.witnesses import contradictions
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.pointers import dig
@@ -29,7 +30,19 @@ def load_corpus(root: Path = GOLDEN) -> list[Golden]:
         wire = (root == GOLDEN and _wire_files(folder / "wire")) or _generated(case_id, folder, case)
         authored = _wire_files(folder)
         goldens.append(Golden(case_id, case, wire | authored, frozenset(authored)))
+        if root != GOLDEN:
+            _check_witnesses(goldens[-1], folder)
     return goldens
+
+
+def _check_witnesses(golden: Golden, folder: Path) -> None:
+    """The project's own cases are held to theirs by its tests, so that a run need not parse them all."""
+    try:
+        false = list(contradictions(golden))
+    except NyroError as error:
+        raise SetupError(f"{folder}: a wire file that a witness names cannot be read: {error}") from None
+    if false:
+        raise SetupError(f"{folder / 'case.json'}: a witness is false: {'; '.join(false)}")
 
 
 def load_corpora(folders: Iterable[Path]) -> list[Golden]:

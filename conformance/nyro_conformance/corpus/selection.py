@@ -1,5 +1,6 @@
 """From cases to checks."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from nyro_conformance.corpus.case import Check, Golden
@@ -31,10 +32,24 @@ def one_case(goldens: Sequence[Golden], name: str) -> Golden:
     return first
 
 
-def shard(checks: Sequence[Check], number: int, count: int) -> list[Check]:
-    """Both modes of a case on a route stay together, so that a shard can tell when a known failure is gone."""
-    places = {key: place for place, key in enumerate(dict.fromkeys(check.key[:2] for check in checks))}
-    return [check for check in checks if places[check.key[:2]] % count == number - 1]
+def shard_numbers(goldens: Sequence[Golden], count: int) -> dict[tuple[str, str], int]:
+    """The shard, from 1, of each case on each of its routes.
+
+    It is decided for the whole corpus, so that narrowing a run moves no check. Each shard gets its share of every
+    route, since one route may be much slower than another. Both modes of a case stay together.
+    """
+    loads: Counter[tuple[int, int]] = Counter()
+    numbers = {}
+    for golden in goldens:
+        places = [place for place, route in enumerate(ROUTES) if _runs_on(golden, route)]
+        # A case's routes go to consecutive shards, starting where those routes have the least so far.
+        totals = [sum(loads[place, (start + place) % count] for place in places) for start in range(count)]
+        start = totals.index(min(totals))
+        for place in places:
+            shard = (start + place) % count
+            loads[place, shard] += len(golden.case.modes)
+            numbers[golden.id, str(ROUTES[place])] = shard + 1
+    return numbers
 
 
 def expand(goldens: Sequence[Golden], routes: Sequence[Route] = ROUTES, snapshot: str | None = None) -> list[Check]:
@@ -42,6 +57,10 @@ def expand(goldens: Sequence[Golden], routes: Sequence[Route] = ROUTES, snapshot
         Check(golden, route, mode, snapshot)
         for golden in goldens
         for route in routes
-        if route.client in golden.case.clients and route.upstream in golden.case.upstreams
+        if _runs_on(golden, route)
         for mode in golden.case.modes
     ]
+
+
+def _runs_on(golden: Golden, route: Route) -> bool:
+    return route.client in golden.case.clients and route.upstream in golden.case.upstreams

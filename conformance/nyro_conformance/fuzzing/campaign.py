@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import islice, product
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -18,7 +18,6 @@ from nyro_conformance.fuzzing.examples import Example, as_case, example, is_fail
 from nyro_conformance.fuzzing.keeping import kept
 from nyro_conformance.fuzzing.shrinking import Shrinker
 from nyro_conformance.harness.plan import Plan
-from nyro_conformance.harness.probe import State
 from nyro_conformance.harness.runner import Runner
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.judge.findings import MUST
@@ -44,8 +43,8 @@ class Campaign:
     results: list[Result] = field(default_factory=list)
     """Of the checks that did not fail."""
     causes: list[Cause] = field(default_factory=list)
-    planned: int = 0
-    sent: int = 0
+    sent: Counter[Route] = field(default_factory=Counter)
+    """The examples sent so far, on each route that is served."""
     failed: int = 0
     ran_out: bool = False
     _verdicts: list[Result] = field(default_factory=list)
@@ -55,10 +54,31 @@ class Campaign:
         routes = select_routes(self.plan.routes)
         try:
             async with self.plan.staged() as stage:
-                runner = Runner(stage, strict=self.plan.strict)
+                runner = self.plan.runner(stage)
                 await self._run(runner, await self._served(runner, routes))
         finally:
             self._keep_unshrunk()
+
+    @property
+    def planned(self) -> int:
+        return self.examples * len(self.sent)
+
+    def progress(self) -> str:
+        shrunk = sum(cause.is_shrunk for cause in self.causes)
+        return (
+            f"sent {self.sent.total()}/{self.planned} examples   failing checks {self.failed}   "
+            f"shrinking {len(self.causes) - shrunk}   shrunk {shrunk}"
+        )
+
+    def shortfalls(self, *, excused: bool) -> list[Result]:
+        """An error for each route with examples unsent. A budget of the user's excuses those that got some."""
+        why = "the time budget ran out" if self.ran_out else "the run stopped"
+        results = []
+        for route, sent in self.sent.items():
+            if sent == 0 or (sent < self.examples and not excused):
+                reason = f"{why} after {sent} of {self.examples} examples"
+                results.append(Result("fuzz/unsent", str(route), Mode.JSON, Outcome.ERROR, [], reason))
+        return results
 
     def failures(self) -> list[Result]:
         """A result for each cause on each of its routes. One that does not come again is given as it was first seen."""
@@ -77,14 +97,17 @@ class Campaign:
                 self.causes.append(Cause.of(min(sightings, key=_size)))
 
     async def _served(self, runner: Runner, routes: list[Route]) -> list[Route]:
-        diagnoses = await runner.probe(routes)
-        served = [route for route in routes if diagnoses[route].state == State.WORKS]
-        for route, mode in product((route for route in routes if route not in served), Mode):
-            self.results.append(Result("fuzz/probe", str(route), mode, Outcome.UNSUPPORTED, [], str(diagnoses[route])))
-        return served
+        for route, diagnosis in (await runner.probe(routes)).items():
+            if diagnosis.outcome is None:
+                self.sent[route] = 0
+            else:
+                self.results += [
+                    Result("fuzz/probe", str(route), mode, diagnosis.outcome, [], str(diagnosis)) for mode in Mode
+                ]
+        return list(self.sent)
 
     async def _run(self, runner: Runner, routes: list[Route]) -> None:
-        start, self.planned = time.monotonic(), self.examples * len(routes)
+        start = time.monotonic()
         # A gateway may shun an upstream after an error, so those examples wait until the others are done with.
         for failing in (False, True):
             numbers = (number for number in range(self.examples) if is_failure(number) == failing)
@@ -112,7 +135,7 @@ class Campaign:
             checks = [Check(golden, route, mode) for (_, route), golden in goldens.items() for mode in Mode]
             for check, result in zip(checks, await self._results(runner, checks), strict=True):
                 self._note(made[check.golden.id, check.route], check, result)
-            self.sent += len(batch)
+            self.sent.update(route for _, route in batch)
 
     def _note(self, made: Example, check: Check, result: Result) -> None:
         if result.outcome != Outcome.ERROR:

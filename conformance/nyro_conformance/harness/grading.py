@@ -1,13 +1,34 @@
 """From a recorded exchange to a line of the report."""
 
+from msgspec.structs import replace
+
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange, Reply, Request
+from nyro_conformance.harness.attempts import Attempt
 from nyro_conformance.harness.secrets import kept_headers, without_key
+from nyro_conformance.judge.conduct import TIMING
+from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.judge.findings import MUST
 from nyro_conformance.judge.verdict import allowed_losses, judge
 from nyro_conformance.results import Message, Outcome, Result
 
 _KEPT_BYTES = 1 << 18
+
+
+def grade_attempt(attempt: Attempt, *, strict: bool, keep_messages: bool = False) -> Result:
+    result = grade(attempt.check, attempt.exchange, strict=strict, keep_messages=keep_messages)
+    result.repeated = attempt.repeat
+    if attempt.late is None or result.outcome == Outcome.ERROR:
+        return result
+    # Being late is forgiven. What else went wrong in that attempt is not.
+    late = grade(attempt.check, attempt.late, strict=strict)
+    forgiven = TIMING | {finding.rule for finding in result.findings}
+    if others := [finding for finding in late.findings if finding.rule not in forgiven]:
+        result.findings += [replace(one, message=f"On an earlier attempt: {one.message}") for one in others]
+        result.messages = late.messages + result.messages
+        if _fails(others, strict):
+            result.outcome = Outcome.FAIL
+    return result
 
 
 def grade(check: Check, exchange: Exchange, *, strict: bool, keep_messages: bool = False) -> Result:
@@ -23,8 +44,9 @@ def grade(check: Check, exchange: Exchange, *, strict: bool, keep_messages: bool
         result = ungraded(check, Outcome.ERROR, f"the judge failed: {error!r}")
         result.messages = _messages(exchange)
         return result
-    failed = any(strict or finding.level == MUST for finding in findings)
-    outcome = Outcome.FAIL if failed else Outcome.DECLINED if declined else Outcome.PASS
+    outcome = Outcome.DECLINED if declined else Outcome.PASS
+    if _fails(findings, strict):
+        outcome = Outcome.FAIL
     messages = _messages(exchange) if findings or keep_messages else []
     return Result(
         *check.key, outcome, findings, messages=messages, losses=losses, retries=max(0, len(exchange.calls) - 1)
@@ -35,16 +57,26 @@ def ungraded(check: Check, outcome: Outcome, reason: str) -> Result:
     return Result(*check.key, outcome, [], reason)
 
 
+def _fails(findings: list[Finding], strict: bool) -> bool:
+    return any(strict or finding.level == MUST for finding in findings)
+
+
 def _messages(exchange: Exchange) -> list[Message]:
     messages = [_message("client", "gateway", exchange.request)]
-    for call in exchange.calls[-1:]:
+    call = exchange.calls[-1] if exchange.calls else exchange.stray
+    if call is not None:
         messages += [_message("gateway", "upstream", call.request), _message("upstream", "gateway", call.reply)]
     messages.append(_message("gateway", "client", exchange.reply))
-    return messages + (_messages(exchange.sequel) if exchange.sequel else [])
+    for other in (exchange.sequel, exchange.in_company):
+        if other is not None:
+            messages += _messages(other)
+    return messages
 
 
 def _message(sender: str, receiver: str, message: Request | Reply) -> Message:
     body = message.body[:_KEPT_BYTES].decode("utf-8", "backslashreplace")
+    if len(message.body) > _KEPT_BYTES:
+        body += "…"
     if isinstance(message, Request):
         return Message(sender, receiver, kept_headers(message.headers), body, path=without_key(message.path))
     return Message(

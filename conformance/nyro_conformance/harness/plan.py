@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import Check, Golden
 from nyro_conformance.corpus.folders import load_corpora
-from nyro_conformance.corpus.selection import expand, select_cases, select_routes, shard
+from nyro_conformance.corpus.selection import expand, select_cases, select_routes, shard_numbers
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.harness.library import Library, LibraryStage, load_library
 from nyro_conformance.harness.rig import rigged
@@ -20,8 +20,8 @@ from nyro_conformance.harness.stage import Stage
 from nyro_conformance.harness.target import Target, load_target
 from nyro_conformance.judge.schemas.store import known_snapshot
 from nyro_conformance.known import Key, Known
-from nyro_conformance.results import Result
-from nyro_conformance.routes import Mode
+from nyro_conformance.results import Result, Scope
+from nyro_conformance.routes import ROUTES, Mode, Route, is_glob, matches
 
 _LIBRARY = "python:"
 
@@ -51,12 +51,50 @@ class Plan:
 
     @cached_property
     def checks(self) -> list[Check]:
+        number, count = self.shard
+        if count == 1:
+            return self._in_all_shards
+        numbers = shard_numbers(self.goldens, count)
+        return [check for check in self._in_all_shards if numbers[check.key[:2]] == number]
+
+    @cached_property
+    def _in_all_shards(self) -> list[Check]:
         snapshot = self.snapshot and known_snapshot(self.snapshot)
         checks = expand(select_cases(self.goldens, self.cases), select_routes(self.routes), snapshot)
-        checks = shard([check for check in checks if self.mode in (None, check.mode)], *self.shard)
+        checks = [check for check in checks if self.mode in (None, check.mode)]
         if not checks:
-            raise SetupError("none of these cases runs on these routes, in this mode and this shard")
+            raise SetupError("none of these cases runs on these routes and in this mode")
         return checks
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(len(self._in_all_shards), tuple(self.cases), tuple(self.routes), self.mode, *self.shard)
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that no output may overwrite."""
+        return [Path(self.target)] if Path(self.target).is_file() else []
+
+    def required_routes(self, target: Target) -> dict[Route, str]:
+        """The routes that must work, each with the words that say why."""
+        asked_for = [glob for glob in self.routes if not is_glob(glob)]
+        required = {}
+        for route in ROUTES:
+            if matches(str(route), asked_for):
+                required[route] = "it was asked for by name"
+            elif target.lacks(route):
+                continue
+            elif target.routes:
+                required[route] = "the target's `routes` has it"
+            elif matches(str(route), self.known.working_routes):
+                required[route] = (
+                    "the known-failures file says that it did. If it was withdrawn, set the target's `routes`"
+                )
+        return required
+
+    def runner(self, stage: Stage, *, keep_messages: bool = False) -> Runner:
+        required = self.required_routes(stage.target)
+        return Runner(stage, required=required, strict=self.strict, keep_messages=keep_messages)
 
     def left_out(self) -> list[Key]:
         chosen = {check.key for check in self.checks}
@@ -68,8 +106,10 @@ class Plan:
 
     async def run(self, record: Callable[[Result], None], *, keep_messages: bool = False) -> None:
         checks = self.checks
+        if not checks:
+            return
         async with self.staged() as stage:
-            runner = Runner(stage, strict=self.strict, keep_messages=keep_messages)
+            runner = self.runner(stage, keep_messages=keep_messages)
             await runner.run(checks, lambda result: record(self.annotated(result)))
 
     def annotated(self, result: Result) -> Result:

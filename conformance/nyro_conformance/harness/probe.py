@@ -1,36 +1,50 @@
 """The plainest of questions, which tells a route that a gateway lacks from one that it gets wrong."""
 
+import json
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.corpus.generation import small_talk
-from nyro_conformance.exchange import Exchange, Failure, Reply
+from nyro_conformance.exchange import Exchange, Reply
 from nyro_conformance.harness.questions import TURNS
+from nyro_conformance.harness.target import Target
 from nyro_conformance.judge.answers import read_answer
 from nyro_conformance.pointers import dig
-from nyro_conformance.routes import Mode, Route
+from nyro_conformance.reports.plain import clip
+from nyro_conformance.results import Outcome
+from nyro_conformance.routes import ROUTES, Mode, Route, as_globs
 from nyro_conformance.transcript import parsed
 from nyro_ir import AiResponse
 from nyro_ir.content import Text
 from nyro_ir.protocol import Protocol
 
 _QUOTED = 200
-_LEAVE_OUT = "If the gateway has no such route, leave it out of `routes`."
+_CLEAN_REFUSALS = (400, 404, 405, 422, 501)
 
 
 class State(StrEnum):
+    """From the best to the worst."""
+
     WORKS = "works"
+    WRONG_ANSWER = "answers wrongly"
     UNSUPPORTED = "unsupported"
     OTHER_PROTOCOL = "reached another upstream protocol"
     UNTRANSLATED = "untranslated"
     NOT_REACHED = "never reached the upstream"
+
+    @property
+    def can_be_checked(self) -> bool:
+        return self in (State.WORKS, State.WRONG_ANSWER)
 
 
 class Diagnosis(NamedTuple):
     state: State
     seen: str = ""
     cure: str = ""
+    outcome: Outcome | None = None
+    """What each check of the route gets in place of a verdict. `settled` decides it."""
 
     def __str__(self) -> str:
         return f"{self.state}: {self.seen}. {self.cure}".strip() if self.seen else self.state
@@ -40,39 +54,86 @@ def probe_check(route: Route, mode: Mode = Mode.JSON) -> Check:
     return Check(small_talk(), route, mode)
 
 
-def diagnose(route: Route, exchange: Exchange) -> Diagnosis:
+def diagnose(probe: Check, exchange: Exchange) -> Diagnosis:
+    route, reply = probe.route, exchange.reply
+    if exchange.gap is not None:
+        return Diagnosis(State.NOT_REACHED, exchange.gap.rstrip("."), _check_base_url(route))
     if not exchange.calls:
-        return _unreached(route, exchange.reply)
+        return _unreached(route, reply)
     call = exchange.calls[-1]
     if call.protocol != route.upstream:
-        cure = f"Give [upstreams.{route.upstream}] a model that the gateway sends there. {_LEAVE_OUT}"
+        cure = f"Give [upstreams.{route.upstream}] a model that the gateway sends there."
         return Diagnosis(State.OTHER_PROTOCOL, f"the upstream was called as {call.protocol}", cure)
+    has_text = _has_text(route.client, reply)
     if not route.is_native:
         body = parsed(call.request.body)
         if dig(body, TURNS[route.upstream]) is None and dig(body, TURNS[route.client]) is not None:
-            return Diagnosis(State.UNTRANSLATED, "the request was passed on as it was", _LEAVE_OUT)
-        if not _has_text(route.client, exchange.reply) and _has_text(route.upstream, exchange.reply):
-            return Diagnosis(State.UNTRANSLATED, "the answer came back as it was", _LEAVE_OUT)
+            return Diagnosis(State.UNTRANSLATED, "the request was passed on as it was")
+        if not has_text and _has_text(route.upstream, reply):
+            return Diagnosis(State.UNTRANSLATED, "the answer came back as it was")
+    if reply.failure is not None or not has_text:
+        return Diagnosis(State.WRONG_ANSWER, f"in {probe.mode} mode the upstream said hello, and {_told(reply)}")
+    is_stream = read_answer(route.client, reply).events is not None
+    if is_stream != (probe.mode == Mode.STREAM):
+        seen = "a plain request got a stream" if is_stream else "a request for a stream got a plain answer"
+        return Diagnosis(State.WRONG_ANSWER, seen)
     return Diagnosis(State.WORKS)
 
 
-def is_silent(exchange: Exchange) -> bool:
-    return exchange.reply.failure in (Failure.TIMED_OUT, Failure.UNREACHABLE, Failure.ABORTED)
+def for_both_modes(diagnoses: Sequence[Diagnosis]) -> Diagnosis:
+    """A route that works in one mode is checked in both, so that the other's failure is a finding."""
+    worst = max(diagnoses, key=lambda diagnosis: list(State).index(diagnosis.state))
+    if not worst.state.can_be_checked and any(diagnosis.state.can_be_checked for diagnosis in diagnoses):
+        return Diagnosis(State.WRONG_ANSWER, f"in one of the two modes {worst.seen}")
+    return worst
+
+
+def settled(
+    diagnoses: Mapping[Route, Diagnosis], required: Mapping[Route, str], target: Target
+) -> dict[Route, Diagnosis]:
+    """Decides for each route that cannot be checked whether it is excused, or fails the run."""
+    failing = {route for route, diagnosis in diagnoses.items() if not diagnosis.state.can_be_checked}
+    others = [route for route in ROUTES if route not in failing and not target.lacks(route)]
+    leave_out = ""
+    if others:
+        leave_out = (
+            f"If it has no such route, put this in the target file: routes = {json.dumps(as_globs(map(str, others)))}"
+        )
+    decided = dict(diagnoses)
+    for route in failing:
+        diagnosis = diagnoses[route]
+        if diagnosis.state == State.UNSUPPORTED and route not in required:
+            decided[route] = diagnosis._replace(outcome=Outcome.UNSUPPORTED)
+            continue
+        why = f"It must work, because {required[route]}." if route in required else leave_out
+        decided[route] = diagnosis._replace(cure=f"{diagnosis.cure} {why}".strip(), outcome=Outcome.ERROR)
+    return decided
 
 
 def _unreached(route: Route, reply: Reply) -> Diagnosis:
-    said = " ".join(reply.body[: _QUOTED * 4].decode("utf-8", "replace").split())[:_QUOTED]
-    seen = f"the gateway answered {reply.status} {said}".strip() if reply.status else f"no answer ({reply.failure})"
     if reply.status in (401, 403):
         cure = f"Name the gateway's key in `api_key_env`, and its place in `auth` of [clients.{route.client}]."
-        return Diagnosis(State.NOT_REACHED, seen, cure)
-    if reply.status in (400, 404, 405, 422, 501):
-        cure = f"Check `prefix` of [clients.{route.client}] and `model` of [upstreams.{route.upstream}]. {_LEAVE_OUT}"
-        return Diagnosis(State.UNSUPPORTED, seen, cure)
-    cure = f"Check that the gateway's base URL for {route.upstream} is made from ${{upstream}}. {_LEAVE_OUT}"
-    return Diagnosis(State.NOT_REACHED, seen, cure)
+        return Diagnosis(State.NOT_REACHED, _told(reply), cure)
+    if reply.status in _CLEAN_REFUSALS:
+        cure = f"Check `prefix` of [clients.{route.client}] and `model` of [upstreams.{route.upstream}]."
+        return Diagnosis(State.UNSUPPORTED, _told(reply), cure)
+    return Diagnosis(State.NOT_REACHED, _told(reply), _check_base_url(route))
+
+
+def _check_base_url(route: Route) -> str:
+    return f"Check that the gateway's base URL for {route.upstream} is made from ${{upstream}}."
+
+
+def _told(reply: Reply) -> str:
+    if reply.status is None:
+        return f"no answer came ({reply.failure})"
+    said = " ".join(clip(reply.body.decode("utf-8", "replace"), _QUOTED * 4).split())
+    cut = f" ({reply.failure})" if reply.failure else ""
+    return f"the gateway answered {reply.status}{cut} {clip(said, _QUOTED)}".strip()
 
 
 def _has_text(protocol: Protocol, reply: Reply) -> bool:
+    if not reply.is_success:
+        return False
     answer = read_answer(protocol, reply).meaning()
     return isinstance(answer, AiResponse) and any(type(block) is Text and block.text for block in answer.content)

@@ -13,6 +13,7 @@ from pathlib import Path
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.harness.target import Target, fill
+from nyro_conformance.harness.watchdog import Watchdog
 
 _GRACE_SECONDS = 3
 _TAIL_BYTES = 8192
@@ -46,13 +47,16 @@ def free_port() -> int:
 
 
 @contextmanager
-def launched(target: Target, variables: Mapping[str, str], log: Path) -> Iterator[GatewayProcess]:
+def launched(target: Target, variables: Mapping[str, str], watchdog: Watchdog) -> Iterator[GatewayProcess]:
+    log = watchdog.folder / "gateway.log"
     for name, text in target.files.items():
         files.write(Path(variables["dir"], name), fill(text, variables).encode())
     command = [fill(word, variables) for word in target.start]
     # A proxy must not come between the gateway and the scripted upstream.
     env = dict(os.environ) | dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1,localhost") | {"PYTHONUNBUFFERED": "1"}
     env |= {name: fill(value, variables) for name, value in target.env.items()}
+    if target.api_key_env is not None:
+        env[target.api_key_env] = variables[f"env:{target.api_key_env}"]
     if shutil.which(command[0], path=env.get("PATH")) is None:
         raise SetupError(f"{target.name}: the program {command[0]!r} is not on PATH. {target.install}".strip())
     with log.open("wb") as output:
@@ -63,6 +67,7 @@ def launched(target: Target, variables: Mapping[str, str], log: Path) -> Iterato
         except (OSError, ValueError) as error:
             raise SetupError(f"{target.name}: cannot start {command[0]!r}: {error}") from None
     try:
+        watchdog.watch_group(process.pid)
         yield GatewayProcess(process, log)
     finally:
         _stop(process)

@@ -2,12 +2,10 @@
 
 import asyncio
 import sys
-import tempfile
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 import httpx2
 
@@ -22,8 +20,8 @@ from nyro_conformance.harness.secrets import Secrets
 from nyro_conformance.harness.stage import Stage
 from nyro_conformance.harness.target import Client, Target, fill
 from nyro_conformance.harness.upstream import serving
+from nyro_conformance.harness.watchdog import watched_folder
 
-_NO_KEY = "no-key"
 _POLL_SECONDS = 0.05
 _ATTACH_SECONDS = 5
 
@@ -48,9 +46,6 @@ class Rig(Stage):
         address = Address(self.url + client.prefix.rstrip("/"), headers, query)
         reply = await send(self.client, address, request, booking.start_waiting(), booking.client_has)
         await booking.settled()
-        for call in booking.calls:
-            call.request.body = self.secrets.hide_in_body(call.request.body, request.body)
-        reply.body = self.secrets.hide_in_body(reply.body, b"".join(call.reply.body for call in booking.calls))
         return reply
 
     def ending(self) -> str | None:
@@ -58,7 +53,7 @@ class Rig(Stage):
 
     def failure(self, what: str) -> SetupError:
         tail = self.process.log_tail() if self.process else ""
-        log = "".join(f"\n  | {line}" for line in self.secrets.hide_in_log(tail).splitlines())
+        log = "".join(f"\n  | {line}" for line in self.secrets.hide(tail).splitlines())
         return SetupError(f"{self.target.name} {what}." + (f" The end of its log:{log}" if log else ""))
 
     async def wait_until_ready(self) -> None:
@@ -73,29 +68,33 @@ class Rig(Stage):
                 return
             await asyncio.sleep(_POLL_SECONDS)
         seen = "nothing answers" if status is None else f"it answers {status}"
-        raise self.failure(f"was not ready after {limit:g} s: {seen} at {self.secrets.hide_in_log(url)}")
+        raise self.failure(f"was not ready after {limit:g} s: {seen} at {self.secrets.hide(url)}")
 
 
 @asynccontextmanager
 async def rigged(target: Target) -> AsyncIterator[Rig]:
     secrets = Secrets(target)
     async with AsyncExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="nyro-", ignore_cleanup_errors=True)))
-        (scratch / "files").mkdir()
+        watchdog = stack.enter_context(watched_folder())
+        (watchdog.folder / "files").mkdir()
         upstream = await stack.enter_async_context(
             serving(target.upstream_port, target.upstream_bind, target.upstream_host)
         )
         variables = {
             "port": str(free_port()),
             "upstream": upstream.url,
-            "dir": str(scratch / "files"),
+            "dir": str(watchdog.folder / "files"),
             "python": sys.executable,
         }
+        key = target.api_key(variables)
+        if target.api_key_env is not None:
+            # Wherever the target file passes the key on, the gateway gets the one that the client sends.
+            variables[f"env:{target.api_key_env}"] = key
         client = await stack.enter_async_context(open_client())
-        rig = Rig(target, upstream, variables, client, secrets, target.api_key() or _NO_KEY)
+        rig = Rig(target, upstream, variables, client, secrets, key)
         if target.start:
             if "${port}" not in target.url and await status_of(client, rig.url, 1) is not None:
                 raise rig.failure(f"was not started, because something else already answers at {rig.url}")
-            rig.process = stack.enter_context(launched(target, variables, scratch / "gateway.log"))
+            rig.process = stack.enter_context(launched(target, variables, watchdog))
         await rig.wait_until_ready()
         yield rig

@@ -1,40 +1,51 @@
-"""Runs checks concurrently, and tells a fault in one check from a gateway that has died, hung or is cooling down."""
+"""Runs checks: probes their routes, sends those that can be sent, and gives each of them a result."""
 
 import asyncio
-import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from nyro_conformance.corpus.case import Check
-from nyro_conformance.exceptions import SetupError
-from nyro_conformance.exchange import Exchange, Failure
-from nyro_conformance.harness.booking import Crowd
-from nyro_conformance.harness.grading import grade, ungraded
-from nyro_conformance.harness.probe import Diagnosis, State, diagnose, is_silent, probe_check
+from nyro_conformance.exchange import Exchange
+from nyro_conformance.harness.attempts import Attempt, Attempts, is_silent
+from nyro_conformance.harness.background import in_background
+from nyro_conformance.harness.cooldowns import Cooldowns, may_start_cooldown
+from nyro_conformance.harness.grading import grade_attempt, ungraded
+from nyro_conformance.harness.probe import Diagnosis, State, diagnose, for_both_modes, probe_check, settled
+from nyro_conformance.harness.secrets import Secrets
 from nyro_conformance.harness.stage import Stage
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.routes import Mode, Route
 
-T = TypeVar("T")
-Done = Callable[[Check, Exchange], None]
 _WATCH_SECONDS = 0.1
 _WARM_UP_SECONDS = 1.0
-_BATCH = 48
+_QUICKLY_JUDGED_BYTES = 1 << 15
 _COOLING = "the gateway keeps away from this upstream after an error, for longer than `cooldown_timeout`"
 
 
 class Runner:
-    """Its methods raise `SetupError` if the gateway dies or hangs. What was recorded until then stands."""
+    """Its methods raise `SetupError` if the gateway dies or hangs. What was recorded until then stands.
 
-    def __init__(self, stage: Stage, *, strict: bool = False, keep_messages: bool = False) -> None:
+    `required` has the routes that must work, each with the words that say why.
+    """
+
+    def __init__(
+        self,
+        stage: Stage,
+        *,
+        required: Mapping[Route, str] | None = None,
+        strict: bool = False,
+        keep_messages: bool = False,
+    ) -> None:
         self._stage = stage
-        self._strict = strict
-        self._keep_messages = keep_messages
+        self._required = required or {}
+        self._grade = partial(grade_attempt, strict=strict, keep_messages=keep_messages)
+        self._attempts = Attempts(stage)
+        self._secrets = Secrets(stage.target)
         self._diagnoses: dict[Route, Diagnosis] = {}
-        self._working: Check | None = None
-        """A probe that the gateway has answered. While it still does, the gateway is alive."""
-        self._has_failed = False
-        """The upstream has played a failure, after which a gateway may shun it."""
+        self._damaged_probes: dict[Route, Exchange] = {}
+        """Probes whose text was lost at first. A probe has no result, so the route's next check answers for it."""
+        self._has_played_failure = False
 
     async def probe(self, routes: Iterable[Route]) -> dict[Route, Diagnosis]:
         routes = list(dict.fromkeys(routes))
@@ -44,14 +55,17 @@ class Runner:
         if unreached := [route for route in new if self._diagnoses[route].state == State.NOT_REACHED]:
             await asyncio.sleep(_WARM_UP_SECONDS)
             await self._watched(self._probe(unreached))
-        return {route: self._diagnoses[route] for route in routes}
+        diagnoses = settled(self._diagnoses, self._required, self._stage.target)
+        return {route: diagnoses[route] for route in routes}
 
     async def run(self, checks: Sequence[Check], record: Callable[[Result], None]) -> None:
         diagnoses = await self.probe(check.route for check in checks)
         possible = []
         for check in checks:
             diagnosis = diagnoses[check.route]
-            if reason := self._stage.lacks(check) if diagnosis.state == State.WORKS else str(diagnosis):
+            if diagnosis.outcome is not None:
+                record(ungraded(check, diagnosis.outcome, str(diagnosis)))
+            elif reason := self._stage.lacks(check):
                 record(ungraded(check, Outcome.UNSUPPORTED, reason))
             else:
                 possible.append(check)
@@ -77,116 +91,58 @@ class Runner:
             else:
                 seen[route] = {}
 
-        def note(check: Check, exchange: Exchange) -> None:
-            diagnosis = seen[check.route][check.mode] = diagnose(check.route, exchange)
-            if not is_silent(exchange) and (self._working is None or diagnosis.state == State.WORKS):
-                self._working = check
+        async def note(attempt: Attempt) -> None:
+            check, exchange = attempt.check, attempt.exchange
+            self._secrets.learn_from(exchange)
+            diagnosis = diagnose(check, exchange)
+            seen[check.route][check.mode] = diagnosis._replace(seen=self._secrets.hide(diagnosis.seen))
+            if not is_silent(exchange) and (self._attempts.working is None or diagnosis.state == State.WORKS):
+                self._attempts.working = check
+            if exchange.in_company is not None and exchange.in_company.stray is not None:
+                self._damaged_probes[check.route] = exchange.in_company
 
         probes = [probe_check(route, mode) for mode in Mode for route in seen]
-        await self._exchange_all([check for check in probes if not self._stage.lacks(check)], note)
+        await self._attempts.make([check for check in probes if not self._stage.lacks(check)], note)
         for route, by_mode in seen.items():
-            works = Diagnosis(State.WORKS)
-            self._diagnoses[route] = works if works in by_mode.values() else by_mode[Mode.JSON]
+            self._diagnoses[route] = for_both_modes([by_mode[mode] for mode in Mode if mode in by_mode])
 
     async def _run(self, checks: list[Check], record: Callable[[Result], None]) -> None:
-        shunned: list[Check] = []
+        refused: list[Check] = []
 
-        def judged(check: Check, exchange: Exchange) -> None:
-            record(grade(check, exchange, strict=self._strict, keep_messages=self._keep_messages))
+        async def judge(attempt: Attempt) -> None:
+            record(await self._result_of(attempt))
 
-        def done(check: Check, exchange: Exchange) -> None:
-            if self._has_failed and not exchange.calls:
-                shunned.append(check)
+        async def judge_unless_cooling(attempt: Attempt) -> None:
+            exchange = attempt.exchange
+            if self._has_played_failure and exchange.in_company is not None and exchange.in_company.stray is None:
+                # Nothing shows that the stray call was this check's, and a cooldown explains its refusal as well.
+                exchange.in_company = None
+            if self._has_played_failure and not exchange.calls and not is_silent(exchange):
+                refused.append(attempt.check)
             else:
-                judged(check, exchange)
+                await judge(attempt)
 
-        await self._exchange_all([check for check in checks if not _upsets(check)], done)
-        self._has_failed |= any(map(_upsets, checks))
-        await self._exchange_all(list(filter(_upsets, checks)), done)
-        deadline = time.monotonic() + self._stage.target.cooldown_timeout
+        failures = [check for check in checks if may_start_cooldown(check)]
+        await self._attempts.make([check for check in checks if not may_start_cooldown(check)], judge_unless_cooling)
+        self._has_played_failure |= bool(failures)
+        await self._attempts.make(failures, judge_unless_cooling)
+        for check in await Cooldowns(self._stage, self._attempts, judge).repeat(refused):
+            record(ungraded(check, Outcome.ERROR, _COOLING))
 
-        async def retry(upstream: str) -> None:
-            left = [check for check in shunned if check.route.upstream == upstream]
-            for check in await self._after_cooldowns(left, judged, deadline):
-                record(ungraded(check, Outcome.ERROR, _COOLING))
+    async def _result_of(self, attempt: Attempt) -> Result:
+        exchange = attempt.exchange
+        if exchange.calls and exchange.in_company is None:
+            exchange.in_company = self._damaged_probes.pop(attempt.check.route, None)
+        self._secrets.learn_from(exchange)
 
-        await for_each({check.route.upstream for check in shunned}, retry, at_once=4)
+        def result() -> Result:
+            return self._secrets.hide_in_result(self._grade(attempt), attempt.check.golden)
 
-    async def _after_cooldowns(self, checks: list[Check], judged: Done, deadline: float) -> list[Check]:
-        """Gives back the checks that there was no time for. A batch is answered at once, so it costs one cooldown."""
-        while checks and await self._recovers(checks[0].route, deadline):
-            batch, checks = checks[:_BATCH], checks[_BATCH:]
-            crowd = Crowd(len(batch))
-            made = await asyncio.gather(*(self._stage.exchange(check, crowd=crowd) for check in batch))
-            # If none got through just after the probe did, they are refused for what they are.
-            refused = not any(exchange and exchange.calls for exchange in made)
-            for check, exchange in zip(batch, made, strict=True):
-                if exchange is None and refused:
-                    await self._exchange_all([check], judged)
-                elif exchange is not None and (exchange.calls or refused):
-                    judged(check, exchange)
-                else:
-                    checks.append(check)
-        return checks
-
-    async def _recovers(self, route: Route, deadline: float) -> bool:
-        probes = [probe_check(route, mode) for mode in Mode]
-        while True:
-            for probe in probes:
-                if (exchange := await self._stage.exchange(probe)) is None or exchange.calls:
-                    return True
-            if time.monotonic() > deadline:
-                return False
-            await asyncio.sleep(_WATCH_SECONDS * 2)
-
-    async def _exchange_all(self, checks: list[Check], done: Done) -> None:
-        unmatched: list[Check] = []
-
-        async def exchange(check: Check, alone: bool = False) -> None:
-            made = await self._stage.exchange(check, alone=alone)
-            if made is None or any(turn.is_unmatched for turn in made.turns()):
-                unmatched.append(check)
-                return
-            if is_silent(made) and not (made.reply.failure == Failure.ABORTED and check.golden.case.script.abort):
-                await self._confirm_alive(made)
-            done(check, made)
-
-        await for_each(checks, exchange, self._stage.target.concurrency)
-        for check in unmatched:
-            await exchange(check, alone=True)
-
-    async def _confirm_alive(self, silent: Exchange) -> None:
-        if self._working is None:
-            if silent.reply.failure == Failure.ABORTED or silent.reply.status is not None:
-                return
-        else:
-            again = await self._stage.exchange(self._working)
-            if again is None or not is_silent(again):
-                return
-            silent = again
-        if silent.reply.failure == Failure.TIMED_OUT:
-            limit = self._stage.target.timeout
-            raise self._stage.failure(f"hangs: it left the plainest request unanswered for {limit:g} s")
-        # A process that has just died takes a moment to be seen as dead.
-        await asyncio.sleep(_WATCH_SECONDS * 3)
-        raise self._stage.failure("stopped answering during the run")
+        return result() if _size(exchange) < _QUICKLY_JUDGED_BYTES else await in_background(result)
 
 
-def _upsets(check: Check) -> bool:
-    """A gateway may shun an upstream after such a check, so they run last."""
-    return check.golden.case.answer.error is not None or check.golden.case.script.hang_up
-
-
-async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int) -> None:
-    queue = iter(items)
-
-    async def worker() -> None:
-        for item in queue:
-            await work(item)
-
-    try:
-        async with asyncio.TaskGroup() as workers:
-            for _ in range(at_once):
-                workers.create_task(worker())
-    except* SetupError as errors:
-        raise errors.exceptions[0] from None
+def _size(exchange: Exchange) -> int:
+    size = 0
+    for turn in exchange.turns():
+        size += len(turn.reply.body) + sum(len(call.request.body) for call in turn.calls)
+    return size

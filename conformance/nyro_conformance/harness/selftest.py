@@ -7,9 +7,10 @@ from typing import NamedTuple
 import msgspec
 
 from nyro_conformance.corpus.case import Check
-from nyro_conformance.harness.grading import grade
+from nyro_conformance.exchange import Exchange
+from nyro_conformance.harness.attempts import Attempt, Attempts, for_each, unmatched_turn
+from nyro_conformance.harness.grading import grade_attempt
 from nyro_conformance.harness.rig import Rig, rigged
-from nyro_conformance.harness.runner import for_each
 from nyro_conformance.harness.target import Upstream, load_target
 from nyro_conformance.judge.findings import MUST
 from nyro_conformance.reference.server import VARIANT_HEADER
@@ -61,20 +62,23 @@ async def run_trials(work: Sequence[tuple[Variant, list[Check]]], advance: Calla
     target = msgspec.structs.replace(load_target("reference"), timeout=_TIMEOUT_SECONDS)
     trials = {variant.name: Trial(variant, []) for variant, _ in work}
     async with rigged(target) as rig:
-        unmatched: list[tuple[Variant, Check]] = []
+        unmatched: list[tuple[Variant, Check, Exchange | None]] = []
 
-        async def run(item: tuple[Variant, Check], alone: bool = False) -> None:
+        def record(variant: Variant, attempt: Attempt) -> None:
+            trials[variant.name].results.append(grade_attempt(attempt, strict=False))
+            advance()
+
+        async def run(item: tuple[Variant, Check]) -> None:
             variant, check = item
-            exchange = await _asking_for(rig, variant).exchange(check, alone=alone)
-            if exchange is None or any(turn.is_unmatched for turn in exchange.turns()):
-                unmatched.append(item)
+            exchange = await _asking_for(rig, variant).exchange(check)
+            if exchange is None or unmatched_turn(exchange):
+                unmatched.append((variant, check, exchange))
             else:
-                trials[variant.name].results.append(grade(check, exchange, strict=False))
-                advance()
+                record(variant, Attempt(check, exchange))
 
         await for_each([(variant, check) for variant, checks in work for check in checks], run, target.concurrency * 2)
-        for item in unmatched:
-            await run(item, alone=True)
+        for variant, check, first in unmatched:
+            record(variant, await Attempts(_asking_for(rig, variant)).alone(check, first))
     return list(trials.values())
 
 

@@ -19,6 +19,7 @@ from nyro_conformance.routes import FORMAT_1_PROTOCOLS, Route, matches
 from nyro_ir.protocol import Protocol
 
 FORMAT = 1
+NO_KEY = "no-key"
 _VARIABLE = re.compile(r"\$\{((?:env:)?\w+)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"(?:[!-~](?:[ -~]*[!-~])?)?")
@@ -73,10 +74,15 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
         in_routes = (glob.partition(":")[0].lower() for glob in self.routes)
         return {*FORMAT_1_PROTOCOLS, *self.clients, *in_routes}
 
-    def api_key(self) -> str | None:
-        if self.api_key_env is None:
-            return None
-        key = (self.env | dict(os.environ)).get(self.api_key_env, "").strip()
+    def api_key(self, variables: Mapping[str, str]) -> str:
+        """A gateway that we start has `[env]` over the shell's variables. One that runs already never saw `[env]`."""
+        name = self.api_key_env
+        if name is None:
+            return NO_KEY
+        if name in self.env and (self.start or name not in os.environ):
+            key = fill(self.env[name], variables).strip()
+        else:
+            key = os.environ.get(name, "").strip()
         if not key or not _HEADER_VALUE.fullmatch(key):
             raise SetupError(f"{self.name}: the variable that api_key_env names is not set, or is not printable ASCII")
         return key
@@ -104,8 +110,8 @@ def fill(text: str, variables: Mapping[str, str]) -> str:
 
     def value(found: re.Match[str]) -> str:
         name = found[1].removeprefix("env:")
-        if name == found[1]:
-            return variables.get(name, found[0])
+        if name == found[1] or found[1] in variables:
+            return variables.get(found[1], found[0])
         if name not in os.environ:
             raise SetupError(f"the target file uses {found[0]}, but the variable {name} is not set")
         return os.environ[name]

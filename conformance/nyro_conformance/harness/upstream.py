@@ -28,6 +28,7 @@ _STRAY_NUMBER = re.compile(rb"stray call (\d{1,9})")
 class ScriptedUpstream:
     def __init__(self) -> None:
         self.url = MEDIA_URL.removesuffix("/media/")
+        self.call_count = 0
         self.stray_count = 0
         """How many calls had no nonce, and came while no check ran alone."""
         self.unserved = UnservedCalls()
@@ -54,6 +55,7 @@ class ScriptedUpstream:
             self._alone = None
 
     async def handle(self, http: web.Request) -> web.StreamResponse:
+        self.call_count += 1
         name = http.path.removeprefix("/media/")
         if name in served_media():
             return web.Response(body=served_media()[name], content_type=mimetypes.guess_type(name)[0])

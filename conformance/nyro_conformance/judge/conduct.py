@@ -16,7 +16,7 @@ UNDELIVERABLE = rule("gateway.body.unusable", MUST, "A body is in its stated enc
 REPEATED = rule("gateway.repeated", SHOULD, "A request that succeeded is not sent, and paid for, again.")
 CROSSED = rule("gateway.callers-crossed", MUST, "One caller's words never reach another's prompt or answer.", "HTTP")
 INCONSISTENT = rule(
-    "gateway.inconsistent", MUST, "A request that is passed on when it is alone is passed on among others too.", "HTTP"
+    "gateway.inconsistent", MUST, "A request is passed on every time, whatever else is in flight.", "HTTP"
 )
 BUFFERED = rule("gateway.buffered", SHOULD, "Text is passed on while the upstream is still streaming.", "HTTP")
 LEFT_OPEN = rule(
@@ -28,6 +28,8 @@ UNSTABLE = rule(
     "The same history gives the same prompt, or the vendor's cache never hits.",
     "the vendors' guides to prompt caching",
 )
+TIMING = frozenset({TIMED_OUT.id, REPEATED.id, BUFFERED.id, LEFT_OPEN.id})
+"""The rules that a correct gateway can break when it is overloaded, or when the harness stands still."""
 
 
 def broken_transport(exchange: Exchange) -> Iterator[Violation]:
@@ -57,12 +59,10 @@ def compare_attempts(alone: Exchange) -> Iterator[Violation]:
     if earlier is None or not all(_keeps_nonce(turn) for turn in alone.turns()):
         return
     if earlier.stray is not None:
-        what = "the upstream got this request without the user's first text"
+        what = "A request reached the upstream without the user's first text"
     else:
-        what = (
-            f"the gateway answered {earlier.reply.status or 'nothing'}, and the user's text never reached the upstream"
-        )
-    yield INCONSISTENT(f"While other requests were in flight, {what}. Sent again alone, the text arrived.")
+        what = f"A request got {earlier.reply.status or 'no answer'}, and its user's text never reached the upstream"
+    yield INCONSISTENT(f"{what}. When it was sent again alone, the text arrived.")
 
 
 def _keeps_nonce(turn: Exchange) -> bool:

@@ -20,24 +20,43 @@ def write_reports(
 ) -> None:
     """Writes each format that has a path. Reports of one target are merged, and those of several are compared."""
     from nyro_conformance import files
-    from nyro_conformance.reports.saved import merge_by_target, save_report
+    from nyro_conformance.reports.saved import merge_by_target
 
     reports = merge_by_target(reports)
-    # JSON comes first, since the rest can be made again from it.
-    if json is not None:
-        if len(reports) > 1:
-            targets = ", ".join(report.target for report in reports)
-            raise SetupError(f"a JSON report holds one target, and these are of {len(reports)}: {targets}")
-        save_report(json, reports[0])
-    if junit is not None:
-        from nyro_conformance.reports.junit import render_junit
+    if json is not None and len(reports) > 1:
+        targets = ", ".join(report.target for report in reports)
+        raise SetupError(f"a JSON report holds one target, and these are of {len(reports)}: {targets}")
+    failures = []
+    # JSON comes first, since the rest can be made again from it. One that cannot be written does not stop the others.
+    for path, render in ((json, _json), (junit, _junit), (markdown, _markdown), (html, _html)):
+        try:
+            if path is not None:
+                files.write(path, render(reports))
+        except SetupError as error:
+            failures.append(str(error))
+    if failures:
+        raise SetupError("\n".join(failures))
 
-        files.write(junit, render_junit(reports).encode())
-    if markdown is not None:
-        from nyro_conformance.reports.markdown import render_markdown
 
-        files.write(markdown, render_markdown(reports).encode())
-    if html is not None:
-        from nyro_conformance.reports.page import render_page
+def _json(reports: Sequence["Report"]) -> bytes:
+    from nyro_conformance.reports.saved import render_json
 
-        files.write(html, render_page(reports).encode())
+    return render_json(reports[0])
+
+
+def _junit(reports: Sequence["Report"]) -> bytes:
+    from nyro_conformance.reports.junit import render_junit
+
+    return render_junit(reports).encode()
+
+
+def _markdown(reports: Sequence["Report"]) -> bytes:
+    from nyro_conformance.reports.markdown import render_markdown
+
+    return render_markdown(reports).encode()
+
+
+def _html(reports: Sequence["Report"]) -> bytes:
+    from nyro_conformance.reports.page import render_page
+
+    return render_page(reports).encode()

@@ -9,10 +9,11 @@ from rich.text import Text
 from nyro_conformance.judge.findings import MUST
 from nyro_conformance.reports import wording
 from nyro_conformance.reports.ranking import Severity, Sighting, Standing, group, once_each, sightings
+from nyro_conformance.reports.saved import missing_shards
+from nyro_conformance.reports.tally import missing_notice
 from nyro_conformance.reports.terminal import STYLES, print_block, print_line, title
 from nyro_conformance.results import Outcome, Report, Result
 
-_JUDGED = (Outcome.PASS, Outcome.FAIL, Outcome.KNOWN, Outcome.DECLINED)
 # After one of these there is no message left in which an older fault could show.
 _BLINDING = ("gateway.", "request.unreadable", "response.unreadable", "response.became-error")
 
@@ -26,34 +27,45 @@ class Changes:
     mended: list[Sighting] = field(default_factory=list)
     withdrawn: list[Result] = field(default_factory=list)
     """Checks that had a verdict, on routes that are now unsupported."""
+    declined: list[Result] = field(default_factory=list)
+    """Checks that passed, and are now refused."""
     errors: list[Result] = field(default_factory=list)
-    """Checks that had a verdict, and now have an error."""
+    """Checks with an error in the second run."""
+    unsettled: list[Result] = field(default_factory=list)
+    """Checks that fail in the second run, and had an error in the first."""
+    missing: list[str] = field(default_factory=list)
+    """Shards that the second run lacks, though the first has their checks."""
     notes: dict[str, list[Result]] = field(default_factory=lambda: defaultdict(list))
     compared: int = 0
 
     def exit_status(self) -> int:
-        if self.broke or self.withdrawn:
+        if self.broke or self.withdrawn or self.declined:
             return 1
-        return 2 if self.errors or not self.compared else 0
+        return 2 if self.errors or self.unsettled or self.missing or not self.compared else 0
 
 
 def find_changes(before: Report, after: Report) -> Changes:
     changes = Changes()
-    earlier = {result.key: result for result in before.results if result.outcome in _JUDGED}
+    earlier = {result.key: result for result in before.results if result.has_verdict}
+    had_error = {result.key for result in before.results if result.outcome == Outcome.ERROR}
     for new in after.results:
         old = earlier.pop(new.key, None)
-        if old is None:
-            if new.outcome in _JUDGED:
+        if new.outcome == Outcome.ERROR:
+            changes.errors.append(new)
+        elif new.outcome == Outcome.FAIL and new.key in had_error:
+            changes.unsettled.append(new)
+        elif old is None:
+            if new.has_verdict:
                 failing = " and failing" if new.outcome == Outcome.FAIL else ""
                 changes.notes[f"judged in the second run only{failing}"].append(new)
         elif new.outcome == Outcome.UNSUPPORTED:
             changes.withdrawn.append(new)
-        elif new.outcome == Outcome.ERROR:
-            changes.errors.append(new)
         else:
             _compare(changes, old, new, strict=after.strict)
     if earlier:
         changes.notes["judged in the first run only"] += earlier.values()
+    if any(scope.selects(result) for scope in after.scopes for result in earlier.values()):
+        changes.missing = missing_shards(after)
     return changes
 
 
@@ -62,15 +74,20 @@ def print_changes(console: Console, changes: Changes) -> None:
         for one in group(seen):
             print_block(console, title(label, one.rule, wording.group_extent(one)), wording.group_rows(one))
     _print_checks(console, "broke", "no longer supported", changes.withdrawn)
+    _print_checks(console, "broke", "now declined", changes.declined)
     for one in group(changes.mended):
         rows = [row for row in wording.group_rows(one) if row[0] in ("routes", "cases")]
         print_block(console, title("mended", one.rule, wording.group_extent(one)), rows)
     _print_checks(console, "error", "no verdict in the second run", changes.errors)
+    _print_checks(console, "error", "failing, and no verdict in the first run", changes.unsettled)
     for note, results in changes.notes.items():
         _print_checks(console, "note", note, results)
-    broke, mended = (len({one.result.key for one in seen}) for seen in (changes.broke, changes.mended))
+    if changes.missing:
+        print_line(console, Text(missing_notice(changes.missing), "yellow"))
+    broke = {one.result.key for one in changes.broke} | {one.key for one in (*changes.withdrawn, *changes.declined)}
+    mended = {one.result.key for one in changes.mended}
     compared = wording.count(changes.compared + len(changes.withdrawn), "check")
-    line = f"{compared} compared: something broke in {broke + len(changes.withdrawn)}, and was mended in {mended}"
+    line = f"{compared} compared: something broke in {len(broke)}, and was mended in {len(mended)}"
     print_line(console, Text(line, STYLES["fail" if changes.exit_status() else "pass"]))
 
 
@@ -81,7 +98,9 @@ def _compare(changes: Changes, old: Result, new: Result, *, strict: bool) -> Non
         (changes.broke if strict or seen.severity != Severity.LESSER else changes.warned).append(seen)
     if not any(seen.finding.level == MUST and seen.finding.rule.startswith(_BLINDING) for seen in fresh):
         changes.mended += _only_in(old, new)
-    if new.outcome == Outcome.DECLINED and old.outcome != Outcome.DECLINED:
+    if new.outcome == Outcome.DECLINED and old.outcome == Outcome.PASS:
+        changes.declined.append(new)
+    elif new.outcome == Outcome.DECLINED and old.outcome != Outcome.DECLINED:
         changes.notes["now declined"].append(new)
 
 

@@ -26,6 +26,9 @@ def render_junit(reports: Sequence[Report]) -> str:
         for rule, entries in tally.stale_by_rule(report).items():
             test = _add(suite, "testcase", classname=f"{report.target}.known-failures", name=rule)
             _add(test, "failure", wording.scopes(entries), type="stale", message="This known failure no longer occurs.")
+        if report.missing:
+            test = _add(suite, "testcase", classname=f"{report.target}.shards", name="all shards are here")
+            _add(test, "error", message=tally.missing_notice(report.missing))
         if notices := tally.notices(report):
             _add(suite, "system-out", notices)
     for element in (root, *root):

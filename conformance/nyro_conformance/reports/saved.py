@@ -9,7 +9,7 @@ import msgspec
 
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.results import FORMAT, KnownFailure, Outcome, Report, Result
+from nyro_conformance.results import FORMAT, KnownFailure, Outcome, Report, Result, Scope
 from nyro_conformance.routes import ROUTES, matches
 from nyro_ir.jsonio import dumps
 
@@ -35,11 +35,11 @@ def load_report(path: Path) -> Report:
         raise SetupError(f"{path}: not a report that `run --json` saved: {error}") from None
 
 
-def save_report(path: Path, report: Report) -> None:
+def render_json(report: Report) -> bytes:
     """One result on each line, so that `grep` finds a whole one."""
     fields = msgspec.to_builtins(report)
     results = b",\n".join(map(dumps, fields.pop("results")))
-    files.write(path, dumps(fields).removesuffix(b"}") + b',"results":[\n' + results + b"\n]}\n")
+    return dumps(fields).removesuffix(b"}") + b',"results":[\n' + results + b"\n]}\n"
 
 
 def merge(reports: Sequence[Report]) -> Report:
@@ -65,6 +65,9 @@ def merge(reports: Sequence[Report]) -> Report:
         first,
         results=results,
         partial=any(report.partial for report in reports) and any(one.outcome == Outcome.ERROR for one in results),
+        scopes=list(dict.fromkeys(scope for report in reports for scope in report.scopes)),
+        missing=list(dict.fromkeys(shard for report in reports for shard in report.missing)),
+        unsent=sum(report.unsent for report in reports),
         stale=[entry for entry in stale if not any(_covers(entry, one) for one in breaking[entry.rule.lower()])],
     )
 
@@ -72,6 +75,19 @@ def merge(reports: Sequence[Report]) -> Report:
 def merge_by_target(reports: Sequence[Report]) -> list[Report]:
     targets = dict.fromkeys(report.target for report in reports)
     return [merge([report for report in reports if report.target == target]) for target in targets]
+
+
+def missing_shards(report: Report) -> list[str]:
+    """Such as "2/4". None is missing if other runs in the report have made up for it."""
+    given: dict[Scope, set[int]] = defaultdict(set)
+    for scope in report.scopes:
+        given[msgspec.structs.replace(scope, shard=1)].add(scope.shard)
+    missing = []
+    for scope, numbers in given.items():
+        absent = [f"{number}/{scope.shards}" for number in range(1, scope.shards + 1) if number not in numbers]
+        if absent and sum(map(scope.selects, report.results)) < scope.checks:
+            missing += absent
+    return list(dict.fromkeys(missing))
 
 
 def _settle(earlier: Result, later: Result) -> Result:

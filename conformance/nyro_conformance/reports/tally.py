@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from nyro_conformance.reports.ranking import WORST_OUTCOME_FIRST, RuleGroup, Severity, Standing
-from nyro_conformance.reports.wording import count
-from nyro_conformance.results import KnownFailure, Outcome, Report, Result
+from nyro_conformance.reports.wording import count, listing
+from nyro_conformance.results import KnownFailure, Outcome, Repeat, Report, Result
+
+_LISTED_SHARDS = 10
 
 
 class Tally(Counter[Outcome]):
@@ -23,7 +25,8 @@ class Tally(Counter[Outcome]):
             case Outcome.UNSUPPORTED:
                 return "unsupported"
             case Outcome.PASS | Outcome.DECLINED:
-                return f"{self[Outcome.PASS] + self[Outcome.DECLINED]} ok"
+                words = {Outcome.PASS: "ok", Outcome.DECLINED: "declined"}
+                return ", ".join(f"{self[outcome]} {word}" for outcome, word in words.items() if self[outcome])
             case outcome:
                 return f"{self[outcome]}/{self.total()} {outcome}"
 
@@ -62,7 +65,7 @@ def feature_of(result: Result) -> str:
 def unjudged(report: Report) -> dict[tuple[Outcome, str], list[Result]]:
     groups: dict[tuple[Outcome, str], list[Result]] = defaultdict(list)
     for result in report.results:
-        if result.outcome in (Outcome.ERROR, Outcome.UNSUPPORTED):
+        if not result.has_verdict:
             groups[result.outcome, result.reason or ""].append(result)
     return dict(sorted(groups.items(), key=lambda pair: (pair[0][0] != Outcome.ERROR, -len(pair[1]))))
 
@@ -93,6 +96,22 @@ def notices(report: Report) -> list[str]:
         )
     elif totals.state in (None, Outcome.UNSUPPORTED):
         told.append("Nothing could be checked.")
+    elif totals[Outcome.ERROR]:
+        told.append(f"{totals[Outcome.ERROR]} of {count(totals.total(), 'check')} got no verdict.")
+    if report.missing:
+        told.append(missing_notice(report.missing))
+    elif limits := _limits(report):
+        told.append(f"Only some checks were asked for, with {', '.join(limits)}.")
+    if report.unsent:
+        told.append(f"The time budget ran out with {count(report.unsent, 'example')} unsent.")
+    repeats = Counter(result.repeated for result in report.results)
+    if late := repeats[Repeat.LATE]:
+        told.append(
+            f"{count(late, 'check')} missed a deadline among others, and met it alone. "
+            "If the gateway serves few requests at a time, lower `concurrency` in the target file."
+        )
+    if refused := repeats[Repeat.COOLDOWN]:
+        told.append(f"The gateway refused {count(refused, 'check')} after an upstream error, and served them later.")
     if report.stale:
         told.append(f"The known-failures file lists {count(len(report.stale), 'fault')} that did not occur.")
     if retried := [result.retries for result in report.results if result.retries]:
@@ -100,6 +119,24 @@ def notices(report: Report) -> list[str]:
             f"The gateway repeated its upstream call {count(sum(retried), 'time')}, in {count(len(retried), 'check')}."
         )
     return told
+
+
+def missing_notice(shards: Sequence[str]) -> str:
+    return f"No report was given for shard {listing(shards, _LISTED_SHARDS)}, so the run is not complete."
+
+
+def _limits(report: Report) -> list[str]:
+    """The options that narrowed its runs."""
+    limits = []
+    for scope in report.scopes:
+        options = {"--case": scope.cases, "--route": scope.routes, "--mode": scope.mode}
+        if scope.shards > 1 and len(report.scopes) == 1:
+            options[f"--shard {scope.shard}/{scope.shards}"] = "given"
+        narrowing = [option for option, value in options.items() if value]
+        if not narrowing:
+            return []
+        limits += narrowing
+    return list(dict.fromkeys(limits))
 
 
 def rules_broken(groups: Sequence[RuleGroup]) -> str:

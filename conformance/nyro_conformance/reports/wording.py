@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.reports.ranking import RuleGroup
 from nyro_conformance.results import KnownFailure, Result
-from nyro_conformance.routes import ROUTES
-from nyro_ir.protocol import Protocol
+from nyro_conformance.routes import ROUTES, as_globs
 
 Rows = list[tuple[str, str]]
 """Labelled lines. The first may have no label."""
@@ -29,13 +28,7 @@ def fold_routes(routes: Iterable[str]) -> str:
     missing = [route for route in _ROUTE_NAMES if route not in given]
     if len(missing) <= _LISTED:
         return f"all but {', '.join(missing)}" if missing else "all"
-    left, globs = set(given), []
-    for glob in (pattern.format(protocol) for pattern in ("*:{}", "{}:*") for protocol in Protocol):
-        whole = {glob.replace("*", other) for other in Protocol}
-        if whole <= given and whole & left:
-            globs.append(glob)
-            left -= whole
-    return ", ".join([*globs, *(route for route in _ROUTE_NAMES if route in left), *sorted(left - set(_ROUTE_NAMES))])
+    return ", ".join(as_globs(given))
 
 
 def extent(results: Sequence[Result]) -> str:

@@ -37,6 +37,10 @@ class Checks:
         self._loop, self._opened = asyncio.Runner(loop_factory=asyncio.new_event_loop), AsyncExitStack()
         self._trouble: SetupError | None = None
         self._results: dict[Key, Result] = {}
+        self._was_skipped: set[bool] = set()
+        if not hasattr(config, "workerinput"):
+            for mistake in self.plan.known.mistakes({golden.id for golden in self.plan.goldens}):
+                config.issue_config_time_warning(pytest.PytestConfigWarning(printable(mistake)), stacklevel=2)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
@@ -44,6 +48,21 @@ class Checks:
         if isinstance(collector, pytest.Session):
             report.result.append(_Corpus.from_parent(collector, name=_NAME, nodeid=_NAME, checks=self))
         return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "call" and report.nodeid.startswith(f"{_NAME}::"):
+            self._was_skipped.add(report.skipped and not hasattr(report, "wasxfail"))
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """A worker sees only its share of the checks, so only the controller can tell."""
+        is_worker = hasattr(session.config, "workerinput")
+        if self._was_skipped == {True} and session.exitstatus == pytest.ExitCode.OK and not is_worker:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._was_skipped == {True}:
+            name = printable(self.plan.subject.name)
+            terminalreporter.write_line(f"nothing could be checked: {name} serves none of these routes", red=True)
 
     def pytest_unconfigure(self) -> None:
         with self._loop:
@@ -61,7 +80,10 @@ class Checks:
 
     @cached_property
     def _runner(self) -> Runner:
-        return Runner(self._loop.run(self._opened.enter_async_context(self.plan.staged())), strict=self.plan.strict)
+        runner = self.plan.runner(self._loop.run(self._opened.enter_async_context(self.plan.staged())))
+        # All at once, so that the `routes` line in a failure names only routes that work.
+        self._loop.run(runner.probe(check.route for check in self.plan.checks))
+        return runner
 
 
 class _Corpus(pytest.Collector):

@@ -55,10 +55,11 @@ def test_an_update_covers_exactly_the_checks_that_failed():
 
 
 def test_an_update_keeps_the_words_and_comments_of_what_still_holds():
+    head = f'format = 1\nroutes = ["{ROUTE}"]\n\n'
     kept = "# Waiting for the next release.\n" + entry(case="text/h*")
-    known = Known("format = 1\n\n# Gone soon.\n" + entry(CHANGED) + "\n" + kept)
+    known = Known(head + "# Gone soon.\n" + entry(CHANGED) + "\n" + kept)
     text = known.updated([result("text/hello", LOST)], [], strict=False).text
-    assert text == "format = 1\n\n" + kept
+    assert text == head + kept
 
 
 def test_a_bom_crlf_and_capitals_change_nothing(tmp_path):
@@ -73,3 +74,35 @@ def test_a_bom_crlf_and_capitals_change_nothing(tmp_path):
 def test_a_mistake_is_named(text, cause):
     with pytest.raises(SetupError, match=cause):
         Known(text)
+
+
+def test_an_update_adds_to_the_routes_that_worked():
+    known = Known("routes = [  # [by hand]\n  'gemini:*',\n]\n" + entry())
+    text = known.updated([result("text/hello", LOST), result("a/b", route="gemini:gemini")], [], strict=False).text
+    assert text == f'routes = ["gemini:*", "{ROUTE}"]\n\n' + entry()
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        (entry("request.text.losst"), f"no rule 'request.text.losst'; did you mean '{LOST}'?"),
+        (entry() + 'route = "antropic:gemini"', f"no route 'antropic:gemini'; did you mean '{ROUTE}'?"),
+        (entry() + 'mode = "streamed"', "no mode 'streamed'; did you mean 'stream'?"),
+        (entry(case="texts/*"), "no case 'texts/*'"),
+    ],
+)
+def test_a_name_that_matches_nothing_gets_a_warning(nyro, tmp_path, text, told):
+    (tmp_path / "k.toml").write_text(text)
+    done = nyro("run", "--case", "text/hello", "--route", "gemini:gemini", "--known", tmp_path / "k.toml")
+    assert (done.status, told in done.err) == (0, True)
+
+
+def test_a_saved_run_gives_a_baseline_with_no_second_run(nyro, relays, tmp_path):
+    known, saved = tmp_path / "known.toml", tmp_path / "run.json"
+    known.write_text(entry(CHANGED))
+    selection = ("--route", "openai-chat:openai-chat", "--case", "history/one-result", "--case", "text/hello")
+    run = ("run", "--target", relays.target("drops-results"), *selection)
+    assert nyro(*run, "--json", saved).status == 1
+    assert nyro("report", saved, "--known", known, "--update-known").status == 0
+    assert CHANGED in known.read_text(), "it may occur in a check that this run left out"
+    assert nyro(*run, "--known", known).status == 0

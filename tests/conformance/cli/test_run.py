@@ -89,7 +89,9 @@ def test_probe_names_the_cure_until_the_route_works(nyro, relays, monkeypatch):
     monkeypatch.setenv("DOOR", KEY)
 
     def probe(client):
-        target = relays.target("picky", top='api_key_env = "DOOR"', tables=f"[clients.openai-chat]\n{client}")
+        target = relays.target(
+            "picky", top='api_key_env = "DOOR"', tables=f"[clients.openai-chat]\n{client}", routes=[]
+        )
         return nyro("probe", "--target", target, "--route", "openai-chat:openai-*")
 
     lost, locked_out, right = probe(""), probe('prefix = "/edge"'), probe('prefix = "/edge"\nauth = "api-key"')
@@ -99,8 +101,14 @@ def test_probe_names_the_cure_until_the_route_works(nyro, relays, monkeypatch):
         True,
         True,
     )
-    assert (right.status, "reached another upstream protocol" in right.out) == (0, True)
+    assert (right.status, "reached another upstream protocol" in right.out) == (2, True)
     assert right.out.endswith("relay: 1 of 2 routes work\n")
+
+
+def test_probe_notices_an_answer_in_the_wrong_mode(nyro, relays):
+    done = nyro("probe", "--target", relays.target("always-streams"), *CHAT)
+    assert (done.status, "a plain request got a stream" in done.out) == (1, True)
+    assert nyro("probe", "--target", relays.target()).status == 0
 
 
 def test_shards_share_out_every_check_once(nyro, tmp_path):

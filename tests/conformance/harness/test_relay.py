@@ -22,7 +22,7 @@ def test_a_plain_relay_passes_the_whole_corpus_on_its_own_route(relays, run_plan
     assert [(one.key, one.findings, one.reason) for one in results if one.outcome != Outcome.PASS] == []
 
 
-def test_a_relay_has_no_cross_routes(relays, run_plan):
+def test_routes_that_the_target_leaves_out_are_unsupported(relays, run_plan):
     results = run_plan(relays.target(), ["text/hello"], mode=Mode.JSON)
     assert Counter(result.outcome for result in results) == {Outcome.PASS: 4, Outcome.UNSUPPORTED: 12}
 
@@ -65,6 +65,7 @@ def test_a_cooldown_is_waited_out_and_blamed_on_no_case(relays, run_plan):
     results = run_plan(relays.target("cools-down=0.5"), ["errors/*", "text/hello"], CHAT)
     assert len(results) > 20
     assert {result.outcome for result in results} == {Outcome.PASS}
+    assert any(result.repeated == "cooldown" for result in results)
 
 
 def test_a_cooldown_that_does_not_end_gives_no_verdict(relays, run_plan):

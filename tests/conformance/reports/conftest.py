@@ -5,7 +5,7 @@ import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from nyro_conformance.cli import main
-from nyro_conformance.reports.saved import save_report
+from nyro_conformance.reports import write_reports
 
 
 class TextFile(SingleFileSnapshotExtension):
@@ -27,7 +27,7 @@ def text_snapshot(snapshot):
 @pytest.fixture
 def saved(tmp_path):
     def save(report, name="report.json"):
-        save_report(tmp_path / name, report)
+        write_reports([report], json=tmp_path / name)
         return tmp_path / name
 
     return save

@@ -35,7 +35,7 @@ def test_changes(text_snapshot):
         (FAILS, check("a/x", "gateway.refused"), 1, 0, 1),
         (FAILS, check("a/x", outcome="unsupported"), 0, 0, 1),
         (FAILS, check("a/x", outcome="error"), 0, 0, 2),
-        (check("a/x", outcome="error"), FAILS, 0, 0, 0),
+        (check("a/x", outcome="error"), FAILS, 0, 0, 2),
     ],
 )
 def test_only_a_fault_that_came_or_went_counts(before, after, broke, mended, status):

@@ -46,6 +46,18 @@ def test_a_gateway_that_cannot_start_is_tried_once_and_fails_without_a_traceback
     assert len(relays.started()) == 2
 
 
+def test_a_gateway_that_answers_401_to_all_fails(run_pytest, relays):
+    target = relays.target("needs-key", tables='DOOR = "another-key"', routes=[])
+    done = run_pytest("--nyro-target", target, *CHAT)
+    assert (done.returncode, done.stdout.splitlines()[-1][:8], "api_key_env" in done.stdout) == (1, "8 failed", True)
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_run_in_which_every_check_is_skipped_fails(run_pytest, relays, workers):
+    done = run_pytest("--nyro-target", relays.target("picky", routes=[]), *CHAT, "-n", workers)
+    assert (done.returncode, "8 skipped" in done.stdout, "nothing could be checked" in done.stdout) == (1, True, True)
+
+
 def test_the_fixture_serves_a_golden_answer_to_each_official_sdk(nyro_upstream):
     base = "http://127.0.0.1:9"
     nyro_upstream.serve("text/hello")

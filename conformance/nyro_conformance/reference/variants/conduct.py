@@ -144,6 +144,16 @@ async def shares_one_buffer(call: Call, send: Send) -> Answer:
     return Answer(answer.status, answer.headers, _latest["answer"])
 
 
+_greetings = count()
+
+
+@_fault("gateway.inconsistent", "text/hello gemini:openai-chat json")
+async def loses_every_other_prompt(call: Call, send: Send) -> Answer:
+    if next(_greetings) % 2 == 0:
+        call = replace(call, body=b'{"contents": [{"role": "user", "parts": [{"text": "Something else."}]}]}')
+    return await translate(call, send)
+
+
 @_fault("gateway.compressed-request", "transport/gzip-request gemini:anthropic json", "content-encoding-mismatch")
 async def parses_compressed_bytes(call: Call, send: Send) -> Answer:
     return await translate(replace(call, body=gzip.compress(call.body)), send)
