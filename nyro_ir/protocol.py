@@ -1,4 +1,4 @@
-"""The four wire protocols."""
+"""The names of the wire protocols."""
 
 from enum import StrEnum
 
@@ -13,6 +13,10 @@ class Protocol(StrEnum):
     ANTHROPIC = "anthropic"
     GEMINI = "gemini"
 
+    @classmethod
+    def _missing_(cls, value: object) -> "Protocol | None":
+        return _BY_NAME.get(value) if isinstance(value, str) else None
+
 
 CHAT = Protocol.OPENAI_CHAT
 RESPONSES = Protocol.OPENAI_RESPONSES
@@ -21,6 +25,20 @@ GEMINI = Protocol.GEMINI
 OPENAI = (CHAT, RESPONSES)
 
 _BY_NAME: dict[str, Protocol] = {protocol.value: protocol for protocol in Protocol}
+
+
+def protocols() -> tuple[Protocol, ...]:
+    """The members of `Protocol`, and then those that were declared from outside."""
+    return tuple(_BY_NAME.values())
+
+
+def declare_protocol(name: str) -> Protocol:
+    """A value of the type `Protocol` for one that this package lacks. An enum's members are fixed, so it is none."""
+    if name not in _BY_NAME:
+        protocol = str.__new__(Protocol, name)
+        protocol._name_, protocol._value_ = name.upper().replace("-", "_"), name
+        _BY_NAME[name] = protocol
+    return _BY_NAME[name]
 
 
 def protocol_named(name: str) -> Protocol:
