@@ -22,13 +22,13 @@ from tests.conformance.judge.in_process import corpus, exchange_of, plain_cases,
 SWAP_PROBE = """
 import sys
 from pathlib import Path
-from nyro_conformance.corpus.case import Golden
 from nyro_conformance.corpus.folders import load_corpus
-from nyro_conformance.corpus.generation import generate
-from nyro_conformance.corpus.witnesses import contradictions
+from nyro_conformance.exceptions import SetupError
 
-for golden in load_corpus(Path(sys.argv[1])):
-    print(*contradictions(Golden(golden.id, golden.case, generate(golden.id, golden.case))), sep="\\n")
+try:
+    load_corpus(Path(sys.argv[1]))
+except SetupError as error:
+    print(error)
 """
 
 
