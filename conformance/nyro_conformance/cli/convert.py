@@ -2,18 +2,19 @@
 
 import sys
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import nyro_ir as ir
-from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.pointers import dig, integer
 from nyro_conformance.reports.plain import printable
 from nyro_ir import Protocol
-from nyro_ir.jsonio import MAX_BYTES, loads, pretty
+from nyro_ir.jsonio import loads, pretty
 
 
 class Kind(StrEnum):
@@ -41,15 +42,13 @@ def convert(
     status: Annotated[int | None, typer.Option(min=400, max=599, help="An error's HTTP status.")] = None,
 ) -> None:
     """Translate one message. The result goes to standard output, and what was lost to standard error."""
-    data = sys.stdin.buffer.read(MAX_BYTES + 1) if str(file) == "-" else files.read(file)
-    start = data.removeprefix(b"\xef\xbb\xbf").lstrip()
-    streams = (b"data:", b"event:", b"id:", b"retry:", b":", *([b"["] if source == Protocol.GEMINI else []))
+    message = _read_message(file, kind)
     try:
-        if kind == Kind.STREAM or (kind is None and start.startswith(streams)):
-            output, notes = _convert_stream(source, target, start)
+        kind = kind or _kind_of(source, message)
+        if kind == Kind.STREAM:
+            output, notes = _convert_stream(source, target, message.body)
         else:
-            body = loads(data)
-            wire = _convert_body(source, target, body, kind or _kind_of(source, body), model, status)
+            wire = _convert_body(source, target, message, kind, model, status)
             output, notes = pretty(wire.body), [f"lost {loss.path}: {loss.reason}" for loss in wire.losses]
             if isinstance(wire, ir.WireRequest) and target == Protocol.GEMINI:
                 notes.append(f"path {wire.path}")
@@ -58,8 +57,31 @@ def convert(
     except ir.NyroError as error:
         raise SetupError(f"{file}: {error}") from None
     sys.stdout.buffer.write(output)
+    sys.stdout.buffer.flush()
     for note in notes:
         typer.echo(printable(note), err=True)
+
+
+def _read_message(file: Path, kind: Kind | None) -> Request | Reply:
+    from nyro_conformance.traffic.entries import Damage
+    from nyro_conformance.traffic.reading import read_traffic
+
+    entries = []
+    for found in islice(read_traffic(file), 2):
+        if isinstance(found.entry, Damage):
+            raise SetupError(f"{found.place}: {found.entry}")
+        entries.append(found.entry)
+    if len(entries) > 1:
+        raise SetupError(f"{file}: it holds more than one stream or message, and convert takes one; split the file")
+    messages = [message for entry in entries for message in (entry.request, entry.reply) if message]
+    if not messages:
+        raise SetupError(f"{file}: it holds no message")
+    if len(messages) > 1 and kind is None:
+        raise SetupError(f"{file}: it holds a request and its answer; say which to convert with --kind")
+    message = messages[0] if kind == Kind.REQUEST else messages[-1]
+    if isinstance(message, Reply) and entries[0].is_status_assumed:
+        message.status = None
+    return message
 
 
 def _convert_stream(source: Protocol, target: Protocol, stream: bytes) -> tuple[bytes, list[str]]:
@@ -73,19 +95,34 @@ def _convert_stream(source: Protocol, target: Protocol, stream: bytes) -> tuple[
 
 
 def _convert_body(
-    source: Protocol, target: Protocol, body: Any, kind: Kind, model: str | None, status: int | None
+    source: Protocol, target: Protocol, message: Request | Reply, kind: Kind, model: str | None, status: int | None
 ) -> ir.WireRequest | ir.WireResponse:
+    body = loads(message.body)
     if kind == Kind.RESPONSE:
         return ir.convert_response(source, target, body)
     if kind == Kind.ERROR:
         # With a status of 200 the decoder goes by the body's own type and code.
-        return ir.encode_error(target, ir.decode_error(source, status or integer(body, "error", "code") or 200, body))
-    request = ir.decode_request(source, body)
+        status = status or _error_status(message) or integer(body, "error", "code") or 200
+        return ir.encode_error(target, ir.decode_error(source, status, body, headers=message.headers))
+    path = message.path if isinstance(message, Request) else None
+    request = ir.decode_request(source, body, path=path or None, headers=message.headers)
     request.model = model or request.model
     return ir.encode_request(target, request)
 
 
-def _kind_of(source: Protocol, body: Any) -> Kind:
+def _error_status(message: Request | Reply) -> int | None:
+    return message.status if isinstance(message, Reply) and not message.is_success else None
+
+
+def _kind_of(source: Protocol, message: Request | Reply) -> Kind:
+    from nyro_conformance.traffic.streams import SSE_FIELDS
+
+    if _error_status(message):
+        return Kind.ERROR
+    start = message.body.lstrip()
+    if start.startswith(SSE_FIELDS) or (source == Protocol.GEMINI and start.startswith(b"[")):
+        return Kind.STREAM
+    body = loads(message.body)
     for kind, members in _MARKS[source].items():
         if any(dig(body, member) is not None for member in members):
             return kind

@@ -23,12 +23,10 @@ def import_(
 ) -> None:
     """Turn recorded traffic into cases for `run --corpus`, without its keys, cookies and account ids."""
     from nyro_conformance.traffic.importing import Fate, import_traffic
-    from nyro_conformance.traffic.reading import read_traffic
 
-    traffic = (found for path in paths for found in read_traffic(path))
-    counts = Counter[Fate]()
-    for fate, name, notes in import_traffic(traffic, to, protocol=protocol, force=force, rehearsal=rehearsal):
-        counts[fate] += 1
+    imported = import_traffic(paths, to, protocol=protocol, force=force, rehearsal=rehearsal)
+    counts = Counter(each.fate for each in imported)
+    for fate, name, notes in imported:
         if fate != Fate.SKIPPED:
             typer.echo(printable(f"{fate:<8} {name}: {'; '.join(notes)}"), err=fate == Fate.DAMAGED)
     if not counts.keys() - {Fate.SKIPPED}:

@@ -11,7 +11,8 @@ from nyro_ir.protocol import Protocol
 TrafficFiles = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILE...", help="JSON bodies, SSE transcripts, JSON Lines, HAR or VCR cassettes; - for standard input."
+        metavar="FILE...",
+        help="JSON bodies, streams, `curl -i` output, JSON Lines, HAR or VCR cassettes; - for standard input.",
     ),
 ]
 ProtocolOption = Annotated[
@@ -34,23 +35,24 @@ def lint(
     from nyro_conformance.judge.schemas.store import known_snapshot
     from nyro_conformance.results import FORMAT
     from nyro_conformance.traffic import linting
-    from nyro_conformance.traffic.reading import read_traffic
     from nyro_conformance.traffic.report import LintReport, print_report
+    from nyro_conformance.traffic.secrets import Secrets
+    from nyro_conformance.traffic.survey import survey
     from nyro_ir.jsonio import pretty
 
     snapshot = None if snapshot is None else known_snapshot(snapshot)
     if json is not None and json.resolve() in {path.resolve() for path in paths}:
         raise SetupError(f"{json}: the report would overwrite the traffic")
     report = LintReport(FORMAT, " ".join(map(str, paths)), [], 0)
-    for path in paths:
-        for found in read_traffic(path):
-            if result := linting.lint(found, protocol=protocol, strict=strict, snapshot=snapshot):
-                report.results.append(result)
-            else:
-                report.skipped += 1
-    print_report(Console(highlight=False, soft_wrap=True), report, strict=strict)
+    secrets = Secrets()
+    for found in survey(paths, secrets, conversations=False):
+        if result := linting.lint(found, secrets, protocol=protocol, strict=strict, snapshot=snapshot):
+            report.results.append(result)
+        else:
+            report.skipped += 1
     if json is not None:
         files.write(json, pretty(msgspec.to_builtins(report)))
+    print_report(Console(highlight=False, soft_wrap=True), report, strict=strict)
     if not report.results:
         raise SetupError("nothing could be checked: these files hold no call of a model")
     raise typer.Exit(report.exit_status())

@@ -12,9 +12,11 @@ from nyro_conformance.corpus.case import Case, Golden
 from nyro_conformance.corpus.generation import generate
 from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.judge.answers import read_answer
+from nyro_conformance.pointers import nodes
 from nyro_conformance.traffic.entries import Damage, Entry
 from nyro_conformance.traffic.remote_media import serve_locally
-from nyro_conformance.traffic.secrets import Secrets
+from nyro_conformance.traffic.secrets import Secrets, without_logprobs
+from nyro_conformance.traffic.streams import joined_deltas
 from nyro_conformance.transcript import Event, parsed
 from nyro_ir import Protocol, sse
 from nyro_ir.jsonform import typed
@@ -46,9 +48,9 @@ class Draft:
         return {**self.authored, "case.json": pretty(case)}
 
 
-def draft(protocol: Protocol, entry: Entry, own_id: str) -> Draft:
+def draft(protocol: Protocol, entry: Entry, own_id: str, secrets: Secrets) -> Draft:
     """Nothing in a draft depends on the name or the layout of the file that held the entry."""
-    secrets, authored, notes = Secrets(entry), dict[str, bytes](), list(entry.gaps)
+    authored, notes = dict[str, bytes](), list(entry.gaps)
     asked = entry.request if entry.request and entry.request.body else None
     if asked is None and entry.reply is None:
         raise Damage(" and ".join(entry.gaps))
@@ -77,7 +79,7 @@ def _request(protocol: Protocol, wire: Request, secrets: Secrets, authored: dict
         # A run sets the mode itself, and the model too, so the path is not kept: it may name a cloud project.
         for key in ("stream", "stream_options") if type(body) is dict else ():
             body.pop(key, None)
-        betas = {name: value for name, value in wire.headers.items() if name == "anthropic-beta"}
+        betas = {name: secrets.from_text(value) for name, value in wire.headers.items() if name == "anthropic-beta"}
         request = ir.decode_request(protocol, body, headers=betas)
     except ir.NyroError as error:
         raise Damage(f"the request is not {protocol}: {error}") from None
@@ -102,15 +104,19 @@ def _answer(protocol: Protocol, reply: Reply, secrets: Secrets, authored: dict[s
 def _streamed(
     protocol: Protocol, recorded: bytes, events: list[Event], secrets: Secrets, authored: dict[str, bytes]
 ) -> ir.AiResponse:
+    original = ir.fold(ir.decode_stream(protocol, [recorded]))
+    said = [msgspec.to_builtins([original.content, original.alternatives]), joined_deltas(events)]
     stream = _without_secrets(recorded, events, secrets)
-    answer, original = (ir.fold(ir.decode_stream(protocol, [data])) for data in (stream, recorded))
-    said = msgspec.to_builtins([original.content, original.alternatives])
-    if secrets.from_strings(said) == said:
+    answer = ir.fold(ir.decode_stream(protocol, [stream]))
+    if secrets.from_json(said) == said and answer.content == original.content:
         authored[f"{protocol}.response.sse"] = stream
         return answer
     # A key that is spread over several events cannot be taken out of them, so the stream is generated anew.
     answer.content, answer.alternatives = original.content, original.alternatives
-    return typed(secrets.from_strings(msgspec.to_builtins(answer)), ir.AiResponse)
+    cleaned = secrets.from_json(msgspec.to_builtins(answer))
+    for extra in [node for pointer, node in nodes(cleaned) if pointer.endswith("/extra") and type(node) is dict]:
+        without_logprobs(extra)
+    return typed(cleaned, ir.AiResponse)
 
 
 def _failure(protocol: Protocol, reply: Reply, secrets: Secrets, authored: dict[str, bytes]) -> ir.AiResponse:
@@ -118,11 +124,10 @@ def _failure(protocol: Protocol, reply: Reply, secrets: Secrets, authored: dict[
     if not 400 <= status < 600:
         raise Damage(f"the status {status} is neither an answer nor an error")
     body = secrets.from_text(reply.body.decode("utf-8", "replace")) if body is None else secrets.from_body(body)
-    error = ir.decode_error(protocol, status, body if type(body) in (str, dict, list) else "", headers=reply.headers)
+    recorded = {name: secrets.from_text(value) for name, value in reply.headers.items()}
+    error = ir.decode_error(protocol, status, body if type(body) in (str, dict, list) else "", headers=recorded)
     headers = {"content-type": "application/json"}
-    headers |= {
-        name: value for name in _ERROR_HEADERS if (value := reply.headers.get(name, "")).isprintable() and value
-    }
+    headers |= {name: value for name in _ERROR_HEADERS if (value := recorded.get(name, "")).isprintable() and value}
     if "retry-after" in headers and error.retry_after is not None and not headers["retry-after"].isdigit():
         # A date would mean another delay in every run.
         headers["retry-after"] = str(round(error.retry_after))

@@ -23,6 +23,7 @@ class Entry:
     """What was exchanged but is not in the file, in words."""
     others_expected: bool = False
     """The file logs all traffic, so this may have nothing to do with a model."""
+    is_status_assumed: bool = False
 
 
 class Found(NamedTuple):
@@ -32,6 +33,8 @@ class Found(NamedTuple):
     """Such as `log.jsonl:12` or `session.har#3`."""
     entry: Entry | Damage
     own_id: str = ""
+    headers: tuple[tuple[str, str], ...] = ()
+    """Of both messages, with the URL's parameters. An entry that is damaged or skipped may still show a key."""
 
     @property
     def id(self) -> str:

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.traffic.drafting import Draft, draft
-from nyro_conformance.traffic.entries import Damage, Found
+from nyro_conformance.traffic.entries import Damage
 from nyro_conformance.traffic.recognition import recognise
 from nyro_conformance.traffic.rehearsal import rehearse
+from nyro_conformance.traffic.secrets import Secrets
+from nyro_conformance.traffic.survey import survey
 from nyro_ir import NyroError, Protocol
 
 _BATCH = 100
@@ -34,30 +36,33 @@ class Imported(NamedTuple):
 
 
 def import_traffic(
-    traffic: Iterable[Found], root: Path, *, protocol: Protocol | None, force: bool, rehearsal: bool
-) -> Iterator[Imported]:
-    steps = _drafts(traffic, root, protocol, force)
+    paths: Iterable[Path], root: Path, *, protocol: Protocol | None, force: bool, rehearsal: bool
+) -> list[Imported]:
+    imported = []
+    steps = _drafts(paths, root, protocol, force)
     while batch := list(islice(steps, _BATCH)):
         drafts = [step for step in batch if isinstance(step, Draft)]
         if drafts and rehearsal:
             rehearse(drafts)
-        yield from (_save(step, root / step.id) if isinstance(step, Draft) else step for step in batch)
+        imported += [_save(step, root / step.id) if isinstance(step, Draft) else step for step in batch]
+    return imported
 
 
-def _drafts(traffic: Iterable[Found], root: Path, given: Protocol | None, force: bool) -> Iterator[Draft | Imported]:
-    seen = set()
-    for found in traffic:
+def _drafts(paths: Iterable[Path], root: Path, given: Protocol | None, force: bool) -> Iterator[Draft | Imported]:
+    seen, secrets = set(), Secrets()
+    for found in survey(paths, secrets, conversations=True):
+        name = secrets.from_text(found.name)
         try:
             if isinstance(entry := found.entry, Damage):
                 raise entry
-            made = draft(protocol, entry, found.own_id) if (protocol := recognise(entry, given)) else None
+            made = draft(protocol, entry, found.own_id, secrets) if (protocol := recognise(entry, given)) else None
         except (Damage, NyroError) as damage:
-            yield Imported(Fate.DAMAGED, found.name, [str(damage)])
+            yield Imported(Fate.DAMAGED, name, [secrets.from_text(str(damage))])
             continue
         if made is None:
-            yield Imported(Fate.SKIPPED, found.name, [])
+            yield Imported(Fate.SKIPPED, name, [])
         elif made.id in seen:
-            yield Imported(Fate.KEPT, made.id, [f"{found.name} repeats an earlier exchange"])
+            yield Imported(Fate.KEPT, made.id, [f"{name} repeats an earlier exchange"])
         elif not force and (root / made.id / "case.json").exists():
             yield Imported(Fate.KEPT, made.id, ["it is there already; --force writes it again"])
         else:

@@ -1,7 +1,6 @@
 """The validity rules, applied to recorded traffic with no gateway."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -41,22 +40,26 @@ class Linted(msgspec.Struct, omit_defaults=True):
 
 
 def lint(
-    found: Found, *, protocol: Protocol | None = None, strict: bool = False, snapshot: str | None = None
+    found: Found,
+    secrets: Secrets,
+    *,
+    protocol: Protocol | None = None,
+    strict: bool = False,
+    snapshot: str | None = None,
 ) -> Linted | None:
     """None for traffic that is no call of a model."""
+    name = secrets.from_text(found.id)
     place = found.place if found.own_id else None
     try:
         if isinstance(entry := found.entry, Damage):
             raise entry
         if (spoken := recognise(entry, protocol)) is None:
             return None
-        review = _Review(spoken, entry, snapshot)
+        review = _Review(spoken, entry, snapshot, secrets)
     except (Damage, DecodeError) as damage:
-        return Linted(found.id, Outcome.ERROR, [], place, reason=str(damage))
+        return Linted(name, Outcome.ERROR, [], place, reason=secrets.from_text(str(damage)))
     failed = any(strict or finding.level == MUST for finding in review.findings)
-    return Linted(
-        found.id, Outcome.FAIL if failed else Outcome.PASS, review.findings, place, spoken, notes=review.notes
-    )
+    return Linted(name, Outcome.FAIL if failed else Outcome.PASS, review.findings, place, spoken, notes=review.notes)
 
 
 def asks_for_stream(protocol: Protocol, request: Request, body: Any) -> bool | None:
@@ -69,8 +72,8 @@ def asks_for_stream(protocol: Protocol, request: Request, body: Any) -> bool | N
 
 
 class _Review:
-    def __init__(self, protocol: Protocol, entry: Entry, snapshot: str | None) -> None:
-        self._protocol, self._snapshot, self._entry = protocol, snapshot, entry
+    def __init__(self, protocol: Protocol, entry: Entry, snapshot: str | None, secrets: Secrets) -> None:
+        self._protocol, self._snapshot, self._entry, self._secrets = protocol, snapshot, entry, secrets
         self._headers = entry.request.headers if entry.request else {}
         self.findings: list[Finding] = []
         self.notes = list(entry.gaps)
@@ -87,28 +90,36 @@ class _Review:
             wants_stream = None if self._has_failed() else asks_for_stream(protocol, request, body)
         elif entry.reply is None:
             raise Damage(" and ".join(entry.gaps))
+        elif not entry.reply.is_success and not _needs_envelope(entry.reply):
+            raise Damage(f"nothing to check: no request, and the status {entry.reply.status} with no error of the API")
         if entry.reply is not None:
             _parsed_within_limits(entry.reply.body)
             answer = read_answer(protocol, entry.reply)
             self._report(list(self._check_reply(answer, wants_stream)), answer.json)
 
-    @cached_property
-    def _secrets(self) -> Secrets:
-        return Secrets(self._entry)
-
     def _has_failed(self) -> bool:
         return any(finding.level == MUST for finding in self.findings)
 
     def _report(self, violations: list[Violation], body: Any) -> None:
-        if violations:
-            hide = self._secrets.from_strings
-            shown = hide(body)
-            for violation in sorted(violations, key=lambda found: found.rule.level != MUST)[:_MOST_FINDINGS]:
-                received = violation.received if violation.received is ABSENT else hide(violation.received)
-                safe = violation._replace(message=hide(violation.message), received=received)
-                self.findings.append(present(safe, None, shown))
+        if not violations:
+            return
+        self._secrets.learn_bodies(self._entry)
+        shown = self._secrets.from_body(body)
+        for violation in sorted(violations, key=lambda found: found.rule.level != MUST)[:_MOST_FINDINGS]:
+            received = self._as_shown(violation.received, body, shown)
+            safe = violation._replace(message=self._secrets.from_text(violation.message), received=received)
+            self.findings.append(present(safe, None, shown))
         if len(violations) > _MOST_FINDINGS:
             self.notes.append(f"{len(violations) - _MOST_FINDINGS} more findings are not listed")
+
+    def _as_shown(self, value: Any, body: Any, shown: Any) -> Any:
+        """A value may be a secret only by the name that it has in the body."""
+        if value is ABSENT:
+            return value
+        for original, cleaned in _side_by_side(body, shown):
+            if type(original) is type(value) and original == value and cleaned != value:
+                return cleaned
+        return self._secrets.from_json(value)
 
     def _check_reply(self, answer: Answer, wants_stream: bool | None) -> Iterator[Violation]:
         protocol, headers, snapshot = self._protocol, self._headers, self._snapshot
@@ -132,12 +143,30 @@ class _Review:
             yield NO_ENDING(f"The stream stops after {len(answer.events)} events, with no ending and no error.")
 
     def _check_failure(self, reply: Reply, body: Any) -> Iterator[Violation]:
+        self._secrets.learn_bodies(self._entry)
         said = self._secrets.from_text(string(body, "error", "message") or string(body, 0, "error", "message"))
         self.notes.append(f"status {reply.status}" + (f": {said[:_QUOTED]}" if said else ""))
-        # A redirect has no envelope, and nor has the page with which a proxy reports that the API is down.
-        status = reply.status or 0
-        if 400 <= status < 500 or (status >= 500 and parsed(reply.body) is not None):
+        if _needs_envelope(reply):
             yield from error_defects(self._protocol, body, snapshot=self._snapshot)
+
+
+def _needs_envelope(reply: Reply) -> bool:
+    """A redirect has none, and nor has the page with which a proxy reports that the API is down."""
+    status = reply.status or 0
+    return 400 <= status < 500 or (status >= 500 and parsed(reply.body) is not None)
+
+
+def _side_by_side(original: Any, cleaned: Any) -> Iterator[tuple[Any, Any]]:
+    """Each value that lost a secret, with what it became."""
+    if original == cleaned:
+        return
+    yield original, cleaned
+    if type(original) is dict and type(cleaned) is dict:
+        for key in filter(cleaned.__contains__, original):
+            yield from _side_by_side(original[key], cleaned[key])
+    elif type(original) is list and type(cleaned) is list:
+        for pair in zip(original, cleaned, strict=False):
+            yield from _side_by_side(*pair)
 
 
 def _parsed_within_limits(data: bytes) -> Any:

@@ -1,28 +1,45 @@
 """Files of recorded traffic, told apart by what they hold and never by their names."""
 
+import gzip
 import re
 import sys
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from io import BufferedIOBase, BufferedReader
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, cast
 
 from nyro_conformance.exchange import Reply, Request
-from nyro_conformance.pointers import dig, integer, string
+from nyro_conformance.pointers import dig, integer
+from nyro_conformance.traffic import curl, streams
 from nyro_conformance.traffic.entries import Damage, Entry, Found
 from nyro_conformance.traffic.recognition import is_error_body, is_request_body
-from nyro_conformance.traffic.recorders import from_har_entry, from_interaction, from_record, is_record
-from nyro_conformance.transcript import parsed, read_events
+from nyro_conformance.traffic.recorders import all_headers, from_har_entry, from_interaction, from_record, is_record
+from nyro_conformance.transcript import parsed
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonio import MAX_BYTES, dumps, loads
+from nyro_ir.protocol import GEMINI
 
 _BOM = b"\xef\xbb\xbf"
-_SSE_FIELDS = (b"data:", b"event:", b"id:", b"retry:", b":")
+_GZIP = b"\x1f\x8b"
 _LINES_TO_TELL = 4
 _TOO_LARGE = f"larger than the limit of {MAX_BYTES >> 20} MiB"
-_BETWEEN_DOCUMENTS = re.compile(rb"(?<=\n\})\s+(?=\{)")
-_FORMS = "a JSON body, an SSE transcript, JSON Lines, HAR or a VCR cassette"
+_BETWEEN_DOCUMENTS = re.compile(rb"(?<=\n[}\]])\s*(?=[{\[])")
+_GEMINI_ARRAY = re.compile(rb'\s*\[\s*\{\s*"candidates"')
+_FORMS = "a JSON body, an SSE transcript, `curl -i` output, JSON Lines, HAR or a VCR cassette"
+_OTHER_FORMS = {
+    rb"PK\x03\x04": "a zip archive; unpack it first",
+    rb"(?s:.{257})ustar": "a tar archive; unpack it first",
+    rb"\x28\xb5\x2f\xfd|BZh\d|\xfd7zXZ": "compressed, but not with gzip; unpack it first",
+    rb"\xff\xfe|\xfe\xff": "UTF-16, not UTF-8; save it as UTF-8",
+    rb"(?s:.{0,2000}?)^> (?:POST|GET) ": "`curl -v` output; use `curl -s -i`",
+    rb"\s*% Total ": "curl's progress meter is mixed into it; use `curl -s -i`",
+    rb"POST \S+ HTTP/": "a raw HTTP request; give its body alone",
+    rb"\s*```": "it is inside a Markdown code fence; take that away",
+}
+"""How files start that are not read, and what to say of each."""
 
 _Recorder = Callable[[Any], Entry]
 
@@ -30,15 +47,18 @@ _Recorder = Callable[[Any], Entry]
 def read_traffic(path: Path) -> Iterator[Found]:
     """Never raises: a file that cannot be read is one damaged entry. `-` is standard input."""
     try:
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            yield from _read(str(path), file)
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as opened:
+            file = cast(BufferedReader, opened)
+            yield from _read(str(path), gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP) else file)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        yield Found(str(path), Damage(f"the gzip file is damaged or cut short: {error}"))
     except OSError as error:
         yield Found(str(path), Damage(error.strerror))
     except (Damage, DecodeError) as error:
         yield Found(str(path), Damage(str(error)))
 
 
-def _read(name: str, file: BinaryIO) -> Iterator[Found]:
+def _read(name: str, file: BufferedIOBase) -> Iterator[Found]:
     lines = _lines(file)
     start, head = bytearray(), list[bytes]()
     for line in lines:
@@ -48,24 +68,35 @@ def _read(name: str, file: BinaryIO) -> Iterator[Found]:
             break
     if not head:
         raise Damage("the file is empty")
-    is_sse = head[0].startswith(_SSE_FIELDS)
-    # The first line may be the damaged one.
-    has_records = not is_sse and head[0] != b"[" and any(is_record(parsed(line)) for line in head)
-    if has_records or (len(head) > 1 and type(parsed(head[0])) is dict):
+    values = list(map(parsed, head))
+    has_events = streams.are_events(values) and not any(map(is_record, values))
+    if not has_events and _is_json_lines(head, values):
         yield from _read_lines(name, chain(bytes(start).split(b"\n")[: -1 if start.endswith(b"\n") else None], lines))
         return
     data = bytes(start) + file.read(max(0, MAX_BYTES + 1 - len(start)))
     if len(data) > MAX_BYTES:
-        raise Damage(f"{_TOO_LARGE}; only JSON Lines may be")
-    if is_sse:
-        yield Found(name, _transcript(data))
+        raise Damage(f"{_TOO_LARGE}; only JSON Lines of records or bodies may be")
+    if has_events and len(head) > 1:
+        yield from _each(name, streams.from_events(_event_lines(data)), _stream, is_log=False)
+    elif head[0].startswith(streams.SSE_FIELDS):
+        yield from _each(name, streams.from_transcript(data), _stream, is_log=False)
+    elif head[0].startswith(b"HTTP/"):
+        records = [{"response": response} for response in curl.read_responses(data.lstrip())]
+        yield from _each(name, records, from_record, is_log=False)
     elif head[0].startswith((b"{", b"[")):
         yield from _read_json(name, data)
     else:
         yield from _read_yaml(name, data)
 
 
-def _lines(file: BinaryIO) -> Iterator[bytes]:
+def _is_json_lines(head: list[bytes], values: list[Any]) -> bool:
+    if head[0] == b"[" or head[0].startswith((*streams.SSE_FIELDS, b"HTTP/")):
+        return False
+    # The first line may be the damaged one.
+    return any(map(is_record, values)) or (len(head) > 1 and type(values[0]) in (dict, list))
+
+
+def _lines(file: BufferedIOBase) -> Iterator[bytes]:
     """Of a line that is over the limit, only enough is kept to show that it is."""
     while line := file.readline(MAX_BYTES + 2):
         if len(line) > MAX_BYTES + 1 and not line.endswith(b"\n"):
@@ -77,13 +108,39 @@ def _lines(file: BinaryIO) -> Iterator[bytes]:
 
 
 def _read_lines(name: str, lines: Iterable[bytes]) -> Iterator[Found]:
+    has_events = False
     for row, line in enumerate(lines, 1):
         if not line.strip():
             continue
         try:
-            yield _found(f"{name}:{row}", loads(line), _record_or_body)
+            value = _line_value(line)
         except DecodeError as error:
             yield Found(f"{name}:{row}", Damage(str(error)))
+            continue
+        if value != streams.DONE and not streams.is_event(value):
+            yield _found(f"{name}:{row}", value, _record_or_body)
+        elif not has_events:
+            has_events = True
+            reason = "a stream's events stand among other lines, from here on; give them a file of their own"
+            yield Found(f"{name}:{row}", Damage(reason))
+
+
+def _line_value(line: bytes) -> Any:
+    return streams.DONE if line.strip() == b"[DONE]" else loads(line)
+
+
+def _event_lines(data: bytes) -> list[Any]:
+    events = []
+    for row, line in enumerate(data.splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            events.append(_line_value(line))
+        except DecodeError as error:
+            raise Damage(f"it has a stream's event on each line, but line {row} is {error}") from None
+        if is_record(events[-1]) or is_request_body(events[-1]):
+            raise Damage(f"it has a stream's event on each line, but line {row} is no event; move that to another file")
+    return events
 
 
 def _read_json(name: str, data: bytes) -> Iterator[Found]:
@@ -91,22 +148,34 @@ def _read_json(name: str, data: bytes) -> Iterator[Found]:
         document = loads(data)
     except DecodeError:
         # jq prints JSON Lines as one indented document after another.
-        records = list(map(parsed, _BETWEEN_DOCUMENTS.split(data)))
-        if not any(map(is_record, records)):
+        documents = list(map(parsed, _BETWEEN_DOCUMENTS.split(data)))
+        if any(map(is_record, documents)) or None not in documents:
+            yield from _read_list(name, documents)
+        elif _GEMINI_ARRAY.match(data) and not data.rstrip().endswith(b"]"):
+            yield Found(name, Entry(reply=Reply(200, {}, data), protocol=GEMINI))
+        else:
             raise
-        yield from _each(name, records, _record_or_body)
         return
     if log := _log(document):
         yield from _each(name, *log)
-    elif type(document) is list and any(map(is_record, document)):
-        yield from _each(name, document, _record_or_body)
+    elif type(document) is list and any(is_record(item) or streams.is_event(item) for item in document):
+        yield from _read_list(name, document)
     else:
         yield _found(name, document, _record_or_body)
+
+
+def _read_list(name: str, values: list[Any]) -> Iterator[Found]:
+    if streams.are_events(values) and not any(map(is_record, values)):
+        return _each(name, streams.from_events(values), _stream, is_log=False)
+    return _each(name, values, _record_or_body)
 
 
 def _read_yaml(name: str, data: bytes) -> Iterator[Found]:
     from nyro_conformance.traffic import cassette_yaml
 
+    for pattern, reason in _OTHER_FORMS.items():
+        if re.match(pattern, data, re.MULTILINE):
+            raise Damage(reason)
     try:
         text = data.decode("utf-8-sig")
     except UnicodeError:
@@ -127,17 +196,19 @@ def _log(document: Any) -> tuple[list[Any], _Recorder] | None:
     return None
 
 
-def _each(name: str, values: list[Any], recorder: _Recorder) -> Iterator[Found]:
-    return (_found(f"{name}#{number}", value, recorder) for number, value in enumerate(values))
+def _each(name: str, values: list[Any], recorder: _Recorder, *, is_log: bool = True) -> Iterator[Found]:
+    """A log's entries are numbered even if it has only one."""
+    for number, value in enumerate(values):
+        yield _found(f"{name}#{number}" if is_log or len(values) > 1 else name, value, recorder)
 
 
 def _found(place: str, value: Any, recorder: _Recorder) -> Found:
     given = dig(value, "id") if is_record(value) else None
     own_id = str(given) if type(given) in (str, int) else ""
     try:
-        return Found(place, recorder(value), own_id)
+        return Found(place, recorder(value), own_id, all_headers(value))
     except Damage as damage:
-        return Found(place, damage, own_id)
+        return Found(place, damage, own_id, all_headers(value))
 
 
 def _record_or_body(value: Any) -> Entry:
@@ -147,21 +218,17 @@ def _record_or_body(value: Any) -> Entry:
         raise Damage("not a JSON object")
     if is_request_body(value):
         return Entry(request=Request("", {}, dumps(value)))
-    if string(value, "object") == "chat.completion.chunk" or string(value, "type").startswith(
-        ("response.", "message_", "content_block_")
-    ):
-        raise Damage("one event of a stream; a stream is read whole, as an SSE transcript")
+    if streams.is_event(value):
+        raise Damage("one event of a stream, which can only be read whole")
     if not is_error_body(value):
         return Entry(reply=Reply(200, {}, dumps(value)))
     # Gemini repeats the status in the body.
     if 400 <= (code := integer(value, "error", "code") or 0) < 600:
         return Entry(reply=Reply(code, {}, dumps(value)))
-    return Entry(reply=Reply(400, {}, dumps(value)), gaps=["no status was recorded, so one is assumed"])
+    return Entry(
+        reply=Reply(400, {}, dumps(value)), gaps=["no status was recorded, so one is assumed"], is_status_assumed=True
+    )
 
 
-def _transcript(data: bytes) -> Entry:
-    """Editors and shells change the line ends of a text file and trim its last blank line, so neither is judged."""
-    stream = b"\n".join(data.strip().splitlines())
-    last = read_events(stream[stream.rfind(b"\n\n") + 1 :])[-1:]
-    is_cut = any(event.payload is None and not event.is_done for event in last)
-    return Entry(reply=Reply(200, {}, stream if is_cut else stream + b"\n\n"))
+def _stream(stream: bytes) -> Entry:
+    return Entry(reply=Reply(200, {}, stream))

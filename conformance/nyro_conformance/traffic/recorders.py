@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import parse_qsl
 
 from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.pointers import dig, integer, objects, string
@@ -38,6 +39,13 @@ def from_interaction(interaction: Any) -> Entry:
 
 def from_har_entry(entry: Any) -> Entry:
     return _logged(entry, _har_request_body, _har_response_body)
+
+
+def all_headers(exchange: Any) -> tuple[tuple[str, str], ...]:
+    """With the URL's parameters, and whatever else is wrong with the exchange."""
+    request, response = dig(exchange, "request"), dig(exchange, "response")
+    parameters = parse_qsl(_path(request).partition("?")[2])
+    return (*_headers(request).items(), *_headers(response).items(), *parameters)
 
 
 def _logged(exchange: Any, request_body: _BodyReader, response_body: _BodyReader) -> Entry:
@@ -85,7 +93,7 @@ def _status(response: Any) -> int:
 
 
 def _headers(message: Any) -> Headers:
-    stored = message.get("headers")
+    stored = dig(message, "headers")
     pairs = (
         stored.items() if type(stored) is dict else [(each.get("name"), each.get("value")) for each in objects(stored)]
     )

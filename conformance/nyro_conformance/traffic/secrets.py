@@ -1,20 +1,24 @@
-"""Keys, cookies and account ids in recorded traffic, and their removal."""
+"""The keys, cookies and account ids of some recorded traffic, and their removal."""
 
+import base64
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import quote
 
-from nyro_conformance.pointers import dig, nodes, objects, string
+from nyro_conformance.pointers import dig, objects, string
 from nyro_conformance.traffic.entries import Entry
-from nyro_conformance.transcript import parsed
-from nyro_ir.jsonio import JsonObject
+from nyro_conformance.traffic.secret_forms import Span, is_secret, is_secret_name, is_variable, secret_spans
+from nyro_conformance.traffic.streams import joined_deltas
+from nyro_conformance.transcript import parsed, read_events
+from nyro_ir.jsonio import JsonObject, dumps_text
 
 REMOVED = "REMOVED"
-_SECRET_MEMBER = re.compile(
-    r"(?:x[_-])?(?:\w+[_-])?api[_-]?key|authorization(?:_token)?|(?:access|refresh|auth)_?token|client_?secret|password|cookie",
-    re.IGNORECASE,
-)
+_SHORTEST = 8
+_LONGEST = 4096
+_DEEPEST_TEXT = 32
+"""JSON within text that is deeper in a body is searched as text, which bounds the recursion."""
 _ACCOUNT_MEMBERS = (
     "user",
     "user_id",
@@ -23,85 +27,206 @@ _ACCOUNT_MEMBERS = (
     "organization_id",
     "project_id",
     "account_id",
+    "vertex_project",
 )
-_ACCOUNT_HOLDERS = ((), ("metadata",), ("labels",), ("response",), ("response", "metadata"))
+_ACCOUNT_HOLDERS = ((), ("metadata",), ("client_metadata",), ("labels",), ("response",), ("response", "metadata"))
 """Anywhere else, a member with such a name is the conversation's own data."""
+_HEADER_HOLDERS = ("headers", "extra_headers", "default_headers")
+_PLAIN_HEADERS = ("accept", "content-type", "user-agent", "anthropic-beta", "anthropic-version")
+_SCHEMA_HOLDERS = ("properties", "patternProperties", "$defs", "definitions")
+_SCHEMA_VALUES = ("default", "const", "example", "examples")
 _SECRET_HEADER = re.compile(
     r"auth|key|token(?!s)|secret|password|credential|cookie|signature|organi[sz]ation|project|account|workspace|user-id"
+    r"|installation"
 )
-_HEADER_PIECES = re.compile(r"[^\s;,=]+")
+# AWS lists the names of other headers in its signature.
+_HEADER_PIECES = re.compile(r"SignedHeaders=[^\s,]+|([^\s;,=]+)")
 _COOKIE_VALUES = re.compile(
     r"(?:^|[;,])\s*(?!(?:domain|path|expires|samesite|max-age)=)[^=;,]+=([^;,]+)", re.IGNORECASE
 )
-_KEYS = re.compile(
-    r"""
-    (?:(?<![\w+/-])|(?<=\\[nrt]))(?:sk-[\w*-]{16,}|AIza[\w-]{30,}|ya29\.[\w.-]{20,}|(?:gsk|hf|ghp|gho|github_pat)_\w{20,}
-        |(?:xai|pplx|csk|xox[abp])-[\w-]{20,}|A[KS]IA[A-Z0-9]{16}\b|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+
-        |(?:org-|proj_|wrkspc_)(?=[a-z]*[A-Z0-9])[A-Za-z0-9]{16,})
-    |(?<=Bearer[ ])(?=[a-z]*[A-Z0-9._-])[\w.~+/=-]{16,}
-    |(?<=projects/)[\w-]+(?=/locations/)
-    |(?<=project_number:)\d+
-    """,
-    re.VERBOSE | re.ASCII,
-)
-_IN_URL = re.compile(
-    r"([?&][\w-]{0,40}(?:key|token|signature|credential|sig)=)[^&\s\"'\\]{8,}|(://[^/\s:@\"]{1,200}:)[^/\s@\"]{1,200}(?=@)",
-    re.IGNORECASE,
-)
+_WORD = re.compile(r"[A-Za-z_]+")
+_TEXT_TYPE = re.compile(r"text/|application/(?:json|xml|(?:x-)?yaml)")
+_TEXT_URL = re.compile(rf"data:(?:{_TEXT_TYPE.pattern})[^,]{{0,80}};base64,")
 
 
 class Secrets:
-    """What the headers and the URL of one entry give away, and whatever else has the form of a key."""
+    """Removes whatever has the form or the name of a secret. It remembers each, and removes it wherever it recurs."""
 
-    def __init__(self, entry: Entry) -> None:
-        self._values = sorted(filter(_is_distinctive, set(_credentials(entry))), key=lambda value: (-len(value), value))
+    def __init__(self) -> None:
+        # By their first characters, so that a log with a new cookie in each record takes no longer than one without.
+        self._known: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
 
-    def from_text(self, text: str) -> str:
-        for value in self._values:
-            text = text.replace(value, REMOVED)
-        return _IN_URL.sub(lambda match: (match[1] or match[2]) + REMOVED, _KEYS.sub(REMOVED, text))
+    def learn_headers(self, headers: Iterable[tuple[str, str]]) -> None:
+        for name, value in headers:
+            for secret in _header_secrets(name.lower(), value):
+                self._remember(secret)
 
-    def from_strings(self, value: Any) -> Any:
-        if type(value) is dict:
-            return {self.from_text(key): self.from_strings(member) for key, member in value.items()}
-        if type(value) is list:
-            return list(map(self.from_strings, value))
-        return self.from_text(value) if type(value) is str else value
+    def learn_settings(self, entry: Entry) -> None:
+        """The request's own members, which is much quicker than its conversation."""
+        body = parsed(entry.request.body) if entry.request else None
+        if type(body) is not dict:
+            return
+        for holder, key in _account_members(body):
+            self._remember(holder[key])
+        for key, value in body.items():
+            if is_secret_name(key):
+                self.from_json({key: value})
+
+    def learn_bodies(self, entry: Entry) -> None:
+        for data in [message.body for message in (entry.request, entry.reply) if message]:
+            if (body := parsed(data)) is not None:
+                self.from_body(body)
+            else:
+                events = read_events(data)
+                self.from_json([*(event.payload for event in events), *joined_deltas(events)])
 
     def from_body(self, body: Any) -> Any:
-        """Also empties the members that are meant for a key or an account."""
-        cleaned = self.from_strings(body)
-        for holder, key in list(_secret_members(cleaned)):
+        """Also empties the members that a protocol has for an account or for headers."""
+        cleaned = self.from_json(body)
+        for holder, key in list(_account_members(cleaned)):
+            self._remember(holder[key])
             holder[key] = REMOVED
         return cleaned
+
+    def from_json(self, value: Any, depth: int = 0) -> Any:
+        if type(value) is dict:
+            return self._from_object(value, depth + 1)
+        if type(value) is list:
+            return [self.from_json(item, depth + 1) for item in value]
+        return self.from_text(value, depth) if type(value) is str else value
+
+    def from_text(self, text: str, depth: int = 0) -> str:
+        """A call's arguments and many results are JSON within text, which has to stay JSON."""
+        if len(text) < _SHORTEST:
+            return text
+        if depth < _DEEPEST_TEXT and text.lstrip().startswith(("{", "[")) and (value := parsed(text)) is not None:
+            cleaned = self.from_json(value, depth)
+            return text if cleaned == value else dumps_text(cleaned)
+        if depth < _DEEPEST_TEXT and (url := _TEXT_URL.match(text)):
+            return url[0] + self._from_base64(text[url.end() :], depth)
+        spans = list(secret_spans(text))
+        for start, end in spans:
+            self._remember(text[start:end])
+        return _without(text, [*spans, *self._known_spans(text)])
+
+    def _from_object(self, value: JsonObject, depth: int) -> JsonObject:
+        cleaned = {}
+        for key, member in value.items():
+            if key in _SCHEMA_HOLDERS and type(member) is dict:
+                member = {name: self._from_property(name, schema, depth) for name, schema in member.items()}
+            elif key == "data" and type(member) is str and _is_text_file(value):
+                member = self._from_base64(member, depth)
+            elif _holds_secret(key, member):
+                member = self._emptied(member, depth)
+            else:
+                member = self.from_json(member, depth)
+            cleaned[self.from_text(key, depth)] = member
+        return cleaned if cleaned == value else without_logprobs(cleaned)
+
+    def _from_property(self, name: str, schema: Any, depth: int) -> Any:
+        """A schema only describes a password, unless it gives one as an example."""
+        if type(schema) is not dict:
+            return self._emptied(schema, depth) if _holds_secret(name, schema) else self.from_json(schema, depth + 1)
+        if is_secret_name(name):
+            schema = schema | {key: self._emptied(schema[key], depth) for key in _SCHEMA_VALUES if key in schema}
+        return self._from_object(schema, depth + 2)
+
+    def _from_base64(self, data: str, depth: int) -> str:
+        try:
+            text = base64.b64decode(data, altchars=b"-_").decode()
+        except ValueError:
+            return data
+        cleaned = self.from_text(text, depth + 1)
+        return data if cleaned == text else base64.b64encode(cleaned.encode("utf-8", "backslashreplace")).decode()
+
+    def _emptied(self, value: Any, depth: int, name: str = "secret") -> Any:
+        """Within a set of credentials, a member such as `type` holds a word that may well be used elsewhere."""
+        if type(value) is dict:
+            return {key: self._emptied(member, depth + 1, key) for key, member in value.items()}
+        if type(value) is list:
+            return [self._emptied(item, depth + 1, name) for item in value]
+        if type(value) not in (str, int) or value == "":
+            return value
+        self.from_text(str(value), depth)
+        if is_secret(name, str(value)):
+            self._remember(str(value))
+        return REMOVED
+
+    def _remember(self, secret: str) -> None:
+        if _is_distinctive(secret):
+            for spelling in (secret, quote(secret, safe="", errors="replace"), dumps_text(secret)[1:-1]):
+                self._known[spelling[:_SHORTEST]][len(spelling)].add(spelling)
+
+    def _known_spans(self, text: str) -> Iterator[Span]:
+        known = self._known
+        if not known:
+            return
+        for start in range(len(text) - _SHORTEST + 1):
+            if text[start : start + _SHORTEST] in known:
+                for length, secrets in known[text[start : start + _SHORTEST]].items():
+                    if text[start : start + length] in secrets:
+                        yield start, start + length
+
+
+def _without(text: str, spans: list[Span]) -> str:
+    pieces, position = [], 0
+    for start, end in sorted(spans):
+        if start >= position:
+            pieces += [text[position:start], REMOVED]
+        position = max(position, end)
+    return "".join([*pieces, text[position:]])
+
+
+def without_logprobs(value: JsonObject) -> JsonObject:
+    """They spell the text beside them once more, a token at a time."""
+    value.pop("logprobsResult", None)
+    if type(value.get("logprobs")) is list:
+        value["logprobs"] = []
+    elif type(value.get("logprobs")) is dict:
+        value["logprobs"] = None
+    return value
 
 
 def _is_distinctive(value: str) -> bool:
     """Removing a placeholder wherever it occurs would garble ordinary words."""
-    return len(value) >= (16 if value.isalpha() else 8)
+    if len(value) > _LONGEST or is_variable(value):
+        return False
+    return len(value) >= (2 * _SHORTEST if _WORD.fullmatch(value) else _SHORTEST)
 
 
-def _secret_members(body: Any) -> Iterator[tuple[JsonObject, str]]:
+def _holds_secret(name: str, value: Any) -> bool:
+    return is_secret(name, value) if type(value) is str else is_secret_name(name)
+
+
+def _is_text_file(part: JsonObject) -> bool:
+    """As Gemini sends one."""
+    return bool(_TEXT_TYPE.match(string(part, "mimeType") or string(part, "mime_type")))
+
+
+def _account_members(body: Any) -> Iterator[tuple[JsonObject, str]]:
     for path in _ACCOUNT_HOLDERS:
         yield from ((dig(body, *path), key) for key in _ACCOUNT_MEMBERS if string(body, *path, key))
-    for tool in objects(body, "tools") + objects(body, "response", "tools"):
-        # What the vendor is to send to an MCP server.
-        if type(headers := tool.get("headers")) is dict:
-            yield from ((headers, name) for name in headers if string(headers, name))
-    for _, node in nodes(body):
-        if type(node) is dict:
-            yield from (
-                (node, key) for key in node if string(node, key) and len(key) < 64 and _SECRET_MEMBER.fullmatch(key)
-            )
+    # What a gateway is to send to the vendor, or the vendor to an MCP server.
+    for holder in (body, dig(body, "extra_body"), *objects(body, "tools"), *objects(body, "response", "tools")):
+        for key in _HEADER_HOLDERS:
+            if type(headers := dig(holder, key)) is dict:
+                names = [name for name in headers if string(headers, name) and name.lower() not in _PLAIN_HEADERS]
+                yield from ((headers, name) for name in names)
 
 
-def _credentials(entry: Entry) -> Iterator[str]:
-    named = [pair for message in (entry.request, entry.reply) if message for pair in message.headers.items()]
-    named += parse_qsl(entry.request.path.partition("?")[2]) if entry.request else []
-    for name, value in named:
-        if "cookie" in name:
-            yield from (piece.strip() for piece in _COOKIE_VALUES.findall(value))
-        elif _SECRET_HEADER.search(name.lower()) and not name.startswith((":", "www-", "access-control-")):
-            yield from _HEADER_PIECES.findall(value)
-    if entry.request:
-        yield from (holder[key] for holder, key in _secret_members(parsed(entry.request.body)))
+def _header_secrets(name: str, value: str) -> Iterator[str]:
+    if "cookie" in name:
+        yield from (piece.strip() for piece in _COOKIE_VALUES.findall(value))
+    elif _SECRET_HEADER.search(name) and not name.startswith((":", "www-", "access-control-")):
+        yield from _HEADER_PIECES.findall(value)
+        if value.startswith("Basic "):
+            yield _basic_password(value.removeprefix("Basic "))
+    elif value.startswith("{"):
+        yield from (value[start:end] for start, end in secret_spans(value))
+
+
+def _basic_password(encoded: str) -> str:
+    try:
+        return base64.b64decode(encoded).decode().partition(":")[2]
+    except ValueError:
+        return ""

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -109,3 +112,24 @@ def test_the_report_never_replaces_the_traffic(command, tmp_path):
 def test_a_flood_of_findings_is_cut_short(lint):
     ran = lint(lines(record(CHAT, *((f"/request/body/key{'s' * n}", 1) for n in range(30)))))
     assert (len(rules(ran)), ran.results[0]["notes"]) == (25, ["5 more findings are not listed"])
+
+
+@pytest.mark.parametrize("status", [302, 502])
+def test_an_entry_with_nothing_to_check_does_not_pass(lint, status):
+    ran = lint(lines({"protocol": CHAT, "response": {"status": status, "body": "<h1>Elsewhere</h1>"}}))
+    assert (ran.status, outcomes(ran), "nothing to check" in ran.text) == (2, ["error"], True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "pattern", "count"),
+    [(["lint", "--json", "out.json"], "out.json", 1), (["import", "--to", "out", "--no-rehearsal"], "out/*/*", 101)],
+    ids=["lint", "import"],
+)
+def test_files_are_written_though_nobody_reads_the_output(tmp_path, arguments, pattern, count):
+    (tmp_path / "log").write_text(lines(*(record(CHAT, ("/id", number)) for number in range(101))))
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "nyro_conformance", *arguments, "log"]
+    subprocess.run(command, cwd=tmp_path, stdout=writer, timeout=60, check=False)
+    os.close(writer)
+    assert len(list(tmp_path.glob(pattern))) == count

@@ -8,6 +8,7 @@ import pytest
 from nyro_conformance.traffic.entries import Found
 from nyro_conformance.traffic.linting import lint
 from nyro_conformance.traffic.recorders import from_record
+from nyro_conformance.traffic.secrets import Secrets
 from nyro_conformance.transcript import parsed, read_events
 from tests.conformance.traffic.damage import DAMAGE, Parts
 from tests.conformance.traffic.recorded import lines, outcomes
@@ -31,7 +32,7 @@ PREDICTED = {
 
 
 def linted(record, **options):
-    return lint(Found(record["id"], from_record(record)), **options)
+    return lint(Found(record["id"], from_record(record)), Secrets(), **options)
 
 
 @pytest.fixture(scope="module")
