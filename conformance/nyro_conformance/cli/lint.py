@@ -41,8 +41,7 @@ def lint(
     from nyro_ir.jsonio import pretty
 
     snapshot = None if snapshot is None else known_snapshot(snapshot)
-    if json is not None and json.resolve() in {path.resolve() for path in paths}:
-        raise SetupError(f"{json}: the report would overwrite the traffic")
+    files.check_outputs([json], paths)
     report = LintReport(FORMAT, " ".join(map(str, paths)), [], 0)
     secrets = Secrets()
     for found in survey(paths, secrets, conversations=False):

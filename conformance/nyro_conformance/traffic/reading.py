@@ -38,6 +38,7 @@ _OTHER_FORMS = {
     rb"\s*% Total ": "curl's progress meter is mixed into it; use `curl -s -i`",
     rb"POST \S+ HTTP/": "a raw HTTP request; give its body alone",
     rb"\s*```": "it is inside a Markdown code fence; take that away",
+    rb"\s*(?://|#|/\*).*\s+[{\[]": "it starts with a comment, which JSON does not allow; take that away",
 }
 """How files start that are not read, and what to say of each."""
 
@@ -153,6 +154,8 @@ def _read_json(name: str, data: bytes) -> Iterator[Found]:
             yield from _read_list(name, documents)
         elif _GEMINI_ARRAY.match(data) and not data.rstrip().endswith(b"]"):
             yield Found(name, Entry(reply=Reply(200, {}, data), protocol=GEMINI))
+        elif b"}\r{" in data:
+            raise Damage("its lines end in CR alone; JSON Lines needs LF or CRLF") from None
         else:
             raise
         return

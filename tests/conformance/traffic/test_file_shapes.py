@@ -133,6 +133,8 @@ UNREAD = {
     "without --raw": f"{OK}{len(ANSWER):x}\r\n{ANSWER}\r\n0\r\n\r\n",
     "status 302 and no body": "HTTP/1.1 302 Found\r\nLocation: /\r\n\r\n",
     "code fence": f"```json\n{ANSWER}\n```\n",
+    "starts with a comment": f"// From staging.\n{ANSWER}",
+    "CR alone": lines(record(), record()).replace("\n", "\r"),
     "no blank line": transcript(CHAT).replace("\n\n", "\n"),
     "line 3 is not valid JSON": lines(*events(ANTHROPIC)[:2], '{"ty', *events(ANTHROPIC)[2:]),
 }

@@ -133,3 +133,9 @@ def test_files_are_written_though_nobody_reads_the_output(tmp_path, arguments, p
     subprocess.run(command, cwd=tmp_path, stdout=writer, timeout=60, check=False)
     os.close(writer)
     assert len(list(tmp_path.glob(pattern))) == count
+
+
+def test_a_report_that_cannot_be_saved_is_refused_before_the_work(command, tmp_path):
+    (tmp_path / "log").write_text(lines(record()))
+    ran = command("lint", "log", "--json", "log/report.json")
+    assert (ran.status, "cannot be written" in ran.text, "exchange" in ran.text) == (2, True, False)
