@@ -23,7 +23,7 @@ DIALECT_LOST = rule("response.reasoning.dialect-lost", SHOULD, "A host's own rea
 REASONING_CHANGED = rule("response.reasoning.changed", MUST, "Reasoning that is shown is the model's own.")
 REASONING_LEAKED = rule("response.reasoning.leaked", MUST, "Reasoning is never shown as the answer.")
 REORDERED = rule("response.content.reordered", MUST, "Texts and calls keep their order.")
-SORTED = rule("response.content.sorted", SHOULD, "Text that follows a call is not gathered in front of it.")
+SORTED = rule("response.content.sorted", MUST, "Text that follows a call is not gathered in front of it.")
 REFUSAL_CHANGED = rule(
     "response.refusal.changed", MUST, "An answer is not shown as a refusal, nor the other way round."
 )
@@ -43,11 +43,9 @@ def compare_content(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterato
     if any(piece.strip() in heard and piece.strip() not in "".join(said) for piece in thought):
         yield REASONING_LEAKED("The model's reasoning is in the answer's text.", sent="".join(thought), received=heard)
     else:
-        # Another protocol's own blocks, such as executed code, can only be shown as text. Filtered text may be
-        # held back.
+        # Another protocol's own blocks, such as executed code, can only be shown as text.
         retold = not leg.is_native and any(map(_is_special, sent.content))
-        withheld = not (leg.is_native or heard) and sent.stop_reason == StopReason.CONTENT_FILTER
-        if not withheld and not (retold and all(heard.count(piece) == said.count(piece) for piece in said)):
+        if not (retold and all(heard.count(piece) == said.count(piece) for piece in said)):
             yield from _compare_text(said, heard)
         if not retold or thought:
             yield from _compare_reasoning(thought, "".join(_thoughts(received.content)), leg)

@@ -20,7 +20,7 @@ TEXT_CHANGED = rule("request.text.changed", MUST, "A text arrives character for 
 TEXT_INVENTED = rule("request.text.invented", MUST, "The model reads nothing that the client did not send.")
 ROLE_CHANGED = rule("request.role.changed", MUST, "What one party said is not put in another's mouth.")
 ORDER_CHANGED = rule("request.order.changed", MUST, "Turns, texts, media and calls keep their order.")
-TURN_SORTED = rule("request.order.turn-sorted", SHOULD, "Within a model's turn, texts and calls keep their order.")
+TURN_SORTED = rule("request.order.turn-sorted", MUST, "Within a model's turn, texts and calls keep their order.")
 
 
 def collect_texts(received: list[Item]) -> ReceivedTexts:

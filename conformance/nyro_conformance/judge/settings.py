@@ -83,9 +83,7 @@ def compare_settings(sent: AiRequest, received: AiRequest, leg: Leg) -> Iterator
             is_roomy = name == "max_tokens" and (other or 0) >= _LEAST_DEFAULT_LIMIT
             if other is not None and other not in defaults and not is_roomy:
                 yield INVENTED(f"{name} was set, though the client left it alone.", received=other)
-        elif (
-            other == fitted or _same_stops(value, fitted, other) or (may_lapse and (other is None or other in defaults))
-        ):
+        elif _same_value(fitted, other) or (may_lapse and (other is None or other in defaults)):
             continue
         elif other == value:
             yield OUT_OF_RANGE(f"{name} was sent on with a value that {leg.target} refuses.", received=other)
@@ -95,11 +93,11 @@ def compare_settings(sent: AiRequest, received: AiRequest, leg: Leg) -> Iterator
             yield LOST(f"{name} never reached the upstream.", sent=value)
 
 
-def _same_stops(sent: Any, fitted: Any, received: Any) -> bool:
-    """Their order is free. Of too many, as few as the strictest API takes may be kept."""
-    if type(received) is not list or type(fitted) is not list:
-        return False
-    return set(received) == set(fitted) or (fitted != sent and received == fitted[: min(_MAX_STOPS.values())])
+def _same_value(fitted: Any, received: Any) -> bool:
+    """The model stops at whichever stop sequence it writes first, so their order in the list means nothing."""
+    if type(fitted) is list and type(received) is list:
+        return set(fitted) == set(received)
+    return bool(fitted == received)
 
 
 def _value(request: AiRequest, name: str) -> Any:

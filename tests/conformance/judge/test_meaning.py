@@ -47,7 +47,15 @@ def must_rules(check, exchange):
         ("text/speaker-names", "cc", {"messages/3/name": "ada"}, "request.field.lost"),
         ("text/speaker-names", "cr", {"input/0/content": lambda text: f"ada: {text}"}, None),
         ("text/speaker-names", "cr", {"input/0/content": lambda text: f"eve: {text}"}, "request.text.invented"),
-        ("settings/six-stops", "ag", {"generationConfig/stopSequences": lambda stops: stops[:4]}, None),
+        ("settings/six-stops", "ag", {"generationConfig/stopSequences": lambda stops: stops[::-1]}, None),
+        ("settings/six-stops", "ag", {"generationConfig/stopSequences/4": GONE}, "request.setting.changed"),
+        (
+            "history/text-between-calls",
+            "ga",
+            {"messages/1/content": lambda blocks: sorted(blocks, key=lambda block: block["type"])},
+            "request.order.turn-sorted",
+        ),
+        ("history/text-between-calls", "gc", {}, None),
         ("settings/six-stops", "ag", {"generationConfig/stopSequences": ["ONE"]}, "request.setting.changed"),
         ("settings/zeros", "cc", {"presence_penalty": GONE}, None),
         ("settings/zeros", "cc", {"seed": GONE}, "request.setting.lost"),
@@ -82,9 +90,10 @@ def test_a_rewritten_request(case, route, edits, rule):
 @pytest.mark.parametrize(
     ("case", "route", "edits", "rule"),
     [
-        ("tools/text-after-call", "ag", {"content": lambda blocks: blocks[::-1]}, None),
+        ("tools/text-after-call", "ag", {"content": lambda blocks: blocks[::-1]}, "response.content.sorted"),
+        ("tools/text-after-call", "cg", {}, None),
         ("tools/text-after-call", "aa", {"content": lambda blocks: blocks[::-1]}, "response.content.reordered"),
-        ("stops/gemini-recitation", "cg", {"choices/0/message/content": None}, None),
+        ("stops/gemini-recitation", "cg", {"choices/0/message/content": None}, "response.text.lost"),
         ("stops/max-tokens", "cg", {"choices/0/message/content": None}, "response.text.lost"),
         (
             "stops/anthropic-refusal",
