@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from benchmarks import commands, inputs, profile, scale, speed
+from benchmarks import commands, inputs, judging, profile, scale, speed
 
 
 def main() -> None:
@@ -25,6 +25,7 @@ def main() -> None:
         # First, since a child's peak memory starts at its parent's.
         commands.report(items)
         scale.report()
+        judging.report()
     elif arguments.profile:
         profile.report(items)
     else:

@@ -2,6 +2,8 @@
 
 import tracemalloc
 from collections import deque
+from collections.abc import Callable
+from functools import partial
 from time import process_time
 from typing import NamedTuple
 
@@ -25,7 +27,8 @@ def report(shapes: list[Shape] = SHAPES) -> None:
         pairs = []
         for source in shape.sources:
             small, large = shape.make(source, shape.size), shape.make(source, FACTOR * shape.size)
-            pairs += [(_cost(small, target), _cost(large, target)) for target in _targets(small, shape)]
+            for target in _targets(small, shape):
+                pairs.append((measure(partial(_convert, small, target)), measure(partial(_convert, large, target))))
         print_row(f"{shape.size:,} to {FACTOR * shape.size:,} {shape.name}", pairs)
 
 
@@ -50,14 +53,14 @@ def _targets(item: Input, shape: Shape) -> list[str]:
     return [item.protocol, protocols[protocols.index(item.protocol) - 1]]
 
 
-def _cost(item: Input, target: str) -> Cost:
+def measure(work: Callable[[], object]) -> Cost:
     times: list[float] = []
     while len(times) < _ROUNDS and sum(times) < _ENOUGH_SECONDS:
         start = process_time()
-        _convert(item, target)
+        work()
         times.append(process_time() - start)
     tracemalloc.start()
-    _convert(item, target)
+    work()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return Cost(min(times), peak)

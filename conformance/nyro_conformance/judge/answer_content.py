@@ -1,6 +1,7 @@
 """What the model said, held against what the client was told that it said."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -9,6 +10,7 @@ from nyro_conformance.judge.blocks import IDS, SEALS, BlockRules, citations, is_
 from nyro_conformance.judge.calls import CallRules
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.judge.texts import joins
 from nyro_conformance.pointers import nodes, same_json
 from nyro_ir import AiResponse, StopReason
@@ -40,12 +42,13 @@ def compare_content(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterato
     if leg.source == RESPONSES:
         # The blank line between two summaries is ours, and a gateway may join them otherwise.
         thought = [piece for whole in thought for piece in _BETWEEN_SUMMARIES.split(whole)]
-    if any(piece.strip() in heard and piece.strip() not in "".join(said) for piece in thought):
+    all_said, all_heard = SearchableText("".join(said)), SearchableText(heard)
+    if any(piece in all_heard and piece not in all_said for piece in map(str.strip, thought)):
         yield REASONING_LEAKED("The model's reasoning is in the answer's text.", sent="".join(thought), received=heard)
     else:
         # Another protocol's own blocks, such as executed code, can only be shown as text.
         retold = not leg.is_native and any(map(_is_special, sent.content))
-        if not (retold and all(heard.count(piece) == said.count(piece) for piece in said)):
+        if not (retold and all(all_heard.count(piece) == count for piece, count in Counter(said).items())):
             yield from _compare_text(said, heard)
         if not retold or thought:
             yield from _compare_reasoning(thought, "".join(_thoughts(received.content)), leg)

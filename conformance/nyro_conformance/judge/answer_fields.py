@@ -65,9 +65,9 @@ def _members(answer: Answer, with_events: bool) -> dict[str, list[Any]]:
     found: dict[str, list[Any]] = defaultdict(list)
     payloads = answer.payloads
     if answer.protocol == RESPONSES:
-        for payload in payloads if with_events else []:
-            if key := _ONLY_STREAMED.get(kind := string(payload, "type")):
-                found[kind] = ["".join([*found[kind], string(payload, key)])]
+        for kind, key in _ONLY_STREAMED.items() if with_events else ():
+            if pieces := [string(payload, key) for payload in payloads if string(payload, "type") == kind]:
+                found[kind] = ["".join(pieces)]
         payloads = [payload for payload in payloads if answer.events is None or dig(payload, "response")][-1:]
     for payload in payloads:
         for pointer, value in nodes(payload):

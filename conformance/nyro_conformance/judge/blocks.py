@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from nyro_conformance.judge.calls import pair_up
 from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.normalisations import holds
+from nyro_conformance.judge.pairing import Match, json_key, pair_up, unpaired
 from nyro_conformance.judge.schemas.walk import camel
 from nyro_ir.content import ContentBlock, Document, Media, Reasoning, Refusal, Text, ToolResult, ToolUse, block_type
 from nyro_ir.node import Node
@@ -40,15 +40,17 @@ class BlockRules:
         pairs = pair_up(
             ours,
             theirs,
-            lambda one, other: one[0] == other[0] and holds(other[1], one[1]),
-            lambda one, other: one[0] == other[0],
+            Match(lambda block: block[0], lambda one, other: holds(other[1], one[1])),
+            # In a long list, a block that has moved far is beyond the tries of the match above.
+            Match(lambda block: (block[0], json_key(block[1]))),
+            Match(lambda block: block[0]),
         )
         for index, (kind, value) in enumerate(ours):
             if index not in pairs:
                 yield self._lost(f"A block of the type {kind} did not arrive.", sent=value)
             elif not holds(other := theirs[pairs[index]][1], value):
                 yield self._lost(f"A block of the type {kind} was changed.", sent=value, received=other)
-        yield from self.invented(block for index, block in enumerate(received) if index not in pairs.values())
+        yield from self.invented(received[index] for index in unpaired(received, pairs))
         if list(pairs.values()) != sorted(pairs.values()):
             yield self._lost("Blocks did not arrive in their places.")
 

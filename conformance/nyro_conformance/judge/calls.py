@@ -1,30 +1,14 @@
 """Tool calls, which are compared alike in a request's history and in an answer."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any
 
 from nyro_conformance.judge.evidence import explain
 from nyro_conformance.judge.findings import MUST, Violation, rule
+from nyro_conformance.judge.pairing import Match, json_key, pair_up, unpaired
 from nyro_conformance.pointers import same_json
 from nyro_ir.content import ToolKind, ToolUse
-
-S = TypeVar("S")
-R = TypeVar("R")
-
-
-def pair_up(sent: list[S], received: list[R], *tests: Callable[[S, R], bool]) -> dict[int, int]:
-    """The index of each sent item's counterpart. Each test pairs, in order, what the stricter ones before it left."""
-    pairs: dict[int, int] = {}
-    free = dict(enumerate(received))
-    for test in tests:
-        for index, item in enumerate(sent):
-            if index not in pairs:
-                found = next((number for number, candidate in free.items() if test(item, candidate)), None)
-                if found is not None:
-                    pairs[index] = found
-                    del free[found]
-    return dict(sorted(pairs.items()))
 
 
 class CallRules:
@@ -42,10 +26,10 @@ class CallRules:
         return pair_up(
             sent,
             received,
-            lambda one, other: one.name == other.name and _same_input(one, other),
-            lambda one, other: one.id == other.id,
-            lambda one, other: one.name == other.name,
-            _same_input,
+            Match(lambda call: (call.name, _input_key(call)), _same_input),
+            Match(lambda call: call.id),
+            Match(lambda call: call.name),
+            Match(_input_key, _same_input),
         )
 
     def compare(
@@ -65,15 +49,16 @@ class CallRules:
                 yield self.arguments(
                     f"The arguments of {label} changed. {how}", sent=_input(call), received=_input(other)
                 )
-        for index in sorted(set(range(len(received))) - set(pairs.values())):
+        for index in unpaired(received, pairs):
             extra = received[index]
             yield self._invented(f"A call of {extra.name!r} was added.", received=_input(extra))
         # Ids that came in missing or repeated are not the gateway's doing.
         given = Counter(call.id for call in sent)
+        most_given = max(given.values(), default=1)
         for call_id, count in Counter(call.id for call in received).items():
             if not call_id and not given[""]:
                 yield self._ids("A call has no id.")
-            elif call_id and count > max(given.values(), default=1):
+            elif call_id and count > most_given:
                 yield self._ids(f"{count} calls share one id.")
 
     def compare_kinds(self, sent: list[ToolUse], received: list[ToolUse], pairs: dict[int, int]) -> Iterator[Violation]:
@@ -86,6 +71,16 @@ class CallRules:
 
 def _input(call: ToolUse) -> Any:
     return call.arguments if call.input is None else call.input
+
+
+def _input_key(call: ToolUse) -> Hashable:
+    """Equal for the same input, also where a free text has become the one argument of a function."""
+    value = call.input
+    if value is None:
+        return json_key({}) if call.arguments_text() == "{}" else call.arguments_text()
+    if type(value) is dict and len(value) == 1 and type(text := next(iter(value.values()))) is str:
+        return text
+    return value if type(value) is str else json_key(value)
 
 
 def _same_input(sent: ToolUse, received: ToolUse) -> bool:

@@ -57,9 +57,4 @@ def _blocks(request: AiRequest) -> Iterator[tuple[str, ContentBlock, str | None]
 
 def twin(item: Item, received: list[Item]) -> Item | None:
     """The received item in which a sent one begins."""
-    if item.arrived is None:
-        return None
-    place, offset = item.arrived
-    while place + 1 < len(received) and 0 < len(received[place].text) <= offset:
-        place, offset = place + 1, offset - len(received[place].text)
-    return received[place]
+    return None if item.arrived is None else received[item.arrived[0]]

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
-from nyro_conformance.judge.calls import CallRules, pair_up
+from nyro_conformance.judge.calls import CallRules
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.conversation import ASSISTANT, Item
 from nyro_conformance.judge.findings import MUST, Violation, rule
-from nyro_conformance.judge.normalisations import same_result
+from nyro_conformance.judge.normalisations import result_key, same_result
+from nyro_conformance.judge.pairing import Match, pair_up, unpaired
 from nyro_conformance.judge.prompt import ROLE_CHANGED
+from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.judge.texts import ReceivedTexts
 from nyro_conformance.judge.tools import fits_all
 from nyro_ir.content import Media, ServerToolUse, Text, ToolResult, ToolUse
@@ -36,8 +38,8 @@ def compare_history(
     sent: list[Item], received: list[Item], texts: ReceivedTexts, leg: Leg, names: Mapping[str, str]
 ) -> Iterator[Violation]:
     # A call that the vendor ran can be shown to another vendor as an ordinary call and its result.
-    hosted = {item.block.id for item in sent if isinstance(item.block, ServerToolUse) and not leg.is_native}
-    received = [item for item in received if _call_id(item) not in hosted - {None}]
+    hosted = {item.block.id for item in sent if isinstance(item.block, ServerToolUse) and not leg.is_native} - {None}
+    received = [item for item in received if _call_id(item) not in hosted]
     (call_items, calls, answers), (their_items, their_calls, their_answers) = _read(sent), _read(received)
     call_pairs = CALLS.pair(calls, their_calls)
     # A tool that is no longer offered has no name at the upstream, but its calls may still need another.
@@ -56,12 +58,20 @@ def compare_history(
     def same_call(one: _Answer, other: _Answer) -> bool:
         return other.call is not None and one.call is not None and call_pairs.get(one.call) == other.call
 
+    def same_content(one: _Answer, other: _Answer) -> bool:
+        return _same_content(one, other, leg)
+
+    def paired_call(answer: _Answer) -> int | None:
+        return None if answer.call is None else call_pairs.get(answer.call)
+
     pairs = pair_up(
         answers,
         their_answers,
-        lambda one, other: same_call(one, other) and _same_content(one, other, leg),
-        lambda one, other: _same_content(one, other, leg),
-        same_call,
+        Match(paired_call, same_content, received_key=lambda answer: answer.call),
+        Match(lambda answer: result_key(answer.text), same_content),
+        # A result with words added, in place of an error flag or of media, has no key in common with its source.
+        Match(lambda answer: True, same_content),
+        Match(paired_call, received_key=lambda answer: answer.call),
     )
     ids_are_usable = len({call.id for call in their_calls}) >= len({calls[index].id for index in call_pairs})
     for index, answer in enumerate(answers):
@@ -84,8 +94,9 @@ def compare_history(
             yield MISPAIRED(f"{label} does not name its function, by which Gemini pairs it.", sent=name)
         elif twin.result.kind != answer.result.kind and leg.source == leg.target == RESPONSES:
             yield CHANGED(f"{label} is now that of a {twin.result.kind} tool.", sent=answer.text)
-    for index in sorted(set(range(len(their_answers))) - set(pairs.values())):
-        if len(their_answers) - len(answers) > len(calls) - len(answers):
+    for index in unpaired(their_answers, pairs):
+        # A call that the client left unanswered may be given a result, since the APIs demand one.
+        if len(their_answers) > len(calls):
             yield INVENTED("A tool result was added.", received=their_answers[index].text)
 
 
@@ -114,9 +125,8 @@ def _same_content(sent: _Answer, received: _Answer, leg: Leg) -> bool:
     # Words may stand in for the error flag, or for media that had to move. Lost media has a finding of its own.
     marked = sent.result.is_error and not leg.is_native
     labelled = marked or _media_count(sent) > _media_count(received) or (not sent.text and _media_count(sent))
-    return bool(labelled) and all(
-        text in received.text or dumps_text(text)[1:-1] in received.text for text in sent.texts
-    )
+    whole = SearchableText(received.text)
+    return bool(labelled) and all(text in whole or dumps_text(text)[1:-1] in whole for text in sent.texts)
 
 
 def _media_count(answer: _Answer) -> int:

@@ -1,7 +1,7 @@
 """What rides on a prompt's blocks: reasoning and signatures, cache breakpoints, and speakers' names."""
 
 from base64 import b64encode
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -10,7 +10,8 @@ from nyro_conformance.judge.conversation import ASSISTANT, Item, twin
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.native import FIELD_LOST, UNDOCUMENTED_LOST
 from nyro_conformance.judge.prompt import TEXT_INVENTED
-from nyro_conformance.judge.texts import ReceivedTexts
+from nyro_conformance.judge.search import SearchableText
+from nyro_conformance.judge.texts import ReceivedTexts, without
 from nyro_ir.carriers import opaque_value
 from nyro_ir.content import Block, CacheTtl, Reasoning, Thinking, ToolResult, ToolUse, block_type
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI
@@ -43,12 +44,11 @@ class _Mark(NamedTuple):
 def compare_reasoning(sent: list[Item], received: list[Item], texts: ReceivedTexts, leg: Leg) -> Iterator[Violation]:
     ours, theirs = _marks(sent, lambda block: not leg.is_native or _was_sent(block, leg)), _marks(received, bool)
     said, heard = ([mark.thinking for mark in marks if mark.thinking.strip()] for marks in (_marks(sent, bool), theirs))
+    thoughts = SearchableText("".join(heard))
     for thinking in said:
-        if thinking not in "".join(heard):
+        if thinking not in thoughts:
             texts.claim(thinking, None if leg.is_native else (ASSISTANT,), with_label=True)
-    rest = "".join(heard)
-    for thinking in said:
-        rest = rest.replace(thinking if leg.is_native else thinking.strip(), "", 1)
+    rest = without(thoughts.text, said if leg.is_native else map(str.strip, said))
     losses = list(_losses(ours, theirs, leg)) if leg.is_native else []
     yield from losses
     if rest.strip() and not any(found.rule.level == MUST for found in losses):
@@ -64,21 +64,25 @@ def _losses(sent: list[_Mark], received: list[_Mark], leg: Leg) -> Iterator[Viol
     if not (carry.owed or carry.wished):
         return
     lost = THINKING_LOST if carry.owed else UNDOCUMENTED_LOST
-    thoughts = "".join(mark.thinking for mark in received)
+    thoughts = SearchableText("".join(mark.thinking for mark in received))
+    ours, theirs = (Counter(mark.opaque for mark in marks if mark.opaque) for marks in (sent, received))
+    signed_thoughts = defaultdict(set)
+    for mark in received:
+        if mark.opaque:
+            signed_thoughts[mark.opaque].add(mark.thinking)
+    places = {(mark.opaque, mark.place) for mark in received}
     for mark in sent:
-        copies = [other for other in received if mark.opaque and other.opaque == mark.opaque]
-        if mark.thinking not in thoughts or any(other.thinking != mark.thinking for other in copies):
+        copies = theirs[mark.opaque or ""]
+        if mark.thinking not in thoughts or not signed_thoughts[mark.opaque or ""] <= {mark.thinking}:
             yield lost("Earlier reasoning did not go back as it was.", sent=mark.thinking)
         elif mark.opaque and not copies:
             yield lost("A signature did not go back as it was.", sent=mark.opaque)
-        elif copies and all(other.place != mark.place for other in copies):
+        elif copies and (mark.opaque, mark.place) not in places:
             yield lost("A signature went back in another place.", sent=mark.opaque)
-        elif leg.target != GEMINI and len(copies) > sum(other.opaque == mark.opaque for other in sent):
+        elif leg.target != GEMINI and copies > ours[mark.opaque or ""]:
             yield lost("Signed reasoning went back twice.", sent=mark.opaque)
-    order = [
-        list(dict.fromkeys(mark.opaque for mark in marks if mark.opaque in {one.opaque for one in sent}))
-        for marks in (sent, received)
-    ]
+    known = {mark.opaque for mark in sent}
+    order = [list(dict.fromkeys(mark.opaque for mark in marks if mark.opaque in known)) for marks in (sent, received)]
     if order[0] != order[1] and len(order[0]) == len(order[1]):
         yield lost("Earlier reasoning went back in another order.")
 
@@ -125,11 +129,14 @@ def _cache_marks(request: AiRequest, items: list[Item]) -> Counter[tuple[str, st
     """A breakpoint caches all before it, so it is known by its turn and by how its text ends."""
     marks = [(f"the tool {tool.name!r}", tool.cache_control) for tool in request.tools]
     calls = [item.block.id for item in items if isinstance(item.block, ToolUse)]
+    numbers: dict[str, int] = {}
+    for number, call_id in enumerate(calls, 1):
+        numbers.setdefault(call_id, number)
     for item in items:
         block, words = item.block, item.text.split()
         call_id = block.id if isinstance(block, ToolUse) else block.tool_use_id if isinstance(block, ToolResult) else ""
         end = repr(words[-1]) if words else f"the {block_type(block)}"
-        end += f" of call {calls.index(call_id) + 1}" if call_id in calls else ""
+        end += f" of call {numbers[call_id]}" if call_id in numbers else ""
         marks.append((f"{f'turn {item.turn}' if item.turn else 'the instructions'}, after {end}", block.cache_control))
     return Counter((place, "1h" if mark.ttl == CacheTtl.EPHEMERAL_1H else "5m") for place, mark in marks if mark)
 

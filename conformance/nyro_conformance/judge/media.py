@@ -1,15 +1,16 @@
 """Images, audio and files in a prompt."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import count, pairwise
 
 from nyro_conformance.judge.blocks import is_own
-from nyro_conformance.judge.calls import pair_up
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.conversation import TOOL, USER, Item
 from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.normalisations import media_identity, media_type
+from nyro_conformance.judge.pairing import Match, pair_up, unpaired
 from nyro_conformance.judge.prompt import ORDER_CHANGED, ROLE_CHANGED
+from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.judge.texts import ReceivedTexts
 from nyro_ir.content import Document, File, Image, Media, SearchResult, Text, ToolResult, ToolUse, block_type
 
@@ -22,11 +23,13 @@ def compare_media(sent: list[Item], received: list[Item], texts: ReceivedTexts, 
     ours, theirs = _media(sent), _media(received)
     yield from _compare_sources(sent, texts, leg)
     pairs = pair_up(
-        [(media_identity(block.source), _kind(block)) for _, block in ours],
-        [(media_identity(block.source), _kind(block)) for _, block in theirs],
-        lambda one, other: one[0] == other[0],
-        lambda one, other: one[1] is other[1],
+        [block for _, block in ours],
+        [block for _, block in theirs],
+        Match(lambda block: media_identity(block.source) or ""),
+        Match(_kind),
     )
+    our_calls, their_calls = _calls_of_media(sent), _calls_of_media(received)
+    result_texts = _result_texts(received)
     for index, (item, block) in enumerate(ours):
         label = f"{block_type(block).capitalize()} {index + 1}" + (", from a tool," if item.within else "")
         if index in pairs:
@@ -36,15 +39,15 @@ def compare_media(sent: list[Item], received: list[Item], texts: ReceivedTexts, 
             may_follow = item.within is not None and "user-message" in leg.carry("result.media").rewrites
             if twin.role != item.role and not (may_follow and twin.role == USER):
                 yield ROLE_CHANGED(f"{label} arrived with the role {twin.role!r}.", sent=_shown(block))
-            elif item.within and twin.within and _owner(item, sent) != _owner(twin, received):
+            elif item.within and twin.within and our_calls[item.place] != their_calls[twin.place]:
                 yield CHANGED(f"{label} is now in the result of another call.", sent=_shown(block))
         elif not _arrived_as_text(block, texts, leg):
-            how = "was pasted in as text" if _is_pasted(block, received, texts) else "never reached the upstream"
+            how = "was pasted in as text" if _is_pasted(block, result_texts, texts) else "never reached the upstream"
             yield LOST(f"{label} {how}.", sent=_shown(block))
     for index, after in pairwise(pairs):
         if ours[index][0].within is ours[after][0].within is not None and pairs[after] < pairs[index]:
             yield ORDER_CHANGED("The media of one tool result changed places.", sent=_shown(ours[after][1]))
-    for index in sorted(set(range(len(theirs))) - set(pairs.values())):
+    for index in unpaired(theirs, pairs):
         yield INVENTED(
             f"Media of the kind {block_type(theirs[index][1])} was added.", received=_shown(theirs[index][1])
         )
@@ -54,10 +57,22 @@ def _media(items: list[Item]) -> list[tuple[Item, Media]]:
     return [(item, item.block) for item in items if isinstance(item.block, Media) and not is_own(item.block)]
 
 
-def _owner(item: Item, items: list[Item]) -> int:
-    """The number of the call in whose result this media is."""
-    calls = [other.block.id for other in items[: item.place] if isinstance(other.block, ToolUse)]
-    return max((n for n, call_id in enumerate(calls) if item.within and call_id == item.within.tool_use_id), default=-1)
+def _calls_of_media(items: list[Item]) -> dict[int, int | None]:
+    """For the place of each piece of media in a result, the number of the call that the result answers."""
+    calls: dict[int, int | None] = {}
+    latest: dict[str, int] = {}
+    numbers = count()
+    for item in items:
+        if isinstance(item.block, ToolUse):
+            latest[item.block.id] = next(numbers)
+        elif item.within:
+            calls[item.place] = latest.get(item.within.tool_use_id)
+    return calls
+
+
+def _result_texts(items: list[Item]) -> SearchableText:
+    parts = (part for item in items if isinstance(item.block, ToolResult) for part in item.block.content)
+    return SearchableText("\n".join(part.text for part in parts if isinstance(part, Text)))
 
 
 def _compare_sources(sent: list[Item], texts: ReceivedTexts, leg: Leg) -> Iterator[Violation]:
@@ -66,7 +81,7 @@ def _compare_sources(sent: list[Item], texts: ReceivedTexts, leg: Leg) -> Iterat
         for item in sent:
             parts = item.block.content if isinstance(item.block, SearchResult | Document) else None
             for part in parts or []:
-                if isinstance(part, Text) and texts.claim(part.text, (item.role,)) is None:
+                if isinstance(part, Text) and part.text and texts.claim(part.text, (item.role,)) is None:
                     yield LOST(f"The text of a {block_type(item.block)} never reached the upstream.", sent=part.text)
 
 
@@ -92,14 +107,13 @@ def _arrived_as_text(block: Media, texts: ReceivedTexts, leg: Leg) -> bool:
     if not media_type(block.source).startswith("text/") or not isinstance(data, bytes):
         return False
     may_be_text = "text" in leg.carry("media.plain-text").rewrites
-    return may_be_text and texts.claim(data.decode("utf-8", "replace"), (USER, TOOL), with_label=True) is not None
+    text = data.decode("utf-8", "replace")
+    return may_be_text and (not text or texts.claim(text, (USER, TOOL), with_label=True) is not None)
 
 
-def _is_pasted(block: Media, received: list[Item], texts: ReceivedTexts) -> bool:
+def _is_pasted(block: Media, result_texts: SearchableText, texts: ReceivedTexts) -> bool:
     data = _shown(block) or "\0"
-    results = [inner for item in received if isinstance(item.block, ToolResult) for inner in item.block.content]
-    in_result = any(isinstance(inner, Text) and data in inner.text for inner in results)
-    return in_result or texts.claim(data, None, with_label=True) is not None
+    return data in result_texts or texts.claim(data, None, with_label=True) is not None
 
 
 def _shown(block: Media) -> str | None:

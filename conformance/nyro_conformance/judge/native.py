@@ -9,6 +9,7 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.conversation import Item, flatten
 from nyro_conformance.judge.findings import ABSENT, MUST, SHOULD, Rule, Violation, rule
 from nyro_conformance.judge.normalisations import holds
+from nyro_conformance.judge.pairing import json_key
 from nyro_conformance.judge.prompt import ORDER_CHANGED
 from nyro_conformance.judge.schemas.walk import camel
 from nyro_conformance.judge.settings import INVENTED
@@ -99,7 +100,8 @@ def _compare_native(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator
         other = theirs.get(path, (name, None))[1]
         if name in ("include", "safety_settings") and type(other) is list:
             # These are sets, to which gateways add their defaults.
-            other = [item for item in value if item in other]
+            present = set(map(json_key, other))
+            other = [item for item in value if json_key(item) in present]
         is_moot = (other is None and value in _DEFAULTS.get(name, ())) or (
             name == "stream_options" and not received.stream
         )
@@ -129,11 +131,14 @@ def _compare_native(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator
 
 def _own_places(items: list[Item]) -> list[tuple[int, bool]]:
     """The turn of each own block, and whether text of that turn comes before it."""
-    return [
-        (item.turn, any(other.text for other in items[: item.place] if other.turn == item.turn))
-        for item in items
-        if is_own(item.block)
-    ]
+    places = []
+    last_turn_with_text = None
+    for item in items:
+        if is_own(item.block):
+            places.append((item.turn, item.turn == last_turn_with_text))
+        if item.text:
+            last_turn_with_text = item.turn
+    return places
 
 
 def _compare_translated(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator[Violation]:
@@ -157,7 +162,7 @@ def _compare_translated(asked: AiRequest, received: AiRequest, leg: Leg) -> Iter
 def _compare_flags(asked: AiRequest, received: AiRequest) -> Iterator[Violation]:
     """A beta flag may go if the field that it unlocks goes with it."""
     ours, theirs = (
-        [flag.strip() for flag in request.vendor.ingress.get("anthropic-beta", "").split(",")]
+        dict.fromkeys(flag.strip() for flag in request.vendor.ingress.get("anthropic-beta", "").split(","))
         for request in (asked, received)
     )
     lost = [flag for flag in ours if flag and flag not in theirs]

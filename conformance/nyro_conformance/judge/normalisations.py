@@ -1,10 +1,11 @@
 """Harmless rewrites, each undone here before anything is compared."""
 
 from binascii import a2b_base64
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from nyro_conformance.corpus.case import MEDIA_URL
+from nyro_conformance.judge.pairing import json_key
 from nyro_conformance.judge.texts import joins
 from nyro_conformance.location import served_media
 from nyro_conformance.pointers import dig, same_json
@@ -35,6 +36,12 @@ def same_result(pieces: list[str], received: list[str], *, failed: bool = False,
         if not whole and (reading in ({}, []) or (type(reading) is str and not reading.strip())):
             return True
     return False
+
+
+def result_key(text: str) -> Hashable:
+    """A result with every wrapper off, which is the same for nearly all that `same_result` takes."""
+    *_, innermost = _unwrapped(text, _RESULT_KEYS | {"error"}, _MAX_WRAPPERS)
+    return "".join(innermost.split()) if type(innermost) is str else json_key(innermost)
 
 
 def _unwrapped(value: Any, wrappers: frozenset[str], depth: int) -> Iterator[Any]:

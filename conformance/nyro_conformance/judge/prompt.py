@@ -1,5 +1,6 @@
 """The words of a prompt: instructions and texts, who said them, and in what order."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from itertools import groupby, pairwise
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.conversation import ASSISTANT, SYSTEM, TOOL, USER, Item
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
-from nyro_conformance.judge.texts import ReceivedTexts
+from nyro_conformance.judge.texts import Position, ReceivedTexts
 from nyro_ir.content import Media, Reasoning, Refusal, ToolResult, ToolUse, block_type
 from nyro_ir.protocol import ANTHROPIC
 
@@ -24,27 +25,26 @@ TURN_SORTED = rule("request.order.turn-sorted", MUST, "Within a model's turn, te
 
 
 def collect_texts(received: list[Item]) -> ReceivedTexts:
-    texts = ReceivedTexts()
-    for item in received:
-        if item.text:
-            texts.add(item.role, item.place, item.text)
-    return texts
+    return ReceivedTexts((item.role, item.place, item.text) for item in received if item.text)
 
 
 def compare_texts(sent: list[Item], texts: ReceivedTexts, leg: Leg) -> Iterator[Violation]:
     """Claims each sent text, and notes on its item where it arrived."""
     missing = []
+    last_arrival: dict[str, Position] = defaultdict(lambda: (0, 0))
     for item in sent:
         if item.text and not _claim(item, texts, leg, is_prefill=item is sent[-1] and item.role == ASSISTANT):
-            missing.append(item)
+            missing.append((item, last_arrival[item.role]))
+        elif item.arrived:
+            last_arrival[item.role] = item.arrived
     # Only what the right copies have left can be a wrong one.
-    for item in missing:
+    for item, after in missing:
         if item.text.isspace() and ANTHROPIC in leg:
             continue  # The API refuses blank text.
         whose = f"A text of the {item.role}" if item.role != SYSTEM else "An instruction"
         if not item.text.isspace() and (moved := texts.claim(item.text, None, with_label=True)):
             yield ROLE_CHANGED(f"{whose} arrived with the role {moved.role!r}.", sent=item.text)
-        elif damaged := texts.claim_likeness(item.text, item.role):
+        elif damaged := texts.claim_likeness(item.text, item.role, after):
             yield TEXT_CHANGED(f"{whose} was changed.", sent=item.text, received=damaged.text)
         else:
             lost = INSTRUCTION_LOST if item.role == SYSTEM else TEXT_LOST
@@ -58,7 +58,7 @@ def _claim(item: Item, texts: ReceivedTexts, leg: Leg, *, is_prefill: bool) -> b
         # The API refuses a prefill that ends in whitespace.
         found = texts.claim(item.text.rstrip(), (item.role,))
     if found is not None:
-        item.arrived = found.place, found.offset
+        item.arrived = found.position
     elif item.role == SYSTEM and item.turn and "hoisted" in leg.carry("instruction.late").rewrites:
         return texts.claim(item.text, (USER,), with_label=True) is not None
     return found is not None

@@ -1,10 +1,11 @@
 """Whether a tool's or an output's JSON Schema still says the same after a gateway has respelt it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
 
 from nyro_conformance.judge.findings import ABSENT
-from nyro_conformance.pointers import dig, nodes, same_json
+from nyro_conformance.judge.pairing import json_key
+from nyro_conformance.pointers import dig, nodes, objects, same_json
 from nyro_conformance.transcript import parsed
 from nyro_ir.jsonio import JsonObject, copy, dumps_text, escape
 from nyro_ir.schemas import GEMINI_KEYS, INT64_KEYS, subschemas, to_json_schema
@@ -17,6 +18,7 @@ _MANY_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
 _OF_TYPE = ("type", "enum", "oneOf", "allOf")
 """Keywords whose lowering can call for another type."""
 _CAPITAL_TYPES = ("OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN")
+_ANNOTATIONS = ("description", "title")
 _MAX_REFERENCES = 32
 _ANTHROPIC_KEYS = ("type", "anyOf", "allOf", "description", "title", "properties", "required", "items", "$ref")
 _ANTHROPIC_FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid")
@@ -42,7 +44,7 @@ class SchemaPair:
         self._sent, self._received = (to_json_schema(_rooted(schema)) for schema in (sent, received))
         self._subset = subset
         self._closed = closed
-        self._seen: set[tuple[int, int]] = set()
+        self._seen: set[Hashable] = set()
         self._entered: list[Any] = []
 
     def difference(self) -> Difference | None:
@@ -54,9 +56,10 @@ class SchemaPair:
                 yield Difference(at, sent, received)
             return
         # A recursive schema comes back to a pair that is already being compared.
-        if (id(sent), id(received)) in self._seen:
+        identity = _identity(sent, received)
+        if identity in self._seen:
             return
-        self._seen.add((id(sent), id(received)))
+        self._seen.add(identity)
         reference = sent.get("$ref")
         # Neither subset has recursion, so a reference that leads back to itself can only be cut off somewhere.
         if not (self._subset and reference in self._entered and "$ref" not in received):
@@ -97,6 +100,18 @@ class SchemaPair:
             yield from self._compare(sent, received, at)
         elif not same_json(sent, received):
             yield Difference(at, sent, received)
+
+
+def _identity(sent: JsonObject, received: JsonObject) -> Hashable:
+    """References that differ only in words which arrived unchanged are one pair, so a definition is compared once."""
+    if not (_refers(sent) and _refers(received)):
+        return id(sent), id(received)
+    unchanged = {key: None for key in _ANNOTATIONS if key in sent and same_json(sent[key], received.get(key, ABSENT))}
+    return json_key(sent | unchanged), json_key(received | unchanged)
+
+
+def _refers(node: JsonObject) -> bool:
+    return "$ref" in node or any("$ref" in option for option in objects(node, "anyOf"))
 
 
 def with_small_types(schema: Any) -> Any:

@@ -1,6 +1,7 @@
 """The second turn: whether the upstream gets its own answer back, whatever the client's protocol made of it."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from nyro_conformance.judge.conversation import ASSISTANT, flatten
 from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.native import STATE_IGNORED
 from nyro_conformance.judge.request_leg import judge_request
+from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.pointers import dig, nodes, objects, same_json, string
 from nyro_conformance.routes import matches
 from nyro_conformance.transcript import parsed
@@ -49,7 +51,8 @@ def judge_second_request(case: Case, sequel: Sequel, answer: Answer, wire: Reque
     yield from (found for found in judge_request(expected, wire, leg) if not matches(found.rule.id, _OF_REASONING))
     # A client that drops the members which carry a signature leaves the gateway only the duty to be accepted.
     if sequel.replay == "whole" and (received := _decoded(leg.target, wire)):
-        turn = [item.block for item in flatten(received) if item.role == ASSISTANT and item.turn >= _turn(expected)]
+        last_turn = _turn(expected)
+        turn = [item.block for item in flatten(received) if item.role == ASSISTANT and item.turn >= last_turn]
         stored = _stored_items(answer, body) if leg.target == RESPONSES else set()
         yield from _compare_signatures(case.answer.content, turn, leg.target, stored, is_finished=not sequel.results)
 
@@ -79,17 +82,21 @@ def _decoded(protocol: ir.Protocol, wire: Request) -> ir.AiRequest | None:
 def _compare_signatures(
     said: list[ir.ContentBlock], back: list[ir.ContentBlock], issuer: ir.Protocol, stored: set[str], is_finished: bool
 ) -> Iterator[Violation]:
+    places: dict[str | None, int] = {}
+    for place, block in enumerate(back):
+        places.setdefault(opaque_value(block), place)
+    our_calls, their_calls = _calls_before(said), _calls_before(back)
     for place, block in enumerate(said):
         value = opaque_value(block)
         if not value or block.issuer != issuer or value in stored:
             continue
         kind = type(block).__name__
-        twin = next((index for index, other in enumerate(back) if opaque_value(other) == value), None)
+        twin = places.get(value)
         optional = is_finished or (issuer == GEMINI and type(block) is not ir.ToolUse)
         if twin is None:
             lost = OPTIONAL_LOST if optional else SIGNATURE_LOST
             yield lost(f"The signature of block {place + 1} ({kind}) did not come back to {issuer}.", sent=value)
-        elif not _signs_the_same(block, back[twin], issuer) or _calls(said[:place]) != _calls(back[:twin]):
+        elif not _signs_the_same(block, back[twin], issuer) or our_calls[place] != their_calls[twin]:
             moved = OPTIONAL_LOST if optional and issuer == GEMINI else SIGNATURE_MOVED
             yield moved(
                 f"The signature of block {place + 1} ({kind}) came back on other content, or elsewhere.", sent=value
@@ -107,15 +114,16 @@ def _signs_the_same(one: ir.ContentBlock, other: ir.ContentBlock, issuer: ir.Pro
     return type(one) is type(other)
 
 
-def _calls(blocks: list[ir.ContentBlock]) -> int:
-    return sum(type(block) is ir.ToolUse for block in blocks)
+def _calls_before(blocks: list[ir.ContentBlock]) -> list[int]:
+    return list(accumulate((type(block) is ir.ToolUse for block in blocks), initial=0))
 
 
 def _stored_items(answer: Answer, body: object) -> set[str]:
     """The encrypted contents of the items that came back by id alone, which is enough where the vendor stores them."""
     named = set() if dig(body, "store") is False else {string(item, "id") for item in objects(body, "input")}
+    named.discard("")
     items = [node for _, node in nodes(answer.payloads) if dig(node, "type") == "reasoning"]
-    return {string(item, "encrypted_content") for item in items if string(item, "id") in named - {""}}
+    return {string(item, "encrypted_content") for item in items if string(item, "id") in named}
 
 
 def _compare_state(case: Case, answer: Answer, body: object) -> Iterator[Violation]:
@@ -124,7 +132,7 @@ def _compare_state(case: Case, answer: Answer, body: object) -> Iterator[Violati
         return
     earlier = [item.text for item in flatten(case.request) if item.turn and item.text]
     earlier += [block.text for block in case.answer.content if type(block) is ir.Text]
-    arrived = "".join(node for _, node in nodes(body) if type(node) is str)
+    arrived = SearchableText("".join(node for _, node in nodes(body) if type(node) is str))
     if missing := [text for text in earlier if text not in arrived]:
         yield STATE_IGNORED(
             "previous_response_id was accepted, but the earlier turn is not in the prompt.", sent=missing[0]

@@ -1,89 +1,201 @@
 """Finding the texts that were sent among those that arrived, however a gateway has joined or split them."""
 
-from collections.abc import Container, Iterator
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import chain
+from functools import cached_property
+from typing import NamedTuple
+
+from nyro_conformance.judge.search import SearchableText
 
 Position = tuple[int, int]
 """The place of a block among all that arrived, and an offset in its text."""
 
 _SAMPLE = 300
 _ALIKE = 0.5
+_NEARBY = 16
+"""How many free texts are looked at for a damaged copy."""
+
+_FREE, _LABEL, _TAKEN = b"f", b"l", b"t"
+"""The states of a character. A label stood beside a text that may have one: it can be claimed, but need not be."""
+_FREE_STRETCH = re.compile(_FREE + b"+")
 
 
 @dataclass
 class Stretch:
-    """Received text that nothing has accounted for yet."""
+    """A part of the received text, with the block in which it begins."""
 
     role: str
     place: int
     offset: int
     text: str
-    is_label: bool = False
-    """It stood beside a text that may have a label, so it needs no accounting for. It can still be claimed."""
+
+    @property
+    def position(self) -> Position:
+        return self.place, self.offset
+
+    @cached_property
+    def stripped(self) -> str:
+        return self.text.strip()
+
+    @cached_property
+    def trigrams(self) -> set[str]:
+        return _trigrams(self.text)
+
+
+class _Block(NamedTuple):
+    role: str
+    place: int
+    start: int
+    run_start: int
+    """Where its run starts: neighbours of one role are read as one text."""
 
 
 class ReceivedTexts:
-    """Each character can be claimed once, so a text that was sent twice must arrive twice."""
+    """Each character can be claimed once, so a text that was sent twice must arrive twice.
 
-    def __init__(self) -> None:
-        self._runs: list[list[Stretch]] = []
-        self._lengths: list[int] = []
-        self._last_place = -2
+    All the runs stand in one text. Before and after each is a character that is taken already, so no claim spans two.
+    """
+
+    def __init__(self, blocks: Iterable[tuple[str, int, str]]) -> None:
+        """Each block is a role, a place, and a text that is not empty."""
+        self._blocks: list[_Block] = []
+        self._states = bytearray()
+        self._borders: set[int] = set()
+        pieces = []
+        run_start = 0
+        for role, place, text in blocks:
+            if not self._blocks or (self._blocks[-1].role, self._blocks[-1].place) != (role, place - 1):
+                pieces.append(self._border())
+                run_start = len(self._states)
+            self._blocks.append(_Block(role, place, len(self._states), run_start))
+            pieces.append(text)
+            self._states += _FREE * len(text)
+        self._whole = SearchableText("".join([*pieces, self._border()]))
+        self._starts = {block.place: block.start for block in self._blocks}
         self._cursor = 0
+        self._skips: dict[tuple[str, tuple[str, ...] | None], dict[int, int]] = defaultdict(dict)
+        self._leftovers: dict[str, list[Stretch]] | None = None
 
-    def add(self, role: str, place: int, text: str) -> None:
-        """Neighbours of one role are read as one text."""
-        if place == self._last_place + 1 and self._runs[-1][0].role == role:
-            self._runs[-1][0].text += text
-            self._lengths[-1] += len(text)
-        else:
-            self._runs.append([Stretch(role, place, 0, text)])
-            self._lengths.append(len(text))
-        self._last_place = place
-
-    def claim(self, text: str, roles: Container[str] | None, *, with_label: bool = False) -> Stretch | None:
+    def claim(self, text: str, roles: tuple[str, ...] | None, *, with_label: bool = False) -> Stretch | None:
         """Take the first free copy after the last claim, or else before it. `with_label` excuses what is round it."""
-        for number in chain(range(self._cursor, len(self._runs)), range(self._cursor)):
-            run = self._runs[number]
-            for index, free in enumerate(run):
-                start = free.text.find(text) if roles is None or free.role in roles else -1
-                if start >= 0:
-                    end = start + len(text)
-                    is_label = with_label or free.is_label
-                    before = Stretch(free.role, free.place, free.offset, free.text[:start], is_label)
-                    after = Stretch(free.role, free.place, free.offset + end, free.text[end:], is_label)
-                    run[index : index + 1] = [part for part in (before, after) if part.text]
-                    self._cursor = number
-                    return Stretch(free.role, free.place, free.offset + start, text)
-        return None
+        if not text:
+            return None
+        start = self._find_free(text, roles, self._cursor)
+        if start < 0:
+            start = self._find_free(text, roles, 0)
+        if start < 0:
+            return None
+        if not with_label:
+            self._leftovers = None
+        elif self._is_free(start):
+            first, end = self._states.rfind(_TAKEN, 0, start) + 1, self._states.find(_TAKEN, start)
+            self._states[first:end] = _LABEL * (end - first)
+        return self._take(start, text)
 
-    def claim_likeness(self, text: str, role: str) -> Stretch | None:
-        """Take the free text that could be a damaged copy of this one."""
+    def claim_likeness(self, text: str, role: str, after: Position) -> Stretch | None:
+        """Take the free text that could be a damaged copy of this one, from among the next few after a position."""
+        trigrams = _trigrams(text)
 
-        def likeness(free: Stretch) -> float:
-            if free.text.strip() in text:
+        def overlap(free: Stretch) -> float:
+            if free.stripped in text:
                 return 1
-            return SequenceMatcher(None, text[:_SAMPLE].lower(), free.text[:_SAMPLE].lower(), autojunk=False).ratio()
+            return 2 * len(trigrams & free.trigrams) / (len(trigrams) + len(free.trigrams))
 
-        best = max((free for free in self.unclaimed() if free.role == role), key=likeness, default=None)
-        return None if best is None or likeness(best) < _ALIKE else self.claim(best.text, (role,))
+        best = max(self._nearby(role, after), key=overlap, default=None)
+        if best is None or (best.stripped not in text and _likeness(text, best.text) < _ALIKE):
+            return None
+        return self._take(self._start(best), best.text)
+
+    def free_stretches(self) -> list[Stretch]:
+        spans = (match.span() for match in _FREE_STRETCH.finditer(self._states))
+        return [self._stretch(start, self._whole.text[start:end]) for start, end in spans]
 
     def unclaimed(self) -> list[Stretch]:
         """Whitespace between texts is how gateways join them, and is not listed."""
-        return [free for run in self._runs for free in run if free.text.strip() and not free.is_label]
+        return [free for free in self.free_stretches() if free.stripped]
 
     def padding(self) -> Iterator[Stretch]:
         """Free whitespace that stands before or after all the texts of a turn, and so joins nothing."""
-        for run, length in zip(self._runs, self._lengths, strict=True):
-            for free in run:
-                if (
-                    free.text.isspace()
-                    and not free.is_label
-                    and (free.offset == 0) != (free.offset + len(free.text) == length)
-                ):
-                    yield free
+        for free in self.free_stretches():
+            start = self._start(free)
+            opens, closes = start - 1 in self._borders, start + len(free.text) in self._borders
+            if free.text.isspace() and opens != closes:
+                yield free
+
+    def _border(self) -> str:
+        self._borders.add(len(self._states))
+        self._states += _TAKEN
+        return "\0"
+
+    def _find_free(self, text: str, roles: tuple[str, ...] | None, start: int) -> int:
+        """A copy that cannot be claimed never can be again, so the next search for this text skips it."""
+        skips, passed = self._skips[text, roles], []
+        found = self._whole.find(text, start)
+        while found >= 0:
+            taken = self._states.rfind(_TAKEN, found, found + len(text))
+            if taken < 0 and (roles is None or self._block_at(found).role in roles):
+                break
+            passed.append(found)
+            found = skips[found] if found in skips else self._whole.find(text, max(found, taken) + 1)
+        skips.update(dict.fromkeys(passed, found))
+        return found
+
+    def _nearby(self, role: str, after: Position) -> list[Stretch]:
+        """The next free texts of a role, going round from the last to the first."""
+        if self._leftovers is None:
+            self._leftovers = defaultdict(list)
+            for free in self.unclaimed():
+                self._leftovers[free.role].append(free)
+        leftovers = self._leftovers[role]
+        index = bisect_left(leftovers, after, key=lambda free: free.position)
+        found: list[Stretch] = []
+        while len(found) < min(_NEARBY, len(leftovers)):
+            index %= len(leftovers)
+            if self._is_free(self._start(leftovers[index])):
+                found.append(leftovers[index])
+                index += 1
+            else:
+                del leftovers[index]
+        return sorted(found, key=lambda free: free.position)
+
+    def _take(self, start: int, text: str) -> Stretch:
+        self._states[start : start + len(text)] = _TAKEN * len(text)
+        self._cursor = self._block_at(start).run_start
+        return self._stretch(start, text)
+
+    def _is_free(self, start: int) -> bool:
+        return self._states.startswith(_FREE, start)
+
+    def _block_at(self, start: int) -> _Block:
+        return self._blocks[bisect_right(self._blocks, start, key=lambda block: block.start) - 1]
+
+    def _stretch(self, start: int, text: str) -> Stretch:
+        block = self._block_at(start)
+        return Stretch(block.role, block.place, start - block.start, text)
+
+    def _start(self, stretch: Stretch) -> int:
+        return self._starts[stretch.place] + stretch.offset
+
+
+def _trigrams(text: str) -> set[str]:
+    sample = f" {text[:_SAMPLE].lower()} "
+    return {sample[start : start + 3] for start in range(len(sample) - 2)}
+
+
+def _likeness(one: str, other: str) -> float:
+    return SequenceMatcher(None, one[:_SAMPLE].lower(), other[:_SAMPLE].lower(), autojunk=False).ratio()
+
+
+def without(whole: str, pieces: Iterable[str]) -> str:
+    """What is left of a text when the first free copy of each piece is taken out."""
+    texts = ReceivedTexts([("", 0, whole)] if whole else [])
+    for piece in pieces:
+        texts.claim(piece, None)
+    return "".join(free.text for free in texts.free_stretches())
 
 
 def joins(whole: str, pieces: list[str]) -> bool:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from nyro_conformance.judge.calls import pair_up
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.normalisations import holds
+from nyro_conformance.judge.pairing import Match, pair_up, unpaired
 from nyro_conformance.judge.schema_meaning import (
     Difference,
     SchemaPair,
@@ -47,6 +47,8 @@ _NAMES = {
 }
 """Names that every model of a protocol takes, which no gateway has reason to change."""
 _SUBSETS = {ANTHROPIC: fits_anthropic, GEMINI: fits_gemini}
+_MAX_FORMAT_TOOLS = 16
+"""How many added tools are held against the output schema. All but one are a finding in any case."""
 _FREE = ToolChoice(ToolChoiceMode.AUTO)
 
 
@@ -66,11 +68,11 @@ class ToolComparison:
         self._pairs = pair_up(
             self._ours,
             self._theirs,
-            lambda one, other: one.name == other.name,
-            lambda one, other: bool(one.description) and one.description == other.description,
-            lambda one, other: self._may_rename(one),
+            Match(lambda tool: tool.name),
+            Match(lambda tool: tool.description or None),
+            Match(self._may_rename, received_key=lambda tool: True),
         )
-        self._spare = [tool for index, tool in enumerate(self._theirs) if index not in self._pairs.values()]
+        self._spare = [self._theirs[index] for index in unpaired(self._theirs, self._pairs)]
         self._format = bridges.effective_response_format(sent)
         self._format_tool = self._find_format_tool()
         self.names = {self._ours[one].name: self._theirs[other].name for one, other in self._pairs.items()}
@@ -92,15 +94,17 @@ class ToolComparison:
         yield from self._output_format()
 
     def _definitions(self) -> Iterator[Violation]:
-        allowed = bridges.effective_allowed_tools(self._sent)
+        allowed = set(bridges.effective_allowed_tools(self._sent))
         for index, tool in enumerate(self._ours):
             if index in self._pairs:
                 yield from self._definition(tool, self._theirs[self._pairs[index]])
             elif not allowed or tool.name in allowed:
                 yield LOST(f"The tool {tool.name!r} never reached the upstream.", sent=tool.name)
+        # A hosted tool that became a function is reported as lost.
+        if not self._leg.is_native and has_hosted_tools(self._sent):
+            return
         for tool in self._spare:
-            # A hosted tool that became a function is reported as lost.
-            if tool is not self._format_tool and (self._leg.is_native or not has_hosted_tools(self._sent)):
+            if tool is not self._format_tool:
                 yield INVENTED("A tool was added.", received=tool.name)
 
     def _definition(self, tool: ToolSpec, other: ToolSpec) -> Iterator[Violation]:
@@ -192,8 +196,8 @@ class ToolComparison:
         choice = bridges.effective_tool_choice(self._received) or _FREE
         if self._format is None or self._format.type == "text" or choice.mode in ("auto", "none"):
             return None
-        schema = self._format.schema
-        fits = (tool for tool in self._spare if not (schema and self._difference(schema, tool.parameters, closed=True)))
+        schema, spare = self._format.schema, self._spare[:_MAX_FORMAT_TOOLS]
+        fits = (tool for tool in spare if not (schema and self._difference(schema, tool.parameters, closed=True)))
         return next(fits, None)
 
     def _difference(self, sent: Any, received: Any, *, closed: bool) -> Difference | None:

@@ -13,7 +13,7 @@ from nyro_conformance.judge.answer_leg import judge_answer
 from nyro_conformance.judge.answers import Answer, read_answer
 from nyro_conformance.judge.carry import Leg, exacting
 from nyro_conformance.judge.case_terms import restored, said, without_nonce
-from nyro_conformance.judge.evidence import Finding, present
+from nyro_conformance.judge.evidence import Finding, present, present_all
 from nyro_conformance.judge.findings import MUST, SHOULD, Rule, Violation, rule
 from nyro_conformance.judge.own_defects import own_request_defects
 from nyro_conformance.judge.request_leg import UNREADABLE, judge_request, may_decline
@@ -113,7 +113,7 @@ def _judge_turn(check: Check, exchange: Exchange) -> Verdict:
         client.snapshot = upstream.snapshot = check.snapshot
         owed = _without_unasked_usage(said(case, exchange, client), exchange.request, upstream, client)
         answered = broken or judge_answer(owed, upstream, client, check.mode)
-        findings += [present(found, upstream.json, client.json) for found in answered]
+        findings += present_all(answered, upstream.json, client.json)
     return Verdict(findings + list(map(present, conduct.judge_calls(case, exchange))))
 
 
@@ -153,7 +153,7 @@ def _with_defects(meaning: Iterable[Violation], check: Check, exchange: Exchange
     if not (found or defects):
         return []
     bodies = parsed(sent.body), parsed(received.body)
-    return [present(violation, *bodies) for violation in (*found, *defects)]
+    return present_all([*found, *defects], *bodies)
 
 
 def _beside_control(findings: list[Finding], control: list[Finding]) -> list[Finding]:
@@ -179,7 +179,8 @@ def _rules(findings: Iterable[Finding]) -> set[str]:
 
 
 def _new(findings: Iterable[Finding], reported: list[Finding]) -> list[Finding]:
-    return [finding for finding in findings if finding.rule not in _rules(reported)]
+    rules = _rules(reported)
+    return [finding for finding in findings if finding.rule not in rules]
 
 
 def _is_refusal(exchange: Exchange) -> bool:
