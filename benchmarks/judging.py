@@ -6,7 +6,7 @@ from benchmarks.damage import DAMAGES, Damage, damaged_exchange
 from benchmarks.scale import FACTOR, measure, print_heading, print_row
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange
-from nyro_conformance.judge.verdict import allowed_losses, judge
+from nyro_conformance.judge.verdict import judge
 
 _ROUNDS = 100
 
@@ -22,7 +22,7 @@ def report(damages: list[Damage] = DAMAGES) -> None:
 
 
 def _grade(check: Check, exchange: Exchange) -> None:
-    allowed_losses(check, exchange, judge(check, exchange).findings)
+    judge(check, exchange)
 
 
 if __name__ == "__main__":

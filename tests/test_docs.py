@@ -11,7 +11,7 @@ from typer.main import get_command
 from nyro_conformance.cli import app
 from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.corpus.witnesses import contradictions
-from nyro_conformance.harness.target import load_target
+from nyro_conformance.harness.gateway.target import load_target
 from nyro_conformance.known import Known
 
 ROOT = Path(__file__).parents[1]

@@ -15,10 +15,11 @@ from msgspec.structs import replace
 
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.judge.findings import MUST, RULES
 from nyro_conformance.results import KnownFailure, Outcome, Result
-from nyro_conformance.routes import ROUTES, Mode, is_glob, matches
+from nyro_conformance.routes import Mode, all_routes, is_glob, matches
+from nyro_conformance.rules import MUST
 
 FORMAT = 1
 Key = tuple[str, str, str]
@@ -81,10 +82,10 @@ class Known:
 
     def mistakes(self, cases: Collection[str]) -> list[str]:
         """A sentence for each name that matches nothing, and so excuses nothing."""
-        routes, modes = [str(route) for route in ROUTES], [mode.value for mode in Mode]
+        routes, modes = [str(route) for route in all_routes()], [mode.value for mode in Mode]
         unknown = []
         for kind, misspelt, names in (
-            ("rule", sorted({one.rule.lower() for one in self._failures} - RULES.keys()), list(RULES)),
+            ("rule", sorted({one.rule.lower() for one in self._failures} - rules_by_id().keys()), list(rules_by_id())),
             ("route", _matching_none({*self._routes, *(one.route for one in self._failures)}, routes), routes),
             ("mode", _matching_none({one.mode for one in self._failures}, modes), modes),
             ("case", self._unknown_cases(cases), list(cases)),
@@ -151,7 +152,7 @@ class Known:
 
     def _with_routes(self, head: str, results: Sequence[Result]) -> str:
         judged = {result.route for result in results if result.has_verdict}
-        new = [route for route in map(str, ROUTES) if route in judged and not matches(route, self._routes)]
+        new = [route for route in map(str, all_routes()) if route in judged and not matches(route, self._routes)]
         if not new:
             return head
         line = f"routes = {_array([*self._routes, *new])}"
@@ -168,10 +169,11 @@ class Known:
         for result in results:
             for finding in _unexcused(self.excuse(result, strict=strict).findings, strict):
                 failed[finding.rule, result.case, result.route].add(result.mode)
+        rules = rules_by_id()
         return [
             KnownFailure(
                 rule,
-                f"Not mended yet. The rule: {RULES[rule].reason}" if rule in RULES else "Not mended yet.",
+                f"Not mended yet. The rule: {rules[rule].reason}" if rule in rules else "Not mended yet.",
                 _WILDCARD.sub(r"[\g<0>]", case),
                 route,
                 "*" if some == modes[case, route] else min(some),

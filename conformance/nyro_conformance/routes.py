@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol, protocols
 
 
 class Mode(StrEnum):
@@ -30,7 +30,6 @@ class Route(NamedTuple):
 FORMAT_1_PROTOCOLS = (CHAT, RESPONSES, ANTHROPIC, GEMINI)
 """What a case or a target file of format 1 means where it names no protocols. A later protocol must be asked for."""
 
-ROUTES = tuple(Route(client, upstream) for client in Protocol for upstream in Protocol)
 
 MODELS = {
     CHAT: "gpt-5-mini",
@@ -49,6 +48,10 @@ _ENDINGS = {
 }
 
 
+def all_routes() -> list[Route]:
+    return [Route(client, upstream) for client in protocols() for upstream in protocols()]
+
+
 def protocol_at(path: str) -> Protocol | None:
     """Only the end of a path counts, since every host has a prefix of its own."""
     bare = unquote(path.partition("?")[0]).rstrip("/")
@@ -59,12 +62,12 @@ def as_globs(routes: Iterable[str]) -> list[str]:
     """Few globs that match these routes and no other."""
     given = set(routes)
     left, globs = set(given), []
-    for glob in (pattern.format(protocol) for pattern in ("*:{}", "{}:*") for protocol in Protocol):
-        whole = {glob.replace("*", other) for other in Protocol}
+    for glob in (pattern.format(protocol) for pattern in ("*:{}", "{}:*") for protocol in protocols()):
+        whole = {glob.replace("*", other) for other in protocols()}
         if whole <= given and whole & left:
             globs.append(glob)
             left -= whole
-    names = [str(route) for route in ROUTES]
+    names = [str(route) for route in all_routes()]
     return [*globs, *(name for name in names if name in left), *sorted(left.difference(names))]
 
 

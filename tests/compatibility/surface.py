@@ -10,7 +10,7 @@ import typer.main
 from nyro_conformance import cli, pytest_plugin
 from nyro_conformance.pages.rules import all_rules
 from nyro_conformance.results import Outcome
-from nyro_conformance.routes import ROUTES
+from nyro_conformance.routes import all_routes
 
 MODULES = {
     "nyro_ir": None,
@@ -36,7 +36,7 @@ def surface():
             name: sorted(opt for one in command.params for opt in one.opts) for name, command in commands.items()
         },
         "pytest options": _pytest_options(),
-        "routes": [str(route) for route in ROUTES],
+        "routes": [str(route) for route in all_routes()],
         "outcomes": [outcome.value for outcome in Outcome],
         "rules": sorted(rule.id for rule in all_rules()),
     }

@@ -9,11 +9,11 @@ import pytest
 import nyro_ir as ir
 from nyro_conformance.corpus.folders import generated_files, load_corpus
 from nyro_conformance.corpus.selection import expand
-from nyro_conformance.harness.target import load_target
+from nyro_conformance.harness.gateway.target import load_target
 from nyro_conformance.known import Known
 from nyro_conformance.reports.saved import load_report
 from nyro_conformance.results import Outcome
-from nyro_conformance.routes import ROUTES, Route
+from nyro_conformance.routes import Route, all_routes
 
 STORED = Path(__file__).parent / "release-1"
 FOUR = ["openai-chat", "openai-responses", "anthropic", "gemini"]
@@ -40,7 +40,7 @@ def test_a_case_that_names_no_protocols_means_the_first_four():
 
 def test_a_target_that_names_no_routes_means_the_first_sixteen():
     target = load_target(str(STORED / "target.toml"))
-    assert {str(route) for route in ROUTES if target.lacks(route) is None} == SIXTEEN
+    assert {str(route) for route in all_routes() if target.lacks(route) is None} == SIXTEEN
     later = Route("a-later-protocol", ir.Protocol.GEMINI)
     assert msgspec.structs.replace(target, routes=["*:gemini"]).lacks(later)
     assert msgspec.structs.replace(target, routes=["a-later-protocol:*"]).lacks(later) is None

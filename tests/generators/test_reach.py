@@ -6,8 +6,8 @@ from typing import get_args
 import pytest
 
 import nyro_ir as ir
-from nyro_conformance.judge.findings import MUST
 from nyro_conformance.judge.validity.defects import answer_defects, stream_defects
+from nyro_conformance.rules import MUST
 from nyro_conformance.transcript import read_events
 from nyro_generators import strategies
 from nyro_generators.laws.fidelity import wire_value

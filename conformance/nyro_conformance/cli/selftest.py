@@ -22,9 +22,9 @@ def selftest(
     from nyro_conformance.cli.running import progress_bar, until_signalled
     from nyro_conformance.corpus.folders import load_corpus
     from nyro_conformance.corpus.selection import expand
-    from nyro_conformance.harness.selftest import checks_for, run_trials
-    from nyro_conformance.judge.findings import RULES
+    from nyro_conformance.judge.catalogue import rules_by_id
     from nyro_conformance.reference.variants import variants
+    from nyro_conformance.selftest.trials import checks_for, run_trials
 
     chosen = [
         one
@@ -48,7 +48,7 @@ def selftest(
             typer.echo(f"ok {trial.variant.name}: {', '.join(broken)}")
     faulty, benign = ([trial for trial in trials if bool(trial.variant.rule) == kind] for kind in (True, False))
     caught = [trial for trial in faulty if not trial.flaws()]
-    unproven = [] if variant else sorted(RULES.keys() - {trial.variant.rule for trial in caught})
+    unproven = [] if variant else sorted(rules_by_id().keys() - {trial.variant.rule for trial in caught})
     for rule_id in unproven:
         typer.echo(f"NO FAULT shows {rule_id}")
     typer.echo(f"faulty variants caught: {len(caught)} of {len(faulty)}")
@@ -57,5 +57,5 @@ def selftest(
         f" ({sum(len(trial.results) for trial in benign)} checks)"
     )
     if not variant:
-        typer.echo(f"rules shown by a fault: {len(RULES) - len(unproven)} of {len(RULES)}")
+        typer.echo(f"rules shown by a fault: {len(rules_by_id()) - len(unproven)} of {len(rules_by_id())}")
     raise typer.Exit(int(bool(unproven) or any(trial.flaws() for trial in trials)))

@@ -22,7 +22,7 @@ def init(
 ) -> None:
     """Write a commented target file."""
     from nyro_conformance import files
-    from nyro_conformance.harness.target import presets
+    from nyro_conformance.harness.gateway.target import presets
     from nyro_conformance.location import PRESETS
 
     if file.exists():
@@ -45,8 +45,8 @@ def probe(target: options.Target = "reference", route: options.Routes = None) ->
     plan, routes = Plan(target, routes=route or ()), select_routes(route or ())
 
     async def diagnose() -> dict[Route, Diagnosis]:
-        async with plan.staged() as stage:
-            return await plan.runner(stage).probe(routes)
+        async with plan.opened() as driver:
+            return await plan.runner(driver).probe(routes)
 
     diagnoses = until_signalled(diagnose())
     width = max(len(str(one)) for one in routes)
@@ -79,7 +79,7 @@ def serve(
     from nyro_conformance.cli.running import until_signalled
     from nyro_conformance.corpus.folders import load_corpora
     from nyro_conformance.corpus.selection import one_case
-    from nyro_conformance.harness.upstream import serving
+    from nyro_conformance.harness.upstream.server import serving
     from nyro_conformance.listening import listening
     from nyro_conformance.reference.server import application
     from nyro_conformance.reference.variants import chooser

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 from nyro_conformance.corpus.case import Check, Golden
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.routes import ROUTES, Route, matches
+from nyro_conformance.routes import Route, all_routes, matches
 from nyro_ir.protocol import Protocol
 
 
 def select_routes(globs: Sequence[str]) -> list[Route]:
     """No glob means all. One that matches nothing is a mistake, and would otherwise pass unseen."""
     for glob in globs:
-        if not any(matches(str(route), [glob]) for route in ROUTES):
+        if not any(matches(str(route), [glob]) for route in all_routes()):
             raise SetupError(f"no route matches {glob!r}; a route is CLIENT:UPSTREAM, each of {', '.join(Protocol)}")
-    return [route for route in ROUTES if not globs or matches(str(route), globs)]
+    return [route for route in all_routes() if not globs or matches(str(route), globs)]
 
 
 def select_cases(goldens: Sequence[Golden], globs: Sequence[str]) -> list[Golden]:
@@ -39,20 +39,22 @@ def shard_numbers(goldens: Sequence[Golden], count: int) -> dict[tuple[str, str]
     route, since one route may be much slower than another. Both modes of a case stay together.
     """
     loads: Counter[tuple[int, int]] = Counter()
-    numbers = {}
+    numbers, routes = {}, all_routes()
     for golden in goldens:
-        places = [place for place, route in enumerate(ROUTES) if _runs_on(golden, route)]
+        places = [place for place, route in enumerate(routes) if _runs_on(golden, route)]
         # A case's routes go to consecutive shards, starting where those routes have the least so far.
         totals = [sum(loads[place, (start + place) % count] for place in places) for start in range(count)]
         start = totals.index(min(totals))
         for place in places:
             shard = (start + place) % count
             loads[place, shard] += len(golden.case.modes)
-            numbers[golden.id, str(ROUTES[place])] = shard + 1
+            numbers[golden.id, str(routes[place])] = shard + 1
     return numbers
 
 
-def expand(goldens: Sequence[Golden], routes: Sequence[Route] = ROUTES, snapshot: str | None = None) -> list[Check]:
+def expand(goldens: Sequence[Golden], routes: Sequence[Route] = (), snapshot: str | None = None) -> list[Check]:
+    """No route means all."""
+    routes = routes or all_routes()
     return [
         Check(golden, route, mode, snapshot)
         for golden in goldens

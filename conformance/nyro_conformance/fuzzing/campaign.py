@@ -20,9 +20,9 @@ from nyro_conformance.fuzzing.shrinking import Shrinker
 from nyro_conformance.harness.plan import Plan
 from nyro_conformance.harness.runner import Runner
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.judge.findings import MUST
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.routes import Mode, Route
+from nyro_conformance.rules import MUST
 
 Trial = tuple[Example, Route, Mode]
 Inquiry = Iterator[list[Trial]]
@@ -53,8 +53,8 @@ class Campaign:
     async def run(self) -> None:
         routes = select_routes(self.plan.routes)
         try:
-            async with self.plan.staged() as stage:
-                runner = self.plan.runner(stage)
+            async with self.plan.opened() as driver:
+                runner = self.plan.runner(driver)
                 await self._run(runner, await self._served(runner, routes))
         finally:
             self._keep_unshrunk()

@@ -10,12 +10,12 @@ from nyro_conformance.corpus.case import FORMAT, Case, Golden, Script
 from nyro_conformance.corpus.generation import in_memory
 from nyro_conformance.fuzzing.causes import Cause
 from nyro_conformance.fuzzing.examples import as_case
-from nyro_conformance.judge.findings import RULES
+from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_ir.jsonio import JsonObject, dumps, pretty
 
 
 def kept(cause: Cause) -> Golden:
-    why = f"Found by fuzzing, as a breach of {cause.rule}: {RULES[cause.rule].reason}"
+    why = f"Found by fuzzing, as a breach of {cause.rule}: {rules_by_id()[cause.rule].reason}"
     case = as_case(cause.example, {route for route, _ in cause.places}, {mode for _, mode in cause.places}, why)
     return in_memory(f"fuzz/{cause.rule}-{sha256(dumps(cause.example)).hexdigest()[:8]}", case)
 

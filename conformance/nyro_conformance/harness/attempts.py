@@ -9,7 +9,7 @@ from typing import TypeVar
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.exchange import Exchange, Failure
-from nyro_conformance.harness.stage import Stage
+from nyro_conformance.harness.driver import Driver
 from nyro_conformance.results import Repeat
 
 T = TypeVar("T")
@@ -37,9 +37,9 @@ Done = Callable[[Attempt], Awaitable[None]]
 class Attempts:
     """Its methods raise `SetupError` if the gateway hangs or stops answering."""
 
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-        self._concurrency = stage.target.concurrency
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self._concurrency = driver.target.concurrency
         self.working: Check | None = None
         """A probe that the gateway has answered. While it still does, the gateway is alive."""
         self._has_queued = False
@@ -57,7 +57,7 @@ class Attempts:
                 yield waiting.popleft()
 
         async def attempt(check: Check) -> None:
-            exchange = await self._stage.exchange(check)
+            exchange = await self._driver.exchange(check)
             if exchange is None or unmatched_turn(exchange):
                 unmatched.append((check, exchange))
             elif is_late(exchange) and not self._is_expected_late(check):
@@ -74,7 +74,7 @@ class Attempts:
 
     async def alone(self, check: Check, first: Exchange | None) -> Attempt:
         """Sends a check by itself, and keeps what its `first` attempt showed. Nothing else may be in flight."""
-        exchange = await self._stage.exchange(check, alone=True)
+        exchange = await self._driver.exchange(check, alone=True)
         assert exchange is not None
         if first is None:
             return Attempt(check, exchange)
@@ -115,10 +115,10 @@ class Attempts:
     async def _confirm_alive(self) -> None:
         if self.working is None:
             return
-        upstream, silences = self._stage.upstream, 0
-        for _ in range(_SILENT_PROBES + 2 * self._stage.target.concurrency):
+        upstream, silences = self._driver.upstream, 0
+        for _ in range(_SILENT_PROBES + 2 * self._driver.target.concurrency):
             calls_before = upstream.call_count
-            probe = await self._stage.exchange(self.working)
+            probe = await self._driver.exchange(self.working)
             if probe is None or not is_silent(probe):
                 return
             is_serving_others = upstream.call_count - calls_before > len(probe.calls)
@@ -130,13 +130,13 @@ class Attempts:
 
     async def _lifeless(self, silent: Exchange) -> SetupError:
         if silent.reply.failure == Failure.TIMED_OUT:
-            limit = self._stage.target.timeout
-            return self._stage.failure(
+            limit = self._driver.target.timeout
+            return self._driver.failure(
                 f"hangs: it left the plainest request unanswered for {limit:g} s. "
                 "If it is only slow, raise `timeout` or lower `concurrency` in the target file"
             )
         await asyncio.sleep(_DYING_SECONDS)
-        return self._stage.failure("stopped answering during the run")
+        return self._driver.failure("stopped answering during the run")
 
 
 def unmatched_turn(exchange: Exchange) -> Exchange | None:

@@ -6,9 +6,9 @@ import time
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange
 from nyro_conformance.harness.attempts import Attempt, Attempts, Done, for_each, is_late
-from nyro_conformance.harness.booking import Crowd
+from nyro_conformance.harness.driver import Driver
 from nyro_conformance.harness.probe import probe_check
-from nyro_conformance.harness.stage import Stage
+from nyro_conformance.harness.upstream.pending import Crowd
 from nyro_conformance.results import Repeat
 from nyro_conformance.routes import Mode, Route
 
@@ -23,9 +23,9 @@ def may_start_cooldown(check: Check) -> bool:
 class Cooldowns:
     """Repeats checks that were refused after the upstream had played a failure, for at most `cooldown_timeout`."""
 
-    def __init__(self, stage: Stage, attempts: Attempts, done: Done) -> None:
-        self._stage, self._attempts, self._done = stage, attempts, done
-        self._deadline = time.monotonic() + stage.target.cooldown_timeout
+    def __init__(self, driver: Driver, attempts: Attempts, done: Done) -> None:
+        self._driver, self._attempts, self._done = driver, attempts, done
+        self._deadline = time.monotonic() + driver.target.cooldown_timeout
         self._to_send_alone: list[tuple[Check, Exchange | None]] = []
         self._given_up: list[Check] = []
 
@@ -46,7 +46,7 @@ class Cooldowns:
         while checks and await self._recovers(checks[0].route):
             batch, checks = checks[:_BATCH], checks[_BATCH:]
             crowd = Crowd(len(batch))
-            made = await asyncio.gather(*(self._stage.exchange(check, crowd=crowd) for check in batch))
+            made = await asyncio.gather(*(self._driver.exchange(check, crowd=crowd) for check in batch))
             # If none got through just after the probe did, they are refused for what they are.
             is_cooling = any(exchange and exchange.calls for exchange in made)
             for check, exchange in zip(batch, made, strict=True):
@@ -70,7 +70,7 @@ class Cooldowns:
     async def _recovers(self, route: Route) -> bool:
         while True:
             for mode in Mode:
-                exchange = await self._stage.exchange(probe_check(route, mode))
+                exchange = await self._driver.exchange(probe_check(route, mode))
                 if exchange is None or exchange.calls:
                     return True
             if time.monotonic() > self._deadline:

@@ -5,12 +5,12 @@ from msgspec.structs import replace
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange, Reply, Request
 from nyro_conformance.harness.attempts import Attempt
-from nyro_conformance.harness.secrets import kept_headers, without_key
+from nyro_conformance.harness.gateway.secrets import kept_headers, without_key
 from nyro_conformance.judge.conduct import TIMING
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.judge.findings import MUST
-from nyro_conformance.judge.verdict import allowed_losses, judge
+from nyro_conformance.judge.verdict import judge
 from nyro_conformance.results import Message, Outcome, Result
+from nyro_conformance.rules import MUST
 
 _KEPT_BYTES = 1 << 18
 
@@ -37,8 +37,7 @@ def grade(check: Check, exchange: Exchange, *, strict: bool, keep_messages: bool
         result.messages = _messages(exchange)
         return result
     try:
-        findings, declined = judge(check, exchange)
-        losses = allowed_losses(check, exchange, findings)
+        findings, declined, losses, tolerances = judge(check, exchange)
     except Exception as error:
         # A bug of ours costs one check its verdict, and is never put down to the gateway.
         result = ungraded(check, Outcome.ERROR, f"the judge failed: {error!r}")
@@ -49,7 +48,13 @@ def grade(check: Check, exchange: Exchange, *, strict: bool, keep_messages: bool
         outcome = Outcome.FAIL
     messages = _messages(exchange) if findings or keep_messages else []
     return Result(
-        *check.key, outcome, findings, messages=messages, losses=losses, retries=max(0, len(exchange.calls) - 1)
+        *check.key,
+        outcome,
+        findings,
+        messages=messages,
+        losses=list(losses),
+        tolerances=list(tolerances),
+        retries=max(0, len(exchange.calls) - 1),
     )
 
 

@@ -9,13 +9,13 @@ from typing import Any
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.exchange import Failure, Reply, Request
-from nyro_conformance.harness.booking import Booking
-from nyro_conformance.harness.framing import cut
-from nyro_conformance.harness.playback import Playback
-from nyro_conformance.harness.questions import addressed, ask_for_usage
-from nyro_conformance.harness.stage import Stage
-from nyro_conformance.harness.target import Target, Upstream
-from nyro_conformance.harness.upstream import ScriptedUpstream, play_booked
+from nyro_conformance.harness.client.requests import addressed, ask_for_usage
+from nyro_conformance.harness.driver import Driver
+from nyro_conformance.harness.gateway.target import Target, Upstream
+from nyro_conformance.harness.upstream.framing import cut
+from nyro_conformance.harness.upstream.pending import PendingCheck
+from nyro_conformance.harness.upstream.playback import Playback
+from nyro_conformance.harness.upstream.server import ScriptedUpstream, play_pending
 from nyro_conformance.routes import MODELS, Mode, Route
 from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
 from nyro_ir.jsonio import dumps, loads
@@ -52,7 +52,7 @@ def load_library(reference: str) -> Library:
     return library
 
 
-class LibraryStage(Stage):
+class LibraryDriver(Driver):
     def __init__(self, library: Library) -> None:
         upstreams = {protocol: Upstream(model) for protocol, model in MODELS.items()}
         target = Target(library.name, "", upstreams, routes=library.routes)
@@ -70,7 +70,7 @@ class LibraryStage(Stage):
             return "the case needs a server"
         return super().lacks(check)
 
-    async def send(self, check: Check, booking: Booking, request: Request) -> Reply:
+    async def send(self, check: Check, pending: PendingCheck, request: Request) -> Reply:
         client, upstream = check.route
         try:
             body = loads(dumps(self._library.request(client.value, upstream.value, loads(request.body))))
@@ -81,9 +81,9 @@ class LibraryStage(Stage):
             wire = addressed(upstream, body, MODELS[upstream], check.mode, request.headers)
         except Exception as error:
             return _refusal(client, AiErrorKind.INVALID_REQUEST, error)
-        playback = play_booked(booking, upstream, wire)
+        playback = play_pending(pending, upstream, wire)
         if playback.streamed:
-            return self._stream(check.route, cut(playback.chunks, booking.golden.case.script.split))
+            return self._stream(check.route, cut(playback.chunks, pending.golden.case.script.split))
         try:
             return self._answer(check.route, playback)
         except Exception as error:

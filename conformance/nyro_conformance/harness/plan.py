@@ -13,15 +13,15 @@ from nyro_conformance.corpus.case import Check, Golden
 from nyro_conformance.corpus.folders import load_corpora
 from nyro_conformance.corpus.selection import expand, select_cases, select_routes, shard_numbers
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.harness.library import Library, LibraryStage, load_library
-from nyro_conformance.harness.rig import rigged
+from nyro_conformance.harness.driver import Driver
+from nyro_conformance.harness.gateway.running import running_gateway
+from nyro_conformance.harness.gateway.target import Target, load_target
+from nyro_conformance.harness.library import Library, LibraryDriver, load_library
 from nyro_conformance.harness.runner import Runner
-from nyro_conformance.harness.stage import Stage
-from nyro_conformance.harness.target import Target, load_target
 from nyro_conformance.judge.schemas.store import known_snapshot
 from nyro_conformance.known import Key, Known
 from nyro_conformance.results import Result, Scope
-from nyro_conformance.routes import ROUTES, Mode, Route, is_glob, matches
+from nyro_conformance.routes import Mode, Route, all_routes, is_glob, matches
 
 _LIBRARY = "python:"
 
@@ -79,7 +79,7 @@ class Plan:
         """The routes that must work, each with the words that say why."""
         asked_for = [glob for glob in self.routes if not is_glob(glob)]
         required = {}
-        for route in ROUTES:
+        for route in all_routes():
             if matches(str(route), asked_for):
                 required[route] = "it was asked for by name"
             elif target.lacks(route):
@@ -92,24 +92,28 @@ class Plan:
                 )
         return required
 
-    def runner(self, stage: Stage, *, keep_messages: bool = False) -> Runner:
-        required = self.required_routes(stage.target)
-        return Runner(stage, required=required, strict=self.strict, keep_messages=keep_messages)
+    def runner(self, driver: Driver, *, keep_messages: bool = False) -> Runner:
+        required = self.required_routes(driver.target)
+        return Runner(driver, required=required, strict=self.strict, keep_messages=keep_messages)
 
     def left_out(self) -> list[Key]:
         chosen = {check.key for check in self.checks}
         return [check.key for check in expand(self.goldens) if check.key not in chosen]
 
-    def staged(self) -> AbstractAsyncContextManager[Stage]:
+    def opened(self) -> AbstractAsyncContextManager[Driver]:
         """Starts the gateway, and always stops it."""
-        return nullcontext(LibraryStage(self.subject)) if isinstance(self.subject, Library) else rigged(self.subject)
+        return (
+            nullcontext(LibraryDriver(self.subject))
+            if isinstance(self.subject, Library)
+            else running_gateway(self.subject)
+        )
 
     async def run(self, record: Callable[[Result], None], *, keep_messages: bool = False) -> None:
         checks = self.checks
         if not checks:
             return
-        async with self.staged() as stage:
-            runner = self.runner(stage, keep_messages=keep_messages)
+        async with self.opened() as driver:
+            runner = self.runner(driver, keep_messages=keep_messages)
             await runner.run(checks, lambda result: record(self.annotated(result)))
 
     def annotated(self, result: Result) -> Result:

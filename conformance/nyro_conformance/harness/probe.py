@@ -8,13 +8,13 @@ from typing import NamedTuple
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.corpus.generation import small_talk
 from nyro_conformance.exchange import Exchange, Reply
-from nyro_conformance.harness.questions import TURNS
-from nyro_conformance.harness.target import Target
-from nyro_conformance.judge.answers import read_answer
+from nyro_conformance.harness.client.requests import TURNS
+from nyro_conformance.harness.gateway.target import Target
+from nyro_conformance.judge.response.reading import read_answer
 from nyro_conformance.pointers import dig
 from nyro_conformance.reports.plain import clip
 from nyro_conformance.results import Outcome
-from nyro_conformance.routes import ROUTES, Mode, Route, as_globs
+from nyro_conformance.routes import Mode, Route, all_routes, as_globs
 from nyro_conformance.transcript import parsed
 from nyro_ir import AiResponse
 from nyro_ir.content import Text
@@ -93,7 +93,7 @@ def settled(
 ) -> dict[Route, Diagnosis]:
     """Decides for each route that cannot be checked whether it is excused, or fails the run."""
     failing = {route for route, diagnosis in diagnoses.items() if not diagnosis.state.can_be_checked}
-    others = [route for route in ROUTES if route not in failing and not target.lacks(route)]
+    others = [route for route in all_routes() if route not in failing and not target.lacks(route)]
     leave_out = ""
     if others:
         leave_out = (

@@ -10,10 +10,10 @@ from nyro_conformance.exchange import Exchange
 from nyro_conformance.harness.attempts import Attempt, Attempts, is_silent
 from nyro_conformance.harness.background import in_background
 from nyro_conformance.harness.cooldowns import Cooldowns, may_start_cooldown
+from nyro_conformance.harness.driver import Driver
+from nyro_conformance.harness.gateway.secrets import Secrets
 from nyro_conformance.harness.grading import grade_attempt, ungraded
 from nyro_conformance.harness.probe import Diagnosis, State, diagnose, for_both_modes, probe_check, settled
-from nyro_conformance.harness.secrets import Secrets
-from nyro_conformance.harness.stage import Stage
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.routes import Mode, Route
 
@@ -31,17 +31,17 @@ class Runner:
 
     def __init__(
         self,
-        stage: Stage,
+        driver: Driver,
         *,
         required: Mapping[Route, str] | None = None,
         strict: bool = False,
         keep_messages: bool = False,
     ) -> None:
-        self._stage = stage
+        self._driver = driver
         self._required = required or {}
         self._grade = partial(grade_attempt, strict=strict, keep_messages=keep_messages)
-        self._attempts = Attempts(stage)
-        self._secrets = Secrets(stage.target)
+        self._attempts = Attempts(driver)
+        self._secrets = Secrets(driver.target)
         self._diagnoses: dict[Route, Diagnosis] = {}
         self._damaged_probes: dict[Route, Exchange] = {}
         """Probes whose text was lost at first. A probe has no result, so the route's next check answers for it."""
@@ -55,7 +55,7 @@ class Runner:
         if unreached := [route for route in new if self._diagnoses[route].state == State.NOT_REACHED]:
             await asyncio.sleep(_WARM_UP_SECONDS)
             await self._watched(self._probe(unreached))
-        diagnoses = settled(self._diagnoses, self._required, self._stage.target)
+        diagnoses = settled(self._diagnoses, self._required, self._driver.target)
         return {route: diagnoses[route] for route in routes}
 
     async def run(self, checks: Sequence[Check], record: Callable[[Result], None]) -> None:
@@ -65,7 +65,7 @@ class Runner:
             diagnosis = diagnoses[check.route]
             if diagnosis.outcome is not None:
                 record(ungraded(check, diagnosis.outcome, str(diagnosis)))
-            elif reason := self._stage.lacks(check):
+            elif reason := self._driver.lacks(check):
                 record(ungraded(check, Outcome.UNSUPPORTED, reason))
             else:
                 possible.append(check)
@@ -76,8 +76,8 @@ class Runner:
         try:
             while not task.done():
                 await asyncio.wait([task], timeout=_WATCH_SECONDS)
-                if ending := self._stage.ending():
-                    raise self._stage.failure(f"{ending} during the run")
+                if ending := self._driver.ending():
+                    raise self._driver.failure(f"{ending} during the run")
             task.result()
         finally:
             task.cancel()
@@ -86,7 +86,7 @@ class Runner:
     async def _probe(self, routes: list[Route]) -> None:
         seen: dict[Route, dict[Mode, Diagnosis]] = {}
         for route in routes:
-            if reason := self._stage.target.lacks(route):
+            if reason := self._driver.target.lacks(route):
                 self._diagnoses[route] = Diagnosis(State.UNSUPPORTED, reason)
             else:
                 seen[route] = {}
@@ -102,7 +102,7 @@ class Runner:
                 self._damaged_probes[check.route] = exchange.in_company
 
         probes = [probe_check(route, mode) for mode in Mode for route in seen]
-        await self._attempts.make([check for check in probes if not self._stage.lacks(check)], note)
+        await self._attempts.make([check for check in probes if not self._driver.lacks(check)], note)
         for route, by_mode in seen.items():
             self._diagnoses[route] = for_both_modes([by_mode[mode] for mode in Mode if mode in by_mode])
 
@@ -126,7 +126,7 @@ class Runner:
         await self._attempts.make([check for check in checks if not may_start_cooldown(check)], judge_unless_cooling)
         self._has_played_failure |= bool(failures)
         await self._attempts.make(failures, judge_unless_cooling)
-        for check in await Cooldowns(self._stage, self._attempts, judge).repeat(refused):
+        for check in await Cooldowns(self._driver, self._attempts, judge).repeat(refused):
             record(ungraded(check, Outcome.ERROR, _COOLING))
 
     async def _result_of(self, attempt: Attempt) -> Result:

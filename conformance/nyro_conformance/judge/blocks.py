@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.pairing import Match, json_key, pair_up, unpaired
 from nyro_conformance.judge.schemas.walk import camel
+from nyro_conformance.rules import MUST, Change, Feature, RuleSet, Violation
 from nyro_ir.content import ContentBlock, Document, Media, Reasoning, Refusal, Text, ToolResult, ToolUse, block_type
 from nyro_ir.node import Node
 from nyro_ir.protocol import GEMINI, Protocol
@@ -28,11 +28,23 @@ def is_own(block: ContentBlock) -> bool:
 
 
 class BlockRules:
-    def __init__(self, leg: str, free: frozenset[str]) -> None:
+    def __init__(self, rules: RuleSet, free: frozenset[str]) -> None:
         """`free` names the members that a gateway may rewrite at any depth of a block."""
         self._free = free
-        self._lost = rule(f"{leg}.block.lost", MUST, "With nothing to translate, every block and citation arrives.")
-        self._invented = rule(f"{leg}.block.invented", MUST, "No block or citation is added or repeated.")
+        self._lost = rules.add(
+            f"{rules.side}.block.lost",
+            MUST,
+            Change.LOST,
+            "With nothing to translate, every block and citation arrives.",
+            feature=Feature.BLOCK,
+        )
+        self._invented = rules.add(
+            f"{rules.side}.block.invented",
+            MUST,
+            Change.INVENTED,
+            "No block or citation is added or repeated.",
+            feature=Feature.BLOCK,
+        )
 
     def compare(self, sent: list[ContentBlock], received: list[ContentBlock]) -> Iterator[Violation]:
         """Both lists were read from the wire of one protocol."""

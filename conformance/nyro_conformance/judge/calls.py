@@ -5,20 +5,52 @@ from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 from nyro_conformance.judge.evidence import explain
-from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.pairing import Match, json_key, pair_up, unpaired
 from nyro_conformance.pointers import same_json
+from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Violation
 from nyro_ir.content import ToolKind, ToolUse
 
 
 class CallRules:
-    def __init__(self, leg: str, reader: str) -> None:
+    def __init__(self, rules: RuleSet, reader: str) -> None:
+        leg = rules.side
         self._reader = reader
-        self._lost = rule(f"{leg}.tool-call.lost", MUST, f"Every tool call reaches the {reader}.")
-        self._invented = rule(f"{leg}.tool-call.invented", MUST, "No call is added or repeated.")
-        self._renamed = rule(f"{leg}.tool-call.renamed", MUST, "A call names its tool as the tool list does.")
-        self.arguments = rule(f"{leg}.tool-call.arguments-changed", MUST, "A call's arguments keep their JSON value.")
-        self._ids = rule(f"{leg}.tool-call.id-unusable", MUST, "Each call has an id of its own for its result to name.")
+        self._lost = rules.add(
+            f"{leg}.tool-call.lost",
+            MUST,
+            Change.LOST,
+            f"Every tool call reaches the {reader}.",
+            feature=Feature.TOOL_CALL,
+        )
+        self._invented = rules.add(
+            f"{leg}.tool-call.invented",
+            MUST,
+            Change.INVENTED,
+            "No call is added or repeated.",
+            feature=Feature.TOOL_CALL,
+        )
+        self._renamed = rules.add(
+            f"{leg}.tool-call.renamed",
+            MUST,
+            Change.CHANGED,
+            "A call names its tool as the tool list does.",
+            feature=Feature.TOOL_CALL,
+        )
+        self.arguments = rules.add(
+            f"{leg}.tool-call.arguments-changed",
+            MUST,
+            Change.CHANGED,
+            "A call's arguments keep their JSON value.",
+            feature=Feature.TOOL_CALL,
+        )
+        self._ids = rules.add(
+            f"{leg}.tool-call.id-unusable",
+            MUST,
+            Change.INVALID,
+            "Each call has an id of its own for its result to name.",
+            feature=Feature.CALL_ID,
+            harm=Harm.BREAKAGE,
+        )
 
     @staticmethod
     def pair(sent: list[ToolUse], received: list[ToolUse]) -> dict[int, int]:

@@ -1,16 +1,14 @@
-"""The carry table: what may be lost between two protocols. The data is `golden/carry.toml`."""
+"""What a gateway owes on one leg of a route, and what it was let off."""
 
-import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from nyro_conformance.location import GOLDEN
+from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.protocols.spec import ProtocolSpec
+from nyro_conformance.rules import Tolerance, Violation
 from nyro_ir.protocol import Protocol
-
-_EXACTING = ContextVar("exacting", default=False)
 
 
 class Carry(NamedTuple):
@@ -27,46 +25,70 @@ class Carry(NamedTuple):
     rewrites: frozenset[str]
 
 
-class Leg(NamedTuple):
-    """One direction of a route: client to upstream for the request, and back for the answer."""
+@dataclass
+class Ledger:
+    """The differences of one check that are no faults."""
+
+    losses: list[Violation] = field(default_factory=list)
+    """What would be a finding if the carry table demanded it."""
+    tolerances: set[Tolerance] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Leg:
+    """One direction of a route: client to upstream for the request, and back for the response."""
 
     source: Protocol
     target: Protocol
+    ledger: Ledger = field(default_factory=Ledger, compare=False)
+
+    def __iter__(self) -> Iterator[Protocol]:
+        return iter((self.source, self.target))
+
+    @property
+    def sender(self) -> ProtocolSpec:
+        return spec_of(self.source)
+
+    @property
+    def receiver(self) -> ProtocolSpec:
+        return spec_of(self.target)
+
+    @property
+    def ends(self) -> tuple[ProtocolSpec, ProtocolSpec]:
+        return self.sender, self.receiver
 
     @property
     def is_native(self) -> bool:
         return self.source == self.target
 
     def carry(self, feature: str) -> Carry:
-        carry = _carry(feature, self.source, self.target)
-        return carry._replace(owed=carry.sent) if _EXACTING.get() else carry
+        return _carry(feature, self.source, self.target)
 
+    def missed(self, feature: str, violation: Violation) -> Iterator[Violation]:
+        """The violation if the feature is owed. If it was only sent, the ledger gets it as an allowed loss."""
+        carry = self.carry(feature)
+        if carry.owed:
+            yield violation
+        elif carry.sent:
+            self.ledger.losses.append(violation)
 
-@contextmanager
-def exacting() -> Iterator[None]:
-    """Within this, all that was sent is owed. What then goes missing, and otherwise does not, is an allowed loss."""
-    token = _EXACTING.set(True)
-    try:
-        yield
-    finally:
-        _EXACTING.reset(token)
-
-
-@cache
-def table() -> dict[str, dict[str, str]]:
-    features: dict[str, dict[str, str]] = tomllib.loads((GOLDEN / "carry.toml").read_text("utf-8"))["features"]
-    return features
+    def tolerates(self, tolerance: Tolerance, applies: object = True) -> bool:
+        """Whether it `applies`, in which case the result will name it. Ask only where it decides a comparison."""
+        if applies:
+            self.ledger.tolerances.add(tolerance)
+        return bool(applies)
 
 
 @cache
 def _carry(feature: str, source: Protocol, target: Protocol) -> Carry:
     """A case is authored for no protocol, so the entry of the one that it was written to counts as well."""
-    entries = {table()[feature][source], table()[feature][target]}
+    of_source, of_target = spec_of(source).carry[feature], spec_of(target).carry[feature]
+    entries = {of_source, of_target}
     lossy = {"none", "dialect"} if source == target else {"none", "dialect", "may"}
     return Carry(
-        sent=table()[feature][source] != "none",
+        sent=of_source != "none",
         owed=entries.isdisjoint(lossy),
         wished=source == target and entries == {"dialect"},
-        declinable=table()[feature][target] == "reject",
+        declinable=of_target == "reject",
         rewrites=frozenset(entry.removeprefix("as:") for entry in entries if entry.startswith("as:")),
     )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import CALLER, Case
 from nyro_conformance.exchange import Exchange, Reply, Request
-from nyro_conformance.judge.answers import Answer
+from nyro_conformance.judge.response.reading import Answer
 from nyro_conformance.pointers import same_json
 from nyro_conformance.transcript import parsed
 from nyro_ir import AiResponse, Text

@@ -6,27 +6,72 @@ from typing import Any
 import nyro_ir as ir
 from nyro_conformance.corpus.case import Case
 from nyro_conformance.exchange import NONCE, Exchange, Failure, UpstreamCall
-from nyro_conformance.judge.answer_leg import DROPPED
-from nyro_conformance.judge.conversation import flatten
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
+from nyro_conformance.judge.request.conversation import flatten
+from nyro_conformance.judge.response.leg import DROPPED
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.jsonio import MAX_BYTES, dumps_text
 
-TIMED_OUT = rule("gateway.timeout", MUST, "The gateway answers once its upstream has.", "the target's timeout")
-UNDELIVERABLE = rule("gateway.body.unusable", MUST, "A body is in its stated encoding, and has an end.", "HTTP")
-REPEATED = rule("gateway.repeated", SHOULD, "A request that succeeded is not sent, and paid for, again.")
-CROSSED = rule("gateway.callers-crossed", MUST, "One caller's words never reach another's prompt or answer.", "HTTP")
-INCONSISTENT = rule(
-    "gateway.inconsistent", MUST, "A request is passed on every time, whatever else is in flight.", "HTTP"
+RULES = RuleSet(Side.SERVER, Feature.TRANSPORT, Harm.BREAKAGE)
+TIMED_OUT = RULES.add(
+    "gateway.timeout", MUST, Change.FAILED, "The gateway answers once its upstream has.", "the target's timeout"
 )
-BUFFERED = rule("gateway.buffered", SHOULD, "Text is passed on while the upstream is still streaming.", "HTTP")
-LEFT_OPEN = rule(
-    "gateway.hang-up-ignored", SHOULD, "When the client hangs up the upstream is let go, and stops billing.", "HTTP"
+UNDELIVERABLE = RULES.add(
+    "gateway.body.unusable", MUST, Change.INVALID, "A body is in its stated encoding, and has an end.", "HTTP"
 )
-UNSTABLE = rule(
+REPEATED = RULES.add(
+    "gateway.repeated",
+    SHOULD,
+    Change.INVENTED,
+    "A request that succeeded is not sent, and paid for, again.",
+    harm=Harm.COST,
+)
+CROSSED = RULES.add(
+    "gateway.callers-crossed",
+    MUST,
+    Change.LEAKED,
+    "One caller's words never reach another's prompt or answer.",
+    "HTTP",
+    feature=Feature.MESSAGE,
+    harm=Harm.MEANING,
+)
+INCONSISTENT = RULES.add(
+    "gateway.inconsistent",
+    MUST,
+    Change.CHANGED,
+    "A request is passed on every time, whatever else is in flight.",
+    "HTTP",
+    feature=Feature.MESSAGE,
+    harm=Harm.MEANING,
+)
+BUFFERED = RULES.add(
+    "gateway.buffered", SHOULD, Change.FAILED, "Text is passed on while the upstream is still streaming.", "HTTP"
+)
+LEFT_OPEN = RULES.add(
+    "gateway.hang-up-ignored",
+    SHOULD,
+    Change.LOST,
+    "When the client hangs up the upstream is let go, and stops billing.",
+    "HTTP",
+    harm=Harm.COST,
+)
+UNSTABLE = RULES.add(
     "request.prefix.unstable",
     SHOULD,
+    Change.CHANGED,
     "The same history gives the same prompt, or the vendor's cache never hits.",
     "the vendors' guides to prompt caching",
+    side=Side.REQUEST,
+    feature=Feature.CACHE,
+    harm=Harm.COST,
+)
+MISREAD = RULES.add(
+    "response.quirk.misread",
+    SHOULD,
+    Change.CHANGED,
+    "A harmless quirk of a compatible server changes nothing for the client.",
+    "the same check without the quirk",
+    side=Side.RESPONSE,
+    feature=Feature.MESSAGE,
 )
 TIMING = frozenset({TIMED_OUT.id, REPEATED.id, BUFFERED.id, LEFT_OPEN.id})
 """The rules that a correct gateway can break when it is overloaded, or when the harness stands still."""

@@ -3,13 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.pointers import dig
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
 _SOURCE = "the error types of the SDKs"
-MALFORMED = rule("error.envelope.malformed", MUST, "An error has the members that the client's SDK reads.", _SOURCE)
-FOREIGN = rule("error.envelope.foreign", SHOULD, "An error is in the words of the client's own protocol.", _SOURCE)
+RULES = RuleSet(Side.RESPONSE, Feature.ERROR, Harm.BREAKAGE)
+MALFORMED = RULES.add(
+    "error.envelope.malformed", MUST, Change.INVALID, "An error has the members that the client's SDK reads.", _SOURCE
+)
+FOREIGN = RULES.add(
+    "error.envelope.foreign", SHOULD, Change.INVALID, "An error is in the words of the client's own protocol.", _SOURCE
+)
 
 _OPENAI: dict[tuple[str, ...], type] = {("error", "message"): str, ("error", "type"): str}
 _MEMBERS: dict[Protocol, dict[tuple[str, ...], type]] = {

@@ -8,10 +8,10 @@ from typing import Any
 
 import msgspec
 
-from nyro_conformance.judge.findings import ABSENT, Level, Violation
 from nyro_conformance.judge.pairing import json_key
 from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.pointers import nodes, same_json
+from nyro_conformance.rules import ABSENT, Level, Violation
 from nyro_ir.jsonio import dumps_text, escape
 
 _WIDTH = 160
@@ -35,6 +35,10 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
     """The command that shows it again."""
     known: str | None = None
     """The reason that the known-failures file gives for it."""
+    feature: str | None = None
+    change: str | None = None
+    harm: str | None = None
+    """These three are the rule's. They are plain text, since another release may know other values."""
 
 
 class _Body:
@@ -100,14 +104,25 @@ def present_all(violations: Iterable[Violation], sent_body: Any, received_body: 
 
 
 def _present(violation: Violation, sent_body: _Body, received_body: _Body) -> Finding:
-    rule, message, sent, received = violation
+    rule, message, sent, received, sent_at, received_at = violation
     texts = ["" if value is ABSENT else dumps_text(value) for value in (sent, received)]
     # Two long values are shown from just before they part.
     start = max(0, _shared_length(*texts) - _LEAD) if max(map(len, texts)) > _WIDTH else 0
     sent_text, received_text = (_shorten(text, start, _WIDTH) or None for text in texts)
     message = _shorten(message, 0, _MAX_MESSAGE)
-    sent_at, received_at = sent_body.locate(sent), received_body.locate(received)
-    return Finding(rule.id, rule.level, message, sent_text, sent_at, received_text, received_at)
+    sent_at, received_at = sent_at or sent_body.locate(sent), received_at or received_body.locate(received)
+    return Finding(
+        rule.id,
+        rule.level,
+        message,
+        sent_text,
+        sent_at,
+        received_text,
+        received_at,
+        feature=rule.feature,
+        change=rule.change,
+        harm=rule.harm,
+    )
 
 
 def explain(sent: Any, received: Any) -> str:

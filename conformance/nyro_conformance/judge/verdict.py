@@ -8,120 +8,133 @@ from msgspec.structs import replace
 from nyro_conformance.corpus.case import Check, Script, Sequel
 from nyro_conformance.exchange import Exchange, Request
 from nyro_conformance.judge import conduct
-from nyro_conformance.judge.answer_content import compare_content
-from nyro_conformance.judge.answer_leg import judge_answer
-from nyro_conformance.judge.answers import Answer, read_answer
-from nyro_conformance.judge.carry import Leg, exacting
+from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.case_terms import restored, said, without_nonce
+from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding, present, present_all
-from nyro_conformance.judge.findings import MUST, SHOULD, Rule, Violation, rule
-from nyro_conformance.judge.own_defects import own_request_defects
-from nyro_conformance.judge.request_leg import UNREADABLE, judge_request, may_decline
-from nyro_conformance.judge.second_turn import judge_second_request
-from nyro_conformance.judge.unsupported import refused_setting
-from nyro_conformance.judge.usage import read_counts
+from nyro_conformance.judge.refusals import (
+    COMPRESSED,
+    OWN_ANSWER_REFUSED,
+    REFUSED,
+    UNSUPPORTED_MEDIA_TYPE,
+    is_about_content,
+    upstream_not_called,
+)
+from nyro_conformance.judge.request.defects import own_request_defects
+from nyro_conformance.judge.request.leg import UNREADABLE, judge_request, may_decline
+from nyro_conformance.judge.request.refused_settings import refused_setting
+from nyro_conformance.judge.request.second_turn import judge_second_request
+from nyro_conformance.judge.response.leg import judge_answer
+from nyro_conformance.judge.response.reading import Answer, read_answer
+from nyro_conformance.judge.response.usage import read_counts
 from nyro_conformance.pointers import dig
-from nyro_conformance.routes import matches
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Side, Violation, explains
 from nyro_conformance.transcript import parsed
 from nyro_ir import AiResponse, ToolUse, Usage
 from nyro_ir.protocol import CHAT
 
-REFUSED = rule("gateway.refused", MUST, "A request that both protocols can express is passed on.")
-NOT_CALLED = rule("gateway.upstream-not-called", MUST, "An answer comes from the upstream.")
-OWN_ANSWER_REFUSED = rule("replay.refused", MUST, "The gateway takes its own answer back as history.")
-COMPRESSED = rule(
-    "gateway.compressed-request", SHOULD, "A compressed request is decoded, or refused with 415.", "RFC 9110, 8.4"
-)
-MISREAD = rule(
-    "response.quirk.misread",
-    SHOULD,
-    "A harmless quirk of a compatible server changes nothing for the client.",
-    "the same check without the quirk",
-)
-_UNSUPPORTED_MEDIA_TYPE = 415
-_ABOUT_CONTENT = frozenset({400, 413, _UNSUPPORTED_MEDIA_TYPE, 422})
-"""Other statuses speak of the key, the route or the load, and tell a client nothing of what it may not send."""
-_BROKEN = ("stream.*", "gateway.*", "api.*answer.*", "response.became-error", "response.text.*", "response.tool-call.*")
-_SPOIL_THE_REPLAY = ("response.text.*", "response.tool-call.*", "response.content.*", "response.reasoning.leaked")
+_SPOILT_CONTENT = [
+    FaultKind(feature, side=Side.RESPONSE) for feature in (Feature.TEXT, Feature.TOOL_CALL, Feature.CALL_ID)
+]
+_SPOILS_THE_REPLAY = [
+    *_SPOILT_CONTENT,
+    FaultKind(Feature.ORDER, side=Side.RESPONSE),
+    FaultKind(Feature.REASONING, Change.LEAKED),
+]
+"""A second turn sends the response back, so it would only show these again."""
+_BREAKS_THE_RESPONSE = [
+    *_SPOILT_CONTENT,
+    *(
+        FaultKind(feature, side=Side.RESPONSE)
+        for feature in (Feature.MESSAGE, Feature.SHAPE, Feature.STREAM, Feature.ROLE)
+    ),
+    FaultKind(Feature.STOP, Change.INVALID),
+    FaultKind(side=Side.SERVER),
+]
+"""What is missing from such a response is not allowed to be, though no finding may name it."""
 
 
 class Verdict(NamedTuple):
     findings: list[Finding]
     declined: bool = False
     """The gateway refused the request cleanly, as the carry table or the model allows."""
+    losses: tuple[str, ...] = ()
+    tolerances: tuple[str, ...] = ()
 
 
 def judge(check: Check, exchange: Exchange) -> Verdict:
+    ledger = Ledger()
+    findings, declined, *_ = _judge(check, exchange, ledger)
+    tolerances = sorted(tolerance.name for tolerance in ledger.tolerances)
+    return Verdict(findings, declined, tuple(_allowed_losses(check, ledger, findings)), tuple(tolerances))
+
+
+def _judge(check: Check, exchange: Exchange, ledger: Ledger) -> Verdict:
     case, exchange = check.golden.case, restored(exchange)
-    findings, declined = _judge_turn(check, exchange)
+    findings, declined, *_ = _judge_turn(check, exchange, ledger)
     if case.script.gzip == "request" and (not exchange.calls or UNREADABLE.id in _rules(findings)):
-        if exchange.reply.status == _UNSUPPORTED_MEDIA_TYPE:
+        if exchange.reply.status == UNSUPPORTED_MEDIA_TYPE:
             return Verdict([], declined=True)
         return Verdict([present(COMPRESSED("A gzip request was taken for JSON.", received=exchange.reply.status))])
     if exchange.control is not None:
-        findings = _beside_control(findings, _judge_turn(check, exchange.control).findings)
+        findings = _beside_control(findings, _judge_turn(check, exchange.control, ledger).findings)
     for copy in exchange.copies:
-        findings += _new(_judge_turn(check, copy).findings, findings)
+        findings += _new(_judge_turn(check, copy, ledger).findings, findings)
         if case.script.repeats > 1 and copy.calls:
             findings += _new(map(present, _compare_prefix(exchange, copy)), findings)
-    if case.sequel and exchange.sequel and not any(matches(name, _SPOIL_THE_REPLAY) for name in _rules(findings)):
-        later, declined = _judge_sequel(check, case.sequel, exchange, exchange.sequel)
+    if case.sequel and exchange.sequel and not _has_fault(findings, _SPOILS_THE_REPLAY):
+        later, declined, *_ = _judge_sequel(check, case.sequel, exchange, exchange.sequel)
         findings += [replace(one, message=f"On the second turn: {one.message}") for one in _new(later, findings)]
     findings += map(present, conduct.compare_attempts(exchange))
     crossed = [finding for finding in findings if finding.rule == conduct.CROSSED.id]
     return Verdict(list(dict.fromkeys(crossed or findings)), declined)
 
 
-def allowed_losses(check: Check, exchange: Exchange, findings: list[Finding]) -> list[str]:
-    """What did not arrive, and was not owed."""
+def _allowed_losses(check: Check, ledger: Ledger, findings: list[Finding]) -> list[str]:
     case = check.golden.case
-    if check.route.is_native or not exchange.calls or case.answer.error or case.script != Script():
+    if check.route.is_native or case.answer.error or case.script != Script():
         return []
-    exchange = restored(exchange)
-    call = exchange.calls[-1]
-    client = read_answer(check.route.client, exchange.reply)
-    # What is missing from a broken answer is not allowed to be, though no finding may name it.
-    is_sound = client.reply.is_success and not any(one.level == MUST and matches(one.rule, _BROKEN) for one in findings)
-    with exacting():
-        leg = Leg(check.route.client, call.protocol)
-        found = list(judge_request(case.request, _as_in_case(call.request, exchange), leg))
-        if is_sound and isinstance(received := client.meaning(), AiResponse):
-            found += compare_content(said(case, exchange, client), received, Leg(call.protocol, client.protocol))
     reported = _rules(findings)
-    lost = (one for one in found if one.rule.id.endswith("lost") and one.rule.id not in reported)
-    return list(dict.fromkeys(one.message for one in lost))
+    losses = [loss for loss in ledger.losses if loss.rule.id not in reported]
+    if _has_fault(findings, _BREAKS_THE_RESPONSE):
+        losses = [loss for loss in losses if loss.rule.side != Side.RESPONSE]
+    return list(dict.fromkeys(loss.message for loss in losses))
 
 
-def _judge_turn(check: Check, exchange: Exchange) -> Verdict:
+def _has_fault(findings: list[Finding], faults: list[FaultKind]) -> bool:
+    return explains((rules_by_id()[finding.rule] for finding in findings), faults)
+
+
+def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> Verdict:
     client = read_answer(check.route.client, exchange.reply)
     case, broken = check.golden.case, list(conduct.broken_transport(exchange))
     if crossed := list(conduct.crossings(exchange)):
         return Verdict(list(map(present, crossed)))
     if not exchange.calls:
-        if not broken and _is_refusal(exchange):
+        if not broken and is_about_content(exchange):
             if may_decline(case.request, Leg(*check.route)):
                 return Verdict(list(map(present, client.error_defects())), declined=True)
             if unsupported := refused_setting(case.request, exchange.reply.body):
                 return Verdict(list(map(present, (unsupported, *client.error_defects()))), declined=True)
-        return Verdict([present(found) for found in broken or [_unasked(exchange, REFUSED)]])
+        return Verdict([present(found) for found in broken or [upstream_not_called(exchange, REFUSED)]])
     # The last call is the one whose answer the client got. It is judged in the protocol that it really used.
     call = exchange.calls[-1]
-    received, leg = _as_in_case(call.request, exchange), Leg(check.route.client, call.protocol)
+    received, leg = _as_in_case(call.request, exchange), Leg(check.route.client, call.protocol, ledger)
     findings = _with_defects(judge_request(case.request, received, leg), check, exchange)
     if not case.script.hang_up:
         upstream = read_answer(call.protocol, call.reply)
         client.snapshot = upstream.snapshot = check.snapshot
         owed = _without_unasked_usage(said(case, exchange, client), exchange.request, upstream, client)
-        answered = broken or judge_answer(owed, upstream, client, check.mode)
+        answered = broken or judge_answer(owed, upstream, client, check.mode, ledger)
         findings += present_all(answered, upstream.json, client.json)
     return Verdict(findings + list(map(present, conduct.judge_calls(case, exchange))))
 
 
 def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchange) -> Verdict:
     if not second.calls:
-        if sequel.replay == "id" and _is_refusal(second) and not check.route.is_native:
+        if sequel.replay == "id" and is_about_content(second) and not check.route.is_native:
             return Verdict([], declined=True)
-        broken = list(conduct.broken_transport(second)) or [_unasked(second, OWN_ANSWER_REFUSED)]
+        broken = list(conduct.broken_transport(second)) or [upstream_not_called(second, OWN_ANSWER_REFUSED)]
         return Verdict(list(map(present, broken)))
     before, call = first.calls[-1], second.calls[-1]
     answer = before.said or check.golden.case.answer
@@ -160,7 +173,7 @@ def _beside_control(findings: list[Finding], control: list[Finding]) -> list[Fin
     """What goes wrong without the quirk too is an ordinary fault."""
     caused = [finding for finding in _new(findings, control) if finding.level == MUST][:1]
     return control + [
-        replace(one, rule=MISREAD.id, level=SHOULD, message=f"{one.rule}: {one.message}") for one in caused
+        replace(one, rule=conduct.MISREAD.id, level=SHOULD, message=f"{one.rule}: {one.message}") for one in caused
     ]
 
 
@@ -181,18 +194,6 @@ def _rules(findings: Iterable[Finding]) -> set[str]:
 def _new(findings: Iterable[Finding], reported: list[Finding]) -> list[Finding]:
     rules = _rules(reported)
     return [finding for finding in findings if finding.rule not in rules]
-
-
-def _is_refusal(exchange: Exchange) -> bool:
-    return exchange.reply.status in _ABOUT_CONTENT
-
-
-def _unasked(exchange: Exchange, refused: Rule) -> Violation:
-    reply, body = exchange.reply, without_nonce(exchange.reply.body, exchange)
-    told = parsed(body) or body.decode("utf-8", "replace")
-    if reply.is_success:
-        return NOT_CALLED("The gateway answered without calling the upstream.", received=told)
-    return refused(f"The gateway answered {reply.status} without calling the upstream.", received=told)
 
 
 def _as_in_case(request: Request, exchange: Exchange) -> Request:

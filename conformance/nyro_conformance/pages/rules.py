@@ -2,12 +2,12 @@
 
 import tomllib
 from collections.abc import Iterable, Sequence
-from importlib import import_module
 from itertools import groupby
 from typing import Any
 
-from nyro_conformance.judge.findings import MEANING, RULES, Rule
+from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.location import GOLDEN
+from nyro_conformance.rules import MEANING, Rule
 from nyro_ir.protocol import Protocol
 
 _FAMILIES = {
@@ -46,8 +46,7 @@ what has no row is `must` everywhere. On a same-protocol route every documented 
 
 
 def all_rules() -> list[Rule]:
-    import_module("nyro_conformance.judge.verdict")  # It fills the catalogue.
-    return sorted(RULES.values(), key=lambda rule: (list(_FAMILIES).index(_family(rule)), rule.id))
+    return sorted(rules_by_id().values(), key=lambda rule: (list(_FAMILIES).index(_family(rule)), rule.id))
 
 
 def render() -> str:

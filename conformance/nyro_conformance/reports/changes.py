@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 from rich.console import Console
 from rich.text import Text
 
-from nyro_conformance.judge.findings import MUST
+from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.reports import wording
 from nyro_conformance.reports.ranking import Severity, Sighting, Standing, group, once_each, sightings
 from nyro_conformance.reports.saved import missing_shards
 from nyro_conformance.reports.tally import missing_notice
 from nyro_conformance.reports.terminal import STYLES, print_block, print_line, title
 from nyro_conformance.results import Outcome, Report, Result
+from nyro_conformance.rules import FaultKind, Feature, Side, explains
 
-# After one of these there is no message left in which an older fault could show.
-_BLINDING = ("gateway.", "request.unreadable", "response.unreadable", "response.became-error")
+_BLINDING = (FaultKind(side=Side.SERVER), FaultKind(Feature.MESSAGE))
+"""After one of these there is no message left in which an older fault could show."""
 
 
 @dataclass
@@ -96,7 +97,8 @@ def _compare(changes: Changes, old: Result, new: Result, *, strict: bool) -> Non
     fresh = _only_in(new, old)
     for seen in fresh:
         (changes.broke if strict or seen.severity != Severity.LESSER else changes.warned).append(seen)
-    if not any(seen.finding.level == MUST and seen.finding.rule.startswith(_BLINDING) for seen in fresh):
+    rules = rules_by_id()
+    if not explains((rules[seen.finding.rule] for seen in fresh if seen.finding.rule in rules), _BLINDING):
         changes.mended += _only_in(old, new)
     if new.outcome == Outcome.DECLINED and old.outcome == Outcome.PASS:
         changes.declined.append(new)

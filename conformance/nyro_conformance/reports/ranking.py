@@ -1,15 +1,16 @@
-"""What a reader should see first. It goes by a rule's id, since a saved report may name rules that we lack."""
+"""What a reader should see first."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.judge.findings import MUST
+from nyro_conformance.reports.catalogue import harm_of
 from nyro_conformance.results import Outcome, Report, Result
+from nyro_conformance.rules import MUST, Harm
 
 
 class Severity(IntEnum):
@@ -80,11 +81,6 @@ class RuleGroup:
         return list(dict.fromkeys(seen.result.case for seen in (self.example, *self.sightings)))
 
 
-_HARM_TO_MEANING = frozenset(
-    {"changed", "crossed", "duplicated", "hidden", "ignored", "invented", "lost", "mispaired", "moved"}
-    | {"renamed", "reordered", "repeated", "success", "swallowed", "truncated"}
-)
-_BOOKKEEPING = ("usage", "cache-mark")
 WORST_OUTCOME_FIRST = (Outcome.FAIL, Outcome.ERROR, Outcome.KNOWN, Outcome.PASS, Outcome.DECLINED, Outcome.UNSUPPORTED)
 
 
@@ -126,7 +122,7 @@ def once_each(seen: Iterable[Sighting]) -> Iterator[Sighting]:
 
 
 def _weight(seen: Sighting) -> tuple[bool, Severity, bool]:
-    return seen.standing == Standing.KNOWN, seen.severity, any(word in seen.finding.rule for word in _BOOKKEEPING)
+    return seen.standing == Standing.KNOWN, seen.severity, harm_of(seen.finding) == Harm.COST
 
 
 def _standing(result: Result, finding: Finding, is_strict: bool) -> Standing:
@@ -142,14 +138,4 @@ def _severity(result: Result, finding: Finding) -> Severity:
     if finding.level != MUST:
         return Severity.LESSER
     was_told = bool(result.messages) and not 200 <= (result.messages[-1].status or 0) < 300
-    return Severity.SILENT if _harms_meaning(finding.rule) and not was_told else Severity.LOUD
-
-
-@cache
-def _harms_meaning(rule: str) -> bool:
-    last_word = rule.replace("-", ".").rpartition(".")[2]
-    if rule.startswith("error."):
-        return rule.startswith(("error.stream.", "error.became-success"))
-    # What leaks into a request is refused by the API. What leaks into an answer is read as the answer.
-    is_harm = last_word in _HARM_TO_MEANING or (last_word == "leaked" and rule.startswith("response."))
-    return is_harm and not rule.startswith(("api.", "schema.", "stream.", "response.mode."))
+    return Severity.LOUD if was_told or harm_of(finding) == Harm.BREAKAGE else Severity.SILENT

@@ -10,12 +10,11 @@ import msgspec
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.results import FORMAT, KnownFailure, Outcome, Report, Result, Scope
-from nyro_conformance.routes import ROUTES, matches
+from nyro_conformance.routes import all_routes, matches
 from nyro_ir.jsonio import dumps
 
 # A report holds thousands of bodies, so the limit on one body is too low for it.
 MAX_REPORT_BYTES = 1 << 30
-_ROUTE_ORDER = {str(route): index for index, route in enumerate(ROUTES)}
 
 
 def load_report(path: Path) -> Report:
@@ -55,7 +54,8 @@ def merge(reports: Sequence[Report]) -> Report:
     merged: dict[tuple[str, str, str], Result] = {}
     for result in (result for report in reports for result in report.results):
         merged[result.key] = _settle(merged.get(result.key, result), result)
-    results = sorted(merged.values(), key=lambda one: (one.case, _ROUTE_ORDER.get(one.route, 0), one.mode))
+    order = {str(route): index for index, route in enumerate(all_routes())}
+    results = sorted(merged.values(), key=lambda one: (one.case, order.get(one.route, 0), one.mode))
     stale = dict.fromkeys(entry for report in reports for entry in report.stale)
     breaking: dict[str, list[Result]] = defaultdict(list)
     for result in results:

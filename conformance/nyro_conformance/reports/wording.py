@@ -5,13 +5,12 @@ from collections.abc import Iterable, Sequence
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.reports.ranking import RuleGroup
 from nyro_conformance.results import KnownFailure, Result
-from nyro_conformance.routes import ROUTES, as_globs
+from nyro_conformance.routes import all_routes, as_globs
 
 Rows = list[tuple[str, str]]
 """Labelled lines. The first may have no label."""
 
 _LISTED = 3
-_ROUTE_NAMES = [str(route) for route in ROUTES]
 
 
 def count(number: int, noun: str) -> str:
@@ -25,7 +24,7 @@ def listing(names: Sequence[str], most: int = _LISTED) -> str:
 def fold_routes(routes: Iterable[str]) -> str:
     """Routes as the globs that `--route` takes."""
     given = set(routes)
-    missing = [route for route in _ROUTE_NAMES if route not in given]
+    missing = [route for route in map(str, all_routes()) if route not in given]
     if len(missing) <= _LISTED:
         return f"all but {', '.join(missing)}" if missing else "all"
     return ", ".join(as_globs(given))

@@ -11,13 +11,13 @@ import pytest
 
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.harness.gateway.target import Target
 from nyro_conformance.harness.plan import Plan
 from nyro_conformance.harness.runner import Runner
-from nyro_conformance.harness.target import Target
-from nyro_conformance.judge.findings import MUST
 from nyro_conformance.known import Key, Known
 from nyro_conformance.reports.plain import printable
 from nyro_conformance.results import Outcome, Result
+from nyro_conformance.rules import MUST
 
 _NAME = "nyro-conformance"
 
@@ -80,7 +80,7 @@ class Checks:
 
     @cached_property
     def _runner(self) -> Runner:
-        runner = self.plan.runner(self._loop.run(self._opened.enter_async_context(self.plan.staged())))
+        runner = self.plan.runner(self._loop.run(self._opened.enter_async_context(self.plan.opened())))
         # All at once, so that the `routes` line in a failure names only routes that work.
         self._loop.run(runner.probe(check.route for check in self.plan.checks))
         return runner

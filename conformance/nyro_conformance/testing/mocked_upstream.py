@@ -12,9 +12,9 @@ from nyro_conformance.corpus.folders import load_corpora
 from nyro_conformance.corpus.generation import small_talk
 from nyro_conformance.corpus.selection import one_case
 from nyro_conformance.exchange import Request, UpstreamCall
-from nyro_conformance.harness.booking import Booking, Crowd
-from nyro_conformance.harness.secrets import kept_headers, without_key
-from nyro_conformance.harness.upstream import play_booked
+from nyro_conformance.harness.gateway.secrets import kept_headers, without_key
+from nyro_conformance.harness.upstream.pending import Crowd, PendingCheck
+from nyro_conformance.harness.upstream.server import play_pending
 from nyro_conformance.routes import protocol_at
 
 try:
@@ -27,7 +27,7 @@ except ImportError as missing:
 
 class MockedUpstream:
     def __init__(self) -> None:
-        self._booking = Booking(small_talk(), Crowd(1), timeout=0, verbatim=True)
+        self._booking = PendingCheck(small_talk(), Crowd(1), timeout=0, verbatim=True)
 
     @property
     def calls(self) -> list[UpstreamCall]:
@@ -45,7 +45,7 @@ class MockedUpstream:
         if protocol is None:
             return None
         call = Request(without_key(path), kept_headers(request.headers), request.content)
-        playback = play_booked(self._booking, protocol, call)
+        playback = play_pending(self._booking, protocol, call)
         return httpx.Response(playback.status, headers=playback.headers, content=b"".join(playback.chunks))
 
 

@@ -11,7 +11,7 @@ import nyro_ir as ir
 from nyro_conformance.corpus.case import Case, Golden
 from nyro_conformance.corpus.generation import generate
 from nyro_conformance.exchange import Reply, Request
-from nyro_conformance.judge.answers import read_answer
+from nyro_conformance.judge.response.reading import read_answer
 from nyro_conformance.pointers import nodes
 from nyro_conformance.traffic.entries import Damage, Entry
 from nyro_conformance.traffic.remote_media import serve_locally

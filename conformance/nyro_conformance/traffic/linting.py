@@ -6,13 +6,13 @@ from typing import Any
 import msgspec
 
 from nyro_conformance.exchange import Reply, Request
-from nyro_conformance.judge.answer_leg import NO_ENDING, WRONG_MODE
-from nyro_conformance.judge.answers import Answer, read_answer
 from nyro_conformance.judge.evidence import Finding, present
-from nyro_conformance.judge.findings import ABSENT, MUST, Violation
+from nyro_conformance.judge.response.leg import NO_ENDING, WRONG_MODE
+from nyro_conformance.judge.response.reading import Answer, read_answer
 from nyro_conformance.judge.validity.defects import answer_defects, error_defects, request_defects, stream_defects
 from nyro_conformance.pointers import dig, string
 from nyro_conformance.results import Outcome
+from nyro_conformance.rules import ABSENT, MUST, Violation
 from nyro_conformance.traffic.entries import Damage, Entry, Found
 from nyro_conformance.traffic.recognition import is_error_body, recognise
 from nyro_conformance.traffic.secrets import Secrets

@@ -7,9 +7,9 @@ from itertools import combinations, product
 from nyro_conformance.corpus.selection import expand
 from nyro_conformance.harness.plan import Plan
 from nyro_conformance.harness.runner import Runner
-from nyro_conformance.judge.findings import MUST
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.routes import Route
+from nyro_conformance.rules import MUST
 from nyro_conformance.traffic.drafting import Draft
 from nyro_ir.protocol import Protocol
 
@@ -24,8 +24,8 @@ def rehearse(drafts: list[Draft]) -> None:
             obstacles[result.case][result.route] |= rules or {result.reason or str(result.outcome)}
 
     async def run() -> None:
-        async with Plan("reference").staged() as stage:
-            await Runner(stage).run(expand([draft.golden for draft in drafts]), record)
+        async with Plan("reference").opened() as driver:
+            await Runner(driver).run(expand([draft.golden for draft in drafts]), record)
 
     asyncio.run(run())
     for draft in drafts:

@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.text import Text
 
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.judge.findings import MUST
 from nyro_conformance.reports.plain import printable
 from nyro_conformance.reports.wording import count, listing, margin
 from nyro_conformance.results import Outcome
+from nyro_conformance.rules import MUST
 from nyro_conformance.traffic.linting import Linted
 
 _LISTED = 4

@@ -6,7 +6,7 @@ import shutil
 import jsonschema
 import pytest
 
-from nyro_conformance.harness.target import load_target
+from nyro_conformance.harness.gateway.target import load_target
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.pages.regeneration import outdated
 

@@ -2,9 +2,9 @@ import pytest
 
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.judge.findings import MUST, SHOULD
 from nyro_conformance.known import Known
 from nyro_conformance.results import Outcome, Result
+from nyro_conformance.rules import MUST, SHOULD
 
 LOST, CHANGED = "request.text.lost", "request.text.changed"
 ROUTE = "anthropic:gemini"

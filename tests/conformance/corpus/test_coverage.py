@@ -11,7 +11,7 @@ import nyro_ir as ir
 from nyro_conformance.corpus.selection import expand
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.pointers import dig, nodes
-from nyro_conformance.routes import ROUTES, matches
+from nyro_conformance.routes import all_routes, matches
 from nyro_conformance.transcript import parsed, read_events
 from nyro_ir import homing
 from nyro_ir.content import Block, ContentBlock, block_type
@@ -204,7 +204,9 @@ def test_every_kind_of_error_is_played(protocol):
 @pytest.mark.parametrize("kind", REPORTED_FAULTS)
 def test_every_reported_kind_of_fault_has_a_case_on_each_of_its_routes(kind):
     letters = {protocol: letter for letter, protocol in PROTOCOLS.items()}
-    wanted = {route for route in ROUTES if matches("".join(map(letters.get, route)), REPORTED_FAULTS[kind].split())}
+    wanted = {
+        route for route in all_routes() if matches("".join(map(letters.get, route)), REPORTED_FAULTS[kind].split())
+    }
     tagged = [golden for golden in corpus().values() if kind in golden.case.tags]
     assert wanted
     assert wanted - {check.route for check in expand(tagged)} == set()

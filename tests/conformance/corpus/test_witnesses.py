@@ -16,7 +16,7 @@ from nyro_conformance.corpus.case import Witness
 from nyro_conformance.corpus.selection import expand
 from nyro_conformance.corpus.witnesses import contradictions
 from nyro_conformance.judge.verdict import judge
-from nyro_conformance.routes import ROUTES
+from nyro_conformance.routes import all_routes
 from tests.conformance.judge.in_process import corpus, exchange_of, plain_cases, relay
 
 SWAP_PROBE = """
@@ -53,7 +53,7 @@ def test_a_false_witness_is_named(witness, told):
 
 def test_each_wire_file_means_what_its_case_says():
     """A relay changes nothing, so a finding could only be a difference between the wire and the authored meaning."""
-    checks = expand(plain_cases(), [route for route in ROUTES if route.is_native])
+    checks = expand(plain_cases(), [route for route in all_routes() if route.is_native])
     verdicts = ((check.key, judge(check, exchange_of(check, relay))) for check in checks)
     assert {key: verdict.findings for key, verdict in verdicts if verdict.findings} == {}
 

@@ -6,7 +6,7 @@ import pytest
 from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.fuzzing.examples import Example, as_case, example
 from nyro_conformance.pointers import nodes
-from nyro_conformance.routes import ROUTES
+from nyro_conformance.routes import all_routes
 from nyro_ir import Text, ToolResult, ToolUse
 
 TEXTS = {
@@ -41,7 +41,7 @@ def places(seed):
     """The values in each place of 300 examples, each with its pointer."""
     found = {}
     for number in range(300):
-        case = as_case(example(seed, ROUTES[0], number), ROUTES[:1], ())
+        case = as_case(example(seed, all_routes()[0], number), all_routes()[:1], ())
         request, answer = case.request, case.answer
         later = [(message.role, block) for message in request.messages[1:] for block in message.content]
         for place, value in {
@@ -77,14 +77,14 @@ def test_300_examples_put_each_awkward_value_in_each_place(seed, place):
 
 
 def test_an_example_depends_on_its_seed_route_and_number_alone():
-    assert example(3, ROUTES[1], 7) == example(3, ROUTES[1], 7)
-    others = [example(4, ROUTES[1], 7), example(3, ROUTES[2], 7), example(3, ROUTES[1], 9)]
-    assert example(3, ROUTES[1], 7) not in others
+    assert example(3, all_routes()[1], 7) == example(3, all_routes()[1], 7)
+    others = [example(4, all_routes()[1], 7), example(3, all_routes()[2], 7), example(3, all_routes()[1], 9)]
+    assert example(3, all_routes()[1], 7) not in others
 
 
 def test_a_framing_is_tolerated_as_the_corpus_tolerates_it():
     cases = [golden.case for golden in load_corpus() if golden.id.startswith("framing/") and golden.case.script.framing]
     assert {case.tolerance for case in cases} == {True, False}
     for case in cases:
-        made = as_case(Example(framing=list(case.script.framing)), ROUTES, case.modes)
+        made = as_case(Example(framing=list(case.script.framing)), all_routes(), case.modes)
         assert made.tolerance == case.tolerance, case.script.framing

@@ -4,7 +4,7 @@ import pytest
 
 from nyro_conformance.fuzzing.examples import Example, example
 from nyro_conformance.fuzzing.shrinking import Shrinker
-from nyro_conformance.routes import ROUTES
+from nyro_conformance.routes import all_routes
 from nyro_generators.sketch import Call, Sketch
 
 
@@ -27,7 +27,7 @@ def depth(value):
 
 @pytest.fixture
 def busy():
-    return example(0, ROUTES[0], 0)
+    return example(0, all_routes()[0], 0)
 
 
 def test_one_character_is_found_in_a_long_text_of_a_busy_example(busy):

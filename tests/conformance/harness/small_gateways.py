@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import httpx2
 
-from nyro_conformance.harness.client import Address, open_client, send
+from nyro_conformance.harness.client.http import Address, open_client, send
+from nyro_conformance.harness.driver import Driver
+from nyro_conformance.harness.gateway.target import Target, Upstream
 from nyro_conformance.harness.grading import grade
-from nyro_conformance.harness.stage import Stage
-from nyro_conformance.harness.target import Target, Upstream
-from nyro_conformance.harness.upstream import serving
+from nyro_conformance.harness.upstream.server import serving
 from nyro_conformance.listening import listening
 from nyro_conformance.reference.server import application
 from nyro_conformance.reference.translation import translate
@@ -21,12 +21,12 @@ UPSTREAM = "x-upstream"
 
 
 @dataclass
-class _Direct(Stage):
+class _Direct(Driver):
     client: httpx2.AsyncClient
 
-    async def send(self, check, booking, request):
+    async def send(self, check, pending, request):
         address = Address(self.target.url, {UPSTREAM: self.upstream.url}, {})
-        return await send(self.client, address, request, booking.start_waiting(), booking.client_has)
+        return await send(self.client, address, request, pending.start_waiting(), pending.client_has)
 
 
 def exchanges(gateway, *checks, alone=False):
@@ -37,8 +37,8 @@ def exchanges(gateway, *checks, alone=False):
             app = application(upstream.url, lambda _: gateway)
             async with listening(app, 0, "127.0.0.1", cancel=True) as url:
                 target = Target("small", url, {protocol: Upstream(protocol.value) for protocol in Protocol})
-                stage = _Direct(target, upstream, client)
-                return [await stage.exchange(check, alone=alone) for check in checks]
+                driver = _Direct(target, upstream, client)
+                return [await driver.exchange(check, alone=alone) for check in checks]
 
     return asyncio.run(run())
 

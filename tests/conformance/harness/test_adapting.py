@@ -7,7 +7,7 @@ import pytest
 import nyro_ir as ir
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.harness.grading import grade
-from nyro_conformance.judge.answers import read_answer
+from nyro_conformance.judge.response.reading import read_answer
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants import variants
 from nyro_conformance.routes import Mode, Route

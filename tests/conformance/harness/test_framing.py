@@ -3,7 +3,7 @@ from typing import get_args
 import pytest
 
 from nyro_conformance.corpus.case import Framing, Split
-from nyro_conformance.harness.framing import cut, event_chunks, reframe
+from nyro_conformance.harness.upstream.framing import cut, event_chunks, reframe
 from nyro_conformance.transcript import read_events
 
 STREAM = 'event: a\ndata: {"text":"é漢 and a line that is long enough to be cut"}\n\ndata: [DONE]\n\n'.encode()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from nyro_conformance.harness.identifiers import Identifiers
+from nyro_conformance.harness.client.identifiers import Identifiers
 from nyro_conformance.pointers import dig
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.results import Outcome

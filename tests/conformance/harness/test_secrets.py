@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from nyro_conformance.harness.secrets import Secrets
-from nyro_conformance.harness.target import Target
+from nyro_conformance.harness.gateway.secrets import Secrets
+from nyro_conformance.harness.gateway.target import Target
 
 CHAT = ("--route", "openai-chat:openai-chat")
 KEY = "a/key+of-its-own"

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.harness.target import fill, load_target, presets
+from nyro_conformance.harness.gateway.target import fill, load_target, presets
 
 GOOD = 'name = "g"\nurl = "http://127.0.0.1:${port}"\nstart = ["g"]\n\n[upstreams.gemini]\nmodel = "m"\n'
 

@@ -9,8 +9,8 @@ import brotli
 import pytest
 
 import nyro_ir as ir
-from nyro_conformance.harness.client import open_client
-from nyro_conformance.harness.upstream import serving
+from nyro_conformance.harness.client.http import open_client
+from nyro_conformance.harness.upstream.server import serving
 from nyro_conformance.reference.messages import Answer
 from nyro_conformance.reference.translation import refusal, translate
 from nyro_conformance.results import Outcome

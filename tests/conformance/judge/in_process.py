@@ -6,8 +6,8 @@ from functools import cache
 from nyro_conformance.corpus.case import MEDIA_URL, Check
 from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.exchange import Exchange, Failure, Reply, Request, UpstreamCall
-from nyro_conformance.harness.playback import play
-from nyro_conformance.harness.questions import ask
+from nyro_conformance.harness.client.requests import ask
+from nyro_conformance.harness.upstream.playback import play
 from nyro_conformance.reference.messages import Answer, Call
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.routes import Mode, Route

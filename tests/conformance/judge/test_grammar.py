@@ -1,6 +1,6 @@
 import pytest
 
-from nyro_conformance.judge.findings import RULES
+from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.grammar import ending
 from nyro_conformance.judge.validity.defects import stream_defects
 from nyro_conformance.transcript import read_events
@@ -139,7 +139,7 @@ def test_one_fault_gives_one_finding(protocol, rule, edits):
 
 def test_every_grammar_rule_has_an_example():
     families = tuple(f"stream.{name}." for name in ("chat", "responses", "anthropic", "gemini", "event"))
-    rules = {rule for rule in RULES if rule.startswith(families)}
+    rules = {rule for rule in rules_by_id() if rule.startswith(families)}
     assert rules <= {rule for _, rule, _ in ROWS}
 
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from nyro_conformance.exchange import Exchange, Reply
 from nyro_conformance.judge.normalisations import same_result
-from nyro_conformance.judge.schema_meaning import SchemaPair, fits_anthropic, fits_gemini
+from nyro_conformance.judge.request.schema_meaning import SchemaPair, fits_anthropic, fits_gemini
 from nyro_conformance.judge.verdict import judge
 from nyro_conformance.transcript import parsed
 from nyro_ir import AiError, AiErrorKind, encode_error

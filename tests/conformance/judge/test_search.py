@@ -4,7 +4,7 @@ import random
 
 from nyro_conformance.judge.evidence import explain, present_all
 from nyro_conformance.judge.pairing import Match, json_key, pair_up
-from nyro_conformance.judge.prompt import TEXT_LOST
+from nyro_conformance.judge.request.prompt import TEXT_LOST
 from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.judge.texts import ReceivedTexts
 from nyro_conformance.pointers import same_json

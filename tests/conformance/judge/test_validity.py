@@ -1,6 +1,6 @@
 import pytest
 
-from nyro_conformance.judge.findings import RULES
+from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.validity.defects import answer_defects, request_defects
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 from tests.conformance.judge.valid_wire import ANSWERS, GONE, PATHS, REQUESTS, changed
@@ -190,7 +190,7 @@ def test_a_valid_request_and_answer_have_no_finding(protocol):
 
 @pytest.mark.parametrize(("protocol", "rule", "edits"), ROWS, ids=[rule for _, rule, _ in ROWS])
 def test_one_fault_in_a_request_gives_one_finding(protocol, rule, edits):
-    assert broken_by(protocol, *edits) == [RULES[rule]]
+    assert broken_by(protocol, *edits) == [rules_by_id()[rule]]
 
 
 @pytest.mark.parametrize(("protocol", "rule", "edit"), ANSWER_FAULTS)
@@ -200,7 +200,7 @@ def test_one_fault_in_an_answer_gives_one_finding(protocol, rule, edit):
 
 def test_every_api_rule_has_an_example():
     shown = {row[1] for row in ROWS + ANSWER_FAULTS} | {"api.anthropic.version-header"}
-    assert {rule for rule in RULES if rule.startswith("api.")} <= shown
+    assert {rule for rule in rules_by_id() if rule.startswith("api.")} <= shown
 
 
 @pytest.mark.parametrize("name", ACCEPTED)
@@ -209,7 +209,7 @@ def test_what_is_accepted_or_may_be_new_is_no_must(name):
 
 
 def test_the_version_header_is_missed_only_where_headers_were_kept():
-    assert broken_by(ANTHROPIC, headers={}) == [RULES["api.anthropic.version-header"]]
+    assert broken_by(ANTHROPIC, headers={}) == [rules_by_id()["api.anthropic.version-header"]]
     assert request_defects(ANTHROPIC, REQUESTS[ANTHROPIC], path="", headers={}, all_headers=False) == []
 
 

@@ -9,15 +9,15 @@ import pytest
 from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.corpus.selection import expand
 from nyro_conformance.exchange import Request
-from nyro_conformance.harness.playback import play
-from nyro_conformance.harness.questions import ask
-from nyro_conformance.harness.selftest import checks_for
-from nyro_conformance.judge.findings import RULES
+from nyro_conformance.harness.client.requests import ask
+from nyro_conformance.harness.upstream.playback import play
+from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.location import served_media
 from nyro_conformance.reference.messages import Answer, Call
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants import variants
 from nyro_conformance.reference.variants.benign.places import in_camel_case
+from nyro_conformance.selftest.trials import checks_for
 
 KINDS = {
     "answers-crossed",
@@ -120,7 +120,7 @@ def test_every_reported_kind_of_fault_has_a_variant():
 
 
 def test_every_fault_names_a_rule_that_exists():
-    assert {variant.rule for variant in FAULTY} <= RULES.keys()
+    assert {variant.rule for variant in FAULTY} <= rules_by_id().keys()
 
 
 def test_every_case_that_a_variant_names_exists():

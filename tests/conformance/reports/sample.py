@@ -6,11 +6,16 @@ import json
 from rich.console import Console
 
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.judge.findings import MUST, SHOULD
 from nyro_conformance.results import FORMAT, KnownFailure, Message, Outcome, Report, Result
+from nyro_conformance.rules import MUST, SHOULD
 
 JSON = {"content-type": "application/json"}
 SSE = {"content-type": "text/event-stream"}
+HARMS = {
+    "request.greeting.changed": "meaning",
+    "request.hammer.lost": "meaning",
+    "response.usage.bloat.changed": "cost",
+}
 PICTURE = "iVBORw0K" * 40
 HOSTILE = (
     '</script><img src=x onerror="document.title=1">]]> [bold]x[/] \x1b[2J\x00\ud800\uffff\u202e'
@@ -49,7 +54,7 @@ def events(*payloads):
 
 
 def check(case, *rules, route="anthropic:gemini", outcome=None, level=MUST, known=None):
-    findings = [Finding(rule, level, f"It breaks {rule}.", known=known) for rule in rules]
+    findings = [Finding(rule, level, f"It breaks {rule}.", known=known, harm=HARMS.get(rule)) for rule in rules]
     return Result(case, route, "json", Outcome(outcome or ("fail" if rules and level == MUST else "pass")), findings)
 
 
@@ -61,7 +66,17 @@ def changed_greeting():
     replay = "nyro-conformance show text/greeting --route anthropic:anthropic --target toy.toml"
     findings = [
         Finding("stream.toy.ping", SHOULD, "Event 0 is a ping.", None, None, '"ping"', "/0/type", replay),
-        Finding("request.greeting.changed", MUST, "Its case changed.", '"Hi"', "/say/0", '"HI"', "/say/0", replay),
+        Finding(
+            "request.greeting.changed",
+            MUST,
+            "Its case changed.",
+            '"Hi"',
+            "/say/0",
+            '"HI"',
+            "/say/0",
+            replay,
+            harm="meaning",
+        ),
     ]
     messages = turn(
         {"model": "m", "say": ["Hi", "Bye"], "picture": PICTURE, "loud": True},

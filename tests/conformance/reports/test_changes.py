@@ -1,7 +1,7 @@
 import pytest
 
-from nyro_conformance.judge.findings import SHOULD
 from nyro_conformance.reports.changes import find_changes, print_changes
+from nyro_conformance.rules import SHOULD
 from tests.conformance.reports.sample import check, printed, report_of, sample
 
 PASSES, FAILS = check("a/x"), check("a/x", "request.text.lost")

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from nyro_conformance.judge.evidence import present
-from nyro_conformance.judge.findings import MUST, Rule
 from nyro_conformance.reports.bodies import Body, legs, pinpoint
 from nyro_conformance.reports.detail import explain, print_check
 from nyro_conformance.results import Message
+from nyro_conformance.rules import MUST, Rule
 from tests.conformance.reports.sample import PICTURE, changed_greeting, check, printed, turn
 
 CHANGED = Rule("request.tale.changed", MUST, "", "")

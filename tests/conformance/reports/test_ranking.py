@@ -1,9 +1,9 @@
 import pytest
 
-from nyro_conformance.judge.findings import SHOULD
 from nyro_conformance.reports.ranking import Severity, Standing, group_findings, sightings
 from nyro_conformance.reports.wording import fold_routes
-from nyro_conformance.routes import ROUTES, matches
+from nyro_conformance.routes import all_routes, matches
+from nyro_conformance.rules import SHOULD
 from tests.conformance.reports.sample import check, report_of, sample, turn
 
 
@@ -55,11 +55,11 @@ def test_a_lesser_finding_fails_only_where_it_failed_its_check(outcome, standing
 
 @pytest.mark.parametrize("bits", [0x1111, 0x000F, 0x111F, 0x8421, 0x7777, 0x0FF3])
 def test_folded_routes_select_exactly_the_routes_given(bits):
-    routes = [str(route) for index, route in enumerate(ROUTES) if bits >> index & 1]
+    routes = [str(route) for index, route in enumerate(all_routes()) if bits >> index & 1]
     globs = fold_routes(routes).split(", ")
-    assert [str(route) for route in ROUTES if matches(str(route), globs)] == routes
+    assert [str(route) for route in all_routes() if matches(str(route), globs)] == routes
 
 
 def test_nearly_all_routes_are_named_by_those_left_out():
-    assert fold_routes(map(str, ROUTES)) == "all"
-    assert fold_routes(map(str, ROUTES[:-1])) == f"all but {ROUTES[-1]}"
+    assert fold_routes(map(str, all_routes())) == "all"
+    assert fold_routes(map(str, all_routes()[:-1])) == f"all but {all_routes()[-1]}"

@@ -42,7 +42,7 @@ def test_known_failures_are_xfailed(run_pytest, relays, tmp_path):
 
 def test_a_gateway_that_cannot_start_is_tried_once_and_fails_without_a_traceback(run_pytest, relays):
     done = run_pytest("--nyro-target", relays.target("crashes"), *CHAT)
-    assert (done.returncode, "bad configuration" in done.stdout, "rig.py" in done.stdout) == (1, True, False)
+    assert (done.returncode, "bad configuration" in done.stdout, "gateway.py" in done.stdout) == (1, True, False)
     assert len(relays.started()) == 2
 
 

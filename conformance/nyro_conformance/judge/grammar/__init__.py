@@ -4,22 +4,28 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, takewhile
 from typing import NamedTuple
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Rule, Violation, rule
 from nyro_conformance.judge.grammar import anthropic, chat, gemini, responses
 from nyro_conformance.judge.grammar.endings import Ending, ending, is_error
 from nyro_conformance.judge.grammar.repeats import once_each
 from nyro_conformance.judge.grammar.words import check_words
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 from nyro_conformance.transcript import Event
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
 __all__ = ["NOT_JSON", "Ending", "check_stream", "ending"]
 
-NOT_JSON = rule(
-    "stream.event.not-json", MUST, "An event's data is one JSON object.", "the stream readers of the official SDKs"
+RULES = RuleSet(Side.RESPONSE, Feature.STREAM, Harm.BREAKAGE)
+NOT_JSON = RULES.add(
+    "stream.event.not-json",
+    MUST,
+    Change.INVALID,
+    "An event's data is one JSON object.",
+    "the stream readers of the official SDKs",
 )
-UNTERMINATED = rule(
+UNTERMINATED = RULES.add(
     "stream.event.unterminated",
     SHOULD,
+    Change.INVALID,
     "The last event ends with a blank line, or a strict reader discards it.",
     "WHATWG HTML, Interpreting an event stream",
 )

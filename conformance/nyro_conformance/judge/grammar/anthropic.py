@@ -4,27 +4,50 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.members import MemberRule, Members, Part, entries, optional
 from nyro_conformance.judge.grammar.shapes import ANTHROPIC_COUNTS, anthropic_block, typed
 from nyro_conformance.pointers import dig, integer, string
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_conformance.transcript import Event, parsed
 
 _SDK = "the stream reader and accumulate_event in anthropic; MessageStream in @anthropic-ai/sdk"
 _DOCS = "Anthropic's guide Streaming Messages"
 
-MEMBERS = MemberRule("stream.anthropic", _SDK)
-EVENT_NAME = rule("stream.anthropic.event-name", MUST, "An event is named for its type, or the SDKs skip it.", _SDK)
-DONE = rule("stream.anthropic.done-marker", SHOULD, "Only Chat streams end with [DONE].", _DOCS)
-ORDER = rule("stream.anthropic.order", MUST, "One message_start, the blocks, message_delta, one message_stop.", _SDK)
-BLOCK_INDEX = rule(
-    "stream.anthropic.block-index", MUST, "Blocks count up from 0, and a delta or a stop names an open block.", _SDK
+RULES = RuleSet(Side.RESPONSE, Feature.STREAM, Harm.BREAKAGE)
+MEMBERS = MemberRule(RULES, "stream.anthropic", _SDK)
+EVENT_NAME = RULES.add(
+    "stream.anthropic.event-name", MUST, Change.INVALID, "An event is named for its type, or the SDKs skip it.", _SDK
 )
-BLOCK_UNCLOSED = rule("stream.anthropic.block-unclosed", MUST, "The SDKs hand a block over when it is stopped.", _SDK)
-BLOCK_OVERLAP = rule("stream.anthropic.block-overlap", SHOULD, "A block stops before the next one starts.", _DOCS)
-DELTA_TYPE = rule("stream.anthropic.delta-type", MUST, "A delta fits its block, or the SDKs discard it.", _SDK)
-TOOL_INPUT = rule("stream.anthropic.tool-input", MUST, "The fragments of a tool's input make one JSON object.", _SDK)
-STOP_REASON = rule("stream.anthropic.stop-reason", MUST, "The last message_delta gives the stop reason.", _SDK)
+DONE = RULES.add("stream.anthropic.done-marker", SHOULD, Change.INVALID, "Only Chat streams end with [DONE].", _DOCS)
+ORDER = RULES.add(
+    "stream.anthropic.order",
+    MUST,
+    Change.INVALID,
+    "One message_start, the blocks, message_delta, one message_stop.",
+    _SDK,
+)
+BLOCK_INDEX = RULES.add(
+    "stream.anthropic.block-index",
+    MUST,
+    Change.INVALID,
+    "Blocks count up from 0, and a delta or a stop names an open block.",
+    _SDK,
+)
+BLOCK_UNCLOSED = RULES.add(
+    "stream.anthropic.block-unclosed", MUST, Change.INVALID, "The SDKs hand a block over when it is stopped.", _SDK
+)
+BLOCK_OVERLAP = RULES.add(
+    "stream.anthropic.block-overlap", SHOULD, Change.INVALID, "A block stops before the next one starts.", _DOCS
+)
+DELTA_TYPE = RULES.add(
+    "stream.anthropic.delta-type", MUST, Change.INVALID, "A delta fits its block, or the SDKs discard it.", _SDK
+)
+TOOL_INPUT = RULES.add(
+    "stream.anthropic.tool-input", MUST, Change.INVALID, "The fragments of a tool's input make one JSON object.", _SDK
+)
+STOP_REASON = RULES.add(
+    "stream.anthropic.stop-reason", MUST, Change.INVALID, "The last message_delta gives the stop reason.", _SDK
+)
 
 
 class State(StrEnum):

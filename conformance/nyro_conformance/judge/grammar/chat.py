@@ -4,35 +4,66 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.members import MemberRule, Members, Part, entries, optional
 from nyro_conformance.judge.grammar.shapes import chat_usage
 from nyro_conformance.pointers import dig, integer, objects, string
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_conformance.transcript import Event
 
 _SDK = "ChatCompletionStreamState in openai for Python; ChatCompletionStream in openai for Node"
 _DOCS = "OpenAI's reference for the chat completion chunk object"
 
-MEMBERS = MemberRule("stream.chat", _SDK)
-OBJECT = rule("stream.chat.object", MUST, "A chunk says that it is one, or the Python SDK's stream() skips it.", _SDK)
-ID_CHANGED = rule("stream.chat.id-changed", SHOULD, "Every chunk has the same id.", _DOCS)
-ROLE = rule("stream.chat.role", MUST, "A choice is given a role, or the Node SDK throws.", _SDK)
-ROLE_ONCE = rule(
-    "stream.chat.role-first", SHOULD, "The role is in the first delta only; the Python SDK joins repeats.", _SDK
+RULES = RuleSet(Side.RESPONSE, Feature.STREAM, Harm.BREAKAGE)
+MEMBERS = MemberRule(RULES, "stream.chat", _SDK)
+OBJECT = RULES.add(
+    "stream.chat.object",
+    MUST,
+    Change.INVALID,
+    "A chunk says that it is one, or the Python SDK's stream() skips it.",
+    _SDK,
 )
-CHOICE_INDEX = rule("stream.chat.choice-index", MUST, "Choices are numbered from 0 without gaps.", _SDK)
-CALL_INDEX = rule("stream.chat.call-index", MUST, "Calls count up from 0, each with its own index and id.", _SDK)
-CALL_REPEATED = rule(
-    "stream.chat.call-repeated", MUST, "A call's id and name are sent once; the Python SDK joins repeats.", _SDK
+ID_CHANGED = RULES.add("stream.chat.id-changed", SHOULD, Change.INVALID, "Every chunk has the same id.", _DOCS)
+ROLE = RULES.add("stream.chat.role", MUST, Change.INVALID, "A choice is given a role, or the Node SDK throws.", _SDK)
+ROLE_ONCE = RULES.add(
+    "stream.chat.role-first",
+    SHOULD,
+    Change.INVALID,
+    "The role is in the first delta only; the Python SDK joins repeats.",
+    _SDK,
 )
-CALL_INCOMPLETE = rule("stream.chat.call-incomplete", MUST, "A call is given an id, a type and a name.", _SDK)
-AFTER_FINISH = rule("stream.chat.after-finish", MUST, "No content follows the finish reason of its choice.", _SDK)
-FINISH_REPEATED = rule("stream.chat.finish-repeated", SHOULD, "A choice finishes once.", _DOCS)
-FINISH_MISSING = rule(
-    "stream.chat.finish-missing", SHOULD, "A choice gets a finish reason, or the Node SDK's stream() throws.", _SDK
+CHOICE_INDEX = RULES.add(
+    "stream.chat.choice-index", MUST, Change.INVALID, "Choices are numbered from 0 without gaps.", _SDK
 )
-AFTER_DONE = rule("stream.chat.after-done", MUST, "Nothing of the answer follows [DONE], where the SDKs stop.", _SDK)
-DONE_MARKER = rule("stream.chat.done-marker", SHOULD, "A finished stream ends with one [DONE].", _DOCS)
+CALL_INDEX = RULES.add(
+    "stream.chat.call-index", MUST, Change.INVALID, "Calls count up from 0, each with its own index and id.", _SDK
+)
+CALL_REPEATED = RULES.add(
+    "stream.chat.call-repeated",
+    MUST,
+    Change.INVALID,
+    "A call's id and name are sent once; the Python SDK joins repeats.",
+    _SDK,
+)
+CALL_INCOMPLETE = RULES.add(
+    "stream.chat.call-incomplete", MUST, Change.INVALID, "A call is given an id, a type and a name.", _SDK
+)
+AFTER_FINISH = RULES.add(
+    "stream.chat.after-finish", MUST, Change.INVALID, "No content follows the finish reason of its choice.", _SDK
+)
+FINISH_REPEATED = RULES.add("stream.chat.finish-repeated", SHOULD, Change.INVALID, "A choice finishes once.", _DOCS)
+FINISH_MISSING = RULES.add(
+    "stream.chat.finish-missing",
+    SHOULD,
+    Change.INVALID,
+    "A choice gets a finish reason, or the Node SDK's stream() throws.",
+    _SDK,
+)
+AFTER_DONE = RULES.add(
+    "stream.chat.after-done", MUST, Change.INVALID, "Nothing of the answer follows [DONE], where the SDKs stop.", _SDK
+)
+DONE_MARKER = RULES.add(
+    "stream.chat.done-marker", SHOULD, Change.INVALID, "A finished stream ends with one [DONE].", _DOCS
+)
 
 _CHUNK_OBJECT = "chat.completion.chunk"
 _CHUNK: Members = {"id": str, "choices": list, "created": optional(float), "model": optional(str)}

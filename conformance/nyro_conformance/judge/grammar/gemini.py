@@ -3,20 +3,27 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.members import MemberRule
 from nyro_conformance.judge.grammar.shapes import gemini_answer
 from nyro_conformance.pointers import integer, objects, string
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_conformance.transcript import Event
 
 _SDK = "the stream reader and GenerateContentResponse in google-genai"
 _DOCS = "Candidate.finishReason in the Gemini API reference"
 
-MEMBERS = MemberRule("stream.gemini", _SDK)
-DONE = rule("stream.gemini.done-marker", MUST, "There is no [DONE]: Google's SDK raises on one.", _SDK)
-EVENT_NAME = rule("stream.gemini.event-name", SHOULD, "Events have data only, and no name.", _SDK)
-AFTER_FINISH = rule("stream.gemini.after-finish", MUST, "A finish reason says that the candidate is over.", _DOCS)
-FINISH_REPEATED = rule("stream.gemini.finish-repeated", SHOULD, "A candidate finishes once.", _DOCS)
+RULES = RuleSet(Side.RESPONSE, Feature.STREAM, Harm.BREAKAGE)
+MEMBERS = MemberRule(RULES, "stream.gemini", _SDK)
+DONE = RULES.add(
+    "stream.gemini.done-marker", MUST, Change.INVALID, "There is no [DONE]: Google's SDK raises on one.", _SDK
+)
+EVENT_NAME = RULES.add("stream.gemini.event-name", SHOULD, Change.INVALID, "Events have data only, and no name.", _SDK)
+AFTER_FINISH = RULES.add(
+    "stream.gemini.after-finish", MUST, Change.INVALID, "A finish reason says that the candidate is over.", _DOCS
+)
+FINISH_REPEATED = RULES.add(
+    "stream.gemini.finish-repeated", SHOULD, Change.INVALID, "A candidate finishes once.", _DOCS
+)
 
 _CONTENT = ("text", "functionCall", "inlineData", "fileData", "executableCode", "codeExecutionResult")
 

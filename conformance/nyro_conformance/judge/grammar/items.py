@@ -4,25 +4,46 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.members import Members, entries
 from nyro_conformance.pointers import dig, integer, objects, same_json, string
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_conformance.transcript import Event, parsed
 
 SDK = "ResponseStreamState in openai for Python; ResponseStream in openai for Node"
 DOCS = "OpenAI's reference for Responses streaming events"
 
-ITEM_INDEX = rule(
-    "stream.responses.item-index", MUST, "Items count up from 0, and an event names an open item of its kind.", SDK
+RULES = RuleSet(Side.RESPONSE, Feature.STREAM, Harm.BREAKAGE)
+ITEM_INDEX = RULES.add(
+    "stream.responses.item-index",
+    MUST,
+    Change.INVALID,
+    "Items count up from 0, and an event names an open item of its kind.",
+    SDK,
 )
-ITEM_ID = rule("stream.responses.item-id", MUST, "An item has one identity, its own, from added to done.", SDK)
-ITEM_UNCLOSED = rule("stream.responses.item-unclosed", MUST, "Clients act on an item when it is done.", DOCS)
-PART_INDEX = rule("stream.responses.part-index", MUST, "A message's parts count up from 0, added before use.", SDK)
-STEP_SKIPPED = rule("stream.responses.step-skipped", SHOULD, "Each item and part is added, filled and done.", DOCS)
-DELTAS = rule("stream.responses.deltas-disagree", MUST, "The deltas add up to what the done events hold.", SDK)
-SNAPSHOT = rule("stream.responses.snapshot", MUST, "The final response has the text and calls that were sent.", SDK)
-SNAPSHOT_ITEMS = rule(
-    "stream.responses.snapshot-items", SHOULD, "The final response lists the same items under the same ids.", DOCS
+ITEM_ID = RULES.add(
+    "stream.responses.item-id", MUST, Change.INVALID, "An item has one identity, its own, from added to done.", SDK
+)
+ITEM_UNCLOSED = RULES.add(
+    "stream.responses.item-unclosed", MUST, Change.INVALID, "Clients act on an item when it is done.", DOCS
+)
+PART_INDEX = RULES.add(
+    "stream.responses.part-index", MUST, Change.INVALID, "A message's parts count up from 0, added before use.", SDK
+)
+STEP_SKIPPED = RULES.add(
+    "stream.responses.step-skipped", SHOULD, Change.INVALID, "Each item and part is added, filled and done.", DOCS
+)
+DELTAS = RULES.add(
+    "stream.responses.deltas-disagree", MUST, Change.INVALID, "The deltas add up to what the done events hold.", SDK
+)
+SNAPSHOT = RULES.add(
+    "stream.responses.snapshot", MUST, Change.INVALID, "The final response has the text and calls that were sent.", SDK
+)
+SNAPSHOT_ITEMS = RULES.add(
+    "stream.responses.snapshot-items",
+    SHOULD,
+    Change.INVALID,
+    "The final response lists the same items under the same ids.",
+    DOCS,
 )
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from types import NoneType
 from typing import Any, NamedTuple
 
-from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.pointers import dig, integer
+from nyro_conformance.rules import MUST, Change, Feature, RuleSet, Violation
 
 Members = Mapping[str, type | tuple[type, ...]]
 """Types by dotted path. `float` is any number. Null and absent are alike, and `NoneType` allows them."""
@@ -45,9 +45,14 @@ class Part(NamedTuple):
 
 
 class MemberRule:
-    def __init__(self, family: str, source: str) -> None:
-        self._rule = rule(
-            f"{family}.required-member", MUST, "What the official SDKs read is there, with the right type.", source
+    def __init__(self, rules: RuleSet, family: str, source: str) -> None:
+        self._rule = rules.add(
+            f"{family}.required-member",
+            MUST,
+            Change.INVALID,
+            "What the official SDKs read is there, with the right type.",
+            source,
+            feature=Feature.SHAPE,
         )
 
     def check(self, place: str, parts: Iterator[Part]) -> Iterator[Violation]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from nyro_conformance.judge.findings import Violation
+from nyro_conformance.rules import Violation
 
 _PLACE = re.compile(r"-?\d+|^In the \S+ event,")
 

@@ -4,19 +4,30 @@ import re
 from collections.abc import Iterator
 from enum import StrEnum
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.items import DOCS, ITEM_EVENTS, SDK, Output
 from nyro_conformance.judge.grammar.members import MemberRule, Members, Part, optional
 from nyro_conformance.judge.grammar.shapes import responses_contents, responses_item, responses_part
 from nyro_conformance.pointers import dig, integer, string
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_conformance.transcript import Event
 
-MEMBERS = MemberRule("stream.responses", SDK)
-EVENT_NAME = rule("stream.responses.event-name", SHOULD, "An event is named for its type.", DOCS)
-SEQUENCE = rule("stream.responses.sequence-number", SHOULD, "Sequence numbers rise.", DOCS)
-ORDER = rule("stream.responses.order", MUST, "One response.created comes first, and one terminal event last.", SDK)
-RESPONSE_ID = rule("stream.responses.response-id", MUST, "The response keeps its id, or the Python SDK raises.", SDK)
-STATUS = rule("stream.responses.status", SHOULD, "A terminal event is named for the response's status.", DOCS)
+RULES = RuleSet(Side.RESPONSE, Feature.STREAM, Harm.BREAKAGE)
+MEMBERS = MemberRule(RULES, "stream.responses", SDK)
+EVENT_NAME = RULES.add("stream.responses.event-name", SHOULD, Change.INVALID, "An event is named for its type.", DOCS)
+SEQUENCE = RULES.add("stream.responses.sequence-number", SHOULD, Change.INVALID, "Sequence numbers rise.", DOCS)
+ORDER = RULES.add(
+    "stream.responses.order",
+    MUST,
+    Change.INVALID,
+    "One response.created comes first, and one terminal event last.",
+    SDK,
+)
+RESPONSE_ID = RULES.add(
+    "stream.responses.response-id", MUST, Change.INVALID, "The response keeps its id, or the Python SDK raises.", SDK
+)
+STATUS = RULES.add(
+    "stream.responses.status", SHOULD, Change.INVALID, "A terminal event is named for the response's status.", DOCS
+)
 
 
 class State(StrEnum):

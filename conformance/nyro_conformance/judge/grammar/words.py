@@ -3,13 +3,27 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.pointers import dig, objects, string
+from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
 _SOURCE = "the answer types of the three vendors' SDKs"
-ROLE = rule("api.answer.role", MUST, "An answer has the model's role, under which the client sends it back.", _SOURCE)
-STOP = rule("api.answer.foreign-stop", MUST, "A stop reason is not another protocol's, which no client knows.", _SOURCE)
+RULES = RuleSet(Side.RESPONSE, Feature.ROLE, Harm.BREAKAGE)
+ROLE = RULES.add(
+    "api.answer.role",
+    MUST,
+    Change.INVALID,
+    "An answer has the model's role, under which the client sends it back.",
+    _SOURCE,
+)
+STOP = RULES.add(
+    "api.answer.foreign-stop",
+    MUST,
+    Change.INVALID,
+    "A stop reason is not another protocol's, which no client knows.",
+    _SOURCE,
+    feature=Feature.STOP,
+)
 
 _STOPS = {
     CHAT: {"stop", "length", "tool_calls", "function_call", "content_filter"},

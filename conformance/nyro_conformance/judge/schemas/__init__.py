@@ -1,22 +1,25 @@
 """Wire messages against the schemas that were derived from the vendors' SDKs. No codec is used."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Rule, Violation, rule
 from nyro_conformance.judge.schemas.levels import does_harm
 from nyro_conformance.judge.schemas.shapes import KINDS
 from nyro_conformance.judge.schemas.store import document, snapshots
 from nyro_conformance.judge.schemas.walk import Fault, Path, Problem, Walk
 from nyro_conformance.judge.schemas.wording import sentence
 from nyro_conformance.pointers import string
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, Level, Rule, RuleSet, Side, Violation
 from nyro_ir.protocol import ANTHROPIC, GEMINI, Protocol, protocol_named
 
 __all__ = ["check_schema", "snapshots"]
 
 _SOURCE = "the types of the npm SDKs, in golden/schemas"
 _AS_WRITTEN, _AS_PROTOBUF = Walk(protojson=False), Walk(protojson=True)
+
+
+RULES = RuleSet(Side.RESPONSE, Feature.SHAPE, Harm.BREAKAGE)
 
 
 class _Rules(NamedTuple):
@@ -28,13 +31,28 @@ class _Rules(NamedTuple):
 
 def _rules(kind: str) -> _Rules:
     reader = "the API needs" if kind == "request" else "the official SDKs read"
-    reasons = {
-        "required-member": (MUST, f"What {reader} is there, with the right type."),
-        "declared-member": (SHOULD, "What the SDK's types promise is there, with the right type."),
-        "unknown-key": (SHOULD, "Each key is one that the SDK declares. Another is misplaced, misspelt or newer."),
-        "unknown-value": (SHOULD, "Each tag and enum value is one that the SDK declares. Another is wrong or newer."),
-    }
-    return _Rules(*(rule(f"schema.{kind}.{what}", level, why, _SOURCE) for what, (level, why) in reasons.items()))
+    side = Side.REQUEST if kind == "request" else Side.RESPONSE
+    leaked = [FaultKind(Feature.FIELD, Change.LEAKED)]
+
+    def add(name: str, level: Level, reason: str, follows: Iterable[FaultKind] = ()) -> Rule:
+        return RULES.add(f"schema.{kind}.{name}", level, Change.INVALID, reason, _SOURCE, side=side, follows=follows)
+
+    return _Rules(
+        add("required-member", MUST, f"What {reader} is there, with the right type."),
+        add("declared-member", SHOULD, "What the SDK's types promise is there, with the right type."),
+        add(
+            "unknown-key",
+            SHOULD,
+            "Each key is one that the SDK declares. Another is misplaced, misspelt or newer.",
+            leaked,
+        ),
+        add(
+            "unknown-value",
+            SHOULD,
+            "Each tag and enum value is one that the SDK declares. Another is wrong or newer.",
+            leaked,
+        ),
+    )
 
 
 _RULES: dict[str, _Rules] = {kind: _rules(kind) for kind in KINDS}

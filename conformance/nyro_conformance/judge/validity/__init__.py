@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from nyro_conformance.judge.findings import Violation
 from nyro_conformance.judge.grammar.repeats import once_each
 from nyro_conformance.judge.validity import anthropic, chat, gemini, responses
 from nyro_conformance.judge.validity.answers import check_answer
+from nyro_conformance.rules import Violation
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nyro_conformance.judge.findings import Violation
 from nyro_conformance.judge.grammar import shapes
 from nyro_conformance.judge.grammar.members import MemberRule, Members, Part, entries, optional
 from nyro_conformance.judge.grammar.words import check_words
 from nyro_conformance.pointers import dig, string
+from nyro_conformance.rules import Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
 _COMPLETION: Members = {"choices": list, "id": str, "object": str, "model": str, "created": optional(float)}
@@ -38,6 +38,9 @@ _MESSAGE: Members = {
 }
 
 
+RULES = RuleSet(Side.RESPONSE, Feature.SHAPE, Harm.BREAKAGE)
+
+
 def _chat(body: Any) -> Iterator[Part]:
     yield Part("the completion", body, _COMPLETION)
     yield from shapes.chat_usage(body)
@@ -66,10 +69,10 @@ def _gemini(body: Any) -> Iterator[Part]:
 
 
 _ANSWERS = {
-    CHAT: (MemberRule("api.chat.answer", "ChatCompletion in openai"), _chat),
-    RESPONSES: (MemberRule("api.responses.answer", "Response in openai"), _responses),
-    ANTHROPIC: (MemberRule("api.anthropic.answer", "Message in anthropic"), _anthropic),
-    GEMINI: (MemberRule("api.gemini.answer", "GenerateContentResponse in google-genai"), _gemini),
+    CHAT: (MemberRule(RULES, "api.chat.answer", "ChatCompletion in openai"), _chat),
+    RESPONSES: (MemberRule(RULES, "api.responses.answer", "Response in openai"), _responses),
+    ANTHROPIC: (MemberRule(RULES, "api.anthropic.answer", "Message in anthropic"), _anthropic),
+    GEMINI: (MemberRule(RULES, "api.gemini.answer", "GenerateContentResponse in google-genai"), _gemini),
 }
 
 

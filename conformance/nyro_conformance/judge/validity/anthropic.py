@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.members import Members, entries, optional
 from nyro_conformance.judge.validity.refusals import ApiRules, first_mispairing, is_base64, is_old_choice, located
 from nyro_conformance.pointers import dig, integer, string
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import ANTHROPIC
 
@@ -18,30 +18,83 @@ _TOOL_GUIDE = "Anthropic's guide Handle tool calls"
 _THINKING_GUIDE = "ThinkingConfigEnabled in anthropic, and Anthropic's guide Extended thinking"
 _BLANK = 'the refusal "text content blocks must contain non-whitespace text"'
 
-API = ApiRules(ANTHROPIC, _SDK, pairing_source=_TOOL_GUIDE)
-VERSION = rule("api.anthropic.version-header", MUST, "A request names an API version.", "Anthropic's page Versions")
-CALL_ID = rule("api.anthropic.call-id", MUST, "Tool ids are unique, and of letters, digits, _ and -.", _SDK)
-RESULTS_FIRST = rule("api.anthropic.results-first", MUST, "In a turn, tool results come before all else.", _TOOL_GUIDE)
-EMPTY_TEXT = rule("api.anthropic.empty-text", MUST, "No text block is empty, and no turn's text is blank.", _BLANK)
-BLANK_TEXT = rule("api.anthropic.blank-text", SHOULD, "No text block or stop sequence is only whitespace.", _BLANK)
-PREFILL = rule(
+RULES = RuleSet(Side.REQUEST, Feature.TEXT, Harm.BREAKAGE)
+API = ApiRules(RULES, ANTHROPIC, _SDK, pairing_source=_TOOL_GUIDE)
+VERSION = RULES.add(
+    "api.anthropic.version-header",
+    MUST,
+    Change.INVALID,
+    "A request names an API version.",
+    "Anthropic's page Versions",
+    feature=Feature.SHAPE,
+)
+CALL_ID = RULES.add(
+    "api.anthropic.call-id",
+    MUST,
+    Change.INVALID,
+    "Tool ids are unique, and of letters, digits, _ and -.",
+    _SDK,
+    feature=Feature.CALL_ID,
+    follows=[FaultKind(Feature.TOOL_CALL, Change.INVENTED), FaultKind(Feature.CALL_ID)],
+)
+RESULTS_FIRST = RULES.add(
+    "api.anthropic.results-first",
+    MUST,
+    Change.INVALID,
+    "In a turn, tool results come before all else.",
+    _TOOL_GUIDE,
+    feature=Feature.TOOL_RESULT,
+)
+EMPTY_TEXT = RULES.add(
+    "api.anthropic.empty-text",
+    MUST,
+    Change.INVALID,
+    "No text block is empty, and no turn's text is blank.",
+    _BLANK,
+    follows=[FaultKind(Feature.TEXT, Change.LOST)],
+)
+BLANK_TEXT = RULES.add(
+    "api.anthropic.blank-text", SHOULD, Change.INVALID, "No text block or stop sequence is only whitespace.", _BLANK
+)
+PREFILL = RULES.add(
     "api.anthropic.prefill-whitespace",
     MUST,
+    Change.INVALID,
     "A final assistant turn does not end in whitespace.",
     "Anthropic's guide Prefill Claude's response",
 )
-BUDGET = rule(
-    "api.anthropic.thinking-budget", MUST, "A thinking budget is at least 1,024 and below max_tokens.", _THINKING_GUIDE
+BUDGET = RULES.add(
+    "api.anthropic.thinking-budget",
+    MUST,
+    Change.INVALID,
+    "A thinking budget is at least 1,024 and below max_tokens.",
+    _THINKING_GUIDE,
+    feature=Feature.SETTING,
 )
-CONFLICT = rule(
-    "api.anthropic.thinking-conflict", MUST, "Thinking rules out a forced tool and changed sampling.", _THINKING_GUIDE
+CONFLICT = RULES.add(
+    "api.anthropic.thinking-conflict",
+    MUST,
+    Change.INVALID,
+    "Thinking rules out a forced tool and changed sampling.",
+    _THINKING_GUIDE,
+    feature=Feature.SETTING,
 )
-SIGNATURE = rule("api.anthropic.signature", MUST, "A thinking block comes back with its signature.", _THINKING_GUIDE)
-BREAKPOINTS = rule(
+SIGNATURE = RULES.add(
+    "api.anthropic.signature",
+    MUST,
+    Change.INVALID,
+    "A thinking block comes back with its signature.",
+    _THINKING_GUIDE,
+    feature=Feature.SIGNATURE,
+    follows=[FaultKind(Feature.REASONING, Change.LOST), FaultKind(Feature.SIGNATURE, Change.LOST)],
+)
+BREAKPOINTS = RULES.add(
     "api.anthropic.cache-breakpoints",
     MUST,
+    Change.INVALID,
     "There are at most four cache breakpoints, those of an hour first.",
     "Anthropic's guide Prompt caching",
+    feature=Feature.CACHE,
 )
 
 _ID, _NAME = re.compile(r"[a-zA-Z0-9_-]+"), re.compile(r"[a-zA-Z0-9_-]{1,128}")

@@ -3,26 +3,36 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.members import Members, entries, optional
 from nyro_conformance.judge.validity.openai import CALLED_NAME, CHOICE_MODES, RANGES, SETTINGS, OpenAIRules
 from nyro_conformance.judge.validity.refusals import first_mispairing, is_base64, is_old_choice, located
 from nyro_conformance.pointers import dig, string
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import CHAT
 
 _SDK = "CompletionCreateParams in openai, and OpenAI's API description"
 
-API = OpenAIRules(CHAT, _SDK, pairing_source="the refusal \"'tool_calls' must be followed by tool messages\"")
-CALL_ID = rule(
+RULES = RuleSet(Side.REQUEST, Feature.SHAPE, Harm.BREAKAGE)
+API = OpenAIRules(RULES, CHAT, _SDK, pairing_source="the refusal \"'tool_calls' must be followed by tool messages\"")
+CALL_ID = RULES.add(
     "api.chat.call-id",
     MUST,
+    Change.INVALID,
     "A call id has at most 40 characters.",
     'the refusal "tool_calls[0].id\': string too long"',
+    feature=Feature.CALL_ID,
+    follows=[FaultKind(Feature.TOOL_CALL, Change.INVENTED), FaultKind(Feature.CALL_ID)],
 )
-DEPENDENT = rule("api.chat.dependent-field", MUST, "A field that qualifies another is not sent alone.", _SDK)
-EMPTY_LIST = rule(
-    "api.chat.empty-list", SHOULD, "An empty list of calls or stops is left out.", 'the refusal "empty array"'
+DEPENDENT = RULES.add(
+    "api.chat.dependent-field", MUST, Change.INVALID, "A field that qualifies another is not sent alone.", _SDK
+)
+EMPTY_LIST = RULES.add(
+    "api.chat.empty-list",
+    SHOULD,
+    Change.INVALID,
+    "An empty list of calls or stops is left out.",
+    'the refusal "empty array"',
 )
 
 _REQUEST: Members = {

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from nyro_conformance.judge.envelopes import check_envelope
-from nyro_conformance.judge.findings import MUST, Violation
 from nyro_conformance.judge.grammar import check_stream
 from nyro_conformance.judge.grammar.repeats import once_each
 from nyro_conformance.judge.schemas import check_schema
 from nyro_conformance.judge.validity import check_request, check_response
 from nyro_conformance.judge.validity.anthropic import check_version
 from nyro_conformance.pointers import dig
+from nyro_conformance.rules import MUST, Violation
 from nyro_conformance.transcript import Event
 from nyro_ir.protocol import ANTHROPIC, Protocol
 

@@ -6,38 +6,54 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.members import Members, optional
 from nyro_conformance.judge.validity.gemini_schema import check_schema_slot
 from nyro_conformance.judge.validity.protojson import camel, repeated
 from nyro_conformance.judge.validity.refusals import ApiRules, first_mispairing, is_base64, is_old_choice
 from nyro_conformance.pointers import string
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import GEMINI
 
 _SDK = "the request types of google-genai, and the Gemini API reference"
 _PAIRING = 'the refusal "the number of function response parts is equal to the number of function call parts"'
 
-API = ApiRules(GEMINI, _SDK, pairing_source=_PAIRING)
-CALLS_SPLIT = rule("api.gemini.calls-split", SHOULD, "The calls of one step stand in one model turn.", _PAIRING)
-SILENT_TURN = rule(
+RULES = RuleSet(Side.REQUEST, Feature.TOOL_CALL, Harm.BREAKAGE)
+API = ApiRules(RULES, GEMINI, _SDK, pairing_source=_PAIRING)
+CALLS_SPLIT = RULES.add(
+    "api.gemini.calls-split", SHOULD, Change.INVALID, "The calls of one step stand in one model turn.", _PAIRING
+)
+SILENT_TURN = RULES.add(
     "api.gemini.silent-turn",
     SHOULD,
+    Change.INVALID,
     "A model turn has parts: Vertex AI refuses one without, though the Gemini API takes it.",
     'the refusal "must include at least one parts field", and accepted recordings',
+    feature=Feature.SHAPE,
 )
-SYSTEM_TEXT = rule("api.gemini.system-text", MUST, "The system instruction is text only.", _SDK)
-SIGNATURE = rule(
+SYSTEM_TEXT = RULES.add(
+    "api.gemini.system-text", MUST, Change.INVALID, "The system instruction is text only.", _SDK, feature=Feature.TEXT
+)
+SIGNATURE = RULES.add(
     "api.gemini.signature",
     MUST,
+    Change.INVALID,
     "Signatures are base64, and Gemini 3 needs one on the first call of each step of the current turn.",
     "the Gemini API guide Thought signatures",
+    feature=Feature.SIGNATURE,
+    follows=[
+        FaultKind(Feature.REASONING, Change.LOST),
+        FaultKind(Feature.SIGNATURE, Change.LOST),
+        FaultKind(Feature.TOOL_CALL, Change.LOST),
+    ],
 )
-THINKING = rule(
+THINKING = RULES.add(
     "api.gemini.thinking-conflict",
     MUST,
+    Change.INVALID,
     "Thinking has a budget or a level, not both.",
     "the Gemini 3 developer guide",
+    feature=Feature.SETTING,
 )
 
 _NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}")

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.grammar.members import entries
 from nyro_conformance.judge.validity.protojson import camel
+from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.jsonio import JsonObject, escape
 
-SCHEMA = rule(
+RULES = RuleSet(Side.REQUEST, Feature.TOOL, Harm.BREAKAGE)
+SCHEMA = RULES.add(
     "api.gemini.schema",
     MUST,
+    Change.INVALID,
     "A Schema has only Schema's keys and types, and no JSON Schema twin beside it.",
     'Schema in @google/genai, and the recorded refusal "Unknown name exclusiveMinimum"',
 )

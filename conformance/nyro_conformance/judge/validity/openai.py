@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.grammar.members import entries, optional
 from nyro_conformance.judge.validity.refusals import ApiRules, is_base64
 from nyro_conformance.pointers import dig, string
+from nyro_conformance.rules import MUST, Change, Feature, RuleSet, Violation
 from nyro_ir.jsonio import escape
 from nyro_ir.protocol import Protocol
 
@@ -50,13 +50,15 @@ def _objects(pointer: str, schema: Any) -> Iterator[tuple[str, Any]]:
 
 
 class OpenAIRules(ApiRules):
-    def __init__(self, protocol: Protocol, source: str, *, pairing_source: str) -> None:
-        super().__init__(protocol, source, pairing_source=pairing_source)
-        self._strict = rule(
+    def __init__(self, rules: RuleSet, protocol: Protocol, source: str, *, pairing_source: str) -> None:
+        super().__init__(rules, protocol, source, pairing_source=pairing_source)
+        self._strict = rules.add(
             f"api.{protocol.removeprefix('openai-')}.strict-schema",
             MUST,
+            Change.INVALID,
             "In a strict schema every object is closed and requires all its properties.",
             "OpenAI's guide Structured Outputs, and a recorded refusal",
+            feature=Feature.TOOL,
         )
 
     def check_schema_holder(self, pointer: str, holder: Any, key: str) -> Iterator[Violation]:

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
-from nyro_conformance.judge.findings import MUST, Violation, rule
 from nyro_conformance.judge.grammar.members import Members, entries, flaw
 from nyro_conformance.judge.validity.fields import is_foreign
 from nyro_conformance.pointers import dig
+from nyro_conformance.rules import MUST, Change, FaultKind, Feature, RuleSet, Violation
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import Protocol
 
@@ -34,28 +34,115 @@ def located(value: Any, key: str, pointer: str = "") -> Iterator[tuple[str, Any]
 
 
 class ApiRules:
-    def __init__(self, protocol: Protocol, source: str, *, pairing_source: str) -> None:
+    def __init__(self, rules: RuleSet, protocol: Protocol, source: str, *, pairing_source: str) -> None:
         self._protocol = protocol
         family = f"api.{protocol.removeprefix('openai-')}"
-        self.member = rule(
-            f"{family}.required-member", MUST, "Required members are there, and types are right.", source
+        self.member = rules.add(
+            f"{family}.required-member",
+            MUST,
+            Change.INVALID,
+            "Required members are there, and types are right.",
+            source,
+            feature=Feature.SHAPE,
         )
-        self.range = rule(f"{family}.range", MUST, "A setting is within the API's range.", source)
-        self.role = rule(f"{family}.role", MUST, "A turn has a role that the API takes in that place.", source)
-        self.empty = rule(f"{family}.empty", MUST, "There is a turn, and no turn is without content.", source)
-        self.name = rule(f"{family}.name", MUST, "Names keep to the API's characters and length.", source)
-        self.media = rule(f"{family}.media", MUST, "Media has a type and an encoding that the API takes.", source)
-        self.tool_choice = rule(f"{family}.tool-choice", MUST, "A tool choice fits the tools on offer.", source)
-        self.foreign = rule(
-            f"{family}.foreign-shape", MUST, "Turns, parts and tools are not in another protocol's shape.", source
+        self.range = rules.add(
+            f"{family}.range",
+            MUST,
+            Change.INVALID,
+            "A setting is within the API's range.",
+            source,
+            feature=Feature.SETTING,
+            follows=[FaultKind(Feature.SETTING, Change.INVALID)],
         )
-        self._foreign_field = rule(
-            f"{family}.foreign-field", MUST, "The API refuses a top-level field of another protocol.", source
+        self.role = rules.add(
+            f"{family}.role",
+            MUST,
+            Change.INVALID,
+            "A turn has a role that the API takes in that place.",
+            source,
+            feature=Feature.ROLE,
         )
-        self.unanswered = rule(
-            f"{family}.call-unanswered", MUST, "Each call has its result where the API looks for it.", pairing_source
+        self.empty = rules.add(
+            f"{family}.empty",
+            MUST,
+            Change.INVALID,
+            "There is a turn, and no turn is without content.",
+            source,
+            feature=Feature.SHAPE,
+            follows=[
+                FaultKind(Feature.TOOL_RESULT),
+                FaultKind(Feature.TOOL_CALL, Change.LOST),
+                FaultKind(Feature.TEXT, Change.LOST),
+            ],
         )
-        self.orphaned = rule(f"{family}.result-orphaned", MUST, "Each result answers one earlier call.", pairing_source)
+        self.name = rules.add(
+            f"{family}.name",
+            MUST,
+            Change.INVALID,
+            "Names keep to the API's characters and length.",
+            source,
+            feature=Feature.TOOL,
+        )
+        self.media = rules.add(
+            f"{family}.media",
+            MUST,
+            Change.INVALID,
+            "Media has a type and an encoding that the API takes.",
+            source,
+            feature=Feature.MEDIA,
+        )
+        self.tool_choice = rules.add(
+            f"{family}.tool-choice",
+            MUST,
+            Change.INVALID,
+            "A tool choice fits the tools on offer.",
+            source,
+            feature=Feature.TOOL_CHOICE,
+            follows=[FaultKind(Feature.TOOL, Change.LOST)],
+        )
+        self.foreign = rules.add(
+            f"{family}.foreign-shape",
+            MUST,
+            Change.INVALID,
+            "Turns, parts and tools are not in another protocol's shape.",
+            source,
+            feature=Feature.SHAPE,
+        )
+        self._foreign_field = rules.add(
+            f"{family}.foreign-field",
+            MUST,
+            Change.INVALID,
+            "The API refuses a top-level field of another protocol.",
+            source,
+            feature=Feature.FIELD,
+            follows=[FaultKind(Feature.FIELD, Change.LEAKED)],
+        )
+        self.unanswered = rules.add(
+            f"{family}.call-unanswered",
+            MUST,
+            Change.INVALID,
+            "Each call has its result where the API looks for it.",
+            pairing_source,
+            feature=Feature.TOOL_CALL,
+            follows=[
+                FaultKind(Feature.TOOL_RESULT),
+                FaultKind(Feature.TOOL_CALL, Change.INVENTED),
+                FaultKind(Feature.CALL_ID),
+            ],
+        )
+        self.orphaned = rules.add(
+            f"{family}.result-orphaned",
+            MUST,
+            Change.INVALID,
+            "Each result answers one earlier call.",
+            pairing_source,
+            feature=Feature.TOOL_RESULT,
+            follows=[
+                FaultKind(Feature.TOOL_RESULT),
+                FaultKind(Feature.TOOL_CALL, Change.LOST),
+                FaultKind(Feature.CALL_ID),
+            ],
+        )
 
     def check_members(self, pointer: str, value: Any, members: Members) -> Iterator[Violation]:
         if problem := flaw(value, members):

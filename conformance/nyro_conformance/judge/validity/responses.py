@@ -3,28 +3,39 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nyro_conformance.judge.findings import MUST, SHOULD, Violation, rule
 from nyro_conformance.judge.grammar.members import Members, entries, optional
 from nyro_conformance.judge.validity.openai import CALLED_NAME, CHOICE_MODES, RANGES, SETTINGS, OpenAIRules
 from nyro_conformance.judge.validity.refusals import first_mispairing, is_old_choice, located
 from nyro_conformance.pointers import dig, string
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import RESPONSES
 
 _SDK = "ResponseCreateParams in openai, and OpenAI's API description"
 _FOLLOWER = 'the recorded refusal "provided without its required following item"'
 
-API = OpenAIRules(RESPONSES, _SDK, pairing_source='the refusal "No tool output found for function call"')
-CALL_ID = rule("api.responses.call-id", MUST, "A call id has 1 to 64 characters.", _SDK)
-REASONING_ALONE = rule(
+RULES = RuleSet(Side.REQUEST, Feature.CALL_ID, Harm.BREAKAGE)
+API = OpenAIRules(RULES, RESPONSES, _SDK, pairing_source='the refusal "No tool output found for function call"')
+CALL_ID = RULES.add(
+    "api.responses.call-id",
+    MUST,
+    Change.INVALID,
+    "A call id has 1 to 64 characters.",
+    _SDK,
+    follows=[FaultKind(Feature.TOOL_CALL, Change.INVENTED), FaultKind(Feature.CALL_ID)],
+)
+REASONING_ALONE = RULES.add(
     "api.responses.reasoning-alone",
     MUST,
+    Change.INVALID,
     "A reasoning item that has an id comes with the item that followed it.",
     _FOLLOWER,
+    feature=Feature.REASONING,
 )
-ITEM_ID = rule(
+ITEM_ID = RULES.add(
     "api.responses.item-id",
     SHOULD,
+    Change.INVALID,
     "Items keep the ids that the API gave them, by which it finds what it has stored.",
     f'the refusal "Expected an ID that begins with", and {_FOLLOWER}',
 )

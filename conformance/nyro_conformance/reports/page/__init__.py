@@ -16,7 +16,7 @@ from nyro_conformance.reports.page.payload import pack
 from nyro_conformance.reports.plain import printable
 from nyro_conformance.reports.ranking import Severity, Standing, group_findings
 from nyro_conformance.results import Outcome, Report
-from nyro_conformance.routes import ROUTES, Mode
+from nyro_conformance.routes import Mode, all_routes
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
 _SHADES = 4
@@ -38,8 +38,8 @@ def render_page(reports: Sequence[Report]) -> str:
         policy=f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}",
         protocols=list(Protocol),
         short_names=_SHORT_NAMES,
-        routes=ROUTES,
-        route_choices=[*map(str, ROUTES), *(glob.format(one) for glob in ("{}:*", "*:{}") for one in Protocol)],
+        routes=all_routes(),
+        route_choices=[*map(str, all_routes()), *(glob.format(one) for glob in ("{}:*", "*:{}") for one in Protocol)],
         modes=list(Mode),
         outcomes=list(Outcome),
         severities=list(Severity),

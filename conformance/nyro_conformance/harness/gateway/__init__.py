@@ -1,0 +1,1 @@
+"""The gateway under test: its target file, its process and its keys."""

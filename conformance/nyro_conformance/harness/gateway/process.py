@@ -1,0 +1,85 @@
+"""The gateway's process, with all that it spawns."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from nyro_conformance import files
+from nyro_conformance.exceptions import SetupError
+from nyro_conformance.harness.gateway.target import Target, fill
+from nyro_conformance.harness.gateway.watchdog import Watchdog
+
+_GRACE_SECONDS = 3
+_TAIL_BYTES = 8192
+_TAIL_LINES = 15
+
+
+@dataclass
+class GatewayProcess:
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    def ending(self) -> str | None:
+        """How the process ended, if it has."""
+        status = self.process.poll()
+        if status is None:
+            return None
+        return f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
+
+    def log_tail(self) -> str:
+        with self.log.open("rb") as log:
+            start = log.seek(max(0, self.log.stat().st_size - _TAIL_BYTES))
+            lines = log.read(_TAIL_BYTES).decode("utf-8", "replace").splitlines()
+        # A line that was cut may begin with half a key, which could not be recognised and hidden.
+        return "\n".join(lines[1 if start else 0 :][-_TAIL_LINES:])
+
+
+def free_port() -> int:
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return int(listener.getsockname()[1])
+
+
+@contextmanager
+def launched(target: Target, variables: Mapping[str, str], watchdog: Watchdog) -> Iterator[GatewayProcess]:
+    log = watchdog.folder / "gateway.log"
+    for name, text in target.files.items():
+        files.write(Path(variables["dir"], name), fill(text, variables).encode())
+    command = [fill(word, variables) for word in target.start]
+    # A proxy must not come between the gateway and the scripted upstream.
+    env = dict(os.environ) | dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1,localhost") | {"PYTHONUNBUFFERED": "1"}
+    env |= {name: fill(value, variables) for name, value in target.env.items()}
+    if target.api_key_env is not None:
+        env[target.api_key_env] = variables[f"env:{target.api_key_env}"]
+    if shutil.which(command[0], path=env.get("PATH")) is None:
+        raise SetupError(f"{target.name}: the program {command[0]!r} is not on PATH. {target.install}".strip())
+    with log.open("wb") as output:
+        try:
+            process = subprocess.Popen(
+                command, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+            )
+        except (OSError, ValueError) as error:
+            raise SetupError(f"{target.name}: cannot start {command[0]!r}: {error}") from None
+    try:
+        watchdog.watch_group(process.pid)
+        yield GatewayProcess(process, log)
+    finally:
+        _stop(process)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """The whole group is signalled, because workers can outlive the process that started them."""
+    try:
+        with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait(_GRACE_SECONDS)
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

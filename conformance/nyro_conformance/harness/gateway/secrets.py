@@ -1,0 +1,131 @@
+"""Keeping keys out of all that is written or printed. The judge sees the real bytes, so this comes after it."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from functools import partial
+from urllib.parse import quote
+
+from msgspec.structs import replace
+
+from nyro_conformance.corpus.case import Golden
+from nyro_conformance.exchange import Exchange
+from nyro_conformance.harness.gateway.target import NO_KEY, Target, fill
+from nyro_conformance.results import Result
+
+HIDDEN = "[hidden]"
+_CUT = "…"
+_KEPT = (
+    "content-type",
+    "content-encoding",
+    "date",
+    "retry-after",
+    "retry-after-ms",
+    "anthropic-version",
+    "anthropic-beta",
+)
+_SECRET_NAME = re.compile(
+    r"(?<![a-z])(?:api|access|master)?key|token|secret|auth(?!or)|authorization|passw|credential|cookie", re.IGNORECASE
+)
+_KEY_IN_QUERY = re.compile(r"([?&][\w-]*(?:key|token)=)([^&\s\"'\\]+)", re.IGNORECASE)
+_KEY_BY_SHAPE = re.compile(r"(?<=Bearer )[\w.~+/=-]{8,}|\bsk-[\w-]{8,}|\bAIza[\w-]{20,}")
+_SHORTEST = 8
+"""A shorter value is a placeholder or a switch, and hiding it would garble ordinary words."""
+_SHORTEST_PIECE = 4
+_MOST_LEARNT = 256
+
+
+def kept_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    """Only the headers that the judge reads are written, since any other may hold a key."""
+    return {name.lower(): value for name, value in headers.items() if name.lower() in _KEPT}
+
+
+def without_key(path: str) -> str:
+    return _KEY_IN_QUERY.sub(rf"\1{HIDDEN}", path)
+
+
+class Secrets:
+    """The keys that a gateway could echo: its own, those in its environment or target file, and those it sends."""
+
+    def __init__(self, target: Target) -> None:
+        self._values: list[str] = []
+        """The longest first, since one may hold another."""
+        self._learnt: set[tuple[str, str]] = set()
+        given = list(target.env.items())
+        for upstream in target.upstreams.values():
+            given += upstream.headers.items()
+        self._add_named([*os.environ.items(), *((name, fill(value, {})) for name, value in given)])
+        key = target.api_key({})
+        if key != NO_KEY and len(key) >= _SHORTEST_PIECE:
+            self._add(key)
+
+    def learn_from(self, exchange: Exchange) -> None:
+        """The keys of a gateway that we did not start are known only from its calls."""
+        for call in exchange.calls:
+            in_query = [("key", value) for _, value in _KEY_IN_QUERY.findall(call.request.path)]
+            named = {pair for pair in (*call.request.headers.items(), *in_query) if _SECRET_NAME.search(pair[0])}
+            if len(self._learnt) < _MOST_LEARNT:
+                self._add_named(named - self._learnt)
+                self._learnt |= named
+
+    def hide(self, text: str, public: Iterable[bytes] = ()) -> str:
+        """What also stands in one of the `public` texts is no secret, whatever variable has the same value."""
+
+        def is_secret(value: str) -> bool:
+            return not any(value.encode(errors="replace") in data for data in public)
+
+        for value in self._values:
+            if (value in text or _CUT in text) and (hidden := _without(value, text)) != text and is_secret(value):
+                text = hidden
+        text = _KEY_IN_QUERY.sub(lambda found: found[1] + HIDDEN if is_secret(found[2]) else found[0], text)
+        return _KEY_BY_SHAPE.sub(lambda found: HIDDEN if is_secret(found[0]) else found[0], text)
+
+    def hide_in_result(self, result: Result, golden: Golden) -> Result:
+        hide = partial(self.hide, public=golden.files.values())
+        findings = []
+        for finding in result.findings:
+            members = ("message", "sent", "sent_at", "received", "received_at")
+            texts = {name: hide(text) for name in members if (text := getattr(finding, name))}
+            findings.append(replace(finding, **texts))
+        messages = []
+        for message in result.messages:
+            headers = {name: hide(value) for name, value in message.headers.items()}
+            path = message.path and hide(message.path)
+            messages.append(replace(message, headers=headers, body=hide(message.body), path=path))
+        reason = result.reason and hide(result.reason)
+        return replace(
+            result, findings=findings, messages=messages, reason=reason, losses=list(map(hide, result.losses))
+        )
+
+    def _add_named(self, pairs: Iterable[tuple[str, str]]) -> None:
+        for name, value in pairs:
+            key = value.strip().removeprefix("Bearer ")
+            if _SECRET_NAME.search(name) and len(key) >= _SHORTEST:
+                self._add(key)
+
+    def _add(self, key: str) -> None:
+        in_json = json.dumps(key)[1:-1]
+        spellings = {key, in_json, in_json.replace("/", "\\/"), json.dumps(in_json)[1:-1]}
+        spellings.add(quote(key, safe="", errors="replace"))
+        self._values = sorted({*self._values, *spellings}, key=lambda value: (-len(value), value))
+
+
+def _without(key: str, text: str) -> str:
+    """A text that was shortened may hold only the start or the end of the key, beside the mark of the cut."""
+    pieces = text.replace(key, HIDDEN).split(_CUT)
+    for index in range(len(pieces) - 1):
+        before, after = pieces[index], pieces[index + 1]
+        if key[:_SHORTEST_PIECE] in before[-len(key) :] and (length := _overlap(before, key)):
+            pieces[index] = before[:-length] + HIDDEN
+        if key[-_SHORTEST_PIECE:] in after[: len(key)] and (length := _overlap(key, after)):
+            pieces[index + 1] = HIDDEN + after[length:]
+        elif len(after) >= _SHORTEST and after in key:
+            pieces[index + 1] = HIDDEN
+    return _CUT.join(pieces)
+
+
+def _overlap(first: str, second: str) -> int:
+    """The length of the longest text that ends the first and starts the second."""
+    lengths = range(min(len(first), len(second)), _SHORTEST_PIECE - 1, -1)
+    return next((length for length in lengths if first.endswith(second[:length])), 0)

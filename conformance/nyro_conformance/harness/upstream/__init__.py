@@ -1,0 +1,1 @@
+"""The provider's side: it answers each call as the vendor would."""

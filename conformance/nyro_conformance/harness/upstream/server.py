@@ -1,0 +1,142 @@
+"""The scripted upstream: all four protocols on one port, with any key."""
+
+import mimetypes
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+from aiohttp import web
+
+from nyro_conformance.corpus.case import CALLER, MEDIA_URL, Golden
+from nyro_conformance.exchange import NONCE, Failure, Reply, Request, UpstreamCall, lower_names
+from nyro_conformance.harness.upstream.cached_contents import CachedContents
+from nyro_conformance.harness.upstream.delivery import deliver
+from nyro_conformance.harness.upstream.pending import Crowd, PendingCheck
+from nyro_conformance.harness.upstream.playback import Playback, play
+from nyro_conformance.harness.upstream.unserved import UnservedCalls
+from nyro_conformance.listening import listening
+from nyro_conformance.location import served_media
+from nyro_conformance.routes import protocol_at
+from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
+from nyro_ir.jsonio import MAX_BYTES
+
+_MAX_CALLS = 20
+_KEPT_STRAYS = 256
+_STRAY_NUMBER = re.compile(rb"stray call (\d{1,9})")
+
+
+class ScriptedUpstream:
+    def __init__(self) -> None:
+        self.url = MEDIA_URL.removesuffix("/media/")
+        self.call_count = 0
+        self.stray_count = 0
+        """How many calls had no nonce, and came while no check ran alone."""
+        self.unserved = UnservedCalls()
+        self._cached = CachedContents()
+        self._strays: dict[int, UpstreamCall] = {}
+        self.standing: Golden | None = None
+        """Answers every call that no check is waiting for."""
+        self._pending: dict[str, PendingCheck] = {}
+        self._alone: PendingCheck | None = None
+
+    @property
+    def media_url(self) -> str:
+        return f"{self.url}/media/"
+
+    @contextmanager
+    def expecting(self, pending: PendingCheck, *, alone: bool = False) -> Iterator[PendingCheck]:
+        """A check that runs `alone` also gets the calls that have no nonce."""
+        self._pending[pending.nonce] = pending
+        self._alone = pending if alone else None
+        try:
+            yield pending
+        finally:
+            del self._pending[pending.nonce]
+            self._alone = None
+
+    async def handle(self, http: web.Request) -> web.StreamResponse:
+        self.call_count += 1
+        name = http.path.removeprefix("/media/")
+        if name in served_media():
+            return web.Response(body=served_media()[name], content_type=mimetypes.guess_type(name)[0])
+        protocol = protocol_at(http.raw_path) if http.method == "POST" else None
+        try:
+            request = Request(http.raw_path, lower_names(http.headers), await http.read())
+        except (web.RequestPayloadError, ConnectionError):
+            return _refusal(protocol or Protocol.OPENAI_CHAT, "The request's body is not as its headers say.")
+        if protocol is None:
+            resource = self._cached.answer(http.method, request)
+            return self._refuse_unserved(http.method, request) if resource is None else web.json_response(resource)
+        if protocol == Protocol.GEMINI:
+            request = self._cached.expanded(request)
+        pending = self._pending_for(request)
+        if pending is None and not NONCE.search(request.body):
+            return self._refuse_stray(protocol, request)
+        if pending is None or len(pending.calls) >= _MAX_CALLS:
+            return _refusal(protocol, "No check is waiting for this call.")
+        self.unserved.note_survived(pending.unserved)
+        playback = play_pending(pending, protocol, request)
+        return await deliver(http, playback, pending, pending.calls[-1])
+
+    def stray_quoted_in(self, reply: Reply) -> UpstreamCall | None:
+        quoted = _STRAY_NUMBER.search(reply.body)
+        return self._strays.get(int(quoted[1])) if quoted else None
+
+    def _refuse_stray(self, protocol: Protocol, request: Request) -> web.Response:
+        """The refusal has a number, which shows whose call it was if the gateway passes the message on."""
+        self.stray_count += 1
+        message = f"The prompt lacks the text by which its check is known (stray call {self.stray_count})."
+        wire = encode_error(protocol, AiError(AiErrorKind.INVALID_REQUEST, message))
+        reply = Reply(wire.status, dict(wire.headers), wire.content)
+        self._strays[self.stray_count] = UpstreamCall(protocol, request, reply)
+        self._strays.pop(self.stray_count - _KEPT_STRAYS, None)
+        return _refusal(protocol, message)
+
+    def _refuse_unserved(self, method: str, request: Request) -> web.Response:
+        path = request.path.partition("?")[0]
+        named = (one for one in self._pending.values() if any(part in path for part in one.identifiers.stand_ins))
+        owner = next(named, None) or self._pending_for(request)
+        suspects = [owner] if owner else []
+        if owner is None and not NONCE.search(request.body):
+            suspects = list(self._pending.values())
+        message = self.unserved.refuse(f"{method} {path}", [one.unserved for one in suspects], is_shared=owner is None)
+        return web.json_response({"error": {"message": message}}, status=404)
+
+    def _pending_for(self, request: Request) -> PendingCheck | None:
+        nonces = [nonce.decode().lower() for nonce in NONCE.findall(request.body)]
+        # If a gateway lets earlier requests seep into this one, its own nonce is the last.
+        pending = next(filter(None, map(self._pending.get, reversed(nonces))), None) if nonces else self._alone
+        if pending is None and self.standing:
+            return PendingCheck(self.standing, Crowd(1), timeout=0, verbatim=True)
+        return pending
+
+
+def play_pending(pending: PendingCheck, protocol: Protocol, request: Request) -> Playback:
+    """The answer to a call, which is recorded with it."""
+    playback, case = play(pending.golden, protocol, request, verbatim=pending.verbatim), pending.golden.case
+    if not pending.verbatim and playback.status == 200:
+        playback.chunks[:] = pending.identifiers.in_answer(playback.chunks, request.body)
+    if case.script.crowd > 1:
+        playback.chunks[:] = [chunk.replace(CALLER.encode(), pending.nonce.encode()) for chunk in playback.chunks]
+    if case.answer.error is not None:
+        pending.allow_retry(case.answer.error.retry_after or 0)
+    failure = Failure.ABORTED if case.script.abort and playback.streamed else None
+    reply = Reply(playback.status, playback.headers, b"".join(playback.chunks), failure)
+    pending.calls.append(UpstreamCall(protocol, request, reply, said=playback.said, json_in_call=playback.json_in_call))
+    return playback
+
+
+def _refusal(protocol: Protocol, message: str) -> web.Response:
+    wire = encode_error(protocol, AiError(AiErrorKind.INVALID_REQUEST, message))
+    return web.Response(status=wire.status, headers=wire.headers, body=wire.content)
+
+
+@asynccontextmanager
+async def serving(port: int = 0, bind: str = "127.0.0.1", host: str | None = None) -> AsyncIterator[ScriptedUpstream]:
+    """`host` is the name by which others reach it, if that is not the bind address."""
+    upstream = ScriptedUpstream()
+    app = web.Application(client_max_size=MAX_BYTES)
+    app.router.add_route("*", "/{path:.*}", upstream.handle)
+    async with listening(app, port, bind) as url:
+        upstream.url = f"http://{host}:{url.rpartition(':')[2]}" if host else url
+        yield upstream

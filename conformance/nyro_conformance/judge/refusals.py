@@ -1,0 +1,36 @@
+"""A gateway that answers without calling the upstream."""
+
+from nyro_conformance.exchange import Exchange
+from nyro_conformance.judge.case_terms import without_nonce
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_conformance.transcript import parsed
+
+RULES = RuleSet(Side.SERVER, Feature.MESSAGE, Harm.BREAKAGE)
+REFUSED = RULES.add("gateway.refused", MUST, Change.FAILED, "A request that both protocols can express is passed on.")
+NOT_CALLED = RULES.add("gateway.upstream-not-called", MUST, Change.FAILED, "An answer comes from the upstream.")
+OWN_ANSWER_REFUSED = RULES.add(
+    "replay.refused", MUST, Change.FAILED, "The gateway takes its own answer back as history.", side=Side.REQUEST
+)
+COMPRESSED = RULES.add(
+    "gateway.compressed-request",
+    SHOULD,
+    Change.FAILED,
+    "A compressed request is decoded, or refused with 415.",
+    "RFC 9110, 8.4",
+    feature=Feature.TRANSPORT,
+)
+UNSUPPORTED_MEDIA_TYPE = 415
+_ABOUT_CONTENT = frozenset({400, 413, UNSUPPORTED_MEDIA_TYPE, 422})
+"""Other statuses speak of the key, the route or the load, and tell a client nothing of what it may not send."""
+
+
+def is_about_content(exchange: Exchange) -> bool:
+    return exchange.reply.status in _ABOUT_CONTENT
+
+
+def upstream_not_called(exchange: Exchange, refused: Rule) -> Violation:
+    reply, body = exchange.reply, without_nonce(exchange.reply.body, exchange)
+    told = parsed(body) or body.decode("utf-8", "replace")
+    if reply.is_success:
+        return NOT_CALLED("The gateway answered without calling the upstream.", received=told)
+    return refused(f"The gateway answered {reply.status} without calling the upstream.", received=told)

@@ -1,0 +1,32 @@
+"""What is invalid in a request that the gateway wrote, and is neither its client's doing nor already reported."""
+
+from collections.abc import Iterable, Iterator
+
+from nyro_conformance.exchange import Request
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.validity.defects import request_defects
+from nyro_conformance.rules import Violation, without_consequences
+from nyro_conformance.transcript import parsed
+from nyro_ir.protocol import Protocol
+
+
+def own_request_defects(
+    sent: Request, received: Request, leg: Leg, found: Iterable[Violation], snapshot: str | None
+) -> Iterator[Violation]:
+    defects = _defects(leg.target, received, snapshot)
+    if not defects:
+        return
+    # What Gemini demands depends on the model in the path, and the gateway's name for that model says nothing.
+    asked = Request(received.path, sent.headers, sent.body) if leg.is_native else sent
+    relayed = {_kind(defect) for defect in _defects(leg.source, asked, snapshot)}
+    yield from without_consequences((one for one in defects if _kind(one) not in relayed), found)
+
+
+def _defects(protocol: Protocol, request: Request, snapshot: str | None) -> list[Violation]:
+    body = parsed(request.body)
+    return request_defects(protocol, body, path=request.path, headers=request.headers, snapshot=snapshot)
+
+
+def _kind(defect: Violation) -> str:
+    """The rule's name without its protocol."""
+    return defect.rule.id.rpartition(".")[2]

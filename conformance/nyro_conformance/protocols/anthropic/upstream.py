@@ -1,0 +1,5 @@
+"""Anthropic Messages."""
+
+from nyro_conformance.protocols.facts.upstream import UpstreamHabits
+
+UPSTREAM = UpstreamHabits()

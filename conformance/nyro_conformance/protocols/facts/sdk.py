@@ -1,0 +1,8 @@
+"""Where a protocol's schemas come from."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class SdkSource:
+    pass

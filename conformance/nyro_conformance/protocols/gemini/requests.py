@@ -1,0 +1,5 @@
+"""Gemini."""
+
+from nyro_conformance.protocols.facts.requests import RequestFacts
+
+REQUESTS = RequestFacts()

@@ -1,0 +1,5 @@
+"""Gemini."""
+
+from nyro_conformance.protocols.facts.responses import ResponseFacts
+
+RESPONSES = ResponseFacts()

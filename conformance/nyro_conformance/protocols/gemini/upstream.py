@@ -1,0 +1,5 @@
+"""Gemini."""
+
+from nyro_conformance.protocols.facts.upstream import UpstreamHabits
+
+UPSTREAM = UpstreamHabits()

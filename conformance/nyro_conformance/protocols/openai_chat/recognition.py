@@ -1,0 +1,5 @@
+"""OpenAI Chat."""
+
+from nyro_conformance.protocols.facts.recognition import Recognition
+
+RECOGNITION = Recognition()

@@ -1,0 +1,5 @@
+"""OpenAI Responses."""
+
+from nyro_conformance.protocols.facts.validity import Validity
+
+VALIDITY = Validity(rules=())

@@ -1,0 +1,23 @@
+"""The protocols that can be checked."""
+
+from nyro_conformance.protocols import anthropic, gemini, openai_chat, openai_responses
+from nyro_conformance.protocols.spec import ProtocolSpec
+from nyro_ir.protocol import Protocol
+
+_SPECS: dict[Protocol, ProtocolSpec] = {
+    spec.protocol: spec for spec in (openai_chat.SPEC, openai_responses.SPEC, anthropic.SPEC, gemini.SPEC)
+}
+
+
+def register(spec: ProtocolSpec) -> None:
+    """Adds a protocol from outside the package. Its codec is registered apart, with `nyro_ir`."""
+    if _SPECS.setdefault(spec.protocol, spec) is not spec:
+        raise ValueError(f"{spec.protocol} has a spec already")
+
+
+def spec_of(protocol: Protocol) -> ProtocolSpec:
+    return _SPECS[protocol]
+
+
+def specs() -> tuple[ProtocolSpec, ...]:
+    return tuple(_SPECS.values())

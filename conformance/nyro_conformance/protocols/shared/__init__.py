@@ -1,0 +1,1 @@
+"""What several protocols' folders are built from. Nothing here asks which protocol it serves."""

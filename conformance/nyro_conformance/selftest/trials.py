@@ -1,0 +1,87 @@
+"""The judge on trial: every faulty variant of the reference gateway must be caught, and every benign one pass."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import msgspec
+
+from nyro_conformance.corpus.case import Check
+from nyro_conformance.exchange import Exchange
+from nyro_conformance.harness.attempts import Attempt, Attempts, for_each, unmatched_turn
+from nyro_conformance.harness.gateway.running import RunningGateway, running_gateway
+from nyro_conformance.harness.gateway.target import Upstream, load_target
+from nyro_conformance.harness.grading import grade_attempt
+from nyro_conformance.reference.server import VARIANT_HEADER
+from nyro_conformance.reference.variants import Variant
+from nyro_conformance.results import Outcome, Result
+from nyro_conformance.routes import matches
+from nyro_conformance.rules import MUST
+
+_TIMEOUT_SECONDS = 12
+_FEWEST = 16
+"""A benign variant that touches few checks gets about so many of them."""
+
+
+class Trial(NamedTuple):
+    variant: Variant
+    results: list[Result]
+
+    def flaws(self) -> list[str]:
+        """Why the judge got this variant wrong, if it did."""
+        if not self.results:
+            return [f"no check matches {self.variant.on!r}"]
+        flaws = []
+        for result in self.results:
+            found = {finding.rule: finding for finding in result.findings}
+            if result.outcome == Outcome.ERROR:
+                flaws.append(f"{' '.join(result.key)}: {result.reason}")
+            elif self.variant.rule is None:
+                alarms = (finding for finding in found.values() if finding.level == MUST)
+                flaws += [f"{' '.join(result.key)}: {alarm.rule}: {alarm.message}" for alarm in alarms]
+            elif self.variant.rule not in found:
+                flaws.append(f"{' '.join(result.key)}: found {', '.join(found) or 'nothing'}")
+        return flaws
+
+
+def checks_for(variant: Variant, checks: Sequence[Check], every: int) -> list[Check]:
+    """A fault must be caught on all the checks that it names. A benign variant gets one in `every` of its checks."""
+    globs = [part.split(",") for part in variant.on.split()]
+    cases = {name for name in {check.golden.id for check in checks} if matches(name, globs[0])}
+    chosen = [
+        check
+        for check in checks
+        if check.golden.id in cases and matches(str(check.route), globs[1]) and matches(check.mode, globs[2])
+    ]
+    step = 1 if variant.rule else max(1, min(every, len(chosen) // _FEWEST))
+    # Each variant starts elsewhere, so that together they reach more of the corpus.
+    return chosen[sum(variant.name.encode()) % step :: step]
+
+
+async def run_trials(work: Sequence[tuple[Variant, list[Check]]], advance: Callable[[], None]) -> list[Trial]:
+    target = msgspec.structs.replace(load_target("reference"), timeout=_TIMEOUT_SECONDS)
+    trials = {variant.name: Trial(variant, []) for variant, _ in work}
+    async with running_gateway(target) as gateway:
+        unmatched: list[tuple[Variant, Check, Exchange | None]] = []
+
+        def record(variant: Variant, attempt: Attempt) -> None:
+            trials[variant.name].results.append(grade_attempt(attempt, strict=False))
+            advance()
+
+        async def run(item: tuple[Variant, Check]) -> None:
+            variant, check = item
+            exchange = await _asking_for(gateway, variant).exchange(check)
+            if exchange is None or unmatched_turn(exchange):
+                unmatched.append((variant, check, exchange))
+            else:
+                record(variant, Attempt(check, exchange))
+
+        await for_each([(variant, check) for variant, checks in work for check in checks], run, target.concurrency * 2)
+        for variant, check, first in unmatched:
+            record(variant, await Attempts(_asking_for(gateway, variant)).alone(check, first))
+    return list(trials.values())
+
+
+def _asking_for(gateway: RunningGateway, variant: Variant) -> RunningGateway:
+    upstreams = {name: Upstream(name, {VARIANT_HEADER: variant.name}) for name in gateway.target.upstreams}
+    return replace(gateway, target=msgspec.structs.replace(gateway.target, upstreams=upstreams))
