@@ -15,7 +15,7 @@ class Call:
 
 
 @dataclass
-class Answer:
+class HttpResponse:
     """A body that is a stream raises `ConnectionError` where its connection is dropped."""
 
     status: int
@@ -33,6 +33,6 @@ class Answer:
         return b"".join([chunk async for chunk in self.chunks()])
 
 
-Send = Callable[[Call], Awaitable[Answer]]
-Gateway = Callable[[Call, Send], Awaitable[Answer]]
+Send = Callable[[Call], Awaitable[HttpResponse]]
+Gateway = Callable[[Call, Send], Awaitable[HttpResponse]]
 """Answers a client's call, with a way to call the upstream."""

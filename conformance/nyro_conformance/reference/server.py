@@ -7,7 +7,7 @@ import aiohttp
 from aiohttp import web
 
 from nyro_conformance.listening import MAX_HEADER_BYTES
-from nyro_conformance.reference.messages import Answer, Call, Gateway
+from nyro_conformance.reference.messages import Call, Gateway, HttpResponse
 from nyro_conformance.routes import protocol_at
 from nyro_ir.jsonio import MAX_BYTES
 
@@ -39,7 +39,7 @@ def application(upstream_url: str, choose: Callable[[str | None], Gateway | None
             raise web.HTTPNotFound
         async with AsyncExitStack() as opened:
 
-            async def send(call: Call) -> Answer:
+            async def send(call: Call) -> HttpResponse:
                 post = http.app[_SESSION].post(
                     upstream_url.rstrip("/") + call.path, headers=call.headers, data=call.body, allow_redirects=False
                 )
@@ -47,7 +47,7 @@ def application(upstream_url: str, choose: Callable[[str | None], Gateway | None
                     reply = await opened.enter_async_context(post)
                 except aiohttp.ClientError as error:
                     raise ConnectionError(error) from None
-                return Answer(reply.status, _end_to_end(reply), _chunks(reply))
+                return HttpResponse(reply.status, _end_to_end(reply), _chunks(reply))
 
             call = Call(client, http.raw_path, _end_to_end(http), await http.read())
             answer = await gateway(call, send)
@@ -74,7 +74,7 @@ async def _chunks(reply: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
         raise ConnectionError(error) from None
 
 
-async def _respond(http: web.Request, answer: Answer) -> web.StreamResponse:
+async def _respond(http: web.Request, answer: HttpResponse) -> web.StreamResponse:
     if isinstance(answer.body, bytes):
         return web.Response(status=answer.status, headers=answer.headers, body=answer.body)
     response = web.StreamResponse(status=answer.status, headers=answer.headers)

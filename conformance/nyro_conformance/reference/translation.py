@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import nyro_ir as ir
 from nyro_conformance.pointers import dig
-from nyro_conformance.reference.messages import Answer, Call, Send
+from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_conformance.routes import MODELS
 from nyro_ir import AiError, AiErrorKind, Protocol, sse
 from nyro_ir.jsonio import JsonObject, loads
@@ -14,7 +14,7 @@ from nyro_ir.jsonio import JsonObject, loads
 _HOSTED_TOOL = re.compile(r"/ext/(?:(?:server|builtin)_tools/\d+|web_search_options)")
 
 
-async def translate(call: Call, send: Send) -> Answer:
+async def translate(call: Call, send: Send) -> HttpResponse:
     client = call.protocol
     try:
         body = loads(call.body)
@@ -44,10 +44,10 @@ async def translate(call: Call, send: Send) -> Answer:
             if request.stream and told.status == 200:
                 # Gemini tells of a blocked prompt in an answer, so a client that streams expects a stream.
                 content = framing.frame(encoder.feed(ir.StreamError(failure))) + framing.close()
-                return Answer(200, framing.headers, content)
+                return HttpResponse(200, framing.headers, content)
             return _answer(told)
         if request.stream:
-            return Answer(200, framing.headers, _stream(answer, ir.StreamDecoder(upstream), encoder, framing))
+            return HttpResponse(200, framing.headers, _stream(answer, ir.StreamDecoder(upstream), encoder, framing))
         return _answer(ir.convert_response(upstream, client, await answer.read(), renames=wire.renames))
     except ConnectionError as error:
         return refusal(client, AiErrorKind.SERVER_ERROR, f"The upstream failed: {error}", 502)
@@ -72,12 +72,12 @@ def _carry_candidate_count(request: ir.AiRequest, upstream: Protocol, body: Json
         body.setdefault("generationConfig", {})["candidateCount"] = count
 
 
-def refusal(client: Protocol, kind: AiErrorKind, message: str, status: int) -> Answer:
+def refusal(client: Protocol, kind: AiErrorKind, message: str, status: int) -> HttpResponse:
     return _answer(ir.encode_error(client, AiError(kind, message, status)))
 
 
-def _answer(wire: ir.WireResponse) -> Answer:
-    return Answer(wire.status, dict(wire.headers), wire.content)
+def _answer(wire: ir.WireResponse) -> HttpResponse:
+    return HttpResponse(wire.status, dict(wire.headers), wire.content)
 
 
 class _Framing:
@@ -102,7 +102,7 @@ class _Framing:
 
 
 async def _stream(
-    answer: Answer, decoder: ir.StreamDecoder, encoder: ir.StreamEncoder, framing: _Framing
+    answer: HttpResponse, decoder: ir.StreamDecoder, encoder: ir.StreamEncoder, framing: _Framing
 ) -> AsyncIterator[bytes]:
     # However the upstream breaks off, closing the decoder gives the error that the client must get.
     with suppress(ConnectionError, ir.DecodeError):

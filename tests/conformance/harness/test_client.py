@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from nyro_conformance.reference.messages import Answer
+from nyro_conformance.reference.messages import HttpResponse
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.results import Outcome
 from nyro_ir.jsonio import loads
@@ -95,7 +95,7 @@ def test_a_gzip_answer_of_several_members_is_read_whole(mode):
         told = await translate(call, send)
         body = await told.read()
         members = b"".join(gzip.compress(body[start : start + 100]) for start in range(0, len(body), 100))
-        return Answer(told.status, told.headers | {"content-encoding": "gzip"}, members)
+        return HttpResponse(told.status, told.headers | {"content-encoding": "gzip"}, members)
 
     (result,) = results(gateway, check_of("text/hello", "cc", mode))
     assert result.outcome == Outcome.PASS
@@ -106,7 +106,7 @@ def test_a_deflate_answer_is_read_with_or_without_its_header(window):
     async def gateway(call, send):
         told = await translate(call, send)
         body = zlib.compress(await told.read(), wbits=window)
-        return Answer(told.status, told.headers | {"content-encoding": "deflate"}, body)
+        return HttpResponse(told.status, told.headers | {"content-encoding": "deflate"}, body)
 
     (result,) = results(gateway, check_of("text/hello", "cc"))
     assert result.outcome == Outcome.PASS

@@ -11,7 +11,7 @@ import pytest
 import nyro_ir as ir
 from nyro_conformance.harness.client.http import open_client
 from nyro_conformance.harness.upstream.server import serving
-from nyro_conformance.reference.messages import Answer
+from nyro_conformance.reference.messages import HttpResponse
 from nyro_conformance.reference.translation import refusal, translate
 from nyro_conformance.results import Outcome
 from nyro_ir.jsonio import dumps, loads
@@ -85,7 +85,7 @@ def test_an_unserved_call_after_the_answer_is_known_by_the_id_in_its_path():
     async def gateway(call, send):
         answer = loads(await (await translate(call, send)).read())
         await side_call(call, "GET", f"/v1/responses/{answer['id']}")
-        return Answer(502, {}, b"")
+        return HttpResponse(502, {}, b"")
 
     assert results(gateway, check_of("text/hello", "rr"))[0].outcome == Outcome.ERROR
 

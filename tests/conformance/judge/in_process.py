@@ -8,7 +8,7 @@ from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.exchange import Exchange, Failure, Reply, Request, UpstreamCall
 from nyro_conformance.harness.client.requests import ask
 from nyro_conformance.harness.upstream.playback import play
-from nyro_conformance.reference.messages import Answer, Call
+from nyro_conformance.reference.messages import Call, HttpResponse
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.routes import Mode, Route
 from nyro_ir import Protocol
@@ -50,7 +50,7 @@ def exchange_of(check, gateway=translate):
         failure = Failure.ABORTED if check.golden.case.script.abort and played.streamed else None
         reply = Reply(played.status, played.headers, b"".join(played.chunks), failure)
         calls.append(UpstreamCall(call.protocol, asked, reply, said=played.said, json_in_call=played.json_in_call))
-        return Answer(played.status, played.headers, reply.body)
+        return HttpResponse(played.status, played.headers, reply.body)
 
     async def converse():
         answer = await gateway(Call(check.route.client, request.path, request.headers, request.body), send)

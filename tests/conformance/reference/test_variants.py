@@ -13,7 +13,7 @@ from nyro_conformance.harness.client.requests import ask
 from nyro_conformance.harness.upstream.playback import play
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.location import served_media
-from nyro_conformance.reference.messages import Answer, Call
+from nyro_conformance.reference.messages import Call, HttpResponse
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants import variants
 from nyro_conformance.reference.variants.benign.places import in_camel_case
@@ -82,9 +82,9 @@ async def traffic(gateway, check):
     async def send(call):
         sent.append(call)
         if file := served_media().get(call.path.removeprefix("/media/")):
-            return Answer(200, {"content-type": "application/octet-stream"}, file)
+            return HttpResponse(200, {"content-type": "application/octet-stream"}, file)
         playback = play(check.golden, call.protocol, Request(call.path, call.headers, call.body))
-        return Answer(playback.status, dict(playback.headers), b"".join(playback.chunks))
+        return HttpResponse(playback.status, dict(playback.headers), b"".join(playback.chunks))
 
     request, _ = ask(check, check.route.upstream, "nonce", "http://127.0.0.1/media/")
     answer = await gateway(Call(check.route.client, request.path, request.headers, request.body), send)

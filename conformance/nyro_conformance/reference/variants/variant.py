@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from nyro_conformance.reference.messages import Answer, Call, Gateway, Send
+from nyro_conformance.reference.messages import Call, Gateway, HttpResponse, Send
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.transcript import parsed, read_array, read_events
 from nyro_ir.jsonio import JsonObject, dumps
@@ -41,8 +41,8 @@ def edited(
 ) -> Gateway:
     """`request` and `answer` edit what the gateway writes, and the other two what it reads."""
 
-    async def gateway(call: Call, send: Send) -> Answer:
-        async def edited_send(outgoing: Call) -> Answer:
+    async def gateway(call: Call, send: Send) -> HttpResponse:
+        async def edited_send(outgoing: Call) -> HttpResponse:
             return await _edit_answer(outgoing.protocol, await send(_edit_call(outgoing, request)), upstream_answer)
 
         return await _edit_answer(call.protocol, await inner(_edit_call(call, client_request), edited_send), answer)
@@ -58,7 +58,7 @@ def _edit_call(call: Call, edit: Edit | None) -> Call:
     return Call(call.protocol, message["path"], message["headers"], _replaced(_bytes(message["body"]), message))
 
 
-async def _edit_answer(protocol: Protocol, answer: Answer, edit: Edit | None) -> Answer:
+async def _edit_answer(protocol: Protocol, answer: HttpResponse, edit: Edit | None) -> HttpResponse:
     if edit is None:
         return answer
     data, dropped = bytearray(), False
@@ -81,7 +81,7 @@ async def _edit_answer(protocol: Protocol, answer: Answer, edit: Edit | None) ->
     else:
         content = b"".join(_event(protocol, event) for event in message["events"])
     content = _replaced(content, message)
-    return Answer(message["status"], message["headers"], _then_dropped(content) if dropped else content)
+    return HttpResponse(message["status"], message["headers"], _then_dropped(content) if dropped else content)
 
 
 async def _then_dropped(content: bytes) -> AsyncIterator[bytes]:

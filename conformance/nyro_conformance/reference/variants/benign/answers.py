@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from nyro_conformance.pointers import dig, objects, string
-from nyro_conformance.reference.messages import Answer, Call, Send
+from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants.benign import places
 from nyro_conformance.reference.variants.benign.stages import answer, body_of, each_payload, gateway
@@ -30,7 +30,7 @@ def extra_keys_in_answer(_: Protocol, payload: JsonObject) -> None:
 
 
 @gateway("text/hello,errors/server,streams/gemini-json-array")
-async def extra_headers_in_answer(call: Call, send: Send) -> Answer:
+async def extra_headers_in_answer(call: Call, send: Send) -> HttpResponse:
     told = await translate(call, send)
     kind = f"{told.headers['content-type']}; charset=UTF-8"
     return replace(
@@ -45,11 +45,11 @@ def delay_in_the_header_alone(_: Protocol, payload: JsonObject) -> None:
 
 
 @gateway("errors/*")
-async def upstream_status_kept(call: Call, send: Send) -> Answer:
+async def upstream_status_kept(call: Call, send: Send) -> HttpResponse:
     """A 503 stays one, and so does a 529, whatever the client's own API would have chosen."""
     statuses = []
 
-    async def noted(outgoing: Call) -> Answer:
+    async def noted(outgoing: Call) -> HttpResponse:
         reply = await send(outgoing)
         statuses.append(reply.status)
         return reply
@@ -65,7 +65,7 @@ async def upstream_status_kept(call: Call, send: Send) -> Answer:
 
 
 @gateway("stops/anthropic-refusal", clients=[CHAT], to=[ANTHROPIC])
-async def refusal_as_a_stop_with_its_text(call: Call, send: Send) -> Answer:
+async def refusal_as_a_stop_with_its_text(call: Call, send: Send) -> HttpResponse:
     """A stream has sent the text by the time that it is known to be a refusal, so it gets words of the gateway's."""
 
     def reword(_: Protocol, payload: JsonObject) -> None:
@@ -79,7 +79,7 @@ async def refusal_as_a_stop_with_its_text(call: Call, send: Send) -> Answer:
 
 
 @gateway("usage/*cache*,usage/input-only-at-start")
-async def usage_without_a_cache_breakdown(call: Call, send: Send) -> Answer:
+async def usage_without_a_cache_breakdown(call: Call, send: Send) -> HttpResponse:
     latest: JsonObject = {}
 
     def total(protocol: Protocol, payload: JsonObject) -> None:
@@ -107,7 +107,7 @@ def reasoning_under_its_other_key(_: Protocol, payload: JsonObject) -> None:
 
 
 @gateway("reasoning/thought-*,stops/limit-in-reasoning", clients=[CHAT], to=[RESPONSES, ANTHROPIC, GEMINI])
-async def reasoning_not_shown_in_chat(call: Call, send: Send) -> Answer:
+async def reasoning_not_shown_in_chat(call: Call, send: Send) -> HttpResponse:
     def hide(_: Protocol, payload: JsonObject) -> None:
         for message in places.blocks(CHAT, payload):
             message.pop("reasoning_content", None)
@@ -132,7 +132,7 @@ def answer_texts_cut_in_two(protocol: Protocol, payload: JsonObject) -> None:
 
 
 @gateway("text/hello,choice/*,settings/*,system/slot-*,formats/schema", clients=[RESPONSES])
-async def request_echoed_in_the_response(call: Call, send: Send) -> Answer:
+async def request_echoed_in_the_response(call: Call, send: Send) -> HttpResponse:
     asked = body_of(call)
     keys = ("instructions", "tools", "tool_choice", "temperature", "top_p", "max_output_tokens", "text", "reasoning")
 
@@ -144,13 +144,13 @@ async def request_echoed_in_the_response(call: Call, send: Send) -> Answer:
 
 
 @gateway("errors/prompt-blocked", clients=[CHAT, RESPONSES, ANTHROPIC], to=[GEMINI])
-async def blocked_prompt_as_a_filtered_answer(call: Call, send: Send) -> Answer:
+async def blocked_prompt_as_a_filtered_answer(call: Call, send: Send) -> HttpResponse:
     def reword(_: Protocol, payload: JsonObject) -> None:
         if dig(payload, "promptFeedback", "blockReason"):
             del payload["promptFeedback"]
             payload["candidates"] = [{"finishReason": "SAFETY"}]
 
-    async def reworded(outgoing: Call) -> Answer:
+    async def reworded(outgoing: Call) -> HttpResponse:
         return each_payload(GEMINI, await send(outgoing), reword)
 
     return await translate(call, reworded)

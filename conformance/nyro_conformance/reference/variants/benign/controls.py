@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from nyro_conformance.pointers import dig, nodes, objects
-from nyro_conformance.reference.messages import Answer, Call, Send
+from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants.benign import places
 from nyro_conformance.reference.variants.benign.stages import Draft, body_of, each_payload, gateway, request
@@ -163,8 +163,8 @@ def output_schema_in_its_other_place(draft: Draft) -> None:
 
 
 @gateway("formats/*", clients=(CHAT, RESPONSES, GEMINI), to=(ANTHROPIC,), modes="json")
-async def output_schema_as_a_forced_tool(call: Call, send: Send) -> Answer:
-    async def by_tool(outgoing: Call) -> Answer:
+async def output_schema_as_a_forced_tool(call: Call, send: Send) -> HttpResponse:
+    async def by_tool(outgoing: Call) -> HttpResponse:
         body = body_of(outgoing)
         if not dig(body, "output_config", "format") or any(map(body.get, ("tools", "thinking", "stream"))):
             return await send(outgoing)

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 
 from nyro_conformance.pointers import objects
-from nyro_conformance.reference.messages import Answer, Call, Send
+from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants.benign import places, streams
 from nyro_conformance.reference.variants.benign.stages import (
@@ -54,7 +54,7 @@ def history_arguments_respelt(draft: Draft) -> None:
 
 
 @gateway("values/*,tools/*arguments*,streams/interleaved-*", clients=[CHAT, RESPONSES, ANTHROPIC])
-async def answer_arguments_respelt(call: Call, send: Send) -> Answer:
+async def answer_arguments_respelt(call: Call, send: Send) -> HttpResponse:
     """In a stream, only those that come in one run of pieces, and then the snapshots that repeat them."""
 
     async def respelt(protocol: Protocol, events: Events) -> Events:
@@ -76,7 +76,7 @@ async def answer_arguments_respelt(call: Call, send: Send) -> Answer:
     return each_payload(call.protocol, told, lambda protocol, body: _respell_arguments(protocol, body, bool))
 
 
-async def _rewritten(call: Call, send: Send, rewrite: Callable[[str], str]) -> Answer:
+async def _rewritten(call: Call, send: Send, rewrite: Callable[[str], str]) -> HttpResponse:
     """Each JSON text that the gateway writes, on both legs."""
 
     def bytes_of(content: bytes) -> bytes:
@@ -86,45 +86,45 @@ async def _rewritten(call: Call, send: Send, rewrite: Callable[[str], str]) -> A
     return _each_write(told, lambda chunk: re.sub(rb"(?m)(?:^|(?<=^data: ))\{.*", lambda m: bytes_of(m[0]), chunk))
 
 
-def _each_write(told: Answer, rewrite: Callable[[bytes], bytes]) -> Answer:
+def _each_write(told: HttpResponse, rewrite: Callable[[bytes], bytes]) -> HttpResponse:
     """The reference gateway writes whole events."""
     return replace(told, body=(rewrite(chunk) async for chunk in told.chunks()))
 
 
 @gateway(_AWKWARD)
-async def json_escaped_and_spaced(call: Call, send: Send) -> Answer:
+async def json_escaped_and_spaced(call: Call, send: Send) -> HttpResponse:
     return await _rewritten(call, send, _escaped)
 
 
 @gateway("schemas/*,formats/schema,values/key*,tools/parallel-calls,fields/*")
-async def keys_sorted(call: Call, send: Send) -> Answer:
+async def keys_sorted(call: Call, send: Send) -> HttpResponse:
     """As Go and Rust write a map."""
     return await _rewritten(call, send, lambda text: json.dumps(json.loads(text), sort_keys=True))
 
 
-async def _reframed(call: Call, send: Send, rewrite: Callable[[bytes], bytes], *, for_gemini: bool) -> Answer:
+async def _reframed(call: Call, send: Send, rewrite: Callable[[bytes], bytes], *, for_gemini: bool) -> HttpResponse:
     """Google's SDK reads only lines that begin with `data: `."""
     told = await translate(call, send)
     return _each_write(told, rewrite) if is_sse(told) and (for_gemini or call.protocol != GEMINI) else told
 
 
 @gateway(_PLAIN, modes="stream")
-async def lines_end_in_crlf(call: Call, send: Send) -> Answer:
+async def lines_end_in_crlf(call: Call, send: Send) -> HttpResponse:
     return await _reframed(call, send, lambda chunk: chunk.replace(b"\n", b"\r\n"), for_gemini=True)
 
 
 @gateway(_PLAIN, clients=[CHAT, RESPONSES, ANTHROPIC], modes="stream")
-async def no_space_after_field_names(call: Call, send: Send) -> Answer:
+async def no_space_after_field_names(call: Call, send: Send) -> HttpResponse:
     return await _reframed(call, send, lambda chunk: re.sub(rb"(?m)^(data|event): ", rb"\1:", chunk), for_gemini=False)
 
 
 @gateway(_PLAIN, clients=[CHAT, RESPONSES, ANTHROPIC], modes="stream")
-async def keep_alive_comments(call: Call, send: Send) -> Answer:
+async def keep_alive_comments(call: Call, send: Send) -> HttpResponse:
     return await _reframed(call, send, lambda chunk: b": working\n\n" + chunk, for_gemini=False)
 
 
 @gateway("text/unicode,values/astral-characters,streams/gemini-json-array")
-async def written_in_small_packets(call: Call, send: Send) -> Answer:
+async def written_in_small_packets(call: Call, send: Send) -> HttpResponse:
     told = await translate(call, send)
 
     async def packets() -> AsyncIterator[bytes]:
@@ -136,7 +136,7 @@ async def written_in_small_packets(call: Call, send: Send) -> Answer:
 
 
 @gateway("tools/custom*,history/custom-call,agents/codex-*", clients=[RESPONSES], to=[ANTHROPIC, GEMINI])
-async def free_text_tool_wrapped_another_way(call: Call, send: Send) -> Answer:
+async def free_text_tool_wrapped_another_way(call: Call, send: Send) -> HttpResponse:
     """The name of the one parameter, and the words that explain it, are the gateway's own."""
     names = [tool["name"] for tool in places.of_type(objects(body_of(call), "tools"), "custom")]
 
@@ -151,7 +151,7 @@ async def free_text_tool_wrapped_another_way(call: Call, send: Send) -> Answer:
                 arguments = one["input" if draft.protocol == ANTHROPIC else "args"]
                 arguments["raw"] = arguments.pop("input")
 
-    async def unwrapped(outgoing: Call) -> Answer:
+    async def unwrapped(outgoing: Call) -> HttpResponse:
         reply = restreamed(outgoing.protocol, await drafting(call, send, rewrap)(outgoing), streams.deltas_coalesced)
         return _each_write(reply, lambda chunk: re.sub(rb'(?<=")raw(?=\\?":)', b"input", chunk))
 

@@ -8,7 +8,7 @@ from hashlib import sha256
 from itertools import count
 
 from nyro_conformance.pointers import dig, nodes
-from nyro_conformance.reference.messages import Answer, Call, Send
+from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants.benign import places
 from nyro_conformance.reference.variants.benign.stages import (
@@ -82,7 +82,7 @@ def _answer_ids(protocol: Protocol, payload: JsonObject) -> Iterator[tuple[JsonO
         yield from ((item, "id") for item in places.blocks(protocol, payload))
 
 
-async def _with_own_ids(call: Call, send: Send, issue: Callable[[str], str]) -> Answer:
+async def _with_own_ids(call: Call, send: Send, issue: Callable[[str], str]) -> HttpResponse:
     def disguise(protocol: Protocol, payload: JsonObject) -> None:
         for holder, key in _answer_ids(protocol, payload):
             if original := holder.get(key):
@@ -97,17 +97,17 @@ async def _with_own_ids(call: Call, send: Send, issue: Callable[[str], str]) -> 
 
 
 @gateway("tools/*calls,reasoning/*call,reasoning/encrypted,hosted/*,turns/*")
-async def answer_ids_regenerated(call: Call, send: Send) -> Answer:
+async def answer_ids_regenerated(call: Call, send: Send) -> HttpResponse:
     return await _with_own_ids(call, send, lambda old: f"{old.partition('_')[0][:8]}_{digest(old)}")
 
 
 @gateway("tools/*twice,turns/*")
-async def answer_ids_prefixed(call: Call, send: Send) -> Answer:
+async def answer_ids_prefixed(call: Call, send: Send) -> HttpResponse:
     return await _with_own_ids(call, send, lambda old: f"gw-{old}")
 
 
 @gateway("tools/*twice,turns/*")
-async def answer_ids_encrypted(call: Call, send: Send) -> Answer:
+async def answer_ids_encrypted(call: Call, send: Send) -> HttpResponse:
     def seal(old: str) -> str:
         return "enc_" + urlsafe_b64encode(f"gateway:provider:{call.protocol};id:{old}".encode()).decode().rstrip("=")
 
@@ -121,7 +121,7 @@ def answer_without_gemini_ids(_: Protocol, payload: JsonObject) -> None:
 
 
 @gateway("*/gemini-*without-ids,streams/gemini-*", clients=[GEMINI])
-async def gemini_calls_given_ids(call: Call, send: Send) -> Answer:
+async def gemini_calls_given_ids(call: Call, send: Send) -> HttpResponse:
     """On both legs. A call without an id has the first free result of its name."""
     numbers, body = count(), body_of(call)
 
@@ -139,7 +139,7 @@ async def gemini_calls_given_ids(call: Call, send: Send) -> Answer:
 
 
 @gateway("tools/*name*")
-async def awkward_tool_names_hashed(call: Call, send: Send) -> Answer:
+async def awkward_tool_names_hashed(call: Call, send: Send) -> HttpResponse:
     """A name that some API refuses becomes one that all take, and the client gets its own back."""
     body = body_of(call)
     names = (tool["name"] for tool in places.functions(call.protocol, body))
@@ -179,7 +179,7 @@ def answer_model_renamed(_: Protocol, payload: JsonObject) -> None:
 
 
 @gateway("text/hello,tools/one-call", clients=[CHAT, RESPONSES])
-async def created_rewritten(call: Call, send: Send) -> Answer:
+async def created_rewritten(call: Call, send: Send) -> HttpResponse:
     """A gateway that reads its clock for each chunk gives them different times."""
     clock = count(1_800_000_000)
 

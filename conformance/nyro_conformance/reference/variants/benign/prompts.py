@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import dropwhile, groupby, takewhile
 
 from nyro_conformance.pointers import objects, string
-from nyro_conformance.reference.messages import Answer, Call, Send
+from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants.benign import places
 from nyro_conformance.reference.variants.benign.places import as_parts, is_plain_text
@@ -120,7 +120,7 @@ def system_role_as_developer(draft: Draft) -> None:
 
 
 @gateway("system/la*", clients=OPENAI, to=[ANTHROPIC, GEMINI])
-async def late_instructions_stay_as_user_text(call: Call, send: Send) -> Answer:
+async def late_instructions_stay_as_user_text(call: Call, send: Send) -> HttpResponse:
     body = body_of(call)
     turns = places.turns(call.protocol, body)
     for turn in dropwhile(lambda one: one.get("role") in _INSTRUCTING, turns):

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from nyro_conformance.pointers import dig, objects, string
-from nyro_conformance.reference.messages import Answer, Call, Send
+from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants.benign import places
 from nyro_conformance.reference.variants.benign.places import as_parts, text_part
@@ -59,7 +59,7 @@ def results_parsed(draft: Draft) -> None:
 
 
 @gateway("history/failed-result,agents/*", clients=[ANTHROPIC], to=OPENAI)
-async def failed_results_say_so(call: Call, send: Send) -> Answer:
+async def failed_results_say_so(call: Call, send: Send) -> HttpResponse:
     body = body_of(call)
     for result in places.results(ANTHROPIC, body):
         if result.get("is_error"):
@@ -93,10 +93,10 @@ def base64_made_url_safe(draft: Draft) -> None:
 
 
 @gateway("media/*url,media/detail")
-async def media_downloaded(call: Call, send: Send) -> Answer:
+async def media_downloaded(call: Call, send: Send) -> HttpResponse:
     """Cases name only what the scripted upstream serves, so the download goes where the request will."""
 
-    async def inlined(outgoing: Call) -> Answer:
+    async def inlined(outgoing: Call) -> HttpResponse:
         body = body_of(outgoing)
         found = places.blocks(outgoing.protocol, body)
         for part in found + places.members(found, "content", "output"):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import nyro_ir as ir
 from nyro_conformance.pointers import dig, objects
-from nyro_conformance.reference.messages import Answer, Call, Send
+from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_conformance.reference.translation import refusal, translate
 from nyro_conformance.reference.variants.benign import places
 from nyro_conformance.reference.variants.benign.stages import (
@@ -29,14 +29,14 @@ _ANSWERS = "text/hello,tools/*calls,stops/*,usage/*,reasoning/*,errors/rate-limi
 _SSE = {"content-type": "text/event-stream"}
 
 
-async def _relay(call: Call, send: Send) -> Answer:
+async def _relay(call: Call, send: Send) -> HttpResponse:
     return await send(call)
 
 
 BENIGN.append(Variant("relay", _relay, on=f"* {','.join(f'{name}:{name}' for name in Protocol)} *"))
 
 
-async def _relay_by_events(call: Call, send: Send) -> Answer:
+async def _relay_by_events(call: Call, send: Send) -> HttpResponse:
     """It ends each event that it passes on, the stump of a cut one too."""
     reply = await send(call)
     return replace(reply, body=(await reply.read()).rstrip() + b"\n\n")
@@ -62,8 +62,8 @@ def _set_mode(draft: Draft, *, streamed: bool) -> None:
 
 
 @gateway(_ANSWERS, modes="json")
-async def upstream_always_streams(call: Call, send: Send) -> Answer:
-    async def folded(outgoing: Call) -> Answer:
+async def upstream_always_streams(call: Call, send: Send) -> HttpResponse:
+    async def folded(outgoing: Call) -> HttpResponse:
         reply = await drafting(call, send, lambda draft: _set_mode(draft, streamed=True))(outgoing)
         if not is_sse(reply):
             return reply
@@ -72,21 +72,21 @@ async def upstream_always_streams(call: Call, send: Send) -> Answer:
             wire = ir.encode_error(outgoing.protocol, whole.error)
         else:
             wire = ir.encode_response(outgoing.protocol, whole)
-        return Answer(wire.status, dict(wire.headers), wire.content)
+        return HttpResponse(wire.status, dict(wire.headers), wire.content)
 
     return await translate(call, send if _streams(call) else folded)
 
 
 @gateway(_ANSWERS, modes="stream")
-async def upstream_never_streams(call: Call, send: Send) -> Answer:
+async def upstream_never_streams(call: Call, send: Send) -> HttpResponse:
     """As for a model that cannot."""
 
-    async def unfolded(outgoing: Call) -> Answer:
+    async def unfolded(outgoing: Call) -> HttpResponse:
         reply = await drafting(call, send, lambda draft: _set_mode(draft, streamed=False))(outgoing)
         if reply.status != 200:
             return reply
         deltas = ir.unfold(ir.decode_response(outgoing.protocol, await reply.read()))
-        return Answer(200, _SSE, b"".join(ir.encode_stream(outgoing.protocol, deltas)))
+        return HttpResponse(200, _SSE, b"".join(ir.encode_stream(outgoing.protocol, deltas)))
 
     return await translate(call, unfolded if _streams(call) else send)
 
@@ -98,7 +98,7 @@ def gemini_stream_as_a_json_array(draft: Draft) -> None:
 
 
 @gateway("*", to=OPENAI, modes="json")
-async def other_openai_protocol_used(call: Call, send: Send) -> Answer:
+async def other_openai_protocol_used(call: Call, send: Send) -> HttpResponse:
     """Which one a model is asked in is the gateway's choice. It keeps to the first if the other cannot ask."""
     wanted = upstream_of(call)
     if wanted == call.protocol:
@@ -110,7 +110,7 @@ async def other_openai_protocol_used(call: Call, send: Send) -> Answer:
         moved = replace(call, body=dumps(body_of(call) | {"model": other}))
     used = []
 
-    async def noted(outgoing: Call) -> Answer:
+    async def noted(outgoing: Call) -> HttpResponse:
         used.append(outgoing)
         return await send(outgoing)
 
@@ -119,8 +119,8 @@ async def other_openai_protocol_used(call: Call, send: Send) -> Answer:
 
 
 @gateway("errors/*")
-async def failures_retried(call: Call, send: Send) -> Answer:
-    async def twice(outgoing: Call) -> Answer:
+async def failures_retried(call: Call, send: Send) -> HttpResponse:
+    async def twice(outgoing: Call) -> HttpResponse:
         reply = await send(outgoing)
         return await send(outgoing) if reply.status >= 500 else reply
 
@@ -128,7 +128,7 @@ async def failures_retried(call: Call, send: Send) -> Answer:
 
 
 @gateway("streams/done-without-finish", to=[CHAT])
-async def bare_done_is_an_error(call: Call, send: Send) -> Answer:
+async def bare_done_is_an_error(call: Call, send: Send) -> HttpResponse:
     """The reference gateway makes the other right choice: it ends such a stream normally."""
 
     async def doubted(_: Protocol, events: Events) -> Events:
@@ -139,17 +139,17 @@ async def bare_done_is_an_error(call: Call, send: Send) -> Answer:
             has_ended |= any((dig(event, "error"), *(one.get("finish_reason") for one in objects(event, "choices"))))
             yield event
 
-    async def watched(outgoing: Call) -> Answer:
+    async def watched(outgoing: Call) -> HttpResponse:
         return restreamed(CHAT, await send(outgoing), doubted)
 
     return await translate(call, watched)
 
 
 @gateway("failures/*-before-text", modes="stream")
-async def early_stream_failure_as_a_status(call: Call, send: Send) -> Answer:
+async def early_stream_failure_as_a_status(call: Call, send: Send) -> HttpResponse:
     """The status waits for the first content, so that a client's SDK can retry a failure that comes before it."""
 
-    async def peeked(outgoing: Call) -> Answer:
+    async def peeked(outgoing: Call) -> HttpResponse:
         reply = await send(outgoing)
         if not is_sse(reply):
             return reply
@@ -163,7 +163,7 @@ async def early_stream_failure_as_a_status(call: Call, send: Send) -> Answer:
                 break
             for failure in (delta.error for delta in deltas if isinstance(delta, ir.StreamError)):
                 if (wire := ir.encode_error(outgoing.protocol, failure)).status != 200:
-                    return Answer(wire.status, dict(wire.headers), wire.content)
+                    return HttpResponse(wire.status, dict(wire.headers), wire.content)
 
         async def replayed() -> AsyncIterator[bytes]:
             yield seen
@@ -176,11 +176,11 @@ async def early_stream_failure_as_a_status(call: Call, send: Send) -> Answer:
 
 
 @gateway("failures/abort-*,failures/cut-*", modes="stream")
-async def broken_stream_dropped_in_turn(call: Call, send: Send) -> Answer:
+async def broken_stream_dropped_in_turn(call: Call, send: Send) -> HttpResponse:
     """Every SDK raises when its connection is dropped, so that tells of a broken stream as well as an event does."""
     is_over = False
 
-    async def watched(outgoing: Call) -> Answer:
+    async def watched(outgoing: Call) -> HttpResponse:
         reply = await send(outgoing)
 
         async def chunks() -> AsyncIterator[bytes]:
@@ -202,7 +202,9 @@ async def broken_stream_dropped_in_turn(call: Call, send: Send) -> Answer:
     return restreamed(call.protocol, await translate(call, watched), dropping)
 
 
-async def _declined(call: Call, send: Send, what: str, is_asked: Callable[[JsonObject, Protocol], object]) -> Answer:
+async def _declined(
+    call: Call, send: Send, what: str, is_asked: Callable[[JsonObject, Protocol], object]
+) -> HttpResponse:
     upstream = upstream_of(call)
     if upstream != call.protocol and is_asked(body_of(call), upstream):
         return refusal(call.protocol, ir.AiErrorKind.INVALID_REQUEST, f"This model cannot take {what}.", 400)
@@ -210,7 +212,7 @@ async def _declined(call: Call, send: Send, what: str, is_asked: Callable[[JsonO
 
 
 @gateway("media/*,history/*image*,history/pdf-*", modes="json")
-async def media_declined(call: Call, send: Send) -> Answer:
+async def media_declined(call: Call, send: Send) -> HttpResponse:
     def has_media(body: JsonObject, _: Protocol) -> bool:
         found = places.blocks(call.protocol, body)
         found += places.members(found, "content", "output")
@@ -221,7 +223,7 @@ async def media_declined(call: Call, send: Send) -> Answer:
 
 
 @gateway("formats/*", modes="json")
-async def output_schema_declined(call: Call, send: Send) -> Answer:
+async def output_schema_declined(call: Call, send: Send) -> HttpResponse:
     def has_schema(body: JsonObject, _: Protocol) -> bool:
         outer = places.members([body], "response_format", "text", "output_config", "generationConfig")
         keys = ("schema", "responseSchema", "responseJsonSchema")
@@ -231,7 +233,7 @@ async def output_schema_declined(call: Call, send: Send) -> Answer:
 
 
 @gateway("settings/temperature-above-one,settings/one-token,settings/six-stops")
-async def values_out_of_range_declined(call: Call, send: Send) -> Answer:
+async def values_out_of_range_declined(call: Call, send: Send) -> HttpResponse:
     def is_out_of_range(body: JsonObject, upstream: Protocol) -> bool:
         asked = body.get("generationConfig", body)
         limits = (asked.get(key) for key in ("max_tokens", "max_completion_tokens", "maxOutputTokens"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from nyro_conformance.pointers import dig
-from nyro_conformance.reference.messages import Answer, Call, Send
+from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants.benign import places
 from nyro_conformance.reference.variants.benign.identifiers import digest
@@ -30,10 +30,10 @@ _REMEMBERED: dict[str, str] = {}
 """Signatures, by the handle or the call id that a client was given in their place."""
 
 
-async def _around_upstream(call: Call, send: Send, hide: PayloadEdit, restore: PayloadEdit) -> Answer:
+async def _around_upstream(call: Call, send: Send, hide: PayloadEdit, restore: PayloadEdit) -> HttpResponse:
     outward = drafting(call, send, lambda draft: restore(draft.protocol, draft.body))
 
-    async def hidden(outgoing: Call) -> Answer:
+    async def hidden(outgoing: Call) -> HttpResponse:
         return each_payload(outgoing.protocol, await outward(outgoing), hide)
 
     return await translate(call, hidden)
@@ -50,7 +50,7 @@ def _slots(protocol: Protocol, payload: JsonObject) -> Iterator[tuple[JsonObject
 
 
 @gateway(_SIGNED)
-async def signatures_swapped_for_handles(call: Call, send: Send) -> Answer:
+async def signatures_swapped_for_handles(call: Call, send: Send) -> HttpResponse:
     def hide(protocol: Protocol, payload: JsonObject) -> None:
         for holder, key in _slots(protocol, payload):
             _REMEMBERED[digest(holder[key])], holder[key] = holder[key], digest(holder[key])
@@ -67,7 +67,7 @@ def _signed_calls(payload: JsonObject) -> list[JsonObject]:
 
 
 @gateway(_SIGNED, to=[GEMINI])
-async def signatures_remembered_by_call_id(call: Call, send: Send) -> Answer:
+async def signatures_remembered_by_call_id(call: Call, send: Send) -> HttpResponse:
     """The client sees no signature at all."""
 
     def hide(_: Protocol, payload: JsonObject) -> None:
@@ -84,7 +84,7 @@ async def signatures_remembered_by_call_id(call: Call, send: Send) -> Answer:
 
 
 @gateway(_SIGNED, clients=[CHAT], to=[GEMINI])
-async def signatures_tunnelled_in_ids(call: Call, send: Send) -> Answer:
+async def signatures_tunnelled_in_ids(call: Call, send: Send) -> HttpResponse:
     body = body_of(call)
     for one in places.calls(CHAT, body):
         one["id"], _, signature = one["id"].partition(_IN_ID)
@@ -101,7 +101,7 @@ async def signatures_tunnelled_in_ids(call: Call, send: Send) -> Answer:
 
 
 @gateway(_SIGNED, clients=[CHAT])
-async def signatures_in_private_fields(call: Call, send: Send) -> Answer:
+async def signatures_in_private_fields(call: Call, send: Send) -> HttpResponse:
     """Chat has no place for one, so each gateway names its own. OpenAI's SDK keeps members that it does not know."""
     body = body_of(call)
     for holder in places.blocks(CHAT, body) + places.calls(CHAT, body):

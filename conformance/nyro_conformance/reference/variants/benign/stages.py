@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from nyro_conformance.pointers import string
-from nyro_conformance.reference.messages import Answer, Call, Gateway, Send
+from nyro_conformance.reference.messages import Call, Gateway, HttpResponse, Send
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants.benign.places import in_camel_case
 from nyro_conformance.reference.variants.variant import Variant
@@ -90,8 +90,10 @@ def stream(cases: str, *clients: Protocol) -> Callable[[F], F]:
     return _stage(lambda edit: _answering(restreamed, edit, clients), cases, clients or ALL, ALL, "stream")
 
 
-def _answering(apply: Callable[[Protocol, Answer, Any], Answer], edit: Any, clients: Sequence[Protocol]) -> Gateway:
-    async def edited(call: Call, send: Send) -> Answer:
+def _answering(
+    apply: Callable[[Protocol, HttpResponse, Any], HttpResponse], edit: Any, clients: Sequence[Protocol]
+) -> Gateway:
+    async def edited(call: Call, send: Send) -> HttpResponse:
         told = await translate(call, send)
         return apply(call.protocol, told, edit) if call.protocol in (clients or ALL) else told
 
@@ -99,7 +101,7 @@ def _answering(apply: Callable[[Protocol, Answer, Any], Answer], edit: Any, clie
 
 
 def drafting(call: Call, send: Send, edit: Callable[[Draft], None], to: Sequence[Protocol] = ALL) -> Send:
-    async def edited(outgoing: Call) -> Answer:
+    async def edited(outgoing: Call) -> HttpResponse:
         if outgoing.protocol not in to:
             return await send(outgoing)
         draft = Draft(
@@ -124,11 +126,11 @@ def upstream_of(call: Call) -> Protocol:
     return Protocol(model)
 
 
-def is_sse(told: Answer) -> bool:
+def is_sse(told: HttpResponse) -> bool:
     return "event-stream" in told.headers.get("content-type", "")
 
 
-def each_payload(protocol: Protocol, told: Answer, edit: PayloadEdit) -> Answer:
+def each_payload(protocol: Protocol, told: HttpResponse, edit: PayloadEdit) -> HttpResponse:
     async def events(_: Protocol, source: Events) -> Events:
         async for event in source:
             if type(event) is dict:
@@ -146,7 +148,7 @@ def each_payload(protocol: Protocol, told: Answer, edit: PayloadEdit) -> Answer:
     return restreamed(protocol, told, events) if is_sse(told) else replace(told, body=whole())
 
 
-def restreamed(protocol: Protocol, told: Answer, edit: StreamEdit) -> Answer:
+def restreamed(protocol: Protocol, told: HttpResponse, edit: StreamEdit) -> HttpResponse:
     """Events of Responses are numbered afresh. An event that was cut short stays so."""
     parser = sse.SseParser()
 

@@ -1,6 +1,6 @@
 """Several rewrites at once, as a real gateway makes them. Undoing one must not get in the way of another."""
 
-from nyro_conformance.reference.messages import Answer, Call, Send
+from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants.benign import (
     answers,
@@ -35,7 +35,7 @@ _OF_ANSWERS = (identifiers.answer_model_renamed, answers.extra_keys_in_answer, a
 
 
 @gateway("*")
-async def many_rewrites_at_once(call: Call, send: Send) -> Answer:
+async def many_rewrites_at_once(call: Call, send: Send) -> HttpResponse:
     def rewrite(draft: Draft) -> None:
         for edit, protocols in _OF_REQUESTS:
             if draft.protocol in protocols:
