@@ -10,7 +10,7 @@ from nyro_conformance.corpus.generation import small_talk
 from nyro_conformance.exchange import Exchange, Reply
 from nyro_conformance.harness.client.requests import TURNS
 from nyro_conformance.harness.gateway.target import Target
-from nyro_conformance.judge.response.reading import read_answer
+from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.pointers import dig
 from nyro_conformance.reports.plain import clip
 from nyro_conformance.results import Outcome
@@ -73,7 +73,7 @@ def diagnose(probe: Check, exchange: Exchange) -> Diagnosis:
             return Diagnosis(State.UNTRANSLATED, "the answer came back as it was")
     if reply.failure is not None or not has_text:
         return Diagnosis(State.WRONG_ANSWER, f"in {probe.mode} mode the upstream said hello, and {_told(reply)}")
-    is_stream = read_answer(route.client, reply).events is not None
+    is_stream = parse_response(route.client, reply).events is not None
     if is_stream != (probe.mode == Mode.STREAM):
         seen = "a plain request got a stream" if is_stream else "a request for a stream got a plain answer"
         return Diagnosis(State.WRONG_ANSWER, seen)
@@ -135,5 +135,5 @@ def _told(reply: Reply) -> str:
 def _has_text(protocol: Protocol, reply: Reply) -> bool:
     if not reply.is_success:
         return False
-    answer = read_answer(protocol, reply).meaning()
+    answer = parse_response(protocol, reply).meaning()
     return isinstance(answer, AiResponse) and any(type(block) is Text and block.text for block in answer.content)

@@ -3,15 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from msgspec import json
 from msgspec.structs import replace
 
-from nyro_conformance.corpus.case import CALLER, Case
 from nyro_conformance.exchange import Exchange, Reply, Request
-from nyro_conformance.judge.response.reading import Answer
-from nyro_conformance.pointers import same_json
-from nyro_conformance.transcript import parsed
-from nyro_ir import AiResponse, Text
 
 
 def restored(exchange: Exchange) -> Exchange:
@@ -39,24 +33,6 @@ def without_nonce(body: bytes, exchange: Exchange) -> bytes:
     # A gateway that changes the letter case has a finding for that.
     nonce = exchange.nonce.encode()
     return body.replace(nonce, b"").replace(nonce.upper(), b"")
-
-
-def said(case: Case, exchange: Exchange, client: Answer) -> AiResponse:
-    """What the upstream really answered, which is all that the client is owed."""
-    call = exchange.calls[-1]
-    answer = call.said or case.answer
-    if case.script.crowd > 1:
-        answer = json.decode(json.encode(answer).replace(CALLER.encode(), exchange.nonce.encode()), type=AiResponse)
-    if call.json_in_call and isinstance(received := client.meaning(), AiResponse):
-        heard = _text(received)
-        if same_json(parsed(heard), parsed(_text(answer))):
-            thoughts = [block for block in answer.content if type(block) is not Text]
-            answer = replace(answer, content=[*thoughts, Text(heard)])
-    return answer
-
-
-def _text(answer: AiResponse) -> str:
-    return "".join(block.text for block in answer.content if type(block) is Text)
 
 
 def _replaced(body: bytes, stand_ins: Mapping[str, str]) -> bytes:

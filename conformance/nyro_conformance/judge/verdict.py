@@ -9,7 +9,7 @@ from nyro_conformance.corpus.case import Check, Script, Sequel
 from nyro_conformance.exchange import Exchange, Request
 from nyro_conformance.judge import conduct
 from nyro_conformance.judge.carry import Ledger, Leg
-from nyro_conformance.judge.case_terms import restored, said, without_nonce
+from nyro_conformance.judge.case_terms import restored, without_nonce
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding, present, present_all
 from nyro_conformance.judge.refusals import (
@@ -24,14 +24,11 @@ from nyro_conformance.judge.request.defects import own_request_defects
 from nyro_conformance.judge.request.leg import UNREADABLE, judge_request, may_decline
 from nyro_conformance.judge.request.refused_settings import refused_setting
 from nyro_conformance.judge.request.second_turn import judge_second_request
-from nyro_conformance.judge.response.leg import judge_answer
-from nyro_conformance.judge.response.reading import Answer, read_answer
-from nyro_conformance.judge.response.usage import read_counts
-from nyro_conformance.pointers import dig
+from nyro_conformance.judge.response.leg import judge_response
+from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Side, Violation, explains
 from nyro_conformance.transcript import parsed
-from nyro_ir import AiResponse, ToolUse, Usage
-from nyro_ir.protocol import CHAT
+from nyro_ir import ToolUse
 
 _SPOILT_CONTENT = [
     FaultKind(feature, side=Side.RESPONSE) for feature in (Feature.TEXT, Feature.TOOL_CALL, Feature.CALL_ID)
@@ -106,7 +103,7 @@ def _has_fault(findings: list[Finding], faults: list[FaultKind]) -> bool:
 
 
 def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> Verdict:
-    client = read_answer(check.route.client, exchange.reply)
+    client = parse_response(check.route.client, exchange.reply)
     case, broken = check.golden.case, list(conduct.broken_transport(exchange))
     if crossed := list(conduct.crossings(exchange)):
         return Verdict(list(map(present, crossed)))
@@ -122,11 +119,10 @@ def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> Verdict:
     received, leg = _as_in_case(call.request, exchange), Leg(check.route.client, call.protocol, ledger)
     findings = _with_defects(judge_request(case.request, received, leg), check, exchange)
     if not case.script.hang_up:
-        upstream = read_answer(call.protocol, call.reply)
+        upstream = parse_response(call.protocol, call.reply)
         client.snapshot = upstream.snapshot = check.snapshot
-        owed = _without_unasked_usage(said(case, exchange, client), exchange.request, upstream, client)
-        answered = broken or judge_answer(owed, upstream, client, check.mode, ledger)
-        findings += present_all(answered, upstream.json, client.json)
+        violations = broken or judge_response(check, exchange, upstream, client, ledger)
+        findings += present_all(violations, upstream.json, client.json)
     return Verdict(findings + list(map(present, conduct.judge_calls(case, exchange))))
 
 
@@ -141,7 +137,7 @@ def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchang
     if sum(type(block) is ToolUse for block in answer.content) != len(sequel.results):
         return Verdict([])  # The first request forbade or forced a call, and has a finding for that.
     case = replace(check.golden.case, answer=answer)
-    upstream, leg = read_answer(before.protocol, before.reply), Leg(check.route.client, call.protocol)
+    upstream, leg = parse_response(before.protocol, before.reply), Leg(check.route.client, call.protocol)
     found = list(judge_second_request(case, sequel, upstream, _as_in_case(call.request, second), leg))
     if not found and sequel.replay != "id":
         found += _compare_prefix(first, second)
@@ -175,16 +171,6 @@ def _beside_control(findings: list[Finding], control: list[Finding]) -> list[Fin
     return control + [
         replace(one, rule=conduct.MISREAD.id, level=SHOULD, message=f"{one.rule}: {one.message}") for one in caused
     ]
-
-
-def _without_unasked_usage(answer: AiResponse, request: Request, upstream: Answer, client: Answer) -> AiResponse:
-    """A Chat stream owes its token counts only to a client that asks. Those that it does give must be right."""
-    if client.protocol != CHAT or client.events is None or dig(parsed(request.body), "stream_options", "include_usage"):
-        return answer
-    if any(read_counts(client).values()) and read_counts(upstream):
-        return answer
-    upstream.payloads = [one | {"usage": None} if dig(one, "usage") else one for one in upstream.payloads]
-    return replace(answer, usage=Usage())
 
 
 def _rules(findings: Iterable[Finding]) -> set[str]:

@@ -11,7 +11,7 @@ import nyro_ir as ir
 from nyro_conformance.corpus.case import Case, Golden
 from nyro_conformance.corpus.generation import generate
 from nyro_conformance.exchange import Reply, Request
-from nyro_conformance.judge.response.reading import read_answer
+from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.pointers import nodes
 from nyro_conformance.traffic.entries import Damage, Entry
 from nyro_conformance.traffic.remote_media import serve_locally
@@ -91,7 +91,7 @@ def _answer(protocol: Protocol, reply: Reply, secrets: Secrets, authored: dict[s
     try:
         if not reply.is_success:
             return _failure(protocol, reply, secrets, authored)
-        events = read_answer(protocol, reply).events
+        events = parse_response(protocol, reply).events
         if events is None:
             body = secrets.from_body(loads(reply.body))
             authored[f"{protocol}.response.json"] = pretty(body)

@@ -8,7 +8,7 @@ import msgspec
 from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.judge.evidence import Finding, present
 from nyro_conformance.judge.response.leg import NO_ENDING, WRONG_MODE
-from nyro_conformance.judge.response.reading import Answer, read_answer
+from nyro_conformance.judge.response.reading import ParsedResponse, parse_response
 from nyro_conformance.judge.validity.defects import answer_defects, error_defects, request_defects, stream_defects
 from nyro_conformance.pointers import dig, string
 from nyro_conformance.results import Outcome
@@ -94,7 +94,7 @@ class _Review:
             raise Damage(f"nothing to check: no request, and the status {entry.reply.status} with no error of the API")
         if entry.reply is not None:
             _parsed_within_limits(entry.reply.body)
-            answer = read_answer(protocol, entry.reply)
+            answer = parse_response(protocol, entry.reply)
             self._report(list(self._check_reply(answer, wants_stream)), answer.json)
 
     def _has_failed(self) -> bool:
@@ -121,7 +121,7 @@ class _Review:
                 return cleaned
         return self._secrets.from_json(value)
 
-    def _check_reply(self, answer: Answer, wants_stream: bool | None) -> Iterator[Violation]:
+    def _check_reply(self, answer: ParsedResponse, wants_stream: bool | None) -> Iterator[Violation]:
         protocol, headers, snapshot = self._protocol, self._headers, self._snapshot
         if not answer.reply.is_success:
             yield from self._check_failure(answer.reply, answer.json)

@@ -7,7 +7,7 @@ import pytest
 import nyro_ir as ir
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.harness.grading import grade
-from nyro_conformance.judge.response.reading import read_answer
+from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.reference.variants import variants
 from nyro_conformance.routes import Mode, Route
@@ -21,7 +21,7 @@ def said_and_found(gateway, case, route, mode="json"):
     check = check_of(case, route, mode)
     (exchange,) = exchanges(gateway, check)
     call = exchange.calls[-1]
-    return read_answer(call.protocol, call.reply).meaning(), rules(grade(check, exchange, strict=True))
+    return parse_response(call.protocol, call.reply).meaning(), rules(grade(check, exchange, strict=True))
 
 
 def without(*path):

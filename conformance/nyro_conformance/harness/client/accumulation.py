@@ -3,7 +3,7 @@
 from copy import deepcopy
 from typing import Any
 
-from nyro_conformance.judge.response.reading import Answer
+from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.pointers import dig, objects, string
 from nyro_conformance.transcript import parsed
 from nyro_ir.jsonio import JsonObject
@@ -13,7 +13,7 @@ _STATED_ONCE = frozenset({"index", "type", "role", "id", "format"})
 """Members that hosts repeat in every delta, and that clients do not join."""
 
 
-def model_turn(answer: Answer) -> list[JsonObject]:
+def model_turn(answer: ParsedResponse) -> list[JsonObject]:
     """What is appended to the history: one message, or for Responses any number of items."""
     payloads, streamed = deepcopy(answer.payloads), answer.events is not None
     if answer.protocol == CHAT:
@@ -33,7 +33,7 @@ def model_turn(answer: Answer) -> list[JsonObject]:
     return objects(done) or objects(final_response(answer), "output")
 
 
-def final_response(answer: Answer) -> Any:
+def final_response(answer: ParsedResponse) -> Any:
     """Of Responses."""
     if answer.events is None:
         return answer.json

@@ -6,7 +6,7 @@ from nyro_conformance.corpus.case import Sequel
 from nyro_conformance.exchange import Exchange, Request
 from nyro_conformance.harness.client.accumulation import final_response, model_turn
 from nyro_conformance.harness.client.requests import TURNS
-from nyro_conformance.judge.response.reading import read_answer
+from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.pointers import dig, objects, string
 from nyro_ir.jsonio import JsonObject, dumps, loads
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, Protocol
@@ -14,7 +14,7 @@ from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, Protocol
 
 def second_request(client: Protocol, sequel: Sequel, first: Exchange) -> Request | None:
     """None if the answer lacks the calls that the case has results for."""
-    answer, body = read_answer(client, first.reply), loads(first.request.body)
+    answer, body = parse_response(client, first.reply), loads(first.request.body)
     turn = model_turn(answer)
     calls = _calls(client, turn)
     if not turn or len(calls) != len(sequel.results):

@@ -12,7 +12,7 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request.conversation import ASSISTANT, flatten
 from nyro_conformance.judge.request.fields import STATE_IGNORED
 from nyro_conformance.judge.request.leg import judge_request
-from nyro_conformance.judge.response.reading import Answer
+from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.pointers import dig, nodes, objects, same_json, string
 from nyro_conformance.routes import matches
@@ -47,7 +47,9 @@ _OF_REASONING = ("request.thinking.lost", "request.signature.leaked", "request.f
 """These go by the authored IR. What the client sent here was the gateway's own wrapping."""
 
 
-def judge_second_request(case: Case, sequel: Sequel, answer: Answer, wire: Request, leg: Leg) -> Iterator[Violation]:
+def judge_second_request(
+    case: Case, sequel: Sequel, answer: ParsedResponse, wire: Request, leg: Leg
+) -> Iterator[Violation]:
     """`answer` is what the upstream said in the first turn, and `wire` what it was asked in the second."""
     body = parsed(wire.body)
     if sequel.replay == "id":
@@ -124,7 +126,7 @@ def _calls_before(blocks: list[ir.ContentBlock]) -> list[int]:
     return list(accumulate((type(block) is ir.ToolUse for block in blocks), initial=0))
 
 
-def _stored_items(answer: Answer, body: object) -> set[str]:
+def _stored_items(answer: ParsedResponse, body: object) -> set[str]:
     """The encrypted contents of the items that came back by id alone, which is enough where the vendor stores them."""
     named = set() if dig(body, "store") is False else {string(item, "id") for item in objects(body, "input")}
     named.discard("")
@@ -132,7 +134,7 @@ def _stored_items(answer: Answer, body: object) -> set[str]:
     return {string(item, "encrypted_content") for item in items if string(item, "id") in named}
 
 
-def _compare_state(case: Case, answer: Answer, body: object) -> Iterator[Violation]:
+def _compare_state(case: Case, answer: ParsedResponse, body: object) -> Iterator[Violation]:
     issued = {string(payload, "id") or string(payload, "response", "id") for payload in answer.payloads}
     if answer.protocol == RESPONSES and string(body, "previous_response_id") in issued - {""}:
         return

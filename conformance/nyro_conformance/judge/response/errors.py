@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from nyro_conformance.exchange import Failure
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.envelopes import FOREIGN, check_envelope
-from nyro_conformance.judge.response.reading import Answer
+from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.judge.response.stops import FILTERED, stop_word
 from nyro_conformance.pointers import dig, string
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
@@ -92,7 +92,7 @@ _CALLERS_FAULT = {Kind.INVALID_REQUEST, Kind.CONTEXT_LENGTH_EXCEEDED}
 _NOT_WORDS = re.compile(r"\\+(?:u[0-9a-fA-F]{4}|U[0-9a-f]{8}|x[0-9a-f]{2}|[bfnrt])|[^A-Za-z0-9]")
 
 
-def compare_http_error(message: str, upstream: Answer, client: Answer, leg: Leg) -> Iterator[Violation]:
+def compare_http_error(message: str, upstream: ParsedResponse, client: ParsedResponse, leg: Leg) -> Iterator[Violation]:
     """`message` is the case's own. Gemini reports a blocked prompt with a 200, which counts as such an error."""
     sent = _read(upstream)
     if client.reply.is_success:
@@ -120,7 +120,9 @@ def compare_http_error(message: str, upstream: Answer, client: Answer, leg: Leg)
         yield RETRY_AFTER("The Retry-After header is gone.", sent=header)
 
 
-def compare_broken_stream(message: str, upstream: Answer, client: Answer, leg: Leg) -> Iterator[Violation]:
+def compare_broken_stream(
+    message: str, upstream: ParsedResponse, client: ParsedResponse, leg: Leg
+) -> Iterator[Violation]:
     """The upstream's stream failed, was cut or was aborted."""
     if not client.reply.is_success:
         yield from client.error_defects()
@@ -153,15 +155,15 @@ def compare_broken_stream(message: str, upstream: Answer, client: Answer, leg: L
         yield CUT_UNTOLD("The upstream's stream ended early, and the client's just stops, with no error.")
 
 
-def is_blocked_prompt(answer: Answer) -> bool:
+def is_blocked_prompt(answer: ParsedResponse) -> bool:
     return any(string(payload, "promptFeedback", "blockReason") for payload in answer.payloads)
 
 
-def _shows_filter(client: Answer) -> bool:
+def _shows_filter(client: ParsedResponse) -> bool:
     return is_blocked_prompt(client) or client.ending.failed or stop_word(client) in FILTERED[client.protocol]
 
 
-def _read(answer: Answer) -> AiError:
+def _read(answer: ParsedResponse) -> AiError:
     if is_blocked_prompt(answer):
         return AiError(Kind.CONTENT_FILTERED, status=400)
     status = answer.reply.status or 0
@@ -191,7 +193,7 @@ def _compare_kinds(sent: AiError, received: AiError, leg: Leg) -> Iterator[Viola
         yield (KIND_CHANGED if leg.is_native or set(leg) <= set(OPENAI) else KIND_COARSENED)(message)
 
 
-def _compare_causes(upstream: Answer, client: Answer, leg: Leg) -> Iterator[Violation]:
+def _compare_causes(upstream: ParsedResponse, client: ParsedResponse, leg: Leg) -> Iterator[Violation]:
     """An error in a stream has no status, so only its own words say whether to try again."""
     sent, received = (getattr(answer.meaning(), "error", None) for answer in (upstream, client))
     if sent and received and sent.root_kind != received.root_kind:
@@ -202,14 +204,14 @@ def _compare_causes(upstream: Answer, client: Answer, leg: Leg) -> Iterator[Viol
             yield KIND_COARSENED(message)
 
 
-def _check_word(client: Answer) -> Iterator[Violation]:
+def _check_word(client: ParsedResponse) -> Iterator[Violation]:
     """Anthropic and Gemini name the kind in the body too."""
     wanted = _KIND_WORDS.get(client.protocol, {}).get(client.reply.status or 0)
     if wanted and (word := string(client.json, "error", _KIND_MEMBERS[client.protocol])) not in ("", wanted):
         yield KIND_COARSENED(f"With the status {client.reply.status}, the error is not {wanted}.", received=word)
 
 
-def _compare_words(upstream: Answer, client: Answer) -> Iterator[Violation]:
+def _compare_words(upstream: ParsedResponse, client: ParsedResponse) -> Iterator[Violation]:
     """With nothing to translate, the words that a client's code tests for stay as they were."""
     for key in ("type", "status", "code", "param"):
         said, heard = (dig(answer.json, "error", key) for answer in (upstream, client))
@@ -221,6 +223,6 @@ def _compare_words(upstream: Answer, client: Answer) -> Iterator[Violation]:
             return
 
 
-def _holds(answer: Answer, message: str) -> bool:
+def _holds(answer: ParsedResponse, message: str) -> bool:
     """Gateways wrap a message, often in JSON within JSON, so only its letters and digits are compared."""
     return _NOT_WORDS.sub("", message) in _NOT_WORDS.sub("", answer.reply.body.decode("utf-8", "replace"))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.judge.normalisations import holds
-from nyro_conformance.judge.response.reading import Answer
+from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.judge.schemas.walk import camel
 from nyro_conformance.pointers import dig, nodes, string
 from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
@@ -46,7 +46,7 @@ _INDEX = re.compile(r"/\d+(?=/|$)")
 _IN_A_STREAM = re.compile(r"^/(response|message|delta)(?=/)")
 
 
-def compare_own_members(upstream: Answer, client: Answer) -> Iterator[Violation]:
+def compare_own_members(upstream: ParsedResponse, client: ParsedResponse) -> Iterator[Violation]:
     both_streamed = upstream.events is not None and client.events is not None
     theirs, told = _members(client, both_streamed), set()
     for path, values in _members(upstream, both_streamed).items():
@@ -64,7 +64,7 @@ def compare_unknown_members(sent: AiResponse, received: AiResponse) -> Iterator[
             yield UNDOCUMENTED_LOST(f"The field {name} did not reach the client as it was.", sent=value)
 
 
-def _members(answer: Answer, with_events: bool) -> dict[str, list[Any]]:
+def _members(answer: ParsedResponse, with_events: bool) -> dict[str, list[Any]]:
     """The values at each place, in order. A stream repeats all but log probabilities, so repeats do not count."""
     found: dict[str, list[Any]] = defaultdict(list)
     payloads = answer.payloads

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from nyro_conformance.exchange import Failure
+from nyro_conformance.corpus.case import Check
+from nyro_conformance.exchange import Exchange, Failure
 from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.grammar import NOT_JSON
 from nyro_conformance.judge.response import errors
@@ -14,8 +15,9 @@ from nyro_conformance.judge.response.content import (
     compare_own_blocks,
     compare_partial_text,
 )
+from nyro_conformance.judge.response.expected import expected_response
 from nyro_conformance.judge.response.fields import compare_own_members, compare_unknown_members
-from nyro_conformance.judge.response.reading import Answer, blank_arguments, content_type
+from nyro_conformance.judge.response.reading import ParsedResponse, blank_arguments, content_type
 from nyro_conformance.judge.response.stops import compare_stops, stop_word
 from nyro_conformance.judge.response.usage import compare_usage
 from nyro_conformance.judge.validity.defects import answer_defects, stream_defects
@@ -66,7 +68,10 @@ DROPPED = RULES.add(
 )
 
 
-def judge_answer(sent: AiResponse, upstream: Answer, client: Answer, mode: Mode, ledger: Ledger) -> Iterator[Violation]:
+def judge_response(
+    check: Check, exchange: Exchange, upstream: ParsedResponse, client: ParsedResponse, ledger: Ledger
+) -> Iterator[Violation]:
+    sent, mode = expected_response(check.golden.case, exchange, upstream, client), check.mode
     leg = Leg(upstream.protocol, client.protocol, ledger)
     message = sent.error.message if sent.error else ""
     if client.reply.failure == Failure.ABORTED and client.events is None:
@@ -98,30 +103,30 @@ def judge_answer(sent: AiResponse, upstream: Answer, client: Answer, mode: Mode,
         yield from _compare_success(sent, upstream, client, any(found.rule.level == MUST for found in invalid))
 
 
-def _has_failed(client: Answer) -> bool:
+def _has_failed(client: ParsedResponse) -> bool:
     return not client.reply.is_success or client.ending.failed or stop_word(client) == "failed"
 
 
-def _own_defects(upstream: Answer, client: Answer) -> Iterator[Violation]:
+def _own_defects(upstream: ParsedResponse, client: ParsedResponse) -> Iterator[Violation]:
     """A defect that the gateway only relayed is not its own."""
     defects = _defects(client)
     relayed = {found.rule for found in _defects(upstream)} if defects and upstream.protocol == client.protocol else ()
-    return (found for found in defects if found.rule not in relayed and not _is_stump(found, upstream))
+    return (found for found in defects if found.rule not in relayed and not _is_cut_event(found, upstream))
 
 
-def _is_stump(found: Violation, upstream: Answer) -> bool:
+def _is_cut_event(found: Violation, upstream: ParsedResponse) -> bool:
     """What was left of the event in which the upstream was cut. Passed on, it makes the client's SDK raise."""
     last = upstream.events[-1] if upstream.events and found.rule is NOT_JSON else None
     return last is not None and last.unterminated and found.received == last.data.decode("utf-8", "replace")
 
 
-def _defects(answer: Answer) -> list[Violation]:
+def _defects(answer: ParsedResponse) -> list[Violation]:
     if answer.events is not None:
         return stream_defects(answer.protocol, answer.events, snapshot=answer.snapshot)
     return [] if answer.json is None else answer_defects(answer.protocol, answer.json, snapshot=answer.snapshot)
 
 
-def _check_form(client: Answer, mode: Mode) -> Iterator[Violation]:
+def _check_form(client: ParsedResponse, mode: Mode) -> Iterator[Violation]:
     streamed = client.events is not None
     if client.json is None:
         return
@@ -134,7 +139,9 @@ def _check_form(client: Answer, mode: Mode) -> Iterator[Violation]:
         yield CONTENT_TYPE(f"The content type is not {wanted}.", received=content_type(client.reply))
 
 
-def _compare_success(sent: AiResponse, upstream: Answer, client: Answer, explained: bool) -> Iterator[Violation]:
+def _compare_success(
+    sent: AiResponse, upstream: ParsedResponse, client: ParsedResponse, explained: bool
+) -> Iterator[Violation]:
     """`explained` says that a finding already tells why the answer may be unreadable."""
     leg = Leg(upstream.protocol, client.protocol)
     received = client.meaning()
@@ -156,7 +163,7 @@ def _compare_success(sent: AiResponse, upstream: Answer, client: Answer, explain
         return
     original = upstream.meaning() if leg.is_native else None
     # One fault gives one finding, so a second reading counts only where the first is right.
-    for reading in chain([received], () if explained else client.retellings(received)):
+    for reading in chain([received], () if explained else client.repeated_readings(received)):
         found = list(compare_content(sent, reading, leg))
         found += (
             compare_own_blocks(original, reading)

@@ -19,7 +19,7 @@ from nyro_ir.protocol import CHAT, GEMINI, RESPONSES, Protocol
 
 
 @dataclass
-class Answer:
+class ParsedResponse:
     protocol: Protocol
     reply: Reply
     events: list[Event] | None
@@ -49,7 +49,7 @@ class Answer:
         except DecodeError as error:
             return error
 
-    def retellings(self, meaning: AiResponse) -> Iterator[AiResponse]:
+    def repeated_readings(self, meaning: AiResponse) -> Iterator[AiResponse]:
         """What a client makes of the answer if it reads one of the other places where the protocol repeats it."""
         if self.protocol == RESPONSES and self.events:
             final = [dig(payload, "response", "output") for payload in self.payloads if dig(payload, "response")][-1:]
@@ -69,7 +69,7 @@ class Answer:
                     yield replace(meaning, content=[Thinking(text), *rest])
 
 
-def read_answer(protocol: Protocol, reply: Reply) -> Answer:
+def parse_response(protocol: Protocol, reply: Reply) -> ParsedResponse:
     body = parsed(reply.body)
     events = None
     if reply.is_success and protocol == GEMINI and reply.body.lstrip().startswith(b"["):
@@ -78,14 +78,14 @@ def read_answer(protocol: Protocol, reply: Reply) -> Answer:
         events = read_events(reply.body)
         if all(event.payload is None for event in events) and "event-stream" not in content_type(reply):
             events = None
-    return Answer(protocol, reply, events, [body] if events is None else [event.payload for event in events])
+    return ParsedResponse(protocol, reply, events, [body] if events is None else [event.payload for event in events])
 
 
 def content_type(reply: Reply) -> str:
     return reply.headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
-def blank_arguments(answer: Answer) -> int:
+def blank_arguments(answer: ParsedResponse) -> int:
     """How many calls have an empty string for arguments. The decoders mend that, but no JSON parser takes it."""
     texts: dict[Any, str] = defaultdict(str)
     for payload in answer.payloads:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.response.reading import Answer
+from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.pointers import dig, objects, string
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiResponse, StopReason
@@ -53,7 +53,7 @@ _WORDS: dict[StopReason, _Words] = {
 
 
 def compare_stops(
-    sent: AiResponse, upstream: Answer, received: AiResponse, client: Answer, leg: Leg
+    sent: AiResponse, upstream: ParsedResponse, received: AiResponse, client: ParsedResponse, leg: Leg
 ) -> Iterator[Violation]:
     said, heard = stop_word(upstream), stop_word(client)
     if not heard:
@@ -88,7 +88,7 @@ def compare_stops(
     )
 
 
-def stop_word(answer: Answer) -> str:
+def stop_word(answer: ParsedResponse) -> str:
     words = (_word(answer.protocol, payload) for payload in reversed(answer.payloads))
     return next(filter(None, words), "")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.response.reading import Answer
+from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.judge.schemas.walk import snake
 from nyro_conformance.pointers import dig, integer, nodes
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
@@ -59,7 +59,9 @@ _SUMS = {
 _DETAILS = ("cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
 
 
-def compare_usage(answer: AiResponse, upstream: Answer, client: Answer, leg: Leg) -> Iterator[Violation]:
+def compare_usage(
+    answer: AiResponse, upstream: ParsedResponse, client: ParsedResponse, leg: Leg
+) -> Iterator[Violation]:
     sent = answer.usage
     if sent.input_tokens is None and sent.output_tokens is None:
         return
@@ -99,7 +101,7 @@ def compare_usage(answer: AiResponse, upstream: Answer, client: Answer, leg: Leg
         yield (LOST if grave else DETAIL_LOST)(f"{_words((grave or lost)[0]).capitalize()} are not reported.", **shown)
 
 
-def read_counts(answer: Answer) -> dict[str, int]:
+def read_counts(answer: ParsedResponse) -> dict[str, int]:
     """Counts in a stream are cumulative, so the latest value of each member wins."""
     members: dict[str, int] = {}
     for usage in _usage_objects(answer):
@@ -116,7 +118,7 @@ def read_counts(answer: Answer) -> dict[str, int]:
     }
 
 
-def _usage_objects(answer: Answer) -> list[Any]:
+def _usage_objects(answer: ParsedResponse) -> list[Any]:
     found = (dig(payload, *place) for payload in answer.payloads for place in _PLACES[answer.protocol])
     return [usage for usage in found if type(usage) is dict]
 
