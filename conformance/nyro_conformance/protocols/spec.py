@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from nyro_conformance.framing import Framing, find_framing
 from nyro_conformance.protocols.facts.client import ClientHabits
 from nyro_conformance.protocols.facts.endpoints import Endpoints
 from nyro_conformance.protocols.facts.recognition import Recognition
@@ -27,6 +28,8 @@ class ProtocolSpec:
     """For the heading of a narrow column."""
     carry: Mapping[str, str]
     """Its column of the carry table: what a gateway owes it for each feature."""
+    framings: tuple[Framing, ...]
+    """How its streams can be laid out in bytes. The first is the usual one."""
     endpoints: Endpoints
     client: ClientHabits
     upstream: UpstreamHabits
@@ -41,3 +44,7 @@ class ProtocolSpec:
     def __post_init__(self) -> None:
         if missing := carry_table()["features"].keys() - self.carry.keys():
             raise TypeError(f"the spec of {self.protocol} has no carry entry for {', '.join(sorted(missing))}")
+
+    def framing_of(self, body: bytes, content_type: str = "") -> Framing | None:
+        """The framing of a recorded body, or None if it is no stream."""
+        return find_framing(self.framings, body, content_type)

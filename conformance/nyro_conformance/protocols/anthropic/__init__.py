@@ -1,5 +1,6 @@
 """All that the harness and the judge know of Anthropic Messages."""
 
+from nyro_conformance.framing import SSE
 from nyro_conformance.protocols.anthropic.client import CLIENT
 from nyro_conformance.protocols.anthropic.endpoints import ENDPOINTS
 from nyro_conformance.protocols.anthropic.recognition import RECOGNITION
@@ -21,6 +22,7 @@ SPEC = ProtocolSpec(
     title="Anthropic Messages",
     short_title="anth",
     carry=golden_column(_PROTOCOL),
+    framings=(SSE,),
     endpoints=ENDPOINTS,
     client=CLIENT,
     upstream=UPSTREAM,

@@ -1,5 +1,6 @@
 """All that the harness and the judge know of Gemini."""
 
+from nyro_conformance.framing import JSON_ARRAY, SSE
 from nyro_conformance.protocols.gemini.client import CLIENT
 from nyro_conformance.protocols.gemini.endpoints import ENDPOINTS
 from nyro_conformance.protocols.gemini.recognition import RECOGNITION
@@ -21,6 +22,7 @@ SPEC = ProtocolSpec(
     title="Gemini",
     short_title="gem",
     carry=golden_column(_PROTOCOL),
+    framings=(SSE, JSON_ARRAY),
     endpoints=ENDPOINTS,
     client=CLIENT,
     upstream=UPSTREAM,

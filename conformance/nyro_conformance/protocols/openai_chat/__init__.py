@@ -1,5 +1,6 @@
 """All that the harness and the judge know of OpenAI Chat."""
 
+from nyro_conformance.framing import SSE
 from nyro_conformance.protocols.openai_chat.client import CLIENT
 from nyro_conformance.protocols.openai_chat.endpoints import ENDPOINTS
 from nyro_conformance.protocols.openai_chat.recognition import RECOGNITION
@@ -21,6 +22,7 @@ SPEC = ProtocolSpec(
     title="OpenAI Chat",
     short_title="chat",
     carry=golden_column(_PROTOCOL),
+    framings=(SSE,),
     endpoints=ENDPOINTS,
     client=CLIENT,
     upstream=UPSTREAM,

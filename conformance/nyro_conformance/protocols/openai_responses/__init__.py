@@ -1,5 +1,6 @@
 """All that the harness and the judge know of OpenAI Responses."""
 
+from nyro_conformance.framing import SSE
 from nyro_conformance.protocols.openai_responses.client import CLIENT
 from nyro_conformance.protocols.openai_responses.endpoints import ENDPOINTS
 from nyro_conformance.protocols.openai_responses.recognition import RECOGNITION
@@ -21,6 +22,7 @@ SPEC = ProtocolSpec(
     title="OpenAI Responses",
     short_title="resp",
     carry=golden_column(_PROTOCOL),
+    framings=(SSE,),
     endpoints=ENDPOINTS,
     client=CLIENT,
     upstream=UPSTREAM,

@@ -1,0 +1,11 @@
+"""How the events of a stream are laid out in bytes.
+
+These are the judge's readers. They share no code with the tolerant ones of the codecs, and report what is wrong.
+"""
+
+from nyro_conformance.framing.events import Event, Flaw, events_of, parsed
+from nyro_conformance.framing.interface import Framing, find_framing
+from nyro_conformance.framing.json_array import JSON_ARRAY
+from nyro_conformance.framing.sse import SSE
+
+__all__ = ["JSON_ARRAY", "SSE", "Event", "Flaw", "Framing", "events_of", "find_framing", "parsed"]
