@@ -7,7 +7,7 @@ from typing import Any
 from llm_transform import registry
 
 from nyro_conformance.harness.library import Library
-from nyro_conformance.routes import MODELS
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.transcript import read_events
 from nyro_ir import Protocol
 
@@ -17,7 +17,7 @@ def format_of(protocol: str) -> str:
 
 
 def request(source: str, target: str, body: Any) -> Any:
-    model = MODELS[Protocol(target)]
+    model = spec_of(Protocol(target)).endpoints.default_model
     return registry.materialize(registry.translate(format_of(source), format_of(target), body, model=model))
 
 

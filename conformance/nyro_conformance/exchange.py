@@ -29,6 +29,7 @@ class Request(msgspec.Struct):
     path: str
     headers: dict[str, str]
     body: bytes
+    method: str = "POST"
 
 
 def lower_names(headers: Mapping[str, str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 import nyro_ir as ir
 from nyro_conformance.corpus.case import Case, Golden, Script
-from nyro_conformance.routes import MODELS
+from nyro_conformance.protocols.registry import spec_of
 from nyro_ir.codecs.shared.ids import digest
 from nyro_ir.jsonio import dumps, pretty
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES, Protocol
@@ -23,7 +23,9 @@ def generate(case_id: str, case: Case) -> dict[str, bytes]:
     """Raises `Untranslatable` if one of the case's clients cannot ask its question."""
     files = {}
     for protocol in case.clients:
-        request = replace(case.request, model=case.request.model or MODELS[protocol], stream=False)
+        request = replace(
+            case.request, model=case.request.model or spec_of(protocol).endpoints.default_model, stream=False
+        )
         files[f"{protocol}.request.json"] = pretty(ir.encode_request(protocol, request).body)
     for protocol in case.upstreams:
         files |= generate_answers(case_id, case, protocol)
@@ -63,7 +65,7 @@ def _named(answer: ir.AiResponse, case_id: str, protocol: Protocol) -> ir.AiResp
     return replace(
         answer,
         id=answer.id or _ID_PREFIXES[protocol] + digest(case_id),
-        model=answer.model or MODELS[protocol],
+        model=answer.model or spec_of(protocol).endpoints.default_model,
         vendor=replace(answer.vendor, passthrough_safe=bag),
     )
 

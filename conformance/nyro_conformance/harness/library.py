@@ -16,7 +16,8 @@ from nyro_conformance.harness.upstream.framing import cut
 from nyro_conformance.harness.upstream.pending import PendingCheck
 from nyro_conformance.harness.upstream.playback import Playback
 from nyro_conformance.harness.upstream.server import ScriptedUpstream, play_pending
-from nyro_conformance.routes import MODELS, Mode, Route
+from nyro_conformance.protocols.registry import spec_of, specs
+from nyro_conformance.routes import Mode, Route
 from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
 from nyro_ir.jsonio import dumps, loads
 from nyro_ir.protocol import CHAT, GEMINI
@@ -54,7 +55,7 @@ def load_library(reference: str) -> Library:
 
 class LibraryDriver(Driver):
     def __init__(self, library: Library) -> None:
-        upstreams = {protocol: Upstream(model) for protocol, model in MODELS.items()}
+        upstreams = {spec.protocol: Upstream(spec.endpoints.default_model) for spec in specs()}
         target = Target(library.name, "", upstreams, routes=library.routes)
         super().__init__(target, ScriptedUpstream())
         self._library = library
@@ -78,7 +79,7 @@ class LibraryDriver(Driver):
                 body = {key: value for key, value in body.items() if key not in ("model", "stream")}
             elif upstream == CHAT:
                 ask_for_usage(body)
-            wire = addressed(upstream, body, MODELS[upstream], check.mode, request.headers)
+            wire = addressed(upstream, body, spec_of(upstream).endpoints.default_model, check.mode, request.headers)
         except Exception as error:
             return _refusal(client, AiErrorKind.INVALID_REQUEST, error)
         playback = play_pending(pending, upstream, wire)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.corpus.generation import small_talk
 from nyro_conformance.exchange import Exchange, Reply
-from nyro_conformance.harness.client.requests import TURNS
 from nyro_conformance.harness.gateway.target import Target
 from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.pointers import dig
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.reports.plain import clip
 from nyro_conformance.results import Outcome
 from nyro_conformance.routes import Mode, Route, all_routes, as_globs
@@ -67,7 +67,7 @@ def diagnose(probe: Check, exchange: Exchange) -> Diagnosis:
     has_text = _has_text(route.client, reply)
     if not route.is_native:
         body = parsed(call.request.body)
-        if dig(body, TURNS[route.upstream]) is None and dig(body, TURNS[route.client]) is not None:
+        if _has_turns(route.client, body) and not _has_turns(route.upstream, body):
             return Diagnosis(State.UNTRANSLATED, "the request was passed on as it was")
         if not has_text and _has_text(route.upstream, reply):
             return Diagnosis(State.UNTRANSLATED, "the answer came back as it was")
@@ -130,6 +130,10 @@ def _told(reply: Reply) -> str:
     said = " ".join(clip(reply.body.decode("utf-8", "replace"), _QUOTED * 4).split())
     cut = f" ({reply.failure})" if reply.failure else ""
     return f"the gateway answered {reply.status}{cut} {clip(said, _QUOTED)}".strip()
+
+
+def _has_turns(protocol: Protocol, body: object) -> bool:
+    return dig(body, spec_of(protocol).endpoints.turns_key) is not None
 
 
 def _has_text(protocol: Protocol, reply: Reply) -> bool:

@@ -21,3 +21,8 @@ def spec_of(protocol: Protocol) -> ProtocolSpec:
 
 def specs() -> tuple[ProtocolSpec, ...]:
     return tuple(_SPECS.values())
+
+
+def protocol_at(path: str, method: str = "POST") -> Protocol | None:
+    """The protocol whose model is called by such a request."""
+    return next((spec.protocol for spec in specs() if spec.endpoints.serves(method, path)), None)

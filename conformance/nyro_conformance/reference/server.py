@@ -7,8 +7,8 @@ import aiohttp
 from aiohttp import web
 
 from nyro_conformance.listening import MAX_HEADER_BYTES
+from nyro_conformance.protocols.registry import protocol_at, spec_of
 from nyro_conformance.reference.messages import Call, Gateway, HttpResponse
-from nyro_conformance.routes import protocol_at
 from nyro_ir.jsonio import MAX_BYTES
 
 VARIANT_HEADER = "x-nyro-variant"
@@ -34,17 +34,18 @@ def application(upstream_url: str, choose: Callable[[str | None], Gateway | None
         return web.Response(text="ok")
 
     async def handle(http: web.Request) -> web.StreamResponse:
-        client, gateway = protocol_at(http.raw_path), choose(http.headers.get(VARIANT_HEADER))
+        client, gateway = protocol_at(http.raw_path, http.method), choose(http.headers.get(VARIANT_HEADER))
         if client is None or gateway is None:
             raise web.HTTPNotFound
         async with AsyncExitStack() as opened:
 
             async def send(call: Call) -> HttpResponse:
-                post = http.app[_SESSION].post(
-                    upstream_url.rstrip("/") + call.path, headers=call.headers, data=call.body, allow_redirects=False
+                method, url = spec_of(call.protocol).endpoints.method, upstream_url.rstrip("/") + call.path
+                sending = http.app[_SESSION].request(
+                    method, url, headers=call.headers, data=call.body, allow_redirects=False
                 )
                 try:
-                    reply = await opened.enter_async_context(post)
+                    reply = await opened.enter_async_context(sending)
                 except aiohttp.ClientError as error:
                     raise ConnectionError(error) from None
                 return HttpResponse(reply.status, _end_to_end(reply), _chunks(reply))
@@ -58,7 +59,7 @@ def application(upstream_url: str, choose: Callable[[str | None], Gateway | None
     app = web.Application(client_max_size=MAX_BYTES)
     app.cleanup_ctx.append(session)
     app.router.add_get("/health", health)
-    app.router.add_post("/{path:.*}", handle)
+    app.router.add_route("*", "/{path:.*}", handle)
     return app
 
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import nyro_ir as ir
 from nyro_conformance.pointers import dig
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.reference.messages import Call, HttpResponse, Send
-from nyro_conformance.routes import MODELS
 from nyro_ir import AiError, AiErrorKind, Protocol, sse
 from nyro_ir.jsonio import JsonObject, loads
 
@@ -22,7 +22,7 @@ async def translate(call: Call, send: Send) -> HttpResponse:
         upstream = next((protocol for protocol in Protocol if protocol == request.model), None)
         if upstream is None:
             return refusal(client, AiErrorKind.MODEL_NOT_AVAILABLE, f"The models are {', '.join(Protocol)}.", 404)
-        request.model = MODELS[upstream]
+        request.model = spec_of(upstream).endpoints.default_model
         if client != upstream and _shows_thoughts(client, request):
             request.reasoning.summary = "auto"
         wire = ir.encode_request(upstream, request)

@@ -15,7 +15,7 @@ from nyro_conformance.exchange import Request, UpstreamCall
 from nyro_conformance.harness.gateway.secrets import kept_headers, without_key
 from nyro_conformance.harness.upstream.pending import Crowd, PendingCheck
 from nyro_conformance.harness.upstream.server import play_pending
-from nyro_conformance.routes import protocol_at
+from nyro_conformance.protocols.registry import protocol_at
 
 try:
     import httpx
@@ -27,25 +27,25 @@ except ImportError as missing:
 
 class MockedUpstream:
     def __init__(self) -> None:
-        self._booking = PendingCheck(small_talk(), Crowd(1), timeout=0, verbatim=True)
+        self._pending = PendingCheck(small_talk(), Crowd(1), timeout=0, verbatim=True)
 
     @property
     def calls(self) -> list[UpstreamCall]:
         """What it was asked, and what it answered."""
-        return self._booking.calls
+        return self._pending.calls
 
     def serve(self, case: str, *, corpus: Path | None = None) -> Case:
         """From now on every call gets this case's answer, in the protocol and the mode that the call asks for."""
-        self._booking.golden = one_case(_goldens(corpus), case)
-        return self._booking.golden.case
+        self._pending.golden = one_case(_goldens(corpus), case)
+        return self._pending.golden.case
 
     def answer(self, request: httpx.Request) -> httpx.Response | None:
         path = request.url.raw_path.decode()
-        protocol = protocol_at(path)
+        protocol = protocol_at(path, request.method)
         if protocol is None:
             return None
-        call = Request(without_key(path), kept_headers(request.headers), request.content)
-        playback = play_pending(self._booking, protocol, call)
+        call = Request(without_key(path), kept_headers(request.headers), request.content, request.method)
+        playback = play_pending(self._pending, protocol, call)
         return httpx.Response(playback.status, headers=playback.headers, content=b"".join(playback.chunks))
 
 
@@ -56,7 +56,7 @@ def mocked_upstream() -> Iterator[MockedUpstream]:
     with ExitStack() as stack:
         for transport in ("httpcore", "httpcore2"):
             router = stack.enter_context(respx.mock(using=transport, assert_all_called=False))
-            router.route(method="POST").mock(side_effect=upstream.answer)
+            router.route().mock(side_effect=upstream.answer)
         yield upstream
 
 

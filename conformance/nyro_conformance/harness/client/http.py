@@ -63,7 +63,7 @@ async def send(
     headers = request.headers | dict(address.headers)
     content = gzip.compress(request.body) if "content-encoding" in request.headers else request.body
     try:
-        async with deadline, client.stream("POST", url, headers=headers, content=content) as response:
+        async with deadline, client.stream(request.method, url, headers=headers, content=content) as response:
             reply.status, reply.headers = response.status_code, lower_names(response.headers)
             encoding = reply.headers.get("content-encoding", "").lower()
             inflater = None if encoding in ("", "identity") else _Inflater(encoding)

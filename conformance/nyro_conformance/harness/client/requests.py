@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
-from urllib.parse import quote
 
 from nyro_conformance.corpus.case import MEDIA_URL, Check
 from nyro_conformance.exchange import Request
@@ -11,13 +10,11 @@ from nyro_conformance.harness.client.identifiers import Identifiers
 from nyro_conformance.harness.client.sdk_headers import SDK_HEADERS
 from nyro_conformance.harness.gateway.target import Auth
 from nyro_conformance.pointers import objects
+from nyro_conformance.protocols.facts.endpoints import Addressing
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.routes import Mode
-from nyro_ir.jsonio import JsonObject, dumps, loads
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
-
-_PATHS = {CHAT: "/v1/chat/completions", RESPONSES: "/v1/responses", ANTHROPIC: "/v1/messages"}
-TURNS = {CHAT: "messages", RESPONSES: "input", ANTHROPIC: "messages", GEMINI: "contents"}
-_BETA = "anthropic-beta"
+from nyro_ir.jsonio import JsonObject, loads
+from nyro_ir.protocol import CHAT, GEMINI, Protocol
 
 
 def ask(
@@ -46,25 +43,14 @@ def ask_for_usage(body: JsonObject) -> None:
 
 def addressed(protocol: Protocol, body: JsonObject, model: str, mode: Mode, ingress: Mapping[str, str]) -> Request:
     """A body with the path, headers and members that name its model and its mode."""
-    headers = dict(SDK_HEADERS[protocol])
-    if protocol == GEMINI:
-        form = "" if ingress.get("alt") == "json" else "?alt=sse"
-        method = f"streamGenerateContent{form}" if mode == Mode.STREAM else "generateContent"
-        return Request(f"/v1beta/models/{quote(model)}:{method}", headers, dumps(body))
-    body["model"] = model
-    body.pop("stream", None)
-    options = body.pop("stream_options", None)
-    if mode == Mode.STREAM:
-        body["stream"] = True
-        body |= {"stream_options": options} if options else {}
-    if protocol == ANTHROPIC and _BETA in ingress:
-        headers[_BETA] = ingress[_BETA]
-    return Request(_PATHS[protocol], headers, dumps(body))
+    request = spec_of(protocol).endpoints.address(body, Addressing(model, mode == Mode.STREAM, ingress))
+    request.headers = SDK_HEADERS[protocol] | request.headers
+    return request
 
 
 def credentials(client: Protocol, auth: Auth | None, key: str) -> tuple[dict[str, str], dict[str, str]]:
     """Headers and query parameters. By default the key goes where the vendor documents it."""
-    place = auth or {ANTHROPIC: "x-api-key", GEMINI: "x-goog-api-key"}.get(client, "bearer")
+    place = auth or spec_of(client).endpoints.key_place
     if place in ("query", "none"):
         return {}, {"key": key} if place == "query" else {}
     return {"authorization": f"Bearer {key}"} if place == "bearer" else {place: key}, {}
@@ -80,8 +66,8 @@ def _mark(client: Protocol, body: JsonObject, nonce: str) -> bool:
 
 
 def _user_texts(client: Protocol, body: JsonObject) -> Iterator[tuple[Any, str]]:
-    yield body, TURNS[client]
-    for turn in objects(body, TURNS[client]):
+    yield body, spec_of(client).endpoints.turns_key
+    for turn in objects(body, spec_of(client).endpoints.turns_key):
         if turn.get("role", "user" if client == GEMINI else None) == "user":
             yield turn, "content"
             yield from ((part, "text") for part in objects(turn, "parts" if client == GEMINI else "content"))

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from nyro_conformance.corpus.case import Sequel
 from nyro_conformance.exchange import Exchange, Request
 from nyro_conformance.harness.client.accumulation import final_response, model_turn
-from nyro_conformance.harness.client.requests import TURNS
 from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.pointers import dig, objects, string
+from nyro_conformance.protocols.registry import spec_of
 from nyro_ir.jsonio import JsonObject, dumps, loads
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, Protocol
 
@@ -19,7 +19,7 @@ def second_request(client: Protocol, sequel: Sequel, first: Exchange) -> Request
     calls = _calls(client, turn)
     if not turn or len(calls) != len(sequel.results):
         return None
-    history = body[TURNS[client]]
+    history = body[spec_of(client).endpoints.turns_key]
     history, text = [{"role": "user", "content": history}] if type(history) is str else history, sequel.text
     results = list(sequel.results)
     if sequel.replay == "id":
@@ -28,7 +28,11 @@ def second_request(client: Protocol, sequel: Sequel, first: Exchange) -> Request
         results, text = (results, first.nonce + text) if text else ([first.nonce + results[0], *results[1:]], None)
     elif sequel.replay == "documented" and client == CHAT:
         turn = [_documented(turn[0])]
-    body[TURNS[client]] = [*history, *turn, *_user_turn(client, list(zip(calls, results, strict=True)), text)]
+    body[spec_of(client).endpoints.turns_key] = [
+        *history,
+        *turn,
+        *_user_turn(client, list(zip(calls, results, strict=True)), text),
+    ]
     return replace(first.request, body=dumps(body))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from typing import NamedTuple
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from nyro_conformance.exchange import Request
 from nyro_conformance.harness.upstream.adapting import adapted
 from nyro_conformance.harness.upstream.framing import event_chunks, reframe
 from nyro_conformance.pointers import dig
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.transcript import parsed, read_events
 from nyro_ir import AiResponse
 from nyro_ir.jsonio import dumps, loads, pretty
@@ -44,7 +45,7 @@ def play(golden: Golden, protocol: Protocol, request: Request, *, verbatim: bool
 
 def _play(golden: Golden, wire: Mapping[str, bytes], protocol: Protocol, request: Request) -> Playback:
     body, url = parsed(request.body), urlsplit(request.path)
-    streamed = ":stream" in unquote(url.path) if protocol == GEMINI else dig(body, "stream") is True
+    streamed = spec_of(protocol).endpoints.asks_for_stream(request.path, body)
     stream = wire.get(f"{protocol}.response.sse")
     if streamed and stream is not None:
         if protocol == GEMINI and parse_qs(url.query).get("alt") != ["sse"]:

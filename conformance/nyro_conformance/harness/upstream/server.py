@@ -1,4 +1,4 @@
-"""The scripted upstream: all four protocols on one port, with any key."""
+"""The scripted upstream: every protocol on one port, with any key."""
 
 import mimetypes
 import re
@@ -6,22 +6,25 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 from aiohttp import web
+from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import CALLER, MEDIA_URL, Golden
 from nyro_conformance.exchange import NONCE, Failure, Reply, Request, UpstreamCall, lower_names
-from nyro_conformance.harness.upstream.cached_contents import CachedContents
 from nyro_conformance.harness.upstream.delivery import deliver
 from nyro_conformance.harness.upstream.pending import Crowd, PendingCheck
 from nyro_conformance.harness.upstream.playback import Playback, play
 from nyro_conformance.harness.upstream.unserved import UnservedCalls
 from nyro_conformance.listening import listening
 from nyro_conformance.location import served_media
-from nyro_conformance.routes import protocol_at
+from nyro_conformance.protocols.facts.endpoints import bare_path
+from nyro_conformance.protocols.registry import protocol_at, specs
+from nyro_conformance.transcript import parsed
 from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
-from nyro_ir.jsonio import MAX_BYTES
+from nyro_ir.jsonio import MAX_BYTES, dumps
 
 _MAX_CALLS = 20
 _KEPT_STRAYS = 256
+_UNREADABLE = "The request's body is not as its headers say."
 _STRAY_NUMBER = re.compile(rb"stray call (\d{1,9})")
 
 
@@ -32,7 +35,9 @@ class ScriptedUpstream:
         self.stray_count = 0
         """How many calls had no nonce, and came while no check ran alone."""
         self.unserved = UnservedCalls()
-        self._cached = CachedContents()
+        self._side_endpoints = {
+            spec.protocol: spec.endpoints.side_endpoints() for spec in specs() if spec.endpoints.side_endpoints
+        }
         self._strays: dict[int, UpstreamCall] = {}
         self.standing: Golden | None = None
         """Answers every call that no check is waiting for."""
@@ -59,16 +64,16 @@ class ScriptedUpstream:
         name = http.path.removeprefix("/media/")
         if name in served_media():
             return web.Response(body=served_media()[name], content_type=mimetypes.guess_type(name)[0])
-        protocol = protocol_at(http.raw_path) if http.method == "POST" else None
+        protocol = protocol_at(http.raw_path, http.method)
         try:
-            request = Request(http.raw_path, lower_names(http.headers), await http.read())
+            request = Request(http.raw_path, lower_names(http.headers), await http.read(), http.method)
         except (web.RequestPayloadError, ConnectionError):
-            return _refusal(protocol or Protocol.OPENAI_CHAT, "The request's body is not as its headers say.")
+            if protocol is None:
+                return _plain_refusal(400, _UNREADABLE)
+            return _refusal(protocol, _UNREADABLE)
         if protocol is None:
-            resource = self._cached.answer(http.method, request)
-            return self._refuse_unserved(http.method, request) if resource is None else web.json_response(resource)
-        if protocol == Protocol.GEMINI:
-            request = self._cached.expanded(request)
+            return self._serve_side_call(request)
+        request = self._expanded(protocol, request)
         pending = self._pending_for(request)
         if pending is None and not NONCE.search(request.body):
             return self._refuse_stray(protocol, request)
@@ -82,6 +87,21 @@ class ScriptedUpstream:
         quoted = _STRAY_NUMBER.search(reply.body)
         return self._strays.get(int(quoted[1])) if quoted else None
 
+    def _serve_side_call(self, request: Request) -> web.Response:
+        path, body = bare_path(request.path), parsed(request.body)
+        for endpoints in self._side_endpoints.values():
+            resource = endpoints.respond(request.method, path, body)
+            if resource is not None:
+                return web.json_response(resource)
+        return self._refuse_unserved(request)
+
+    def _expanded(self, protocol: Protocol, request: Request) -> Request:
+        """The request as the model reads it, which is what the judge must see."""
+        if protocol not in self._side_endpoints:
+            return request
+        body = self._side_endpoints[protocol].expand(parsed(request.body))
+        return request if body is None else replace(request, body=dumps(body))
+
     def _refuse_stray(self, protocol: Protocol, request: Request) -> web.Response:
         """The refusal has a number, which shows whose call it was if the gateway passes the message on."""
         self.stray_count += 1
@@ -92,15 +112,16 @@ class ScriptedUpstream:
         self._strays.pop(self.stray_count - _KEPT_STRAYS, None)
         return _refusal(protocol, message)
 
-    def _refuse_unserved(self, method: str, request: Request) -> web.Response:
+    def _refuse_unserved(self, request: Request) -> web.Response:
         path = request.path.partition("?")[0]
         named = (one for one in self._pending.values() if any(part in path for part in one.identifiers.stand_ins))
         owner = next(named, None) or self._pending_for(request)
         suspects = [owner] if owner else []
         if owner is None and not NONCE.search(request.body):
             suspects = list(self._pending.values())
-        message = self.unserved.refuse(f"{method} {path}", [one.unserved for one in suspects], is_shared=owner is None)
-        return web.json_response({"error": {"message": message}}, status=404)
+        endpoint = f"{request.method} {path}"
+        message = self.unserved.refuse(endpoint, [one.unserved for one in suspects], is_shared=owner is None)
+        return _plain_refusal(404, message)
 
     def _pending_for(self, request: Request) -> PendingCheck | None:
         nonces = [nonce.decode().lower() for nonce in NONCE.findall(request.body)]
@@ -129,6 +150,11 @@ def play_pending(pending: PendingCheck, protocol: Protocol, request: Request) ->
 def _refusal(protocol: Protocol, message: str) -> web.Response:
     wire = encode_error(protocol, AiError(AiErrorKind.INVALID_REQUEST, message))
     return web.Response(status=wire.status, headers=wire.headers, body=wire.content)
+
+
+def _plain_refusal(status: int, message: str) -> web.Response:
+    """For a call that belongs to no protocol."""
+    return web.json_response({"error": {"message": message}}, status=status)
 
 
 @asynccontextmanager

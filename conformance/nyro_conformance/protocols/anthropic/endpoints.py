@@ -1,5 +1,29 @@
-"""Anthropic Messages."""
+"""Where Anthropic's Messages API is served."""
 
-from nyro_conformance.protocols.facts.endpoints import Endpoints
+from nyro_conformance.exchange import Request
+from nyro_conformance.framing import SSE
+from nyro_conformance.protocols.facts.endpoints import Addressing, Endpoints
+from nyro_conformance.protocols.shared.addressing import address_in_body, body_asks_for_stream
+from nyro_ir.jsonio import JsonObject
 
-ENDPOINTS = Endpoints()
+_BETA = "anthropic-beta"
+
+
+def _address(body: JsonObject, addressing: Addressing) -> Request:
+    request = address_in_body("/v1/messages", body, addressing)
+    if _BETA in addressing.ingress:
+        request.headers[_BETA] = addressing.ingress[_BETA]
+    return request
+
+
+ENDPOINTS = Endpoints(
+    method="POST",
+    path_endings=("/messages",),
+    default_model="claude-sonnet-4-5",
+    key_place="x-api-key",
+    turns_key="messages",
+    address=_address,
+    asks_for_stream=body_asks_for_stream,
+    framing_asked=lambda _path: SSE,
+    side_endpoints=None,
+)

@@ -1,5 +1,19 @@
-"""OpenAI Responses."""
+"""Where the Responses API is served."""
 
+from functools import partial
+
+from nyro_conformance.framing import SSE
 from nyro_conformance.protocols.facts.endpoints import Endpoints
+from nyro_conformance.protocols.shared.addressing import address_in_body, body_asks_for_stream
 
-ENDPOINTS = Endpoints()
+ENDPOINTS = Endpoints(
+    method="POST",
+    path_endings=("/responses",),
+    default_model="gpt-5-mini",
+    key_place="bearer",
+    turns_key="input",
+    address=partial(address_in_body, "/v1/responses"),
+    asks_for_stream=body_asks_for_stream,
+    framing_asked=lambda _path: SSE,
+    side_endpoints=None,
+)
