@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.pairing import Match, json_key, pair_up, unpaired
+from nyro_conformance.judge.places import NO_POINTERS, BlockPointers
 from nyro_conformance.judge.schemas.walk import camel
 from nyro_conformance.rules import MUST, Change, Feature, RuleSet, Violation
 from nyro_ir.content import ContentBlock, Document, Media, Reasoning, Refusal, Text, ToolResult, ToolUse, block_type
@@ -22,9 +24,14 @@ _DETAILS = ("filename", "title", "context", "format")
 
 
 def is_own(block: ContentBlock) -> bool:
-    """Whether the block is of a kind that the four protocols do not share."""
+    """Whether the block is of a kind that the protocols do not share."""
     is_shared = isinstance(block, Text | Refusal | ToolUse | ToolResult | Reasoning | Media)
     return not is_shared or (isinstance(block, Document) and block.content is not None)
+
+
+class _Comparable(NamedTuple):
+    kind: str
+    data: Any
 
 
 class BlockRules:
@@ -46,38 +53,58 @@ class BlockRules:
             feature=Feature.BLOCK,
         )
 
-    def compare(self, sent: list[ContentBlock], received: list[ContentBlock]) -> Iterator[Violation]:
+    def compare(
+        self, sent: list[ContentBlock], received: list[ContentBlock], at: BlockPointers = NO_POINTERS
+    ) -> Iterator[Violation]:
         """Both lists were read from the wire of one protocol."""
-        ours, theirs = ([(block_type(one), self._fixed(data_of(one))) for one in some] for some in (sent, received))
+        ours, theirs = list(map(self._comparable, sent)), list(map(self._comparable, received))
         pairs = pair_up(
             ours,
             theirs,
-            Match(lambda block: block[0], lambda one, other: holds(other[1], one[1])),
+            Match(lambda block: block.kind, lambda one, other: holds(other.data, one.data)),
             # In a long list, a block that has moved far is beyond the tries of the match above.
-            Match(lambda block: (block[0], json_key(block[1]))),
-            Match(lambda block: block[0]),
+            Match(lambda block: (block.kind, json_key(block.data))),
+            Match(lambda block: block.kind),
         )
-        for index, (kind, value) in enumerate(ours):
+        for index, (kind, data) in enumerate(ours):
             if index not in pairs:
-                yield self._lost(f"A block of the type {kind} did not arrive.", sent=value)
-            elif not holds(other := theirs[pairs[index]][1], value):
-                yield self._lost(f"A block of the type {kind} was changed.", sent=value, received=other)
-        yield from self.invented(received[index] for index in unpaired(received, pairs))
-        if list(pairs.values()) != sorted(pairs.values()):
-            yield self._lost("Blocks did not arrive in their places.")
+                yield self._lost(f"A block of the type {kind} did not arrive.", sent=data, sent_at=at.sent(sent[index]))
+            elif not holds(theirs[pairs[index]].data, data):
+                yield self._lost(
+                    f"A block of the type {kind} was changed.",
+                    sent=data,
+                    received=theirs[pairs[index]].data,
+                    sent_at=at.sent(sent[index]),
+                    received_at=at.received(received[pairs[index]]),
+                )
+        yield from self.invented((received[index] for index in unpaired(received, pairs)), at)
+        for earlier, later in pairwise(pairs):
+            if pairs[later] < pairs[earlier]:
+                yield self._lost(
+                    "Blocks did not arrive in their places.",
+                    sent_at=at.sent(sent[later]),
+                    received_at=at.received(received[pairs[later]]),
+                )
+                break
 
-    def _fixed(self, value: Any) -> Any:
-        # A reference is nothing but its id.
-        if type(value) is dict and value.get("type") != "item_reference":
-            return {key: self._fixed(item) for key, item in value.items() if key not in self._free}
-        return [self._fixed(item) for item in value] if type(value) is list else value
+    def lost(self, message: str, sent: Any, sent_at: str | None = None) -> Violation:
+        return self._lost(message, sent=sent, sent_at=sent_at)
 
-    def lost(self, message: str, sent: Any) -> Violation:
-        return self._lost(message, sent=sent)
-
-    def invented(self, blocks: Iterable[ContentBlock]) -> Iterator[Violation]:
+    def invented(self, blocks: Iterable[ContentBlock], at: BlockPointers = NO_POINTERS) -> Iterator[Violation]:
         for block in blocks:
-            yield self._invented(f"A block of the type {block_type(block)} was added.", received=data_of(block))
+            message = f"A block of the type {block_type(block)} was added."
+            yield self._invented(message, received=data_of(block), received_at=at.received(block))
+
+    def _comparable(self, block: ContentBlock) -> _Comparable:
+        return _Comparable(block_type(block), self._without_free_members(data_of(block)))
+
+    def _without_free_members(self, value: Any) -> Any:
+        if type(value) is list:
+            return [self._without_free_members(item) for item in value]
+        # A reference is nothing but its id, so that has to stay.
+        if type(value) is not dict or value.keys() == {"type", "id"}:
+            return value
+        return {key: self._without_free_members(item) for key, item in value.items() if key not in self._free}
 
 
 def citations(blocks: Iterable[ContentBlock]) -> list[ContentBlock]:

@@ -1,11 +1,14 @@
-"""Tool calls, which are compared alike in a request's history and in an answer."""
+"""Tool calls, which are compared alike in a request's history and in a response."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
+from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.evidence import explain
+from nyro_conformance.judge.normalisations import JSON_TEXT, NEW_IDS
 from nyro_conformance.judge.pairing import Match, json_key, pair_up, unpaired
+from nyro_conformance.judge.places import NO_POINTERS, BlockPointers
 from nyro_conformance.pointers import same_json
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Violation
 from nyro_ir.content import ToolKind, ToolUse
@@ -13,38 +16,38 @@ from nyro_ir.content import ToolKind, ToolUse
 
 class CallRules:
     def __init__(self, rules: RuleSet, reader: str) -> None:
-        leg = rules.side
+        side = rules.side
         self._reader = reader
         self._lost = rules.add(
-            f"{leg}.tool-call.lost",
+            f"{side}.tool-call.lost",
             MUST,
             Change.LOST,
             f"Every tool call reaches the {reader}.",
             feature=Feature.TOOL_CALL,
         )
         self._invented = rules.add(
-            f"{leg}.tool-call.invented",
+            f"{side}.tool-call.invented",
             MUST,
             Change.INVENTED,
             "No call is added or repeated.",
             feature=Feature.TOOL_CALL,
         )
         self._renamed = rules.add(
-            f"{leg}.tool-call.renamed",
+            f"{side}.tool-call.renamed",
             MUST,
             Change.CHANGED,
             "A call names its tool as the tool list does.",
             feature=Feature.TOOL_CALL,
         )
         self.arguments = rules.add(
-            f"{leg}.tool-call.arguments-changed",
+            f"{side}.tool-call.arguments-changed",
             MUST,
             Change.CHANGED,
             "A call's arguments keep their JSON value.",
             feature=Feature.TOOL_CALL,
         )
         self._ids = rules.add(
-            f"{leg}.tool-call.id-unusable",
+            f"{side}.tool-call.id-unusable",
             MUST,
             Change.INVALID,
             "Each call has an id of its own for its result to name.",
@@ -65,40 +68,86 @@ class CallRules:
         )
 
     def compare(
-        self, sent: list[ToolUse], received: list[ToolUse], pairs: dict[int, int], names: Mapping[str, str]
+        self,
+        sent: list[ToolUse],
+        received: list[ToolUse],
+        pairs: dict[int, int],
+        names: Mapping[str, str],
+        at: BlockPointers = NO_POINTERS,
     ) -> Iterator[Violation]:
         """`names` has the tools that had to be renamed on this leg."""
         for index, call in enumerate(sent):
             label = f"call {index + 1} ({call.name})"
-            if index not in pairs:
-                yield self._lost(f"Tool {label} never reached the {self._reader}.", sent=_input(call))
-                continue
-            other = received[pairs[index]]
-            if other.name != names.get(call.name, call.name):
-                yield self._renamed(f"Tool {label} names another tool.", sent=call.name, received=other.name)
-            if not _same_input(call, other):
-                how = "They are not JSON." if other.input is None else explain(_input(call), other.input)
-                yield self.arguments(
-                    f"The arguments of {label} changed. {how}", sent=_input(call), received=_input(other)
-                )
+            if index in pairs:
+                yield from self._compare_call(label, call, received[pairs[index]], names.get(call.name, call.name), at)
+            else:
+                message = f"Tool {label} never reached the {self._reader}."
+                yield self._lost(message, sent=_input(call), sent_at=at.sent(call))
         for index in unpaired(received, pairs):
             extra = received[index]
-            yield self._invented(f"A call of {extra.name!r} was added.", received=_input(extra))
-        # Ids that came in missing or repeated are not the gateway's doing.
+            message = f"A call of {extra.name!r} was added."
+            yield self._invented(message, received=_input(extra), received_at=at.received(extra))
+        yield from self._compare_ids(sent, received, at)
+
+    def compare_kinds(
+        self, sent: list[ToolUse], received: list[ToolUse], pairs: dict[int, int], at: BlockPointers = NO_POINTERS
+    ) -> Iterator[Violation]:
+        """A client finds its tool by the call's kind and namespace as well as by its name."""
+        for index, counterpart in pairs.items():
+            call, other = sent[index], received[counterpart]
+            if call.name == other.name and _kind(call) != _kind(other):
+                yield self._renamed(
+                    f"The call of {call.name!r} is of another kind of tool.",
+                    sent=_kind(call),
+                    received=_kind(other),
+                    sent_at=at.sent(call),
+                    received_at=at.received(other),
+                )
+
+    def _compare_call(
+        self, label: str, call: ToolUse, other: ToolUse, name: str, at: BlockPointers
+    ) -> Iterator[Violation]:
+        if other.name != name:
+            yield self._renamed(
+                f"Tool {label} names another tool.",
+                sent=call.name,
+                received=other.name,
+                sent_at=at.sent(call),
+                received_at=at.received(other),
+            )
+        if not _same_input(call, other):
+            how = "They are not JSON." if other.input is None else explain(_input(call), other.input)
+            yield self.arguments(
+                f"The arguments of {label} changed. {how}",
+                sent=_input(call),
+                received=_input(other),
+                sent_at=at.sent(call),
+                received_at=at.received(other),
+            )
+
+    def _compare_ids(self, sent: list[ToolUse], received: list[ToolUse], at: BlockPointers) -> Iterator[Violation]:
+        """Ids that came in missing or repeated are not the gateway's doing."""
         given = Counter(call.id for call in sent)
         most_given = max(given.values(), default=1)
+        last_with_id = {call.id: call for call in received}
         for call_id, count in Counter(call.id for call in received).items():
             if not call_id and not given[""]:
-                yield self._ids("A call has no id.")
+                yield self._ids("A call has no id.", received_at=at.received(last_with_id[call_id]))
             elif call_id and count > most_given:
-                yield self._ids(f"{count} calls share one id.")
+                yield self._ids(f"{count} calls share one id.", received_at=at.received(last_with_id[call_id]))
 
-    def compare_kinds(self, sent: list[ToolUse], received: list[ToolUse], pairs: dict[int, int]) -> Iterator[Violation]:
-        """A client finds its tool by the call's kind and namespace as well as by its name."""
-        for one, other in ((sent[index], received[twin]) for index, twin in pairs.items()):
-            if one.name == other.name and (one.kind, one.namespace) != (other.kind, other.namespace):
-                ours, theirs = (" ".join(filter(None, (call.kind, call.namespace))) for call in (one, other))
-                yield self._renamed(f"The call of {one.name!r} is of another kind of tool.", sent=ours, received=theirs)
+
+def note_call_tolerances(sent: list[ToolUse], received: list[ToolUse], pairs: dict[int, int], leg: Leg) -> None:
+    """Records how the paired calls differ without fault."""
+    for index, counterpart in pairs.items():
+        call, other = sent[index], received[counterpart]
+        leg.tolerates(NEW_IDS, call.id != other.id)
+        if call.arguments and other.arguments and call.arguments != other.arguments:
+            leg.tolerates(JSON_TEXT, _same_input(call, other))
+
+
+def _kind(call: ToolUse) -> str:
+    return f"{call.kind} {call.namespace}" if call.namespace else str(call.kind)
 
 
 def _input(call: ToolUse) -> Any:
@@ -110,8 +159,10 @@ def _input_key(call: ToolUse) -> Hashable:
     value = call.input
     if value is None:
         return json_key({}) if call.arguments_text() == "{}" else call.arguments_text()
-    if type(value) is dict and len(value) == 1 and type(text := next(iter(value.values()))) is str:
-        return text
+    if type(value) is dict and len(value) == 1:
+        (only,) = value.values()
+        if type(only) is str:
+            return only
     return value if type(value) is str else json_key(value)
 
 

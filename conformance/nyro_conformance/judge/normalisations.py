@@ -9,9 +9,36 @@ from nyro_conformance.judge.pairing import json_key
 from nyro_conformance.judge.texts import joins
 from nyro_conformance.location import served_media
 from nyro_conformance.pointers import dig, same_json
+from nyro_conformance.protocols.shared.carry import carry_table
+from nyro_conformance.rules import Feature, Harm, RuleSet, Side, Tolerance
 from nyro_conformance.transcript import parsed
 from nyro_ir.content import Source
 from nyro_ir.jsonio import fold_key
+
+RULES = RuleSet(Side.REQUEST, Feature.MESSAGE, Harm.MEANING)
+"""It has no rules, only the tolerances that the carry table names. They serve both legs."""
+
+
+def _from_carry_table(section: str, name: str) -> Tolerance:
+    return RULES.tolerance(name, carry_table()[section][name])
+
+
+NEW_IDS = _from_carry_table("normalisations", "ids")
+LABELS = _from_carry_table("normalisations", "labels")
+DEFAULTS = _from_carry_table("normalisations", "defaults")
+SPELLING = _from_carry_table("normalisations", "spelling")
+JOINING = _from_carry_table("normalisations", "joining")
+RESULT_WRAPPING = _from_carry_table("normalisations", "result-wrapping")
+JSON_TEXT = _from_carry_table("normalisations", "json-text")
+MEDIA_IDENTITY = _from_carry_table("normalisations", "media-identity")
+CARRIERS = _from_carry_table("normalisations", "carriers")
+ERROR_WRAPPING = _from_carry_table("normalisations", "error-wrapping")
+HOISTED = _from_carry_table("rewrites", "hoisted")
+USER_MESSAGE = _from_carry_table("rewrites", "user-message")
+AS_TEXT = _from_carry_table("rewrites", "text")
+AS_BUDGET = _from_carry_table("rewrites", "budget")
+AS_EFFORT = _from_carry_table("rewrites", "effort")
+LOWERED = _from_carry_table("rewrites", "lowered")
 
 _RESULT_KEYS = frozenset({"content", "output", "result", "response", "text", "value", "data"})
 _BESIDE_RESULT = frozenset({"name", "type"})

@@ -1,9 +1,21 @@
 """Where a decoded value stood in its message."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from nyro_conformance.pointers import nodes
+from nyro_ir.content import ContentBlock
+
+
+class BlockPointers(NamedTuple):
+    """Where a block stands in the message that went in, and in the one that came out. Asked only for a finding."""
+
+    sent: Callable[[ContentBlock], str | None]
+    received: Callable[[ContentBlock], str | None]
+
+
+NO_POINTERS = BlockPointers(lambda block: None, lambda block: None)
 
 
 class Places:
