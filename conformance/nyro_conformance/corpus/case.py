@@ -9,7 +9,6 @@ from msgspec import Meta
 
 from nyro_conformance.routes import FORMAT_1_PROTOCOLS, Mode, Route
 from nyro_ir.content import ToolUse
-from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import Protocol
 from nyro_ir.request import AiRequest
 from nyro_ir.response import AiResponse
@@ -123,7 +122,3 @@ class Check(NamedTuple):
     @property
     def key(self) -> tuple[str, str, str]:
         return self.golden.id, str(self.route), self.mode
-
-
-def case_schema() -> JsonObject:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Case)}

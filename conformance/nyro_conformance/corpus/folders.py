@@ -4,16 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from nyro_conformance import files
-from nyro_conformance.corpus.case import FORMAT, Case, Golden, case_schema
+from nyro_conformance.corpus.case import FORMAT, Case, Golden
 from nyro_conformance.corpus.generation import generate
 from nyro_conformance.corpus.manifest import manifest
 from nyro_conformance.corpus.witnesses import contradictions
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.file_schemas import Steps, schema_of, validate
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.pointers import dig
 from nyro_ir import NyroError, Protocol
 from nyro_ir.jsonform import typed
-from nyro_ir.jsonio import loads, pretty
+from nyro_ir.jsonio import escape, loads, pretty
 
 _WIRE_NAMES = frozenset(
     f"{protocol}.{name}"
@@ -51,7 +52,7 @@ def load_corpora(folders: Iterable[Path]) -> list[Golden]:
 
 
 def generated_files(root: Path, snapshots: Sequence[str]) -> dict[Path, bytes]:
-    wanted, goldens, authored = {root / "case.schema.json": pretty(case_schema())}, [], {}
+    wanted, goldens, authored = {root / "case.schema.json": pretty(schema_of(Case))}, [], {}
     for case_id, folder, case in _cases(root):
         generated, own = _generated(case_id, folder, case), _wire_files(folder)
         wanted |= {folder / "wire" / name: data for name, data in generated.items() if name not in own}
@@ -66,17 +67,24 @@ def _cases(root: Path) -> Iterator[tuple[str, Path, Case]]:
         raise SetupError(f"{root}: {'no folder here holds a case.json' if root.is_dir() else 'not a folder'}")
     for path in paths:
         name = path.parent.relative_to(root).as_posix().removeprefix("cases/")
-        yield root.resolve().name if name == "." else name, path.parent, _read_case(path)
+        yield root.resolve().name if name == "." else name, path.parent, _read_case(path, is_users=root != GOLDEN)
 
 
-def _read_case(path: Path) -> Case:
+def _read_case(path: Path, *, is_users: bool) -> Case:
+    """The project's own cases are held to the schema by its tests, so that a run starts sooner."""
     try:
         value = loads(files.read(path))
         if dig(value, "format") not in (None, FORMAT):
             raise SetupError(f"{path}: this release reads format {FORMAT} of a case, not {value['format']!r}")
+        if is_users:
+            validate(path, value, Case, _pointer)
         return typed(value, Case)
     except NyroError as error:
         raise SetupError(f"{path}: {error}") from None
+
+
+def _pointer(steps: Steps) -> str:
+    return "".join(f"/{escape(str(step))}" for step in steps)
 
 
 def _generated(case_id: str, folder: Path, case: Case) -> dict[str, bytes]:

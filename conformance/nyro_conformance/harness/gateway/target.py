@@ -14,6 +14,7 @@ import msgspec
 from nyro_conformance import files
 from nyro_conformance.corpus.selection import select_routes
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.file_schemas import Steps, validate
 from nyro_conformance.location import PRESETS
 from nyro_conformance.routes import FORMAT_1_PROTOCOLS, Route, matches
 from nyro_ir.protocol import Protocol
@@ -40,6 +41,8 @@ class Client(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Target(msgspec.Struct, forbid_unknown_fields=True):
+    """How to start a gateway, and how to ask it for each upstream."""
+
     name: str
     url: str
     upstreams: dict[Protocol, Upstream]
@@ -100,6 +103,8 @@ def load_target(preset_or_path: str) -> Target:
         table = tomllib.loads(files.read_text(path))
         if table.get("format", FORMAT) != FORMAT:
             raise ValueError(f"this release reads format {FORMAT} of a target file, not {table['format']!r}")
+        if path.parent != PRESETS:
+            validate(path, table, Target, _place_in_toml)
         return _checked(table)
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise SetupError(f"{path}: {str(error).replace('`$.', '`')}") from None
@@ -119,12 +124,13 @@ def fill(text: str, variables: Mapping[str, str]) -> str:
     return _VARIABLE.sub(value, text)
 
 
+def _place_in_toml(steps: Steps) -> str:
+    dotted = "".join(f"[{step}]" if type(step) is int else f".{step}" for step in steps).removeprefix(".")
+    is_protocols_table = len(steps) == 2 and steps[0] in ("upstreams", "clients")
+    return f"[{dotted}]" if is_protocols_table else f"`{dotted}`"
+
+
 def _checked(table: dict[str, object]) -> Target:
-    for side in ("upstreams", "clients"):
-        tables = table.get(side)
-        for name in tables if isinstance(tables, dict) else ():
-            if name not in tuple(Protocol):
-                raise ValueError(f"[{side}.{name}] names no protocol; they are {', '.join(Protocol)}")
     target = msgspec.convert(table, Target)
     if not target.upstreams:
         raise ValueError("it needs an [upstreams.PROTOCOL] table for each upstream that the gateway has")
