@@ -5,7 +5,7 @@ import random
 import pytest
 
 import nyro_ir as ir
-from nyro_conformance.judge.grammar import check_stream
+from nyro_conformance.judge.validity.streams import check_stream
 from nyro_conformance.transcript import read_events
 from tests.nyro_ir.traffic import (
     PROTOCOLS,

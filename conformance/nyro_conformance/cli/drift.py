@@ -61,8 +61,8 @@ def bump(
 ) -> None:
     """Write a snapshot of the SDKs' schemas into a checkout. `nox -s bump` runs this, and regenerates the rest."""
     from nyro_conformance.corpus.folders import load_corpus
-    from nyro_conformance.judge.schemas import snapshots
     from nyro_conformance.location import GOLDEN
+    from nyro_conformance.schemas.store import snapshots
     from nyro_conformance.sdk import presentation, snapshot
     from nyro_conformance.sdk.drift import drift as compare
     from nyro_conformance.sdk.npm import parse_specs

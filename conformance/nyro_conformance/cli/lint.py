@@ -32,8 +32,8 @@ def lint(
     from rich.console import Console
 
     from nyro_conformance import files
-    from nyro_conformance.judge.schemas.store import known_snapshot
     from nyro_conformance.results import FORMAT
+    from nyro_conformance.schemas.store import known_snapshot
     from nyro_conformance.traffic import linting
     from nyro_conformance.traffic.report import LintReport, print_report
     from nyro_conformance.traffic.secrets import Secrets

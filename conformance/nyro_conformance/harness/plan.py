@@ -18,10 +18,10 @@ from nyro_conformance.harness.gateway.running import running_gateway
 from nyro_conformance.harness.gateway.target import Target, load_target
 from nyro_conformance.harness.library import Library, LibraryDriver, load_library
 from nyro_conformance.harness.runner import Runner
-from nyro_conformance.judge.schemas.store import known_snapshot
 from nyro_conformance.known import Key, Known
 from nyro_conformance.results import Result, Scope
 from nyro_conformance.routes import Mode, Route, all_routes, is_glob, matches
+from nyro_conformance.schemas.store import known_snapshot
 
 _LIBRARY = "python:"
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.pairing import Match, json_key, pair_up, unpaired
 from nyro_conformance.judge.places import NO_POINTERS, BlockPointers
-from nyro_conformance.judge.schemas.walk import camel
 from nyro_conformance.rules import MUST, Change, Feature, RuleSet, Violation
+from nyro_conformance.schemas.walk import camel
 from nyro_ir.content import ContentBlock, Document, Media, Reasoning, Refusal, Text, ToolResult, ToolUse, block_type
 from nyro_ir.node import Node
 from nyro_ir.protocol import GEMINI, Protocol

@@ -6,9 +6,9 @@ from nyro_conformance import files
 from nyro_conformance.corpus.folders import generated_files
 from nyro_conformance.file_schemas import schema_of
 from nyro_conformance.harness.gateway.target import Target
-from nyro_conformance.judge.schemas import snapshots
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.pages import homing, rules
+from nyro_conformance.schemas.store import snapshots
 from nyro_ir.jsonio import pretty
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from nyro_conformance.judge.schemas.shapes import KINDS, Document, Record, Shape
+from nyro_conformance.schemas.shapes import KINDS, Document, Record, Shape
 
 Action = Literal["added", "removed", "retyped"]
 What = Literal["field", "type", "value"]

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import msgspec
 
-from nyro_conformance.judge.schemas.shapes import REF
+from nyro_conformance.schemas.shapes import REF
 from nyro_conformance.sdk.tidying import within
 from nyro_ir.jsonio import JsonObject
 

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Mapping
 
-from nyro_conformance.judge.schemas.shapes import KINDS, REF
-from nyro_conformance.judge.schemas.store import FORMAT, MANIFEST
+from nyro_conformance.schemas.shapes import KINDS, REF
+from nyro_conformance.schemas.store import FORMAT, MANIFEST
 from nyro_conformance.sdk import gemini_body
 from nyro_conformance.sdk.corrections import correct, fingerprint
 from nyro_conformance.sdk.npm import TOOLS, Installation, layout_changed

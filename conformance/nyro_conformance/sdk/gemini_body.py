@@ -2,7 +2,7 @@
 
 import re
 
-from nyro_conformance.judge.schemas.shapes import REF
+from nyro_conformance.schemas.shapes import REF
 from nyro_conformance.sdk.npm import layout_changed
 from nyro_conformance.sdk.sources import GEMINI_SDK
 from nyro_ir.jsonio import JsonObject

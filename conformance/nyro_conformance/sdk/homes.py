@@ -10,7 +10,7 @@ import msgspec
 
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.judge.schemas.store import SCHEMAS
+from nyro_conformance.schemas.store import SCHEMAS
 from nyro_conformance.sdk.comparison import Difference
 from nyro_ir import homing
 from nyro_ir.jsonio import fold_key

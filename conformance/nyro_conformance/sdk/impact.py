@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from nyro_conformance.corpus.case import Golden
-from nyro_conformance.judge.schemas.shapes import Document
-from nyro_conformance.judge.schemas.walk import Fault, Problem, Walk, camel
 from nyro_conformance.pointers import dig
+from nyro_conformance.schemas.shapes import Document
+from nyro_conformance.schemas.walk import Fault, Problem, Walk, camel
 from nyro_conformance.sdk.comparison import Difference
 from nyro_conformance.transcript import parsed, read_events
 from nyro_ir.protocol import GEMINI, Protocol

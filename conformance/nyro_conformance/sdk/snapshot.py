@@ -9,8 +9,8 @@ from pathlib import Path
 
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.judge.schemas.shapes import Document
-from nyro_conformance.judge.schemas.store import MANIFEST, SCHEMAS, known_snapshot, snapshots
+from nyro_conformance.schemas.shapes import Document
+from nyro_conformance.schemas.store import MANIFEST, SCHEMAS, known_snapshot, snapshots
 from nyro_conformance.sdk.derivation import derive
 from nyro_conformance.sdk.npm import installed
 

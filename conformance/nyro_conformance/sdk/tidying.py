@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from nyro_conformance.judge.schemas.shapes import REF
+from nyro_conformance.schemas.shapes import REF
 from nyro_ir.jsonio import JsonObject
 
 _NULL = {"type": "null"}

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import nyro_ir as ir
-from nyro_conformance.judge.grammar import ending
 from nyro_conformance.judge.validity.defects import stream_defects
+from nyro_conformance.judge.validity.streams import ending
 from nyro_conformance.transcript import read_events
 from nyro_generators.laws import meaning
 from nyro_generators.laws.errors import kinds_alike

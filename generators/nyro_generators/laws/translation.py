@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import nyro_ir as ir
-from nyro_conformance.judge.schemas import check_schema
 from nyro_conformance.judge.validity.defects import answer_defects, request_defects
+from nyro_conformance.judge.validity.schemas import check_schema
 from nyro_conformance.pointers import dig, nodes
 from nyro_conformance.rules import MUST, Violation
 from nyro_generators.laws import meaning

@@ -1,8 +1,8 @@
 import pytest
 
 from nyro_conformance.judge.catalogue import rules_by_id
-from nyro_conformance.judge.grammar import ending
 from nyro_conformance.judge.validity.defects import stream_defects
+from nyro_conformance.judge.validity.streams import ending
 from nyro_conformance.transcript import read_events
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, GONE, STREAMS, as_sse, changed, chunk

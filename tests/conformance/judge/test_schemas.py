@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.judge.schemas import check_schema, snapshots
-from nyro_conformance.judge.schemas.levels import READ_BY_SDKS
-from nyro_conformance.judge.schemas.shapes import KINDS
-from nyro_conformance.judge.schemas.store import SCHEMAS, document
+from nyro_conformance.judge.validity.levels import READ_BY_SDKS
+from nyro_conformance.judge.validity.schemas import check_schema
+from nyro_conformance.schemas.shapes import KINDS
+from nyro_conformance.schemas.store import SCHEMAS, document, snapshots
 from nyro_conformance.sdk.impact import messages
 from nyro_conformance.transcript import parsed, read_events
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol

@@ -9,7 +9,7 @@ import pytest
 
 import nyro_ir as ir
 from nyro_conformance.corpus.folders import load_corpus
-from nyro_conformance.judge.schemas import check_schema
+from nyro_conformance.judge.validity.schemas import check_schema
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.sdk.impact import messages
 from nyro_conformance.transcript import read_events

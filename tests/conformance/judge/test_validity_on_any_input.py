@@ -2,8 +2,8 @@
 
 import pytest
 
-from nyro_conformance.judge.grammar import ending
 from nyro_conformance.judge.validity.defects import answer_defects, error_defects, request_defects, stream_defects
+from nyro_conformance.judge.validity.streams import ending
 from nyro_conformance.pointers import nodes
 from nyro_conformance.transcript import read_events
 from nyro_ir.protocol import Protocol

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from nyro_conformance.cli import app
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.judge.schemas.store import SCHEMAS
+from nyro_conformance.schemas.store import SCHEMAS
 from nyro_conformance.sdk.npm import parse_specs
 from nyro_conformance.sdk.snapshot import committed, named, save
 

@@ -1,7 +1,7 @@
 import pytest
 
-from nyro_conformance.judge.schemas import snapshots
-from nyro_conformance.judge.schemas.shapes import KINDS, Document
+from nyro_conformance.schemas.shapes import KINDS, Document
+from nyro_conformance.schemas.store import snapshots
 from nyro_conformance.sdk.comparison import differences
 from nyro_conformance.sdk.snapshot import committed
 from nyro_conformance.sdk.sources import SOURCES

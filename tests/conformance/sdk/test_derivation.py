@@ -5,8 +5,7 @@ import jsonschema
 import pytest
 
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.judge.schemas import snapshots
-from nyro_conformance.judge.schemas.store import document
+from nyro_conformance.schemas.store import document, snapshots
 from nyro_conformance.sdk import gemini_body
 from nyro_conformance.sdk.corrections import corrections, fingerprint
 from nyro_conformance.sdk.derivation import derive

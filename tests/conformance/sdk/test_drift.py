@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from nyro_conformance.cli import app
 from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.judge.schemas import snapshots
+from nyro_conformance.schemas.store import snapshots
 from nyro_conformance.sdk.drift import drift
 from nyro_conformance.sdk.presentation import as_markdown, as_text
 from nyro_conformance.sdk.snapshot import committed

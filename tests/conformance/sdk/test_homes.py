@@ -6,9 +6,8 @@ import pytest
 
 import nyro_ir as ir
 from nyro_conformance.corpus.folders import load_corpus
-from nyro_conformance.judge.schemas import snapshots
-from nyro_conformance.judge.schemas.store import document
 from nyro_conformance.pointers import nodes
+from nyro_conformance.schemas.store import document, snapshots
 from nyro_conformance.sdk.comparison import differences
 from nyro_conformance.sdk.drift import drift
 from nyro_conformance.sdk.homes import decisions, steps_of, subject

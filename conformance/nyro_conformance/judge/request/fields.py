@@ -11,8 +11,8 @@ from nyro_conformance.judge.pairing import json_key
 from nyro_conformance.judge.request.conversation import Item, flatten
 from nyro_conformance.judge.request.prompt import ORDER_CHANGED
 from nyro_conformance.judge.request.settings import INVENTED
-from nyro_conformance.judge.schemas.walk import camel
 from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_conformance.schemas.walk import camel
 from nyro_ir import homing
 from nyro_ir.bridges import is_allowed_tools, is_namespace
 from nyro_ir.ext import hosted_tools

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from nyro_conformance.exchange import Failure
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.envelopes import FOREIGN, check_envelope
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.judge.response.stops import FILTERED, stop_word
+from nyro_conformance.judge.validity.envelopes import FOREIGN, check_envelope
 from nyro_conformance.pointers import dig, string
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiError, DecodeError, decode_error

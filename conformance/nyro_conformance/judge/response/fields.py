@@ -7,9 +7,9 @@ from typing import Any
 
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.response.reading import ParsedResponse
-from nyro_conformance.judge.schemas.walk import camel
 from nyro_conformance.pointers import dig, nodes, string
 from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.schemas.walk import camel
 from nyro_ir import AiResponse
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
 

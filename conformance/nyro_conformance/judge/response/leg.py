@@ -6,7 +6,6 @@ from itertools import chain
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange, Failure
 from nyro_conformance.judge.carry import Ledger, Leg
-from nyro_conformance.judge.grammar import NOT_JSON
 from nyro_conformance.judge.response import errors
 from nyro_conformance.judge.response.content import (
     CALLS,
@@ -21,6 +20,7 @@ from nyro_conformance.judge.response.reading import ParsedResponse, blank_argume
 from nyro_conformance.judge.response.stops import compare_stops, stop_word
 from nyro_conformance.judge.response.usage import compare_usage
 from nyro_conformance.judge.validity.defects import answer_defects, stream_defects
+from nyro_conformance.judge.validity.streams import NOT_JSON
 from nyro_conformance.routes import Mode
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiErrorKind, AiResponse, DecodeError, StopReason

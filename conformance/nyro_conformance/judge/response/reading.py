@@ -9,8 +9,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from nyro_conformance.exchange import Reply
-from nyro_conformance.judge.grammar import Ending, ending
 from nyro_conformance.judge.validity.defects import error_defects
+from nyro_conformance.judge.validity.streams import Ending, ending
 from nyro_conformance.pointers import dig, integer, objects, string
 from nyro_conformance.rules import Violation
 from nyro_conformance.transcript import Event, parsed, read_array, read_events

@@ -5,9 +5,9 @@ from typing import Any
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.response.reading import ParsedResponse
-from nyro_conformance.judge.schemas.walk import snake
 from nyro_conformance.pointers import dig, integer, nodes
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.schemas.walk import snake
 from nyro_ir import AiResponse, Thinking
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 

@@ -7,12 +7,12 @@ since a schema would report the same fault again in other words. `headers` are a
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from nyro_conformance.judge.envelopes import check_envelope
-from nyro_conformance.judge.grammar import check_stream
 from nyro_conformance.judge.grammar.repeats import once_each
-from nyro_conformance.judge.schemas import check_schema
 from nyro_conformance.judge.validity import check_request, check_response
 from nyro_conformance.judge.validity.anthropic import check_version
+from nyro_conformance.judge.validity.envelopes import check_envelope
+from nyro_conformance.judge.validity.schemas import check_schema
+from nyro_conformance.judge.validity.streams import check_stream
 from nyro_conformance.pointers import dig
 from nyro_conformance.rules import MUST, Violation
 from nyro_conformance.transcript import Event

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from nyro_conformance.judge.schemas.store import document, snapshots
-from nyro_conformance.judge.schemas.walk import snake
+from nyro_conformance.schemas.store import document, snapshots
+from nyro_conformance.schemas.walk import snake
 from nyro_ir.protocol import ANTHROPIC, GEMINI, RESPONSES, Protocol
 
 _UNDECLARED = {RESPONSES: {"frequency_penalty", "presence_penalty"}, GEMINI: {"model"}}

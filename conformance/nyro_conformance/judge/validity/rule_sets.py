@@ -1,6 +1,5 @@
 """The validity rules, by module."""
 
-from nyro_conformance.judge import envelopes, grammar, schemas
 from nyro_conformance.judge.grammar import anthropic as grammar_anthropic
 from nyro_conformance.judge.grammar import chat as grammar_chat
 from nyro_conformance.judge.grammar import gemini as grammar_gemini
@@ -10,13 +9,14 @@ from nyro_conformance.judge.grammar import words as grammar_words
 from nyro_conformance.judge.validity import answers as validity_answers
 from nyro_conformance.judge.validity import anthropic as validity_anthropic
 from nyro_conformance.judge.validity import chat as validity_chat
+from nyro_conformance.judge.validity import envelopes, schemas, streams
 from nyro_conformance.judge.validity import gemini as validity_gemini
 from nyro_conformance.judge.validity import gemini_schema as validity_gemini_schema
 from nyro_conformance.judge.validity import responses as validity_responses
 
 RULE_SETS = (
     envelopes.RULES,
-    grammar.RULES,
+    streams.RULES,
     grammar_anthropic.RULES,
     grammar_chat.RULES,
     grammar_gemini.RULES,

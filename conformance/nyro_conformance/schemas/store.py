@@ -4,8 +4,8 @@ import json
 from functools import cache
 
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.judge.schemas.shapes import Document
 from nyro_conformance.location import GOLDEN
+from nyro_conformance.schemas.shapes import Document
 
 SCHEMAS = GOLDEN / "schemas"
 MANIFEST = "snapshot.json"

@@ -4,16 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from nyro_conformance.judge.schemas.levels import does_harm
-from nyro_conformance.judge.schemas.shapes import KINDS
-from nyro_conformance.judge.schemas.store import document, snapshots
-from nyro_conformance.judge.schemas.walk import Fault, Path, Problem, Walk
-from nyro_conformance.judge.schemas.wording import sentence
+from nyro_conformance.judge.validity.levels import does_harm
 from nyro_conformance.pointers import string
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, Level, Rule, RuleSet, Side, Violation
+from nyro_conformance.schemas.shapes import KINDS
+from nyro_conformance.schemas.store import document, snapshots
+from nyro_conformance.schemas.walk import Fault, Path, Problem, Walk
+from nyro_conformance.schemas.wording import sentence
 from nyro_ir.protocol import ANTHROPIC, GEMINI, Protocol, protocol_named
-
-__all__ = ["check_schema", "snapshots"]
 
 _SOURCE = "the types of the npm SDKs, in golden/schemas"
 _AS_WRITTEN, _AS_PROTOBUF = Walk(protojson=False), Walk(protojson=True)

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from nyro_conformance.judge.schemas.shapes import Record, Shape
+from nyro_conformance.schemas.shapes import Record, Shape
 from nyro_ir.jsonio import MAX_DEPTH, JsonObject
 
 Path = tuple[str | int, ...]

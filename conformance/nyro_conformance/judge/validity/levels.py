@@ -1,6 +1,6 @@
 """Which departures from a schema do harm. The SDKs' types promise far more than the APIs keep or the SDKs read."""
 
-from nyro_conformance.judge.schemas.walk import Fault, Problem
+from nyro_conformance.schemas.walk import Fault, Problem
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
 # Responses reuses the types of its output for its input, so only these are known to be needed there.

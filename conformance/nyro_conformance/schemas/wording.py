@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from nyro_conformance.judge.schemas.shapes import Shape
-from nyro_conformance.judge.schemas.walk import JSON_TYPES, Fault, Problem
+from nyro_conformance.schemas.shapes import Shape
+from nyro_conformance.schemas.walk import JSON_TYPES, Fault, Problem
 from nyro_ir.jsonio import escape
 
 _SUBJECTS = {"request": "the request", "response": "the answer", "event": "the event", "error": "the error"}
