@@ -23,8 +23,9 @@ def selftest(
     from nyro_conformance.corpus.folders import load_corpus
     from nyro_conformance.corpus.selection import expand
     from nyro_conformance.judge.catalogue import rules_by_id
-    from nyro_conformance.reference.variants import variants
+    from nyro_conformance.selftest.names import refuse_unknown_names
     from nyro_conformance.selftest.trials import checks_for, run_trials
+    from nyro_conformance.selftest.variants import variants
 
     chosen = [
         one
@@ -34,6 +35,7 @@ def selftest(
     if not chosen:
         raise SetupError("no variant matches")
     checks = expand(load_corpus())
+    refuse_unknown_names(chosen, checks)
     work = [(one, checks_for(one, checks, every)) for one in chosen]
     with progress_bar(sum(len(some) for _, some in work)) as advance:
         trials = until_signalled(run_trials(work, advance))

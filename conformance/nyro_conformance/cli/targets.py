@@ -82,10 +82,9 @@ def serve(
     from nyro_conformance.harness.upstream.server import serving
     from nyro_conformance.listening import listening
     from nyro_conformance.reference.server import application
-    from nyro_conformance.reference.variants import chooser
+    from nyro_conformance.selftest.variants import gateway_of
 
-    if chooser(variant)(None) is None:
-        raise SetupError(f"there is no variant {variant!r}; `nyro-conformance selftest --verbose` lists them")
+    gateway = gateway_of(variant)
 
     async def serve_for_ever() -> None:
         async with AsyncExitStack() as stack:
@@ -96,7 +95,7 @@ def serve(
                 url, scripted.standing = scripted.url, one_case(load_corpora(corpus or ()), case)
                 typer.echo(printable(f"The scripted upstream answers with {case} at {url}"))
             if server == Server.REFERENCE:
-                app = application(url, chooser(variant))
+                app = application(url, gateway)
                 address = await stack.enter_async_context(listening(app, port, bind, cancel=True))
                 typer.echo(f"The reference gateway is at {address}. A model's name is the upstream's protocol.")
             await asyncio.Event().wait()

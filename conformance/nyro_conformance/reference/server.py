@@ -1,6 +1,6 @@
 """A gateway function on a socket."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import AsyncExitStack, suppress
 
 import aiohttp
@@ -11,7 +11,6 @@ from nyro_conformance.protocols.registry import protocol_at, spec_of
 from nyro_conformance.reference.messages import Call, Gateway, HttpResponse
 from nyro_ir.jsonio import MAX_BYTES
 
-VARIANT_HEADER = "x-nyro-variant"
 _SESSION = web.AppKey("session", aiohttp.ClientSession)
 _SILENCE_SECONDS = 60
 _OF_ONE_HOP = frozenset(
@@ -19,11 +18,8 @@ _OF_ONE_HOP = frozenset(
 )
 
 
-def application(upstream_url: str, choose: Callable[[str | None], Gateway | None]) -> web.Application:
-    """`choose` is given the value of a request's variant header.
-
-    Run it with handler cancellation, so that a client that hangs up takes the upstream's call with it.
-    """
+def application(upstream_url: str, gateway: Gateway) -> web.Application:
+    """Run it with handler cancellation, so that a client that hangs up takes the upstream's call with it."""
 
     async def session(app: web.Application) -> AsyncIterator[None]:
         timeout = aiohttp.ClientTimeout(sock_connect=_SILENCE_SECONDS, sock_read=_SILENCE_SECONDS)
@@ -34,8 +30,8 @@ def application(upstream_url: str, choose: Callable[[str | None], Gateway | None
         return web.Response(text="ok")
 
     async def handle(http: web.Request) -> web.StreamResponse:
-        client, gateway = protocol_at(http.raw_path, http.method), choose(http.headers.get(VARIANT_HEADER))
-        if client is None or gateway is None:
+        client = protocol_at(http.raw_path, http.method)
+        if client is None:
             raise web.HTTPNotFound
         async with AsyncExitStack() as opened:
 

@@ -12,12 +12,12 @@ from nyro_conformance.harness.attempts import Attempt, Attempts, for_each, unmat
 from nyro_conformance.harness.gateway.running import RunningGateway, running_gateway
 from nyro_conformance.harness.gateway.target import Upstream, load_target
 from nyro_conformance.harness.grading import grade_attempt
-from nyro_conformance.reference.server import VARIANT_HEADER
-from nyro_conformance.reference.variants import Variant
 from nyro_conformance.results import Outcome, Result
-from nyro_conformance.routes import matches
 from nyro_conformance.rules import MUST
+from nyro_conformance.selftest.variants import VARIANT_HEADER
+from nyro_conformance.selftest.variants.variant import Variant, is_in
 
+_START = ["${python}", "-m", "nyro_conformance.selftest", "--port", "${port}", "--upstream", "${upstream}"]
 _TIMEOUT_SECONDS = 12
 _FEWEST = 16
 """A benign variant that touches few checks gets about so many of them."""
@@ -30,7 +30,7 @@ class Trial(NamedTuple):
     def flaws(self) -> list[str]:
         """Why the judge got this variant wrong, if it did."""
         if not self.results:
-            return [f"no check matches {self.variant.on!r}"]
+            return ["no check is in its `on`"]
         flaws = []
         for result in self.results:
             found = {finding.rule: finding for finding in result.findings}
@@ -46,20 +46,14 @@ class Trial(NamedTuple):
 
 def checks_for(variant: Variant, checks: Sequence[Check], every: int) -> list[Check]:
     """A fault must be caught on all the checks that it names. A benign variant gets one in `every` of its checks."""
-    globs = [part.split(",") for part in variant.on.split()]
-    cases = {name for name in {check.golden.id for check in checks} if matches(name, globs[0])}
-    chosen = [
-        check
-        for check in checks
-        if check.golden.id in cases and matches(str(check.route), globs[1]) and matches(check.mode, globs[2])
-    ]
+    chosen = [check for check in checks if is_in(variant.on, check.golden.id, str(check.route), check.mode)]
     step = 1 if variant.rule else max(1, min(every, len(chosen) // _FEWEST))
     # Each variant starts elsewhere, so that together they reach more of the corpus.
     return chosen[sum(variant.name.encode()) % step :: step]
 
 
 async def run_trials(work: Sequence[tuple[Variant, list[Check]]], advance: Callable[[], None]) -> list[Trial]:
-    target = msgspec.structs.replace(load_target("reference"), timeout=_TIMEOUT_SECONDS)
+    target = msgspec.structs.replace(load_target("reference"), start=_START, timeout=_TIMEOUT_SECONDS)
     trials = {variant.name: Trial(variant, []) for variant, _ in work}
     async with running_gateway(target) as gateway:
         unmatched: list[tuple[Variant, Check, Exchange | None]] = []

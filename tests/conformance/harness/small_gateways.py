@@ -34,7 +34,7 @@ def exchanges(gateway, *checks, alone=False):
 
     async def run():
         async with serving() as upstream, open_client() as client:
-            app = application(upstream.url, lambda _: gateway)
+            app = application(upstream.url, gateway)
             async with listening(app, 0, "127.0.0.1", cancel=True) as url:
                 target = Target("small", url, {protocol: Upstream(protocol.value) for protocol in Protocol})
                 driver = _Direct(target, upstream, client)

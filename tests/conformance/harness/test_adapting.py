@@ -9,8 +9,8 @@ from nyro_conformance.corpus.case import Check
 from nyro_conformance.harness.grading import grade
 from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.reference.translation import translate
-from nyro_conformance.reference.variants import variants
 from nyro_conformance.routes import Mode, Route
+from nyro_conformance.selftest.variants import variants
 from tests.conformance.harness.small_gateways import editing, exchanges, rules
 from tests.conformance.judge.in_process import check_of, exchange_of, plain_cases
 

@@ -1,5 +1,0 @@
-"""Gemini."""
-
-from nyro_conformance.protocols.facts.variants import Variants
-
-VARIANTS = Variants()

@@ -1,5 +1,0 @@
-"""OpenAI Responses."""
-
-from nyro_conformance.protocols.facts.variants import Variants
-
-VARIANTS = Variants()

@@ -1,0 +1,35 @@
+"""Gateways that differ from the reference on the wire: faulty ones that the judge must catch, and benign ones."""
+
+from nyro_conformance.exceptions import SetupError
+from nyro_conformance.reference.messages import Call, Gateway, HttpResponse, Send
+from nyro_conformance.reference.translation import translate
+from nyro_conformance.selftest.variants import benign, conduct, scripted
+from nyro_conformance.selftest.variants.variant import Variant
+
+VARIANT_HEADER = "x-nyro-variant"
+
+
+def variants() -> dict[str, Variant]:
+    found: dict[str, Variant] = {}
+    for variant in (*scripted.faults(), *conduct.FAULTS, *benign.variants()):
+        if variant.name in found:
+            raise SetupError(f"two variants are named {variant.name!r}")
+        found[variant.name] = variant
+    return found
+
+
+def gateway_of(default: str | None) -> Gateway:
+    """Acts as the variant that a request's header names, or else as `default`, or else as the reference gateway."""
+    known = variants()
+    if default is not None and default not in known:
+        raise SetupError(f"there is no variant {default!r}; `nyro-conformance selftest --verbose` lists them")
+
+    async def gateway(call: Call, send: Send) -> HttpResponse:
+        name = call.headers.get(VARIANT_HEADER) or default
+        if name is None:
+            return await translate(call, send)
+        if name not in known:
+            return HttpResponse(404, {"content-type": "text/plain"}, b"There is no such variant.")
+        return await known[name].gateway(call, send)
+
+    return gateway
