@@ -14,6 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
 PORT, UPSTREAM, FAULT = int(sys.argv[1]), sys.argv[2].removeprefix("http://"), "".join(sys.argv[3:])
+SPECIAL = b"Oslo"
 OF_ONE_HOP = {"host", "connection", "content-length", "transfer-encoding", "date", "server"}
 requests, shunned_until, in_flight, one_at_a_time = count(), [0.0], [], threading.Lock()
 
@@ -53,43 +54,56 @@ class Relay(BaseHTTPRequestHandler):
 
     def misbehave(self, body, number):
         """The body to pass on, or None if the request has had its answer."""
-        special = b"Oslo" in body
+        self.stall(body, number)
+        if refusal := self.refusal_at_the_door() or self.refusal(body, number):
+            return self.answer(*refusal)
+        return self.damaged(body, number)
+
+    def stall(self, body, number):
+        if FAULT.startswith(("queues", "garbles-overlap")):
+            time.sleep(0.3 if FAULT == "queues" else 0.05)
+        if FAULT == "dies" and number > 4:
+            os.write(1, f"out of memory, with {os.environ.get('RELAY_KEY')}\n".encode())
+            os._exit(3)
+        if (FAULT == "hangs" and number > 4) or (FAULT == "stalls" and SPECIAL in body):
+            time.sleep(600)
+        if (FAULT == "slips-once" and number == 2) or (FAULT == "never-ends-streams" and b'"stream":true' in body):
+            self.answer = lambda *_: time.sleep(600)
+
+    def refusal_at_the_door(self):
+        if FAULT.startswith("gemini=") and "/models/" in self.path:
+            return int(FAULT.partition("=")[2]), {}, [b"no"]
+        if FAULT == "needs-key" and self.headers["authorization"] != f"Bearer {os.environ['DOOR']}":
+            return 401, {}, [b"no"]
+        if FAULT == "picky" and not (self.path.startswith("/edge/") and self.headers["api-key"] == "a-key-of-its-own"):
+            return 401 if self.path.startswith("/edge/") else 404, {}, [b"no"]
+        if time.monotonic() < shunned_until[0]:
+            return 503, {}, [b'{"error": {"message": "cooling down", "type": "server_error"}}']
+        return None
+
+    def refusal(self, body, number):
+        if FAULT.startswith("images=") and b"image" in body:
+            error = b'{"type": "error", "error": {"type": "invalid_request_error", "message": "No."}}'
+            return int(FAULT.partition("=")[2]), {"content-type": "application/json"}, [error]
+        if FAULT == "warms-up" and number <= 2:
+            return 502, {}, [b"no such model yet"]
+        if FAULT == "echoes-key" and SPECIAL in body:
+            return 500, {}, [f"{self.path} {self.headers}".encode()]
+        return ABUSES[FAULT]() if FAULT in ABUSES and SPECIAL in body else None
+
+    def damaged(self, body, number):
         if FAULT == "drops-results" and b'"tool_call_id"' in body:
             request = json.loads(body)
             request["messages"] = [message for message in request["messages"] if message["role"] != "tool"]
             return json.dumps(request).encode()
-        if FAULT.startswith(("queues", "garbles-overlap")):
-            time.sleep(0.3 if FAULT == "queues" else 0.05)
         if (FAULT.startswith("garbles-overlap") and len(in_flight) > 1) or f"garbles={number}" == FAULT:
             return re.sub(rb"nyro[0-9a-f]{16}", b"oops", body)
-        if FAULT.startswith("gemini=") and "/models/" in self.path:
-            return self.answer(int(FAULT.partition("=")[2]), {}, [b"no"])
-        if FAULT.startswith("images=") and b"image" in body:
-            error = b'{"type": "error", "error": {"type": "invalid_request_error", "message": "No."}}'
-            return self.answer(int(FAULT.partition("=")[2]), {"content-type": "application/json"}, [error])
+        if FAULT == "slips-once" and number == 2:
+            return body.replace(SPECIAL, b"Bergen")
         if FAULT == "always-streams":
             return json.dumps(json.loads(body) | {"stream": True}).encode()
-        if FAULT == "needs-key" and self.headers["authorization"] != f"Bearer {os.environ['DOOR']}":
-            return self.answer(401, {}, [b"no"])
         if FAULT == "own-key":
             self.headers.replace_header("authorization", "Bearer known-only-to-the-gateway")
-            if special:
-                return self.answer(500, {}, [b"x" * 150 + b"known-only-to-the-gateway"])
-        if FAULT == "warms-up" and number <= 2:
-            return self.answer(502, {}, [b"no such model yet"])
-        if FAULT == "dies" and number > 4:
-            os.write(1, f"out of memory, with {os.environ.get('RELAY_KEY')}\n".encode())
-            os._exit(3)
-        if (FAULT == "hangs" and number > 4) or (FAULT == "stalls" and special):
-            time.sleep(600)
-        if FAULT == "echoes-key" and special:
-            return self.answer(500, {}, [f"{self.path} {self.headers}".encode()])
-        if FAULT == "picky" and not (self.path.startswith("/edge/") and self.headers["api-key"] == "a-key-of-its-own"):
-            return self.answer(401 if self.path.startswith("/edge/") else 404, {}, [b"no"])
-        if time.monotonic() < shunned_until[0]:
-            return self.answer(503, {}, [b'{"error": {"message": "cooling down", "type": "server_error"}}'])
-        if FAULT in ABUSES and special:
-            return self.answer(*ABUSES[FAULT]())
         return body
 
     def answer(self, status, headers, chunks):
@@ -111,6 +125,7 @@ def bomb():
 
 
 ABUSES = {
+    "own-key": lambda: (500, {}, [b"x" * 150 + b"known-only-to-the-gateway"]),
     "floods": lambda: (200, {}, (b"data: {}\n\n" * 100_000 for _ in range(10_000))),
     "drips": lambda: (200, {}, (time.sleep(0.1) or b" " for _ in range(10_000))),
     "babbles": lambda: (200, {}, [bytes(range(256)) * 10]),

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from nyro_conformance.corpus.case import Check, Golden
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.routes import Route, all_routes, matches
-from nyro_ir.protocol import Protocol
+from nyro_ir.protocol import protocols
 
 
 def select_routes(globs: Sequence[str]) -> list[Route]:
     """No glob means all. One that matches nothing is a mistake, and would otherwise pass unseen."""
     for glob in globs:
         if not any(matches(str(route), [glob]) for route in all_routes()):
-            raise SetupError(f"no route matches {glob!r}; a route is CLIENT:UPSTREAM, each of {', '.join(Protocol)}")
+            raise SetupError(f"no route matches {glob!r}; a route is CLIENT:UPSTREAM, each of {', '.join(protocols())}")
     return [route for route in all_routes() if not globs or matches(str(route), globs)]
 
 

@@ -88,14 +88,16 @@ class Attempts:
         for check, first in late:
             # The gateway may still be working through requests that we have given up on.
             await self._confirm_alive()
+            if self._is_expected_late(check):
+                await done(Attempt(check, first))
+                continue
             attempt = await self.alone(check, first)
             if attempt.repeat == Repeat.LATE:
-                has_queued = True
+                has_queued = self._has_queued = True
             else:
                 self._stalls.update(_kinds(check))
             await self._finish(attempt, done)
         if has_queued:
-            self._has_queued = True
             self._concurrency = max(1, self._concurrency // 2)
 
     def _is_expected_late(self, check: Check) -> bool:

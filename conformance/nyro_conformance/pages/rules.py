@@ -1,18 +1,16 @@
 """The catalogue of rules, with the carry table and the normalisations, for the terminal and for docs/rules.md."""
 
-import tomllib
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Any
 
-from nyro_conformance.judge.catalogue import rules_by_id
-from nyro_conformance.location import GOLDEN
+from nyro_conformance.judge.catalogue import rules_by_id, tolerances_by_name
+from nyro_conformance.protocols.registry import specs
+from nyro_conformance.protocols.shared.carry import carry_table
 from nyro_conformance.rules import MEANING, Rule
-from nyro_ir.protocol import Protocol
 
 _FAMILIES = {
     "request": "The request leg: what the upstream was asked, against what the case asks",
-    "response": "The answer leg: what the client got, against what the upstream said",
+    "response": "The response leg: what the client got, against what the upstream said",
     "replay": "The second turn, which sends back the gateway's own answer",
     "error": "Errors, cut streams and aborted connections",
     "gateway": "The gateway as a server",
@@ -29,6 +27,9 @@ A rule is `must` only if breaking it changes meaning, is refused by the real API
 accepted first-party recording breaks it. Any other is `should`, and fails a check only with `--strict`. A defect that
 the gateway was sent and only passed on is not its own. Where no source is named, it is {MEANING}.
 
+The harm is `meaning` if the model or the client silently reads something else, `cost` if token counts or caching are
+silently wrong, and `breakage` if an API or an SDK would refuse the message, or an error is wrong.
+
 `nyro-conformance rules` prints this page, and `nyro-conformance selftest` shows each rule catching a fault.
 """
 _CARRY = """\
@@ -43,6 +44,9 @@ what has no row is `must` everywhere. On a same-protocol route every documented 
 - `reject`: it arrives, or another protocol's request is refused with a 400, 413, 415 or 422. Dropping it would
   change the question.
 """
+_TOLERANCES = """\
+Where one of these decides a comparison, the check's result names it, and `show` prints it.
+"""
 
 
 def all_rules() -> list[Rule]:
@@ -52,35 +56,52 @@ def all_rules() -> list[Rule]:
 def render() -> str:
     parts = [_INTRODUCTION]
     for family, rules in groupby(all_rules(), _family):
-        rows = [(f"`{one.id}`", one.level, one.reason, "" if one.source == MEANING else one.source) for one in rules]
-        parts += [f"## {_FAMILIES[family]}\n", _table(("Rule", "Level", "Why", "Source"), rows)]
-    carry = _carry()
-    features = [(f"`{name}`", *(row[one] for one in Protocol), row["why"]) for name, row in carry["features"].items()]
-    parts += ["## The carry table\n", _CARRY, _table(("Feature", *Protocol, "Why"), features)]
-    parts += ["## Named rewrites\n", _table(("Rewrite", "What is allowed"), carry["rewrites"].items())]
+        rows = [_rule_row(rule) for rule in rules]
+        parts += [f"## {_FAMILIES[family]}\n", _table(("Rule", "Level", "Harm", "Why", "Source"), rows)]
+    features = [(f"`{name}`", *_entries(name), row["why"]) for name, row in carry_table()["features"].items()]
+    parts += ["## The carry table\n", _CARRY, _table(("Feature", *_protocols(), "Why"), features)]
+    parts += ["## Named rewrites\n", _table(("Rewrite", "What is allowed"), carry_table()["rewrites"].items())]
     parts += ["## Normalisations\n", "These differences are removed before anything is compared.\n"]
-    return "\n".join([*parts, _table(("Name", "What does not count"), carry["normalisations"].items())])
+    parts.append(_table(("Name", "What does not count"), carry_table()["normalisations"].items()))
+    parts += ["## Tolerances\n", _TOLERANCES, _table(("Name", "Why it is no fault"), _tolerances().items())]
+    return "\n".join(parts)
 
 
 def as_text(rules: Sequence[Rule], *, with_tables: bool) -> str:
     width = max(len(rule.id) for rule in rules)
     lines = [f"{rule.id:<{width}}  {rule.level:<6}  {rule.reason}" for rule in rules]
-    if with_tables:
-        carry = _carry()
-        rows = [("carry table", *Protocol)]
-        rows += [(name, *(row[one] for one in Protocol)) for name, row in carry["features"].items()]
-        lines += ["", *("".join([f"{row[0]:<28}", *(f"{cell:<18}" for cell in row[1:])]).rstrip() for row in rows)]
-        for heading in ("rewrites", "normalisations"):
-            lines += ["", heading, *(f"  {name:<20}{text}" for name, text in carry[heading].items())]
+    if not with_tables:
+        return "\n".join(lines)
+    lines += ["", _text_row("carry table", _protocols())]
+    lines += [_text_row(feature, _entries(feature)) for feature in carry_table()["features"]]
+    lists = {heading: carry_table()[heading] for heading in ("rewrites", "normalisations")}
+    for heading, texts in (lists | {"tolerances": _tolerances()}).items():
+        lines += ["", heading, *(f"  {name:<24} {text}" for name, text in texts.items())]
     return "\n".join(lines)
+
+
+def _rule_row(rule: Rule) -> tuple[str, ...]:
+    return f"`{rule.id}`", rule.level, rule.harm, rule.reason, "" if rule.source == MEANING else rule.source
+
+
+def _text_row(heading: str, cells: Iterable[str]) -> str:
+    return (f"{heading:<28}" + "".join(f"{cell:<18}" for cell in cells)).rstrip()
 
 
 def _family(rule: Rule) -> str:
     return rule.id.partition(".")[0]
 
 
-def _carry() -> dict[str, Any]:
-    return tomllib.loads((GOLDEN / "carry.toml").read_text("utf-8"))
+def _protocols() -> list[str]:
+    return [spec.protocol for spec in specs()]
+
+
+def _entries(feature: str) -> list[str]:
+    return [spec.carry[feature] for spec in specs()]
+
+
+def _tolerances() -> dict[str, str]:
+    return dict(sorted(tolerances_by_name().values()))
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

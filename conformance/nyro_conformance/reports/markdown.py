@@ -8,7 +8,7 @@ from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.plain import clip, printable
 from nyro_conformance.reports.ranking import RuleGroup, Standing, group_findings
 from nyro_conformance.results import Report
-from nyro_ir.protocol import Protocol
+from nyro_ir.protocol import protocols
 
 # GitHub shows no summary at all if it is over 1 MiB.
 MAX_BYTES = 1_000_000
@@ -50,8 +50,8 @@ def _gateway(report: Report, groups: Sequence[RuleGroup]) -> Iterator[str]:
     yield f"## {'❌' if report.exit_status() else '✅'} {_code(report.target)}: {tally.tally(report.results).sentence}"
     yield from (f"> {notice}" for notice in tally.notices(report))
     routes = tally.by_route(report.results)
-    grid = [[client, *(routes[f"{client}:{upstream}"].cell for upstream in Protocol)] for client in Protocol]
-    yield _table(["client ↓ upstream →", *Protocol], grid)
+    grid = [[client, *(routes[f"{client}:{upstream}"].cell for upstream in protocols())] for client in protocols()]
+    yield _table(["client ↓ upstream →", *protocols()], grid)
     new = [group for group in groups if group.standing != Standing.KNOWN]
     for severity, members in groupby(new, lambda group: group.severity):
         yield f"### {severity.title}: {severity.gloss}"

@@ -89,6 +89,13 @@ def allowed_losses(report: Report) -> dict[str, list[Result]]:
 
 def notices(report: Report) -> list[str]:
     """What a reader must know before trusting the totals. They hold no text from a gateway."""
+    told = _not_checked(report)
+    if report.stale:
+        told.append(f"The known-failures file lists {count(len(report.stale), 'fault')} that did not occur.")
+    return told + _second_attempts(report)
+
+
+def _not_checked(report: Report) -> list[str]:
     totals, told = tally(report.results), []
     if report.partial:
         told.append(
@@ -104,6 +111,11 @@ def notices(report: Report) -> list[str]:
         told.append(f"Only some checks were asked for, with {', '.join(limits)}.")
     if report.unsent:
         told.append(f"The time budget ran out with {count(report.unsent, 'example')} unsent.")
+    return told
+
+
+def _second_attempts(report: Report) -> list[str]:
+    told = []
     repeats = Counter(result.repeated for result in report.results)
     if late := repeats[Repeat.LATE]:
         told.append(
@@ -112,8 +124,6 @@ def notices(report: Report) -> list[str]:
         )
     if refused := repeats[Repeat.COOLDOWN]:
         told.append(f"The gateway refused {count(refused, 'check')} after an upstream error, and served them later.")
-    if report.stale:
-        told.append(f"The known-failures file lists {count(len(report.stale), 'fault')} that did not occur.")
     if retried := [result.retries for result in report.results if result.retries]:
         told.append(
             f"The gateway repeated its upstream call {count(sum(retried), 'time')}, in {count(len(retried), 'check')}."

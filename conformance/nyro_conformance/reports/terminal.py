@@ -12,7 +12,7 @@ from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.plain import clip, printable
 from nyro_conformance.reports.ranking import RuleGroup, Standing, group_findings
 from nyro_conformance.results import Outcome, Report
-from nyro_ir.protocol import Protocol
+from nyro_ir.protocol import protocols
 
 STYLES = {
     "fail": "bold red",
@@ -123,9 +123,9 @@ def _losses(report: Report) -> str:
 
 
 def _grid(report: Report) -> Table:
-    table, tallies = _table("client \\ upstream", *Protocol), tally.by_route(report.results)
-    for client in Protocol:
-        cells = (tallies[f"{client}:{upstream}"] for upstream in Protocol)
+    table, tallies = _table("client \\ upstream", *protocols()), tally.by_route(report.results)
+    for client in protocols():
+        cells = (tallies[f"{client}:{upstream}"] for upstream in protocols())
         table.add_row(client, *(Text(cell.cell, STYLES.get(cell.state or "", "dim")) for cell in cells))
     return table
 

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from nyro_conformance.harness.attempts import Attempts
 from nyro_conformance.results import Outcome
 from nyro_conformance.routes import Mode
 
@@ -43,6 +44,20 @@ def test_a_gateway_that_serves_one_request_at_a_time_passes(nyro, relays):
     ]
     done = nyro("run", "--target", target, "--route", CHAT, *cases, "--strict")
     assert (done.status, "lower `concurrency`" in done.out) == (0, True)
+
+
+def test_what_else_went_wrong_in_a_late_attempt_still_counts(relays, run_plan):
+    (result,) = run_plan(relays.target("slips-once", top="timeout = 2"), ["tools/one-call"], [CHAT], Mode.JSON)
+    assert (result.outcome, result.repeated, rules([result])) == (Outcome.FAIL, "late", {"request.text.changed"})
+
+
+def test_a_stall_that_keeps_coming_is_not_tried_alone_each_time(relays, run_plan, monkeypatch):
+    alone, sent_alone = Attempts.alone, []
+    monkeypatch.setattr(Attempts, "alone", lambda *given: sent_alone.append(given) or alone(*given))
+    target = relays.target("never-ends-streams", top="timeout = 1\nconcurrency = 4")
+    results = run_plan(target, ["settings/t*", "settings/s*"], [CHAT], Mode.STREAM)
+    assert (rules(results), {result.outcome for result in results}) == ({"gateway.timeout"}, {Outcome.FAIL})
+    assert len(sent_alone) < len(results)
 
 
 def test_a_pause_of_the_suite_is_not_put_down_to_the_gateway(program, relays, tmp_path):
