@@ -54,11 +54,11 @@ class Result(msgspec.Struct, omit_defaults=True):
     """Kept for a check that has findings: four for each turn, or two if the upstream was not called."""
     losses: list[str] = []
     """What did not arrive, and that the carry table allows to be lost."""
-    tolerances: list[str] = []
-    """The names of the harmless differences that the judge passed over."""
     retries: int = 0
     """How often the gateway called the upstream again."""
     repeated: Repeat | None = None
+    tolerances: list[str] = []
+    """The names of the harmless differences that the judge passed over."""
 
     @property
     def key(self) -> tuple[str, str, str]:
