@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import nyro_ir as ir
 from benchmarks.inputs import Input, events_of
-from nyro_ir import jsonio, sse
+from nyro_ir import jsonio
+from nyro_ir.framing import sse
 
 _ASK = ir.Message("user", [ir.Text("What now?")])
 _PIECE = "café \n"

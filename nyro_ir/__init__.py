@@ -66,15 +66,13 @@ from nyro_ir.deltas import (
     UsageDelta,
 )
 from nyro_ir.errors import AiError, AiErrorKind
-from nyro_ir.exceptions import DecodeError, NyroError, UnknownProtocol, Untranslatable
+from nyro_ir.exceptions import DecodeError, InvalidCodec, NyroError, UnknownFraming, UnknownProtocol, Untranslatable
 from nyro_ir.ext import (
     AnthropicExt,
     GoogleExt,
-    HostedTool,
     OpenAIChatExt,
     OpenAIResponsesExt,
     ProtocolExt,
-    VendorExtensions,
 )
 from nyro_ir.folding import fold, unfold
 from nyro_ir.jsonform import from_json, json_schema, to_json
@@ -97,6 +95,7 @@ from nyro_ir.request import (
 )
 from nyro_ir.response import AiResponse, StopReason, Usage
 from nyro_ir.streams import StreamDecoder, StreamEncoder, convert_stream, decode_stream, encode_stream
+from nyro_ir.vendor import HostedTool, VendorExtensions
 from nyro_ir.wire import WireRequest, WireResponse
 
 __all__ = [
@@ -128,6 +127,7 @@ __all__ = [
     "Hints",
     "HostedTool",
     "Image",
+    "InvalidCodec",
     "ItemDone",
     "ItemStart",
     "Loss",
@@ -172,6 +172,7 @@ __all__ = [
     "ToolResult",
     "ToolSpec",
     "ToolUse",
+    "UnknownFraming",
     "UnknownProtocol",
     "Untranslatable",
     "Usage",

@@ -12,10 +12,9 @@ from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.errors import AiError
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonform import typed
-from nyro_ir.jsonio import MAX_BYTES, Body, JsonObject, own
+from nyro_ir.jsonio import MAX_BYTES, Body, JsonObject, private_copy
 from nyro_ir.losses import Loss
 from nyro_ir.options import DEFAULT_OPTIONS, EncodeOptions
-from nyro_ir.protocol import GEMINI
 from nyro_ir.renames import Renames
 from nyro_ir.request import AiRequest
 from nyro_ir.response import AiResponse
@@ -28,13 +27,13 @@ _JSON = {"content-type": "application/json"}
 def decode_request(
     protocol: str, body: Body, *, path: str | None = None, headers: Mapping[str, str] | None = None
 ) -> AiRequest:
-    """Gemini's model and stream flag are in `path`."""
-    value = _own_object(body)
+    """Some protocols and hosts have the model and the stream flag in `path`."""
+    value = _private_object(body)
     try:
         return codec(protocol).read_request(value, path, headers)
     except DecodeError as error:
         # The reader has taken the value apart.
-        raise as_written(error, own(body)) from None
+        raise as_written(error, private_copy(body)) from None
 
 
 def encode_request(protocol: str, request: AiRequest, *, options: EncodeOptions = DEFAULT_OPTIONS) -> WireRequest:
@@ -57,11 +56,11 @@ def convert_request(
 
 
 def decode_response(protocol: str, body: Body) -> AiResponse:
-    read, value = codec(protocol).read_response, _own_object(body)
+    read, value = codec(protocol).read_response, _private_object(body)
     try:
         return read(value)
     except DecodeError as error:
-        raise as_written(error, own(body)) from None
+        raise as_written(error, private_copy(body)) from None
 
 
 def encode_response(protocol: str, response: AiResponse, *, renames: Renames | None = None) -> WireResponse:
@@ -78,13 +77,14 @@ def convert_response(source: str, target: str, body: Body, *, renames: Renames |
 def decode_error(protocol: str, status: int, body: Body, *, headers: Mapping[str, str] | None = None) -> AiError:
     """A body that is not JSON, or has no `error` wrapper, is classified by its status."""
     try:
-        value = own(body)
+        value = private_copy(body)
     except DecodeError:
         if not isinstance(body, bytes | bytearray | memoryview | str) or len(body) > MAX_BYTES:
             raise
         value = body if isinstance(body, str) else bytes(body).decode("utf-8", "replace")
-    error = codec(protocol).read_error(status, value)
-    delay = _retry_after({name.lower(): text for name, text in (headers or {}).items()})
+    headers = {name.lower(): text for name, text in (headers or {}).items()}
+    error = codec(protocol).read_error(status, value, headers)
+    delay = _retry_after(headers)
     if delay is not None:
         error.retry_after = delay
     return error
@@ -93,15 +93,11 @@ def decode_error(protocol: str, status: int, body: Body, *, headers: Mapping[str
 def encode_error(protocol: str, error: AiError) -> WireResponse:
     target = codec(protocol)
     status, body = target.write_error(error)
-    headers = dict(_JSON)
-    if error.retry_after is not None:
-        headers["retry-after"] = str(math.ceil(error.retry_after))
-        if error.retry_after % 1 and target.protocol != GEMINI:
-            headers["retry-after-ms"] = str(round(error.retry_after * 1000))
     losses = []
     if not _is_within(error.extra, body):
-        losses.append(Loss("/extra", f"{error.origin}'s own codes and details are not written to {target.protocol}"))
-    return WireResponse(status, headers, body, losses)
+        reason = f"{error.origin}'s own codes and details are not written to {target.facts.protocol}"
+        losses.append(Loss("/extra", reason))
+    return WireResponse(status, _JSON | target.error_headers(error), body, losses)
 
 
 def _is_within(part: Any, whole: Any) -> bool:
@@ -112,7 +108,7 @@ def _is_within(part: Any, whole: Any) -> bool:
 
 def _write_request(protocol: str, request: AiRequest, options: EncodeOptions) -> WireRequest:
     target = codec(protocol)
-    writer = Writer(request.vendor.protocol, target.protocol, options)
+    writer = Writer(request.vendor.protocol, target.facts, options)
     try:
         path, headers, body = target.write_request(request, writer)
     except _ILL_TYPED:
@@ -123,7 +119,7 @@ def _write_request(protocol: str, request: AiRequest, options: EncodeOptions) ->
 
 def _write_response(protocol: str, response: AiResponse, renames: Renames | None) -> WireResponse:
     target = codec(protocol)
-    writer = Writer(response.vendor.protocol, target.protocol, answering=True)
+    writer = Writer(response.vendor.protocol, target.facts, answering=True)
     error = response.error
     if error is not None and not (writer.exact and error.status == 200 and error.cause is None):
         wire = encode_error(protocol, error)
@@ -145,8 +141,8 @@ def _check_types(document: AiRequest | AiResponse) -> None:
     typed(msgspec.to_builtins(document, enc_hook=repr), type(document))
 
 
-def _own_object(body: Body) -> JsonObject:
-    value = own(body)
+def _private_object(body: Body) -> JsonObject:
+    value = private_copy(body)
     if type(value) is not dict:
         raise wrong_type("an object", value)
     return value
@@ -162,12 +158,20 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
             return round(seconds, 6)
     if "retry-after" not in headers:
         return None
-    # The header may be a date. These imports cost more than the rest of the package.
+    return _seconds_until(headers["retry-after"], headers.get("date", ""))
+
+
+def _seconds_until(date: str, sent_at: str) -> float | None:
+    """Counted from when the answer was sent, if it says, since the two clocks may differ."""
+    # These imports cost more than the rest of the package.
     from email.utils import mktime_tz, parsedate_tz
     from time import time
 
-    until, sent = parsedate_tz(headers["retry-after"]), parsedate_tz(headers.get("date", ""))
+    until, sent = parsedate_tz(date), parsedate_tz(sent_at)
+    if until is None:
+        return None
     try:
-        return None if until is None else max(0.0, mktime_tz(until) - (mktime_tz(sent) if sent else time()))
+        now = mktime_tz(sent) if sent else time()
+        return max(0.0, mktime_tz(until) - now)
     except (ValueError, OverflowError):
         return None

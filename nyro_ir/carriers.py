@@ -13,7 +13,8 @@ from urllib.parse import quote, unquote
 from msgspec.structs import replace
 
 from nyro_ir.content import Block, ContentBlock, Reasoning, RedactedThinking, Text, Thinking, ToolUse
-from nyro_ir.protocol import CHAT, GEMINI, Protocol
+from nyro_ir.facts import Facts
+from nyro_ir.protocol import Protocol
 
 _PREFIX = "nyro1:"
 # Six bytes make eight base64 characters, whatever follows them.
@@ -23,7 +24,7 @@ _PREFIXES = (_PREFIX, b2a_base64(_PREFIX.encode(), newline=False).decode())
 class Place(StrEnum):
     """The block that a carried signature belongs on."""
 
-    OWN = "own"
+    SAME_BLOCK = "own"
     REDACTED = "redacted"
     NEXT_CALL = "call"
     LAST_TEXT = "text"
@@ -33,26 +34,35 @@ def opaque_value(block: Block) -> str | None:
     return block.data if type(block) is RedactedThinking else block.signature
 
 
-def is_foreign(block: Block, target: Protocol) -> bool:
-    return block.issuer is not None and block.issuer != target
+def is_foreign(block: Block, target: Facts) -> bool:
+    return block.issuer is not None and block.issuer != target.protocol
 
 
-def belongs_to(block: Block, target: Protocol) -> bool:
-    """Whether a block's signature may go to this upstream. On a call, Chat's slot is Google's own."""
-    return not is_foreign(block, target) or (target == GEMINI and block.issuer == CHAT and type(block) is ToolUse)
+def has_slot(block: Block, target: Facts) -> bool:
+    """Whether the wire has a place for a signature on a block other than reasoning."""
+    return target.signatures.on_calls if type(block) is ToolUse else target.signatures.on_other_blocks
 
 
-def for_client(block: Block, client: Protocol, place: Place = Place.OWN) -> str | None:
-    """What goes in the client's slot: the value itself if it is that protocol's own, or else a carrier."""
+def belongs_to(block: Block, target: Facts) -> bool:
+    """Whether a block's signature may go to this upstream."""
+    if not is_foreign(block, target):
+        return True
+    return type(block) is ToolUse and block.issuer in target.signatures.on_calls_from
+
+
+def for_client(block: Block, client: Facts, place: Place = Place.SAME_BLOCK) -> str | None:
+    """What goes in the client's slot: the value itself if that protocol issued it, or else a carrier."""
     if not is_foreign(block, client):
         return opaque_value(block)
     place = Place.REDACTED if type(block) is RedactedThinking else place
     block_id = quote(block.id or "", safe="", errors="replace") if isinstance(block, Reasoning) else ""
     carrier = f"{_PREFIX}{block.issuer}:{place}:{block_id}:{opaque_value(block) or ''}"
-    return b2a_base64(carrier.encode(errors="replace"), newline=False).decode() if client == GEMINI else carrier
+    if client.signatures.as_bytes:
+        return b2a_base64(carrier.encode(errors="replace"), newline=False).decode()
+    return carrier
 
 
-def stand_in(block: Block, client: Protocol) -> RedactedThinking | None:
+def stand_in(block: Block, client: Facts) -> RedactedThinking | None:
     """The block that carries a call's signature before it, or a text's after it, where they have no slot."""
     if not block.signature or not is_foreign(block, client) or not isinstance(block, Text | ToolUse):
         return None
@@ -72,9 +82,13 @@ def unpack(blocks: list[ContentBlock], target: Protocol) -> list[tuple[ContentBl
         block = original
         if opened := _open(opaque_value(block) or ""):
             issuer, place, block_id, value = opened
-            if place is Place.LAST_TEXT or place is Place.NEXT_CALL:
-                if place is Place.NEXT_CALL or not _sign_last_text(result, issuer, value):
-                    waiting[Text if place is Place.LAST_TEXT else ToolUse].append((issuer, value))
+            if place is Place.NEXT_CALL:
+                waiting[ToolUse].append((issuer, value))
+                continue
+            if place is Place.LAST_TEXT:
+                # A client may have moved the carrier in front of its text, or dropped a text that was empty.
+                if not _sign_last_text(result, issuer, value):
+                    waiting[Text].append((issuer, value))
                 continue
             block = _reissued(block, issuer, place, block_id, value)
             if type(block) is Thinking and issuer == target:
@@ -99,7 +113,7 @@ def _reissued(block: ContentBlock, issuer: Protocol, place: Place, block_id: str
 
 
 def _take_pieces(result: list[tuple[ContentBlock, ContentBlock]]) -> str:
-    """A Gemini client sends a streamed thought back in its pieces, of which only the last has the carrier."""
+    """Some clients send a streamed thought back in its pieces, of which only the last has the carrier."""
     pieces = []
     while result and isinstance(last := result[-1][1], Thinking) and not last.signature:
         pieces.append(last.thinking)

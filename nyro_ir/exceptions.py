@@ -6,7 +6,15 @@ class NyroError(Exception):
 
 
 class UnknownProtocol(NyroError, ValueError):
-    """The protocol name is not one of the four."""
+    """No protocol has this name, or it has no codec."""
+
+
+class UnknownFraming(NyroError, ValueError):
+    """The protocol's streams have no framing of this name."""
+
+
+class InvalidCodec(NyroError, TypeError):
+    """A codec cannot be registered: it lacks a fact or a function, or its protocol already has a codec."""
 
 
 class DecodeError(NyroError):

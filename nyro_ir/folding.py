@@ -7,6 +7,7 @@ from typing import Any, TypeGuard, get_args
 from msgspec.structs import replace
 
 from nyro_ir import deltas as d
+from nyro_ir.codecs import codec
 from nyro_ir.content import (
     CUSTOM,
     Citation,
@@ -21,7 +22,6 @@ from nyro_ir.content import (
 from nyro_ir.errors import cut_stream
 from nyro_ir.jsonio import JsonObject, copy
 from nyro_ir.node import Node
-from nyro_ir.protocol import CHAT
 from nyro_ir.response import AiResponse, Usage
 
 Piece = d.TextDelta | d.ThinkingDelta | d.RefusalDelta | d.ToolCallArgsDelta
@@ -74,32 +74,35 @@ def implied_block(delta: Piece) -> ContentBlock:
     """The block that a piece opens when no `ItemStart` came first."""
     if isinstance(delta, d.ToolCallArgsDelta):
         return ToolUse(delta.call_id, "")
-    return (
-        Text("")
-        if isinstance(delta, d.TextDelta)
-        else Thinking("")
-        if isinstance(delta, d.ThinkingDelta)
-        else Refusal("")
-    )
+    if isinstance(delta, d.TextDelta):
+        return Text("")
+    if isinstance(delta, d.ThinkingDelta):
+        return Thinking("")
+    return Refusal("")
 
 
-def update_head(head: AiResponse, news: AiResponse) -> None:
+def update_head(head: AiResponse, update: AiResponse) -> None:
     # Some hosts change the id in mid-stream, which the SDKs refuse.
-    head.id = head.id or news.id
-    head.model = news.model or head.model
-    head.vendor.passthrough_safe |= news.vendor.passthrough_safe
-    head.vendor = replace(news.vendor, passthrough_safe=head.vendor.passthrough_safe)
-    head.extra |= news.extra
-    head.hints = news.hints or head.hints
-    head.origin = news.origin or head.origin
+    head.id = head.id or update.id
+    head.model = update.model or head.model
+    head.vendor.passthrough_safe |= update.vendor.passthrough_safe
+    head.vendor = replace(update.vendor, passthrough_safe=head.vendor.passthrough_safe)
+    head.extra |= update.extra
+    head.hints = update.hints or head.hints
+    head.origin = update.origin or head.origin
 
 
-def update_usage(usage: Usage, news: Usage) -> Usage:
-    updated = replace(news, extra=usage.extra | news.extra, origin=news.origin or usage.origin)
+def update_usage(usage: Usage, update: Usage) -> Usage:
+    updated = replace(update, extra=usage.extra | update.extra, origin=update.origin or usage.origin)
     for name in _COUNTS:
-        if getattr(news, name) is None:
+        if getattr(update, name) is None:
             setattr(updated, name, getattr(usage, name))
     return updated
+
+
+def update_stop(answer: AiResponse, stop: d.StopDelta) -> None:
+    answer.stop_reason, answer.raw_stop_reason = stop.stop_reason, stop.raw_stop_reason
+    answer.stop_sequence = stop.stop_sequence
 
 
 def fold(deltas: Iterable[d.AiStreamDelta]) -> AiResponse:
@@ -113,38 +116,13 @@ def fold(deltas: Iterable[d.AiStreamDelta]) -> AiResponse:
             if delta.index not in drafts:
                 drafts[delta.index] = Draft(implied_block(delta))
             drafts[delta.index].pieces.append(delta.delta)
-            continue
-        match delta:
-            case d.ResponseLifecycle():
-                update_head(response, delta.response)
-            case d.ItemStart():
-                drafts[delta.index] = Draft(delta.block, delta.choice)
-            case d.SignatureDelta() if delta.index in drafts:
-                drafts[delta.index].sign(delta)
-            case d.CitationDelta() if delta.index in drafts:
-                drafts[delta.index].citations.append(delta.citation)
-            case d.ToolCallArgsDone() if delta.index in drafts:
-                drafts[delta.index].pieces = [delta.arguments]
-            case d.ItemDone() if delta.index in drafts:
-                drafts[delta.index].final = delta.block
-            case d.StopDelta():
-                choice = choices[delta.choice]
-                choice.stop_reason, choice.raw_stop_reason = delta.stop_reason, delta.raw_stop_reason
-                choice.stop_sequence = delta.stop_sequence
-            case d.ExtraDelta():
-                choice = choices[delta.choice]
-                choice.choice = choice.choice or Node(origin=delta.origin)
-                # Chat sends lists in instalments; Gemini sends each one whole.
-                _merge(choice.choice.extra, copy(delta.extra), extend=delta.origin == CHAT)
-            case d.UsageDelta():
-                response.usage = update_usage(response.usage, delta.usage)
-            case d.Done():
-                done = True
-                response.stop_reason = response.stop_reason or delta.stop_reason
-                if delta.usage is not None:
-                    response.usage = update_usage(response.usage, delta.usage)
-            case d.StreamError():
-                response.error = response.error or delta.error
+        elif type(delta) is d.ItemStart:
+            drafts[delta.index] = Draft(delta.block, delta.choice)
+        elif (index := getattr(delta, "index", None)) in drafts:
+            _fold_into_block(drafts[index], delta)
+        else:
+            _fold_into_answer(choices, delta)
+            done = done or type(delta) is d.Done
     for draft in drafts.values():
         choices[draft.choice].content.append(draft.built())
     response.alternatives = [choices[number] for number in sorted(choices) if number != 0]
@@ -153,8 +131,39 @@ def fold(deltas: Iterable[d.AiStreamDelta]) -> AiResponse:
     return response
 
 
-def _merge(into: JsonObject, news: JsonObject, *, extend: bool) -> None:
-    for key, value in news.items():
+def _fold_into_block(draft: Draft, delta: d.AiStreamDelta) -> None:
+    if type(delta) is d.ItemDone:
+        draft.final = delta.block
+    elif type(delta) is d.SignatureDelta:
+        draft.sign(delta)
+    elif type(delta) is d.CitationDelta:
+        draft.citations.append(delta.citation)
+    elif type(delta) is d.ToolCallArgsDone:
+        draft.pieces = [delta.arguments]
+
+
+def _fold_into_answer(choices: defaultdict[int, AiResponse], delta: d.AiStreamDelta) -> None:
+    response = choices[0]
+    if type(delta) is d.ResponseLifecycle:
+        update_head(response, delta.response)
+    elif type(delta) is d.StopDelta:
+        update_stop(choices[delta.choice], delta)
+    elif type(delta) is d.ExtraDelta:
+        answer = choices[delta.choice]
+        answer.choice = answer.choice or Node(origin=delta.origin)
+        _merge(answer.choice.extra, copy(delta.extra), extend=codec(delta.origin).facts.lists_in_instalments)
+    elif type(delta) is d.UsageDelta:
+        response.usage = update_usage(response.usage, delta.usage)
+    elif type(delta) is d.Done:
+        response.stop_reason = response.stop_reason or delta.stop_reason
+        if delta.usage is not None:
+            response.usage = update_usage(response.usage, delta.usage)
+    elif type(delta) is d.StreamError:
+        response.error = response.error or delta.error
+
+
+def _merge(into: JsonObject, update: JsonObject, *, extend: bool) -> None:
+    for key, value in update.items():
         old = into.get(key)
         if type(old) is dict and type(value) is dict:
             _merge(old, value, extend=extend)

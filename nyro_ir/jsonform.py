@@ -7,7 +7,7 @@ import msgspec
 
 from nyro_ir.errors import AiError
 from nyro_ir.exceptions import DecodeError
-from nyro_ir.jsonio import Body, JsonObject, own
+from nyro_ir.jsonio import Body, JsonObject, private_copy
 from nyro_ir.request import AiRequest
 from nyro_ir.response import AiResponse
 
@@ -22,7 +22,7 @@ def to_json(document: AiRequest | AiResponse | AiError) -> JsonObject:
 
 def from_json(kind: type[Document], body: Body) -> Document:
     """A document that names no format is of format 1."""
-    value = own(body)
+    value = private_copy(body)
     if type(value) is dict and (number := value.pop("format", 1)) != FORMAT:
         raise DecodeError(f"this release reads format {FORMAT} of the IR, not {number!r}", "/format")
     return typed(value, kind)

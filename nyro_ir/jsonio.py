@@ -62,7 +62,7 @@ def pretty(value: Any) -> bytes:
     return json.dumps(value, ensure_ascii=False, indent=2).encode("utf-8", "backslashreplace") + b"\n"
 
 
-def own(body: Body) -> Any:
+def private_copy(body: Body) -> Any:
     """The body as a JSON value that shares nothing with the caller's, since decoders take it apart."""
     if isinstance(body, (bytes, str)):
         return loads(body)
@@ -99,6 +99,10 @@ def escape(key: str) -> str:
 def fold_key(key: str) -> str:
     """The same for a key's camel case and its snake case."""
     return key.replace("_", "").lower()
+
+
+def snake_case(key: str) -> str:
+    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in key)
 
 
 def _check_depth(value: Any) -> None:

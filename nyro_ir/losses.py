@@ -6,14 +6,16 @@ from typing import Any, NamedTuple
 import msgspec
 
 from nyro_ir import bridges, homing
+from nyro_ir.codecs import codec, registered, same_vendor
 from nyro_ir.content import Block, Citation, Document, File, Image, RedactedThinking, Thinking, ToolResult
-from nyro_ir.ext import Ext, HostedTool, VendorExtensions
+from nyro_ir.facts import Facts
 from nyro_ir.jsonio import escape
 from nyro_ir.node import Node, children
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES, Protocol, same_vendor
+from nyro_ir.protocol import Protocol
 from nyro_ir.request import AiRequest, GenerationConfig, Message, ReasoningConfig, ResponseFormat, ToolConfig, ToolSpec
 from nyro_ir.response import AiResponse, Usage
 from nyro_ir.schemas import meets_strict_mode
+from nyro_ir.vendor import Ext, HostedTool, VendorExtensions
 
 
 class Loss(msgspec.Struct, frozen=True):
@@ -31,36 +33,35 @@ class Note(NamedTuple):
     reason: str
 
 
-_HELD_BY: dict[type[Node], dict[str, tuple[Protocol, ...]]] = {
-    AiRequest: {"safety_settings": (GEMINI,)},
+_OPTIONAL_FIELDS: dict[type[Node], dict[str, str]] = {
+    AiRequest: {"safety_settings": "safety_settings"},
     GenerationConfig: {
-        "stop": (CHAT, ANTHROPIC, GEMINI),
-        "seed": (CHAT, GEMINI),
-        "presence_penalty": (CHAT, GEMINI),
-        "frequency_penalty": (CHAT, GEMINI),
+        "stop": "stop",
+        "seed": "seed",
+        "presence_penalty": "penalties",
+        "frequency_penalty": "penalties",
     },
-    ReasoningConfig: {"summary": (RESPONSES, GEMINI), "display": (ANTHROPIC,)},
-    ResponseFormat: {"name": OPENAI, "description": OPENAI},
-    ToolSpec: {"strict": (*OPENAI, ANTHROPIC), "format": OPENAI},
-    Message: {"name": (CHAT,)},
-    Image: {"detail": OPENAI},
-    File: {"detail": (RESPONSES,), "filename": (*OPENAI, ANTHROPIC)},
-    Document: {"title": (*OPENAI, ANTHROPIC), "context": (ANTHROPIC,), "citations": (ANTHROPIC,)},
-    ToolResult: {"is_error": (ANTHROPIC, GEMINI)},
-    Citation: {"cited_text": (ANTHROPIC,), "title": (*OPENAI, ANTHROPIC), "location": (*OPENAI, GEMINI)},
-    Thinking: {"id": (RESPONSES,)},
-    RedactedThinking: {"id": (RESPONSES,)},
-    AiResponse: {"stop_sequence": (ANTHROPIC,), "alternatives": (CHAT, GEMINI)},
+    ReasoningConfig: {"summary": "reasoning_summary", "display": "reasoning_display"},
+    ResponseFormat: {"name": "format_name", "description": "format_name"},
+    ToolSpec: {"strict": "strict_tools", "format": "tool_grammar"},
+    Message: {"name": "message_name"},
+    Image: {"detail": "image_detail"},
+    File: {"detail": "file_detail", "filename": "file_name"},
+    Document: {"title": "file_name", "context": "document_options", "citations": "document_options"},
+    ToolResult: {"is_error": "failed_results"},
+    Citation: {"cited_text": "cited_text", "title": "citation_title", "location": "citation_location"},
+    Thinking: {"id": "reasoning_id"},
+    RedactedThinking: {"id": "reasoning_id"},
+    AiResponse: {"stop_sequence": "matched_stop_sequence", "alternatives": "alternatives"},
     Usage: {
-        "cache_write_tokens": (ANTHROPIC,),
-        "reasoning_tokens": (*OPENAI, GEMINI),
-        "tool_prompt_tokens": (GEMINI,),
-        "reported_total": (*OPENAI, GEMINI),
+        "cache_write_tokens": "cache_write_tokens",
+        "reasoning_tokens": "reasoning_tokens",
+        "tool_prompt_tokens": "tool_prompt_tokens",
+        "reported_total": "total_tokens",
     },
 }
-"""Fields that only some protocols have a place for."""
+"""Fields that only some protocols have a place for, each with the fact of `Holds` that says so."""
 
-_COMMON_TIERS = ("auto", "default", "flex", "scale", "priority", "fast")
 _DIALECT_FIELDS = {"cache_write_tokens", "reasoning_tokens", "id", "title"}
 """Newer APIs and compatible hosts have a place for these, so they go back where they came from."""
 
@@ -68,9 +69,10 @@ _DIALECT_FIELDS = {"cache_write_tokens", "reasoning_tokens", "id", "title"}
 class Audit:
     """Walks the IR of one finished encode."""
 
-    def __init__(self, root: AiRequest | AiResponse, target: Protocol, notes: list[Note]) -> None:
+    def __init__(self, root: AiRequest | AiResponse, facts: Facts, notes: list[Note]) -> None:
         self._root = root
-        self._target = target
+        self._facts = facts
+        self._target = target = facts.protocol
         self._source = root.vendor.protocol
         self._notes: dict[int, list[Note]] = {}
         for note in notes:
@@ -83,104 +85,123 @@ class Audit:
         return [Loss(path, reason) for path, reason in found.items()]
 
     def _visit(self, node: Node, pointer: str, found: dict[str, str]) -> None:
-        notes = self._notes.get(id(node), [])
-        if whole := next((note for note in notes if note.field is None), None):
-            found[pointer] = whole.reason
-            return
-        for path, reason in [*((f"/{note.field}", note.reason) for note in notes), *self._never_held(node)]:
+        notes = self._notes.get(id(node), ())
+        for note in notes:
+            if note.field is None:
+                found[pointer] = note.reason
+                return
+        # An encoder's reason comes first, since it says more than the table's.
+        for note in notes:
+            found.setdefault(f"{pointer}/{note.field}", note.reason)
+        for path, reason in self._never_held(node):
             found.setdefault(pointer + path, reason)
         for step, child in children(node):
-            if f"{pointer}/{step.split('/')[1]}" not in found and pointer + step not in found:
+            field = step.split("/")[1]
+            if f"{pointer}/{field}" not in found and pointer + step not in found:
                 self._visit(child, pointer + step, found)
 
     def _never_held(self, node: Node) -> Iterator[tuple[str, str]]:
-        target, native = self._target, self._source == self._target
+        target, facts = self._target, self._facts
         owner = node.origin or self._source or target
-        if owner != target:
+        if node.extra and owner != target:
             yield from ((path, f"only {owner} knows this key") for path in _unknown_paths(node.extra))
-        for field, holders in _HELD_BY.get(type(node), {}).items():
-            if target not in holders and _says_something(getattr(node, field)):  # noqa: SIM102
-                if not (native and field in _DIALECT_FIELDS) and not _becomes_text(node, field):
-                    yield f"/{field}", self._no_place
-        if isinstance(node, Block | ToolSpec) and node.cache_control and not holds_cache_marks(self._source, target):
+        for field, fact in _OPTIONAL_FIELDS.get(type(node), {}).items():
+            if not getattr(facts.holds, fact) and self._is_lost(node, field):
+                yield f"/{field}", self._no_place
+        if isinstance(node, Block | ToolSpec) and node.cache_control and not facts.holds_cache_marks(self._source):
             yield "/cache_control", f"{target} has no cache breakpoints"
-        if isinstance(node, ToolConfig) and node.parallel is False and target == GEMINI:
+        if isinstance(node, ToolConfig) and node.parallel is False and not facts.holds.parallel_off:
             yield "/parallel", self._no_place
         elif isinstance(node, Ext) and node.owner != target:
             yield from self._ext(node)
-        elif isinstance(node, VendorExtensions) and not native:
+        elif isinstance(node, VendorExtensions) and self._source != target:
             yield from self._bag(node)
+            yield from self._headers(node)
+
+    def _is_lost(self, node: Node, field: str) -> bool:
+        """For a field that the target has no place for."""
+        value = getattr(node, field)
+        if value is None or value is False or value == []:
+            return False
+        if self._source == self._target and field in _DIALECT_FIELDS:
+            return False
+        # A document that is made of blocks becomes text, which starts with its title.
+        return not (type(node) is Document and field == "title" and node.content is not None)
 
     def _ext(self, ext: Ext) -> Iterator[tuple[str, str]]:
         reason = f"only {ext.owner} has this field"
+        owners_bridges = codec(ext.owner).bridges
         for field in ext.__struct_fields__:
             value = getattr(ext, field)
             if field in Node.__struct_fields__ or value is None or value == []:
                 continue
             row = homing.request_homes(ext.owner).get(f"ext.{field}")
-            if row is not None and self._target in row.bridged:
-                for keys in bridges.unbridged(field, value):
-                    yield "/".join(("", field, *map(escape, keys))), reason
+            if (row and row.is_bridged_to(self._target)) or owners_bridges.is_bridged_value(value):
+                for keys in owners_bridges.unread(field, value):
+                    yield _pointer(field, *keys), reason
             elif type(value) is list and isinstance(value[0], HostedTool):
-                for index, tool in enumerate(value):
-                    if bridges.is_namespace(tool.spec):
-                        for path in _lost_from_namespace(tool.spec, self._target):
-                            yield f"/{field}/{index}/spec/{path}", "the namespace's tools are declared one by one"
-                    else:
-                        yield f"/{field}/{index}", f"only {ext.owner} has this tool"
-            elif bridges.is_allowed_tools(value):
-                for keys in bridges.unbridged_allowance(value):
-                    yield "/".join(("", field, *map(escape, keys))), reason
+                yield from self._hosted_tools(ext, field)
             else:
                 yield f"/{field}", reason
+
+    def _hosted_tools(self, ext: Ext, field: str) -> Iterator[tuple[str, str]]:
+        for index, tool in enumerate(getattr(ext, field)):
+            if bridges.is_namespace(tool.spec):
+                for path in _lost_from_namespace(tool.spec, self._facts):
+                    yield f"/{field}/{index}/spec/{path}", "the namespace's tools are declared one by one"
+            else:
+                yield f"/{field}/{index}", f"only {ext.owner} has this tool"
 
     def _bag(self, vendor: VendorExtensions) -> Iterator[tuple[str, str]]:
         homes = homing.request_homes if isinstance(self._root, AiRequest) else homing.response_homes
         for key, value in vendor.passthrough_safe.items():
-            shared = shares_bag_value(self._source, self._target, key, value) and f"bag.{key}" in homes(self._target)
-            row = homes(self._source or CHAT).get(f"bag.{key}")
-            if row and self._target in row.bridged:
-                for keys in bridges.unbridged_legacy(key, value):
-                    yield "/".join(("/passthrough_safe", *map(escape, (key, *keys)))), "only openai-chat knows this"
-            elif not shared:
-                yield f"/passthrough_safe/{escape(key)}", "the bag is replayed only to the protocol that it came from"
-        if "anthropic-beta" in vendor.ingress and self._target != ANTHROPIC:
-            yield "/ingress/anthropic-beta", "the header goes to no other vendor"
+            home = f"bag.{key}"
+            # Only the deprecated functions are bridged from the bag, and authored IR may have them too.
+            owner = self._source or bridges.legacy_protocol()
+            row = homes(owner).get(home)
+            if row and owner != self._target and row.is_bridged_to(self._target):
+                for keys in bridges.unread_legacy(key, value):
+                    yield _pointer("passthrough_safe", key, *keys), f"only {owner} knows this"
+            elif home not in homes(self._target) or not shares_bag_value(self._source, self._facts, key, value):
+                yield _pointer("passthrough_safe", key), "the bag is replayed only to the protocol that it came from"
+
+    def _headers(self, vendor: VendorExtensions) -> Iterator[tuple[str, str]]:
+        """`ingress` also holds parts of the path, which are spelling. Only a header has a homing row."""
+        for key in vendor.ingress:
+            takers = [protocol for protocol in registered() if f"ingress.{key}" in homing.request_homes(protocol)]
+            if takers and self._target not in takers:
+                yield _pointer("ingress", key), "the header goes to no other vendor"
 
 
-def shares_bag_value(source: Protocol | None, target: Protocol, key: str, value: Any) -> bool:
-    """Chat and Responses share their common keys, but each has hosts or tiers that the other does not know."""
-    if source is None or source == target:
+def shares_bag_value(source: Protocol | None, target: Facts, key: str, value: Any) -> bool:
+    """For a key that the target's bag has too."""
+    if source is None or source == target.protocol:
         return True
-    return same_vendor(source, target) and (key != "service_tier" or value in _COMMON_TIERS)
+    if not same_vendor(source, target.protocol):
+        return False
+    return key not in target.shared_bag_values or value in target.shared_bag_values[key]
 
 
-def holds_cache_marks(source: Protocol | None, target: Protocol) -> bool:
-    """Some Chat hosts take Anthropic's markers, so a Chat request keeps the ones that it came with."""
-    return target == ANTHROPIC or source == target == CHAT
+def _pointer(*keys: str) -> str:
+    return "/" + "/".join(map(escape, keys))
 
 
-def _lost_from_namespace(spec: dict[str, Any], target: Protocol) -> Iterator[str]:
+def _lost_from_namespace(spec: dict[str, Any], target: Facts) -> Iterator[str]:
     yield from (escape(key) for key, value in spec.items() if key not in ("type", "tools") and value is not None)
     for index, member in enumerate(spec["tools"]):
         if type(member) is not dict or not member.get("name"):
             yield f"tools/{index}"
             continue
         carried = {"type", "name", "description", "parameters"}
-        if target != GEMINI and meets_strict_mode(member.get("parameters")):
+        if target.holds.strict_tools and meets_strict_mode(member.get("parameters")):
             carried.add("strict")
         yield from (f"tools/{index}/{escape(key)}" for key in member if key not in carried and member[key])
 
 
-def _becomes_text(node: Node, field: str) -> bool:
-    return type(node) is Document and field == "title" and node.content is not None
-
-
-def _says_something(value: Any) -> bool:
-    return value is not None and value is not False and value != []
-
-
 def _unknown_paths(extra: dict[str, Any]) -> Iterator[str]:
+    """An object in `extra` may be what is left of one that has a home, so its members are named, and not itself."""
     for key, value in extra.items():
-        inner = value if type(value) is dict and value else None
-        yield from (f"/extra/{escape(key)}/{escape(name)}" for name in inner) if inner else (f"/extra/{escape(key)}",)
+        if type(value) is dict and value:
+            yield from (f"/extra/{escape(key)}/{escape(name)}" for name in value)
+        else:
+            yield f"/extra/{escape(key)}"

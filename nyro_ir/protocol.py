@@ -46,8 +46,3 @@ def protocol_named(name: str) -> Protocol:
         return _BY_NAME[name]
     except KeyError:
         raise UnknownProtocol(f"unknown protocol {name!r}; use one of {', '.join(_BY_NAME)}") from None
-
-
-def same_vendor(one: Protocol | None, other: Protocol) -> bool:
-    """Whether state kept at `one`'s vendor can be named in `other`. Authored IR (None) belongs to everyone."""
-    return one is None or one == other or (one in OPENAI and other in OPENAI)

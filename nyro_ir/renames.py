@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from nyro_ir.bridges import legacy_protocol
 from nyro_ir.content import ToolKind, ToolUse
 from nyro_ir.node import Hints
-from nyro_ir.protocol import CHAT
 
 CUSTOM_INPUT = "input"
 """The one property of the function that stands in for a custom tool."""
 LEGACY_CALL = "function_call"
-"""The hint for Chat's deprecated form of a call."""
+"""The hint for the deprecated form of a call."""
 
 
 class ClientTool(NamedTuple):
@@ -29,7 +29,7 @@ class Renames:
         self.tools: dict[str, ClientTool] = {}
         """By the name that the upstream knows."""
         self.legacy_functions = False
-        """The Chat client declared `functions`, so it expects a `function_call`."""
+        """The client declared `functions`, so it expects a `function_call`."""
 
     def __bool__(self) -> bool:
         return self.legacy_functions or bool(self.tools)
@@ -48,5 +48,5 @@ class Renames:
         if tool is not None:
             call = replace(call, name=tool.name, namespace=tool.namespace)
         if self.legacy_functions:
-            call = replace(call, extra={}, hints=Hints(forms=[LEGACY_CALL]), origin=CHAT)
+            call = replace(call, extra={}, hints=Hints(forms=[LEGACY_CALL]), origin=legacy_protocol())
         return call

@@ -6,8 +6,9 @@ from typing import Any
 from msgspec import field
 
 from nyro_ir.content import CacheControl, ContentBlock, ToolKind
-from nyro_ir.ext import ProtocolExt, VendorExtensions
+from nyro_ir.ext import ProtocolExt
 from nyro_ir.node import Node
+from nyro_ir.vendor import VendorExtensions
 
 INSTRUCTION_ROLES = ("system", "developer")
 

@@ -7,8 +7,8 @@ from msgspec import field
 
 from nyro_ir.content import ContentBlock, Refusal, ToolUse
 from nyro_ir.errors import AiError
-from nyro_ir.ext import VendorExtensions
 from nyro_ir.node import Node
+from nyro_ir.vendor import VendorExtensions
 
 
 class StopReason(StrEnum):
@@ -67,10 +67,14 @@ class AiResponse(Node):
 
 
 def refine_stop(reason: StopReason | None, kinds: Container[type]) -> StopReason | None:
-    """Gemini and Responses report a plain stop even when the turn ends in a call, and OpenAI after a refusal."""
+    """Some APIs report a plain stop even when the turn ends in a call or a refusal."""
     if reason != END_TURN:
         return reason
-    return TOOL_USE if ToolUse in kinds else REFUSAL if Refusal in kinds else reason
+    if ToolUse in kinds:
+        return TOOL_USE
+    if Refusal in kinds:
+        return REFUSAL
+    return reason
 
 
 def stop_for(reason: StopReason | None, content: list[ContentBlock]) -> StopReason | None:

@@ -1,29 +1,23 @@
-"""Tool and output schemas: Gemini's dialect, and OpenAI's strict mode."""
+"""Tool and output schemas: the dialect of OpenAPI 3.0 in protobuf's spelling, and strict mode."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from nyro_ir.jsonio import JsonObject, copy
+from nyro_ir.jsonio import JsonObject, copy, snake_case
 
 INT64_KEYS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
-GEMINI_KEYS = frozenset(
+OPENAPI_KEYS = frozenset(
     (
         *INT64_KEYS,
         *("anyOf", "default", "description", "enum", "example", "format", "items", "maximum", "minimum", "nullable"),
         *("pattern", "properties", "propertyOrdering", "required", "title", "type"),
     )
 )
-_SNAKE_KEYS = {
-    "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in key): key
-    for key in GEMINI_KEYS
-    if not key.islower()
-}
-_NUMBERED_TYPES = dict(enumerate(("string", "number", "integer", "boolean", "array", "object", "null"), 1))
-_TYPE_NUMBERS = {name: number for number, name in _NUMBERED_TYPES.items()}
+_SNAKE_KEYS = {snake_case(key): key for key in OPENAPI_KEYS if not key.islower()}
 _NOT_STRICT = frozenset({"allOf", "oneOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas"})
 _HOLD_NAMED = frozenset({"properties", "$defs", "definitions"})
 _HOLD_UNNAMED = frozenset({"items", "prefixItems", "anyOf", "any_of", "oneOf", "allOf", "additionalProperties"})
-_OPENAPI_KEYS = frozenset({"nullable", *_SNAKE_KEYS, *INT64_KEYS})
+_NOT_JSON_SCHEMA = frozenset({"nullable", *_SNAKE_KEYS, *INT64_KEYS})
 
 
 def subschemas(schema: Any) -> Iterator[JsonObject]:
@@ -43,51 +37,17 @@ def subschemas(schema: Any) -> Iterator[JsonObject]:
         pending += below[::-1]
 
 
-def lower_types(schema: Any) -> str:
-    """Put a Gemini schema's types in lower case, in place, and return how each was written."""
-    cases = []
-    for node in subschemas(schema):
-        name = node.get("type")
-        if type(name) is int and name in _NUMBERED_TYPES:
-            node["type"] = _NUMBERED_TYPES[name]
-            cases.append("N")
-        elif type(name) is str:
-            case = "U" if name.isupper() else "T" if name.istitle() else "l"
-            if case != "l" and name.isascii():
-                node["type"] = name.lower()
-            cases.append(case if name.isascii() else "l")
-    return "".join(cases)
-
-
-def respell_types(schema: Any, cases: str) -> Any:
-    if not cases.strip("l"):
-        return schema
-    schema = copy(schema)
-    typed = [node for node in subschemas(schema) if type(node.get("type")) is str]
-    # After an edit the list no longer lines up, and any case is valid.
-    for node, case in zip(typed, cases if len(cases) == len(typed) else "U" * len(typed), strict=True):
-        name = node["type"]
-        node["type"] = {"U": name.upper(), "T": name.title(), "N": _TYPE_NUMBERS.get(name, name)}.get(case, name)
-    return schema
-
-
 def uses_openapi(schema: Any) -> bool:
-    """Whether a Gemini schema would mean something else, or nothing, as JSON Schema."""
+    """Whether an OpenAPI schema would mean something else, or nothing, as JSON Schema."""
     return any(
         key not in INT64_KEYS or type(node[key]) is str
         for node in subschemas(schema)
-        for key in _OPENAPI_KEYS.intersection(node)
-    )
-
-
-def fits_gemini(schema: Any) -> bool:
-    return type(schema) is dict and all(
-        node.keys() <= GEMINI_KEYS and type(node.get("type", "")) is str for node in subschemas(schema)
+        for key in _NOT_JSON_SCHEMA.intersection(node)
     )
 
 
 def to_json_schema(schema: Any) -> Any:
-    """A Gemini schema as JSON Schema."""
+    """An OpenAPI schema as JSON Schema."""
     schema = copy(schema)
     for node in list(subschemas(schema)):
         for key in [key for key in node if key in _SNAKE_KEYS]:

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from nyro_ir.codecs import codec
+from nyro_ir.codecs.shared.stream_reader import StreamReader
 from nyro_ir.deltas import AiStreamDelta
-from nyro_ir.exceptions import DecodeError
+from nyro_ir.exceptions import DecodeError, UnknownFraming
+from nyro_ir.framing import Framing, parser_for
 from nyro_ir.renames import Renames
 
 
@@ -16,7 +18,7 @@ class StreamDecoder:
     """
 
     def __init__(self, protocol: str) -> None:
-        self._reader = codec(protocol).stream_reader()
+        self._reader = _reader(protocol)
 
     def feed(self, chunk: bytes | str) -> list[AiStreamDelta]:
         return self._reader.feed(_as_bytes(chunk))
@@ -26,13 +28,18 @@ class StreamDecoder:
 
 
 class StreamEncoder:
-    """Deltas in, server-sent events out. Closing before `Done` writes an error.
+    """Deltas in, bytes out. Closing before `Done` writes an error.
 
-    `include_usage=False` leaves out Chat's usage chunk, for a client that did not ask for one.
+    `include_usage=False` leaves out a usage chunk that a client gets only if it asks. `framing` names one of the
+    protocol's framings other than its usual one. `content_type` is that of the bytes.
     """
 
-    def __init__(self, protocol: str, *, renames: Renames | None = None, include_usage: bool = True) -> None:
-        self._writer = codec(protocol).stream_writer(renames, include_usage=include_usage)
+    def __init__(
+        self, protocol: str, *, renames: Renames | None = None, include_usage: bool = True, framing: str | None = None
+    ) -> None:
+        chosen = _framing(protocol, framing)
+        self.content_type = chosen.content_type
+        self._writer = codec(protocol).stream_writer(chosen.writer(), renames, include_usage=include_usage)
 
     def feed(self, delta: AiStreamDelta) -> bytes:
         return self._writer.feed(delta)
@@ -43,7 +50,7 @@ class StreamEncoder:
 
 def decode_stream(protocol: str, chunks: Iterable[bytes] | bytes) -> Iterator[AiStreamDelta]:
     """All the deltas of a stream. If it cannot be read, a `StreamError` comes before the exception."""
-    read = codec(protocol).stream_reader().feed
+    read = _reader(protocol).feed
     try:
         for chunk in [chunks] if isinstance(chunks, bytes) else chunks:
             yield from read(chunk if type(chunk) is bytes else _as_bytes(chunk))
@@ -54,7 +61,8 @@ def decode_stream(protocol: str, chunks: Iterable[bytes] | bytes) -> Iterator[Ai
 
 
 def encode_stream(protocol: str, deltas: Iterable[AiStreamDelta], *, renames: Renames | None = None) -> Iterator[bytes]:
-    writer = codec(protocol).stream_writer(renames, include_usage=True)
+    target = codec(protocol)
+    writer = target.stream_writer(target.framings[0].writer(), renames, include_usage=True)
     yield from filter(None, map(writer.feed, deltas))
     if chunk := writer.close():
         yield chunk
@@ -68,3 +76,17 @@ def convert_stream(
 
 def _as_bytes(chunk: bytes | str) -> bytes:
     return chunk.encode("utf-8", "surrogatepass") if isinstance(chunk, str) else bytes(chunk)
+
+
+def _reader(protocol: str) -> StreamReader:
+    source = codec(protocol)
+    return source.stream_reader(parser_for(source.framings))
+
+
+def _framing(protocol: str, name: str | None) -> Framing:
+    framings = codec(protocol).framings
+    for framing in framings:
+        if name is None or framing.name == name:
+            return framing
+    names = ", ".join(framing.name for framing in framings)
+    raise UnknownFraming(f"{protocol} has no framing {name!r}; use one of {names}")

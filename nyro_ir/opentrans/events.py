@@ -1,6 +1,6 @@
 """Streams as the four event types.
 
-A delta that no event type expresses, such as reasoning, rides in the `extra` of a `content_delta` whose text is
+A delta that no event type expresses, such as reasoning, is carried in the `extra` of a `content_delta` whose text is
 empty. So it leaves as soon as it arrives, and a reader that joins the texts need not know of it.
 """
 
@@ -68,11 +68,7 @@ class StreamNormalizer:
                 part = ContentPart(PartType.TOOL_CALL, call_id=shown.id, arguments=delta.delta)
                 return self._content(part, {_INDEX: delta.index})
             case d.ItemStart(choice=0) if (opening := part_of(msgspec.to_builtins(delta.block))) is not None:
-                if isinstance(delta.block, Text | ToolUse):
-                    self._shown[delta.index] = delta.block
-                if isinstance(delta.block, ToolUse):
-                    opening.arguments = ""
-                return self._content(opening, {_INDEX: delta.index})
+                return self._opening(delta, opening)
             case d.ItemDone() if shown is not None:
                 del self._shown[delta.index]
                 if delta.block is not None:
@@ -82,10 +78,17 @@ class StreamNormalizer:
                 return self._new(EventType.USAGE, {}, usage=flat_usage(delta.usage))
             case d.Done():
                 reason = str(delta.stop_reason or "")
-                return self._new(EventType.RESPONSE_STOP, _riding(replace(delta, usage=None)), stop_reason=reason)
+                return self._new(EventType.RESPONSE_STOP, _in_extra(replace(delta, usage=None)), stop_reason=reason)
             case d.StreamError():
-                return self._new(EventType.RESPONSE_STOP, _riding(delta), stop_reason=FAILED)
-        return self._content(ContentPart(PartType.TEXT), _riding(delta))
+                return self._new(EventType.RESPONSE_STOP, _in_extra(delta), stop_reason=FAILED)
+        return self._content(ContentPart(PartType.TEXT), _in_extra(delta))
+
+    def _opening(self, start: d.ItemStart, part: ContentPart) -> StreamEvent:
+        if isinstance(start.block, Text | ToolUse):
+            self._shown[start.index] = start.block
+        if isinstance(start.block, ToolUse):
+            part.arguments = ""
+        return self._content(part, {_INDEX: start.index})
 
     def _head(self, head: AiResponse) -> StreamEvent:
         """A later head keeps its id and model only where they are news, so that an edit of the first one lasts."""
@@ -93,7 +96,7 @@ class StreamNormalizer:
         new_id = None if (first and head.id) or self._id else head.id
         new_model = None if first or head.model == self._model else head.model
         self._id, self._model = self._id or head.id or "", head.model or self._model
-        extra = _riding(d.ResponseLifecycle(replace(head, id=new_id, model=new_model)))
+        extra = _in_extra(d.ResponseLifecycle(replace(head, id=new_id, model=new_model)))
         return self._new(EventType.RESPONSE_START, extra) if first else self._content(ContentPart(PartType.TEXT), extra)
 
     def _content(self, part: ContentPart, extra: JsonObject) -> StreamEvent:
@@ -103,19 +106,19 @@ class StreamNormalizer:
         return StreamEvent(kind, self._id, self._model, sequence=next(self._sequence), extra=extra, **fields)
 
 
-def _riding(delta: d.AiStreamDelta) -> JsonObject:
+def _in_extra(delta: d.AiStreamDelta) -> JsonObject:
     return {_DELTA: msgspec.to_builtins(delta)}
 
 
 class StreamMarshaller:
-    """Events in, server-sent events out. Closing before `response_stop` writes an error."""
+    """Events in, bytes out. Closing before `response_stop` writes an error."""
 
     def __init__(self, protocol: str, *, renames: Renames | None = None) -> None:
         self._encoder = StreamEncoder(protocol, renames=renames)
         self._started = self._stopped = False
         self._drafts: dict[int, Draft] = {}
         # Blocks of the caller's own events count down, clear of the decoder's and of -1, which is no block.
-        self._own_indexes = count(-2, -1)
+        self._new_indexes = count(-2, -1)
         self._open_text: int | None = None
         self._calls: dict[str, int] = {}
 
@@ -128,20 +131,20 @@ class StreamMarshaller:
     def _deltas(self, event: StreamEvent) -> list[d.AiStreamDelta]:
         if event.type not in tuple(EventType):
             raise DecodeError(f"{event.type!r} is not one of the event types: {', '.join(EventType)}", "/type")
-        riding = typed(event.extra[_DELTA], _ANY_DELTA) if _DELTA in event.extra else None
+        carried = typed(event.extra[_DELTA], _ANY_DELTA) if _DELTA in event.extra else None
         deltas: list[d.AiStreamDelta] = []
         if not self._started:
             self._started, head = True, AiResponse()
-            if isinstance(riding, d.ResponseLifecycle):
-                head, riding = riding.response, None
+            if isinstance(carried, d.ResponseLifecycle):
+                head, carried = carried.response, None
             deltas.append(d.ResponseLifecycle(replace(head, id=event.id or head.id, model=event.model or None)))
         if event.usage is not None:
             deltas.append(d.UsageDelta(full_usage(event.usage)))
-        if event.delta is not None and (riding is None or event.delta != ContentPart(PartType.TEXT)):
+        if event.delta is not None and (carried is None or event.delta != ContentPart(PartType.TEXT)):
             deltas += self._content(event.delta, event.extra.get(_INDEX))
         if event.type == EventType.RESPONSE_STOP:
-            return deltas + self._stop(event.stop_reason, riding)
-        return deltas if riding is None else [*deltas, self._followed(riding)]
+            return deltas + self._stop(event.stop_reason, carried)
+        return deltas if carried is None else [*deltas, self._followed(carried)]
 
     def _stop(self, word: str, ending: d.AiStreamDelta | None) -> list[d.AiStreamDelta]:
         if word == FAILED or isinstance(ending, d.StreamError):
@@ -167,13 +170,20 @@ class StreamMarshaller:
                 return replace(delta, block=replace(draft.built(), extra=delta.block.extra, origin=delta.block.origin))
         return delta
 
+    def _index_for(self, part: ContentPart) -> int:
+        """The block that a caller's part continues, or else a new one."""
+        if part.type == PartType.TEXT and self._open_text is not None:
+            return self._open_text
+        starts_a_call = part.name and not part.call_id
+        if part.type == PartType.TOOL_CALL and part.call_id in self._calls and not starts_a_call:
+            return self._calls[part.call_id]
+        return next(self._new_indexes)
+
     def _content(self, part: ContentPart, index: int | None) -> list[d.AiStreamDelta]:
         is_text, is_call = part.type == PartType.TEXT, part.type == PartType.TOOL_CALL
         deltas: list[d.AiStreamDelta] = []
         if index is None:
-            index = self._open_text if is_text else self._calls.get(part.call_id) if is_call else None
-            if index is None or (is_call and part.name and not part.call_id):
-                index = next(self._own_indexes)
+            index = self._index_for(part)
         if index not in self._drafts:
             if self._open_text is not None and self._open_text < 0:
                 deltas.append(self._followed(d.ItemDone(self._open_text)))

@@ -3,18 +3,17 @@
 import msgspec
 
 from nyro_ir import request as ir
+from nyro_ir.codecs import codec, registered
 from nyro_ir.jsonform import typed
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.opentrans.model import ContentPart, Message, PartType, Request, Response, Tool, Usage
 from nyro_ir.opentrans.parts import expand, flatten
 from nyro_ir.opentrans.remainders import lift, restored, without_empty
-from nyro_ir.protocol import ANTHROPIC, GEMINI
 from nyro_ir.response import AiResponse
 from nyro_ir.response import Usage as IrUsage
 
 _SLOT = "instruction_slot"
 """Whether a system message is the protocol's own slot, or one of its messages."""
-_SLOT_ONLY = (ANTHROPIC, GEMINI)
 _NAMED_BY_CALL = "named_by_call"
 _TOTAL_AS_READ = "total_as_read"
 _SAMPLING = ("temperature", "top_p", "max_tokens")
@@ -27,7 +26,7 @@ def flat_request(request: ir.AiRequest) -> Request:
     if system := form.pop("system", None):
         flat.messages.append(_flat_message({"role": "system", "content": system, _SLOT: True}))
     for message in form.pop("messages", []):
-        if message["role"] in ir.INSTRUCTION_ROLES and request.vendor.protocol in _SLOT_ONLY:
+        if message["role"] in ir.INSTRUCTION_ROLES and _has_only_a_slot(request.vendor.protocol):
             message[_SLOT] = False
         flat.messages.append(_flat_message(message))
     _name_results(flat.messages)
@@ -37,6 +36,13 @@ def flat_request(request: ir.AiRequest) -> Request:
         flat.tools.append(Tool(tool.pop("name"), lift(tool, "description"), tool.pop("parameters", None), extra=tool))
     flat.extra = without_empty(form)
     return flat
+
+
+def _has_only_a_slot(protocol: str | None) -> bool:
+    """Whether the protocol takes instructions only in its slot. The name may be a caller's, and no protocol's."""
+    if protocol is None or protocol not in registered():
+        return False
+    return not codec(protocol).facts.limits.instructions_in_turns
 
 
 def _flat_message(form: JsonObject) -> Message:
@@ -54,7 +60,7 @@ def _name_results(messages: list[Message]) -> None:
 
 
 def full_request(flat: Request) -> ir.AiRequest:
-    slot_only = flat.extra.get("vendor", {}).get("protocol") in _SLOT_ONLY
+    slot_only = _has_only_a_slot(flat.extra.get("vendor", {}).get("protocol"))
     system: list[JsonObject] = []
     messages = []
     for message in flat.messages:

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from nyro_conformance.framing import JSON_ARRAY, SSE, Flaw, events_of, find_framing, sse
-from nyro_ir import sse as tolerant
 from nyro_ir.exceptions import DecodeError
+from nyro_ir.framing import sse as tolerant
 
 PAYLOADS = [{"type": "a", "text": "x\u2028y"}, {"type": "b"}]
 

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 import nyro_ir as ir
 from nyro_generators import laws, strategies
 from nyro_generators.properties import Subject, prove
-from nyro_ir import api, folding, losses, sse
+from nyro_ir import api, folding, losses
 from nyro_ir.codecs import codec
 from nyro_ir.codecs.shared import stream_reader
+from nyro_ir.framing import sse
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI
 
 
@@ -87,7 +88,7 @@ FAULTS = {
     "a loss that is none": (
         laws.no_false_loss,
         CHAT_REQUESTS,
-        (losses, "_HELD_BY", {ir.GenerationConfig: {"top_p": ()}}),
+        (losses, "_OPTIONAL_FIELDS", {ir.GenerationConfig: {"top_p": "safety_settings"}}),
     ),
     "a missing limit": (laws.valid_out, strategies.requests(), in_body(ANTHROPIC, without("max_tokens"))),
     "swapped results": (laws.calls_keep_their_results, strategies.requests(), in_body(CHAT, reverse_results)),
@@ -126,7 +127,7 @@ def test_a_planted_fault_breaks_its_law(fault, monkeypatch):
 
 def test_a_decoder_that_trusts_its_input_breaks_the_law_of_garbage(monkeypatch):
     monkeypatch.setattr(
-        *in_codec(CHAT, "read_error", lambda error, _, body: replace(error, message=str(body.get("error"))))
+        *in_codec(CHAT, "read_error", lambda error, _, body, headers: replace(error, message=str(body.get("error"))))
     )
     with pytest.raises(AttributeError):
         prove(Subject(strategies.garbage(CHAT), [laws.codecs_raise_only_their_own_errors]), shrink=False)

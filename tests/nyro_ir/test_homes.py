@@ -144,13 +144,14 @@ def test_the_deprecated_fields_are_marked():
 def swapped(protocol, rows, one, other):
     """The codec as it would be built from a table in which two rows have each other's home."""
     package = codecs.codec(protocol).read_request.__module__.rpartition(".")[0]
-    name = package.rpartition(".")[2]
     changes = {
         path: rows[twin] if isinstance(rows[twin], str) else msgspec.structs.replace(rows[path], home=rows[twin].home)
         for path, twin in ((one, other), (other, one))
     }
+    name = package.rpartition(".")[2]
     with patch.dict(rows, changes), patch.dict(sys.modules), patch.object(codecs, name):
-        for module in [module for module in sys.modules if module.startswith(package)]:
+        # The Ext stays, since it is a public type and is built from no table.
+        for module in [module for module in sys.modules if module.startswith(package) and module != f"{package}.ext"]:
             del sys.modules[module]
         codecs.codec.cache_clear()
         try:

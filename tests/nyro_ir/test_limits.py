@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 import nyro_ir as ir
-from nyro_ir import opentrans, sse
+from nyro_ir import opentrans
+from nyro_ir.framing import sse
 from nyro_ir.jsonio import MAX_BYTES, MAX_DEPTH
 
 ALLOWANCE = 2 * MAX_BYTES

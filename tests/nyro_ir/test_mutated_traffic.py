@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 import nyro_ir as ir
-from nyro_ir import sse as framing
+from nyro_ir.framing import sse as framing
 from tests.nyro_ir.test_no_silent_loss import Output
 from tests.nyro_ir.test_stream_laws import meaning
 from tests.nyro_ir.traffic import GEMINI, PROTOCOLS, breaches, canonical, converted, folded, leaves, sse

@@ -15,7 +15,7 @@ _TITLES = {
 _INTRODUCTION = """\
 # Field homes
 
-<!-- Generated from nyro_ir/homing/*.toml by `nyro-conformance regen`. -->
+<!-- Generated from nyro_ir/codecs/*/homing.toml by `nyro-conformance regen`. -->
 
 Each wire field has one home in [the IR](ir.md). The homes follow Nyro's field-homing specification (v1.0), apart from
 the [departures](#departures-from-the-specification) at the end.
@@ -51,7 +51,10 @@ def _protocol(protocol: Protocol) -> Iterator[str]:
     yield f"## {_TITLES[protocol]}"
     yield _table(
         ("Request field", "Home", "Bridged to", "Note"),
-        ((_wire(path), _home(row), ", ".join(row.bridged), _note(row)) for path, row in rows.request.items()),
+        (
+            (_wire(path), _home(row), "all" if row.bridged_to_all else ", ".join(row.bridged_to), _note(row))
+            for path, row in rows.request.items()
+        ),
     )
     yield _table(
         ("Response field", "Home", "Note"),

@@ -8,7 +8,8 @@ import nyro_ir as ir
 from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.reference.messages import Call, HttpResponse, Send
-from nyro_ir import AiError, AiErrorKind, Protocol, sse
+from nyro_ir import AiError, AiErrorKind, Protocol
+from nyro_ir.framing import sse
 from nyro_ir.jsonio import JsonObject, loads
 
 _HOSTED_TOOL = re.compile(r"/ext/(?:(?:server|builtin)_tools/\d+|web_search_options)")

@@ -13,8 +13,9 @@ from nyro_conformance.exceptions import SetupError
 from nyro_conformance.schemas.store import SCHEMAS
 from nyro_conformance.sdk.comparison import Difference
 from nyro_ir import homing
+from nyro_ir.codecs import same_vendor
 from nyro_ir.jsonio import fold_key
-from nyro_ir.protocol import ANTHROPIC, Protocol, same_vendor
+from nyro_ir.protocol import ANTHROPIC, Protocol
 
 DECISIONS = SCHEMAS / "homes.toml"
 _STEP = re.compile(r"\[[^\]]+\]|[^.\[]+")

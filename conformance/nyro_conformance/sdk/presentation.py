@@ -11,7 +11,7 @@ from nyro_ir.jsonio import fold_key
 
 _SIGNS = {"added": "+", "removed": "-", "retyped": "~"}
 _WIDTH = 118
-_ADVICE = "Each needs a row in nyro_ir/homing or a decision in golden/schemas/homes.toml, and a case."
+_ADVICE = "Each needs a row in a homing table or a decision in golden/schemas/homes.toml, and a case."
 _Key = TypeVar("_Key")
 
 

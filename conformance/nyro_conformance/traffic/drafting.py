@@ -18,7 +18,8 @@ from nyro_conformance.traffic.remote_media import serve_locally
 from nyro_conformance.traffic.secrets import Secrets, without_logprobs
 from nyro_conformance.traffic.streams import joined_deltas
 from nyro_conformance.transcript import Event, parsed
-from nyro_ir import Protocol, sse
+from nyro_ir import Protocol
+from nyro_ir.framing import sse
 from nyro_ir.jsonform import typed
 from nyro_ir.jsonio import loads, pretty
 

@@ -8,7 +8,7 @@ from typing import Any
 from nyro_conformance.pointers import dig, nodes, objects, string
 from nyro_conformance.traffic.entries import Damage
 from nyro_conformance.transcript import Event, parsed, read_events
-from nyro_ir import sse
+from nyro_ir.framing import sse
 
 DONE = "[DONE]"
 SSE_FIELDS = (b"data:", b"event:", b"id:", b"retry:", b":")

@@ -11,7 +11,8 @@ from nyro_conformance.judge.verdict import judge
 from nyro_conformance.routes import Mode, Route
 from nyro_generators.sketch import Call, Round, Sketch, answer_of, request_of
 from nyro_generators.wire.garbage import Garbage
-from nyro_ir import Protocol, sse
+from nyro_ir import Protocol
+from nyro_ir.framing import sse
 
 _PATH = "/v1beta/models/m:generateContent"
 _TYPES = {Mode.JSON: "application/json", Mode.STREAM: "text/event-stream"}

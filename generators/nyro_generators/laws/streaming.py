@@ -14,8 +14,9 @@ from nyro_generators.laws.reading import found, require
 from nyro_generators.laws.translation import require_valid
 from nyro_generators.wire.streams import Stream
 from nyro_generators.wire.templates import UNKNOWN
-from nyro_ir import Protocol, sse
+from nyro_ir import Protocol
 from nyro_ir.carriers import opaque_value
+from nyro_ir.framing import sse
 from nyro_ir.jsonio import dumps_text
 
 _EVENT_END = re.compile(rb"\}(?=[\r\n,])|\n\n|\r\n\r\n|\r\r")

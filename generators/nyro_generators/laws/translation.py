@@ -26,7 +26,8 @@ from nyro_generators.wire import Answer
 from nyro_generators.wire.templates import TAG, UNKNOWN
 from nyro_ir import homing
 from nyro_ir.carriers import opaque_value
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol, same_vendor
+from nyro_ir.codecs import same_vendor
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
 _TOTALS: dict[Protocol, tuple[str, tuple[str, ...], tuple[str, ...]]] = {
     CHAT: ("usage", ("prompt_tokens",), ("completion_tokens",)),
@@ -111,7 +112,7 @@ def nothing_leaks(message: Message) -> None:
         require(UNKNOWN not in written, f"an unknown key or block reached {one.target}", one.wire)
         for name, value, row in _own_fields(one, home):
             is_shared = name.startswith("bag.") and same_vendor(home, one.target)
-            if not (is_shared or one.target in row.bridged):
+            if not (is_shared or row.is_bridged_to(one.target)):
                 leaked = [tag for _, tag in tags(value) if tag in written]
                 require(not leaked, f"{name} reached {one.target}", leaked, one.wire)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from nyro_ir import carriers
+from nyro_ir.codecs.anthropic.facts import FACTS
 from nyro_ir.codecs.shared import media
 from nyro_ir.codecs.shared.answers import object_input
 from nyro_ir.codecs.shared.cache_marks import marked, read_mark
@@ -18,7 +19,9 @@ from nyro_ir.content import (
     Document,
     File,
     Image,
+    Media,
     Opaque,
+    Reasoning,
     RedactedThinking,
     Refusal,
     SearchResult,
@@ -137,7 +140,12 @@ def _server_tool_use(wire: JsonObject, tool: str | None = None) -> ServerToolUse
 
 
 def _server_type(name: str) -> str:
-    return "text_editor" if name == _TEXT_EDITOR else "tool_search" if name.startswith("tool_search_tool_") else name
+    """One word for a tool, whose call and result do not have the same name."""
+    if name == _TEXT_EDITOR:
+        return "text_editor"
+    if name.startswith("tool_search_tool_"):
+        return "tool_search"
+    return name
 
 
 _READERS: dict[str, Callable[[JsonObject], ContentBlock]] = {
@@ -183,24 +191,48 @@ def write_block(block: ContentBlock, writer: Writer, *, from_model: bool = False
             content = write_content(block.content, block, writer)
             wire = {"type": "tool_result", "tool_use_id": block.tool_use_id}
             wire |= present({"content": None if content == [] else content, "is_error": block.is_error})
-        case Thinking():
-            wire = {"type": "thinking", "thinking": block.thinking, "signature": carriers.for_client(block, ME) or ""}
-            return writer.finish(wire, block)
-        case RedactedThinking():
-            return writer.finish({"type": "redacted_thinking", "data": carriers.for_client(block, ME)}, block)
-        case Document(content=list(inner)):
-            source = writer.finish({"type": "content", "content": write_content(inner, block, writer)}, block.source)
-            wire = _write_document(block, source)
-        case Image() | Audio() | File() | Document() if writer.exact or not from_model:
-            block = media.fit(block, writer)
-            assert isinstance(block, Image | Document)
-            source = _write_source(block.source, writer)
-            wire = {"type": "image", "source": source} if type(block) is Image else _write_document(block, source)
-        case SearchResult():
-            wire = {"type": "search_result", "source": block.source, "title": block.title}
-            wire["content"] = write_blocks(block.content, writer)
+        case Thinking() | RedactedThinking():
+            # Reasoning cannot hold a cache mark.
+            return writer.finish(_write_reasoning(block), block)
         case Refusal():
             wire = {"type": "text", "text": block.refusal}
+        case Image() | Audio() | File() | Document() | SearchResult():
+            return _write_attachment(block, writer, from_model)
+        case _:
+            return _write_vendor_block(block, writer)
+    return marked(wire, block, writer)
+
+
+def _write_reasoning(block: Reasoning) -> JsonObject:
+    opaque = carriers.for_client(block, FACTS)
+    if type(block) is Thinking:
+        return {"type": "thinking", "thinking": block.thinking, "signature": opaque or ""}
+    return {"type": "redacted_thinking", "data": opaque}
+
+
+def _write_attachment(block: Media | SearchResult, writer: Writer, from_model: bool) -> JsonObject | None:
+    if type(block) is SearchResult:
+        content = write_blocks(block.content, writer)
+        wire = {"type": "search_result", "source": block.source, "title": block.title, "content": content}
+        return marked(wire, block, writer)
+    if type(block) is Document and block.content is not None:
+        source = {"type": "content", "content": write_content(block.content, block, writer)}
+        return marked(_write_document(block, writer.finish(source, block.source)), block, writer)
+    if from_model and not writer.exact:
+        writer.drop(block)
+        return None
+    fitted = media.fit(block, writer)
+    assert isinstance(fitted, Image | Document)
+    source = _write_source(fitted.source, writer)
+    if type(fitted) is Image:
+        return marked({"type": "image", "source": source}, fitted, writer)
+    return marked(_write_document(fitted, source), fitted, writer)
+
+
+def _write_vendor_block(block: ContentBlock, writer: Writer) -> JsonObject | None:
+    """A block that only its issuer can read."""
+    wire: JsonObject
+    match block:
         case ServerToolUse() if writer.issued(block):
             kind = "mcp_tool_use" if block.server_type == "mcp" else "server_tool_use"
             wire = present({"type": kind, "id": block.id, "name": block.name, "input": block.input})

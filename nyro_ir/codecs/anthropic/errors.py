@@ -3,7 +3,15 @@
 import re
 from typing import Any
 
-from nyro_ir.codecs.shared.failures import NO_SUCH_MODEL, by_status, read_envelope, replayed, status_for, word, worded
+from nyro_ir.codecs.shared.failures import (
+    NO_SUCH_MODEL,
+    by_status,
+    read_envelope,
+    replayed,
+    status_for,
+    with_wording,
+    word,
+)
 from nyro_ir.errors import AiError
 from nyro_ir.errors import AiErrorKind as Kind
 from nyro_ir.jsonio import JsonObject
@@ -22,7 +30,7 @@ _STATUS_OF_TYPE = {
     "overloaded_error": 529,
 }
 _TYPE_OF_STATUS = {status: kind for kind, status in _STATUS_OF_TYPE.items() if status != 413} | {408: "timeout_error"}
-_OWN_STATUS = {Kind.QUOTA_EXCEEDED: 402, Kind.SERVICE_UNAVAILABLE: 529}
+_UNUSUAL_STATUS = {Kind.QUOTA_EXCEEDED: 402, Kind.SERVICE_UNAVAILABLE: 529}
 _TOO_LONG = re.compile(r"prompt is too long|exceed context limit", re.IGNORECASE)
 _NO_CREDIT = re.compile(r"credit balance|spend(?:ing)? limit|usage limits?\b", re.IGNORECASE)
 
@@ -44,13 +52,13 @@ def read(status: int, body: Any) -> AiError:
 
 
 def write(error: AiError) -> tuple[int, JsonObject]:
-    if own := replayed(error, ME, classify):
-        return own
+    if as_it_came := replayed(error, ME, classify):
+        return as_it_came
     kind, message = error.root_kind, error.message
-    status = _OWN_STATUS.get(kind) or status_for(error)
+    status = _UNUSUAL_STATUS.get(kind) or status_for(error)
     if kind == Kind.CONTEXT_LENGTH_EXCEEDED:
-        message = worded(message, _TOO_LONG, "prompt is too long: ")
+        message = with_wording(message, _TOO_LONG, "prompt is too long: ")
     elif kind == Kind.MODEL_NOT_AVAILABLE:
-        message = worded(message, NO_SUCH_MODEL, "model: ")
+        message = with_wording(message, NO_SUCH_MODEL, "model: ")
     name = _TYPE_OF_STATUS.get(status) or ("api_error" if status >= 500 else "invalid_request_error")
     return status, {"type": "error", "error": {"type": name, "message": message}}

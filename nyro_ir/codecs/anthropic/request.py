@@ -1,13 +1,13 @@
 """Anthropic requests."""
 
-import re
 from collections.abc import Mapping
 
 from nyro_ir.codecs.anthropic.content import read_block, write_blocks, write_content
+from nyro_ir.codecs.anthropic.ext import AnthropicExt
+from nyro_ir.codecs.anthropic.facts import FACTS
 from nyro_ir.codecs.anthropic.settings import read_choice, read_thinking, write_choice, write_model_settings
 from nyro_ir.codecs.shared.cache_marks import limit_marks, marked, read_mark
 from nyro_ir.codecs.shared.hosted import read_tools, write_tools
-from nyro_ir.codecs.shared.limits import WORD, Limits
 from nyro_ir.codecs.shared.model_paths import read_model_path, write_model_path
 from nyro_ir.codecs.shared.parts import LIST, read_content, read_parts, shortest
 from nyro_ir.codecs.shared.reading import blank, default, each, hints, keep, need, take, take_any, take_flag, take_list
@@ -16,28 +16,15 @@ from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import CUSTOM, Text
 from nyro_ir.exceptions import Untranslatable
-from nyro_ir.ext import AnthropicExt, VendorExtensions
-from nyro_ir.homing import table
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import ANTHROPIC as ME
 from nyro_ir.request import AiRequest, Message, ToolSpec
+from nyro_ir.vendor import VendorExtensions
 
 BETA = "anthropic-beta"
 _VERSION = "anthropic-version"
 _MAX_BREAKPOINTS = 4
-_ROWS = Rows(ME, table(ME).request)
-_LIMITS = Limits(
-    tool_name=re.compile(WORD + "{1,128}"),
-    call_id=re.compile(WORD + "+"),
-    max_temperature=1,
-    max_stops=None,
-    min_output_tokens=1,
-    instructions_in_turns=False,
-    media_in_results=True,
-    custom_tools=False,
-    empty_text=False,
-    blank_text=False,
-)
+_ROWS = Rows(FACTS, FACTS.homing.request)
 
 
 def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) -> AiRequest:
@@ -78,7 +65,7 @@ def _read_tool(wire: JsonObject) -> ToolSpec | None:
 
 
 def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
-    request = original if writer.exact else repair(original, writer, _LIMITS)
+    request = original if writer.exact else repair(original, writer)
     body = _ROWS.write({}, request, writer)
     # Breakpoints are counted in the order of the prompt: tools, system, messages.
     if tools := write_tools(request, writer, _write_tool):

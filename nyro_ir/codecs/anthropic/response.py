@@ -1,21 +1,21 @@
 """Anthropic responses."""
 
 from nyro_ir.codecs.anthropic.content import read_block, write_blocks
+from nyro_ir.codecs.anthropic.facts import FACTS
 from nyro_ir.codecs.shared.answers import for_client
 from nyro_ir.codecs.shared.ids import mint
 from nyro_ir.codecs.shared.reading import constant, each, keep, need_list, take, take_object, within
 from nyro_ir.codecs.shared.rows import Rows, UsageRows, fit_parts
 from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.ext import VendorExtensions
-from nyro_ir.homing import table
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import ANTHROPIC as ME
 from nyro_ir.response import AiResponse, Usage
+from nyro_ir.vendor import VendorExtensions
 
-STOPS = StopWords(ME, has_refusals=False)
-_ROWS = Rows(ME, table(ME).response)
-_USAGE = UsageRows(ME)
+STOPS = StopWords(FACTS, has_refusals=False)
+_ROWS = Rows(FACTS, FACTS.homing.response)
+_USAGE = UsageRows(FACTS)
 _NO_ID = mint("msg", None, 0)
 
 

@@ -69,7 +69,7 @@ def write_model_settings(body: JsonObject, request: AiRequest, original: AiReque
     if not writer.exact:
         reasoning = _fitted(body, request, original, writer)
     if reasoning.enabled is not None or reasoning.adaptive or reasoning.budget_tokens is not None:
-        kind = "disabled" if reasoning.enabled is False else "adaptive" if reasoning.adaptive else "enabled"
+        kind = _thinking_type(reasoning)
         thinking = present({"type": kind, "budget_tokens": reasoning.budget_tokens, "display": reasoning.display})
         body["thinking"] = writer.finish(thinking, reasoning)
     config: JsonObject = {} if reasoning.effort is None else {"effort": reasoning.effort}
@@ -80,6 +80,12 @@ def write_model_settings(body: JsonObject, request: AiRequest, original: AiReque
         lose_format(original, writer, "anthropic has no JSON mode without a schema")
     if config:
         body["output_config"] = body.get("output_config", {}) | config
+
+
+def _thinking_type(reasoning: ReasoningConfig) -> str:
+    if reasoning.enabled is False:
+        return "disabled"
+    return "adaptive" if reasoning.adaptive else "enabled"
 
 
 def _fitted(body: JsonObject, request: AiRequest, original: AiRequest, writer: Writer) -> ReasoningConfig:
@@ -119,8 +125,9 @@ def _thinking(asked: ReasoningConfig, original: AiRequest, writer: Writer) -> Re
         effort = None
     if effort is None and budget is None and not asked.enabled and not asked.adaptive:
         return ReasoningConfig()
-    own_adaptive = asked.adaptive and writer.source in (None, ME)
-    if own_adaptive or writer.options.anthropic_thinking == "adaptive":
+    # Only some models think adaptively, and a request of another protocol does not show that this one does.
+    asked_for_adaptive = asked.adaptive and writer.source in (None, ME)
+    if asked_for_adaptive or writer.options.anthropic_thinking == "adaptive":
         if budget is not None:
             lose_reasoning(original, writer, "budget_tokens", "adaptive thinking takes an effort, not a budget")
             effort = effort or effort_for(budget)

@@ -8,6 +8,7 @@ from nyro_ir import carriers
 from nyro_ir import deltas as d
 from nyro_ir.codecs.anthropic import errors, response
 from nyro_ir.codecs.anthropic.content import read_block, read_citation, write_block, write_citation
+from nyro_ir.codecs.anthropic.facts import FACTS
 from nyro_ir.codecs.shared.answers import with_carrier
 from nyro_ir.codecs.shared.citations import links
 from nyro_ir.codecs.shared.failures import mid_stream
@@ -29,12 +30,12 @@ from nyro_ir.content import (
 )
 from nyro_ir.errors import AiError
 from nyro_ir.exceptions import DecodeError
-from nyro_ir.ext import VendorExtensions
 from nyro_ir.folding import Draft
+from nyro_ir.framing import FrameParser
 from nyro_ir.jsonio import JsonObject, copy, dumps, dumps_text
 from nyro_ir.protocol import ANTHROPIC as ME
 from nyro_ir.response import AiResponse, Usage
-from nyro_ir.sse import frame
+from nyro_ir.vendor import VendorExtensions
 
 _PIECES: dict[str, tuple[str, tuple[type, ...]]] = {
     "text_delta": ("text", (Text,)),
@@ -42,16 +43,14 @@ _PIECES: dict[str, tuple[str, tuple[type, ...]]] = {
     "input_json_delta": ("partial_json", (ToolUse, ServerToolUse)),
 }
 _DELTAS = {*_PIECES, "signature_delta", "citations_delta"}
-_BLOCK_DELTA = b'event: content_block_delta\ndata: {"type":"content_block_delta","index":%d,"delta":%b}\n\n'
+_BLOCK_DELTA = b'{"type":"content_block_delta","index":%d,"delta":%b}'
 _IN_DELTA = ("container", "stop_details")
 """Late keys of the message that `message_delta` puts beside the stop reason. Others stand beside `delta`."""
 
 
 class Reader(StreamReader):
-    protocol = ME
-
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parser: FrameParser) -> None:
+        super().__init__(parser)
         self._indexes: dict[int | None, int] = {}
         self._inputs: dict[int, Any] = {}
         self._opaque: dict[int, JsonObject] = {}
@@ -156,7 +155,7 @@ class Reader(StreamReader):
 
 
 class EventWriter(StreamWriter):
-    protocol = ME
+    facts = FACTS
     _blocks = 0
     _early: frozenset[str] = frozenset()
     _first_usage = Usage()
@@ -167,7 +166,7 @@ class EventWriter(StreamWriter):
         message |= {"content": [], "stop_reason": None, "stop_sequence": None}
         message["usage"] = {"input_tokens": 0, "output_tokens": 0} | response.write_usage(head.usage, writer)
         self._early, self._first_usage = frozenset(head.extra), head.usage
-        self._send("message_start", message=writer.finish(message, head))
+        self._event("message_start", message=writer.finish(message, head))
 
     def start(self, draft: Draft) -> None:
         block = draft.block
@@ -194,21 +193,21 @@ class EventWriter(StreamWriter):
     def end(self, draft: Draft) -> None:
         block = draft.block
         if type(block) is Thinking and (draft.position is not None or block.signature):
-            if signature := carriers.for_client(block, ME):
+            if signature := carriers.for_client(block, FACTS):
                 self._delta(draft, {"type": "signature_delta", "signature": signature})
         elif type(block) is ToolUse and block.kind == CUSTOM:
             wrapped = write_block(draft.built(), self.writer) or {}
             self._delta(draft, {"type": "input_json_delta", "partial_json": dumps_text(wrapped["input"])})
         if draft.position is not None:
-            self._send("content_block_stop", index=draft.position)
-        if type(block) is Text and (carrier := carriers.stand_in(block, ME)):
+            self._event("content_block_stop", index=draft.position)
+        if type(block) is Text and (carrier := carriers.stand_in(block, FACTS)):
             self._whole(carrier)
 
     def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
         if type(delta) is d.ForeignEvent and draft is not None:
             self._delta(draft, {"type": delta.event_type, **delta.payload})
         elif type(delta) is d.ForeignEvent:
-            self.out.append(frame({"type": delta.event_type, **delta.payload}, delta.event_type))
+            self.send({"type": delta.event_type, **delta.payload}, delta.event_type)
 
     def finish(self) -> None:
         head, writer = self.head, self.writer
@@ -218,8 +217,8 @@ class EventWriter(StreamWriter):
             late = {key: value for key, value in head.extra.items() if key in _IN_DELTA or key not in self._early}
             delta |= {key: late.pop(key) for key in _IN_DELTA if key in late}
         usage = {"output_tokens": 0} | response.write_usage(head.usage, writer)
-        self.out.append(frame({"type": "message_delta", "delta": delta, "usage": usage, **late}, "message_delta"))
-        self._send("message_stop")
+        self.send({"type": "message_delta", "delta": delta, "usage": usage, **late}, "message_delta")
+        self._event("message_stop")
 
     def fail(self, error: AiError) -> None:
         head, writer = self.head, self.writer
@@ -232,11 +231,11 @@ class EventWriter(StreamWriter):
         if only_prose and (stop or head.usage != self._first_usage):
             self._begin()
             for draft in unfinished:
-                self._send("content_block_stop", index=draft.position)
+                self._event("content_block_stop", index=draft.position)
             usage = {"output_tokens": 0} | response.write_usage(head.usage, writer)
             delta = {"stop_reason": stop, "stop_sequence": head.stop_sequence if stop else None}
-            self._send("message_delta", delta=delta, usage=usage)
-        self.out.append(frame(errors.write(error)[1], "error"))
+            self._event("message_delta", delta=delta, usage=usage)
+        self.send(errors.write(error)[1], "error")
 
     def _open(self, draft: Draft, block: ContentBlock) -> None:
         if type(block) is Thinking:
@@ -245,18 +244,18 @@ class EventWriter(StreamWriter):
         if wire is not None:
             draft.position = self._blocks
             self._blocks += 1
-            self._send("content_block_start", index=draft.position, content_block=wire)
+            self._event("content_block_start", index=draft.position, content_block=wire)
 
     def _delta(self, draft: Draft, delta: JsonObject) -> None:
         if draft.position is None:
             # Another protocol's text opens with its first piece, so that an empty one is never shown.
             self._open(draft, draft.block)
-        self.out.append(_BLOCK_DELTA % (draft.position, dumps(delta)))
+        self.out.append(self.frames.write(_BLOCK_DELTA % (draft.position, dumps(delta)), "content_block_delta"))
 
     def _whole(self, block: ContentBlock) -> None:
         draft = Draft(block)
         self._open(draft, block)
-        self._send("content_block_stop", index=draft.position)
+        self._event("content_block_stop", index=draft.position)
 
-    def _send(self, kind: str, **fields: Any) -> None:
-        self.out.append(frame({"type": kind, **fields}, kind))
+    def _event(self, kind: str, **fields: Any) -> None:
+        self.send({"type": kind, **fields}, kind)

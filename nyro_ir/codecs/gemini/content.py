@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from nyro_ir import carriers
+from nyro_ir.codecs.gemini.facts import FACTS
 from nyro_ir.codecs.gemini.spelling import camel, remember
 from nyro_ir.codecs.shared import media
 from nyro_ir.codecs.shared.answers import object_input
@@ -53,9 +54,11 @@ def read_part(wire: JsonObject) -> ContentBlock:
         keep(block, inner, ME, key)
     elif wire.get("text") is not None or wire.get(_SIGNATURE):
         text = take(wire, "text", str)
-        block = (
-            Thinking(text or "", issuer=ME) if wire.get("thought") is True and wire.pop("thought") else Text(text or "")
-        )
+        if wire.get("thought") is True:
+            del wire["thought"]
+            block = Thinking(text or "", issuer=ME)
+        else:
+            block = Text(text or "")
         if text is None:
             omitted(block, ME, "text", "")
     else:
@@ -172,65 +175,82 @@ def write_parts(blocks: list[ContentBlock], writer: Writer) -> list[JsonObject]:
 
 
 def write_part(block: ContentBlock, writer: Writer) -> JsonObject | None:
-    wire: JsonObject
+    wire: JsonObject | None
     match block:
         case Text():
             wire = {"text": block.text}
             if block.citations and not writer.answering:
                 writer.lose(block, "citations", "a request has no place for them")
         case ToolUse():
-            arguments = object_input(block, writer)
-            if writer.answering and (arguments is None or not (block.name or writer.exact)):
-                # A client would run the tool with no arguments.
-                writer.lose(block, None, "it has no name, or its arguments are not a JSON object")
-                return None
-            wire = {"functionCall": {**_id(block, block.id, writer), "name": block.name, "args": arguments or {}}}
+            wire = _write_call(block, writer)
         case ToolResult():
             wire = {"functionResponse": _write_result(block, writer)}
         case Thinking() | RedactedThinking():
             wire = {"text": block.thinking if type(block) is Thinking else "", "thought": True}
-        case Refusal():
-            wire = {"text": block.refusal}
         case Image() | Audio() | File() | Document() if not writer.answering or block.source.file_id is None:
             block = media.fit(block, writer)
             assert isinstance(block, Media)
-            source = block.source
-            inner = {"data": source.data} if source.data is not None else {"fileUri": source.url}
-            kind = source.media_type if writer.exact or source.data is None else source.media_type or media.PDF
-            wire = {"inlineData" if source.data is not None else "fileData": present({"mimeType": kind, **inner})}
-        case ExecutableCode():
-            language = "PYTHON" if block.language == "python" and not writer.spelt(block, "lower") else block.language
-            wire = {"executableCode": present({"id": block.id, "language": language, "code": block.code})}
-        case CodeExecutionResult():
-            wire = {"codeExecutionResult": _write_code_result(block, writer)}
-        case ServerToolUse() if writer.issued(block):
-            wire = {"toolCall": present({"id": block.id, "toolType": block.server_type, "args": block.input})}
-        case ServerToolResult() if writer.issued(block):
-            wire = {
-                "toolResponse": present(
-                    {"id": block.tool_use_id, "toolType": block.server_type, "response": block.content}
-                )
-            }
+            wire = _write_source(block.source, writer)
         case Opaque() if writer.issued(block):
             return block.data
         case _:
-            writer.drop(block)
-            return None
-    if (block.signature or type(block) in (Thinking, RedactedThinking)) and (
-        signature := carriers.for_client(block, ME)
-    ):
+            wire = _write_rare_part(block, writer)
+    if wire is None:
+        return None
+    # Unsigned reasoning of another vendor gets a carrier too, which marks it as not Google's when it comes back.
+    has_state = block.signature or type(block) in (Thinking, RedactedThinking)
+    if has_state and (signature := carriers.for_client(block, FACTS)):
         wire[_SIGNATURE] = signature
     return writer.finish(wire, block)
 
 
+def _write_call(call: ToolUse, writer: Writer) -> JsonObject | None:
+    arguments = object_input(call, writer)
+    lacks_name = not call.name and not writer.exact
+    if writer.answering and (arguments is None or lacks_name):
+        # A client would run the tool with no arguments.
+        writer.lose(call, None, "it has no name, or its arguments are not a JSON object")
+        return None
+    return {"functionCall": {**_id(call, call.id, writer), "name": call.name, "args": arguments or {}}}
+
+
+def _write_source(source: Source, writer: Writer) -> JsonObject:
+    if source.data is None:
+        return {"fileData": present({"mimeType": source.media_type, "fileUri": source.url})}
+    # Inline data must name its type, and only a file comes without one.
+    media_type = source.media_type if writer.exact else source.media_type or media.PDF
+    return {"inlineData": present({"mimeType": media_type, "data": source.data})}
+
+
+def _write_rare_part(block: ContentBlock, writer: Writer) -> JsonObject | None:
+    match block:
+        case Refusal():
+            return {"text": block.refusal}
+        case ExecutableCode():
+            language = "PYTHON" if block.language == "python" and not writer.spelt(block, "lower") else block.language
+            return {"executableCode": present({"id": block.id, "language": language, "code": block.code})}
+        case CodeExecutionResult():
+            return {"codeExecutionResult": _write_code_result(block, writer)}
+        case ServerToolUse() if writer.issued(block):
+            return {"toolCall": present({"id": block.id, "toolType": block.server_type, "args": block.input})}
+        case ServerToolResult() if writer.issued(block):
+            result = {"id": block.tool_use_id, "toolType": block.server_type, "response": block.content}
+            return {"toolResponse": present(result)}
+    writer.drop(block)
+    return None
+
+
 def _id(block: ContentBlock, call_id: str, writer: Writer) -> JsonObject:
-    return {} if not call_id or (block.hints is not None and writer.spelt(block, _no_id(call_id))) else {"id": call_id}
+    was_made_up = block.hints is not None and writer.spelt(block, _no_id(call_id))
+    return {"id": call_id} if call_id and not was_made_up else {}
 
 
 def _write_result(result: ToolResult, writer: Writer) -> JsonObject:
     text = "\n".join([block.text for block in result.content if type(block) is Text])
     value = parse_arguments(text) if text and writer.spelt(result, _OBJECT) else None
-    if value is None or bool(result.is_error) != (type(value) is dict and list(value) == ["error"]):
+    says_error = type(value) is dict and list(value) == ["error"]
+    # The object goes back as it came, unless an edit of `is_error` contradicts it.
+    if value is None or bool(result.is_error) != says_error:
         value = {"error" if result.is_error else "output": text}
     parts = write_parts([block for block in result.content if type(block) is not Text], writer)
     return present(

@@ -3,7 +3,16 @@
 import re
 from typing import Any
 
-from nyro_ir.codecs.shared.failures import NO_SUCH_MODEL, by_status, read_envelope, replayed, status_for, word, worded
+from nyro_ir.codecs.shared.failures import (
+    NO_SUCH_MODEL,
+    by_status,
+    read_envelope,
+    replayed,
+    status_for,
+    with_wording,
+    word,
+)
+from nyro_ir.codecs.shared.writer import present
 from nyro_ir.errors import AiError
 from nyro_ir.errors import AiErrorKind as Kind
 from nyro_ir.jsonio import JsonObject
@@ -62,27 +71,24 @@ def blocked(feedback: object) -> AiError | None:
 
 
 def write(error: AiError) -> tuple[int, JsonObject]:
-    if own := replayed(error, ME, classify):
-        return own
+    if as_it_came := replayed(error, ME, classify):
+        return as_it_came
     kind, message = error.root_kind, error.message
     if kind == Kind.CONTENT_FILTERED:
         return 200, {"promptFeedback": {"blockReason": "SAFETY", "blockReasonMessage": message}}
     status = 429 if kind == Kind.QUOTA_EXCEEDED else status_for(error)
     details: list[JsonObject] = []
     if kind == Kind.CONTEXT_LENGTH_EXCEEDED:
-        message = worded(message, _TOO_LONG, "The input token count is too large: ")
+        message = with_wording(message, _TOO_LONG, "The input token count is too large: ")
     elif kind == Kind.MODEL_NOT_AVAILABLE:
-        message = worded(message, NO_SUCH_MODEL, "The model is not found: ")
+        message = with_wording(message, NO_SUCH_MODEL, "The model is not found: ")
     elif kind == Kind.QUOTA_EXCEEDED:
         details.append({"@type": f"{_RPC}QuotaFailure", "violations": [{"quotaId": "GenerateRequestsPerDay"}]})
     if error.retry_after is not None:
-        details.append(
-            {"@type": f"{_RPC}RetryInfo", "retryDelay": f"{error.retry_after:.3f}".rstrip("0").rstrip(".") + "s"}
-        )
+        seconds = f"{error.retry_after:.3f}".rstrip("0").rstrip(".")
+        details.append({"@type": f"{_RPC}RetryInfo", "retryDelay": f"{seconds}s"})
     name = _STATUS_NAMES.get(status) or ("INTERNAL" if status >= 500 else "UNKNOWN")
-    return status, {
-        "error": {"code": status, "message": message, "status": name} | ({"details": details} if details else {})
-    }
+    return status, {"error": present({"code": status, "message": message, "status": name, "details": details or None})}
 
 
 def _objects(container: JsonObject, key: str) -> list[JsonObject]:

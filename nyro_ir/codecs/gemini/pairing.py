@@ -31,6 +31,17 @@ class _Unanswered:
 
 
 def pair_calls(messages: list[Message]) -> None:
+    """Give each call and each result an id, the same for those that belong together."""
+    calls, without_id = _match_results(messages)
+    for number, call in enumerate(calls):
+        if not call.id:
+            give_id(call, mint("call", call.name, number))
+    for number, (result, answered) in enumerate(without_id):
+        give_id(result, answered.id if answered else mint("result", result.name, number))
+
+
+def _match_results(messages: list[Message]) -> tuple[list[ToolUse], list[tuple[ToolResult, ToolUse | None]]]:
+    """All calls, and each result that has no id with its call. A call that has none takes its result's."""
     waiting: dict[str | None, _Unanswered] = defaultdict(_Unanswered)
     calls: list[ToolUse] = []
     without_id: list[tuple[ToolResult, ToolUse | None]] = []
@@ -42,21 +53,19 @@ def pair_calls(messages: list[Message]) -> None:
                 results.append(block)
             elif type(block) is ToolUse:
                 if answered:
+                    # A new step begins, and the calls that the last one left open stay so.
                     waiting.clear()
                     answered = False
                 waiting[block.name].add(block)
                 calls.append(block)
+        # Those that name their call go first, so that no other takes it.
         for result in sorted(results, key=_lacks_id) if results else ():
             answered, call = True, waiting[result.name].take(result.tool_use_id)
             if not result.tool_use_id:
                 without_id.append((result, call))
             elif call is not None and not call.id:
                 give_id(call, result.tool_use_id)
-    for number, call in enumerate(calls):
-        if not call.id:
-            give_id(call, mint("call", call.name, number))
-    for number, (result, call) in enumerate(without_id):
-        give_id(result, call.id if call else mint("result", result.name, number))
+    return calls, without_id
 
 
 def _lacks_id(result: ToolResult) -> bool:

@@ -1,6 +1,7 @@
 """Vertex can stream a call's arguments as values at JSON paths."""
 
 import re
+from itertools import pairwise
 from typing import Any
 
 from nyro_ir.codecs.shared.reading import need
@@ -25,15 +26,21 @@ class PartialArguments:
 
     def into(self, root: JsonObject) -> JsonObject:
         for path, pieces in self._values.items():
+            # Only a string comes in pieces.
             value = "".join(pieces) if all(type(piece) is str for piece in pieces) else pieces[-1]
             parent: Any = root
-            for step, following in zip(path, (*path[1:], None), strict=True):
-                child = value if following is None else [] if type(following) is int else {}
-                if type(parent) is dict and type(step) is str:
-                    parent = parent.setdefault(step, child)
-                elif type(parent) is list and type(step) is int and step <= len(parent):
-                    parent += [child] * (step == len(parent))
-                    parent = parent[step]
-                else:
-                    raise DecodeError("the paths of the arguments do not fit together")
+            for step, following in pairwise(path):
+                parent = _child(parent, step, [] if type(following) is int else {})
+            _child(parent, path[-1], value)
         return root
+
+
+def _child(parent: Any, step: str | int, new: Any) -> Any:
+    """The value at one step below the parent, which is `new` if there was none. A list grows only at its end."""
+    if type(parent) is dict and type(step) is str:
+        return parent.setdefault(step, new)
+    if type(parent) is list and type(step) is int and step <= len(parent):
+        if step == len(parent):
+            parent.append(new)
+        return parent[step]
+    raise DecodeError("the paths of the arguments do not fit together")

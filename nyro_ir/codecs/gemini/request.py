@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from urllib.parse import quote, unquote
 
 from nyro_ir.codecs.gemini.content import NO_NAME, read_part, write_parts
+from nyro_ir.codecs.gemini.ext import GoogleExt
+from nyro_ir.codecs.gemini.facts import FACTS
 from nyro_ir.codecs.gemini.pairing import pair_calls
 from nyro_ir.codecs.gemini.settings import read_config, read_tools, write_config, write_tools
 from nyro_ir.codecs.gemini.spelling import camel_on, take_many, take_word
-from nyro_ir.codecs.shared.limits import Limits
 from nyro_ir.codecs.shared.model_paths import MAX_PATH, PREFIX
 from nyro_ir.codecs.shared.reading import each, hints, keep, omitted, take, take_object
 from nyro_ir.codecs.shared.repair import repair, require_text_only
@@ -16,12 +17,11 @@ from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import ContentBlock, ToolResult, ToolUse
 from nyro_ir.exceptions import DecodeError, Untranslatable
-from nyro_ir.ext import GoogleExt, VendorExtensions
-from nyro_ir.homing import table
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Node
 from nyro_ir.protocol import GEMINI as ME
 from nyro_ir.request import AiRequest, Message, SafetySetting
+from nyro_ir.vendor import VendorExtensions
 
 PLACEHOLDER_SIGNATURE = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
 """Base64 of `skip_thought_signature_validator`."""
@@ -33,19 +33,8 @@ _PATH = re.compile(r"((?:.*?/)?(?:models|tunedModels|endpoints)/|.*/|)([^?]*):(s
 _TOOL_BLOCKS = frozenset((ToolUse, ToolResult))
 _PLAIN_MODEL = re.compile(r"[a-zA-Z0-9._-]*")
 _ROLES = {"model": "assistant", "function": "tool", "": "user"}
-_ROWS = Rows(ME, table(ME).request)
-_LIMITS = Limits(
-    tool_name=re.compile(r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,63}"),
-    call_id=re.compile(".+", re.DOTALL),
-    max_temperature=2,
-    max_stops=5,
-    min_output_tokens=1,
-    instructions_in_turns=False,
-    media_in_results=True,
-    custom_tools=False,
-    empty_text=False,
-    blank_text=True,
-)
+_WIRE_ROLES = {"assistant": "model", "tool": "user"}
+_ROWS = Rows(FACTS, FACTS.homing.request)
 
 
 def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) -> AiRequest:
@@ -109,7 +98,7 @@ def _read_safety(wire: JsonObject) -> SafetySetting:
 
 
 def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
-    request = original if writer.exact else repair(original, writer, _LIMITS)
+    request = original if writer.exact else repair(original, writer)
     body: JsonObject = {"contents": _write_messages(request.messages, writer)}
     if request.system:
         require_text_only(request.system, writer)
@@ -162,7 +151,7 @@ def _write_messages(messages: list[Message], writer: Writer) -> list[JsonObject]
         if not _TOOL_BLOCKS.isdisjoint(map(type, blocks)):
             blocks = _with_names(blocks, names, writer)
         parts = write_parts(blocks, writer)
-        word = "model" if role == "assistant" else "user" if role == "tool" else role
+        word = _WIRE_ROLES.get(role, role)
         if (spelt := _spelt_after("role:", message, writer)) is not None and _ROLES.get(spelt, spelt) == role:
             word = spelt
         if parts or writer.exact:
@@ -175,12 +164,12 @@ def _write_messages(messages: list[Message], writer: Writer) -> list[JsonObject]
 def _with_names(blocks: list[ContentBlock], names: dict[str, str], writer: Writer) -> list[ContentBlock]:
     """A result that the caller has added to a Gemini request needs its function's name."""
     names |= {block.id: block.name for block in blocks if type(block) is ToolUse}
-    return [
-        writer.amend(block, name=names.get(block.tool_use_id))
-        if type(block) is ToolResult and block.name is None and not writer.spelt(block, NO_NAME)
-        else block
-        for block in blocks
-    ]
+    named: list[ContentBlock] = []
+    for block in blocks:
+        if type(block) is ToolResult and block.name is None and not writer.spelt(block, NO_NAME):
+            block = writer.amend(block, name=names.get(block.tool_use_id))
+        named.append(block)
+    return named
 
 
 def _signed(blocks: list[ContentBlock], writer: Writer) -> list[ContentBlock]:

@@ -2,6 +2,7 @@
 
 from nyro_ir.codecs.gemini import errors
 from nyro_ir.codecs.gemini.content import give_id, read_part, write_parts
+from nyro_ir.codecs.gemini.facts import FACTS
 from nyro_ir.codecs.gemini.spelling import camel_on, take_word
 from nyro_ir.codecs.shared.answers import for_client
 from nyro_ir.codecs.shared.choices import read_choices, write_choices
@@ -13,19 +14,18 @@ from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import Citation, ContentBlock, Span, Text, ToolUse
 from nyro_ir.exceptions import DecodeError
-from nyro_ir.ext import VendorExtensions
-from nyro_ir.homing import table
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Node
 from nyro_ir.protocol import GEMINI as ME
 from nyro_ir.response import AiResponse, StopReason, Usage
+from nyro_ir.vendor import VendorExtensions
 
-STOPS = StopWords(ME, has_refusals=False)
-ROWS = Rows(ME, table(ME).response)
+STOPS = StopWords(FACTS, has_refusals=False)
+ROWS = Rows(FACTS, FACTS.homing.response)
 CITATIONS = "citationMetadata"
 _SOURCES, _VERTEX_SOURCES = "citationSources", "citations"
-_USAGE = UsageRows(ME)
-_KEYS = frozenset(table(ME).response)
+_USAGE = UsageRows(FACTS)
+_KEYS = frozenset(FACTS.homing.response)
 
 
 def read(body: JsonObject) -> AiResponse:
@@ -68,16 +68,14 @@ def _read_candidate(wire: JsonObject, answer: AiResponse, holder: Node) -> None:
 def read_citations(candidate: JsonObject, holder: Node) -> list[Citation]:
     """Their offsets count from the start of the candidate's text, so they go on its first block."""
     metadata = candidate.get(CITATIONS)
-    key = next(iter(metadata)) if type(metadata) is dict and len(metadata) == 1 else None
-    if (
-        key not in (_SOURCES, _VERTEX_SOURCES, "citation_sources")
-        or not metadata
-        or type(metadata[key]) is not list
-        or not metadata[key]
-    ):
+    # Metadata of any other shape is left whole for `extra`.
+    if type(metadata) is not dict or len(metadata) != 1:
+        return []
+    [(key, sources)] = metadata.items()
+    if key not in (_SOURCES, _VERTEX_SOURCES, "citation_sources") or type(sources) is not list or not sources:
         return []
     if key != _SOURCES:
-        hints(holder, ME).aliases[f"{CITATIONS}/{_SOURCES}"] = str(key)
+        hints(holder, ME).aliases[f"{CITATIONS}/{_SOURCES}"] = key
     return each(candidate.pop(CITATIONS)[key], _read_citation, f"{CITATIONS}/{key}")
 
 

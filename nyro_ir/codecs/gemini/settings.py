@@ -3,6 +3,8 @@
 from typing import Any
 
 from nyro_ir.bridges import EFFORT_BUDGETS, JSON_MIME, effort_for
+from nyro_ir.codecs.gemini.facts import FACTS
+from nyro_ir.codecs.gemini.schemas import fits_dialect, lower_types, respell_types
 from nyro_ir.codecs.gemini.spelling import camel_on, take_many
 from nyro_ir.codecs.shared.hosted import interleave
 from nyro_ir.codecs.shared.reading import each, hints, keep, need, take, take_any, take_object
@@ -10,20 +12,22 @@ from nyro_ir.codecs.shared.repair import lose_reasoning
 from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.tool_repair import allowed_names
 from nyro_ir.codecs.shared.writer import Writer, present
-from nyro_ir.ext import HostedTool, hosted_tools
-from nyro_ir.homing import table
+from nyro_ir.ext import hosted_tools
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import GEMINI as ME
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoiceMode, ToolSpec
-from nyro_ir.schemas import fits_gemini, lower_types, respell_types, uses_openapi
+from nyro_ir.schemas import uses_openapi
+from nyro_ir.vendor import HostedTool
 
 _CONFIG = "generationConfig"
 _DECLARATIONS = "functionDeclarations"
 _SNAKE_DECLARATIONS = "function_declarations"
 _MODEL_CONFIG, _SDK_MODEL_CONFIG, _TIER = "modelConfig", "modelSelectionConfig", "serviceTier"
-_ROWS = Rows(ME, table(ME).request, _CONFIG)
-# Hints: a schema in Gemini's own dialect; the first declaration of a tool object; built-in tools in the same object.
-_OWN_SCHEMA, _OPENS, _JOINS = "schema", "opens", "joins"
+_ROWS = Rows(FACTS, FACTS.homing.request, _CONFIG)
+# Hints: a schema in the OpenAPI dialect; the first declaration of a tool object; built-in tools in the same object.
+_OPENAPI_SCHEMA, _OPENS, _JOINS = "schema", "opens", "joins"
+_SINGLE = "one"
+"""The hint for one declaration that stood in place of a list."""
 _MODES = {ToolChoiceMode.AUTO: "AUTO", ToolChoiceMode.NONE: "NONE"}
 _LEVELS = ("minimal", "low", "medium", "high")
 _MAX_DERIVED_BUDGET = 24576
@@ -31,53 +35,57 @@ _MAX_DERIVED_BUDGET = 24576
 
 def read_tools(body: JsonObject, request: AiRequest) -> None:
     def read_group(wire: JsonObject) -> None:
+        """One tool object, which may hold declarations, built-in tools, or both."""
         key = _DECLARATIONS if _DECLARATIONS in wire else _SNAKE_DECLARATIONS
-        declared = (
-            wire.pop(key)
-            if wire.get(key) and type(wire[key]) is dict
-            else need(wire, key, list)
-            if wire.get(key)
-            else None
-        )
-        if declared:
-            tools = each([declared] if type(declared) is dict else declared, _read_declaration, key)
-            if request.tools or key != _DECLARATIONS or type(declared) is dict:
-                hints(tools[0], ME).forms += [_OPENS, key, *(["one"] if type(declared) is dict else [])]
-            request.tools += tools
-        if wire or not declared:
-            hosted_tools(request.ext).append(hosted := HostedTool(wire, len(request.tools)))
-            if declared:
+        has_declarations = bool(wire.get(key))
+        if has_declarations:
+            _read_declarations(wire, key, request)
+        if wire or not has_declarations:
+            hosted = HostedTool(wire, len(request.tools))
+            hosted_tools(request.ext).append(hosted)
+            if has_declarations:
                 hints(hosted, ME).forms.append(_JOINS)
 
     if "tools" in body:
         each(take_many(request, body, "tools"), read_group, "tools")
 
 
+def _read_declarations(group: JsonObject, key: str, request: AiRequest) -> None:
+    is_single = type(group[key]) is dict
+    tools = each([group.pop(key)] if is_single else need(group, key, list), _read_declaration, key)
+    # The usual spelling, one list in camel case for all of them, needs no hint.
+    if request.tools or key != _DECLARATIONS or is_single:
+        hints(tools[0], ME).forms += [_OPENS, key]
+    if is_single:
+        hints(tools[0], ME).forms.append(_SINGLE)
+    request.tools += tools
+
+
 def _read_declaration(wire: JsonObject) -> ToolSpec:
     tool = ToolSpec(need(wire, "name", str), take(wire, "description", str))
     tool.parameters = take_any(camel_on(tool, wire), "parametersJsonSchema")
     if tool.parameters is None and wire.get("parameters") is not None:
-        tool.parameters = _read_own_schema(wire.pop("parameters"), tool)
+        tool.parameters = _read_openapi_schema(wire.pop("parameters"), tool)
     return keep(tool, wire, ME)
 
 
-def _read_own_schema(schema: Any, node: ToolSpec | ResponseFormat) -> Any:
+def _read_openapi_schema(schema: Any, node: ToolSpec | ResponseFormat) -> Any:
     spelling = hints(node, ME)
-    spelling.forms.append(_OWN_SCHEMA)
+    spelling.forms.append(_OPENAPI_SCHEMA)
     spelling.cases, node.openapi = lower_types(schema), uses_openapi(schema)
     return schema
 
 
-def _own_schema(schema: Any, node: ToolSpec | ResponseFormat, writer: Writer) -> Any:
+def _write_openapi_schema(schema: Any, node: ToolSpec | ResponseFormat, writer: Writer) -> Any:
     return respell_types(schema, node.hints.cases) if node.hints is not None and writer.owns(node) else schema
 
 
 def write_tools(request: AiRequest, writer: Writer) -> list[JsonObject]:
-    own: list[ToolSpec | HostedTool] = [*request.tools]
+    declared: list[ToolSpec | HostedTool] = [*request.tools]
     groups: list[JsonObject] = []
     declarations: list[JsonObject] | None = None
     singles: list[tuple[JsonObject, str]] = []
-    for tool in interleave(own, request, writer, lambda hosted: hosted):
+    for tool in interleave(declared, request, writer, lambda hosted: hosted):
         if type(tool) is HostedTool:
             if declarations is not None and writer.spelt(tool, _JOINS):
                 groups[-1] |= tool.spec
@@ -88,7 +96,7 @@ def write_tools(request: AiRequest, writer: Writer) -> list[JsonObject]:
         if declarations is None or writer.spelt(tool, _OPENS):
             key = _SNAKE_DECLARATIONS if writer.spelt(tool, _SNAKE_DECLARATIONS) else _DECLARATIONS
             groups.append({key: (declarations := [])})
-            if writer.spelt(tool, "one"):
+            if writer.spelt(tool, _SINGLE):
                 singles.append((groups[-1], key))
         declarations.append(_write_declaration(tool, writer))
     for group, key in singles:
@@ -99,8 +107,8 @@ def write_tools(request: AiRequest, writer: Writer) -> list[JsonObject]:
 
 def _write_declaration(tool: ToolSpec, writer: Writer) -> JsonObject:
     wire: JsonObject = {"name": tool.name, "description": tool.description}
-    if writer.exact and (tool.openapi or tool.has_form(_OWN_SCHEMA)):
-        wire["parameters"] = _own_schema(tool.parameters, tool, writer)
+    if writer.exact and (tool.openapi or tool.has_form(_OPENAPI_SCHEMA)):
+        wire["parameters"] = _write_openapi_schema(tool.parameters, tool, writer)
     else:
         wire["parametersJsonSchema"] = tool.parameters
     return writer.finish(present(wire), tool)
@@ -113,7 +121,7 @@ def read_config(body: JsonObject, request: AiRequest) -> None:
         _read_sdk_spellings(config, body, request)
         if (schema := take_any(config, "responseSchema")) is not None:
             form = request.response_format = ResponseFormat("json_schema")
-            form.schema = _read_own_schema(schema, form)
+            form.schema = _read_openapi_schema(schema, form)
         _ROWS.read(config, request, request.generation)
         keep(request.generation, config, ME)
 
@@ -136,12 +144,12 @@ def write_config(body: JsonObject, request: AiRequest, original: AiRequest, writ
         config[_TIER] = body.pop(_TIER)
     form = request.response_format
     if form is not None and form.type != "text":
-        spelt_own = writer.exact and form.has_form(_OWN_SCHEMA)
-        if spelt_own or (writer.exact and (form.openapi or fits_gemini(form.schema))):
-            config["responseSchema"] = _own_schema(form.schema, form, writer)
+        came_as_openapi = writer.exact and form.has_form(_OPENAPI_SCHEMA)
+        if came_as_openapi or (writer.exact and (form.openapi or fits_dialect(form.schema))):
+            config["responseSchema"] = _write_openapi_schema(form.schema, form, writer)
         elif form.schema is not None:
             config.setdefault("responseJsonSchema", form.schema)
-        if not spelt_own:
+        if not came_as_openapi:
             config.setdefault("responseMimeType", JSON_MIME)
     if thinking := _thinking(request.reasoning, original, writer):
         config["thinkingConfig"] = thinking
@@ -165,16 +173,14 @@ def _thinking(asked: ReasoningConfig, original: AiRequest, writer: Writer) -> Js
         lose_reasoning(original, writer, "effort", f"gemini has no effort {effort!r}")
         effort = None
     # Anthropic shows its thinking unless it is told not to.
-    wire: JsonObject = (
-        {"includeThoughts": True} if asked.summary or (asked.enabled and asked.display != "omitted") else {}
-    )
+    shows_thoughts = asked.summary or (asked.enabled and asked.display != "omitted")
+    wire: JsonObject = {"includeThoughts": True} if shows_thoughts else {}
     if writer.options.gemini_thinking == "level" and (effort or budget):
         level = effort or effort_for(budget or 0)
         wire["thinkingLevel"] = (level if level in _LEVELS else "high").upper()
         if budget is not None or level not in _LEVELS:
-            lose_reasoning(
-                original, writer, "effort" if budget is None else "budget_tokens", f"it became {wire['thinkingLevel']}"
-            )
+            setting = "effort" if budget is None else "budget_tokens"
+            lose_reasoning(original, writer, setting, f"it became {wire['thinkingLevel']}")
     elif budget is not None or effort is not None:
         wire["thinkingBudget"] = min(EFFORT_BUDGETS[effort or ""], _MAX_DERIVED_BUDGET) if budget is None else budget
         if effort is not None:

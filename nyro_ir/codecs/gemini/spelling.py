@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from nyro_ir.codecs.gemini.facts import FACTS
 from nyro_ir.codecs.shared.reading import hints, take, take_list
-from nyro_ir.homing import table
-from nyro_ir.jsonio import JsonObject
+from nyro_ir.jsonio import JsonObject, snake_case
 from nyro_ir.node import Node
 from nyro_ir.protocol import GEMINI as ME
 
@@ -32,12 +32,8 @@ _READ_BY_CODE = [
     "partialArgs",
     "willContinue",
 ]
-_ROWS = [path.rpartition("/")[2] for path in (*table(ME).request, *table(ME).response, *table(ME).usage)]
-_CAMEL = {
-    "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in key): key
-    for key in (*_READ_BY_CODE, *_ROWS)
-    if not key.islower()
-}
+_ROWS = [path.rpartition("/")[2] for path in (*FACTS.homing.request, *FACTS.homing.response, *FACTS.homing.usage)]
+_CAMEL = {snake_case(key): key for key in (*_READ_BY_CODE, *_ROWS) if not key.islower()}
 _SNAKE = frozenset(_CAMEL)
 
 

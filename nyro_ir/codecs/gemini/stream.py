@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from nyro_ir import deltas as d
 from nyro_ir.codecs.gemini import errors, response
 from nyro_ir.codecs.gemini.content import read_part, write_parts
-from nyro_ir.codecs.gemini.json_array import ArraySplitter
+from nyro_ir.codecs.gemini.facts import FACTS
 from nyro_ir.codecs.gemini.partial_args import PartialArguments
 from nyro_ir.codecs.gemini.spelling import camel, take_word
 from nyro_ir.codecs.shared.failures import mid_stream
@@ -18,16 +18,14 @@ from nyro_ir.codecs.shared.writer import merge, present
 from nyro_ir.content import ContentBlock, Refusal, Text, Thinking, ToolUse
 from nyro_ir.errors import AiError
 from nyro_ir.exceptions import DecodeError
-from nyro_ir.ext import VendorExtensions
 from nyro_ir.folding import Draft
+from nyro_ir.framing import FrameParser, FrameWriter
 from nyro_ir.jsonio import JsonObject, copy
 from nyro_ir.node import Node
 from nyro_ir.protocol import GEMINI as ME
 from nyro_ir.renames import Renames
 from nyro_ir.response import AiResponse, Usage
-from nyro_ir.sse import SseEvent, frame
-
-_LEADING = b"\xef\xbb\xbf \t\r\n"
+from nyro_ir.vendor import VendorExtensions
 
 
 class _Candidate:
@@ -39,27 +37,19 @@ class _Candidate:
         self.partial: tuple[JsonObject, PartialArguments] | None = None
 
 
-class Reader(StreamReader):
-    protocol = ME
+def _is_partial(call: JsonObject) -> bool:
+    """Only the first piece of a call has its name."""
+    return bool(call.get("willContinue")) or "partialArgs" in call or not call.get("name")
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._form_known = False
-        self._array: ArraySplitter | None = None
+
+class Reader(StreamReader):
+    def __init__(self, parser: FrameParser) -> None:
+        super().__init__(parser)
         self._candidates: dict[int, _Candidate] = {}
         self._counts: JsonObject = {}
         self._rest: JsonObject | None = None
         self._id: str | None = None
         self._calls = 0
-
-    def split(self, chunk: bytes | None) -> list[SseEvent]:
-        if not self._form_known and chunk is not None:
-            chunk = chunk.lstrip(_LEADING)
-            self._form_known = bool(chunk)
-            self._array = ArraySplitter() if chunk.startswith(b"[") else None
-        if self._array is None:
-            return super().split(chunk)
-        return [] if chunk is None else self._array.feed(chunk)
 
     def event(self, payload: JsonObject, name: str | None) -> None:
         if payload.get("error"):
@@ -105,9 +95,7 @@ class Reader(StreamReader):
 
     def _part(self, wire: JsonObject, candidate: _Candidate) -> None:
         call = camel(wire, {}).get("functionCall")
-        if type(call) is dict and (
-            camel(call, {}).get("willContinue") or "partialArgs" in call or not call.get("name")
-        ):
+        if type(call) is dict and _is_partial(camel(call, {})):
             self._partial_call(wire, call, candidate)
             return
         block = read_part(wire)
@@ -143,9 +131,8 @@ class Reader(StreamReader):
     def _finish_call(self, candidate: _Candidate) -> None:
         if candidate.partial is not None:
             (wire, arguments), candidate.partial = candidate.partial, None
-            wire["functionCall"]["args"] = arguments.into(
-                take(wire["functionCall"], "args", dict, "functionCall") or {}
-            )
+            call = wire["functionCall"]
+            call["args"] = arguments.into(take(call, "args", dict, "functionCall") or {})
             self._whole(read_part(wire), candidate)
 
     def _whole(self, block: ContentBlock, candidate: _Candidate) -> None:
@@ -158,11 +145,10 @@ class Reader(StreamReader):
 
 
 class EventWriter(StreamWriter):
-    protocol = ME
-    has_choices = True
+    facts = FACTS
 
-    def __init__(self, renames: Renames | None, *, include_usage: bool) -> None:
-        super().__init__(renames, include_usage=include_usage)
+    def __init__(self, frames: FrameWriter, renames: Renames | None, *, include_usage: bool) -> None:
+        super().__init__(frames, renames, include_usage=include_usage)
         self._called: set[int] = set()
         self._text_bytes: dict[int, int] = defaultdict(int)
         self._extras: dict[int, JsonObject] = defaultdict(dict)
@@ -182,28 +168,33 @@ class EventWriter(StreamWriter):
             part: JsonObject = {"text": text, "thought": True} if type(block) is Thinking else {"text": text}
             if block.extra and len(draft.pieces) == 1 and self.writer.owns(block):
                 merge(part, block.extra)
-            self._send([self._candidate(draft.choice, [part])])
+            self._chunk([self._candidate(draft.choice, [part])])
 
     def end(self, draft: Draft) -> None:
+        """Text has left in its pieces, so all that remains of it is its signature. Any other block leaves whole."""
         block, number = draft.built(), draft.choice
+        remaining: list[ContentBlock] = []
         if type(block) is Text:
-            if sources := response.write_citations([block], self._text_bytes[number], self.writer):
-                self._extras[number].setdefault(response.CITATIONS, {}).setdefault("citationSources", []).extend(
-                    sources
-                )
-            self._text_bytes[number] += len(block.text.encode("utf-8", "replace"))
-            blocks: list[ContentBlock] = (
-                [Text("", signature=block.signature, issuer=block.issuer)] if block.signature else []
-            )
+            self._keep_citations(block, number)
+            if block.signature:
+                remaining.append(Text("", signature=block.signature, issuer=block.issuer))
         elif type(block) is Thinking:
-            blocks = [replace(block, thinking="", extra={})] if block.signature or block.thinking else []
-        else:
-            blocks = [] if type(block) is Refusal else [block]
-        parts = [part for part in write_parts(blocks, self.writer) if part != {"text": "", "thought": True}]
+            if block.signature or block.thinking:
+                remaining.append(replace(block, thinking="", extra={}))
+        elif type(block) is not Refusal:
+            remaining.append(block)
+        parts = [part for part in write_parts(remaining, self.writer) if part != {"text": "", "thought": True}]
         if parts:
             if type(block) is ToolUse:
                 self._called.add(number)
-            self._send([self._candidate(number, parts)])
+            self._chunk([self._candidate(number, parts)])
+
+    def _keep_citations(self, block: Text, number: int) -> None:
+        """They belong to the candidate, and go in its last chunk."""
+        if sources := response.write_citations([block], self._text_bytes[number], self.writer):
+            metadata = self._extras[number].setdefault(response.CITATIONS, {})
+            metadata.setdefault("citationSources", []).extend(sources)
+        self._text_bytes[number] += len(block.text.encode("utf-8", "replace"))
 
     def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
         if type(delta) is d.ExtraDelta:
@@ -214,7 +205,7 @@ class EventWriter(StreamWriter):
         for number, answer in sorted(self.choices.items()):
             word = response.finish_reason(answer, self.writer, called=number in self._called) or "STOP"
             candidates.append(self._candidate(number, [{"text": ""}]) | self._extras[number] | {"finishReason": word})
-        self._send(candidates)
+        self._chunk(candidates)
 
     def fail(self, error: AiError) -> None:
         status, body = errors.write(error)
@@ -228,13 +219,13 @@ class EventWriter(StreamWriter):
                 if self.writer.exact and answer.raw_stop_reason
             ]
             if stops or self.head.usage != self._sent_usage:
-                self._send(stops or [self._candidate(0, [{"text": ""}])])
-        self.out.append(frame(body))
+                self._chunk(stops or [self._candidate(0, [{"text": ""}])])
+        self.send(body)
 
     def _candidate(self, number: int, parts: list[JsonObject]) -> JsonObject:
         return {"content": {"role": "model", "parts": parts}, "index": number}
 
-    def _send(self, candidates: list[JsonObject]) -> None:
+    def _chunk(self, candidates: list[JsonObject]) -> None:
         # The API repeats the counts so far in every chunk.
         if self._sent_usage is not self.head.usage:
             self._sent_usage = self.head.usage
@@ -242,4 +233,4 @@ class EventWriter(StreamWriter):
             self._counts = {"usageMetadata": usage} if usage else {}
         if self._envelope is None:
             self._envelope = self.writer.finish(response.ROWS.write({}, self.head, self.writer), self.head)
-        self.out.append(frame({"candidates": candidates, **self._counts, **self._envelope}))
+        self.send({"candidates": candidates, **self._counts, **self._envelope})

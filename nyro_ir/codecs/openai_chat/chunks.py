@@ -53,7 +53,9 @@ class ChoiceReader:
         elif message and not self._has_deltas:
             self._has_deltas, delta = True, message
             within(message, self._delta, "message")
-        rest = present(wire) | ({"message": unknown} if delta and (unknown := present(delta)) else {})
+        rest = present(wire)
+        if delta and (unknown := present(delta)):
+            rest["message"] = unknown
         failure = rest.pop("error", None)
         if rest:
             self._stream.out.append(d.ExtraDelta(ME, rest, self._number))
@@ -149,11 +151,9 @@ class ChoiceReader:
             self._whole(Opaque(wire, call=True, issuer=ME))
             return
         position, call_id = take(wire, "index", int), take(wire, "id", str)
-        key = (
-            "custom"
-            if wire.pop("type", None) == "custom" or (wire.get("custom") and not wire.get("function"))
-            else "function"
-        )
+        # Only a call's first piece has its type.
+        is_custom = wire.pop("type", None) == "custom" or (wire.get("custom") and not wire.get("function"))
+        key = "custom" if is_custom else "function"
         inner = take(wire, key, dict) or {}
         name, text = take(inner, "name", str, key), inner.get("input" if key == "custom" else "arguments")
         call = self._calls.get(position) or (self._last if position is None and not name else None)
@@ -168,7 +168,9 @@ class ChoiceReader:
         if call.index is None:
             block = call.block
             block.id = block.id or call_id or ""
-            block.name += name if name and name != block.name else ""
+            # Some hosts cut the name into pieces, and others repeat it whole.
+            if name and name != block.name:
+                block.name += name
             read_call_signature(wire, block)
             keep(block, present(wire), ME)
         if text or type(text) is dict:

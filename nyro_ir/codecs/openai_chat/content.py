@@ -1,9 +1,10 @@
 """Chat's content parts and tool calls."""
 
 from nyro_ir import carriers
+from nyro_ir.codecs.openai.shapes import read_audio, read_file, write_audio, write_file
+from nyro_ir.codecs.openai_chat.facts import FACTS
 from nyro_ir.codecs.shared import media
 from nyro_ir.codecs.shared.cache_marks import marked, read_mark
-from nyro_ir.codecs.shared.openai_common import read_audio, read_file, write_audio, write_file
 from nyro_ir.codecs.shared.parts import keep_pieces, pieces_of, read_text, spread_pieces, texts_of
 from nyro_ir.codecs.shared.reading import blank, constant, hints, keep, need, omitted, take, take_any
 from nyro_ir.codecs.shared.writer import Writer, present
@@ -75,20 +76,8 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
     match block:
         case Text():
             wire = {"type": "text", "text": block.text}
-        case Image():
-            url = media.url_of(block.source)
-            image = (
-                url
-                if writer.spelt(block, "bare-url") and not block.detail
-                else present({"url": url, "detail": block.detail})
-            )
-            wire = {"type": "image_url", "image_url": image}
-        case Audio():
-            wire = write_audio(block, writer)
-        case File() if block.source.url is not None or writer.spelt(block, "document_url"):
-            wire = {"type": "document_url", "document_url": media.url_of(block.source)}
-        case File():
-            wire = {"type": "file", "file": write_file(block, writer)}
+        case Image() | Audio() | File():
+            wire = _write_media(block, writer)
         case Refusal():
             wire = {"type": "refusal", "refusal": block.refusal}
         case Thinking() if writer.spelt(block, PART):
@@ -101,6 +90,20 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
             writer.drop(block)
             return None
     return marked(wire, block, writer)
+
+
+def _write_media(block: Image | Audio | File, writer: Writer) -> JsonObject:
+    if type(block) is Audio:
+        return write_audio(block, writer)
+    if type(block) is Image:
+        url = media.url_of(block.source)
+        if writer.spelt(block, "bare-url") and not block.detail:
+            return {"type": "image_url", "image_url": url}
+        return {"type": "image_url", "image_url": present({"url": url, "detail": block.detail})}
+    if block.source.url is not None or writer.spelt(block, "document_url"):
+        # Mistral's part. A file of another protocol that has only a URL has been refused before this.
+        return {"type": "document_url", "document_url": media.url_of(block.source)}
+    return {"type": "file", "file": write_file(block, writer)}
 
 
 def is_hosted_call(wire: JsonObject) -> bool:
@@ -137,18 +140,16 @@ def _read_call(wire: JsonObject) -> ToolUse:
 def read_call_signature(wire: JsonObject, call: ToolUse) -> None:
     """Google's Chat endpoint puts it at extra_content.google.thought_signature."""
     extra = wire.get("extra_content")
-    google = extra.get("google") if type(extra) is dict else None
-    if (
-        type(extra) is dict
-        and type(google) is dict
-        and type(google.get("thought_signature")) is str
-        and google["thought_signature"]
-    ):
-        call.signature, call.issuer = google.pop("thought_signature"), ME
-        if not google:
-            del extra["google"]
-        if not extra:
-            del wire["extra_content"]
+    if type(extra) is not dict or type(google := extra.get("google")) is not dict:
+        return
+    signature = google.get("thought_signature")
+    if not signature or type(signature) is not str:
+        return
+    call.signature, call.issuer = google.pop("thought_signature"), ME
+    if not google:
+        del extra["google"]
+    if not extra:
+        del wire["extra_content"]
 
 
 def read_function_call(wire: JsonObject, call_id: str, at: str = "") -> ToolUse:
@@ -175,7 +176,7 @@ def write_call(call: ToolUse, writer: Writer) -> JsonObject:
             return writer.finish(function, call)
         wire = {"id": call.id, "type": "function", "function": function}
     if call.signature:
-        wire["extra_content"] = {"google": {"thought_signature": carriers.for_client(call, ME)}}
+        wire["extra_content"] = {"google": {"thought_signature": carriers.for_client(call, FACTS)}}
     if call.namespace is not None:
         writer.lose(call, "namespace", "openai-chat has no namespaces")
     return writer.finish(wire, call)

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from nyro_ir.codecs.shared import openai_errors
+from nyro_ir.codecs.openai import errors
 from nyro_ir.protocol import CHAT
 
-read = partial(openai_errors.read, origin=CHAT)
-write = partial(openai_errors.write, target=CHAT)
+read = partial(errors.read, origin=CHAT)
+write = partial(errors.write, target=CHAT)

@@ -1,5 +1,6 @@
 """The body of a Chat message, in a request or in a choice. `holder` keeps its hints, nested under `at`."""
 
+from nyro_ir.codecs.openai.shapes import read_link, write_link
 from nyro_ir.codecs.openai_chat import reasoning
 from nyro_ir.codecs.openai_chat.content import (
     PART,
@@ -10,7 +11,6 @@ from nyro_ir.codecs.openai_chat.content import (
     write_part,
 )
 from nyro_ir.codecs.shared.citations import placed_links
-from nyro_ir.codecs.shared.openai_common import read_link, write_link
 from nyro_ir.codecs.shared.parts import LIST, read_parts, shortest
 from nyro_ir.codecs.shared.reading import blank, default, each, hints, keep, need, omitted, take, take_list, within
 from nyro_ir.codecs.shared.writer import Writer
@@ -93,28 +93,16 @@ def write_model_turn(blocks: list[ContentBlock], holder: Node | None, writer: Wr
     thoughts: list[Reasoning] = []
     offset = 0
     for block in blocks:
-        if type(block) is ToolUse:
-            if not writer.spelt(block, LEGACY_CALL):
-                wire.setdefault("tool_calls", []).append(write_call(block, writer))
-            elif LEGACY_CALL in wire:
-                writer.lose(block, None, "the deprecated form has room for one call")
-            else:
-                wire[LEGACY_CALL] = write_call(block, writer)
-        elif type(block) is Opaque and block.call and writer.issued(block):
-            wire.setdefault("tool_calls", []).append(block.data)
-        elif (type(block) is Thinking or type(block) is RedactedThinking) and not writer.spelt(block, PART):
-            thoughts.append(block)
-        elif type(block) is Refusal and _has_own_key(block, writer):
-            wire["refusal"] = wire.get("refusal", "") + block.refusal
-        elif (part := write_part(block, writer, from_model=True)) is not None:
+        if type(block) is not Text and _write_beside_content(block, wire, thoughts, writer):
+            continue
+        if (part := write_part(block, writer, from_model=True)) is not None:
             parts.append(part)
-            if type(block) is Text:
-                if block.citations and not (writer.answering or writer.exact):
-                    writer.lose(block, "citations", "a request has no place for them")
-                elif block.citations and (annotations := write_annotations(block, offset, writer)):
-                    wire.setdefault("annotations", []).extend(annotations)
-                offset += len(block.text)
+        if type(block) is Text:
+            if block.citations:
+                _add_annotations(block, offset, wire, writer)
+            offset += len(block.text)
     if parts and writer.answering and not writer.exact:
+        # An answer's content is a string, never a list.
         wire["content"] = "".join([part.get("text", "") for part in parts])
     elif parts:
         wire["content"] = shortest(parts, as_list=holder is not None and writer.spelt(holder, LIST))
@@ -123,7 +111,34 @@ def write_model_turn(blocks: list[ContentBlock], holder: Node | None, writer: Wr
     return wire
 
 
-def _has_own_key(block: Refusal, writer: Writer) -> bool:
+def _write_beside_content(block: ContentBlock, wire: JsonObject, thoughts: list[Reasoning], writer: Writer) -> bool:
+    """Whether the block has a key of the message to itself, and so is no content part."""
+    if type(block) is ToolUse:
+        if not writer.spelt(block, LEGACY_CALL):
+            wire.setdefault("tool_calls", []).append(write_call(block, writer))
+        elif LEGACY_CALL in wire:
+            writer.lose(block, None, "the deprecated form has room for one call")
+        else:
+            wire[LEGACY_CALL] = write_call(block, writer)
+    elif type(block) is Opaque and block.call and writer.issued(block):
+        wire.setdefault("tool_calls", []).append(block.data)
+    elif (type(block) is Thinking or type(block) is RedactedThinking) and not writer.spelt(block, PART):
+        thoughts.append(block)
+    elif type(block) is Refusal and _fits_refusal_key(block, writer):
+        wire["refusal"] = wire.get("refusal", "") + block.refusal
+    else:
+        return False
+    return True
+
+
+def _add_annotations(block: Text, offset: int, wire: JsonObject, writer: Writer) -> None:
+    if not writer.answering and not writer.exact:
+        writer.lose(block, "citations", "a request has no place for them")
+    elif annotations := write_annotations(block, offset, writer):
+        wire.setdefault("annotations", []).extend(annotations)
+
+
+def _fits_refusal_key(block: Refusal, writer: Writer) -> bool:
     """An empty `refusal` key says that there is none, and the key has no room for other members."""
     if writer.spelt(block, PART):
         return False

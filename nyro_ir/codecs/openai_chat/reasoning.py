@@ -1,6 +1,7 @@
 """Reasoning in Chat's dialects: `reasoning_content`, `reasoning` and `reasoning_details`."""
 
 from nyro_ir import carriers
+from nyro_ir.codecs.openai_chat.facts import FACTS
 from nyro_ir.codecs.shared.reading import blank, each, hints, keep, take, take_text
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import ContentBlock, Reasoning, RedactedThinking, Thinking
@@ -58,16 +59,24 @@ def read(wire: JsonObject, holder: Node, at: str) -> list[ContentBlock]:
 
 def write(blocks: list[Reasoning], wire: JsonObject, holder: Node | None, writer: Writer) -> None:
     detailed = [block for block in blocks if needs_detail(block, writer)]
-    spelt = [key for key in (*TEXT_KEYS, DETAILS) if holder is not None and writer.spelt(holder, key)]
-    if detailed and not spelt:
+    keys_as_read = [key for key in (*TEXT_KEYS, DETAILS) if holder is not None and writer.spelt(holder, key)]
+    if detailed and not keys_as_read:
+        # A reader takes the text key for a copy of the details, so they must hold all of the text.
         detailed = blocks
     if text := _text_of(blocks):
-        for key in [key for key in spelt if key != DETAILS] or (
-            TEXT_KEYS[:1] if not spelt or len(detailed) < len(blocks) else ()
-        ):
+        for key in _text_keys(keys_as_read, all_in_details=len(detailed) == len(blocks)):
             wire[key] = text
     if detailed:
         wire[DETAILS] = [write_detail(block, index, writer) for index, block in enumerate(detailed)]
+
+
+def _text_keys(keys_as_read: list[str], *, all_in_details: bool) -> list[str]:
+    """The keys under which the whole text is written."""
+    if text_keys := [key for key in keys_as_read if key != DETAILS]:
+        return text_keys
+    if DETAILS in keys_as_read and all_in_details:
+        return []
+    return [TEXT_KEYS[0]]
 
 
 def needs_detail(block: Reasoning, writer: Writer) -> bool:
@@ -77,8 +86,8 @@ def needs_detail(block: Reasoning, writer: Writer) -> bool:
 
 
 def write_detail(block: Reasoning, index: int, writer: Writer) -> JsonObject:
-    opaque = carriers.for_client(block, ME)
-    own_id = None if carriers.is_foreign(block, ME) else block.id
+    opaque = carriers.for_client(block, FACTS)
+    native_id = None if carriers.is_foreign(block, FACTS) else block.id
     wire: JsonObject
     if type(block) is RedactedThinking:
         wire = {"type": _ENCRYPTED, "data": opaque}
@@ -86,7 +95,7 @@ def write_detail(block: Reasoning, index: int, writer: Writer) -> JsonObject:
         wire = {"type": _SUMMARY, "summary": block.thinking, "signature": opaque}
     else:
         wire = {"type": _TEXT, "text": block.thinking, "signature": opaque}
-    return writer.finish(present(wire | {"id": own_id, "index": None if writer.exact else index}), block)
+    return writer.finish(present(wire | {"id": native_id, "index": None if writer.exact else index}), block)
 
 
 def _text_of(blocks: list[ContentBlock] | list[Reasoning]) -> str:

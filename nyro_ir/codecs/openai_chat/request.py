@@ -1,9 +1,11 @@
 """Chat requests."""
 
-import re
 from collections.abc import Mapping
 
+from nyro_ir.codecs.openai.shapes import sibling_ext, with_effort
 from nyro_ir.codecs.openai_chat.content import write_part
+from nyro_ir.codecs.openai_chat.ext import OpenAIChatExt
+from nyro_ir.codecs.openai_chat.facts import FACTS
 from nyro_ir.codecs.openai_chat.message import read_content, read_model_turn, write_model_turn
 from nyro_ir.codecs.openai_chat.settings import (
     read_choice,
@@ -14,9 +16,7 @@ from nyro_ir.codecs.openai_chat.settings import (
     write_tool,
 )
 from nyro_ir.codecs.shared.hosted import read_tools, write_tools
-from nyro_ir.codecs.shared.limits import WORD, Limits
 from nyro_ir.codecs.shared.model_paths import read_model_path, write_model_path
-from nyro_ir.codecs.shared.openai_common import sibling_ext, with_effort
 from nyro_ir.codecs.shared.parts import LIST, shortest
 from nyro_ir.codecs.shared.reading import (
     each,
@@ -35,27 +35,14 @@ from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import ContentBlock, ToolResult
 from nyro_ir.exceptions import Untranslatable
-from nyro_ir.ext import OpenAIChatExt, VendorExtensions
-from nyro_ir.homing import table
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import CHAT as ME
 from nyro_ir.renames import LEGACY_CALL
 from nyro_ir.request import INSTRUCTION_ROLES, AiRequest, Message
+from nyro_ir.vendor import VendorExtensions
 
 _LIMIT, _OLD_LIMIT, _BOTH_LIMITS = "max_completion_tokens", "max_tokens", "both-limits"
-_ROWS = Rows(ME, table(ME).request)
-_LIMITS = Limits(
-    tool_name=re.compile(WORD + "{1,64}"),
-    call_id=re.compile(".{1,40}", re.DOTALL),
-    max_temperature=2,
-    max_stops=4,
-    min_output_tokens=1,
-    instructions_in_turns=True,
-    media_in_results=False,
-    custom_tools=True,
-    empty_text=True,
-    blank_text=True,
-)
+_ROWS = Rows(FACTS, FACTS.homing.request)
 
 
 def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) -> AiRequest:
@@ -97,7 +84,7 @@ def _read_message(wire: JsonObject) -> Message:
 
 
 def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
-    request = original if writer.exact else with_effort(repair(original, writer, _LIMITS), original, writer)
+    request = original if writer.exact else with_effort(repair(original, writer), original, writer)
     body = _ROWS.write({}, request, writer)
     body["messages"] = _write_message(Message("system", request.system), writer) if request.system else []
     for message in request.messages:
@@ -129,7 +116,8 @@ def _write_message(message: Message, writer: Writer) -> list[JsonObject]:
     if message.role == "assistant":
         wire = write_model_turn(message.content, message, writer)
         if wire["content"] is None and "tool_calls" not in wire and LEGACY_CALL not in wire and not writer.exact:
-            if len(wire) == 2:
+            # The API wants content or calls, so a turn of only reasoning gets an empty text.
+            if wire.keys() == {"role", "content"}:
                 return []
             wire["content"] = ""
         written.append(wire)
@@ -154,11 +142,11 @@ def _write_message(message: Message, writer: Writer) -> list[JsonObject]:
 
 def _write_result(result: ToolResult, as_list: bool, writer: Writer) -> JsonObject:
     content = _write_content(result.content, as_list, writer)
-    wire: JsonObject = (
-        {"role": "function"}
-        if writer.spelt(result, LEGACY_CALL)
-        else {"role": "tool", "tool_call_id": result.tool_use_id}
-    )
+    wire: JsonObject
+    if writer.spelt(result, LEGACY_CALL):
+        wire = {"role": "function"}
+    else:
+        wire = {"role": "tool", "tool_call_id": result.tool_use_id}
     wire["content"] = "" if content is None and not writer.exact else content
     if result.name is not None and (writer.exact or wire["role"] == "function"):
         wire["name"] = result.name

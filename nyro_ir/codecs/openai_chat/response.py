@@ -1,6 +1,7 @@
 """Chat responses."""
 
 from nyro_ir.codecs.openai_chat import errors
+from nyro_ir.codecs.openai_chat.facts import FACTS
 from nyro_ir.codecs.openai_chat.message import read_model_turn, write_model_turn
 from nyro_ir.codecs.shared.answers import for_client
 from nyro_ir.codecs.shared.choices import read_choices, write_choices
@@ -12,17 +13,16 @@ from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.errors import AiError, AiErrorKind
 from nyro_ir.exceptions import DecodeError
-from nyro_ir.ext import VendorExtensions
-from nyro_ir.homing import table
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Node
 from nyro_ir.protocol import CHAT as ME
 from nyro_ir.renames import LEGACY_CALL
 from nyro_ir.response import AiResponse, StopReason, Usage
+from nyro_ir.vendor import VendorExtensions
 
-STOPS = StopWords(ME, has_refusals=True)
-ROWS = Rows(ME, table(ME).response)
-_USAGE = UsageRows(ME)
+STOPS = StopWords(FACTS, has_refusals=True)
+ROWS = Rows(FACTS, FACTS.homing.response)
+_USAGE = UsageRows(FACTS)
 _NO_ID = mint("chatcmpl", None, 0)
 _APART = "reasoning-apart"
 

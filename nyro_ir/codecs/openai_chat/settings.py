@@ -1,7 +1,6 @@
 """Chat's tools, tool choice and response format."""
 
-from nyro_ir.codecs.shared.cache_marks import marked, read_mark
-from nyro_ir.codecs.shared.openai_common import (
+from nyro_ir.codecs.openai.shapes import (
     MODES,
     kind_of,
     mode_choice,
@@ -10,11 +9,12 @@ from nyro_ir.codecs.shared.openai_common import (
     take_choice,
     write_schema_format,
 )
+from nyro_ir.codecs.openai_chat.ext import OpenAIChatExt
+from nyro_ir.codecs.shared.cache_marks import marked, read_mark
 from nyro_ir.codecs.shared.reading import constant, hints, keep, need, take_object
 from nyro_ir.codecs.shared.tool_repair import allowed_names
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import TOOL_KINDS
-from nyro_ir.ext import OpenAIChatExt
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import CHAT as ME
 from nyro_ir.request import AiRequest, ResponseFormat, ToolChoice, ToolChoiceMode, ToolSpec
@@ -42,11 +42,12 @@ def read_tool(wire: JsonObject) -> ToolSpec | None:
 
 def write_tool(tool: ToolSpec, writer: Writer) -> JsonObject:
     inner = {"name": tool.name, "description": tool.description, "parameters": tool.parameters, "strict": tool.strict}
-    if tool.format is not None:
+    if tool.format is not None and tool.format.get("type") == "grammar":
+        # The IR has Responses' flat shape, and Chat nests the grammar.
         grammar = {key: value for key, value in tool.format.items() if key != "type"}
-        inner["format"] = (
-            {"type": "grammar", "grammar": grammar} if tool.format.get("type") == "grammar" else tool.format
-        )
+        inner["format"] = {"type": "grammar", "grammar": grammar}
+    elif tool.format is not None:
+        inner["format"] = tool.format
     kind = str(tool.kind)
     return marked({"type": kind, kind: present(inner)}, tool, writer)
 

@@ -9,6 +9,7 @@ from nyro_ir import deltas as d
 from nyro_ir.codecs.openai_chat import errors, reasoning, response
 from nyro_ir.codecs.openai_chat.chunks import ChoiceReader
 from nyro_ir.codecs.openai_chat.content import write_call
+from nyro_ir.codecs.openai_chat.facts import FACTS
 from nyro_ir.codecs.openai_chat.message import write_annotations
 from nyro_ir.codecs.shared.failures import mid_stream, says_failure
 from nyro_ir.codecs.shared.reading import each, keep, take, within
@@ -27,22 +28,21 @@ from nyro_ir.content import (
     ToolUse,
 )
 from nyro_ir.errors import AiError
-from nyro_ir.ext import VendorExtensions
 from nyro_ir.folding import Draft
+from nyro_ir.framing import FrameParser, FrameWriter
+from nyro_ir.framing.sse import END_MARK
 from nyro_ir.jsonio import JsonObject, copy, dumps
 from nyro_ir.protocol import CHAT as ME
 from nyro_ir.renames import LEGACY_CALL, Renames
 from nyro_ir.response import AiResponse, StopReason
-from nyro_ir.sse import frame
+from nyro_ir.vendor import VendorExtensions
 
-_PLAIN_CHUNK = b'data: %b,"choices":[{"index":%d,"delta":%b,"finish_reason":null}]}\n\n'
+_PLAIN_CHUNK = b'%b,"choices":[{"index":%d,"delta":%b,"finish_reason":null}]}'
 
 
 class Reader(StreamReader):
-    protocol = ME
-
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parser: FrameParser) -> None:
+        super().__init__(parser)
         self._choices: dict[int, ChoiceReader] = {}
         self._rest: JsonObject | None = None
 
@@ -109,12 +109,10 @@ class _Written:
 
 
 class EventWriter(StreamWriter):
-    protocol = ME
-    one_block_at_a_time = False
-    has_choices = True
+    facts = FACTS
 
-    def __init__(self, renames: Renames | None, *, include_usage: bool) -> None:
-        super().__init__(renames, include_usage=include_usage)
+    def __init__(self, frames: FrameWriter, renames: Renames | None, *, include_usage: bool) -> None:
+        super().__init__(frames, renames, include_usage=include_usage)
         self._written: dict[int, _Written] = {}
         self._envelope: JsonObject | None = None
         self._opening: bytes | None = None
@@ -130,7 +128,7 @@ class EventWriter(StreamWriter):
         elif type(block) is RedactedThinking:
             self._detail(block, draft.choice)
         elif type(block) is Opaque and block.call and self.writer.issued(block):
-            self._send(draft.choice, {"tool_calls": [{**block.data, "index": written.calls}]})
+            self._delta(draft.choice, {"tool_calls": [{**block.data, "index": written.calls}]})
             written.calls += 1
         elif type(block) is ToolUse:
             draft.position = written.calls
@@ -144,12 +142,12 @@ class EventWriter(StreamWriter):
         block = draft.block
         if type(block) is Text:
             self._written[draft.choice].characters += len(text)
-            self._send(draft.choice, {"content": text})
+            self._delta(draft.choice, {"content": text})
         elif type(block) is Thinking:
             key = "reasoning" if self.writer.spelt(block, "reasoning") else "reasoning_content"
-            self._send(draft.choice, {key: text})
+            self._delta(draft.choice, {key: text})
         elif type(block) is Refusal:
-            self._send(draft.choice, {"refusal": text})
+            self._delta(draft.choice, {"refusal": text})
         elif type(block) is ToolUse and block.kind == CUSTOM:
             self._call(draft, {"custom": {"input": text}})
         elif type(block) is ToolUse:
@@ -158,35 +156,31 @@ class EventWriter(StreamWriter):
 
     def end(self, draft: Draft) -> None:
         block = draft.built() if type(draft.block) in (Text, Thinking) else None
-        if (
-            type(block) is Thinking
-            and (block.signature or block.thinking)
-            and reasoning.needs_detail(block, self.writer)
-        ):
-            self._detail(block, draft.choice)
+        if type(block) is Thinking:
+            if (block.signature or block.thinking) and reasoning.needs_detail(block, self.writer):
+                self._detail(block, draft.choice)
         elif type(block) is Text:
             if annotations := write_annotations(block, draft.position or 0, self.writer):
                 self._choice(draft.choice).annotations += annotations
-            if carrier := carriers.stand_in(block, ME):
+            if carrier := carriers.stand_in(block, FACTS):
                 self._detail(carrier, draft.choice)
 
     def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
         if type(delta) is d.ExtraDelta:
             extra = dict(delta.extra)
             self._choice(delta.choice)
-            self._send(delta.choice, extra.pop("message", {}), extra)
+            self._delta(delta.choice, extra.pop("message", {}), extra)
 
     def finish(self) -> None:
         for number in sorted({*self._written, *self.choices}):
             # Sent once: the SDKs cannot add up a list whose items have no index.
             if annotations := self._choice(number).annotations:
-                self._send(number, {"annotations": annotations})
-            self._send(
-                number, {}, {"finish_reason": response.finish_reason(self.choices[number], self.writer) or "stop"}
-            )
+                self._delta(number, {"annotations": annotations})
+            word = response.finish_reason(self.choices[number], self.writer) or "stop"
+            self._delta(number, {}, {"finish_reason": word})
         if self.include_usage and (usage := response.write_usage(self.head.usage, self.writer)):
             self._chunk([], usage=usage)
-        self.out.append(b"data: [DONE]\n\n")
+        self.out.append(self.frames.write(END_MARK))
 
     def fail(self, error: AiError) -> None:
         body = errors.write(error)[1]
@@ -201,35 +195,35 @@ class EventWriter(StreamWriter):
         if stops:
             self._chunk(stops, **body)
         else:
-            self.out.append(frame(body))
+            self.send(body)
 
     def _choice(self, number: int) -> _Written:
         if number not in self._written:
             self._written[number] = _Written()
-            self._send(number, {"role": "assistant"})
+            self._delta(number, {"role": "assistant"})
         return self._written[number]
 
     def _call(self, draft: Draft, fields: JsonObject) -> None:
         if not self.writer.spelt(draft.block, LEGACY_CALL):
-            self._send(draft.choice, {"tool_calls": [{**fields, "index": draft.position}]})
+            self._delta(draft.choice, {"tool_calls": [{**fields, "index": draft.position}]})
         elif draft.position == 0:
-            self._send(draft.choice, {LEGACY_CALL: fields})
+            self._delta(draft.choice, {LEGACY_CALL: fields})
 
     def _detail(self, block: Reasoning, number: int) -> None:
         written = self._written[number]
         detail = reasoning.write_detail(block, written.details, self.writer) | {"index": written.details}
         written.details += 1
-        self._send(number, {reasoning.DETAILS: [detail]})
+        self._delta(number, {reasoning.DETAILS: [detail]})
 
-    def _send(self, number: int, delta: JsonObject, beside: JsonObject | None = None) -> None:
+    def _delta(self, number: int, delta: JsonObject, beside: JsonObject | None = None) -> None:
         if beside or self._opening is None:
             self._chunk([{"index": number, "delta": delta, "finish_reason": None, **(beside or {})}])
         else:
-            self.out.append(_PLAIN_CHUNK % (self._opening, number, dumps(delta)))
+            self.out.append(self.frames.write(_PLAIN_CHUNK % (self._opening, number, dumps(delta))))
 
     def _chunk(self, choices: list[JsonObject], **fields: JsonObject) -> None:
         if self._envelope is None:
             envelope = response.write_head(self.head, "chat.completion.chunk", self.writer)
             self._envelope = self.writer.finish(envelope, replace(self.head, hints=None))
             self._opening = None if "choices" in self._envelope else dumps(self._envelope)[:-1]
-        self.out.append(frame({**self._envelope, "choices": choices, **fields}))
+        self.send({**self._envelope, "choices": choices, **fields})

@@ -1,8 +1,9 @@
 """The parts of a Responses message or tool output."""
 
+from nyro_ir.codecs.openai.facts import AUDIO_TYPES
+from nyro_ir.codecs.openai.shapes import read_audio, read_file, read_link, write_audio, write_file, write_link
 from nyro_ir.codecs.shared import media
 from nyro_ir.codecs.shared.citations import placed_links
-from nyro_ir.codecs.shared.openai_common import read_audio, read_file, read_link, write_audio, write_file, write_link
 from nyro_ir.codecs.shared.parts import read_text
 from nyro_ir.codecs.shared.reading import default, each, hints, keep, need, take, take_list
 from nyro_ir.codecs.shared.writer import Writer, present
@@ -77,13 +78,11 @@ def read_annotation(wire: JsonObject) -> Citation:
 
 
 def write_annotations(block: Text, writer: Writer) -> list[JsonObject]:
-    return [
-        writer.finish(
-            {"type": _LINK, **write_link(link, span, writer)} if link.kind is None else {"type": link.kind},
-            link,
-        )
-        for link, span in placed_links(block, 0, writer, in_bytes=False)
-    ]
+    annotations = []
+    for link, span in placed_links(block, 0, writer, in_bytes=False):
+        wire = {"type": _LINK, **write_link(link, span, writer)} if link.kind is None else {"type": link.kind}
+        annotations.append(writer.finish(wire, link))
+    return annotations
 
 
 def is_part(block: ContentBlock) -> bool:
@@ -104,24 +103,8 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
             wire = {"type": "refusal", "refusal": block.refusal}
         case Refusal():
             wire = {"type": "output_text" if from_model else "input_text", "text": block.refusal}
-        case Image():
-            image = {"image_url": media.url_of(block.source), "file_id": block.source.file_id}
-            wire = present(
-                {"type": "input_image", **image, "detail": block.detail if writer.exact else block.detail or "auto"}
-            )
-        case File():
-            wire = present(
-                {
-                    "type": "input_file",
-                    **write_file(block, writer),
-                    "file_url": block.source.url,
-                    "detail": block.detail,
-                }
-            )
-        case Audio(source) if writer.spelt(block, _AUDIO_URL) or not _has_format_word(source):
-            wire = present({"type": "input_audio", _AUDIO_URL: media.url_of(source), "file_id": source.file_id})
-        case Audio():
-            wire = write_audio(block, writer)
+        case Image() | File() | Audio():
+            wire = _write_media(block, writer)
         case Opaque() if writer.issued(block):
             wire = dict(block.data)
         case _:
@@ -130,10 +113,25 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
     return writer.finish(wire, block)
 
 
+def _write_media(block: Image | File | Audio, writer: Writer) -> JsonObject:
+    source = block.source
+    if type(block) is Image:
+        # The schema requires a level of detail.
+        detail = block.detail if writer.exact else block.detail or "auto"
+        image = {"image_url": media.url_of(source), "file_id": source.file_id, "detail": detail}
+        return present({"type": "input_image", **image})
+    if type(block) is File:
+        file = write_file(block, writer)
+        return present({"type": "input_file", **file, "file_url": source.url, "detail": block.detail})
+    if writer.spelt(block, _AUDIO_URL) or not _has_format_word(source):
+        return present({"type": "input_audio", _AUDIO_URL: media.url_of(source), "file_id": source.file_id})
+    return write_audio(block, writer)
+
+
 def _has_format_word(source: Source) -> bool:
     """Whether the audio fits the older form, which is Chat's."""
     kind = source.media_type or ""
-    known = kind in media.AUDIO_TYPES.values() or kind.startswith("audio/x-")
+    known = kind in AUDIO_TYPES.values() or kind.startswith("audio/x-")
     return known and source.data is not None and source.file_id is None
 
 
@@ -143,7 +141,9 @@ def _write_text(block: Text, writer: Writer, from_model: bool) -> JsonObject:
         kind = next((form for form in _TEXT_TYPES if writer.spelt(block, form)), kind)
     wire: JsonObject = {"type": kind, "text": block.text}
     if writer.answering and not writer.exact:
-        wire["annotations"], wire["logprobs"] = write_annotations(block, writer) if block.citations else [], []
+        # The SDKs' types require both lists.
+        wire["annotations"] = write_annotations(block, writer) if block.citations else []
+        wire["logprobs"] = []
     elif block.citations and writer.exact:
         wire["annotations"] = write_annotations(block, writer)
     elif block.citations:

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from nyro_ir.codecs.shared import openai_errors
+from nyro_ir.codecs.openai import errors
 from nyro_ir.protocol import RESPONSES
 
-read = partial(openai_errors.read, origin=RESPONSES)
-write = partial(openai_errors.write, target=RESPONSES)
+read = partial(errors.read, origin=RESPONSES)
+write = partial(errors.write, target=RESPONSES)

@@ -23,6 +23,7 @@ from nyro_ir.content import (
 from nyro_ir.errors import AiError, AiErrorKind
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.folding import Draft
+from nyro_ir.framing import FrameParser
 from nyro_ir.jsonio import JsonObject, copy
 from nyro_ir.protocol import RESPONSES as ME
 from nyro_ir.response import AiResponse, Usage
@@ -33,11 +34,8 @@ _ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 _PROSE: dict[str, type[Text | Refusal]] = {"output_text": Text, "text": Text, "refusal": Refusal}
 _THOUGHTS = ("reasoning_summary_text", "reasoning_text")
 _ARGUMENTS = ("function_call_arguments", "custom_tool_call_input")
-_PIECE_EVENTS = {
-    f"{prefix}{subject}.delta": subject
-    for prefix in ("response.", "")
-    for subject in (*_PROSE, *_THOUGHTS, *_ARGUMENTS)
-}
+_STREAMED = (*_PROSE, *_THOUGHTS, *_ARGUMENTS)
+_PIECE_EVENTS = {f"{prefix}{subject}.delta": subject for prefix in ("response.", "") for subject in _STREAMED}
 _TOOL_EVENTS = tuple(
     f"response.{tool}_" for tool in ("web_search", "file_search", "code_interpreter", "mcp", "image_generation")
 )
@@ -55,10 +53,8 @@ class _Item:
 
 
 class Reader(StreamReader):
-    protocol = ME
-
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parser: FrameParser) -> None:
+        super().__init__(parser)
         self._by_id: dict[str, _Item] = {}
         self._by_position: dict[int | None, _Item] = {}
         self._drafts: dict[int, Draft] = {}
@@ -69,29 +65,16 @@ class Reader(StreamReader):
             self._more(self._index(_PIECE_EVENTS[kind], payload), take(payload, "delta", str) or "")
             return
         subject, _, phase = kind.removeprefix("response.").rpartition(".")
-        if phase == "done" and (subject in _PROSE or subject in _THOUGHTS or subject in _ARGUMENTS):
-            whole = next(
-                (text for key in ("text", "refusal", "arguments", "input") if (text := take(payload, key, str))), ""
-            )
-            if subject in _ARGUMENTS:
-                self._catch_up(index := self._index(subject, payload), whole)
-                if index is not None and whole:
-                    self.end_arguments(index)
-            elif whole and subject not in _THOUGHTS:
-                self._catch_up(self._index(subject, payload), whole)
+        if phase == "done" and subject in _STREAMED:
+            self._whole_text(subject, payload)
         elif subject == "output_item":
             wire, position = need(payload, "item", dict), take(payload, "output_index", int)
-            within(
-                wire,
-                lambda item: self._added(item, position) if phase == "added" else self._done(item, position),
-                "item",
-            )
+            read = self._added if phase == "added" else self._done
+            within(wire, lambda item: read(item, position), "item")
         elif subject == "content_part":
             self._content_part(payload, done=phase == "done")
         elif subject == "output_text.annotation":
-            index = self._index("output_text", payload)
-            if index is not None:
-                self._cite(index, within(need(payload, "annotation", dict), read_annotation, "annotation"))
+            self._annotation(payload)
         elif kind in _LIFECYCLE or kind in _ENDINGS:
             within(need(payload, "response", dict), lambda body: self._snapshot(kind, body), "response")
         elif kind in ("error", "response.error") or (not kind and "error" in payload):
@@ -99,6 +82,25 @@ class Reader(StreamReader):
             self.fail(mid_stream(errors.read(200, {"error": payload.get("error") or payload})))
         elif subject != "reasoning_summary_part":
             self._other(kind, payload)
+
+    def _whole_text(self, subject: str, payload: JsonObject) -> None:
+        """The event that repeats all that the deltas of one text or call have said."""
+        whole = ""
+        for key in ("text", "refusal", "arguments", "input"):
+            if whole := take(payload, key, str) or "":
+                break
+        if subject in _ARGUMENTS:
+            index = self._index(subject, payload)
+            self._catch_up(index, whole)
+            if index is not None and whole:
+                self.end_arguments(index)
+        elif whole and subject in _PROSE:
+            self._catch_up(self._index(subject, payload), whole)
+
+    def _annotation(self, payload: JsonObject) -> None:
+        index = self._index("output_text", payload)
+        if index is not None:
+            self._cite(index, within(need(payload, "annotation", dict), read_annotation, "annotation"))
 
     def _snapshot(self, kind: str, body: JsonObject) -> None:
         output = take(body, "output", list) or []

@@ -2,6 +2,7 @@
 
 from nyro_ir import carriers
 from nyro_ir.codecs.openai_responses.content import read_input_part, write_part
+from nyro_ir.codecs.openai_responses.facts import FACTS
 from nyro_ir.codecs.shared.parts import LIST, keep_pieces, pieces_of, read_content, shortest, spread_pieces, texts_of
 from nyro_ir.codecs.shared.reading import blank, default, hints, keep, need, omitted, take, take_any, take_text
 from nyro_ir.codecs.shared.writer import Writer, present
@@ -30,8 +31,9 @@ RAW_REASONING = "content"
 _CALLS = {"function_call": FUNCTION, "custom_tool_call": CUSTOM}
 _OUTPUTS = {f"{name}_output": kind for name, kind in _CALLS.items()}
 _CODE = "code_interpreter_call"
-_ODD_USES = ("mcp_list_tools", "mcp_approval_request")
-_ODD_RESULTS = {"tool_search_output": "tool_search", "mcp_approval_response": "mcp_approval"}
+# The vendor's tools have items of the types TOOL_call and TOOL_call_output, apart from these.
+_IRREGULAR_USES = ("mcp_list_tools", "mcp_approval_request")
+_IRREGULAR_RESULTS = {"tool_search_output": "tool_search", "mcp_approval_response": "mcp_approval"}
 
 
 def read_item(wire: JsonObject) -> ContentBlock:
@@ -50,17 +52,21 @@ def read_item(wire: JsonObject) -> ContentBlock:
         block = _read_reasoning(wire)
     elif kind == _CODE:
         block = _read_code(wire)
-    elif (kind.endswith("_call") and kind[:-5] not in _ODD_USES) or kind in _ODD_USES:
-        return ServerToolUse(
-            take(wire, "id", str), take(wire, "name", str), wire, kind.removesuffix("_call"), issuer=ME
-        )
-    elif (kind.endswith("_call_output") and kind[:-12] not in _ODD_RESULTS.values()) or kind in _ODD_RESULTS:
-        tool = _ODD_RESULTS.get(kind) or kind.removesuffix("_call_output")
-        return ServerToolResult(take(wire, "call_id", str), wire, tool, issuer=ME)
     else:
-        return Opaque({"type": kind, **wire}, issuer=ME)
+        return _read_vendor_item(kind, wire)
     default(block, wire, "status", "completed", ME)
     return keep(block, wire, ME)
+
+
+def _read_vendor_item(kind: str, wire: JsonObject) -> ContentBlock:
+    """A regular type for an irregular tool stays opaque, since it would be written back as the irregular one."""
+    tool = kind.removesuffix("_call")
+    if kind in _IRREGULAR_USES or (tool != kind and tool not in _IRREGULAR_USES):
+        return ServerToolUse(take(wire, "id", str), take(wire, "name", str), wire, tool, issuer=ME)
+    tool = kind.removesuffix("_call_output")
+    if kind in _IRREGULAR_RESULTS or (tool != kind and tool not in _IRREGULAR_RESULTS.values()):
+        return ServerToolResult(take(wire, "call_id", str), wire, _IRREGULAR_RESULTS.get(kind, tool), issuer=ME)
+    return Opaque({"type": kind, **wire}, issuer=ME)
 
 
 def _read_call(wire: JsonObject, kind: ToolKind) -> ToolUse:
@@ -91,7 +97,8 @@ def _read_reasoning(wire: JsonObject) -> Reasoning:
         hints(block, ME).sizes = [len(text) for text in texts]
     if raw:
         hints(block, ME).forms.append(RAW_REASONING)
-    if raw == [] or (wire.get("content") == [] and not wire.pop("content")):
+    if raw == [] or wire.get("content") == []:
+        wire.pop("content", None)
         blank(block, ME, "content", [])
     if encrypted == "":
         blank(block, ME, "encrypted_content", "")
@@ -135,11 +142,11 @@ def write_item(block: ContentBlock, item_id: str | None, writer: Writer) -> Json
             ]
             wire = present({"type": _CODE, "id": block.id, "code": block.code, "outputs": outputs or None})
         case ServerToolUse() if writer.issued(block):
-            kind = str(block.server_type) if block.server_type in _ODD_USES else f"{block.server_type}_call"
+            kind = str(block.server_type) if block.server_type in _IRREGULAR_USES else f"{block.server_type}_call"
             wire = {"type": kind, **(block.input or {}), **present({"id": block.id, "name": block.name})}
         case ServerToolResult() if writer.issued(block):
-            odd = (name for name, tool in _ODD_RESULTS.items() if tool == block.server_type)
-            kind = next(odd, f"{block.server_type}_call_output")
+            irregular = (name for name, tool in _IRREGULAR_RESULTS.items() if tool == block.server_type)
+            kind = next(irregular, f"{block.server_type}_call_output")
             wire = {"type": kind, **(block.content or {}), **present({"call_id": block.tool_use_id})}
         case Opaque() if writer.issued(block):
             return block.data
@@ -159,13 +166,15 @@ def _write_call(call: ToolUse, writer: Writer) -> JsonObject:
 
 
 def _write_reasoning(block: Reasoning, item_id: str | None, writer: Writer) -> JsonObject:
-    own_id = None if carriers.is_foreign(block, ME) else block.id
-    wire = present({"type": "reasoning", "id": own_id if item_id is None else own_id or f"rs_{item_id}"})
+    native_id = None if carriers.is_foreign(block, FACTS) else block.id
+    if not native_id and item_id is not None:
+        native_id = f"rs_{item_id}"
+    wire = present({"type": "reasoning", "id": native_id})
     texts = pieces_of(block, block.thinking, writer, SUMMARY_JOINER) if type(block) is Thinking else []
     if texts and writer.spelt(block, RAW_REASONING):
         wire |= {"summary": [], "content": [{"type": "reasoning_text", "text": text} for text in texts]}
     else:
         wire["summary"] = [{"type": "summary_text", "text": text} for text in texts]
-    if opaque := carriers.for_client(block, ME):
+    if opaque := carriers.for_client(block, FACTS):
         wire["encrypted_content"] = opaque
     return wire

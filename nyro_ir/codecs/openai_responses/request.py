@@ -1,15 +1,15 @@
 """Responses requests. Each input item becomes one message."""
 
-import re
 from collections.abc import Mapping
 
 from nyro_ir.carriers import opaque_value
+from nyro_ir.codecs.openai.shapes import with_effort
 from nyro_ir.codecs.openai_responses.content import is_part, read_input_part, read_output_part, write_part
+from nyro_ir.codecs.openai_responses.ext import OpenAIResponsesExt
+from nyro_ir.codecs.openai_responses.facts import FACTS
 from nyro_ir.codecs.openai_responses.items import read_item, write_item
 from nyro_ir.codecs.openai_responses.response import ITEM, write_output
 from nyro_ir.codecs.openai_responses.settings import read_settings, write_settings
-from nyro_ir.codecs.shared.limits import WORD, Limits
-from nyro_ir.codecs.shared.openai_common import with_effort
 from nyro_ir.codecs.shared.parts import LIST, read_content, shortest
 from nyro_ir.codecs.shared.reading import default, each, hints, keep, need, take, take_flag, take_list
 from nyro_ir.codecs.shared.repair import repair
@@ -17,26 +17,13 @@ from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import ContentBlock, Reasoning, RedactedThinking, Text, Thinking, ToolResult
 from nyro_ir.exceptions import DecodeError, Untranslatable
-from nyro_ir.ext import OpenAIResponsesExt, VendorExtensions
-from nyro_ir.homing import table
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import RESPONSES as ME
 from nyro_ir.request import AiRequest, Message
+from nyro_ir.vendor import VendorExtensions
 
 _STRING_INPUT = "string-input"
-_ROWS = Rows(ME, table(ME).request)
-_LIMITS = Limits(
-    tool_name=re.compile(WORD + "{1,64}"),
-    call_id=re.compile(".{1,64}", re.DOTALL),
-    max_temperature=2,
-    max_stops=None,
-    min_output_tokens=16,
-    instructions_in_turns=True,
-    media_in_results=True,
-    custom_tools=True,
-    empty_text=True,
-    blank_text=True,
-)
+_ROWS = Rows(FACTS, FACTS.homing.request)
 
 
 def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) -> AiRequest:
@@ -71,9 +58,11 @@ def _read_input(wire: JsonObject) -> Message:
 
 
 def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
-    request = original if writer.exact else with_effort(repair(original, writer, _LIMITS), original, writer)
+    request = original if writer.exact else with_effort(repair(original, writer), original, writer)
     body = _ROWS.write({}, request, writer)
-    messages = request.messages if writer.source in (None, ME) else _detached(request.messages, body, writer)
+    messages = (
+        request.messages if writer.source in (None, ME) else _without_stored_reasoning(request.messages, body, writer)
+    )
     if len(request.system) == 1 and isinstance(request.system[0], Text):
         body["instructions"] = request.system[0].text
     elif request.system:
@@ -81,13 +70,7 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
     items: list[JsonObject] = []
     for message in messages:
         items += _write_message(message, writer)
-    if (
-        writer.spelt(request, _STRING_INPUT)
-        and len(items) == 1
-        and len(items[0]) == 2
-        and items[0].get("role") == "user"
-        and type(items[0].get("content")) is str
-    ):
+    if writer.spelt(request, _STRING_INPUT) and len(items) == 1 and _is_only_user_text(items[0]):
         body["input"] = items[0]["content"]
     elif items:
         body["input"] = items
@@ -99,7 +82,11 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
     return "/v1/responses", {}, writer.finish(body, request)
 
 
-def _detached(messages: list[Message], body: JsonObject, writer: Writer) -> list[Message]:
+def _is_only_user_text(item: JsonObject) -> bool:
+    return len(item) == 2 and item.get("role") == "user" and type(item.get("content")) is str
+
+
+def _without_stored_reasoning(messages: list[Message], body: JsonObject, writer: Writer) -> list[Message]:
     """The API refuses a stored reasoning item whose follower has lost its id, as it has in any other client.
 
     So the items are sent as never stored where they are encrypted, and otherwise without their ids.
@@ -148,9 +135,11 @@ def _write_message(message: Message, writer: Writer) -> list[JsonObject]:
 
 
 def _add_parts(items: list[JsonObject], parts: list[JsonObject], message: Message, writer: Writer) -> None:
+    if not parts and not writer.exact:
+        return
     # A list of output parts is valid only in a message that has the API's own id.
     contents = [[part] for part in parts] if message.role == "assistant" and not writer.exact else [parts]
-    for content in contents if parts or writer.exact else ():
+    for content in contents:
         wire = {"role": message.role, "content": shortest(content, as_list=writer.spelt(message, LIST))}
         items.append(writer.finish(wire, message))
 

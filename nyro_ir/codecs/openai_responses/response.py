@@ -2,6 +2,7 @@
 
 from nyro_ir.codecs.openai_responses import errors
 from nyro_ir.codecs.openai_responses.content import is_part, read_output_part, write_part
+from nyro_ir.codecs.openai_responses.facts import FACTS
 from nyro_ir.codecs.openai_responses.items import read_item, write_item
 from nyro_ir.codecs.shared.answers import for_client
 from nyro_ir.codecs.shared.failures import says_failure
@@ -24,7 +25,6 @@ from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import ContentBlock, Text
 from nyro_ir.errors import AiError, AiErrorKind
-from nyro_ir.homing import table
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import RESPONSES as ME
 from nyro_ir.response import OTHER, AiResponse, Usage
@@ -34,9 +34,9 @@ ITEM = "item"
 NO_PARTS = "no-parts"
 _JOINED = "output_text"
 """The SDKs' sum of the texts, which some hosts put on the wire."""
-STOPS = StopWords(ME, has_refusals=True)
-_ROWS = Rows(ME, table(ME).response)
-_USAGE = UsageRows(ME)
+STOPS = StopWords(FACTS, has_refusals=True)
+_ROWS = Rows(FACTS, FACTS.homing.response)
+_USAGE = UsageRows(FACTS)
 _UNFINISHED = ("queued", "in_progress")
 _STATUSES = (*_UNFINISHED, "completed", "incomplete", "failed", "cancelled")
 _TRANSLATED: JsonObject = {

@@ -1,7 +1,6 @@
 """Responses' tools, tool choice, reasoning and text settings."""
 
-from nyro_ir.codecs.shared.hosted import read_tools, write_tools
-from nyro_ir.codecs.shared.openai_common import (
+from nyro_ir.codecs.openai.shapes import (
     MODES,
     kind_of,
     mode_choice,
@@ -11,19 +10,21 @@ from nyro_ir.codecs.shared.openai_common import (
     take_choice,
     write_schema_format,
 )
+from nyro_ir.codecs.openai_responses.ext import OpenAIResponsesExt
+from nyro_ir.codecs.openai_responses.facts import FACTS
+from nyro_ir.codecs.shared.hosted import read_tools, write_tools
 from nyro_ir.codecs.shared.reading import hints, keep, need, take, take_list, take_object, within
 from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.tool_repair import allowed_names
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import CUSTOM, TOOL_KINDS
-from nyro_ir.ext import OpenAIChatExt, OpenAIResponsesExt
-from nyro_ir.homing import table
+from nyro_ir.ext import OpenAIChatExt
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import RESPONSES as ME
 from nyro_ir.request import AiRequest, ResponseFormat, ToolChoice, ToolChoiceMode, ToolSpec
 
-_REASONING = Rows(ME, table(ME).request, "reasoning")
-_TEXT = Rows(ME, table(ME).request, "text")
+_REASONING = Rows(FACTS, FACTS.homing.request, "reasoning")
+_TEXT = Rows(FACTS, FACTS.homing.request, "text")
 _KINDS = ("function", "custom")
 
 

@@ -8,7 +8,8 @@ from nyro_ir import carriers
 from nyro_ir import deltas as d
 from nyro_ir.codecs.openai_responses import errors, response
 from nyro_ir.codecs.openai_responses.content import is_part
-from nyro_ir.codecs.openai_responses.events import NEXT_SUMMARY, Reader
+from nyro_ir.codecs.openai_responses.events import NEXT_SUMMARY
+from nyro_ir.codecs.openai_responses.facts import FACTS
 from nyro_ir.codecs.openai_responses.items import RAW_REASONING, write_item
 from nyro_ir.codecs.shared.answers import with_carrier
 from nyro_ir.codecs.shared.ids import digest
@@ -17,23 +18,20 @@ from nyro_ir.codecs.shared.writer import present
 from nyro_ir.content import CUSTOM, ContentBlock, Refusal, ServerToolUse, Text, Thinking, ToolUse
 from nyro_ir.errors import AiError, AiErrorKind
 from nyro_ir.folding import Draft
+from nyro_ir.framing import FrameWriter
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Hints
-from nyro_ir.protocol import RESPONSES as ME
 from nyro_ir.renames import Renames
 from nyro_ir.response import Usage
-from nyro_ir.sse import frame
-
-__all__ = ["EventWriter", "Reader"]
 
 
 class EventWriter(StreamWriter):
     """Items are written one at a time, so the open one is always the last of `_output`."""
 
-    protocol = ME
+    facts = FACTS
 
-    def __init__(self, renames: Renames | None, *, include_usage: bool) -> None:
-        super().__init__(renames, include_usage=include_usage)
+    def __init__(self, frames: FrameWriter, renames: Renames | None, *, include_usage: bool) -> None:
+        super().__init__(frames, renames, include_usage=include_usage)
         self._sequence = 0
         self._output: list[JsonObject] = []
         self._positions: dict[str | None, int] = {}
@@ -44,8 +42,8 @@ class EventWriter(StreamWriter):
 
     def begin(self) -> None:
         snapshot = response.write_head(replace(self.head, usage=Usage()), "in_progress", [], self.writer)
-        self._send("response.created", response=snapshot)
-        self._send("response.in_progress", response=snapshot)
+        self._event("response.created", response=snapshot)
+        self._event("response.in_progress", response=snapshot)
 
     def start(self, draft: Draft) -> None:
         block = draft.block
@@ -53,9 +51,8 @@ class EventWriter(StreamWriter):
             for carrier in with_carrier(block, self.writer)[:-1]:
                 self._whole(carrier)
             empty = {"input": ""} if block.kind == CUSTOM else {"arguments": ""}
-            self._add_item(
-                draft, (write_item(block, self._new_id(), self.writer) or {}) | empty | {"status": "in_progress"}
-            )
+            call = write_item(block, self._new_id(), self.writer) or {}
+            self._add_item(draft, call | empty | {"status": "in_progress"})
         elif not is_part(block) and type(block) is not Thinking:
             item = write_item(block, self._new_id(), self.writer)
             # The API may give its own tool another call id when the item is done, which the SDKs refuse.
@@ -70,41 +67,47 @@ class EventWriter(StreamWriter):
             if draft.position is None:
                 self._open_part(draft)
             if type(block) is Text:
-                self._about("output_text.delta", content_index=draft.position, delta=text, logprobs=[])
+                self._item_event("output_text.delta", content_index=draft.position, delta=text, logprobs=[])
             else:
-                self._about("refusal.delta", content_index=draft.position, delta=text)
+                self._item_event("refusal.delta", content_index=draft.position, delta=text)
         elif type(block) is Thinking:
             self._think(draft, text)
         elif type(block) is ToolUse:
             subject = "custom_tool_call_input" if block.kind == CUSTOM else "function_call_arguments"
-            self._about(f"{subject}.delta", delta=text)
+            self._item_event(f"{subject}.delta", delta=text)
 
     def end(self, draft: Draft) -> None:
         block = draft.built()
         if is_part(block):
             self._close_part(draft, block)
-            if carrier := carriers.stand_in(block, ME):
+            if carrier := carriers.stand_in(block, FACTS):
                 self._whole(carrier)
-            return
-        if type(block) is Thinking and draft.position is None:
+        elif type(block) is Thinking and draft.position is None:
+            # No text came to open it.
             if block.signature or self.writer.exact:
                 self._whole(block)
-            return
-        if type(block) is Thinking:
+        elif type(block) is Thinking:
+            # The finished item has its text in the parts in which it was streamed.
             sizes = [sum(map(len, pieces)) for pieces in self._thoughts]
-            block = replace(block, hints=replace(block.hints or Hints(), sizes=sizes))
-        elif type(block) is ServerToolUse:
-            self._add_late(draft, block)
-        if draft.position is None or (item := write_item(block, self._new_id(), self.writer)) is None:
+            self._close_item(replace(block, hints=replace(block.hints or Hints(), sizes=sizes)))
+        else:
+            if type(block) is ServerToolUse:
+                self._add_late(draft, block)
+            if draft.position is not None:
+                self._close_item(block)
+
+    def _close_item(self, block: ContentBlock) -> None:
+        item = write_item(block, self._new_id(), self.writer)
+        if item is None:
             return
         if "id" in self._output[-1]:
             item = item | {"id": self._output[-1]["id"]}
         if type(block) is Thinking:
             self._close_thought(block)
         elif type(block) is ToolUse and block.kind == CUSTOM:
-            self._about("custom_tool_call_input.done", input=item.get("input") or "")
+            self._item_event("custom_tool_call_input.done", input=item.get("input") or "")
         elif type(block) is ToolUse:
-            self._about("function_call_arguments.done", name=block.name, arguments=item.get("arguments") or "")
+            self._item_event("function_call_arguments.done", name=block.name, arguments=item.get("arguments") or "")
         self._item_done(item)
 
     def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
@@ -125,7 +128,7 @@ class EventWriter(StreamWriter):
         word = response.status_word(self.head, self.writer) or "completed"
         self._close_message("completed" if word == "completed" else "incomplete")
         snapshot = response.write_head(self.head, word, self._output, self.writer)
-        self._send("response.completed" if word == "completed" else "response.incomplete", response=snapshot)
+        self._event("response.completed" if word == "completed" else "response.incomplete", response=snapshot)
 
     def fail(self, error: AiError) -> None:
         if not self.begun:
@@ -136,9 +139,8 @@ class EventWriter(StreamWriter):
         # The SDKs' types have the fields flat, and their stream readers raise only on a nested `error`.
         self._emit({"type": "error", **flat, "error": detail})
         snapshot = response.write_head(self.head, "failed", self._output, self.writer)
-        limited = error.root_kind == AiErrorKind.RATE_LIMIT_ERROR
-        code = "rate_limit_exceeded" if limited else "server_error" if error.is_retryable else "invalid_prompt"
-        self._send("response.failed", response=snapshot | {"error": {"code": code, "message": error.message}})
+        snapshot["error"] = {"code": _failure_code(error), "message": error.message}
+        self._event("response.failed", response=snapshot)
 
     def _open_part(self, draft: Draft) -> None:
         item, part = response.write_message_part(draft.block, self._new_id(), self.writer)
@@ -149,7 +151,7 @@ class EventWriter(StreamWriter):
         if self._message is not None and part is not None:
             draft.position = len(self._message["content"])
             empty = {"annotations": [], **part} if type(draft.block) is Text else part
-            self._about("content_part.added", content_index=draft.position, part=empty)
+            self._item_event("content_part.added", content_index=draft.position, part=empty)
 
     def _close_part(self, draft: Draft, block: ContentBlock) -> None:
         _, part = response.write_message_part(block, None, self.writer)
@@ -158,13 +160,13 @@ class EventWriter(StreamWriter):
         if type(block) is Text:
             for number, annotation in enumerate(part.setdefault("annotations", [])):
                 place = {"content_index": draft.position, "annotation_index": number}
-                self._about("output_text.annotation.added", **place, annotation=annotation)
-            self._about(
+                self._item_event("output_text.annotation.added", **place, annotation=annotation)
+            self._item_event(
                 "output_text.done", content_index=draft.position, text=block.text, logprobs=part.get("logprobs") or []
             )
         elif type(block) is Refusal:
-            self._about("refusal.done", content_index=draft.position, refusal=block.refusal)
-        self._about("content_part.done", content_index=draft.position, part=part)
+            self._item_event("refusal.done", content_index=draft.position, refusal=block.refusal)
+        self._item_event("content_part.done", content_index=draft.position, part=part)
         self._message["content"].append(part)
 
     def _close_message(self, status: str = "completed") -> None:
@@ -184,26 +186,28 @@ class EventWriter(StreamWriter):
             return
         self._thoughts[-1].append(text)
         if self._is_raw(draft.block):
-            self._about("reasoning_text.delta", content_index=len(self._thoughts) - 1, delta=text)
+            self._item_event("reasoning_text.delta", content_index=len(self._thoughts) - 1, delta=text)
         else:
-            self._about("reasoning_summary_text.delta", summary_index=len(self._thoughts) - 1, delta=text)
+            self._item_event("reasoning_summary_text.delta", summary_index=len(self._thoughts) - 1, delta=text)
 
     def _open_thought(self, block: ContentBlock) -> None:
         number = len(self._thoughts)
         self._thoughts.append([])
         if self._is_raw(block):
-            self._about("content_part.added", content_index=number, part={"type": "reasoning_text", "text": ""})
+            self._item_event("content_part.added", content_index=number, part={"type": "reasoning_text", "text": ""})
         else:
-            self._about("reasoning_summary_part.added", summary_index=number, part={"type": "summary_text", "text": ""})
+            self._item_event(
+                "reasoning_summary_part.added", summary_index=number, part={"type": "summary_text", "text": ""}
+            )
 
     def _close_thought(self, block: ContentBlock) -> None:
         number, text = len(self._thoughts) - 1, "".join(self._thoughts[-1])
         if self._is_raw(block):
-            self._about("reasoning_text.done", content_index=number, text=text)
-            self._about("content_part.done", content_index=number, part={"type": "reasoning_text", "text": text})
+            self._item_event("reasoning_text.done", content_index=number, text=text)
+            self._item_event("content_part.done", content_index=number, part={"type": "reasoning_text", "text": text})
         else:
-            self._about("reasoning_summary_text.done", summary_index=number, text=text)
-            self._about(
+            self._item_event("reasoning_summary_text.done", summary_index=number, text=text)
+            self._item_event(
                 "reasoning_summary_part.done", summary_index=number, part={"type": "summary_text", "text": text}
             )
 
@@ -224,12 +228,12 @@ class EventWriter(StreamWriter):
         draft.position = len(self._output)
         self._output.append(item)
         self._note_position(item)
-        self._send("response.output_item.added", output_index=draft.position, item=item)
+        self._event("response.output_item.added", output_index=draft.position, item=item)
 
     def _item_done(self, item: JsonObject) -> None:
         self._output[-1] = item
         self._note_position(item)
-        self._send("response.output_item.done", output_index=len(self._output) - 1, item=item)
+        self._event("response.output_item.done", output_index=len(self._output) - 1, item=item)
 
     def _note_position(self, item: JsonObject) -> None:
         if type(item_id := item.get("id")) is str or item_id is None:
@@ -238,15 +242,22 @@ class EventWriter(StreamWriter):
     def _new_id(self) -> str:
         return f"{digest(self.head.id or '')}n{len(self._output)}"
 
-    def _about(self, kind: str, **fields: Any) -> None:
+    def _item_event(self, kind: str, **fields: Any) -> None:
         """An event about the open item."""
         item_id, position = self._output[-1].get("id"), len(self._output) - 1
         self._emit({"type": f"response.{kind}", "item_id": item_id, "output_index": position, **fields})
 
-    def _send(self, kind: str, **fields: Any) -> None:
+    def _event(self, kind: str, **fields: Any) -> None:
         self._emit({"type": kind, **fields})
 
     def _emit(self, event: JsonObject) -> None:
         event["sequence_number"] = self._sequence
         self._sequence += 1
-        self.out.append(frame(event, event["type"]))
+        self.send(event, event["type"])
+
+
+def _failure_code(error: AiError) -> str:
+    """A failed response has a closed set of codes, which is not that of the error envelope."""
+    if error.root_kind == AiErrorKind.RATE_LIMIT_ERROR:
+        return "rate_limit_exceeded"
+    return "server_error" if error.is_retryable else "invalid_prompt"

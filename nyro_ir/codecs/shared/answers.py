@@ -5,7 +5,6 @@ from nyro_ir.codecs.shared.ids import mint
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import CUSTOM, ContentBlock, Text, Thinking, ToolUse
 from nyro_ir.jsonio import JsonObject
-from nyro_ir.protocol import CHAT, GEMINI, OPENAI
 from nyro_ir.renames import CUSTOM_INPUT
 from nyro_ir.response import AiResponse
 
@@ -42,32 +41,33 @@ def for_client(response: AiResponse, writer: Writer) -> list[ContentBlock]:
 
 
 def with_carrier(block: ContentBlock, writer: Writer) -> list[ContentBlock]:
+    """The block unless it is empty, and a carrier beside it if the wire has no slot for its signature."""
     if writer.exact:
         return [block]
-    if type(block) is Thinking and not block.thinking and not block.signature:
+    if type(block) is Thinking:
+        if block.thinking or block.signature:
+            return [block]
         writer.lose(block, None, "it holds no reasoning")
         return []
-    visible = [block]
+    if block.signature is not None and carriers.has_slot(block, writer.facts):
+        return [block]
+    visible: list[ContentBlock] = [block]
     if type(block) is Text and not block.text:
         visible = []
-        if block.citations and (block.signature is None or not has_signature_slot(block, writer)):
+        if block.citations:
             writer.lose(block, "citations", "the text that they back is empty")
-    if block.signature is None or type(block) is Thinking or has_signature_slot(block, writer):
-        return visible if block.signature is None else [block]
-    carrier = carriers.stand_in(block, writer.target)
+    if block.signature is None:
+        return visible
+    carrier = carriers.stand_in(block, writer.facts)
     if carrier is None:
         writer.lose(block, "signature", f"{writer.target} has no place for it")
         return visible
     return [*visible, carrier] if type(block) is Text else [carrier, block]
 
 
-def has_signature_slot(block: ContentBlock, writer: Writer) -> bool:
-    return writer.target == GEMINI or (writer.target == CHAT and type(block) is ToolUse)
-
-
 def object_input(call: ToolUse, writer: Writer) -> JsonObject | None:
     """A call's input for a protocol that takes only an object. None, and a loss, if it is not one."""
-    if call.kind == CUSTOM and writer.target not in OPENAI:
+    if call.kind == CUSTOM and not writer.facts.limits.custom_tools:
         return {CUSTOM_INPUT: call.input}
     if isinstance(call.input, dict):
         return call.input

@@ -4,7 +4,6 @@ from nyro_ir.codecs.shared.reading import constant, keep, take
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import Block, CacheControl, CacheTtl
 from nyro_ir.jsonio import JsonObject
-from nyro_ir.losses import holds_cache_marks
 from nyro_ir.protocol import Protocol
 from nyro_ir.request import ToolSpec
 
@@ -23,7 +22,7 @@ def read_mark(wire: JsonObject, origin: Protocol) -> CacheControl | None:
 def marked(wire: JsonObject, node: Block | ToolSpec, writer: Writer) -> JsonObject:
     """The finished wire object of a node that can hold a mark."""
     mark = node.cache_control
-    if mark is not None and holds_cache_marks(writer.source, writer.target):
+    if mark is not None and writer.facts.holds_cache_marks(writer.source):
         ttl = {} if mark.ttl == CacheTtl.AUTO else {"ttl": str(mark.ttl)}
         wire["cache_control"] = writer.finish({"type": "ephemeral", **ttl}, mark)
         writer.marks.append((wire, node, mark))

@@ -1,5 +1,6 @@
-"""What the four error envelopes have in common."""
+"""What the error envelopes have in common."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -115,6 +116,19 @@ def status_for(error: AiError) -> int:
     return STATUSES[error.root_kind]
 
 
-def worded(message: str, sign: re.Pattern[str], opening: str) -> str:
+def retry_header(error: AiError) -> dict[str, str]:
+    """`Retry-After` takes whole seconds."""
+    return {} if error.retry_after is None else {"retry-after": str(math.ceil(error.retry_after))}
+
+
+def precise_retry_headers(error: AiError) -> dict[str, str]:
+    """For a vendor whose SDKs also read `retry-after-ms`."""
+    headers = retry_header(error)
+    if error.retry_after is not None and error.retry_after % 1:
+        headers["retry-after-ms"] = str(round(error.retry_after * 1000))
+    return headers
+
+
+def with_wording(message: str, sign: re.Pattern[str], opening: str) -> str:
     """Some kinds are told apart only by the wording of the message."""
     return message if sign.search(message) else f"{opening}{message}"

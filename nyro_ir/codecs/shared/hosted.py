@@ -1,13 +1,15 @@
 """One wire list of tools, which the IR keeps as the client's own and the vendor's."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from nyro_ir.codecs.shared.reading import each
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.ext import HostedTool, hosted_tools
+from nyro_ir.ext import hosted_tools
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.request import AiRequest, ToolSpec
+from nyro_ir.vendor import HostedTool
 
 T = TypeVar("T")
 
@@ -23,18 +25,21 @@ def read_tools(items: list[Any], request: AiRequest, read: Callable[[JsonObject]
             request.tools.append(tool)
 
 
-def interleave(own: list[T], request: AiRequest, writer: Writer, hosted: Callable[[HostedTool], T]) -> list[T]:
-    if request.ext is not None and request.ext.owner == writer.target:
-        for tool in sorted(hosted_tools(request.ext), key=lambda tool: tool.position)[::-1]:
-            own.insert(min(tool.position, len(request.tools)), hosted(tool))
-    return own
+def interleave(tools: list[T], request: AiRequest, writer: Writer, hosted: Callable[[HostedTool], T]) -> list[T]:
+    """Put the vendor's tools back among the client's, if the target is their protocol."""
+    ext = request.ext
+    if ext is not None and ext.owner == writer.target and (vendors_tools := ext.hosted_tools()):
+        # The last first, so that the positions of the others stay true.
+        for tool in sorted(vendors_tools, key=attrgetter("position"))[::-1]:
+            tools.insert(min(tool.position, len(request.tools)), hosted(tool))
+    return tools
 
 
 def write_tools(
     request: AiRequest, writer: Writer, write: Callable[[ToolSpec, Writer], JsonObject]
 ) -> list[JsonObject]:
-    own = [write(tool, writer) for tool in request.tools] if request.tools else []
-    return interleave(own, request, writer, _spec_of)
+    tools = [write(tool, writer) for tool in request.tools] if request.tools else []
+    return interleave(tools, request, writer, _spec_of)
 
 
 def _spec_of(tool: HostedTool) -> JsonObject:

@@ -3,36 +3,40 @@
 from binascii import a2b_base64, b2a_base64
 from urllib.parse import unquote_to_bytes
 
+from nyro_ir.codecs import codec, registered, same_vendor
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import Audio, Document, File, Image, Media, Source, Text
 from nyro_ir.exceptions import Untranslatable
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol, same_vendor
+from nyro_ir.facts import Attachment
 
 PDF = "application/pdf"
 PLAIN_TEXT = "text/plain"
-AUDIO_TYPES = {"wav": "audio/wav", "mp3": "audio/mpeg"}
-"""Chat's formats."""
-AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/wave": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
 
 _WEB_IMAGES = ("image/jpeg", "image/png", "image/gif", "image/webp")
-_BY_SUFFIX = {"jpg": "image/jpeg", "pdf": PDF, "txt": PLAIN_TEXT, **AUDIO_TYPES} | {
-    kind[6:]: kind for kind in _WEB_IMAGES
+_BY_SUFFIX = {
+    "jpg": "image/jpeg",
+    "jpeg": "image/jpeg",
+    "png": "image/png",
+    "gif": "image/gif",
+    "webp": "image/webp",
+    "pdf": PDF,
+    "txt": PLAIN_TEXT,
+    "wav": "audio/wav",
+    "mp3": "audio/mpeg",
 }
 _DETAILS = (None, "auto", "low", "high", "original")
-_GOOGLE_FILES = "https://generativelanguage.googleapis.com/"
-_OWN_BLOCKS: dict[Protocol, tuple[type, ...]] = {
-    CHAT: (Image, Audio, File),
-    RESPONSES: (Image, Audio, File),
-    ANTHROPIC: (Image, Document),
-    GEMINI: (Image, Audio, File),
-}
+_DATA, _BASE64 = "data:", ";base64"
+_NEEDS_A_KEY = ("https://generativelanguage.googleapis.com/",)
+"""File stores whose URLs look like any other, but open only with their vendor's key."""
 
 
 def source_of(url: str) -> Source:
-    if url.startswith("data:"):
-        comma = url.find(",")
-        if comma > 12 and url.endswith(";base64", 0, comma):
-            return Source(url[5 : comma - 7], url[comma + 1 :])
+    """A data URL is taken apart only if `url_of` would put it together again as it was."""
+    if url.startswith(_DATA):
+        header, comma, data = url.partition(",")
+        media_type = header[len(_DATA) : -len(_BASE64)]
+        if comma and media_type and header.endswith(_BASE64):
+            return Source(media_type, data)
     return Source(url=url)
 
 
@@ -43,33 +47,35 @@ def url_of(source: Source) -> str | None:
 
 
 def block_for(source: Source) -> Image | Audio | File:
-    kind = (source.media_type or "").lower()
-    return Image(source) if kind.startswith("image/") else Audio(source) if kind.startswith("audio/") else File(source)
+    media_type = (source.media_type or "").lower()
+    if media_type.startswith("image/"):
+        return Image(source)
+    if media_type.startswith("audio/"):
+        return Audio(source)
+    return File(source)
 
 
 def fit(block: Media, writer: Writer) -> Media | Text:
     """The block as the target takes it. Raises `Untranslatable` if it cannot."""
-    target = writer.target
-    if writer.exact and isinstance(block, _OWN_BLOCKS[target]):
+    target, support = writer.target, writer.facts.media
+    if writer.exact and isinstance(block, support.native_blocks):
         return block
     source = _portable(block, writer)
-    kind = (source.media_type or "").partition(";")[0].lower()
-    name = block.filename if type(block) is File else block.title if type(block) is Document else None
+    media_type = (source.media_type or "").partition(";")[0].lower()
+    attachment = Attachment(block, source, media_type, _name_of(block))
     made: Media | Text | None
-    if type(block) is Image or kind.startswith("image/"):
-        made = _image(block, source, kind, target)
-    elif type(block) is Audio or kind.startswith("audio/"):
-        takes = target == GEMINI or (target == CHAT and source.data is not None and kind in AUDIO_FORMATS)
-        made = Audio(source) if takes else None
+    if type(block) is Image or media_type.startswith("image/"):
+        made = support.image(attachment)
+    elif type(block) is Audio or media_type.startswith("audio/"):
+        made = support.audio(attachment)
     else:
-        made = _file(block, source, kind, name, target)
+        made = support.file(attachment)
     if made is None:
-        where = "by URL" if source.url else "by file id" if source.file_id else "inline"
-        raise Untranslatable(f"{target} cannot take {kind or type(block).__name__.lower()} {where}")
+        raise Untranslatable(f"{target} cannot take {media_type or type(block).__name__.lower()} {_how_sent(source)}")
     if type(made) is Image and made.detail not in _DETAILS:
         made.detail = None
         writer.lose(block, "detail", f"{target} has no such level of detail")
-    if name and not isinstance(made, File | Document):
+    if attachment.name and not isinstance(made, File | Document):
         writer.lose(block, "filename" if type(block) is File else "title", f"{target} has no place for it")
     made.cache_control, made.signature, made.issuer = block.cache_control, block.signature, block.issuer
     if type(made) is type(block):
@@ -77,34 +83,43 @@ def fit(block: Media, writer: Writer) -> Media | Text:
     return writer.derive(made, block)
 
 
-def _image(block: Media, source: Source, kind: str, target: Protocol) -> Image | None:
-    if target == CHAT and source.file_id is not None:
+# What codecs build their `MediaSupport` from.
+
+
+def is_public_url(url: str) -> bool:
+    return url[:4].lower() == "http" and not url.startswith(_NEEDS_A_KEY)
+
+
+def refused(attachment: Attachment) -> None:
+    """For a kind of media that the API does not take."""
+
+
+def any_image(attachment: Attachment) -> Image:
+    block = attachment.block
+    return Image(attachment.source, block.detail if type(block) is Image else None)
+
+
+def web_image(attachment: Attachment) -> Image | None:
+    """Inline, only the formats that browsers show. The type of one that is fetched is for its server to say."""
+    if attachment.source.data is not None and attachment.media_type not in _WEB_IMAGES:
         return None
-    if target != GEMINI and source.data is not None and kind not in _WEB_IMAGES:
-        return None
-    return Image(source, block.detail if type(block) is Image else None)
+    return any_image(attachment)
 
 
-def _file(block: Media, source: Source, kind: str, name: str | None, target: Protocol) -> Media | Text | None:
-    detail = block.detail if type(block) is File else None
-    if target in (GEMINI, RESPONSES):
-        if source.text is not None:
-            data = b2a_base64(source.text.encode("utf-8", "replace"), newline=False).decode()
-            source = Source(source.media_type or PLAIN_TEXT, data)
-        return None if target == RESPONSES and kind.startswith("video/") else File(source, detail, name)
-    text = source.text if source.text is not None else _text_of(source, kind)
-    if text is None and kind not in (PDF, ""):
-        return None
-    if target == CHAT:
-        return Text(text) if text is not None else File(source, None, name) if source.url is None else None
-    source = Source(PLAIN_TEXT, text=text) if text is not None else source
-    if type(block) is Document:
-        return Document(source, name, block.context, block.citations)
-    return Document(Source(PDF, source.data) if source.data is not None else source, name)
+def any_file(attachment: Attachment) -> File:
+    """Plain text is sent in base64, as any other file is."""
+    block, source = attachment.block, attachment.source
+    if source.text is not None:
+        source = Source(source.media_type or PLAIN_TEXT, _base64(source.text.encode("utf-8", "replace")))
+    return File(source, block.detail if type(block) is File else None, attachment.name)
 
 
-def _text_of(source: Source, kind: str) -> str | None:
-    if source.data is None or not (kind.startswith("text/") or kind == "application/json"):
+def text_of(attachment: Attachment) -> str | None:
+    """The text of a file that is one."""
+    source, media_type = attachment.source, attachment.media_type
+    if source.text is not None:
+        return source.text
+    if source.data is None or not (media_type.startswith("text/") or media_type == "application/json"):
         return None
     try:
         return a2b_base64(source.data).decode()
@@ -112,30 +127,79 @@ def _text_of(source: Source, kind: str) -> str | None:
         return None
 
 
+def may_be_pdf(attachment: Attachment) -> bool:
+    return attachment.media_type in (PDF, "")
+
+
+def _name_of(block: Media) -> str | None:
+    if type(block) is File:
+        return block.filename
+    if type(block) is Document:
+        return block.title
+    return None
+
+
+def _how_sent(source: Source) -> str:
+    if source.url:
+        return "by URL"
+    if source.file_id:
+        return "by file id"
+    return "inline"
+
+
 def _portable(block: Media, writer: Writer) -> Source:
     """The source with a media type where one can be known, in standard base64, and within the target's reach."""
-    source, target = block.source, writer.target
-    kind, data, url = source.media_type, source.data, source.url
-    if source.file_id is not None and (target == GEMINI or not same_vendor(writer.source, target)):
+    source, target, support = block.source, writer.target, writer.facts.media
+    media_type, data, url = source.media_type, source.data, source.url
+    if source.file_id is not None and not (support.file_ids and same_vendor(writer.source, target)):
         raise Untranslatable(f"the file {source.file_id!r} is kept at another vendor, so {target} cannot read it")
-    if url is not None and url.startswith("data:"):
-        header, _, payload = url[5:].partition(",")
-        data = (
-            payload
-            if header.endswith("base64")
-            else b2a_base64(unquote_to_bytes(payload.encode(errors="replace")), newline=False).decode()
-        )
-        kind, url = header.partition(";")[0] or PLAIN_TEXT, None
-    elif url is not None and target != GEMINI and (url.startswith(_GOOGLE_FILES) or not url.lower().startswith("http")):
-        raise Untranslatable(f"only Google can read {url[:200]!r}")
-    if data is not None and ("-" in data or "_" in data or len(data) % 4):
-        data = "".join(data.split()).replace("-", "+").replace("_", "/")
-        data += "=" * (-len(data) % 4)
-    if kind is None:
-        name = url.partition("?")[0] if url else block.filename if type(block) is File else None
-        kind = _BY_SUFFIX.get((name or "").rpartition(".")[2].lower())
-    elif kind.lower() == "image/jpg":
-        kind = "image/jpeg"
-    if data is url is source.file_id is source.text is None:
+    if url is not None and url.startswith(_DATA):
+        media_type, data = _read_data_url(url)
+        url = None
+    elif url is not None and not support.reads_url(url):
+        raise Untranslatable(f"only {_vendors_that_read(url)} can read {url[:200]!r}")
+    if data is None and url is None and source.file_id is None and source.text is None:
         raise Untranslatable(f"{target} cannot take media whose source is not known")
-    return writer.amend(source, media_type=kind, data=data, url=url)
+    if data is not None:
+        data = _in_standard_base64(data)
+    if media_type is None:
+        media_type = _type_by_suffix(block, url)
+    elif media_type.lower() == "image/jpg":
+        # A common mistake, which the APIs refuse.
+        media_type = "image/jpeg"
+    return writer.amend(source, media_type=media_type, data=data, url=url)
+
+
+def _read_data_url(url: str) -> tuple[str, str]:
+    """The media type, and the data in base64."""
+    header, _, payload = url.removeprefix(_DATA).partition(",")
+    if not header.endswith("base64"):
+        payload = _base64(unquote_to_bytes(payload.encode(errors="replace")))
+    return header.partition(";")[0] or PLAIN_TEXT, payload
+
+
+def _vendors_that_read(url: str) -> str:
+    everyone = (codec(protocol).facts for protocol in registered())
+    return " or ".join(sorted({facts.vendor for facts in everyone if facts.media.reads_url(url)}))
+
+
+def _in_standard_base64(data: str) -> str:
+    """Some SDKs write the URL-safe alphabet, or leave the padding out."""
+    if "-" not in data and "_" not in data and len(data) % 4 == 0:
+        return data
+    data = "".join(data.split()).replace("-", "+").replace("_", "/")
+    return data + "=" * (-len(data) % 4)
+
+
+def _type_by_suffix(block: Media, url: str | None) -> str | None:
+    if url:
+        name = url.partition("?")[0]
+    elif type(block) is File and block.filename:
+        name = block.filename
+    else:
+        return None
+    return _BY_SUFFIX.get(name.rpartition(".")[2].lower())
+
+
+def _base64(raw: bytes) -> str:
+    return b2a_base64(raw, newline=False).decode()

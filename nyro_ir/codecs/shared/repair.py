@@ -2,55 +2,54 @@
 
 from msgspec.structs import replace
 
-from nyro_ir import bridges
-from nyro_ir.codecs.shared.limits import Limits
+from nyro_ir.codecs import codec
 from nyro_ir.codecs.shared.tool_repair import ToolRepair
 from nyro_ir.codecs.shared.turns import Turns
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import MEDIA_TYPES, ContentBlock
 from nyro_ir.exceptions import Untranslatable
-from nyro_ir.ext import AnthropicExt, GoogleExt
-from nyro_ir.protocol import OPENAI
+from nyro_ir.facts import Limits
 from nyro_ir.request import AiRequest, GenerationConfig, ResponseFormat
 from nyro_ir.schemas import meets_strict_mode, to_json_schema
 from nyro_ir.state import vendor_state
 
 
-def repair(request: AiRequest, writer: Writer, limits: Limits) -> AiRequest:
+def repair(request: AiRequest, writer: Writer) -> AiRequest:
     """A copy with the bridges read and all that the target would refuse mended. The request is not changed."""
     _refuse_vendor_state(request, writer)
-    tools = ToolRepair(request, writer, limits)
-    system, messages = Turns(writer, limits, tools).arrange(request)
-    bridged = request.ext is not None and request.ext.owner != writer.target
-    form = bridges.effective_response_format(request) if bridged else request.response_format
+    tools = ToolRepair(request, writer)
+    system, messages = Turns(writer, tools).arrange(request)
+    ext, form, reasoning = request.ext, request.response_format, request.reasoning
+    if ext is not None and ext.owner != writer.target:
+        bridges = codec(ext.owner).bridges
+        form, reasoning = bridges.response_format(ext, request), bridges.reasoning(ext, request)
     repaired = replace(
         request,
         system=system,
         messages=messages,
         tools=tools.specs,
         tool_config=tools.config(),
-        generation=_generation(request.generation, writer, limits),
-        reasoning=bridges.effective_reasoning(request) if bridged else request.reasoning,
+        generation=_generation(request.generation, writer, writer.facts.limits),
+        reasoning=reasoning,
         response_format=None if form is None else _format(form, request, writer),
     )
     return writer.derive(repaired, request)
 
 
-def lose_reasoning(request: AiRequest, writer: Writer, field: str, reason: str) -> None:
+def lose_reasoning(request: AiRequest, writer: Writer, setting: str, reason: str) -> None:
     """Report a reasoning setting at the home that it came from. `request` is the one before repair."""
-    if type(request.ext) is GoogleExt and request.ext.thinking_config:
-        writer.lose(request.ext, "thinking_config", reason)
-    elif field == "effort" and request.reasoning.effort is None and type(request.ext) is AnthropicExt:
-        writer.lose(request.ext, "output_config/effort", reason)
+    ext = request.ext
+    if ext is not None and (field := codec(ext.owner).bridges.reasoning_field(ext, request, setting)):
+        writer.lose(ext, field, reason)
     else:
-        writer.lose(request.reasoning, field, reason)
+        writer.lose(request.reasoning, setting, reason)
 
 
 def lose_format(request: AiRequest, writer: Writer, reason: str) -> None:
     if request.response_format is not None:
         writer.lose(request.response_format, None, reason)
     elif request.ext is not None:
-        writer.lose(request.ext, "response_mime_type", reason)
+        writer.lose(request.ext, codec(request.ext.owner).bridges.format_field, reason)
 
 
 def _refuse_vendor_state(request: AiRequest, writer: Writer) -> None:
@@ -88,17 +87,17 @@ def _format(form: ResponseFormat, request: AiRequest, writer: Writer) -> Respons
     if form.type != "json_schema":
         writer.lose(form, None, f"{writer.target} has no such format")
         return None
-    if request.response_format is not None and form is not request.response_format:
-        writer.lose(request.response_format, None, "responseJsonSchema is preferred")
+    overruled = request.response_format
+    if overruled is not None and overruled is not form and request.ext is not None:
+        writer.lose(overruled, None, f"{codec(request.ext.owner).bridges.preferred_schema_key} is preferred")
     if form.schema is None:
         writer.lose(form, None, "a format without a schema asks only for JSON")
         return ResponseFormat("json_object")
     schema = to_json_schema(form.schema) if form.openapi else form.schema
     strict = form.strict
-    if writer.target in OPENAI and strict is not False:
-        # Anthropic and Gemini always hold the model to the schema.
-        wanted = strict or (writer.source is not None and writer.source not in OPENAI)
-        strict = True if wanted and meets_strict_mode(schema) else None
+    if writer.facts.optional_strict_format and strict is not False:
+        source_always_binds = writer.source is not None and not codec(writer.source).facts.optional_strict_format
+        strict = True if (strict or source_always_binds) and meets_strict_mode(schema) else None
         if form.strict and not strict:
             writer.lose(form, "strict", "the schema does not meet strict mode's rules")
     return writer.amend(form, schema=schema, strict=strict, openapi=False)

@@ -4,11 +4,12 @@ from typing import Any
 
 from nyro_ir.codecs.shared.reading import hints, keep, take_object, wrong_type
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.homing import JsonType, Row, table
+from nyro_ir.facts import Facts
+from nyro_ir.homing import JsonType, Row
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.losses import shares_bag_value
 from nyro_ir.node import Node
-from nyro_ir.protocol import GEMINI, Protocol
+from nyro_ir.protocol import Protocol
 from nyro_ir.request import AiRequest
 from nyro_ir.response import AiResponse, Usage
 
@@ -31,8 +32,9 @@ _Home = tuple[str, str, JsonType, tuple[type, ...]]
 class Rows:
     """The typed rows of one wire object: the body itself, or the one at the key `at`."""
 
-    def __init__(self, protocol: Protocol, rows: dict[str, Row], at: str = "") -> None:
-        self._protocol = protocol
+    def __init__(self, facts: Facts, rows: dict[str, Row], at: str = "") -> None:
+        self._facts = facts
+        self._protocol = facts.protocol
         self._at = at
         self._homes: dict[str, _Home] = {}
         self._by_owner: dict[str, list[tuple[str, str]]] = {}
@@ -71,7 +73,7 @@ class Rows:
                         wire[key] = value
         for name, value in root.vendor.passthrough_safe.items():
             if name in self._bag:
-                if shares_bag_value(writer.source, self._protocol, name, value):
+                if shares_bag_value(writer.source, self._facts, name, value):
                     wire[self._bag[name]] = value
             elif writer.source == self._protocol and not self._at and name not in self._homed_bag_keys:
                 wire[name] = value
@@ -86,7 +88,7 @@ class Rows:
                 if type(item) is not str:
                     raise wrong_type("a string", item, self._at, key, str(index))
             return value
-        if kind in ("integer", "number") and (number := _integer(value, key, node, self._protocol)) is not None:
+        if kind in ("integer", "number") and (number := _integer(value, key, node, self._facts)) is not None:
             return number
         raise wrong_type(_TYPES[kind][0], value, self._at, key)
 
@@ -94,10 +96,11 @@ class Rows:
 class UsageRows:
     """The token counts of one protocol, in the wire's own convention."""
 
-    def __init__(self, protocol: Protocol) -> None:
-        self._protocol = protocol
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._protocol = facts.protocol
         self.groups: dict[str, list[tuple[str, str]]] = {}
-        for path, name in table(protocol).usage.items():
+        for path, name in facts.homing.usage.items():
             parent, _, key = path.rpartition("/")
             self.groups.setdefault(parent, []).append((key, name))
 
@@ -113,7 +116,7 @@ class UsageRows:
         return keep(usage, wire, self._protocol)
 
     def _count(self, value: Any, parent: str, key: str, usage: Usage) -> int:
-        count = _integer(value, f"{parent}/{key}" if parent else key, usage, self._protocol)
+        count = _integer(value, f"{parent}/{key}" if parent else key, usage, self._facts)
         if count is None:
             raise wrong_type("an integer", value, parent, key)
         return count
@@ -125,7 +128,8 @@ class UsageRows:
             for key, name in rows:
                 count = counts[name] if name in counts else getattr(usage, name)
                 if count is not None:
-                    (wire.setdefault(parent, {}) if parent else wire)[key] = count
+                    holder = wire.setdefault(parent, {}) if parent else wire
+                    holder[key] = count
         return wire
 
 
@@ -153,13 +157,17 @@ def fit_parts(usage: Usage, whole: str, parts: tuple[str, ...], writer: Writer) 
     return usage
 
 
-def _integer(value: Any, key: str, node: Node, protocol: Protocol) -> int | None:
-    """JSON Schema counts 5.0 as an integer, and Gemini writes an int64 as a string."""
+def _integer(value: Any, key: str, node: Node, facts: Facts) -> int | None:
+    """An integer in another spelling. JSON Schema counts 5.0 as one."""
     if type(value) is float and value.is_integer():
-        hints(node, protocol).pointed.append(key)
+        hints(node, facts.protocol).pointed.append(key)
         return int(value)
-    if protocol == GEMINI and type(value) is str and value.removeprefix("-").isdecimal() and len(value) <= 20:  # noqa: SIM102
-        if str(int(value)) == value:
-            hints(node, protocol).quoted.append(key)
-            return int(value)
+    if facts.quoted_integers and type(value) is str and _is_int64_text(value):
+        hints(node, facts.protocol).quoted.append(key)
+        return int(value)
     return None
+
+
+def _is_int64_text(text: str) -> bool:
+    """Only the spelling that would be written back: no leading zeros, and ASCII digits."""
+    return len(text) <= 20 and text.removeprefix("-").isdecimal() and str(int(text)) == text

@@ -2,8 +2,7 @@
 
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import Refusal
-from nyro_ir.homing import table
-from nyro_ir.protocol import Protocol
+from nyro_ir.facts import Facts
 from nyro_ir.response import END_TURN, OTHER, REFUSAL, AiResponse, StopReason, stop_for
 
 _NEAREST = {
@@ -13,9 +12,11 @@ _NEAREST = {
 
 
 class StopWords:
-    def __init__(self, protocol: Protocol, *, has_refusals: bool) -> None:
+    """`has_refusals` is for a wire on which a refusal is content, and its turn ends with a plain stop."""
+
+    def __init__(self, facts: Facts, *, has_refusals: bool) -> None:
         self._has_refusals = has_refusals
-        self._reasons = {word: StopReason(reason) for word, reason in table(protocol).stop_reasons.items()}
+        self._reasons = {word: StopReason(reason) for word, reason in facts.homing.stop_reasons.items()}
         self._words = {reason: word for word, reason in reversed(self._reasons.items())}
 
     def reason(self, word: str | None) -> StopReason | None:

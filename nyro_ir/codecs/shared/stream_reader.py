@@ -1,7 +1,6 @@
-"""The part of stream decoding that is the same for every protocol: framing, open blocks and the ending."""
+"""The part of stream decoding that is the same for every protocol: frames, open blocks and the ending."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
 
 from nyro_ir import deltas as d
 from nyro_ir.codecs.shared.failures import mid_stream
@@ -10,21 +9,18 @@ from nyro_ir.content import ContentBlock, Refusal, Text, Thinking, ToolUse, pars
 from nyro_ir.errors import AiError, AiErrorKind, cut_stream
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.folding import block_deltas
+from nyro_ir.framing import Frame, FrameParser
 from nyro_ir.jsonio import JsonObject, loads
-from nyro_ir.protocol import Protocol
 from nyro_ir.response import AiResponse, StopReason, Usage, refine_stop
-from nyro_ir.sse import SseEvent, SseParser
 
 
 class StreamReader(ABC):
-    protocol: ClassVar[Protocol]
-
-    def __init__(self) -> None:
+    def __init__(self, parser: FrameParser) -> None:
         self.out: list[d.AiStreamDelta] = []
         self.ended = False
         self.blocks: dict[int, ContentBlock] = {}
         """The open blocks, as they were opened."""
-        self._sse = SseParser()
+        self._parser = parser
         self._events = 0
         self._next_index = 0
         self._arguments: dict[int, list[str]] = {}
@@ -39,18 +35,17 @@ class StreamReader(ABC):
         """Read one event."""
 
     def end_of_stream(self, *, marked: bool) -> None:
-        """At `[DONE]` (marked) or the last byte, when no event has ended the stream."""
+        """At the framing's end mark (marked) or the last byte, when no event has ended the stream."""
         self.fail(cut_stream())
 
-    def split(self, chunk: bytes | None) -> list[SseEvent]:
-        """The events that a chunk completes. None is the end of the bytes."""
-        return self._sse.close() if chunk is None else self._sse.feed(chunk)
-
     def feed(self, chunk: bytes | None) -> list[d.AiStreamDelta]:
+        """None is the end of the bytes."""
         try:
-            for event in () if self.ended else self.split(chunk):
-                if not self.ended:
-                    self._read(event)
+            if not self.ended:
+                for frame in self._parser.close() if chunk is None else self._parser.feed(chunk):
+                    self._read(frame)
+                    if self.ended:
+                        break
         except DecodeError as error:
             # What was read before the fault stays in `out` for the next call.
             error.under(f"/{self._events}")
@@ -61,24 +56,24 @@ class StreamReader(ABC):
         out, self.out = self.out, []
         return out
 
-    def _read(self, event: SseEvent) -> None:
+    def _read(self, frame: Frame) -> None:
         try:
-            payload = loads(event.data)
+            payload = loads(frame.data)
         except DecodeError:
-            data = event.data.strip()
-            if data == b"[DONE]":
+            if self._parser.is_end_mark(frame):
                 self.end_of_stream(marked=True)
-            elif data and not event.unterminated and event.name != "ping":
+            elif not frame.unterminated and not self._parser.is_keep_alive(frame):
                 raise
             return
         if type(payload) is not dict:
-            if event.unterminated:
+            if frame.unterminated:
                 return
             raise wrong_type("an object", payload)
         try:
-            self.event(payload, event.name)
+            self.event(payload, frame.name)
         except DecodeError as error:
-            raise as_written(error, loads(event.data)) from None
+            # The reader has taken the payload apart.
+            raise as_written(error, loads(frame.data)) from None
         self._events += 1
 
     def head(self, response: AiResponse) -> None:

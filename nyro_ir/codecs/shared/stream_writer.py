@@ -12,8 +12,10 @@ from nyro_ir.codecs.shared.sequencing import Restorer, Serialiser
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import CUSTOM, FUNCTION, Citation, Refusal, ToolUse
 from nyro_ir.errors import AiError, cut_stream
-from nyro_ir.folding import Draft, block_deltas, implied_block, is_piece, update_head, update_usage
-from nyro_ir.protocol import Protocol
+from nyro_ir.facts import Facts
+from nyro_ir.folding import Draft, block_deltas, implied_block, is_piece, update_head, update_stop, update_usage
+from nyro_ir.framing import FrameWriter
+from nyro_ir.jsonio import JsonObject, dumps
 from nyro_ir.renames import Renames
 from nyro_ir.response import AiResponse
 
@@ -24,16 +26,15 @@ class StreamWriter(ABC):
     A failure passes on the usage so far, which is billed all the same, and to its own protocol the stop reason too.
     """
 
-    protocol: ClassVar[Protocol]
-    one_block_at_a_time: ClassVar[bool] = True
-    has_choices: ClassVar[bool] = False
+    facts: ClassVar[Facts]
 
-    def __init__(self, renames: Renames | None, *, include_usage: bool) -> None:
+    def __init__(self, frames: FrameWriter, renames: Renames | None, *, include_usage: bool) -> None:
+        self.frames = frames
         self.out: list[bytes] = []
         self.head = AiResponse()
         """The answer so far. Its content has only the calls and refusals, which decide the stop reason."""
         self.choices = defaultdict(AiResponse, {0: self.head})
-        self.writer = Writer(None, self.protocol, answering=True)
+        self.writer = Writer(None, self.facts, answering=True)
         self.writer.renames = self._renames = renames or Renames()
         self.include_usage = include_usage
         self.begun = False
@@ -43,7 +44,7 @@ class StreamWriter(ABC):
         self._hidden: set[int] = set()
         self._ids = CallIds(self.writer, None)
         self._restorer = Restorer(renames) if renames else None
-        self._serialiser = Serialiser() if self.one_block_at_a_time else None
+        self._serialiser = None if self.facts.overlapping_blocks else Serialiser()
 
     def begin(self) -> None:  # noqa: B027
         """Before the first content."""
@@ -72,6 +73,10 @@ class StreamWriter(ABC):
 
     @abstractmethod
     def fail(self, error: AiError) -> None: ...
+
+    def send(self, payload: JsonObject, name: str | None = None) -> None:
+        """Write one event."""
+        self.out.append(self.frames.write(dumps(payload), name))
 
     def feed(self, delta: d.AiStreamDelta) -> bytes:
         if self._ended:
@@ -102,7 +107,7 @@ class StreamWriter(ABC):
     def _admit(self, delta: d.AiStreamDelta) -> None:
         if type(delta) is d.ItemStart:
             self._started.add(delta.index)
-            if delta.choice and not self.has_choices:
+            if delta.choice and not self.facts.holds.alternatives:
                 self._hidden.add(delta.index)
         if self._hidden and getattr(delta, "index", None) in self._hidden:
             return
@@ -118,21 +123,24 @@ class StreamWriter(ABC):
         elif type(delta) is d.ResponseLifecycle:
             self._update_head(delta.response)
         elif type(delta) is d.StopDelta:
-            if self.has_choices or delta.choice == 0:
-                choice = self.choices[delta.choice]
-                choice.stop_reason, choice.raw_stop_reason = delta.stop_reason, delta.raw_stop_reason
-                choice.stop_sequence = delta.stop_sequence
+            if delta.choice == 0 or self.facts.holds.alternatives:
+                update_stop(self.choices[delta.choice], delta)
         elif type(delta) is d.Done:
             self._done(delta)
         elif type(delta) is d.StreamError:
             self._ended = True
             self.fail(delta.error)
+            self.out.append(self.frames.close())
         elif type(delta) is d.ExtraDelta or type(delta) is d.ForeignEvent or type(delta) is d.ServerToolEvent:
-            if getattr(delta, "origin", self.writer.source) == self.protocol:
-                self._begin()
-                self.replay(delta, self._drafts.get(getattr(delta, "index", -1)))
+            self._replay_if_native(delta)
         elif draft := self._drafts.get(getattr(delta, "index", -1)):
             self._continue(draft, delta)
+
+    def _replay_if_native(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent) -> None:
+        # A server tool's event names no origin, so it is of the stream's protocol.
+        if getattr(delta, "origin", self.writer.source) == self.writer.target:
+            self._begin()
+            self.replay(delta, self._drafts.get(getattr(delta, "index", -1)))
 
     def _continue(self, draft: Draft, delta: d.AiStreamDelta) -> None:
         if type(delta) is d.ItemDone:
@@ -147,12 +155,15 @@ class StreamWriter(ABC):
         elif type(delta) is d.ToolCallArgsDone and not draft.pieces:
             self._add(draft, delta.arguments)
 
-    def _update_head(self, news: AiResponse) -> None:
-        too_late = self.begun and not self.writer.exact
-        update_head(self.head, replace(news, id=None) if too_late else news)
+    def _update_head(self, update: AiResponse) -> None:
+        if self.begun and not self.writer.exact:
+            # The client has been sent an id that was made up, and an SDK refuses one that changes.
+            update = replace(update, id=None)
+        update_head(self.head, update)
         if not self.begun:
-            self.writer = Writer(self.head.vendor.protocol, self.protocol, answering=True)
-            self.head.id = self.head.id if self.writer.exact else self.head.id or None
+            self.writer = Writer(self.head.vendor.protocol, self.facts, answering=True)
+            if not self.writer.exact and self.head.id == "":
+                self.head.id = None
             self.writer.renames = self._renames
             self._ids = CallIds(self.writer, self.head.id)
         self.head_changed()
@@ -199,3 +210,4 @@ class StreamWriter(ABC):
             self.head.usage = update_usage(self.head.usage, delta.usage)
         self._ended = True
         self.finish()
+        self.out.append(self.frames.close())

@@ -1,18 +1,17 @@
 """Tools, tool choices and calls, in the names and shapes that a target takes."""
 
 from nyro_ir import bridges
+from nyro_ir.codecs import codec
 from nyro_ir.codecs.shared.ids import legal
-from nyro_ir.codecs.shared.limits import Limits
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import CUSTOM, FUNCTION, ToolKind, ToolUse
-from nyro_ir.ext import GoogleExt, hosted_tools
+from nyro_ir.ext import hosted_tools
 from nyro_ir.jsonio import JsonObject, escape
-from nyro_ir.protocol import CHAT, GEMINI, RESPONSES
 from nyro_ir.renames import CUSTOM_INPUT, ClientTool
-from nyro_ir.request import AiRequest, ToolChoiceMode, ToolConfig, ToolSpec
+from nyro_ir.request import AiRequest, ToolChoice, ToolChoiceMode, ToolConfig, ToolSpec
 from nyro_ir.schemas import meets_strict_mode, to_json_schema
 
-# The shortest limits of the four protocols, so that a stand-in is the same toward each.
+# The shortest limits of the built-in protocols, so that a stand-in is the same toward each.
 _NAME_LENGTH = 64
 _ID_LENGTH = 40
 _FORMAT_KEYS = ("type", "syntax", "definition")
@@ -21,15 +20,17 @@ _FORMAT_KEYS = ("type", "syntax", "definition")
 class ToolRepair:
     """A tool has one name in its definition, the choice and every call. `Writer.renames` has the way back."""
 
-    def __init__(self, request: AiRequest, writer: Writer, limits: Limits) -> None:
+    def __init__(self, request: AiRequest, writer: Writer) -> None:
         self._request = request
         self._writer = writer
-        self._limits = limits
+        self._limits = writer.facts.limits
         self._names: dict[tuple[str | None, str], str] = {}
+        """The name on the wire, by the namespace and the name that the client gave."""
         self._ids: set[str] = set()
-        own_ext = self._own_ext = request.ext is not None and request.ext.owner == writer.target
-        declared = request.tools if own_ext else bridges.effective_tools(request)
-        self._has_hosted = own_ext and bool(hosted_tools(request.ext))
+        # An Ext that goes back to its protocol is written as it is, so a bridge would say its settings twice.
+        native = self._has_native_ext = request.ext is not None and request.ext.owner == writer.target
+        declared = request.tools if native else bridges.effective_tools(request)
+        self._has_hosted = native and bool(hosted_tools(request.ext))
         self._taken = {tool.name for tool in declared if tool.namespace is None} if declared else set()
         self.specs: list[ToolSpec] = []
         for tool in declared:
@@ -38,12 +39,13 @@ class ToolRepair:
             else:
                 self.specs.append(self._spec(tool))
         self._declared = self._names.copy()
-        writer.renames.legacy_functions = writer.target != CHAT and "functions" in request.vendor.passthrough_safe
+        if "functions" in request.vendor.passthrough_safe and not writer.facts.legacy_functions:
+            writer.renames.legacy_functions = True
 
     def config(self) -> ToolConfig:
         request, writer = self._request, self._writer
         config = request.tool_config
-        choice = config.choice if self._own_ext else bridges.effective_tool_choice(request)
+        choice = config.choice if self._has_native_ext else bridges.effective_tool_choice(request)
         if choice is None and config.parallel is None:
             return config
         if not self.specs and not self._has_hosted:
@@ -53,11 +55,18 @@ class ToolRepair:
                 writer.lose(config, "parallel", "there is no tool to call")
             return ToolConfig()
         if choice is not None and choice.mode == ToolChoiceMode.FORCED:
-            name = next((name for (_, own), name in self._declared.items() if own == choice.name), None)
-            if name is None and not self._has_hosted:
-                lose_choice(request, writer, f"{writer.target} was not given the tool that it names")
-            choice = writer.amend(choice, name=name or choice.name) if name or self._has_hosted else None
+            choice = self._forced(choice)
         return config if choice is config.choice else writer.amend(config, choice=choice)
+
+    def _forced(self, choice: ToolChoice) -> ToolChoice | None:
+        for (_, clients_name), wire_name in self._declared.items():
+            if clients_name == choice.name:
+                return self._writer.amend(choice, name=wire_name)
+        if self._has_hosted:
+            # It may name one of the vendor's tools.
+            return choice
+        lose_choice(self._request, self._writer, f"{self._writer.target} was not given the tool that it names")
+        return None
 
     def call(self, call: ToolUse) -> ToolUse:
         """A call in the history, with an id of its own."""
@@ -68,7 +77,7 @@ class ToolRepair:
             changes["id"] = legal(seed, _ID_LENGTH, self._ids)
             writer.lose(call, "id", f"{writer.target} would refuse it, so it became {changes['id']}")
         self._ids.add(changes.get("id", call.id))
-        namespace = None if writer.target == RESPONSES else call.namespace
+        namespace = None if self._limits.namespaces else call.namespace
         name = self._name(call.name, namespace, call.kind)
         if name != call.name:
             changes |= {"name": name, "namespace": None}
@@ -85,24 +94,32 @@ class ToolRepair:
             changes |= {"name": name, "namespace": None}
             writer.lose(tool, "name", f"it is {name} toward {writer.target}")
         if tool.kind == CUSTOM:
-            if not self._limits.custom_tools:
-                changes |= {"kind": FUNCTION, "parameters": _one_string(), "format": None}
-            elif tool.format is not None and tool.format.get("type") not in ("text", "grammar"):
-                changes["format"] = None
-                writer.lose(tool, "format", f"{writer.target} has no such format")
-            elif tool.format is not None and writer.source not in (None, writer.target):
-                changes["format"] = {key: value for key, value in tool.format.items() if key in _FORMAT_KEYS}
-                for key in (key for key in tool.format if key not in _FORMAT_KEYS):
-                    writer.lose(tool, f"format/{escape(key)}", f"only {writer.source} knows this key")
+            changes |= self._custom_tool_changes(tool)
         elif tool.openapi:
             changes |= {"parameters": to_json_schema(tool.parameters), "openapi": False}
-        if writer.target != GEMINI and bridges.effective_strict(self._request, tool):
+        if writer.facts.holds.strict_tools and bridges.effective_strict(self._request, tool):
             if not meets_strict_mode(tool.parameters):
                 changes["strict"] = None
                 writer.lose(tool, "strict", "the schema does not meet strict mode's rules")
             elif tool.strict is not True:
                 changes["strict"] = True
         return writer.amend(tool, **changes) if changes else tool
+
+    def _custom_tool_changes(self, tool: ToolSpec) -> JsonObject:
+        writer = self._writer
+        if not self._limits.custom_tools:
+            return {"kind": FUNCTION, "parameters": _one_string(), "format": None}
+        if tool.format is None:
+            return {}
+        if tool.format.get("type") not in ("text", "grammar"):
+            writer.lose(tool, "format", f"{writer.target} has no such format")
+            return {"format": None}
+        if writer.source in (None, writer.target):
+            return {}
+        for key in tool.format:
+            if key not in _FORMAT_KEYS:
+                writer.lose(tool, f"format/{escape(key)}", f"only {writer.source} knows this key")
+        return {"format": {key: value for key, value in tool.format.items() if key in _FORMAT_KEYS}}
 
     def _name(self, name: str, namespace: str | None, kind: ToolKind) -> str:
         known = self._names.get((namespace, name))
@@ -138,7 +155,7 @@ def lose_choice(request: AiRequest, writer: Writer, reason: str) -> None:
     elif "function_call" in request.vendor.passthrough_safe:
         writer.lose(request.vendor, "passthrough_safe/function_call", reason)
     elif request.ext is not None:
-        writer.lose(request.ext, "tool_config" if type(request.ext) is GoogleExt else "tool_choice_ext", reason)
+        writer.lose(request.ext, codec(request.ext.owner).bridges.choice_field, reason)
 
 
 def _one_string() -> JsonObject:

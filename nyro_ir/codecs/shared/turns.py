@@ -6,7 +6,6 @@ from typing import final
 from msgspec.structs import replace
 
 from nyro_ir import carriers
-from nyro_ir.codecs.shared.limits import Limits
 from nyro_ir.codecs.shared.tool_repair import ToolRepair
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import (
@@ -24,7 +23,6 @@ from nyro_ir.content import (
     ToolUse,
 )
 from nyro_ir.exceptions import Untranslatable
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI
 from nyro_ir.request import INSTRUCTION_ROLES, AiRequest, Message
 
 
@@ -43,9 +41,9 @@ class _Step:
 
 
 class Turns:
-    def __init__(self, writer: Writer, limits: Limits, tools: ToolRepair) -> None:
+    def __init__(self, writer: Writer, tools: ToolRepair) -> None:
         self._writer = writer
-        self._limits = limits
+        self._limits = writer.facts.limits
         self._tools = tools
         self._turns: list[Message | _Step] = []
         self._unanswered: dict[str, deque[tuple[ToolUse, _Step]]] = {}
@@ -76,6 +74,7 @@ class Turns:
                 call = self._tools.call(block)
                 waiting = self._unanswered.setdefault(block.id, deque())
                 if waiting and waiting[-1][1] is not step:
+                    # Some hosts use the same ids in every turn, and a result answers the latest.
                     waiting.clear()
                 waiting.append((call, step))
                 step.calls.append(call)
@@ -128,6 +127,7 @@ class Turns:
                 continue
             if blocks := self._visible(self._returnable(turn.blocks)):
                 messages.append(self._holding(turn.message, "assistant", blocks))
+            # A last turn with no results at all is a prefill, whose calls are not due an answer yet.
             if len(turn.results) < len(turn.calls) and (turn.results or turn is not self._turns[-1]):
                 self._answer_the_rest(turn)
             if turn.results:
@@ -145,20 +145,19 @@ class Turns:
 
     def _returnable(self, blocks: list[ContentBlock]) -> list[ContentBlock]:
         """Reasoning and signatures go back to their issuer, and to nobody else."""
-        writer, target = self._writer, self._writer.target
+        writer, facts = self._writer, self._writer.facts
         if carriers.has_carrier(blocks):
-            blocks = [writer.derive(block, original) for block, original in carriers.unpack(blocks, target)]
+            blocks = [writer.derive(block, original) for block, original in carriers.unpack(blocks, writer.target)]
         kept = []
         for block in blocks:
             if type(block) is Thinking or type(block) is RedactedThinking:
                 unsigned = type(block) is Thinking and not block.signature
-                if carriers.is_foreign(block, target) or (unsigned and target == ANTHROPIC):
+                if carriers.is_foreign(block, facts) or (unsigned and facts.signatures.required_on_thinking):
                     writer.lose(block, None, "reasoning goes back only to the vendor that issued it")
                     continue
             elif block.signature is not None:
-                has_slot = target == GEMINI or (target == CHAT and type(block) is ToolUse)
-                if has_slot and carriers.belongs_to(block, target):
-                    block = writer.amend(block, issuer=target)
+                if carriers.has_slot(block, facts) and carriers.belongs_to(block, facts):
+                    block = writer.amend(block, issuer=writer.target)
                 else:
                     writer.lose(block, "signature", "a signature goes back only to the vendor that issued it")
                     block = writer.amend(block, signature=None)
@@ -166,31 +165,47 @@ class Turns:
         return kept
 
     def _visible(self, blocks: list[ContentBlock]) -> list[ContentBlock]:
-        """The blocks without empty text, and with Anthropic's containers opened for other targets."""
+        """The blocks without empty text, and without those that only another vendor can read."""
         writer = self._writer
         kept: list[ContentBlock] = []
         for block in blocks:
             if type(block) is Text:
                 if block.signature or (block.text and (self._limits.blank_text or not block.text.isspace())):
                     kept.append(block)
-                elif block.text or block.cache_control:
-                    writer.lose(block, None, f"{writer.target} refuses blank text")
-                elif block.citations:
-                    writer.lose(block, "citations", "the text that they back is empty")
-            elif type(block) is Refusal and not (block.refusal if self._limits.blank_text else block.refusal.strip()):
+                else:
+                    self._lose_blank(block)
+            elif type(block) is Refusal and self._is_blank(block.refusal):
                 writer.lose(block, None, f"{writer.target} refuses blank text")
             elif type(block) is ContainerUpload and not writer.issued(block):
                 raise Untranslatable(f"the file {block.file_id!r} is kept where {writer.target} cannot read it")
             elif type(block) is Opaque and not writer.issued(block):
-                if block.data.get("type", "item_reference") == "item_reference" and "id" in block.data:
-                    raise Untranslatable(f"the item {block.data['id']!r} is kept where {writer.target} cannot read it")
-                writer.drop(block)
-            elif writer.target == ANTHROPIC:
-                kept.append(block)
-            elif type(block) is SearchResult:
-                kept += self._visible([Text(f"{block.title}\n{block.source}"), *block.content])
-            elif type(block) is Document and block.content is not None:
-                kept += self._visible([Text(block.title or ""), *block.content])
+                self._drop_opaque(block)
+            elif (type(block) is SearchResult or type(block) is Document) and not self._limits.nested_documents:
+                kept += self._flattened(block)
             else:
                 kept.append(block)
         return kept
+
+    def _is_blank(self, text: str) -> bool:
+        return not text or (text.isspace() and not self._limits.blank_text)
+
+    def _lose_blank(self, block: Text) -> None:
+        """An empty text that holds nothing else is no loss."""
+        if block.text or block.cache_control:
+            self._writer.lose(block, None, f"{self._writer.target} refuses blank text")
+        elif block.citations:
+            self._writer.lose(block, "citations", "the text that they back is empty")
+
+    def _drop_opaque(self, block: Opaque) -> None:
+        # A reference stands for a part of the prompt, and may leave its type out.
+        if block.data.get("type", "item_reference") == "item_reference" and "id" in block.data:
+            raise Untranslatable(f"the item {block.data['id']!r} is kept where {self._writer.target} cannot read it")
+        self._writer.drop(block)
+
+    def _flattened(self, block: SearchResult | Document) -> list[ContentBlock]:
+        """A heading, and then the blocks that it is made of."""
+        if type(block) is SearchResult:
+            return self._visible([Text(f"{block.title}\n{block.source}"), *block.content])
+        if block.content is None:
+            return [block]
+        return self._visible([Text(block.title or ""), *block.content])

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from nyro_ir.content import Block, CacheControl, block_type
+from nyro_ir.facts import Facts
 from nyro_ir.jsonio import JsonObject, copy
 from nyro_ir.losses import Audit, Loss, Note
 from nyro_ir.node import Hints, Node
@@ -22,22 +23,23 @@ _DIGITS = re.compile(r"-?[0-9]{1,4300}")
 class Writer:
     """`exact` is set for a same-protocol encode, which never repairs and never fills in.
 
-    `answering` is set when the output goes to a client rather than to a vendor.
+    `facts` are the target's. `answering` is set when the output goes to a client rather than to a vendor.
     """
 
-    __slots__ = ("_derived", "_notes", "answering", "exact", "marks", "options", "renames", "source", "target")
+    __slots__ = ("_derived", "_notes", "answering", "exact", "facts", "marks", "options", "renames", "source", "target")
 
     def __init__(
         self,
         source: Protocol | None,
-        target: Protocol,
+        facts: Facts,
         options: EncodeOptions = DEFAULT_OPTIONS,
         *,
         answering: bool = False,
     ) -> None:
         self.answering = answering
         self.source = source
-        self.target = target
+        self.facts = facts
+        self.target = target = facts.protocol
         self.options = options
         self.exact = source == target and not options.repair
         self.renames = Renames()
@@ -54,7 +56,7 @@ class Writer:
         for made, original in self._derived:
             originals[id(made)] = originals.get(id(original), original)
         notes = [Note(originals.get(id(node), node), field, reason) for node, field, reason in self._notes]
-        return Audit(root, self.target, notes).losses()
+        return Audit(root, self.facts, notes).losses()
 
     def drop(self, block: Block) -> None:
         """Note a block that the target has no place for, at least where it stands."""
@@ -126,27 +128,35 @@ def _fill(wire: JsonObject, blanks: JsonObject) -> None:
 
 
 def _respell(wire: JsonObject, spelling: Hints) -> None:
+    if spelling.quoted or spelling.pointed or spelling.numbered:
+        _respell_numbers(wire, spelling)
+    for path in spelling.single:
+        parent, key = _locate(wire, path)
+        if type(parent.get(key)) is list and len(parent[key]) == 1:
+            parent[key] = parent[key][0]
+    if not spelling.aliases:
+        return
+    # The longest path first, while its parents still have their usual names.
+    for path in sorted(spelling.aliases, key=len, reverse=True):
+        parent, key = _locate(wire, path)
+        if key in parent:
+            parent[spelling.aliases[path]] = parent.pop(key)
+
+
+def _respell_numbers(wire: JsonObject, spelling: Hints) -> None:
     for path in spelling.quoted:
         parent, key = _locate(wire, path)
         if type(parent.get(key)) is int:
             parent[key] = str(parent[key])
     for path in spelling.pointed:
         parent, key = _locate(wire, path)
+        # An edit may have put an integer there that no float can hold.
         if type(parent.get(key)) is int and parent[key].bit_length() < 1024:
             parent[key] = float(parent[key])
     for path in spelling.numbered:
         parent, key = _locate(wire, path)
         if type(word := parent.get(key)) is str and _DIGITS.fullmatch(word):
             parent[key] = int(word)
-    for path in spelling.single:
-        parent, key = _locate(wire, path)
-        if type(parent.get(key)) is list and len(parent[key]) == 1:
-            parent[key] = parent[key][0]
-    # The longest path first, while its parents still have their usual names.
-    for path in sorted(spelling.aliases, key=len, reverse=True):
-        parent, key = _locate(wire, path)
-        if key in parent:
-            parent[spelling.aliases[path]] = parent.pop(key)
 
 
 def _locate(wire: JsonObject, path: str) -> tuple[JsonObject, str]:

@@ -206,7 +206,7 @@ def _documented(request: AiRequest, protocol: Protocol) -> dict[str, tuple[str, 
     fields: dict[str, tuple[str, Any]] = {}
     for path, row in homing.table(protocol).request.items():
         owner, _, name = row.home.partition(".")
-        if owner in ("bag", "ext") and len(row.bridged) < len(Protocol) - 1 and name != "top_k":
+        if owner in ("bag", "ext") and not row.bridged_to_all and name != "top_k":
             fields[path] = name, _own_value(request, name)
     if options := fields.get("stream_options", ("", None))[1]:
         # Gateways ask for usage for their own books.

@@ -8,7 +8,7 @@ from nyro_conformance.pointers import dig, nodes, objects, same_json
 from nyro_conformance.rules import ABSENT
 from nyro_conformance.transcript import parsed
 from nyro_ir.jsonio import JsonObject, copy, dumps_text, escape
-from nyro_ir.schemas import GEMINI_KEYS, INT64_KEYS, subschemas, to_json_schema
+from nyro_ir.schemas import INT64_KEYS, OPENAPI_KEYS, subschemas, to_json_schema
 
 _SILENT = frozenset({"$schema", "$id", "$comment", "$defs", "definitions", "propertyOrdering"})
 """Keywords that constrain nothing. Definitions are read where they are referred to."""
@@ -157,7 +157,7 @@ def fits_gemini(key: str, value: Any) -> bool:
         return type(value) is list and all(type(item) is str for item in value)
     if key == "type":
         return type(value) is not list or len([name for name in value if name != "null"]) == 1
-    return key in GEMINI_KEYS
+    return key in OPENAPI_KEYS
 
 
 def _extends(sent: Any, received: Any) -> bool:

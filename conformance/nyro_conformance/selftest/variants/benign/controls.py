@@ -12,7 +12,7 @@ from nyro_conformance.selftest.variants.benign import places
 from nyro_conformance.selftest.variants.benign.stages import Draft, body_of, each_payload, gateway, request
 from nyro_ir.jsonio import JsonObject, dumps
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES, Protocol
-from nyro_ir.schemas import GEMINI_KEYS, subschemas
+from nyro_ir.schemas import OPENAPI_KEYS, subschemas
 
 _SCHEMAS = "schemas/*,formats/*,tools/no-parameters"
 _THINKING = "reasoning/*effort*,reasoning/*budget,reasoning/adaptive,reasoning/gemini-dynamic,formats/with-effort"
@@ -71,7 +71,7 @@ def _lowered(node: Any) -> JsonObject:
         node["items"] = _lowered(node["items"])
     if "anyOf" in node:
         node["anyOf"] = [_lowered(schema) for schema in node["anyOf"]]
-    return {key: value for key, value in node.items() if key in GEMINI_KEYS}
+    return {key: value for key, value in node.items() if key in OPENAPI_KEYS}
 
 
 @request(_SCHEMAS, GEMINI)

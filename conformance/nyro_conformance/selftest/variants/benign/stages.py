@@ -14,7 +14,7 @@ from nyro_conformance.reference.translation import translate
 from nyro_conformance.selftest.variants.benign.places import in_camel_case
 from nyro_conformance.selftest.variants.variant import Scope, Variant
 from nyro_conformance.transcript import parsed
-from nyro_ir import sse
+from nyro_ir.framing import sse
 from nyro_ir.jsonio import JsonObject, dumps, loads
 from nyro_ir.protocol import ANTHROPIC, GEMINI, RESPONSES, Protocol
 

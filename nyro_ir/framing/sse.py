@@ -4,23 +4,14 @@ from typing import Any
 
 import msgspec
 
-from nyro_ir.exceptions import DecodeError
+from nyro_ir.framing import BOM, Frame, FrameParser, FrameWriter, Framing, too_large
 from nyro_ir.jsonio import MAX_BYTES, dumps
 
-_BOM = b"\xef\xbb\xbf"
+END_MARK = b"[DONE]"
 _SLICE = 1 << 20
 
 
-class SseEvent(msgspec.Struct, frozen=True, gc=False):
-    name: str | None
-    data: bytes
-    bare: bool = False
-    """The lines were not SSE fields at all. Gemini sends an error that way."""
-    unterminated: bool = False
-    """The stream ended before the blank line, so the data may be incomplete."""
-
-
-class SseParser:
+class SseParser(FrameParser):
     """Feed it bytes and get whole events. Comments, `id`, `retry` and events without data are skipped."""
 
     def __init__(self) -> None:
@@ -30,10 +21,11 @@ class SseParser:
         self._name: str | None = None
         self._data = bytearray()
         self._bare = bytearray()
+        """Lines of JSON with no field name, which is how Google's servers send an error in mid-stream."""
         self._size = 0
         self._between_events = False
 
-    def feed(self, chunk: bytes) -> list[SseEvent]:
+    def feed(self, chunk: bytes) -> list[Frame]:
         if len(chunk) > _SLICE:
             # A list of all its lines could take many times the chunk's own memory.
             return [event for at in range(0, len(chunk), _SLICE) for event in self.feed(chunk[at : at + _SLICE])]
@@ -52,31 +44,42 @@ class SseParser:
             self._tail.clear()
         self._tail += rest
         events = self._read(lines)
-        self._check_size(self._size + len(self._tail))
+        if self._size + len(self._tail) > MAX_BYTES:
+            raise too_large()
         self._between_events = (
             not (self._first_line or self._after_cr or self._tail or self._size) and self._name is None
         )
         return events
 
-    def close(self) -> list[SseEvent]:
+    def close(self) -> list[Frame]:
         """The last event, if the stream ended inside it."""
         events = self._read([bytes(self._tail), b""])
         self._tail.clear()
         return [msgspec.structs.replace(event, unterminated=True) for event in events]
 
-    def _read(self, lines: list[bytes]) -> list[SseEvent]:
+    def is_end_mark(self, frame: Frame) -> bool:
+        return frame.data.strip() == END_MARK
+
+    def is_keep_alive(self, frame: Frame) -> bool:
+        return frame.name == "ping" or not frame.data.strip()
+
+    def _drop_bom(self, lines: list[bytes]) -> None:
         if self._first_line and lines:
-            lines[0] = lines[0].removeprefix(_BOM)
+            lines[0] = lines[0].removeprefix(BOM)
             self._first_line = False
+
+    def _read(self, lines: list[bytes]) -> list[Frame]:
+        self._drop_bom(lines)
         events = []
         for line in lines:
             if not line:
-                self._check_size(self._size)
+                if self._size > MAX_BYTES:
+                    raise too_large()
                 if self._data:
-                    events.append(SseEvent(self._name, bytes(self._data[1:])))
+                    events.append(Frame(self._name, bytes(self._data[1:])))
                     self._data.clear()
                 if self._bare:
-                    events.append(SseEvent(None, bytes(self._bare[1:]), bare=True))
+                    events.append(Frame(None, bytes(self._bare[1:])))
                     self._bare.clear()
                 self._name, self._size = None, 0
                 continue
@@ -91,29 +94,39 @@ class SseParser:
                 self._size += len(line)
         return events
 
-    @staticmethod
-    def _check_size(size: int) -> None:
-        if size > MAX_BYTES:
-            raise DecodeError(f"an event is larger than the limit of {MAX_BYTES >> 20} MiB")
 
-
-def _lone_event(lines: list[bytes]) -> SseEvent | None:
+def _lone_event(lines: list[bytes]) -> Frame | None:
     """What a chunk of a live stream usually is: one event with one line of data."""
     if len(lines) == 2 and not lines[1] and lines[0][:6] == b"data: ":
-        return SseEvent(None, lines[0][6:])
+        return Frame(None, lines[0][6:])
     if len(lines) == 3 and not lines[2] and lines[1][:6] == b"data: " and lines[0][:7] == b"event: ":
-        return SseEvent(lines[0][7:].decode("utf-8", "replace"), lines[1][6:])
+        return Frame(lines[0][7:].decode("utf-8", "replace"), lines[1][6:])
     return None
 
 
-def parse(stream: bytes) -> list[SseEvent]:
+def parse(stream: bytes) -> list[Frame]:
     """The events of a whole transcript."""
     parser = SseParser()
     return parser.feed(stream) + parser.close()
 
 
+class SseWriter(FrameWriter):
+    def __init__(self) -> None:
+        self._name_lines: dict[str, bytes] = {}
+
+    def write(self, data: bytes, name: str | None = None) -> bytes:
+        if not name:
+            return b"data: %b\n\n" % data
+        if name not in self._name_lines:
+            # An unknown event is replayed under its own type, which must not be able to start a new line.
+            self._name_lines[name] = b"event: %b\n" % dumps(name)[1:-1]
+        return b"%bdata: %b\n\n" % (self._name_lines[name], data)
+
+
 def frame(payload: Any, name: str | None = None) -> bytes:
-    if not name:
-        return b"data: %b\n\n" % dumps(payload)
-    # An unknown event is replayed under its own type, which must not be able to start a new line.
-    return b"event: %b\ndata: %b\n\n" % (dumps(name)[1:-1], dumps(payload))
+    """One event that holds a JSON value."""
+    return SseWriter().write(dumps(payload), name)
+
+
+# A stream may start with any field, or with a comment, so no first byte is its sign.
+SSE = Framing(name="sse", content_type="text/event-stream", first_bytes=b"", parser=SseParser, writer=SseWriter)

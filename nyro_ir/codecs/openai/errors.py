@@ -6,7 +6,7 @@ from nyro_ir.codecs.shared.failures import by_status, read_envelope, replayed, s
 from nyro_ir.errors import AiError
 from nyro_ir.errors import AiErrorKind as Kind
 from nyro_ir.jsonio import JsonObject
-from nyro_ir.protocol import OPENAI, Protocol
+from nyro_ir.protocol import CHAT, RESPONSES, Protocol
 
 _TYPES_AND_CODES: dict[Kind, tuple[str, str | None]] = {
     Kind.INVALID_REQUEST: ("invalid_request_error", None),
@@ -64,13 +64,16 @@ def read(status: int, body: Any, origin: Protocol) -> AiError:
 
 
 def write(error: AiError, target: Protocol) -> tuple[int, JsonObject]:
-    own = replayed(error, error.origin, classify) if error.origin is not None and error.origin in OPENAI else None
-    if own is not None and error.origin == target:
-        return own
+    as_it_came = None
+    if error.origin is not None and error.origin in (CHAT, RESPONSES):
+        as_it_came = replayed(error, error.origin, classify)
+    if as_it_came is not None and error.origin == target:
+        return as_it_came
     kind, code = _TYPES_AND_CODES[error.root_kind]
     detail = {"message": error.message, "type": kind, "param": None, "code": code}
-    if own is None:
+    if as_it_came is None:
         return status_for(error), {"error": detail}
     # The two protocols share their words, but a host or an event may have left out what a client requires.
-    words = {key: text for key in ("type", "param", "code") if (text := word(own[1]["error"], key))}
-    return own[0], {"error": detail | words}
+    status, body = as_it_came
+    words = {key: text for key in ("type", "param", "code") if (text := word(body["error"], key))}
+    return status, {"error": detail | words}

@@ -5,8 +5,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from nyro_ir.bridges import EFFORT_BUDGETS, effort_for
+from nyro_ir.codecs.openai.facts import AUDIO_FORMATS, AUDIO_TYPES
 from nyro_ir.codecs.shared.ids import legal
-from nyro_ir.codecs.shared.media import AUDIO_FORMATS, AUDIO_TYPES, PDF, source_of, url_of
+from nyro_ir.codecs.shared.media import PDF, source_of, url_of
 from nyro_ir.codecs.shared.reading import blank, keep, need, take, take_any, wrong_type
 from nyro_ir.codecs.shared.repair import lose_reasoning
 from nyro_ir.codecs.shared.writer import Writer, present
@@ -59,8 +60,10 @@ def read_file(wire: JsonObject, origin: Protocol, at: str = "") -> File:
 
 
 def write_file(block: File, writer: Writer) -> JsonObject:
-    source, name = block.source, block.filename
-    data = None if source.data is None else url_of(source) if source.media_type or not writer.exact else source.data
+    source, name, data = block.source, block.filename, block.source.data
+    # Bare base64 goes back as it came, but the API documents a data URL.
+    if data is not None and (source.media_type or not writer.exact):
+        data = url_of(source)
     if name is None and data is not None and not writer.exact:
         # The API refuses inline data that has no file name.
         name = "document.pdf" if source.media_type == PDF else "document.txt"
@@ -143,5 +146,7 @@ def mode_choice(word: str) -> ToolChoice:
 
 def kind_of(choice: ToolChoice, request: AiRequest, writer: Writer) -> str:
     """The wire type of the tool that a forced choice names."""
-    spelt = (kind for kind in ("function", "custom") if writer.spelt(choice, kind))
-    return next(spelt, None) or next((str(tool.kind) for tool in request.tools if tool.name == choice.name), "function")
+    for kind in ("function", "custom"):
+        if writer.spelt(choice, kind):
+            return kind
+    return next((str(tool.kind) for tool in request.tools if tool.name == choice.name), "function")

@@ -1,0 +1,43 @@
+"""The effort and the output schema, which Anthropic keeps in `output_config`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from nyro_ir.bridges import Bridges, KeyPath, member
+from nyro_ir.codecs.anthropic.ext import AnthropicExt
+from nyro_ir.jsonio import fold_key
+from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat
+
+_FORMAT_KEYS = ("type", "schema")
+_KEYS_READ = {"output_config": ("effort", "format"), "output_format": _FORMAT_KEYS}
+
+
+class AnthropicBridges(Bridges):
+    def response_format(self, ext: AnthropicExt, request: AiRequest) -> ResponseFormat | None:
+        if request.response_format is not None or not (ext.output_config or ext.output_format):
+            return request.response_format
+        form = member(ext.output_config, "format", dict) or ext.output_format
+        schema = member(form, "schema", dict)
+        return None if schema is None else ResponseFormat("json_schema", schema)
+
+    def reasoning(self, ext: AnthropicExt, request: AiRequest) -> ReasoningConfig:
+        if ext.output_config and (effort := member(ext.output_config, "effort", str)):
+            return replace(request.reasoning, effort=request.reasoning.effort or effort)
+        return request.reasoning
+
+    def reasoning_field(self, ext: AnthropicExt, request: AiRequest, setting: str) -> str | None:
+        return "output_config/effort" if setting == "effort" and request.reasoning.effort is None else None
+
+    def unread(self, field: str, value: Any) -> Iterator[KeyPath]:
+        for key, item in value.items():
+            if item is not None and fold_key(key) not in _KEYS_READ[field]:
+                yield (key,)
+            elif fold_key(key) == "format" and type(item) is dict:
+                yield from ((key, name) for name in item if fold_key(name) not in _FORMAT_KEYS)
+
+    def names_state(self, key: str, value: Any) -> bool:
+        if key == "thread":
+            return bool(member(value, "type", str) == "continue")
+        return key == "resumption" and bool(member(value, "token", object))

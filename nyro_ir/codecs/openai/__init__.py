@@ -1,0 +1,1 @@
+"""What OpenAI's two protocols, Chat and Responses, have in common. It is no codec."""
