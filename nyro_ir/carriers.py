@@ -71,7 +71,11 @@ def stand_in(block: Block, client: Facts) -> RedactedThinking | None:
 
 
 def has_carrier(blocks: Iterable[Block]) -> bool:
-    return any(value.startswith(_PREFIXES) for value in map(opaque_value, blocks) if value)
+    for block in blocks:
+        value = opaque_value(block)
+        if value and value.startswith(_PREFIXES):
+            return True
+    return False
 
 
 def unpack(blocks: list[ContentBlock], target: Protocol) -> list[tuple[ContentBlock, ContentBlock]]:

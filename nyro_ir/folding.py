@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeGuard, get_args
+from typing import TypeGuard, get_args
 
 from msgspec.structs import replace
 
@@ -200,24 +200,32 @@ def block_deltas(
     index: int, block: ContentBlock, choice: int = 0, piece_length: int | None = None
 ) -> Iterator[d.AiStreamDelta]:
     """The deltas that open and fill a block which is known whole."""
-    make: Any = None
-    empty, text = block, ""
-    match block:
-        case Text():
-            empty, text, make = replace(block, text="", citations=[]), block.text, d.TextDelta
-        case Thinking():
-            empty, text, make = replace(block, thinking="", signature=None), block.thinking, d.ThinkingDelta
-        case Refusal():
-            empty, text, make = replace(block, refusal=""), block.refusal, d.RefusalDelta
-        case ToolUse():
-            text = str(block.input or "") if block.kind == CUSTOM else block.arguments_text()
-            empty = replace(block, input=None, arguments=None)
-    yield d.ItemStart(index, empty, choice)
-    step = piece_length or len(text) or 1
-    for start in range(0, len(text), step):
-        piece = text[start : start + step]
-        yield d.ToolCallArgsDelta(index, piece, block.id) if type(block) is ToolUse else make(index, piece)
-    if type(block) is Thinking and block.signature:
-        yield d.SignatureDelta(index, block.signature, block.issuer)
-    elif type(block) is Text:
-        yield from (d.CitationDelta(index, citation) for citation in block.citations)
+    if type(block) is Text:
+        yield d.ItemStart(index, replace(block, text="", citations=[]), choice)
+        for piece in _pieces(block.text, piece_length):
+            yield d.TextDelta(index, piece)
+        for citation in block.citations:
+            yield d.CitationDelta(index, citation)
+    elif type(block) is Thinking:
+        yield d.ItemStart(index, replace(block, thinking="", signature=None), choice)
+        for piece in _pieces(block.thinking, piece_length):
+            yield d.ThinkingDelta(index, piece)
+        if block.signature:
+            yield d.SignatureDelta(index, block.signature, block.issuer)
+    elif type(block) is Refusal:
+        yield d.ItemStart(index, replace(block, refusal=""), choice)
+        yield from (d.RefusalDelta(index, piece) for piece in _pieces(block.refusal, piece_length))
+    elif type(block) is ToolUse:
+        text = str(block.input or "") if block.kind == CUSTOM else block.arguments_text()
+        yield d.ItemStart(index, replace(block, input=None, arguments=None), choice)
+        yield from (d.ToolCallArgsDelta(index, piece, block.id) for piece in _pieces(text, piece_length))
+    else:
+        yield d.ItemStart(index, block, choice)
+
+
+def _pieces(text: str, length: int | None) -> list[str]:
+    if not text:
+        return []
+    if not length:
+        return [text]
+    return [text[start : start + length] for start in range(0, len(text), length)]
