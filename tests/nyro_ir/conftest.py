@@ -1,43 +1,51 @@
+"""The laws run on the golden wire files, and on recorded traffic where there is some."""
+
 import json
 
 import pytest
 
+from tests.nyro_ir.golden import golden_exchanges
 from tests.nyro_ir.traffic import Answer, Request, Stream
 
 
-def _successes(recordings):
-    for record in recordings:
+@pytest.fixture(scope="session", params=["golden", "recorded"])
+def exchanges(request):
+    return golden_exchanges() if request.param == "golden" else request.getfixturevalue("recordings")
+
+
+def _successes(exchanges):
+    for record in exchanges:
         if record["response"] and record["response"]["status"] < 400:
             yield record["id"], record["protocol"], record["response"]["body"]
 
 
 @pytest.fixture(scope="session")
-def recorded_requests(recordings):
+def wire_requests(exchanges):
     return [
         Request(record["id"], record["protocol"], sent["body"], sent["path"], sent["headers"])
-        for record in recordings
+        for record in exchanges
         if (sent := record["request"])
     ]
 
 
 @pytest.fixture(scope="session")
-def recorded_answers(recordings):
+def wire_answers(exchanges):
     return [
         Answer(name, protocol, json.loads(body))
-        for name, protocol, body in _successes(recordings)
+        for name, protocol, body in _successes(exchanges)
         if body.lstrip().startswith("{")
     ]
 
 
 @pytest.fixture(scope="session")
-def recorded_streams(recordings):
+def wire_streams(exchanges):
     return [
         Stream(name, protocol, body.encode())
-        for name, protocol, body in _successes(recordings)
+        for name, protocol, body in _successes(exchanges)
         if not body.lstrip().startswith("{")
     ]
 
 
 @pytest.fixture(scope="session", params=["requests", "answers"])
-def recorded_messages(request):
-    return request.getfixturevalue(f"recorded_{request.param}")
+def wire_messages(request, wire_requests, wire_answers):
+    return wire_requests if request.param == "requests" else wire_answers

@@ -188,8 +188,8 @@ def test_a_cut_stream_is_an_unexpected_end_that_may_be_retried(protocol, rest):
     assert (error.kind, error.is_retryable) == ("unexpected_eof", True)
 
 
-def test_a_recorded_error_is_written_back_as_it_came(recordings):
-    failures = [record for record in recordings if record["response"] and record["response"]["status"] >= 400]
+def test_an_error_of_the_wire_is_written_back_as_it_came(exchanges):
+    failures = [record for record in exchanges if record["response"] and record["response"]["status"] >= 400]
     assert failures
     for record in failures:
         protocol, status, body = record["protocol"], record["response"]["status"], record["response"]["body"]

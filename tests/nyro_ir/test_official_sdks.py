@@ -9,9 +9,20 @@ from tests.nyro_ir.traffic import ANTHROPIC, CHAT, GEMINI, RESPONSES, breaches, 
 
 STOP_WORDS = {
     CHAT: {"tool_use": "tool_calls", "max_tokens": "length", "content_filter": "content_filter", None: "stop"},
-    RESPONSES: {"max_tokens": "max_output_tokens", "content_filter": "content_filter", None: "completed"},
+    RESPONSES: {
+        "other": "incomplete",
+        "max_tokens": "max_output_tokens",
+        "content_filter": "content_filter",
+        None: "completed",
+    },
     ANTHROPIC: {"content_filter": "refusal", "other": "end_turn"},
-    GEMINI: {"max_tokens": "MAX_TOKENS", "content_filter": "SAFETY", "refusal": "SAFETY", None: "STOP"},
+    GEMINI: {
+        "other": "OTHER",
+        "max_tokens": "MAX_TOKENS",
+        "content_filter": "SAFETY",
+        "refusal": "SAFETY",
+        None: "STOP",
+    },
 }
 
 
@@ -25,9 +36,11 @@ class Sdks(MockedSdks):
         calls = [
             (call["custom"]["name"], {"input": call["custom"]["input"]})
             if call["type"] == "custom"
-            else (call["function"]["name"], json.loads(call["function"]["arguments"]))
+            else (call["function"]["name"], json.loads(call["function"]["arguments"] or "{}"))
             for call in message.to_dict(warnings=False).get("tool_calls") or []
         ]
+        if legacy := message.function_call:
+            calls.append((legacy.name, json.loads(legacy.arguments)))
         return (message.content or "") + (message.refusal or ""), calls, choice.finish_reason
 
     def responses(self):
@@ -63,6 +76,18 @@ class Sdks(MockedSdks):
         return readers[protocol]()
 
 
+def has_one_reading(stream, target):
+    source = folded(stream.protocol, stream.data)
+    if source.error:
+        # Gemini says with a 200 that it has blocked a prompt, and its SDK does not raise.
+        return not (target == GEMINI and source.error.root_kind == "content_filtered")
+    if stream.protocol == target == GEMINI and b"continuationToken" in stream.data:
+        # The SDK asks for the rest, and the mock would serve the same again.
+        return False
+    # Each SDK makes something else of arguments that a token limit has cut.
+    return all(arguments is not None for _, arguments in calls_of(source))
+
+
 @pytest.fixture(scope="module")
 def sdks():
     return Sdks()
@@ -70,7 +95,7 @@ def sdks():
 
 @pytest.mark.filterwarnings("ignore:Pydantic serializer warnings", "ignore:.* is not a valid ")
 @pytest.mark.parametrize("target", STOP_WORDS)
-def test_the_sdk_adds_a_converted_stream_up_to_the_same_answer(recorded_streams, sdks, target):
+def test_the_sdk_adds_a_converted_stream_up_to_the_same_answer(wire_streams, sdks, target):
     def differences(stream):
         source, words = folded(stream.protocol, stream.data), STOP_WORDS[target]
         try:
@@ -80,9 +105,11 @@ def test_the_sdk_adds_a_converted_stream_up_to_the_same_answer(recorded_streams,
         if source.error:
             return "the SDK did not raise"
         stop = words.get(source.stop_reason) or words.get(None, source.stop_reason)
+        if stream.protocol == target and source.raw_stop_reason:
+            stop = source.raw_stop_reason
         if source.stop_reason == "refusal" and target in (CHAT, RESPONSES) and stream.protocol == ANTHROPIC:
             stop = "content_filter"
         expected = (text_of(source), calls_of(source), stop)
         return [pair for pair in zip(expected, read, strict=True) if pair[0] != pair[1]]
 
-    assert breaches(recorded_streams, differences) == {}
+    assert breaches([stream for stream in wire_streams if has_one_reading(stream, target)], differences) == {}

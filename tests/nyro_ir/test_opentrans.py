@@ -60,7 +60,7 @@ def marshalled(protocol, events):
     return b"".join(ot.marshal_stream_events(protocol, events))
 
 
-def test_a_recorded_request_survives_the_flat_form_and_its_json(recorded_requests):
+def test_a_request_survives_the_flat_form_and_its_json(wire_requests):
     def differs(item):
         flat = ot.normalize_request(item.protocol, item.body, path=item.path, headers=item.headers)
         stored = msgspec.json.decode(msgspec.json.encode(flat))
@@ -68,20 +68,20 @@ def test_a_recorded_request_survives_the_flat_form_and_its_json(recorded_request
         unknown = {part["type"] for turn in stored.get("messages", []) for part in turn.get("content", [])}
         return canonical(wire.body) != canonical(item.body) or unknown - set(ot.PartType)
 
-    assert breaches(recorded_requests, differs) == {}
+    assert breaches(wire_requests, differs) == {}
 
 
-def test_the_view_gives_back_the_whole_ir(recorded_messages):
+def test_the_view_gives_back_the_whole_ir(wire_messages):
     def differs(item):
         whole = item.decode()
         if isinstance(whole, ir.AiRequest):
             return ir.to_json(ot.full_request(ot.flat_request(whole))) != ir.to_json(whole)
         return ir.to_json(ot.full_response(ot.flat_response(whole))) != ir.to_json(whole)
 
-    assert breaches(recorded_messages, differs) == {}
+    assert breaches(wire_messages, differs) == {}
 
 
-def test_a_recorded_stream_is_marshalled_as_the_ir_would_write_it(recorded_streams):
+def test_a_stream_is_marshalled_as_the_ir_would_write_it(wire_streams):
     def differs(stream):
         events = list(ot.normalize_stream_events(stream.protocol, [stream.data]))
         kinds = [event.type for event in events]
@@ -92,7 +92,7 @@ def test_a_recorded_stream_is_marshalled_as_the_ir_would_write_it(recorded_strea
         assert text == "".join(block.text for block in whole.content if isinstance(block, ir.Text))
         return marshalled(stream.protocol, events) != converted(stream.protocol, stream.protocol, stream.data)
 
-    assert breaches(recorded_streams, differs) == {}
+    assert breaches(wire_streams, differs) == {}
 
 
 def test_the_five_part_types_have_their_fields():

@@ -4,6 +4,7 @@ import pytest
 
 import nyro_ir as ir
 from nyro_conformance.judge.validity import check_request, check_response
+from tests.nyro_ir.golden import golden_exchanges
 from tests.nyro_ir.specification import lost, translate
 from tests.nyro_ir.traffic import ANTHROPIC, CHAT, CROSSINGS, GEMINI, PROTOCOLS, RESPONSES, breaches, events_of, folded
 
@@ -235,8 +236,9 @@ def test_reasoning_is_not_sent_as_stored_when_its_follower_has_lost_its_id(encry
 
 
 @each_target
-def test_a_translation_of_an_accepted_recorded_request_is_valid(recordings, recorded_requests, target):
-    accepted = {record["id"] for record in recordings if record["response"] and record["response"]["status"] < 400}
+def test_a_translation_of_an_accepted_request_is_valid(exchanges, wire_requests, target):
+    accepted = {record["id"] for record in exchanges if record["response"] and record["response"]["status"] < 400}
+    accepted |= {record["id"] for record in golden_exchanges()}
 
     def faults(item):
         try:
@@ -244,16 +246,14 @@ def test_a_translation_of_an_accepted_recorded_request_is_valid(recordings, reco
         except ir.Untranslatable:
             return None
 
-    assert (
-        breaches([item for item in recorded_requests if item.id in accepted and item.protocol != target], faults) == {}
-    )
+    assert breaches([item for item in wire_requests if item.id in accepted and item.protocol != target], faults) == {}
 
 
 @each_target
-def test_a_translation_of_a_recorded_answer_is_valid(recorded_answers, target):
+def test_a_translation_of_an_answer_is_valid(wire_answers, target):
     def faults(item):
         wire = item.encode(item.decode(), target)
         found = check_response(ir.Protocol(target), wire.body) if wire.status == 200 else ()
         return [violation.rule.id for violation in found if violation.rule.level == "must"]
 
-    assert breaches([item for item in recorded_answers if item.protocol != target], faults) == {}
+    assert breaches([item for item in wire_answers if item.protocol != target], faults) == {}

@@ -1,4 +1,4 @@
-"""Laws 1 to 4, on every recorded request and response."""
+"""Laws 1 to 4, on every golden and recorded request and response."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections import Counter
 
 import nyro_ir as ir
 from nyro_ir.homing import table
-from tests.nyro_ir.traffic import ANTHROPIC, CHAT, GEMINI, RESPONSES, breaches, canonical, leaves
+from tests.nyro_ir.traffic import ANTHROPIC, CHAT, GEMINI, RESPONSES, among, breaches, canonical, leaves
 
 # Written from section 7 of the specification, not from the codecs.
 BLOCKS_WITH_A_VARIANT = {
@@ -23,35 +23,37 @@ KEYS_WITH_A_HOME = {
     ir.ToolSpec: "(function/)?(name|description|parameters|strict)|inputschema|cachecontrol",
     ir.Thinking: "thinking|signature|encryptedcontent|summary|thoughtsignature",
 }
+# `thinking` of a type that the IR cannot say is kept whole.
+WITHOUT_A_READING = {"newer-sdks/anthropic-thinking-between-tools/anthropic.request.json": ["/extra/thinking"]}
 
 
-def test_decoding_then_encoding_gives_the_same_json(recorded_messages):
+def test_decoding_then_encoding_gives_the_same_json(wire_messages):
     def differs(item):
         return canonical(item.encode(item.decode()).body) != canonical(item.body)
 
-    assert breaches(recorded_messages, differs) == {}
+    assert breaches(wire_messages, differs) == {}
 
 
-def test_a_same_protocol_encode_reports_no_loss(recorded_messages):
-    assert breaches(recorded_messages, lambda item: item.encode(item.decode()).losses) == {}
+def test_a_same_protocol_encode_reports_no_loss(wire_messages):
+    assert breaches(wire_messages, lambda item: item.encode(item.decode()).losses) == {}
 
 
-def test_the_json_form_is_all_that_exactness_needs(recorded_messages):
+def test_the_json_form_is_all_that_exactness_needs(wire_messages):
     def differs(item):
         decoded = item.decode()
         stored = ir.from_json(type(decoded), json.dumps(ir.to_json(decoded)))
         return canonical(item.encode(stored).body) != canonical(item.body)
 
-    assert breaches(recorded_messages, differs) == {}
+    assert breaches(wire_messages, differs) == {}
 
 
-def test_dropping_hints_changes_only_the_spelling(recorded_messages):
+def test_dropping_hints_changes_only_the_spelling(wire_messages):
     def changes_meaning(item):
         plain = item.decode()
         ir.drop_hints(plain)
         return item.reread(item.encode(plain)) != item.decode()
 
-    assert breaches(recorded_messages, changes_meaning) == {}
+    assert breaches(wire_messages, changes_meaning) == {}
 
 
 def edit(root):
@@ -88,7 +90,7 @@ def edit(root):
     return old, new
 
 
-def test_an_edit_shows_on_the_wire_and_the_old_value_does_not(recorded_messages):
+def test_an_edit_shows_on_the_wire_and_the_old_value_does_not(wire_messages):
     def fault(item):
         edited = item.decode()
         old, new = edit(edited)
@@ -100,7 +102,7 @@ def test_an_edit_shows_on_the_wire_and_the_old_value_does_not(recorded_messages)
         stale = [text for text in old if len(text) > 24 and on_wire[text] > elsewhere[text]]
         return [text for text in new if text not in written] or stale or not same_edits(item.reread(wire), edited)
 
-    assert breaches(recorded_messages, fault) == {}
+    assert breaches(wire_messages, fault) == {}
 
 
 def same_edits(reread, edited):
@@ -123,7 +125,7 @@ def extra_paths(extra, prefix=""):
             yield from extra_paths(value, f"{key}/")
 
 
-def test_no_field_with_a_home_hides_in_extra(recorded_messages):
+def test_no_field_with_a_home_hides_in_extra(wire_messages):
     def hidden(item):
         root, rows = item.decode(), table(item.protocol)
         own = rows.request if isinstance(root, ir.AiRequest) else rows.response
@@ -136,10 +138,10 @@ def test_no_field_with_a_home_hides_in_extra(recorded_messages):
             if re.fullmatch(patterns.get(type(node), ""), path)
         ]
 
-    assert breaches(recorded_messages, hidden) == {}
+    assert breaches(wire_messages, hidden) == among(wire_messages, WITHOUT_A_READING)
 
 
-def test_no_block_with_a_variant_is_opaque(recorded_messages):
+def test_no_block_with_a_variant_is_opaque(wire_messages):
     def opaque(item):
         blocks = [node.data for _, node in ir.walk(item.decode()) if isinstance(node, ir.Opaque)]
         if item.protocol == GEMINI:
@@ -148,10 +150,10 @@ def test_no_block_with_a_variant_is_opaque(recorded_messages):
             kinds = [block.get("type", "") for block in blocks]
         return [kind for kind in kinds if re.fullmatch(BLOCKS_WITH_A_VARIANT[item.protocol], kind)]
 
-    assert breaches(recorded_messages, opaque) == {}
+    assert breaches(wire_messages, opaque) == {}
 
 
-def test_hints_hold_no_value_of_the_users(recorded_messages):
+def test_hints_hold_no_value_of_the_users(wire_messages):
     def values(item):
         spellings = [node.hints for _, node in ir.walk(item.decode()) if node.hints]
         texts = [
@@ -160,4 +162,4 @@ def test_hints_hold_no_value_of_the_users(recorded_messages):
         structural = {"", "{}", "user", "model", "assistant", "message", "completed", "function", "custom", "ephemeral"}
         return set(texts) - structural - {"chat.completion", "response"}
 
-    assert breaches(recorded_messages, values) == {}
+    assert breaches(wire_messages, values) == {}

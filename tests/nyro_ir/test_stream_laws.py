@@ -1,4 +1,4 @@
-"""The stream laws, on every recorded stream and toward all four protocols."""
+"""The stream laws, on every golden and recorded stream and toward all four protocols."""
 
 import random
 
@@ -8,6 +8,9 @@ import nyro_ir as ir
 from nyro_conformance.judge.validity.streams import check_stream
 from nyro_conformance.transcript import read_events
 from tests.nyro_ir.traffic import (
+    ANTHROPIC,
+    CHAT,
+    GEMINI,
     PROTOCOLS,
     RESPONSES,
     breaches,
@@ -31,17 +34,20 @@ def pieces(data, seed):
         start = end
 
 
-def test_folding_gives_the_same_however_the_bytes_are_cut(recorded_streams):
+def test_folding_gives_the_same_however_the_bytes_are_cut(wire_streams):
     def differs(stream):
         return folded(stream.protocol, *pieces(stream.data, stream.id)) != folded(stream.protocol, stream.data)
 
-    assert breaches(recorded_streams, differs) == {}
+    assert breaches(wire_streams, differs) == {}
 
 
-def test_a_stream_written_back_to_its_own_protocol_folds_to_the_same(recorded_streams):
+def test_a_stream_written_back_to_its_own_protocol_folds_to_the_same(wire_streams):
     def differences(stream):
         before = folded(stream.protocol, stream.data)
         after = folded(stream.protocol, converted(stream.protocol, stream.protocol, stream.data))
+        if is_cut(before):
+            # The cut is written as an error event, which the stream did not have.
+            return (after.content, after.error.message) != (before.content, before.error.message)
         if before.stop_reason and not before.raw_stop_reason:
             # Some hosts send no finish reason, and the grammar makes us write one.
             before.raw_stop_reason = "tool_calls" if calls_of(before) else "stop"
@@ -49,7 +55,30 @@ def test_a_stream_written_back_to_its_own_protocol_folds_to_the_same(recorded_st
             name for name in before.__struct_fields__ if getattr(before, name) != getattr(after, name)
         ]
 
-    assert breaches(recorded_streams, differences) == {}
+    assert breaches(wire_streams, differences) == {}
+
+
+def is_cut(response):
+    return response.error is not None and response.error.kind == "unexpected_eof"
+
+
+def as_far_as_it_can_say(target, response):
+    """The meaning, without what the target's wire has no words for."""
+    meant = meaning(response)
+    has_unfinished_call = any(arguments is None for _, arguments in meant["calls"])
+    if is_cut(response):
+        meant["failure"] = "server_error", response.error.message
+    elif response.error and response.error.root_kind == "content_filtered" and target == ANTHROPIC:
+        meant["failure"] = "invalid_request", response.error.message
+    if meant["stop"] == "other" and target in (CHAT, ANTHROPIC) and response.vendor.protocol != target:
+        meant["stop"] = "end_turn"
+    if has_unfinished_call and target == GEMINI:
+        # Its arguments are an object, so a call is sent whole or not at all.
+        meant["calls"] = [call for call in meant["calls"] if call[1] is not None]
+    if has_unfinished_call and response.error and target == ANTHROPIC:
+        # Late counts need a `message_delta`, which would have to close the call as if it were whole.
+        del meant["counts"]
+    return meant
 
 
 def meaning(response):
@@ -64,10 +93,13 @@ def meaning(response):
 
 
 @each_target
-def test_a_converted_stream_meets_the_grammar_and_folds_to_the_same_meaning(recorded_streams, target):
+def test_a_converted_stream_meets_the_grammar_and_folds_to_the_same_meaning(wire_streams, target):
     def differences(stream):
         data = converted(stream.protocol, target, stream.data)
-        before, after = meaning(folded(stream.protocol, stream.data)), meaning(folded(target, data))
+        before, after = (
+            as_far_as_it_can_say(target, folded(stream.protocol, stream.data)),
+            meaning(folded(target, data)),
+        )
         if before["failure"] and target == RESPONSES and b'"usage":{' in data:
             # The counts are in `response.failed`, after the error at which a decoder stops.
             final = ir.decode_response(target, ir.jsonio.loads(data.rpartition(b"data: ")[2])["response"])
@@ -75,11 +107,11 @@ def test_a_converted_stream_meets_the_grammar_and_folds_to_the_same_meaning(reco
         broken = [violation.rule.id for violation in check_stream(ir.Protocol(target), read_events(data))]
         return broken + [(name, before[name], after[name]) for name in before if before[name] != after[name]]
 
-    assert breaches(recorded_streams, differences) == {}
+    assert breaches(wire_streams, differences) == {}
 
 
 @each_target
-def test_text_leaves_as_soon_as_it_arrives(recorded_streams, target):
+def test_text_leaves_as_soon_as_it_arrives(wire_streams, target):
     def held_back(stream):
         encoder, open_blocks, held = ir.StreamEncoder(target), [], []
         for delta in ir.decode_stream(stream.protocol, [stream.data]):
@@ -92,11 +124,11 @@ def test_text_leaves_as_soon_as_it_arrives(recorded_streams, target):
                 held.append(delta)
         return held
 
-    assert breaches(recorded_streams, held_back) == {}
+    assert breaches(wire_streams, held_back) == {}
 
 
 @each_target
-def test_a_cut_stream_never_ends_as_a_success(recorded_streams, target):
+def test_a_cut_stream_never_ends_as_a_success(wire_streams, target):
     endings = (b'"finish_reason":"', b'"finish_reason": "', b"[DONE]", b"finishReason", b"message_stop")
     endings += (b"response.completed", b"response.incomplete")
 
@@ -110,13 +142,13 @@ def test_a_cut_stream_never_ends_as_a_success(recorded_streams, target):
             if folded(target, output).error is None or any(ending in output for ending in endings)
         ]
 
-    assert breaches(recorded_streams, succeeds) == {}
+    assert breaches(wire_streams, succeeds) == {}
 
 
-def test_unfolding_an_answer_gives_a_stream_that_folds_back_to_it(recorded_answers):
+def test_unfolding_an_answer_gives_a_stream_that_folds_back_to_it(wire_answers):
     def differs(answer):
         whole = answer.decode()
         again = ir.fold(ir.unfold(whole, piece_length=50))
         return (again.content, again.usage, again.stop_reason) != (whole.content, whole.usage, whole.stop_reason)
 
-    assert breaches(recorded_answers, differs) == {}
+    assert breaches(wire_answers, differs) == {}

@@ -1,4 +1,4 @@
-"""Recorded exchanges by kind, and the ways in which the laws compare JSON."""
+"""Golden and recorded exchanges by kind, and the ways in which the laws compare JSON."""
 
 import json
 from typing import NamedTuple
@@ -53,6 +53,11 @@ def breaches(items, check):
     """What `check` says of each item that it finds fault with, so that one run shows every such recording."""
     assert items
     return {item.id: fault for item in items if (fault := check(item))}
+
+
+def among(items, known):
+    """The known breaches that these items should show. One that has been mended then fails its test."""
+    return {item.id: known[item.id] for item in items if item.id in known}
 
 
 def canonical(value):
