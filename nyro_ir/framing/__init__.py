@@ -18,6 +18,8 @@ class Frame(msgspec.Struct, frozen=True, gc=False):
     data: bytes
     unterminated: bool = False
     """The stream ended inside the frame, so the data may be incomplete."""
+    bare: bool = False
+    """The data stood outside the framing's syntax."""
 
 
 class FrameParser(ABC):

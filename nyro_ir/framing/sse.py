@@ -79,7 +79,7 @@ class SseParser(FrameParser):
                     events.append(Frame(self._name, bytes(self._data[1:])))
                     self._data.clear()
                 if self._bare:
-                    events.append(Frame(None, bytes(self._bare[1:])))
+                    events.append(Frame(None, bytes(self._bare[1:]), bare=True))
                     self._bare.clear()
                 self._name, self._size = None, 0
                 continue
