@@ -52,3 +52,10 @@ def same_json(one: Any, other: Any) -> bool:
     if type(one) is list and type(other) is list:
         return len(one) == len(other) and all(map(same_json, one, other))
     return bool(one == other) and (type(one) is bool) == (type(other) is bool)
+
+
+def keys_of(value: Any) -> list[Any]:
+    """The keys of an object, the indexes of a list, and nothing for any other value."""
+    if type(value) is dict:
+        return list(value)
+    return list(range(len(value))) if type(value) is list else []

@@ -44,11 +44,11 @@ _STREAMING = (
 SUBJECTS = {
     "requests": Subject(strategies.requests(), _ACROSS),
     "answers": Subject(strategies.answers(), _ACROSS),
-    "wire-requests": Subject(strategies.wire_requests(), (*_WITHIN, *_PRIVATE, *_ACROSS), found.REQUESTS.values()),
+    "wire-requests": Subject(strategies.wire_requests(), (*_WITHIN, *_PRIVATE, *_ACROSS), found.FoundRequests()),
     "wire-answers": Subject(
         strategies.wire_answers(),
         (*_WITHIN, *_PRIVATE, laws.token_totals_are_conserved, *_ACROSS),
-        found.ANSWERS.values(),
+        found.FoundResponses(),
     ),
     "wire-streams": Subject(strategies.wire_streams(), _STREAMING),
     "wire-errors": Subject(strategies.wire_errors(), (laws.errors_are_classified, laws.error_kinds_survive)),

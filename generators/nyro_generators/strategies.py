@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 
 from hypothesis import strategies as st
 
+from nyro_conformance.sampling.dice import Dice
+from nyro_conformance.sampling.sketch import request_of, response_of
+from nyro_conformance.sampling.sketching import roll_sketch
+from nyro_conformance.sampling.values import Values
 from nyro_generators import wire
-from nyro_generators.dice import Dice
-from nyro_generators.sketch import answer_of, request_of
-from nyro_generators.sketching import roll_sketch
-from nyro_generators.values import Palette
+from nyro_generators.registry import sampled_protocols, samples_of
 from nyro_generators.wire.errors import Error, roll_error
 from nyro_generators.wire.garbage import Garbage, roll_garbage
 from nyro_generators.wire.streams import Stream, roll_stream
@@ -32,11 +33,11 @@ def rolled(roll: Callable[[Dice], T]) -> st.SearchStrategy[T]:
 
 def texts() -> st.SearchStrategy[str]:
     """Never blank, and mostly awkward."""
-    return rolled(lambda dice: Palette(dice).text())
+    return rolled(lambda dice: Values(dice).text())
 
 
 def json_values() -> st.SearchStrategy[Any]:
-    return rolled(lambda dice: Palette(dice).json_value())
+    return rolled(lambda dice: Values(dice).json_value())
 
 
 def conversations() -> st.SearchStrategy[tuple[AiRequest, AiResponse]]:
@@ -58,11 +59,11 @@ def wire_requests(protocol: str | None = None, *, quirks: bool = True) -> st.Sea
 
 
 def wire_answers(protocol: str | None = None, *, quirks: bool = True) -> st.SearchStrategy[wire.Answer]:
-    return _of(protocol, partial(wire.roll_answer, quirks=quirks))
+    return _of(protocol, partial(wire.roll_response, quirks=quirks))
 
 
 def wire_streams(protocol: str | None = None, *, quirks: bool = True) -> st.SearchStrategy[Stream]:
-    """`quirks` are unknown events and keys, and Gemini's JSON array."""
+    """`quirks` are unknown events and keys, and a protocol's rarer framings."""
     return _of(protocol, partial(roll_stream, quirks=quirks))
 
 
@@ -79,12 +80,16 @@ def _conversation(dice: Dice) -> tuple[AiRequest, AiResponse]:
     sketch = roll_sketch(dice)
     request = request_of(sketch)
     request.model = "model"
-    return request, answer_of(sketch)
+    return request, response_of(sketch)
 
 
 def _of(protocol: str | None, roll: Callable[[Dice, Protocol], T]) -> st.SearchStrategy[T]:
-    protocols = list(Protocol) if protocol is None else [protocol_named(protocol)]
-    return rolled(lambda dice: roll(dice, dice.pick(protocols)))
+    if protocol is None:
+        return rolled(lambda dice: roll(dice, dice.pick(sampled_protocols())))
+    named = protocol_named(protocol)
+    # A protocol without samples is refused here, and not in the middle of a test.
+    samples_of(named)
+    return rolled(lambda dice: roll(dice, named))
 
 
 @cache

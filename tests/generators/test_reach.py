@@ -6,13 +6,14 @@ from typing import get_args
 import pytest
 
 import nyro_ir as ir
+from nyro_conformance.framing import SSE
 from nyro_conformance.judge.validity.defects import answer_defects, stream_defects
 from nyro_conformance.rules import MUST
-from nyro_conformance.transcript import read_events
 from nyro_generators import strategies
 from nyro_generators.laws.fidelity import wire_value
 from nyro_generators.laws.reading import decoded
 from nyro_generators.properties import Subject, prove
+from nyro_generators.registry import samples_of
 from nyro_ir.homing import table
 
 each_protocol = pytest.mark.parametrize("protocol", list(ir.Protocol))
@@ -44,7 +45,7 @@ def test_every_request_row_is_reached(protocol):
 
 @each_protocol
 def test_every_response_and_usage_row_is_reached(protocol):
-    holder = "usageMetadata" if protocol == "gemini" else "usage"
+    holder = samples_of(protocol).responses.usage_key
     rows = [*table(protocol).response, *(f"{holder}/{path}" for path in table(protocol).usage)]
 
     def reached(answer):
@@ -86,7 +87,7 @@ def test_every_error_kind_is_reached():
 
 def test_without_quirks_streams_and_their_answers_are_valid():
     def is_valid(stream):
-        defects = stream_defects(stream.protocol, read_events(stream.data))
+        defects = stream_defects(stream.protocol, SSE.read(stream.data))
         defects += answer_defects(stream.protocol, stream.plain)
         assert [(defect.rule.id, defect.message) for defect in defects if defect.rule.level == MUST] == []
 

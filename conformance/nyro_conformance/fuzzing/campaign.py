@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.corpus.generation import in_memory
 from nyro_conformance.corpus.selection import select_routes
-from nyro_conformance.fuzzing.causes import Cause, Sighting, symptom
+from nyro_conformance.fuzzing.causes import Cause, Occurrence, symptom
 from nyro_conformance.fuzzing.examples import Example, as_case, example, is_failure
 from nyro_conformance.fuzzing.keeping import kept
 from nyro_conformance.fuzzing.shrinking import Shrinker
@@ -48,7 +48,7 @@ class Campaign:
     failed: int = 0
     ran_out: bool = False
     _verdicts: list[Result] = field(default_factory=list)
-    _unexplained: dict[str, list[Sighting]] = field(default_factory=lambda: defaultdict(list))
+    _unexplained: dict[str, list[Occurrence]] = field(default_factory=lambda: defaultdict(list))
 
     async def run(self) -> None:
         routes = select_routes(self.plan.routes)
@@ -92,9 +92,9 @@ class Campaign:
     def _keep_unshrunk(self) -> None:
         """A rule that there was no time for still gets a case."""
         explained = {cause.rule for cause in self.causes}
-        for rule, sightings in self._unexplained.items():
+        for rule, occurrences in self._unexplained.items():
             if rule not in explained:
-                self.causes.append(Cause.of(min(sightings, key=_size)))
+                self.causes.append(Cause.of(min(occurrences, key=_size)))
 
     async def _served(self, runner: Runner, routes: list[Route]) -> list[Route]:
         for route, diagnosis in (await runner.probe(routes)).items():
@@ -145,7 +145,7 @@ class Campaign:
             return
         self.failed += 1
         for finding in self._faults(result):
-            self._unexplained[finding.rule].append(Sighting(made, check.route, check.mode, finding, result))
+            self._unexplained[finding.rule].append(Occurrence(made, check.route, check.mode, finding, result))
 
     async def _investigate(self, runner: Runner) -> None:
         """The rules advance in step, one trial each: the gateway is kept busy, and the outcome depends on no race."""
@@ -161,16 +161,16 @@ class Campaign:
             answers.update({rule: list(islice(results, len(some))) for rule, some in asked.items()})
 
     def _inquire(self, rule: str, answers: dict[str, list[Result]]) -> Inquiry:
-        sightings = self._unexplained[rule]
-        sightings.sort(key=_size)
+        occurrences = self._unexplained[rule]
+        occurrences.sort(key=_size)
         found: Counter[tuple[Route, Mode]] = Counter()
 
-        def shows(result: Result, seen: Sighting) -> bool:
+        def shows(result: Result, seen: Occurrence) -> bool:
             faults = self._faults(result)
             return any(one.rule == rule and symptom(one) == symptom(seen.finding) for one in faults)
 
-        while sightings:
-            seen = sightings[0]
+        while occurrences:
+            seen = occurrences[0]
             cause = Cause.of(seen)
             self.causes.append(cause)
             steps = Shrinker(seen.example, Example).steps()
@@ -182,12 +182,12 @@ class Campaign:
                     cause.example = candidate if holds else cause.example
                     candidate = steps.send(holds)
             cause.is_shrunk = True
-            if others := sorted({(one.route, one.mode) for one in sightings} - cause.places):
+            if others := sorted({(one.route, one.mode) for one in occurrences} - cause.places):
                 yield [(cause.example, route, mode) for route, mode in others]
                 cause.places |= {at for at, result in zip(others, answers[rule], strict=True) if shows(result, seen)}
             found.update(cause.places)
-            left = (one for one in sightings if found[one.route, one.mode] < _CAUSES_OF_A_RULE)
-            sightings[:] = [one for one in left if not cause.explains(one)]
+            left = (one for one in occurrences if found[one.route, one.mode] < _CAUSES_OF_A_RULE)
+            occurrences[:] = [one for one in left if not cause.explains(one)]
             twin = next(other for other in self.causes if (other.rule, other.example) == (rule, cause.example))
             if twin is not cause:
                 twin.places |= cause.places
@@ -202,5 +202,5 @@ class Campaign:
         return [self.plan.known.excuse(results[check.key], strict=self.plan.strict) for check in checks]
 
 
-def _size(sighting: Sighting) -> int:
-    return sighting.size
+def _size(occurrence: Occurrence) -> int:
+    return occurrence.size

@@ -30,7 +30,7 @@ def symptom(finding: Finding) -> str:
 
 
 @dataclass
-class Sighting:
+class Occurrence:
     """One finding that failed one example."""
 
     example: Example
@@ -52,27 +52,27 @@ class Sighting:
 class Cause:
     """The smallest example that was found to break a rule, and where it does."""
 
-    origin: Sighting
+    origin: Occurrence
     example: Example
     places: set[tuple[Route, Mode]]
     is_shrunk: bool = False
 
     @classmethod
-    def of(cls, sighting: Sighting) -> "Cause":
-        return cls(sighting, sighting.example, {(sighting.route, sighting.mode)})
+    def of(cls, occurrence: Occurrence) -> "Cause":
+        return cls(occurrence, occurrence.example, {(occurrence.route, occurrence.mode)})
 
     @property
     def rule(self) -> str:
         return self.origin.finding.rule
 
-    def explains(self, sighting: Sighting) -> bool:
+    def explains(self, occurrence: Occurrence) -> bool:
         """A cause that needs an odd value accounts only for examples that have such a value."""
-        if sighting is self.origin:
+        if occurrence is self.origin:
             return True
-        if (sighting.route, sighting.mode) not in self.places:
+        if (occurrence.route, occurrence.mode) not in self.places:
             return False
         needed = traits(self.example)
-        return needed <= sighting.traits if needed else symptom(sighting.finding) == symptom(self.origin.finding)
+        return needed <= occurrence.traits if needed else symptom(occurrence.finding) == symptom(self.origin.finding)
 
 
 def traits(example: Example) -> frozenset[str]:

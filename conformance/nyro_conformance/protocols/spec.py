@@ -38,7 +38,8 @@ class ProtocolSpec:
     validity: Validity
     recognition: Recognition
     sdk: SdkSource
-    samples: Samples
+    samples: Samples | None
+    """None leaves the protocol out of the wire strategies and the laws. `fuzz` does not need it."""
     variants: Variants
 
     def __post_init__(self) -> None:

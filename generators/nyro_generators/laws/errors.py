@@ -2,6 +2,7 @@
 
 import nyro_ir as ir
 from nyro_generators.laws.reading import require, tags
+from nyro_generators.registry import sampled_protocols, samples_of
 from nyro_generators.wire.errors import Error
 from nyro_ir import AiErrorKind as Kind
 from nyro_ir import Protocol
@@ -9,9 +10,8 @@ from nyro_ir import Protocol
 
 def kinds_alike(kind: Kind, target: Protocol) -> set[Kind]:
     """The kinds that a protocol cannot tell from this one."""
-    if kind == Kind.CONTENT_FILTERED and target == Protocol.ANTHROPIC:
-        return {kind, Kind.INVALID_REQUEST}
-    return {kind, Kind.SERVER_ERROR} if kind == Kind.UNEXPECTED_EOF else {kind}
+    merged = {Kind.UNEXPECTED_EOF: Kind.SERVER_ERROR, **samples_of(target).errors.merged_kinds}
+    return {kind, merged.get(kind, kind)}
 
 
 def errors_are_classified(error: Error) -> None:
@@ -23,15 +23,16 @@ def errors_are_classified(error: Error) -> None:
 def error_kinds_survive(error: Error) -> None:
     """The kind, whether to retry, when, and the message reach every protocol."""
     source = _decoded(error)
-    for target in Protocol:
+    for target in sampled_protocols():
         wire = ir.encode_error(target, source)
         arrived = ir.decode_error(target, wire.status, wire.content, headers=wire.headers)
         require(arrived.kind in kinds_alike(error.kind, target), f"{error.kind} changed toward {target}", wire)
         require(arrived.is_retryable == error.kind.is_retryable, f"retrying changed toward {target}", wire)
-        delays = source.retry_after or 0, arrived.retry_after or 0
-        require(delays[0] <= delays[1] < delays[0] + 1, f"the delay changed toward {target}", wire.headers)
-        is_told = all(tag in arrived.message for _, tag in tags(source.message))
-        require(is_told, f"the message did not reach {target}", wire)
+        # A header may have only whole seconds.
+        rounded_up_by = (arrived.retry_after or 0) - (source.retry_after or 0)
+        require(0 <= rounded_up_by < 1, f"the delay changed toward {target}", wire.headers)
+        has_message = all(tag in arrived.message for _, tag in tags(source.message))
+        require(has_message, f"the message did not reach {target}", wire)
 
 
 def _decoded(error: Error) -> ir.AiError:

@@ -4,28 +4,12 @@ from typing import Any
 
 import nyro_ir as ir
 from nyro_conformance.pointers import nodes
-from nyro_generators.laws.reading import decoded, encoded, found, require, require_same, reread, tags
+from nyro_generators.laws.reading import Document, decoded, encoded, found, require, require_same, reread, tags
+from nyro_generators.registry import samples_of
 from nyro_generators.wire import Answer, Request
 from nyro_ir import homing
 from nyro_ir.jsonio import dumps, fold_key
 
-_TYPES_WITH_A_VARIANT = frozenset(
-    (
-        *("text", "image", "image_url", "input_audio", "file", "refusal", "document", "search_result", "thinking"),
-        *("redacted_thinking", "tool_use", "tool_result", "server_tool_use", "web_search_tool_result", "message"),
-        *("container_upload", "input_text", "output_text", "input_image", "input_file", "reasoning", "function_call"),
-        *("function_call_output", "custom_tool_call", "custom_tool_call_output", "web_search_call"),
-        *("code_interpreter_call", "inline_data", "file_data", "function_response", "executable_code"),
-    )
-)
-_KEYS_WITH_A_HOME: dict[type[ir.Node], tuple[str, ...]] = {
-    ir.Message: ("role", "content", "parts", "tool_calls", "tool_call_id", "refusal"),
-    ir.Text: ("text", "citations", "annotations", "cache_control", "thought_signature"),
-    ir.ToolUse: ("name", "arguments", "args", "input", "call_id", "thought_signature"),
-    ir.ToolResult: ("tool_use_id", "call_id", "content", "output", "response", "is_error"),
-    ir.ToolSpec: ("name", "description", "parameters", "input_schema", "strict", "cache_control"),
-    ir.Thinking: ("thinking", "signature", "encrypted_content", "summary"),
-}
 _EDITED: dict[type[ir.Node], tuple[str, ...]] = {
     ir.Text: ("text",),
     ir.Thinking: ("thinking", "signature"),
@@ -47,7 +31,7 @@ def exact(message: Request | Answer) -> None:
 
 def no_ir_field_lost(message: Request | Answer) -> None:
     """Each field that all protocols share is at its home, and is written back from there."""
-    _follow_rows(message, "")
+    _follow_rows(message, "ir")
 
 
 def no_ext_field_lost(message: Request | Answer) -> None:
@@ -79,7 +63,9 @@ def hints_carry_no_meaning(message: Request | Answer) -> None:
 
 def edits_arrive(message: Request | Answer) -> None:
     """A value that is set in the IR shows on the wire, and the one that it replaced does not."""
-    document, old, new = decoded(message), set[str](), list[str]()
+    document = decoded(message)
+    old: set[str] = set()
+    new: list[str] = []
     for _, node in ir.walk(document):
         for field in _EDITED.get(type(node), ()):
             if getattr(node, field):
@@ -93,27 +79,40 @@ def edits_arrive(message: Request | Answer) -> None:
             new += ["0.4321", "98765"]
             node.temperature, node.max_tokens = 0.4321, 98765
     written = encoded(message.protocol, document).content.decode()
-    require(not (missing := [text for text in new if text not in written]), "an edit did not arrive", missing, written)
-    require(not (stale := [tag for tag in old if tag in written]), "an old value is still there", stale, written)
+    missing = [text for text in new if text not in written]
+    require(not missing, "an edit did not arrive", missing, written)
+    stale = [tag for tag in old if tag in written]
+    require(not stale, "an old value is still there", stale, written)
 
 
 def homes_hold(message: Request | Answer) -> None:
     """No field that has a home is in `extra`, and no block that has a variant is opaque."""
     document = decoded(message)
+    homes = samples_of(message.protocol).homes
+    rows = {fold_key(path) for path in _rows(message)}
     for pointer, node in ir.walk(document):
-        homed = {fold_key(key) for key in _KEYS_WITH_A_HOME.get(type(node), ())}
-        # An object there only holds the unknown keys of the wire's object of that name.
-        members = (path for path, value in nodes(node.extra) if not (type(value) is dict and value))
-        paths = [fold_key(path[1:]) for path in members if 0 < path.count("/") <= 2]
-        hidden = [path for path in paths if path.rpartition("/")[2] in homed]
+        keys = {fold_key(key) for key in homes.keys.get(type(node), ())}
+        paths = _extra_paths(node)
+        hidden = [path for path in paths if path.rpartition("/")[2] in keys]
         if not pointer or isinstance(node, ir.GenerationConfig):
-            rows = {fold_key(path) for path in _rows(message)}
-            hidden += [path for path in paths if path in rows or f"generationconfig/{path}" in rows]
+            prefix = f"{fold_key(homes.settings_key)}/" if homes.settings_key else ""
+            hidden += [path for path in paths if path in rows or prefix + path in rows]
         require(not hidden, f"{pointer}/extra holds a field that has a home", hidden)
-    known = set(map(fold_key, _TYPES_WITH_A_VARIANT))
+    known = set(map(fold_key, homes.block_types))
     for pointer, block in found(document, ir.Opaque):
         kinds = [str(block.data["type"])] if "type" in block.data else list(block.data)
         require(known.isdisjoint(map(fold_key, kinds)), f"{pointer} is opaque, but has a variant", block)
+
+
+def _extra_paths(node: ir.Node) -> list[str]:
+    """Those of the values in the top two levels of `extra`, folded as keys are."""
+    paths = []
+    for path, value in nodes(node.extra):
+        # An object there only holds the unknown keys of the wire's object of that name.
+        is_container = type(value) is dict and value
+        if not is_container and 0 < path.count("/") <= 2:
+            paths.append(fold_key(path[1:]))
+    return paths
 
 
 def _rows(message: Request | Answer) -> dict[str, homing.Row]:
@@ -125,20 +124,32 @@ def _follow_rows(message: Request | Answer, region: str) -> None:
     document = decoded(message)
     written = encoded(message.protocol, document).body
     for path, row in _rows(message).items():
-        head, _, rest = row.home.partition(".")
         sent = wire_value(message.body, path)
-        if sent is None or head == "drop" or (head if head in ("ext", "bag") else "") != region:
+        if sent is None or _region_of(row) != region:
             continue
         require_same(sent, wire_value(written, path), f"{path} was not written back")
         if row.type is not None and sent != []:
-            held: Any = document.vendor.passthrough_safe.get(rest) if head == "bag" else document
-            for name in () if head == "bag" else row.home.split("."):
-                held = getattr(held, name, None)
+            held = _value_at_home(document, row.home)
+            # The wire may quote a number, and give one string for a list of them.
             require(sent in (held, str(held)) or [sent] == held, f"{path} is not at {row.home}", sent, held)
 
 
+def _region_of(row: homing.Row) -> str:
+    head = row.home.partition(".")[0]
+    return head if head in ("ext", "bag", "drop") else "ir"
+
+
+def _value_at_home(document: Document, home: str) -> Any:
+    if home.startswith("bag."):
+        return document.vendor.passthrough_safe.get(home.removeprefix("bag."))
+    value: Any = document
+    for name in home.split("."):
+        value = getattr(value, name, None)
+    return value
+
+
 def wire_value(body: Any, path: str) -> Any:
-    """The value at a homing row's path, in either of Gemini's casings."""
+    """The value at a homing row's path, in camelCase or in snake_case."""
     for step in path.split("/"):
         members = body.items() if type(body) is dict else ()
         body = next((value for key, value in members if fold_key(key) == fold_key(step)), None)

@@ -1,4 +1,4 @@
-"""What a request or an answer means, facet by facet, in terms that no protocol spells differently."""
+"""What a request or a response means, facet by facet, in terms that no protocol spells differently."""
 
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ class Facet(NamedTuple):
 
 
 def facets(document: Document) -> dict[str, Facet]:
-    return _of_request(document) if isinstance(document, ir.AiRequest) else _of_answer(document)
+    return _of_request(document) if isinstance(document, ir.AiRequest) else _of_response(document)
 
 
 def calls(blocks: list[ir.ContentBlock]) -> list[tuple[str, str]]:
@@ -34,7 +34,9 @@ def pairs(request: ir.AiRequest) -> list[tuple[int | None, str]]:
     blocks = [block for message in request.messages for block in message.content]
     numbers = {block.id: n for n, block in enumerate(block for block in blocks if isinstance(block, ir.ToolUse))}
     results = (block for block in blocks if isinstance(block, ir.ToolResult))
-    return sorted(((numbers.get(result.tool_use_id), _squeezed(result.content)) for result in results), key=str)
+    return sorted(
+        ((numbers.get(result.tool_use_id), _text_without_spaces(result.content)) for result in results), key=str
+    )
 
 
 def words(blocks: list[ir.ContentBlock]) -> str:
@@ -46,7 +48,7 @@ def words(blocks: list[ir.ContentBlock]) -> str:
 
 
 def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
-    def said(*roles: str) -> list[ir.ContentBlock]:
+    def blocks_of(*roles: str) -> list[ir.ContentBlock]:
         return [block for message in request.messages if message.role in roles for block in message.content]
 
     form = ir.effective_response_format(request)
@@ -54,9 +56,9 @@ def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
     thinks = reasoning.enabled is not False and reasoning.effort != "none"
     settings = {name: getattr(request.generation, name) for name in _SETTINGS}
     return {
-        "instructions": Facet(_squeezed(request.system + said(*INSTRUCTION_ROLES)), _BLOCK),
-        "replies": Facet(_squeezed(said("assistant")), _BLOCK),
-        "calls": Facet(calls(said("assistant")), f"{_BLOCK}(/name)?"),
+        "instructions": Facet(_text_without_spaces(request.system + blocks_of(*INSTRUCTION_ROLES)), _BLOCK),
+        "assistant texts": Facet(_text_without_spaces(blocks_of("assistant")), _BLOCK),
+        "calls": Facet(calls(blocks_of("assistant")), f"{_BLOCK}(/name)?"),
         "results": Facet(pairs(request), _BLOCK),
         "tools": Facet(
             [(tool.name, tool.description or "", _parameters(tool)) for tool in tools], f"({_TOOLS})(/name)?"
@@ -86,19 +88,19 @@ def _choice(request: ir.AiRequest) -> tuple[str, str | None]:
     return choice.mode, choice.name
 
 
-def _of_answer(answer: ir.AiResponse) -> dict[str, Facet]:
-    thought = "".join(block.thinking for block in answer.content if isinstance(block, ir.Thinking))
-    stop = answer.stop_reason and _STOPS_ALIKE.get(answer.stop_reason, str(answer.stop_reason))
+def _of_response(response: ir.AiResponse) -> dict[str, Facet]:
+    thought = "".join(block.thinking for block in response.content if isinstance(block, ir.Thinking))
+    stop = response.stop_reason and _STOPS_ALIKE.get(response.stop_reason, str(response.stop_reason))
     return {
-        "text": Facet(words(answer.content), r"/content/\d+"),
+        "text": Facet(words(response.content), r"/content/\d+"),
         "reasoning": Facet("".join(thought.split()), r"/content/\d+"),
-        "calls": Facet(calls(answer.content), r"/content/\d+"),
+        "calls": Facet(calls(response.content), r"/content/\d+"),
         "stop": Facet(stop, "/stop_reason"),
-    } | {name: Facet(getattr(answer.usage, name) or 0, f"/usage/{name}") for name in _COUNTS}
+    } | {name: Facet(getattr(response.usage, name) or 0, f"/usage/{name}") for name in _COUNTS}
 
 
-def _squeezed(blocks: list[ir.ContentBlock]) -> str:
-    """Without whitespace, which is how texts are joined."""
+def _text_without_spaces(blocks: list[ir.ContentBlock]) -> str:
+    """Texts may be joined with any whitespace."""
     return "".join(words(blocks).split())
 
 

@@ -1,14 +1,17 @@
 """What the laws share: messages taken through the codecs, and the way to say that a law is broken."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import nyro_ir as ir
 from nyro_conformance.pointers import nodes
+from nyro_conformance.sampling.templates import TAG
+from nyro_generators.registry import sampled_protocols
 from nyro_generators.wire import Answer, Request
-from nyro_generators.wire.templates import TAG
 from nyro_ir import AiRequest, AiResponse, Protocol, WireRequest, WireResponse
+from nyro_ir.codecs import codec
+from nyro_ir.framing import Frame, parser_for
 
 Document = AiRequest | AiResponse
 Wire = WireRequest | WireResponse
@@ -53,6 +56,12 @@ def reread(protocol: Protocol, wire: Wire) -> Document:
     return ir.decode_response(protocol, wire.content)
 
 
+def read_frames(protocol: Protocol, chunks: Iterable[bytes]) -> list[Frame]:
+    parser = parser_for(codec(protocol).framings)
+    frames = [frame for chunk in chunks for frame in parser.feed(chunk)]
+    return [*frames, *parser.close()]
+
+
 class Translation(NamedTuple):
     source: Document
     target: Protocol
@@ -70,7 +79,7 @@ class Translation(NamedTuple):
 def translations(message: Message) -> Iterator[Translation]:
     """Toward each other protocol that can take it."""
     source = decoded(message)
-    for target in Protocol:
+    for target in sampled_protocols():
         if target != source.vendor.protocol:
             try:
                 yield Translation(source, target, encoded(target, source))

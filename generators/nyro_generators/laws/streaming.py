@@ -1,79 +1,74 @@
-"""A stream says what the plain answer says, however it is cut and whatever it is converted to."""
+"""A stream says what the plain response says, however it is cut and whatever it is converted to."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 import nyro_ir as ir
 from nyro_conformance.judge.validity.defects import stream_defects
 from nyro_conformance.judge.validity.streams import ending
-from nyro_conformance.transcript import read_events
+from nyro_conformance.sampling.templates import UNKNOWN
 from nyro_generators.laws import meaning
 from nyro_generators.laws.errors import kinds_alike
-from nyro_generators.laws.reading import found, require
+from nyro_generators.laws.reading import found, read_frames, require
 from nyro_generators.laws.translation import require_valid
+from nyro_generators.registry import sampled_protocols, samples_of, usual_framing
 from nyro_generators.wire.streams import Stream
-from nyro_generators.wire.templates import UNKNOWN
 from nyro_ir import Protocol
 from nyro_ir.carriers import opaque_value
-from nyro_ir.framing import sse
 from nyro_ir.jsonio import dumps_text
 
-_EVENT_END = re.compile(rb"\}(?=[\r\n,])|\n\n|\r\n\r\n|\r\r")
 _MOST_CUTS = 6
 
 
 def cuts_do_not_matter(stream: Stream) -> None:
-    """The same events and the same answer come out wherever the bytes are cut."""
-    parser = sse.SseParser()
-    events = [event for chunk in stream.chunks for event in parser.feed(chunk)] + parser.close()
-    require(events == sse.parse(stream.data), "the events differ", events)
+    """The same events and the same response come out wherever the bytes are cut."""
+    frames = read_frames(stream.protocol, stream.chunks)
+    require(frames == read_frames(stream.protocol, [stream.data]), "the events differ", frames)
     whole, pieced = _folded(stream.protocol, [stream.data]), _folded(stream.protocol, stream.chunks)
-    require(whole == pieced, "the answers differ", whole, pieced)
+    require(whole == pieced, "the responses differ", whole, pieced)
 
 
 def streamed_and_plain_agree(stream: Stream) -> None:
-    """A stream folds to the meaning and the signatures of the plain answer, or to its own error."""
-    answer = _folded(stream.protocol, [stream.data])
+    """A stream folds to the meaning and the signatures of the plain response, or to its own error."""
+    response = _folded(stream.protocol, [stream.data])
     if stream.failure:
-        is_right = answer.error and answer.error.root_kind == stream.failure
-        require(is_right, f"the stream failed with {stream.failure}", answer.error)
+        is_same_error = response.error and response.error.root_kind == stream.failure
+        require(is_same_error, f"the stream failed with {stream.failure}", response.error)
         return
     plain = ir.decode_response(stream.protocol, stream.plain)
-    require(answer.error is None, "a whole stream failed", answer.error)
-    _require_alike(plain, answer, "when streamed")
-    require(_signatures(plain) == _signatures(answer), "the signatures differ", plain, answer)
+    require(response.error is None, "a whole stream failed", response.error)
+    _require_alike(plain, response, "when streamed")
+    require(_signatures(plain) == _signatures(response), "the signatures differ", plain, response)
 
 
 def converted_streams_agree(stream: Stream) -> None:
-    """Converting a stream and folding it gives what converting the plain answer gives."""
-    for target in Protocol:
-        answer = _folded(target, ir.convert_stream(stream.protocol, target, [stream.data]))
+    """Converting a stream and folding it gives what converting the plain response gives."""
+    for target in sampled_protocols():
+        response = _folded(target, ir.convert_stream(stream.protocol, target, [stream.data]))
         if stream.failure:
-            is_right = answer.error and answer.error.root_kind in kinds_alike(stream.failure, target)
-            require(is_right, f"{stream.failure} did not reach {target}", answer.error)
+            is_same_error = response.error and response.error.root_kind in kinds_alike(stream.failure, target)
+            require(is_same_error, f"{stream.failure} did not reach {target}", response.error)
         else:
-            require(answer.error is None, f"a whole stream failed toward {target}", answer.error)
+            require(response.error is None, f"a whole stream failed toward {target}", response.error)
             plain = ir.convert_response(stream.protocol, target, stream.plain).body
-            _require_alike(ir.decode_response(target, plain), answer, f"when streamed to {target}")
+            _require_alike(ir.decode_response(target, plain), response, f"when streamed to {target}")
 
 
 def converted_streams_are_valid(stream: Stream) -> None:
     """What an encoder writes meets the target's grammar and schemas, and has one kind of ending."""
-    for target in Protocol:
+    for target in sampled_protocols():
         data = b"".join(ir.convert_stream(stream.protocol, target, [stream.data]))
-        events = read_events(data)
+        events = usual_framing(target).read(data)
         require_valid(stream_defects(target, events), target, data)
-        finished, failed = ending(target, events)
-        # Gemini tells of a blocked prompt as it tells of an end.
-        is_blocked = target == Protocol.GEMINI and stream.failure == ir.AiErrorKind.CONTENT_FILTERED
-        require((finished, failed) == (not stream.failure, bool(stream.failure)) or is_blocked, "a wrong ending", data)
+        if not _ends_as_blocked_prompt(stream, target):
+            fails = stream.failure is not None
+            require(ending(target, events) == (not fails, fails), "a wrong ending", data)
 
 
 def streams_leak_nothing(stream: Stream) -> None:
     """No unknown event or key reaches another protocol, and no signature does without its carrier."""
     secrets = _signatures(ir.decode_response(stream.protocol, stream.plain))
-    for target in (protocol for protocol in Protocol if protocol != stream.protocol):
+    for target in (protocol for protocol in sampled_protocols() if protocol != stream.protocol):
         data = b"".join(ir.convert_stream(stream.protocol, target, [stream.data])).decode()
         leaked = [word for word in (UNKNOWN, *map(dumps_text, secrets)) if word in data]
         require(not leaked, f"it reached {target}", leaked, data)
@@ -82,7 +77,7 @@ def streams_leak_nothing(stream: Stream) -> None:
 def text_is_not_held_back(stream: Stream) -> None:
     """Text leaves as soon as it arrives, unless an earlier block is still open."""
     deltas = list(ir.decode_stream(stream.protocol, [stream.data]))
-    for target in Protocol:
+    for target in sampled_protocols():
         encoder, open_blocks = ir.StreamEncoder(target), []
         for delta in deltas:
             written = encoder.feed(delta)
@@ -96,14 +91,22 @@ def text_is_not_held_back(stream: Stream) -> None:
 
 def a_cut_stream_is_no_success(stream: Stream) -> None:
     """A stream that stops before its ending fails, and so does each conversion of it."""
-    seams = [seam.end() for seam in _EVENT_END.finditer(stream.data, 0, stream.ending - 1)]
-    lengths = [stream.ending - 1, *seams[-2:], *(cut for cut in stream.cuts[-_MOST_CUTS:] if cut < stream.ending)]
-    for turn, length in enumerate(lengths, len(stream.data)):
+    boundaries = [place for place in stream.boundaries if place < stream.ending]
+    cuts = [cut for cut in stream.cuts[-_MOST_CUTS:] if cut < stream.ending]
+    targets = sampled_protocols()
+    for turn, length in enumerate([stream.ending - 1, *boundaries[-2:], *cuts], len(stream.data)):
         deltas = list(ir.decode_stream(stream.protocol, [stream.data[:length]]))
         require(ir.fold(deltas).error, f"its first {length} bytes are a success", stream.data[:length])
-        target = list(Protocol)[turn % len(Protocol)]
+        # The targets take turns, to save time.
+        target = targets[turn % len(targets)]
         data = b"".join(ir.encode_stream(target, deltas))
-        require(ending(target, read_events(data)) == (False, True), f"{length} bytes end well toward {target}", data)
+        finished, failed = ending(target, usual_framing(target).read(data))
+        require(failed and not finished, f"{length} bytes end well toward {target}", data)
+
+
+def _ends_as_blocked_prompt(stream: Stream, target: Protocol) -> bool:
+    """Such a stream has the form of one that finished."""
+    return stream.failure == ir.AiErrorKind.CONTENT_FILTERED and samples_of(target).errors.blocked_prompt is not None
 
 
 def _folded(protocol: Protocol, chunks: Iterable[bytes]) -> ir.AiResponse:
@@ -116,5 +119,5 @@ def _require_alike(plain: ir.AiResponse, streamed: ir.AiResponse, when: str) -> 
         require(value == theirs[name].value, f"{name} differs {when}", value, theirs[name].value)
 
 
-def _signatures(answer: ir.AiResponse) -> list[Any]:
-    return [secret for _, block in found(answer, ir.Block) if (secret := opaque_value(block))]
+def _signatures(response: ir.AiResponse) -> list[Any]:
+    return [secret for _, block in found(response, ir.Block) if (secret := opaque_value(block))]

@@ -1,4 +1,4 @@
-"""Between protocols, all that can be carried is, and what cannot is owned up to."""
+"""Between protocols, all that can be carried is, and what cannot is reported."""
 
 import re
 from base64 import b64encode
@@ -10,11 +10,11 @@ from nyro_conformance.judge.validity.defects import answer_defects, request_defe
 from nyro_conformance.judge.validity.schemas import check_schema
 from nyro_conformance.pointers import dig, nodes
 from nyro_conformance.rules import MUST, Violation
+from nyro_conformance.sampling.templates import TAG, UNKNOWN
 from nyro_generators.laws import meaning
 from nyro_generators.laws.reading import (
     Message,
     Translation,
-    decoded,
     encoded,
     found,
     require,
@@ -22,28 +22,13 @@ from nyro_generators.laws.reading import (
     tags,
     translations,
 )
+from nyro_generators.registry import samples_of
 from nyro_generators.wire import Answer
-from nyro_generators.wire.templates import TAG, UNKNOWN
 from nyro_ir import homing
 from nyro_ir.carriers import opaque_value
 from nyro_ir.codecs import same_vendor
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+from nyro_ir.protocol import Protocol
 
-_TOTALS: dict[Protocol, tuple[str, tuple[str, ...], tuple[str, ...]]] = {
-    CHAT: ("usage", ("prompt_tokens",), ("completion_tokens",)),
-    RESPONSES: ("usage", ("input_tokens",), ("output_tokens",)),
-    ANTHROPIC: (
-        "usage",
-        ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
-        ("output_tokens",),
-    ),
-    GEMINI: (
-        "usageMetadata",
-        ("promptTokenCount", "toolUsePromptTokenCount"),
-        ("candidatesTokenCount", "thoughtsTokenCount"),
-    ),
-}
-"""Where the counts are, those that add up to the whole prompt, and those that add up to the whole output."""
 _NUMBERED = re.compile(r"/\d")
 
 
@@ -51,9 +36,9 @@ def no_silent_loss(message: Message) -> None:
     """Each text arrives whole, and each tagged value arrives, unless the loss report names it."""
     for one in translations(message):
         arrived = reread(one.target, one.wire)
-        heard = "\0".join(leaf for _, leaf in nodes(ir.to_json(arrived)) if type(leaf) is str)
+        arrived_text = "\0".join(leaf for _, leaf in nodes(ir.to_json(arrived)) if type(leaf) is str)
         for pointer, block in found(one.source, ir.Text):
-            is_there = block.text.strip() in heard or ir.jsonio.dumps_text(block.text)[1:-1] in heard
+            is_there = block.text.strip() in arrived_text or ir.jsonio.dumps_text(block.text)[1:-1] in arrived_text
             require(is_there or one.reports(pointer), f"the text at {pointer} is not in {one.target}", one.wire)
         written = one.written()
         for pointer, tag in tags(ir.to_json(one.source)):
@@ -87,7 +72,9 @@ def no_false_loss(message: Message) -> None:
                 continue
             is_whole = type(value) is str and TAG.search(value) and value in scalars
             # Two stop reasons that are both "other" need not be the same one.
-            is_in_place = not _NUMBERED.search(loss.path) and value == theirs.get(loss.path) != ir.StopReason.OTHER
+            is_same = value == theirs.get(loss.path) and value != ir.StopReason.OTHER
+            # The items of a list may have moved up, so there the same path is not the same place.
+            is_in_place = is_same and not _NUMBERED.search(loss.path)
             require(not (is_whole or is_in_place), f"{loss.path} did reach {one.target}", loss, one.wire)
 
 
@@ -110,7 +97,7 @@ def nothing_leaks(message: Message) -> None:
         if home is None:
             return
         require(UNKNOWN not in written, f"an unknown key or block reached {one.target}", one.wire)
-        for name, value, row in _own_fields(one, home):
+        for name, value, row in _ext_and_bag_fields(one, home):
             is_shared = name.startswith("bag.") and same_vendor(home, one.target)
             if not (is_shared or row.is_bridged_to(one.target)):
                 leaked = [tag for _, tag in tags(value) if tag in written]
@@ -142,17 +129,19 @@ def calls_keep_their_results(message: Message) -> None:
 
 def token_totals_are_conserved(message: Answer) -> None:
     """The whole prompt and the whole output, as each wire counts them, are the same everywhere."""
-    expected, answer = totals(*message), decoded(message)
-    assert isinstance(answer, ir.AiResponse)
-    counted = answer.usage.input_tokens or 0, answer.usage.output_tokens or 0
+    expected = totals(message.protocol, message.body)
+    usage = ir.decode_response(message.protocol, message.body).usage
+    counted = usage.input_tokens or 0, usage.output_tokens or 0
     require(counted == expected, "the IR has other totals", expected, counted)
     for one in translations(message):
         require(totals(one.target, one.wire.body) == expected, f"{one.target} has other totals", expected, one.wire)
 
 
 def totals(protocol: Protocol, body: Any) -> tuple[int, int]:
-    holder, prompt, output = _TOTALS[protocol]
-    return sum(dig(body, holder, key) or 0 for key in prompt), sum(dig(body, holder, key) or 0 for key in output)
+    samples = samples_of(protocol).responses
+    prompt = sum(dig(body, samples.usage_key, key) or 0 for key in samples.prompt_counts)
+    output = sum(dig(body, samples.usage_key, key) or 0 for key in samples.output_counts)
+    return prompt, output
 
 
 def require_valid(defects: Iterable[Violation], target: Protocol, written: object) -> None:
@@ -168,7 +157,7 @@ def _require_kept(
         require(value == after[name].value or is_reported, f"{name} changed {way}", value, after[name].value, losses)
 
 
-def _own_fields(one: Translation, home: Protocol) -> Iterable[tuple[str, Any, homing.Row]]:
+def _ext_and_bag_fields(one: Translation, home: Protocol) -> Iterable[tuple[str, Any, homing.Row]]:
     is_request = isinstance(one.source, ir.AiRequest)
     for name, row in (homing.request_homes if is_request else homing.response_homes)(home).items():
         region, _, key = name.partition(".")
@@ -180,6 +169,7 @@ def _own_fields(one: Translation, home: Protocol) -> Iterable[tuple[str, Any, ho
 
 def _in_base64(tag: str) -> list[str]:
     """How it reads at each of the three offsets, without the characters that its neighbours share."""
-    return [
-        b64encode(b"." * offset + tag.encode()).decode()[2 * bool(offset) + (offset == 2) : -3] for offset in range(3)
-    ]
+    spellings = []
+    for offset, shared in ((0, 0), (1, 2), (2, 3)):
+        spellings.append(b64encode(b"." * offset + tag.encode()).decode()[shared:-3])
+    return spellings

@@ -1,16 +1,12 @@
-"""Messages as the wire has them, written from the protocols. Nothing here uses a codec or a homing table."""
+"""Messages as the wire has them, from each protocol's samples. Nothing here uses a codec or a homing table."""
 
 from typing import NamedTuple
 
-from nyro_generators.dice import Dice
-from nyro_generators.wire import anthropic, chat, gemini, responses
-from nyro_generators.wire.templates import Scribe
+from nyro_conformance.sampling.dice import Dice
+from nyro_conformance.sampling.templates import TemplateWriter
+from nyro_generators.registry import samples_of
 from nyro_ir.jsonio import JsonObject
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
-
-_REQUESTS = {CHAT: chat.REQUEST, RESPONSES: responses.REQUEST, ANTHROPIC: anthropic.REQUEST, GEMINI: gemini.REQUEST}
-_ANSWERS = {CHAT: chat.ANSWER, RESPONSES: responses.ANSWER, ANTHROPIC: anthropic.ANSWER, GEMINI: gemini.ANSWER}
-_PATHS = {CHAT: "/v1/chat/completions", RESPONSES: "/v1/responses", ANTHROPIC: "/v1/messages", GEMINI: gemini.PATH}
+from nyro_ir.protocol import Protocol
 
 
 class Request(NamedTuple):
@@ -26,11 +22,12 @@ class Answer(NamedTuple):
 
 
 def roll_request(dice: Dice, protocol: Protocol, *, quirks: bool = True) -> Request:
-    """`quirks` are nulls, unknown keys and blocks, and Gemini's other casing."""
-    scribe = Scribe(dice, quirks=quirks, has_two_casings=protocol == GEMINI)
-    headers = {"anthropic-beta": scribe.word()} if protocol == ANTHROPIC and dice.chance(20) else {}
-    return Request(protocol, scribe.write(_REQUESTS[protocol]), scribe.write(_PATHS[protocol]), headers)
+    """`quirks` are nulls, unknown keys and blocks, and snake_case keys where the API takes them."""
+    samples = samples_of(protocol).requests
+    writer = TemplateWriter(dice, quirks=quirks, has_two_casings=samples.accepts_snake_case)
+    headers = writer.write(samples.headers)
+    return Request(protocol, writer.write(samples.body), writer.write(samples.path), headers)
 
 
-def roll_answer(dice: Dice, protocol: Protocol, *, quirks: bool = True) -> Answer:
-    return Answer(protocol, Scribe(dice, quirks=quirks).write(_ANSWERS[protocol]))
+def roll_response(dice: Dice, protocol: Protocol, *, quirks: bool = True) -> Answer:
+    return Answer(protocol, TemplateWriter(dice, quirks=quirks).write(samples_of(protocol).responses.body))

@@ -5,7 +5,7 @@ import pytest
 from nyro_conformance.fuzzing.examples import Example, example
 from nyro_conformance.fuzzing.shrinking import Shrinker
 from nyro_conformance.routes import all_routes
-from nyro_generators.sketch import Call, Sketch
+from nyro_conformance.sampling.sketch import Call, Sketch
 
 
 def shrunk(start, holds):

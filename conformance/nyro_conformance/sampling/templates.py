@@ -2,7 +2,7 @@
 
 A tuple is one of its members, the plainest first. A dict is an object, in which a key that ends in `?` is optional,
 one that ends in `??` is rare, and one that starts with `*` stands for the members of its value. A function is called
-with the scribe. Anything else is itself.
+with the writer. Anything else is itself.
 """
 
 import json
@@ -11,9 +11,9 @@ from base64 import b64encode
 from collections.abc import Callable
 from typing import Any
 
-from nyro_generators.dice import Dice
-from nyro_generators.sketch import png
-from nyro_generators.values import LONG, THEMES, Palette
+from nyro_conformance.sampling.dice import Dice
+from nyro_conformance.sampling.png import png
+from nyro_conformance.sampling.values import CATEGORIES, LONG, Values
 from nyro_ir.jsonio import JsonObject
 
 Template = Any
@@ -23,13 +23,13 @@ UNKNOWN = "x_unknown"
 """How each unknown key and type starts."""
 
 _CAPITAL = re.compile(r"[A-Z]")
-_SHORT_THEMES = tuple(theme for theme in THEMES if theme != LONG)
+_SHORT_CATEGORIES = tuple(category for category in CATEGORIES if category != LONG)
 
 
-class Scribe:
+class TemplateWriter:
     def __init__(self, dice: Dice, *, quirks: bool, has_two_casings: bool = False) -> None:
         self.dice = dice
-        self.palette = Palette(dice, _SHORT_THEMES)
+        self.values = Values(dice, _SHORT_CATEGORIES)
         self.quirks = dice.pick((0, 6, 25)) if quirks else 0
         """The chance of each, in percent."""
         self._snake = dice.pick((0, 0, 30, 100)) if quirks and has_two_casings else 0
@@ -53,7 +53,7 @@ class Scribe:
             return self.word()
         if kind == 11 and self.quirks:
             return self.dice.pick(("", " ", "\n", f"\ud83d{self.word()}"))
-        return self.palette.text() if kind == 10 else self.palette.fragment() + self.word() + self.palette.fragment()
+        return self.values.text() if kind == 10 else self.values.fragment() + self.word() + self.values.fragment()
 
     def _object(self, template: JsonObject) -> JsonObject:
         dice = self.dice
@@ -72,8 +72,8 @@ class Scribe:
         return written
 
 
-word = Scribe.word
-text = Scribe.text
+word = TemplateWriter.word
+text = TemplateWriter.text
 BOOLEAN = (True, False)
 COUNT = (3, 0, 1, 17, 1000, 2**31 + 5)
 SHARE = (0.5, 0, 1, 1.0, 0.123456789)
@@ -84,78 +84,83 @@ TOOL_NAME = ("look_up", "get-Weather", "type")
 """Few, so that a choice or a call mostly names a tool that is declared."""
 
 
-def many(item: Template, least: int = 1, most: int = 2) -> Callable[[Scribe], list[Any]]:
-    return lambda scribe: scribe.dice.some(lambda: scribe.write(item), least, most)
+def many(item: Template, least: int = 1, most: int = 2) -> Callable[[TemplateWriter], list[Any]]:
+    return lambda writer: writer.dice.some(lambda: writer.write(item), least, most)
 
 
-def joined(*lists: Template) -> Callable[[Scribe], list[Any]]:
-    return lambda scribe: [item for template in lists for item in scribe.write(template)]
+def joined(*lists: Template) -> Callable[[TemplateWriter], list[Any]]:
+    return lambda writer: [item for template in lists for item in writer.write(template)]
 
 
-def runs(run: Template, least: int, most: int) -> Callable[[Scribe], list[Any]]:
+def runs(run: Template, least: int, most: int) -> Callable[[TemplateWriter], list[Any]]:
     """Several lists, one after another."""
-    return lambda scribe: [item for items in many(run, least, most)(scribe) for item in items]
+    return lambda writer: [item for items in many(run, least, most)(writer) for item in items]
 
 
-def quirky(odd: Template, usual: Template) -> Callable[[Scribe], Any]:
-    return lambda scribe: scribe.write(odd if scribe.dice.chance(scribe.quirks) else usual)
+def quirky(odd: Template, usual: Template) -> Callable[[TemplateWriter], Any]:
+    return lambda writer: writer.write(odd if writer.dice.chance(writer.quirks) else usual)
 
 
-def prefixed(prefix: str, rest: Template = word) -> Callable[[Scribe], str]:
-    return lambda scribe: prefix + str(scribe.write(rest))
+def prefixed(prefix: str, rest: Template = word) -> Callable[[TemplateWriter], str]:
+    return lambda writer: prefix + str(writer.write(rest))
 
 
-def declared(declare: Callable[[str], Template]) -> Callable[[Scribe], list[Any]]:
+def declared(declare: Callable[[str], Template]) -> Callable[[TemplateWriter], list[Any]]:
     """Tools with names of their own."""
-    return lambda scribe: [scribe.write(declare(name)) for name in TOOL_NAME[: scribe.dice.between(1, 3)]]
+    return lambda writer: [writer.write(declare(name)) for name in TOOL_NAME[: writer.dice.between(1, 3)]]
 
 
-def called(turns: Callable[[list[tuple[str, str]]], Template]) -> Callable[[Scribe], Any]:
+def called(turns: Callable[[list[tuple[str, str]]], Template]) -> Callable[[TemplateWriter], Any]:
     """`turns` is given the id and the tool of each of some calls."""
 
-    def write(scribe: Scribe) -> Any:
-        dice = scribe.dice
-        return scribe.write(turns(dice.some(lambda: (f"call_{scribe.word()}", dice.pick(TOOL_NAME)), 1, 3)))
+    def write(writer: TemplateWriter) -> Any:
+        dice = writer.dice
+        return writer.write(turns(dice.some(lambda: (f"call_{writer.word()}", dice.pick(TOOL_NAME)), 1, 3)))
 
     return write
 
 
-def value(scribe: Scribe) -> JsonObject:
-    return scribe.dice.pick(({}, {"tag": scribe.word()})) | (
-        scribe.palette.json_object(1) if scribe.dice.chance(70) else {}
+def no_headers(writer: TemplateWriter) -> dict[str, str]:
+    """An empty dict would be a template for an object, and get unknown keys."""
+    return {}
+
+
+def value(writer: TemplateWriter) -> JsonObject:
+    return writer.dice.pick(({}, {"tag": writer.word()})) | (
+        writer.values.json_object(1) if writer.dice.chance(70) else {}
     )
 
 
-def arguments(scribe: Scribe) -> str:
-    spaced, escaped = scribe.dice.chance(30), scribe.dice.chance(30)
-    return json.dumps(value(scribe), ensure_ascii=escaped, separators=None if spaced else (",", ":"))
+def arguments(writer: TemplateWriter) -> str:
+    spaced, escaped = writer.dice.chance(30), writer.dice.chance(30)
+    return json.dumps(value(writer), ensure_ascii=escaped, separators=None if spaced else (",", ":"))
 
 
-def schema(scribe: Scribe) -> JsonObject:
+def schema(writer: TemplateWriter) -> JsonObject:
     """Its keys are data, so they have no quirks."""
-    dice = scribe.dice
-    names = dice.some(lambda: scribe.palette.key() or "blank", 0, 2)
+    dice = writer.dice
+    names = dice.some(lambda: writer.values.key() or "blank", 0, 2)
     kinds: tuple[JsonObject, ...] = (
         {"type": "string"},
         {"type": "integer", "minimum": 0},
         {"type": ["string", "null"]},
     )
-    properties = {name: dice.pick(kinds) | {"description": scribe.word()} for name in names}
+    properties = {name: dice.pick(kinds) | {"description": writer.word()} for name in names}
     closed = {"required": list(properties), "additionalProperties": False} if dice.chance(50) else {}
     return {"type": "object", "properties": properties, **closed}
 
 
-def signature(scribe: Scribe) -> str:
+def signature(writer: TemplateWriter) -> str:
     """Valid base64 that still shows its tag."""
-    return f"{scribe.word()}+/A="
+    return f"{writer.word()}+/A="
 
 
-def image(scribe: Scribe) -> str:
-    return png(scribe.dice.serial())
+def image(writer: TemplateWriter) -> str:
+    return png(writer.dice.serial())
 
 
-def media(scribe: Scribe) -> str:
-    return b64encode(b"%PDF-\xfb\xff" + scribe.word().encode()).decode()
+def media(writer: TemplateWriter) -> str:
+    return b64encode(b"%PDF-\xfb\xff" + writer.word().encode()).decode()
 
 
 URL = prefixed("https://example.invalid/")

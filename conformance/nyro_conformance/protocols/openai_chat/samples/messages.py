@@ -1,19 +1,19 @@
-"""OpenAI Chat's requests and answers."""
+"""OpenAI Chat's requests and responses."""
 
 from typing import Any
 
-from nyro_generators.wire import openai
-from nyro_generators.wire import templates as t
-from nyro_generators.wire.templates import BOOLEAN, Scribe, Template, many, text, word
+from nyro_conformance.protocols.shared import openai_samples as openai
+from nyro_conformance.sampling import templates as t
+from nyro_conformance.sampling.templates import BOOLEAN, Template, TemplateWriter, many, text, word
 
 _TEXT = {"type": "text", "text": text}
-_WORDS = (text, many(_TEXT))
+_TEXT_CONTENT = (text, many(_TEXT))
 _IMAGE = {"url": (t.prefixed("data:image/png;base64,", t.image), t.URL), "detail?": openai.DETAIL}
 _RARE_PART = (openai.AUDIO, {"type": "file", "file": (openai.PDF, openai.PDF, {"file_id": word})})
 _PART = t.quirky(t.UNKNOWN_BLOCK, (_TEXT, _TEXT, _TEXT, {"type": "image_url", "image_url": _IMAGE}, _RARE_PART))
 _USER = {"role": "user", "content": (text, many(_PART, 1, 3)), "name??": word}
-_INSTRUCTION = {"role": ("system", "developer"), "content": _WORDS, "name??": word}
-_REPLY = {"role": "assistant", "content": (*_WORDS, [{"type": "refusal", "refusal": text}]), "name??": word}
+_INSTRUCTION = {"role": ("system", "developer"), "content": _TEXT_CONTENT, "name??": word}
+_ASSISTANT = {"role": "assistant", "content": (*_TEXT_CONTENT, [{"type": "refusal", "refusal": text}]), "name??": word}
 _THOUGHT = t.quirky(({"reasoning_content": text}, {"reasoning": text}), {})
 
 
@@ -23,9 +23,9 @@ def _call(call_id: Template, name: Template) -> Template:
 
 
 def _round(calls: list[tuple[str, str]]) -> Template:
-    asking = {"role": "assistant", "content?": text, "*": _THOUGHT, "tool_calls": [_call(*call) for call in calls]}
-    results = [{"role": "tool", "tool_call_id": call_id, "content": _WORDS} for call_id, _ in calls]
-    return [asking, *results], [asking, *reversed(results)]
+    calling = {"role": "assistant", "content?": text, "*": _THOUGHT, "tool_calls": [_call(*call) for call in calls]}
+    results = [{"role": "tool", "tool_call_id": call_id, "content": _TEXT_CONTENT} for call_id, _ in calls]
+    return [calling, *results], [calling, *reversed(results)]
 
 
 def _tool(name: str) -> Template:
@@ -42,7 +42,7 @@ _FUNCTIONS = {
     "functions": t.declared(lambda name: {"name": name, "description?": text, "parameters": t.schema}),
     "function_call?": ("auto", "none", {"name": t.TOOL_NAME}),
 }
-_EXCHANGE = ([_REPLY, _USER], t.called(_round), t.called(_round), [_INSTRUCTION, _USER])
+_EXCHANGE = ([_ASSISTANT, _USER], t.called(_round), t.called(_round), [_INSTRUCTION, _USER])
 
 REQUEST = {
     "model": word,
@@ -68,8 +68,8 @@ REQUEST = {
 }
 
 
-def _usage(scribe: Scribe) -> Template:
-    fresh, cached, written, visible, hidden = many(t.COUNT, 5, 5)(scribe)
+def _usage(writer: TemplateWriter) -> Template:
+    fresh, cached, written, visible, hidden = many(t.COUNT, 5, 5)(writer)
     prompt, output = fresh + cached + written, visible + hidden
     counts = {
         "prompt_tokens": prompt,
@@ -78,12 +78,18 @@ def _usage(scribe: Scribe) -> Template:
         "prompt_tokens_details?": {"cached_tokens": cached, "cache_write_tokens??": written, "audio_tokens?": 0},
         "completion_tokens_details?": {"reasoning_tokens": hidden},
     }
-    return scribe.write(counts)
+    return writer.write(counts)
 
 
 _LINKS = many({"type": "url_citation", "url_citation": openai.LINK}, 0, 2)
-_SAID = {"role": "assistant", "content": text, "refusal": None, "reasoning_content??": text, "annotations?": _LINKS}
-_CALLING = {
+_TEXT_MESSAGE = {
+    "role": "assistant",
+    "content": text,
+    "refusal": None,
+    "reasoning_content??": text,
+    "annotations?": _LINKS,
+}
+_CALL_MESSAGE = {
     "role": "assistant",
     "content": (None, text),
     "refusal": None,
@@ -91,19 +97,19 @@ _CALLING = {
     "tool_calls": many(_call(t.prefixed("call_"), t.TOOL_NAME), 1, 3),
 }
 _CHOICE = (
-    {"message": _SAID, "finish_reason": t.quirky(("eos", t.UNKNOWN), ("stop", "length", "content_filter"))},
-    {"message": _CALLING, "finish_reason": "tool_calls"},
-    {"message": _CALLING, "finish_reason": "tool_calls"},
+    {"message": _TEXT_MESSAGE, "finish_reason": t.quirky(("eos", t.UNKNOWN), ("stop", "length", "content_filter"))},
+    {"message": _CALL_MESSAGE, "finish_reason": "tool_calls"},
+    {"message": _CALL_MESSAGE, "finish_reason": "tool_calls"},
     {"message": {"role": "assistant", "content": None, "refusal": text}, "finish_reason": "stop"},
 )
 
 
-def _choices(scribe: Scribe) -> list[Any]:
-    numbers = range(2 if scribe.dice.chance(scribe.quirks) else 1)
-    return [scribe.write({"index": number, "*": _CHOICE, "logprobs": None}) for number in numbers]
+def _choices(writer: TemplateWriter) -> list[Any]:
+    numbers = range(2 if writer.dice.chance(writer.quirks) else 1)
+    return [writer.write({"index": number, "*": _CHOICE, "logprobs": None}) for number in numbers]
 
 
-ANSWER = {
+RESPONSE = {
     "id": t.prefixed("chatcmpl-"),
     "object": "chat.completion",
     "created": openai.CREATED,

@@ -3,18 +3,16 @@
 That is what lets a failing example be shrunk without turning into a request that an API would refuse.
 """
 
-import struct
-import zlib
-from base64 import b64encode
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 import nyro_ir as ir
+from nyro_conformance.sampling.png import png
 from nyro_ir.jsonio import JsonObject
 
-Prose = Annotated[str, Meta(pattern=r"\S")]
+NonBlank = Annotated[str, Meta(pattern=r"\S")]
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,63}\Z")]
 Count = Annotated[int, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -29,7 +27,7 @@ class Part(Struct, omit_defaults=True, forbid_unknown_fields=True):
 class Field(Part):
     """A property of a JSON Schema. Its type follows from the first of `fields`, `default` and `minimum` that it has."""
 
-    description: Prose | None = None
+    description: NonBlank | None = None
     required: bool = False
     fields: "dict[str, Field]" = {}
     default: Any = UNSET
@@ -38,7 +36,7 @@ class Field(Part):
 
 
 class Tool(Part):
-    description: Prose | None = None
+    description: NonBlank | None = None
     fields: dict[str, Field] = {}
     closed: bool = False
 
@@ -53,9 +51,9 @@ class Call(Part):
 class Round(Part):
     """What the model said earlier, and what the user said next."""
 
-    said: Prose | None = None
+    said: NonBlank | None = None
     calls: list[Call] = []
-    asked: list[Prose] = []
+    asked: list[NonBlank] = []
 
 
 class Tokens(Part):
@@ -69,12 +67,12 @@ class Tokens(Part):
 
 class Failure(Part):
     kind: ir.AiErrorKind = ir.AiErrorKind.INVALID_REQUEST
-    message: Prose = "It failed."
+    message: NonBlank = "It failed."
 
 
 class Sketch(Part):
-    instructions: list[Prose] = []
-    question: list[Prose] = []
+    instructions: list[NonBlank] = []
+    question: list[NonBlank] = []
     images: list[Annotated[int, Meta(ge=0, le=0xFFFFFF)]] = []
     """The colour of each."""
     rounds: list[Round] = []
@@ -88,8 +86,8 @@ class Sketch(Part):
     seed: int | None = None
     presence_penalty: Penalty | None = None
     frequency_penalty: Penalty | None = None
-    thought: Prose | None = None
-    texts: list[Prose] = []
+    thought: NonBlank | None = None
+    texts: list[NonBlank] = []
     calls: list[Call] = []
     truncated: bool = False
     tokens: Tokens | None = None
@@ -128,7 +126,7 @@ def request_of(sketch: Sketch) -> ir.AiRequest:
     return request
 
 
-def answer_of(sketch: Sketch) -> ir.AiResponse:
+def response_of(sketch: Sketch) -> ir.AiResponse:
     if sketch.failure:
         return ir.AiResponse(error=ir.AiError(sketch.failure.kind, sketch.failure.message))
     content: list[ir.ContentBlock] = [ir.Thinking(sketch.thought)] if sketch.thought else []
@@ -143,14 +141,6 @@ def answer_of(sketch: Sketch) -> ir.AiResponse:
         reasoning_tokens=tokens.reasoning,
     )
     return ir.AiResponse(content=content, stop_reason=ir.StopReason.TOOL_USE if sketch.calls else ended, usage=usage)
-
-
-def png(colour: int) -> str:
-    """One pixel, in base64."""
-    header, pixels = struct.pack(">IIBBBBB", 1, 1, 8, 2, 0, 0, 0), zlib.compress(colour.to_bytes(4), 0)
-    chunks = (b"IHDR" + header, b"IDAT" + pixels, b"IEND")
-    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
-    return b64encode(b"\x89PNG\r\n\x1a\n" + b"".join(framed)).decode()
 
 
 def _history(rounds: list[Round]) -> Iterator[ir.Message]:

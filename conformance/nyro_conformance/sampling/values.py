@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nyro_generators.dice import Dice
+from nyro_conformance.sampling.dice import Dice
 
 MARKS: dict[str, tuple[str, ...]] = {
     "astral": ("\U0001f600", "\U00020bb7", "\U0001f469\u200d\U0001f4bb", "\U0001f1ef\U0001f1f5", "\U0010fffd"),
@@ -28,7 +28,7 @@ MARKS: dict[str, tuple[str, ...]] = {
     "templates": ("${x}", "{{x}}", "{0}", "%s", "%", "%%", "$1", "$&"),
     "addresses": ("https://example.invalid/a?b=c&d=%20+#e", "a@example.invalid", "../", "/", "~", "|", ";", "*_^!"),
 }
-"""What is awkward wherever it stands in a text, by theme."""
+"""What is awkward wherever it stands in a text, by category."""
 
 LOOKALIKES: dict[str, tuple[str, ...]] = {
     "json-objects": ('{"a": 1}', '{"b":[1.0,null],"a":"\\u00e9"}', "{}", '{"type": "text", "text": "x"}'),
@@ -45,7 +45,7 @@ LOOKALIKES: dict[str, tuple[str, ...]] = {
 """What can be mistaken for something else, above all when it is the whole text."""
 
 LONG = "long"
-THEMES = (*MARKS, *LOOKALIKES, LONG)
+CATEGORIES = (*MARKS, *LOOKALIKES, LONG)
 _FRAGMENTS = MARKS | LOOKALIKES
 _ALL_MARKS = tuple(mark for marks in MARKS.values() for mark in marks)
 _EDGES = ("", "", "", " ", "\n", "\t", "  ", "\r\n", "\n\n", "\xa0", "\ufeff")
@@ -70,14 +70,14 @@ NUMBERS: dict[str, tuple[int | float, ...]] = {
 _DEPTHS = (4, 7, 12, 22, 34, 66)
 
 
-class Palette:
-    """Values that draw on a few themes. A gateway that stumbles over one theme is then still tried on the others."""
+class Values:
+    """Values that draw on a few categories. A gateway that stumbles over one category is then still tried on the others."""
 
-    def __init__(self, dice: Dice, themes: tuple[str, ...] = THEMES, *, mixing: int = 0) -> None:
-        """`mixing` is the chance, in percent, that a text is a jumble of marks from every theme."""
+    def __init__(self, dice: Dice, categories: tuple[str, ...] = CATEGORIES, *, mixing: int = 0) -> None:
+        """`mixing` is the chance, in percent, that a text is a jumble of marks from every category."""
         self._dice = dice
         self._mixing = mixing
-        self._themes = themes
+        self._categories = categories
 
     def text(self) -> str:
         """Never blank."""
@@ -87,19 +87,19 @@ class Palette:
     def fragment(self) -> str:
         """As `text`, but it may be only whitespace."""
         dice = self._dice
-        if not self._themes or not dice.chance(90):
+        if not self._categories or not dice.chance(90):
             return dice.pick(_WORDS)
-        theme = dice.pick(self._themes)
-        if theme == LONG:
+        category = dice.pick(self._categories)
+        if category == LONG:
             return _long(dice, dice.pick((300, 1100, 4200)))
         if dice.chance(self._mixing):
             marks = dice.some(lambda: dice.pick(_ALL_MARKS) + dice.pick(("", "x", "Y z")), 8, 24)
-            return dice.pick(_EDGES) + "".join(marks) + self._mark(theme) + dice.pick(_EDGES)
-        if dice.chance(60 if theme in LOOKALIKES else 10):
-            return dice.pick(_FRAGMENTS[theme])
-        pieces = [self._mark(theme) if dice.chance(60) else ""]
+            return dice.pick(_EDGES) + "".join(marks) + self._mark(category) + dice.pick(_EDGES)
+        if dice.chance(60 if category in LOOKALIKES else 10):
+            return dice.pick(_FRAGMENTS[category])
+        pieces = [self._mark(category) if dice.chance(60) else ""]
         for _ in range(dice.between(1, 3)):
-            pieces += [dice.pick(_WORDS), self._mark(dice.pick(self._themes)) + self._mark(theme)]
+            pieces += [dice.pick(_WORDS), self._mark(dice.pick(self._categories)) + self._mark(category)]
         return "".join(pieces) + ("" if dice.chance(60) else dice.pick(_WORDS))
 
     def key(self) -> str:
@@ -133,8 +133,8 @@ class Palette:
             return self.json_object(depth)
         return self._nested() if kind == 17 else [number * 7 % 5 for number in range(dice.pick((3, 12, 130)), 0, -1)]
 
-    def _mark(self, theme: str) -> str:
-        return self._dice.pick(_FRAGMENTS.get(theme, ("-",)))
+    def _mark(self, category: str) -> str:
+        return self._dice.pick(_FRAGMENTS.get(category, ("-",)))
 
     def _nested(self) -> Any:
         value, shape = self.json_value(0), self._dice.below(3)
@@ -143,9 +143,9 @@ class Palette:
         return value
 
 
-Motif = tuple[str, ...] | str | int
+TextPattern = tuple[str, ...] | str | int
 """Marks that each text holds all of, the whole of each text, or the length of each text."""
-MOTIFS: tuple[Motif, ...] = (
+TEXT_PATTERNS: tuple[TextPattern, ...] = (
     *MARKS.values(),
     *LOOKALIKES.values(),
     *(1100, 4200, 17_000, 70_000),
@@ -153,24 +153,24 @@ MOTIFS: tuple[Motif, ...] = (
 )
 
 
-class Monochrome(Palette):
-    """Every text has the same motif."""
+class PatternValues(Values):
+    """Every text has the same pattern."""
 
-    def __init__(self, dice: Dice, motif: Motif) -> None:
+    def __init__(self, dice: Dice, pattern: TextPattern) -> None:
         super().__init__(dice, ())
-        self._motif = motif
+        self._pattern = pattern
 
     def fragment(self) -> str:
-        dice, motif = self._dice, self._motif
-        if isinstance(motif, str):
-            return motif
-        if isinstance(motif, int):
-            return _long(dice, motif)
-        first, *others = dice.sample(motif, len(motif))
+        dice, pattern = self._dice, self._pattern
+        if isinstance(pattern, str):
+            return pattern
+        if isinstance(pattern, int):
+            return _long(dice, pattern)
+        first, *others = dice.sample(pattern, len(pattern))
         return first + "".join(dice.pick(_WORDS) + mark for mark in (*others, first))
 
 
-class Catalogue(Palette):
+class ExhaustiveValues(Values):
     """Every object has every awkward key, and every awkward value both as a member and in a list."""
 
     def keys(self, most: int) -> list[str]:

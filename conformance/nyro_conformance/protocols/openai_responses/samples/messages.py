@@ -1,8 +1,8 @@
-"""OpenAI Responses' requests and answers."""
+"""OpenAI Responses' requests and responses."""
 
-from nyro_generators.wire import openai
-from nyro_generators.wire import templates as t
-from nyro_generators.wire.templates import BOOLEAN, Scribe, Template, many, prefixed, text, word
+from nyro_conformance.protocols.shared import openai_samples as openai
+from nyro_conformance.sampling import templates as t
+from nyro_conformance.sampling.templates import BOOLEAN, Template, TemplateWriter, many, prefixed, text, word
 
 _TEXT = {"type": "input_text", "text": text}
 _IMAGE = {
@@ -12,17 +12,17 @@ _IMAGE = {
 }
 _FILE = {"type": "input_file", "*": (openai.PDF, openai.PDF, {"file_url": t.URL}, {"file_id": word})}
 _PART = t.quirky(t.UNKNOWN_BLOCK, (_TEXT, _TEXT, _TEXT, _IMAGE, (_FILE, _FILE, openai.AUDIO)))
-_TAGGED: Template = ({}, {"type": "message"})
-_USER = {"*": _TAGGED, "role": "user", "content": (text, many(_PART, 1, 3))}
-_INSTRUCTION = {"*": _TAGGED, "role": ("system", "developer"), "content": (text, many(_TEXT))}
+_OPTIONAL_TYPE: Template = ({}, {"type": "message"})
+_USER = {"*": _OPTIONAL_TYPE, "role": "user", "content": (text, many(_PART, 1, 3))}
+_INSTRUCTION = {"*": _OPTIONAL_TYPE, "role": ("system", "developer"), "content": (text, many(_TEXT))}
 _LINKS = many({"type": "url_citation", **openai.LINK}, 0, 1)
-_SAID = {"type": "output_text", "text": text, "annotations": _LINKS, "logprobs": []}
+_OUTPUT_TEXT = {"type": "output_text", "text": text, "annotations": _LINKS, "logprobs": []}
 _MESSAGE = {
     "type": "message",
     "id": prefixed("msg_"),
     "role": "assistant",
     "status": "completed",
-    "content": (many(_SAID), many(_SAID), [{"type": "refusal", "refusal": text}]),
+    "content": (many(_OUTPUT_TEXT), many(_OUTPUT_TEXT), [{"type": "refusal", "refusal": text}]),
 }
 _REASONING = {
     "type": "reasoning",
@@ -46,7 +46,7 @@ _HOSTED_CALL = (
         "outputs": many({"type": "logs", "logs": word}, 0, 1),
     },
 )
-_BEFORE: Template = ([], [], [_REASONING], [_REASONING], [t.quirky(t.UNKNOWN_BLOCK, _HOSTED_CALL)])
+_PREAMBLE: Template = ([], [], [_REASONING], [_REASONING], [t.quirky(t.UNKNOWN_BLOCK, _HOSTED_CALL)])
 
 
 def _call(call_id: Template, name: Template, item_id: str) -> Template:
@@ -62,7 +62,7 @@ def _round(calls: list[tuple[str, str]]) -> Template:
         {"type": "custom_tool_call", "call_id": call_id, "name": name, "input": text},
         {"type": "custom_tool_call_output", "call_id": call_id, "output": text},
     ]
-    usual = t.joined(_BEFORE, [_call(*call, "id?") for call in calls], (results, results[::-1]))
+    usual = t.joined(_PREAMBLE, [_call(*call, "id?") for call in calls], (results, results[::-1]))
     return usual, usual, usual, free_text
 
 
@@ -70,22 +70,22 @@ def _tool(name: str) -> Template:
     usual = {"type": "function", "name": name, "description?": text, "parameters": t.schema, "strict?": BOOLEAN}
     form = ({"type": "text"}, {"type": "grammar", **openai.GRAMMAR})
     custom = {"type": "custom", "name": name, "description?": text, "format?": form}
-    spaced = {"type": "namespace", "name": f"in_{name}", "description": word, "tools": [usual]}
+    namespace = {"type": "namespace", "name": f"in_{name}", "description": word, "tools": [usual]}
     return (
         usual,
         usual,
         usual,
         usual,
         custom,
-        (spaced, {"type": "web_search"}, {"type": "file_search", "vector_store_ids": [word]}),
+        (namespace, {"type": "web_search"}, {"type": "file_search", "vector_store_ids": [word]}),
     )
 
 
 _NAMED = {"type": "function", "name": t.TOOL_NAME}
 _ALLOWED = {"type": "allowed_tools", "mode": ("auto", "required"), "tools": many(_NAMED)}
 _TOOLS = {"tools": t.declared(_tool), "tool_choice?": ("auto", "none", "required", _NAMED, _ALLOWED)}
-_REPLY = t.joined(_BEFORE, [({"role": "assistant", "content": text}, _MESSAGE), _USER])
-_EXCHANGE = (_REPLY, t.called(_round), t.called(_round), [_INSTRUCTION, _USER])
+_ASSISTANT_TURN = t.joined(_PREAMBLE, [({"role": "assistant", "content": text}, _MESSAGE), _USER])
+_EXCHANGE = (_ASSISTANT_TURN, t.called(_round), t.called(_round), [_INSTRUCTION, _USER])
 _ITEMS = t.joined(many(_INSTRUCTION, 0, 1), [_USER], t.runs(_EXCHANGE, 0, 2))
 _FORMAT = (openai.PLAIN_FORMAT, {"type": "json_schema", **openai.OUTPUT_SCHEMA})
 
@@ -112,8 +112,8 @@ REQUEST = {
 }
 
 
-def _usage(scribe: Scribe) -> Template:
-    fresh, cached, written, visible, hidden = many(t.COUNT, 5, 5)(scribe)
+def _usage(writer: TemplateWriter) -> Template:
+    fresh, cached, written, visible, hidden = many(t.COUNT, 5, 5)(writer)
     counts = {
         "input_tokens": fresh + cached + written,
         "input_tokens_details": {"cached_tokens": cached, "cache_write_tokens?": written},
@@ -121,27 +121,27 @@ def _usage(scribe: Scribe) -> Template:
         "output_tokens_details": {"reasoning_tokens": hidden},
         "total_tokens": fresh + cached + written + visible + hidden,
     }
-    return scribe.write(counts)
+    return writer.write(counts)
 
 
 _CALLS = many(_call(prefixed("call_"), t.TOOL_NAME, "id"), 1, 3)
-_WHOLE = {
+_COMPLETED = {
     "status": "completed",
     "incomplete_details": None,
-    "output": t.joined(_BEFORE, ([_MESSAGE], _CALLS, t.joined([_MESSAGE], _CALLS))),
+    "output": t.joined(_PREAMBLE, ([_MESSAGE], _CALLS, t.joined([_MESSAGE], _CALLS))),
 }
-_STOPPED = {
+_INCOMPLETE = {
     "status": "incomplete",
     "incomplete_details": {"reason": ("max_output_tokens", "content_filter")},
-    "output": t.joined(_BEFORE, many(_MESSAGE, 0, 1)),
+    "output": t.joined(_PREAMBLE, many(_MESSAGE, 0, 1)),
 }
 
-ANSWER = {
+RESPONSE = {
     "id": prefixed("resp_"),
     "object": "response",
     "created_at": openai.CREATED,
     "model": word,
-    "*": (_WHOLE, _WHOLE, _WHOLE, _STOPPED),
+    "*": (_COMPLETED, _COMPLETED, _COMPLETED, _INCOMPLETE),
     "error": None,
     "instructions": None,
     "metadata": None,

@@ -1,26 +1,26 @@
-"""Anthropic's requests and answers."""
+"""Anthropic's requests and responses."""
 
-from nyro_generators.wire import templates as t
-from nyro_generators.wire.templates import BOOLEAN, COUNT, Scribe, Template, many, prefixed, text, word
+from nyro_conformance.sampling import templates as t
+from nyro_conformance.sampling.templates import BOOLEAN, COUNT, Template, TemplateWriter, many, prefixed, text, word
 
-_MARK = {"type": "ephemeral", "ttl?": ("5m", "1h")}
-_TEXT = {"type": "text", "text": text, "cache_control??": _MARK}
-_LINKED = {"type": "url", "url": t.URL}
-_IMAGE = {"type": "image", "source": ({"type": "base64", "media_type": "image/png", "data": t.image}, _LINKED)}
+_CACHE_CONTROL = {"type": "ephemeral", "ttl?": ("5m", "1h")}
+_TEXT = {"type": "text", "text": text, "cache_control??": _CACHE_CONTROL}
+_URL_SOURCE = {"type": "url", "url": t.URL}
+_IMAGE = {"type": "image", "source": ({"type": "base64", "media_type": "image/png", "data": t.image}, _URL_SOURCE)}
 _DOCUMENT = {
     "type": "document",
     "source": (
         {"type": "base64", "media_type": "application/pdf", "data": t.media},
         {"type": "text", "media_type": "text/plain", "data": word},
         {"type": "content", "content": (word, many(_TEXT))},
-        _LINKED,
+        _URL_SOURCE,
     ),
     "title?": word,
     "context?": word,
     "citations?": {"enabled": BOOLEAN},
 }
-_FOUND = {"type": "search_result", "source": t.URL, "title": word, "content": many(_TEXT)}
-_RARE_PART = (_DOCUMENT, _DOCUMENT, _FOUND, _FOUND, {"type": "container_upload", "file_id": word})
+_SEARCH_RESULT = {"type": "search_result", "source": t.URL, "title": word, "content": many(_TEXT)}
+_RARE_PART = (_DOCUMENT, _DOCUMENT, _SEARCH_RESULT, _SEARCH_RESULT, {"type": "container_upload", "file_id": word})
 _PART = t.quirky(t.UNKNOWN_BLOCK, (_TEXT, _TEXT, _TEXT, _IMAGE, _RARE_PART))
 _USER = {"role": "user", "content": (text, many(_PART, 1, 3))}
 _THINKING = {"type": "thinking", "thinking": text, "signature": t.signature}
@@ -31,18 +31,18 @@ _CITATION = {
     "cited_text": word,
     "encrypted_index": word,
 }
-_SAID = {"type": "text", "text": text, "citations??": many(_CITATION)}
+_OUTPUT_TEXT = {"type": "text", "text": text, "citations??": many(_CITATION)}
 
 
-def _search(scribe: Scribe) -> Template:
-    call_id = f"srvtoolu_{scribe.word()}"
+def _search(writer: TemplateWriter) -> Template:
+    call_id = f"srvtoolu_{writer.word()}"
     hit = {"type": "web_search_result", "url": t.URL, "title": word, "encrypted_content": word}
-    call = {"type": "server_tool_use", "id": call_id, "name": "web_search", "input": lambda _: {"query": scribe.word()}}
-    return scribe.write([call, {"type": "web_search_tool_result", "tool_use_id": call_id, "content": many(hit, 0, 1)}])
+    call = {"type": "server_tool_use", "id": call_id, "name": "web_search", "input": lambda _: {"query": writer.word()}}
+    return writer.write([call, {"type": "web_search_tool_result", "tool_use_id": call_id, "content": many(hit, 0, 1)}])
 
 
 _REDACTED = {"type": "redacted_thinking", "data": t.signature}
-_BEFORE: Template = ([], [], [_THINKING], many((_THINKING, _REDACTED)), t.quirky([t.UNKNOWN_BLOCK], _search))
+_PREAMBLE: Template = ([], [], [_THINKING], many((_THINKING, _REDACTED)), t.quirky([t.UNKNOWN_BLOCK], _search))
 
 
 def _call(call_id: Template, name: Template) -> Template:
@@ -53,13 +53,22 @@ def _round(calls: list[tuple[str, str]]) -> Template:
     content = ({"content": text}, {"content": many((_TEXT, _TEXT, _IMAGE), 0, 2)}, {"content?": text})
     results = [{"type": "tool_result", "tool_use_id": key, "*": content, "is_error?": BOOLEAN} for key, _ in calls]
     return [
-        {"role": "assistant", "content": t.joined(_BEFORE, many(_SAID, 0, 1), [_call(*call) for call in calls])},
+        {
+            "role": "assistant",
+            "content": t.joined(_PREAMBLE, many(_OUTPUT_TEXT, 0, 1), [_call(*call) for call in calls]),
+        },
         {"role": "user", "content": t.joined((results, results[::-1]), many(_TEXT, 0, 1))},
     ]
 
 
 def _tool(name: str) -> Template:
-    tool = {"name": name, "description?": text, "input_schema": t.schema, "strict?": BOOLEAN, "cache_control??": _MARK}
+    tool = {
+        "name": name,
+        "description?": text,
+        "input_schema": t.schema,
+        "strict?": BOOLEAN,
+        "cache_control??": _CACHE_CONTROL,
+    }
     return tool | {"type??": "custom"}
 
 
@@ -72,13 +81,13 @@ _TOOLS = {
         {"type": "none"},
     ),
 }
-_REPLY = [{"role": "assistant", "content": (text, t.joined(_BEFORE, many(_SAID)))}, _USER]
+_ASSISTANT_TURN = [{"role": "assistant", "content": (text, t.joined(_PREAMBLE, many(_OUTPUT_TEXT)))}, _USER]
 _FORMAT = {"type": "json_schema", "schema": t.schema}
 
 REQUEST = {
     "model": word,
     "max_tokens": t.LIMIT,
-    "messages": t.joined([_USER], t.runs((_REPLY, t.called(_round), t.called(_round)), 0, 2)),
+    "messages": t.joined([_USER], t.runs((_ASSISTANT_TURN, t.called(_round), t.called(_round)), 0, 2)),
     "system?": (text, many(_TEXT)),
     "*tools": ({}, _TOOLS, _TOOLS),
     "stream?": BOOLEAN,
@@ -98,7 +107,7 @@ REQUEST = {
     "container??": (word, {"id": word}),
     "inference_geo?": word,
     "service_tier?": ("auto", "standard_only"),
-    "cache_control?": _MARK,
+    "cache_control?": _CACHE_CONTROL,
     "metadata?": {"user_id": word},
     "speed??": "fast",
     "diagnostics??": {"previous_message_id": word},
@@ -111,20 +120,20 @@ REQUEST = {
     "thread??": {"type": "create"},
 }
 
-_ENDS = ("end_turn", "max_tokens", "refusal", "pause_turn", "model_context_window_exceeded")
-_SPOKEN = t.joined(_BEFORE, many(_SAID))
-_CALLING = t.joined(_BEFORE, many(_SAID, 0, 1), many(_call(prefixed("toolu_"), t.TOOL_NAME), 1, 3))
+_STOP_REASONS = ("end_turn", "max_tokens", "refusal", "pause_turn", "model_context_window_exceeded")
+_TEXT_CONTENT = t.joined(_PREAMBLE, many(_OUTPUT_TEXT))
+_CALLING = t.joined(_PREAMBLE, many(_OUTPUT_TEXT, 0, 1), many(_call(prefixed("toolu_"), t.TOOL_NAME), 1, 3))
 
-ANSWER = {
+RESPONSE = {
     "id": prefixed("msg_"),
     "type": "message",
     "role": "assistant",
     "model": word,
     "*": (
-        {"content": _SPOKEN, "stop_reason": t.quirky(t.UNKNOWN, _ENDS), "stop_sequence": None},
+        {"content": _TEXT_CONTENT, "stop_reason": t.quirky(t.UNKNOWN, _STOP_REASONS), "stop_sequence": None},
         {"content": _CALLING, "stop_reason": "tool_use", "stop_sequence": None},
         {"content": _CALLING, "stop_reason": "tool_use", "stop_sequence": None},
-        {"content": _SPOKEN, "stop_reason": "stop_sequence", "stop_sequence": word},
+        {"content": _TEXT_CONTENT, "stop_reason": "stop_sequence", "stop_sequence": word},
     ),
     "usage": {
         "input_tokens": COUNT,
@@ -135,3 +144,7 @@ ANSWER = {
         "service_tier?": "standard",
     },
 }
+
+
+def headers(writer: TemplateWriter) -> dict[str, str]:
+    return {"anthropic-beta": writer.word()} if writer.dice.chance(20) else {}

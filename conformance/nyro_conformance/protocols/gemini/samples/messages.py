@@ -1,9 +1,9 @@
-"""Gemini's requests and answers."""
+"""Gemini's requests and responses."""
 
 from typing import Any
 
-from nyro_generators.wire import templates as t
-from nyro_generators.wire.templates import BOOLEAN, Scribe, Template, many, text, word
+from nyro_conformance.sampling import templates as t
+from nyro_conformance.sampling.templates import BOOLEAN, Template, TemplateWriter, many, text, word
 
 _TEXT = {"text": text}
 _IMAGE = {"inlineData": {"mimeType": "image/png", "data": t.image}}
@@ -13,13 +13,13 @@ _RARE_PART = (
 )
 _PART = t.quirky({t.UNKNOWN: word}, (_TEXT, _TEXT, _TEXT, _IMAGE, _RARE_PART))
 _USER = {"role": "user", "parts": many(_PART, 1, 3)}
-_SAID = {"text": text, "thoughtSignature??": t.signature}
+_OUTPUT_TEXT = {"text": text, "thoughtSignature??": t.signature}
 _THOUGHT = {"text": text, "thought": True}
 _CODE = [
     {"executableCode": {"language": "PYTHON", "code": word}},
     {"codeExecutionResult": {"outcome": ("OUTCOME_OK", "OUTCOME_FAILED"), "output": word}},
 ]
-_BEFORE: Template = ([], [], [_THOUGHT], many(_THOUGHT), _CODE)
+_PREAMBLE: Template = ([], [], [_THOUGHT], many(_THOUGHT), _CODE)
 
 
 def _call(name: Template, identity: Template) -> Template:
@@ -27,25 +27,25 @@ def _call(name: Template, identity: Template) -> Template:
 
 
 def _round(calls: list[tuple[str, str]]) -> Template:
-    response = (lambda scribe: {scribe.write(("output", "error", "result")): scribe.text()}, t.value)
+    response = (lambda writer: {writer.write(("output", "error", "result")): writer.text()}, t.value)
 
     def turns(with_ids: bool) -> Template:
         named = [(name, {"id": call_id} if with_ids else {}) for call_id, name in calls]
         results = [{"functionResponse": {"*": key, "name": name, "response": response}} for name, key in named]
-        asking = t.joined(_BEFORE, many(_SAID, 0, 1), [_call(*call) for call in named])
-        return [{"role": "model", "parts": asking}, {"role": "user", "parts": results}]
+        calling = t.joined(_PREAMBLE, many(_OUTPUT_TEXT, 0, 1), [_call(*call) for call in named])
+        return [{"role": "model", "parts": calling}, {"role": "user", "parts": results}]
 
     return turns(False), turns(True)
 
 
-def _schema(scribe: Scribe) -> Template:
-    spell = scribe.dice.pick((str.upper, str.lower))
+def _schema(writer: TemplateWriter) -> Template:
+    spell = writer.dice.pick((str.upper, str.lower))
     kinds: tuple[dict[str, Any], ...] = (
-        {"type": spell("string"), "description": scribe.word()},
-        {"type": spell("string"), "enum": [scribe.word()], "nullable": True},
-        {"type": spell("array"), "items": {"type": spell("integer")}, "minItems": scribe.dice.pick((1, "1"))},
+        {"type": spell("string"), "description": writer.word()},
+        {"type": spell("string"), "enum": [writer.word()], "nullable": True},
+        {"type": spell("array"), "items": {"type": spell("integer")}, "minItems": writer.dice.pick((1, "1"))},
     )
-    properties = {scribe.palette.key() or "blank": kind for kind in scribe.dice.sample(kinds, 2)}
+    properties = {writer.values.key() or "blank": kind for kind in writer.dice.sample(kinds, 2)}
     return {"type": spell("object"), "properties": properties}
 
 
@@ -89,19 +89,19 @@ _SETTINGS = {
     "enableEnhancedCivicAnswers??": BOOLEAN,
     "audioTranscriptionConfig??": {},
 }
-_REPLY = [{"role": "model", "parts": t.joined(_BEFORE, many(_SAID))}, _USER]
+_ASSISTANT_TURN = [{"role": "model", "parts": t.joined(_PREAMBLE, many(_OUTPUT_TEXT))}, _USER]
 _FIRST = t.quirky({"parts": many(_TEXT)}, _USER)
 
 PATH = t.prefixed("/v1beta/models/gemini-x", (":generateContent", ":streamGenerateContent?alt=sse"))
 REQUEST = {
-    "contents": t.joined([_FIRST], t.runs((_REPLY, t.called(_round), t.called(_round)), 0, 2)),
+    "contents": t.joined([_FIRST], t.runs((_ASSISTANT_TURN, t.called(_round), t.called(_round)), 0, 2)),
     "systemInstruction?": {"parts": many(_TEXT), "role?": "user"},
     "*tools": ({}, _TOOLS, _TOOLS),
     "*settings": ({}, {"generationConfig": _SETTINGS}, {"generationConfig": _SETTINGS}),
     "safetySettings?": many({"category": "HARM_CATEGORY_HARASSMENT", "threshold": ("BLOCK_NONE", "OFF")}, 0, 1),
     "model??": "models/gemini-x",
     "cachedContent??": t.prefixed("cachedContents/"),
-    "labels??": lambda scribe: {"team": scribe.word()},
+    "labels??": lambda writer: {"team": writer.word()},
     "modelArmorConfig??": {"promptTemplateName": word},
     "serviceTier??": "flex",
     "store??": BOOLEAN,
@@ -111,25 +111,28 @@ REQUEST = {
 }
 
 
-def _usage(scribe: Scribe) -> Template:
-    prompt, cached, visible = many(t.COUNT, 3, 3)(scribe)
+def _usage(writer: TemplateWriter) -> Template:
+    prompt, cached, visible = many(t.COUNT, 3, 3)(writer)
     counts = {"promptTokenCount": prompt + cached, "candidatesTokenCount": visible}
-    for key in scribe.dice.sample(("thoughtsTokenCount", "toolUsePromptTokenCount"), scribe.dice.below(3)):
-        counts[key] = scribe.write(t.COUNT)
-    return scribe.write(counts | {"totalTokenCount": sum(counts.values()), "cachedContentTokenCount?": cached})
+    for key in writer.dice.sample(("thoughtsTokenCount", "toolUsePromptTokenCount"), writer.dice.below(3)):
+        counts[key] = writer.write(t.COUNT)
+    return writer.write(counts | {"totalTokenCount": sum(counts.values()), "cachedContentTokenCount?": cached})
 
 
 _CALLS = many(_call(t.TOOL_NAME, ({}, {"id": t.prefixed("call_")})), 1, 3)
 _CANDIDATE = (
     {
-        "content": {"role": "model", "parts": t.joined(_BEFORE, many(_SAID), ([], [], [], [_IMAGE]))},
+        "content": {"role": "model", "parts": t.joined(_PREAMBLE, many(_OUTPUT_TEXT), ([], [], [], [_IMAGE]))},
         "finishReason": t.quirky(t.UNKNOWN, ("STOP", "STOP", "MAX_TOKENS", "SAFETY", "RECITATION", "OTHER")),
         "citationMetadata??": {"citationSources": many({"startIndex": 0, "endIndex": 1, "uri": t.URL})},
     },
-    {"content": {"role": "model", "parts": t.joined(_BEFORE, many(_SAID, 0, 1), _CALLS)}, "finishReason": "STOP"},
+    {
+        "content": {"role": "model", "parts": t.joined(_PREAMBLE, many(_OUTPUT_TEXT, 0, 1), _CALLS)},
+        "finishReason": "STOP",
+    },
 )
 
-ANSWER = {
+RESPONSE = {
     "candidates": t.quirky([{"*": _CANDIDATE, "index": number} for number in (0, 1)], [{"*": _CANDIDATE, "index?": 0}]),
     "usageMetadata": _usage,
     "modelVersion": word,

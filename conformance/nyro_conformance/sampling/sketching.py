@@ -4,9 +4,9 @@ import json
 
 from msgspec.structs import replace
 
-from nyro_generators.dice import Dice
-from nyro_generators.sketch import Call, Failure, Field, Round, Sketch, Tokens, Tool
-from nyro_generators.values import THEMES, Palette
+from nyro_conformance.sampling.dice import Dice
+from nyro_conformance.sampling.sketch import Call, Failure, Field, Round, Sketch, Tokens, Tool
+from nyro_conformance.sampling.values import CATEGORIES, Values
 from nyro_ir import AiErrorKind as Kind
 
 _NAMES = ("look_up", "getWeather", "read-file", "mcp__files__list", "type", "constructor", "_x", "n" * 64)
@@ -16,35 +16,35 @@ _COUNTS = (5, 0, 1, 999, 65_536, 1_234_567)
 _KINDS = (Kind.INVALID_REQUEST, Kind.RATE_LIMIT_ERROR, Kind.SERVER_ERROR, Kind.SERVICE_UNAVAILABLE)
 
 
-def roll_sketch(dice: Dice, palette: Palette | None = None, fullness: int = 40) -> Sketch:
+def roll_sketch(dice: Dice, values: Values | None = None, fullness: int = 40) -> Sketch:
     """`fullness` is the chance, in percent, of each part that holds texts or JSON."""
-    palette = palette or Palette(dice, tuple(dice.sample(THEMES, dice.pick((1, 0, 2, 3, 6)))))
-    return _Artist(dice, palette, fullness).sketch()
+    values = values or Values(dice, tuple(dice.sample(CATEGORIES, dice.pick((1, 0, 2, 3, 6)))))
+    return _SketchGenerator(dice, values, fullness).sketch()
 
 
 def roll_failure(dice: Dice) -> Sketch:
     """A plain question that the provider answers with an error."""
-    palette = Palette(dice, mixing=60)
-    return Sketch(failure=Failure(dice.pick(_KINDS), "".join(dice.some(palette.text, 1, 4))))
+    values = Values(dice, mixing=60)
+    return Sketch(failure=Failure(dice.pick(_KINDS), "".join(dice.some(values.text, 1, 4))))
 
 
-class _Artist:
-    def __init__(self, dice: Dice, palette: Palette, fullness: int) -> None:
+class _SketchGenerator:
+    def __init__(self, dice: Dice, values: Values, fullness: int) -> None:
         self._dice = dice
-        self._palette = palette
+        self._values = values
         self._fullness = fullness
         self._names = dice.sample(_NAMES, dice.between(1, 2))
 
     def sketch(self) -> Sketch:
-        dice, palette = self._dice, self._palette
+        dice, values = self._dice, self._values
         sketch = Sketch(
             instructions=self._texts(),
             question=self._texts(),
             rounds=dice.some(self._round, 1, 2) if self._has() else [],
             tools={name: self._tool() for name in self._names if self._has()},
             output_schema=self._fields(1) if dice.chance(self._fullness // 3) else None,
-            stop=[stop[:60] for stop in dice.some(palette.fragment, 1, 4)] if self._has() else [],
-            thought=palette.text() if dice.chance(self._fullness // 2) else None,
+            stop=[stop[:60] for stop in dice.some(values.fragment, 1, 4)] if self._has() else [],
+            thought=values.text() if dice.chance(self._fullness // 2) else None,
             texts=self._texts(),
             calls=dice.some(self._call, 1, 2) if self._has() else [],
         )
@@ -73,46 +73,46 @@ class _Artist:
         return self._dice.chance(self._fullness)
 
     def _texts(self) -> list[str]:
-        return self._dice.some(self._palette.text, 1, 2) if self._has() else []
+        return self._dice.some(self._values.text, 1, 2) if self._has() else []
 
     def _text(self) -> str | None:
-        return self._palette.text() if self._has() else None
+        return self._values.text() if self._has() else None
 
     def _round(self) -> Round:
-        calls = [self._answered(self._palette.text())] if self._has() else []
+        calls = [self._answered(self._values.text())] if self._has() else []
         calls += [self._answered(self._json_text())] if self._dice.chance(60) else []
         return Round(self._text(), calls, self._texts())
 
     def _call(self) -> Call:
-        arguments = self._palette.json_object() if self._dice.chance(90) else {}
-        return Call(self._dice.pick(self._names), arguments | ({"note": self._palette.text()} if self._has() else {}))
+        arguments = self._values.json_object() if self._dice.chance(90) else {}
+        return Call(self._dice.pick(self._names), arguments | ({"note": self._values.text()} if self._has() else {}))
 
     def _answered(self, result: str) -> Call:
         return replace(self._call(), result=result, failed=self._dice.chance(8))
 
     def _json_text(self) -> str:
         dice = self._dice
-        value = self._palette.json_object() if dice.chance(80) else self._palette.json_value()
+        value = self._values.json_object() if dice.chance(80) else self._values.json_value()
         return json.dumps(value, ensure_ascii=dice.chance(20), separators=dice.pick(((",", ":"), None)))
 
     def _tool(self) -> Tool:
-        return Tool(self._palette.text(), self._fields(2), self._dice.chance(30))
+        return Tool(self._values.text(), self._fields(2), self._dice.chance(30))
 
     def _fields(self, depth: int) -> dict[str, Field]:
         # No API takes a property without a name.
-        fields = {key or "blank": self._field(depth) for key in self._palette.keys(2 * depth)}
-        return fields | ({"note": Field(self._palette.text())} if depth > 1 and self._has() else {})
+        fields = {key or "blank": self._field(depth) for key in self._values.keys(2 * depth)}
+        return fields | ({"note": Field(self._values.text())} if depth > 1 and self._has() else {})
 
     def _field(self, depth: int) -> Field:
-        dice, palette = self._dice, self._palette
-        field = Field(palette.text() if dice.chance(50) else None, dice.chance(50))
+        dice, values = self._dice, self._values
+        field = Field(values.text() if dice.chance(50) else None, dice.chance(50))
         kind = dice.below(10)
         if kind in (1, 2):
-            field.choices = dice.some(palette.text, 1, 3)
+            field.choices = dice.some(values.text, 1, 3)
         elif kind == 3:
-            field.minimum = palette.number()
+            field.minimum = values.number()
         elif 4 <= kind <= 7:
-            field.default = palette.json_value(1)
+            field.default = values.json_value(1)
         elif kind == 8 and depth > 1:
             field.fields = self._fields(depth - 1)
         elif kind == 9 and dice.chance(30):

@@ -1,5 +1,0 @@
-"""Anthropic Messages."""
-
-from nyro_conformance.protocols.facts.samples import Samples
-
-SAMPLES = Samples()

@@ -1,5 +1,0 @@
-"""Gemini."""
-
-from nyro_conformance.protocols.facts.samples import Samples
-
-SAMPLES = Samples()

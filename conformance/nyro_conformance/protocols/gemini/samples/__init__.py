@@ -1,0 +1,41 @@
+"""Generated messages of Gemini."""
+
+from nyro_conformance.protocols.facts.samples import Homes, RequestSamples, ResponseSamples, Samples
+from nyro_conformance.protocols.gemini.samples import messages
+from nyro_conformance.protocols.gemini.samples.errors import ERRORS
+from nyro_conformance.protocols.gemini.samples.streams import STREAMS
+from nyro_conformance.sampling.templates import no_headers
+from nyro_ir.content import Text, Thinking, ToolResult, ToolUse
+from nyro_ir.request import Message, ToolSpec
+
+SAMPLES = Samples(
+    requests=RequestSamples(
+        body=messages.REQUEST,
+        path=messages.PATH,
+        headers=no_headers,
+        accepts_snake_case=True,
+        accepts_blank_stop=True,
+        regressions={},
+    ),
+    responses=ResponseSamples(
+        body=messages.RESPONSE,
+        usage_key="usageMetadata",
+        prompt_counts=("promptTokenCount", "toolUsePromptTokenCount"),
+        output_counts=("candidatesTokenCount", "thoughtsTokenCount"),
+        regressions={},
+    ),
+    streams=STREAMS,
+    errors=ERRORS,
+    homes=Homes(
+        block_types=("text", "inlineData", "fileData", "functionCall", "functionResponse", "executableCode"),
+        keys={
+            Message: ("role", "parts"),
+            Text: ("text", "thoughtSignature"),
+            Thinking: ("text", "thoughtSignature"),
+            ToolUse: ("name", "args", "thoughtSignature"),
+            ToolResult: ("response",),
+            ToolSpec: ("name", "description", "parameters"),
+        },
+        settings_key="generationConfig",
+    ),
+)

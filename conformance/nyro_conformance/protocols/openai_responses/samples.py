@@ -1,5 +1,0 @@
-"""OpenAI Responses."""
-
-from nyro_conformance.protocols.facts.samples import Samples
-
-SAMPLES = Samples()
