@@ -3,10 +3,10 @@
 import asyncio
 import time
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Generator, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -25,8 +25,8 @@ from nyro_conformance.routes import Mode, Route
 from nyro_conformance.rules import MUST
 
 Trial = tuple[Example, Route, Mode]
-Inquiry = Iterator[list[Trial]]
-"""Yields the trials that it needs next, and reads their results from the campaign."""
+Search = Generator[list[Trial], list[Result], None]
+"""Yields the trials that it needs next, and is sent their results."""
 
 _BATCH = 64
 _SENDING_SHARE = 0.7
@@ -108,13 +108,13 @@ class Campaign:
 
     async def _run(self, runner: Runner, routes: list[Route]) -> None:
         start = time.monotonic()
-        # A gateway may shun an upstream after an error, so those examples wait until the others are done with.
+        # A gateway may avoid an upstream after an error, so those examples wait until the others are done with.
         for failing in (False, True):
             numbers = (number for number in range(self.examples) if is_failure(number) == failing)
             async with self._until(start + self.seconds * (1 if failing else _SENDING_SHARE)):
-                await self._explore(runner, ((number, route) for number in numbers for route in routes))
+                await self._send_examples(runner, ((number, route) for number in numbers for route in routes))
             async with self._until(start + self.seconds):
-                await self._investigate(runner)
+                await self._shrink_failures(runner)
         self._keep_unshrunk()
         goldens = [(kept(cause), sorted(cause.places)) for cause in self.causes]
         checks = [Check(golden, *place) for golden, places in goldens for place in places]
@@ -128,7 +128,7 @@ class Campaign:
                 return
         self.ran_out = True
 
-    async def _explore(self, runner: Runner, wanted: Iterator[tuple[int, Route]]) -> None:
+    async def _send_examples(self, runner: Runner, wanted: Iterator[tuple[int, Route]]) -> None:
         while batch := list(islice(wanted, _BATCH)):
             made = {(f"fuzz/{self.seed}-{n}", route): example(self.seed, route, n) for n, route in batch}
             goldens = {key: in_memory(key[0], as_case(one, [key[1]], list(Mode))) for key, one in made.items()}
@@ -147,51 +147,57 @@ class Campaign:
         for finding in self._faults(result):
             self._unexplained[finding.rule].append(Occurrence(made, check.route, check.mode, finding, result))
 
-    async def _investigate(self, runner: Runner) -> None:
+    async def _shrink_failures(self, runner: Runner) -> None:
         """The rules advance in step, one trial each: the gateway is kept busy, and the outcome depends on no race."""
-        answers: dict[str, list[Result]] = {}
-        inquiries = {rule: self._inquire(rule, answers) for rule in sorted(self._unexplained)}
-        while asked := {rule: trials for rule, inquiry in inquiries.items() if (trials := next(inquiry, None))}:
-            trials = [trial for some in asked.values() for trial in some]
-            checks = [
-                Check(in_memory(f"fuzz/trial-{number}", as_case(made, [route], [mode])), route, mode)
-                for number, (made, route, mode) in enumerate(trials)
-            ]
+        searches = [self._find_causes(rule) for rule in sorted(self._unexplained)]
+        waiting = {search: trials for search in searches if (trials := next(search, None))}
+        while waiting:
+            checks = [_trial_check(number, trial) for number, trial in enumerate(chain(*waiting.values()))]
             results = iter(await self._results(runner, checks))
-            answers.update({rule: list(islice(results, len(some))) for rule, some in asked.items()})
+            for search, trials in list(waiting.items()):
+                try:
+                    waiting[search] = search.send(list(islice(results, len(trials))))
+                except StopIteration:
+                    del waiting[search]
 
-    def _inquire(self, rule: str, answers: dict[str, list[Result]]) -> Inquiry:
+    def _find_causes(self, rule: str) -> Search:
+        """Shrinks the smallest example that broke the rule, and then the smallest that the result does not explain."""
         occurrences = self._unexplained[rule]
         occurrences.sort(key=_size)
         found: Counter[tuple[Route, Mode]] = Counter()
-
-        def shows(result: Result, seen: Occurrence) -> bool:
-            faults = self._faults(result)
-            return any(one.rule == rule and symptom(one) == symptom(seen.finding) for one in faults)
-
         while occurrences:
-            seen = occurrences[0]
-            cause = Cause.of(seen)
+            cause = Cause.of(occurrences[0])
             self.causes.append(cause)
-            steps = Shrinker(seen.example, Example).steps()
-            with suppress(StopIteration):
-                candidate = next(steps)
-                while True:
-                    yield [(candidate, seen.route, seen.mode)]
-                    holds = shows(answers[rule][0], seen)
-                    cause.example = candidate if holds else cause.example
-                    candidate = steps.send(holds)
-            cause.is_shrunk = True
-            if others := sorted({(one.route, one.mode) for one in occurrences} - cause.places):
-                yield [(cause.example, route, mode) for route, mode in others]
-                cause.places |= {at for at, result in zip(others, answers[rule], strict=True) if shows(result, seen)}
+            yield from self._shrink(cause)
+            yield from self._try_elsewhere(cause, {(one.route, one.mode) for one in occurrences})
             found.update(cause.places)
             left = (one for one in occurrences if found[one.route, one.mode] < _CAUSES_OF_A_RULE)
             occurrences[:] = [one for one in left if not cause.explains(one)]
-            twin = next(other for other in self.causes if (other.rule, other.example) == (rule, cause.example))
-            if twin is not cause:
-                twin.places |= cause.places
+            first = next(other for other in self.causes if (other.rule, other.example) == (rule, cause.example))
+            if first is not cause:
+                first.places |= cause.places
                 self.causes.remove(cause)
+
+    def _shrink(self, cause: Cause) -> Search:
+        steps = Shrinker(cause.example, Example).steps()
+        with suppress(StopIteration):
+            candidate = next(steps)
+            while True:
+                (result,) = yield [(candidate, cause.origin.route, cause.origin.mode)]
+                still_fails = self._shows(result, cause)
+                if still_fails:
+                    cause.example = candidate
+                candidate = steps.send(still_fails)
+        cause.is_shrunk = True
+
+    def _try_elsewhere(self, cause: Cause, places: set[tuple[Route, Mode]]) -> Search:
+        if others := sorted(places - cause.places):
+            results = yield [(cause.example, route, mode) for route, mode in others]
+            cause.places |= {place for place, result in zip(others, results, strict=True) if self._shows(result, cause)}
+
+    def _shows(self, result: Result, cause: Cause) -> bool:
+        wanted = symptom(cause.origin.finding)
+        return any(one.rule == cause.rule and symptom(one) == wanted for one in self._faults(result))
 
     def _faults(self, result: Result) -> list[Finding]:
         return [one for one in result.findings if one.known is None and (self.plan.strict or one.level == MUST)]
@@ -200,6 +206,11 @@ class Campaign:
         results: dict[tuple[str, str, str], Result] = {}
         await runner.run(checks, lambda result: results.update({result.key: result}))
         return [self.plan.known.excuse(results[check.key], strict=self.plan.strict) for check in checks]
+
+
+def _trial_check(number: int, trial: Trial) -> Check:
+    made, route, mode = trial
+    return Check(in_memory(f"fuzz/trial-{number}", as_case(made, [route], [mode])), route, mode)
 
 
 def _size(occurrence: Occurrence) -> int:

@@ -16,7 +16,7 @@ from nyro_conformance.pointers import nodes
 from nyro_conformance.results import Result
 from nyro_conformance.routes import Mode, Route
 
-_PARTICULARS = re.compile(r"\(.*?\)|'.*?'|\S*/\S*|\d+")
+_DETAILS = re.compile(r"\(.*?\)|'.*?'|\S*/\S*|\d+")
 _USERS_KEY = re.compile(r"/(?:fields|output_schema|(?:arguments|default)(?:/.*)?)/(?!\d+$)([^/]*)$")
 _USERS_VALUE = re.compile(r"/(arguments/|default|minimum)")
 _ORDINARY = re.compile(r"[a-zA-Z0-9]")
@@ -26,7 +26,7 @@ _DEEP = 9
 
 def symptom(finding: Finding) -> str:
     """The first sentence of a finding, without the names, places and numbers of its example."""
-    return _PARTICULARS.sub("", finding.message.partition(". ")[0])
+    return _DETAILS.sub("", finding.message.partition(". ")[0])
 
 
 @dataclass
@@ -88,7 +88,8 @@ def _traits(pointer: str, value: Any) -> Iterator[str]:
         yield f"key {key[1]}"
     if type(value) is str:
         yield from {_class_of(character) for character in set(value) if not _ORDINARY.match(character)}
-        yield from ["long"] * (len(value) > _LONG)
+        if len(value) > _LONG:
+            yield "long"
     if type(value) is float or (type(value) is int and abs(value) >= 1 << 31):
         yield type(value).__name__
     elif not value and _USERS_VALUE.search(pointer):
@@ -98,4 +99,6 @@ def _traits(pointer: str, value: Any) -> Iterator[str]:
 def _class_of(character: str) -> str:
     if character.isspace():
         return "whitespace"
-    return character if character.isascii() else "astral" if character > "\uffff" else unicodedata.category(character)
+    if character.isascii():
+        return character
+    return "astral" if character > "\uffff" else unicodedata.category(character)

@@ -17,7 +17,7 @@ from nyro_ir import AiResponse, Protocol, TextDelta, ThinkingDelta, ToolCallArgs
 from nyro_ir.protocol import protocols
 
 _FAILURE_EVERY = 20
-_CATALOGUE_EVERY = 40
+_EXHAUSTIVE_EVERY = 40
 _WHOLE = 1_000_000
 _MOST_PIECES = 24
 _LONGEST_CUT_FINELY = 1000
@@ -33,28 +33,40 @@ class Example(Part):
 
 
 def is_failure(number: int) -> bool:
-    """Whether the upstream answers this example with an error."""
+    """Whether the upstream responds to this example with an error."""
     return number % _FAILURE_EVERY == _FAILURE_EVERY - 1
 
 
 def example(seed: int, route: Route, number: int) -> Example:
-    """Every other example puts one pattern in every place, so that no such pair is left to chance."""
-    dice = Dice.seeded(f"{seed} {route} {number}")
+    return roll_example(Dice.seeded(f"{seed} {route} {number}"), number)
+
+
+def roll_example(dice: Dice, number: int) -> Example:
     if is_failure(number):
         return Example(roll_failure(dice))
-    if number % 2 == 0:
-        sweep, place = divmod(number // 2, len(TEXT_PATTERNS))
-        sketch = roll_sketch(dice, PatternValues(dice, TEXT_PATTERNS[place]), fullness=80 if sweep % 2 else 100)
-    elif number % _CATALOGUE_EVERY == 3:
-        sketch = roll_sketch(dice, ExhaustiveValues(dice, ()), fullness=100)
-    else:
-        sketch = roll_sketch(dice, Values(dice, mixing=70) if number % 4 == 1 else None, dice.pick((25, 50, 75)))
+    sketch = _roll_sketch(dice, number)
     size = _longest(response_of(sketch))
-    # The first sweep keeps each text in one event, where a gateway can mistake it for something else.
-    is_whole = dice.chance(100 if number % 2 == 0 and number < 2 * len(TEXT_PATTERNS) else 25)
-    piece_length = _WHOLE if is_whole else max(dice.pick((1, 2, 3, 7, 16, 64)), size // _MOST_PIECES)
-    split: Split = dice.pick(get_args(Split)) if size < _LONGEST_CUT_FINELY and dice.chance(15) else "events"
-    return Example(sketch, piece_length, split, [dice.pick(get_args(Framing))] if dice.chance(8) else [])
+    made = Example(sketch)
+    # The first pass over the patterns keeps each text in one event, where a gateway can mistake it for something else.
+    is_first_pass = number % 2 == 0 and number < 2 * len(TEXT_PATTERNS)
+    if not is_first_pass and not dice.chance(25):
+        made.piece_length = max(dice.pick((1, 2, 3, 7, 16, 64)), size // _MOST_PIECES)
+    if size < _LONGEST_CUT_FINELY and dice.chance(15):
+        made.split = dice.pick(get_args(Split))
+    if dice.chance(8):
+        made.framing = [dice.pick(get_args(Framing))]
+    return made
+
+
+def _roll_sketch(dice: Dice, number: int) -> Sketch:
+    """Every other example puts one pattern in every place, so that no such pair is left to chance."""
+    if number % 2 == 0:
+        passes, place = divmod(number // 2, len(TEXT_PATTERNS))
+        return roll_sketch(dice, PatternValues(dice, TEXT_PATTERNS[place]), fullness=80 if passes % 2 else 100)
+    if number % _EXHAUSTIVE_EVERY == 3:
+        return roll_sketch(dice, ExhaustiveValues(dice, ()), fullness=100)
+    values = Values(dice, mixing=70) if number % 4 == 1 else None
+    return roll_sketch(dice, values, dice.pick((25, 50, 75)))
 
 
 def as_case(example: Example, routes: Collection[Route], modes: Collection[Mode], why: str = "Generated.") -> Case:
@@ -63,17 +75,17 @@ def as_case(example: Example, routes: Collection[Route], modes: Collection[Mode]
     upstreams = {route.upstream for route in routes}
     if any(map(_refuses_blank_stop, clients | upstreams)):
         sketch = replace(sketch, stop=[stop for stop in sketch.stop if stop.strip()])
-    answer = response_of(sketch)
+    response = response_of(sketch)
     return Case(
         why,
         request_of(sketch),
-        answer,
+        response,
         tags=["fuzz"],
         clients=[protocol for protocol in protocols() if protocol in clients],
         upstreams=[protocol for protocol in protocols() if protocol in upstreams],
         modes=[mode for mode in Mode if mode in modes],
         tolerance=not _USUAL_FRAMINGS.issuperset(example.framing),
-        script=Script(min(example.piece_length, _longest(answer)), example.split, tuple(example.framing)),
+        script=Script(min(example.piece_length, _longest(response)), example.split, tuple(example.framing)),
     )
 
 
@@ -82,9 +94,9 @@ def _refuses_blank_stop(protocol: Protocol) -> bool:
     return samples is not None and not samples.requests.accepts_blank_stop
 
 
-def _longest(answer: AiResponse) -> int:
+def _longest(response: AiResponse) -> int:
     """A piece of this length holds any block whole. It is the default where that will do."""
     pieces = (
-        delta.delta for delta in unfold(answer) if isinstance(delta, TextDelta | ThinkingDelta | ToolCallArgsDelta)
+        delta.delta for delta in unfold(response) if isinstance(delta, TextDelta | ThinkingDelta | ToolCallArgsDelta)
     )
     return max([Script().piece_length, *map(len, pieces)])

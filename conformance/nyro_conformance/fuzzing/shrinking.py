@@ -1,10 +1,11 @@
-"""Makes a JSON value smaller for as long as it keeps some property. It does no I/O: it yields each question."""
+"""Makes a JSON value smaller for as long as it keeps some property. It does no I/O: it yields each candidate."""
 
 from collections.abc import Callable, Generator
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from nyro_conformance.pointers import keys_of
 from nyro_ir.jsonio import dumps
 
 T = TypeVar("T")
@@ -18,7 +19,7 @@ PLAIN = "a"
 
 
 class Shrinker(Generic[T]):
-    """The last candidate that had the property is the smallest. One that is not a valid `kind` is never asked about."""
+    """The last candidate that had the property is the smallest. One that is not a valid `kind` is never yielded."""
 
     def __init__(self, start: T, kind: type[T]) -> None:
         self._kind = kind
@@ -49,13 +50,15 @@ class Shrinker(Generic[T]):
         if finely:
             value = yield from self._replace(value, put)
         if type(value) is dict:
-            value = dict((yield from self._cut(list(value.items()), lambda items: put(dict(items)))))
+            members = yield from self._cut(list(value.items()), lambda items: put(dict(items)))
+            value = dict(members)
         elif type(value) is list or (type(value) is str and finely):
             value = yield from self._cut(value, put)
         if type(value) is str and finely:
-            return (yield from self._flatten(value, put))
-        for place in list(value) if type(value) is dict else range(len(value)) if type(value) is list else ():
-            value = _with(value, place, (yield from self._reduce(value[place], _within(put, value, place), finely)))
+            return (yield from self._simplify_characters(value, put))
+        for place in keys_of(value):
+            reduced = yield from self._reduce(value[place], _within(put, value, place), finely)
+            value = _with(value, place, reduced)
         if type(value) is dict and finely:
             value = yield from self._rename(value, put)
         return value
@@ -65,8 +68,10 @@ class Shrinker(Generic[T]):
         for plain in (1, PLAIN):
             if dumps(value) == dumps(plain) or (yield from self._holds(put(plain))):
                 return plain
-        if type(value) is list and {str} == set(map(type, value)) and (yield from self._holds(put(["".join(value)]))):
-            return ["".join(value)]
+        if type(value) is list and set(map(type, value)) == {str}:
+            joined = ["".join(value)]
+            if (yield from self._holds(put(joined))):
+                return joined
         while type(value) in (dict, list) and len(value) == 1:
             (inner,) = value.values() if type(value) is dict else value
             if not (yield from self._holds(put(inner))):
@@ -90,7 +95,7 @@ class Shrinker(Generic[T]):
             size //= 2
         return items
 
-    def _flatten(self, text: str, put: Put) -> Generator[T, bool, str]:
+    def _simplify_characters(self, text: str, put: Put) -> Generator[T, bool, str]:
         """Leaves only the characters that matter as they were."""
         size = len(text) if len(text) > _MOST_PIECES else 1
         for start in range(0, len(text), size):

@@ -1,4 +1,4 @@
-"""A conversation and its answer, in a form where whatever is left out or cut short still builds a valid one.
+"""A conversation and its response, in a form where whatever is left out or cut short still builds a valid one.
 
 That is what lets a failing example be shrunk without turning into a request that an API would refuse.
 """
@@ -95,12 +95,12 @@ class Sketch(Part):
 
 
 def request_of(sketch: Sketch) -> ir.AiRequest:
-    question: list[ir.ContentBlock] = [ir.Text(text) for text in sketch.question or ["Go on."]]
-    question += [ir.Image(ir.Source("image/png", png(colour))) for colour in sketch.images]
-    called = [call.tool for call in (*sketch.calls, *(call for past in sketch.rounds for call in past.calls))]
-    tools = {name: Tool() for name in called} | sketch.tools
+    content: list[ir.ContentBlock] = [ir.Text(text) for text in sketch.question or ["Go on."]]
+    content += [ir.Image(ir.Source("image/png", png(colour))) for colour in sketch.images]
+    calls = sketch.calls + [call for past in sketch.rounds for call in past.calls]
+    tools = {call.tool: Tool() for call in calls} | sketch.tools
     request = ir.AiRequest(
-        messages=[ir.Message("user", question), *_history(sketch.rounds)],
+        messages=[ir.Message("user", content), *_history(sketch.rounds)],
         system=[ir.Text(text) for text in sketch.instructions],
         tools=[ir.ToolSpec(name, tool.description, _schema(tool.fields, tool.closed)) for name, tool in tools.items()],
         generation=ir.GenerationConfig(
@@ -119,7 +119,7 @@ def request_of(sketch: Sketch) -> ir.AiRequest:
     if sketch.output_schema is not None:
         request.response_format = ir.ResponseFormat("json_schema", _schema(sketch.output_schema, True), "report")
     if sketch.thought:
-        # Anthropic refuses these beside thinking.
+        # Some APIs refuse these beside thinking.
         request.generation.temperature = request.generation.top_p = request.generation.max_tokens = None
         request.tool_config.choice = None
         request.reasoning = ir.ReasoningConfig(enabled=True, budget_tokens=2048, summary="auto")
@@ -130,7 +130,9 @@ def response_of(sketch: Sketch) -> ir.AiResponse:
     if sketch.failure:
         return ir.AiResponse(error=ir.AiError(sketch.failure.kind, sketch.failure.message))
     content: list[ir.ContentBlock] = [ir.Thinking(sketch.thought)] if sketch.thought else []
-    content += [ir.Text(text) for text in sketch.texts or ([] if sketch.calls else ["Done."])]
+    content += [ir.Text(text) for text in sketch.texts]
+    if not sketch.texts and not sketch.calls:
+        content.append(ir.Text("Done."))
     content += [ir.ToolUse(f"call_new{n}", call.tool, call.arguments) for n, call in enumerate(sketch.calls, 1)]
     ended = ir.StopReason.MAX_TOKENS if sketch.truncated else ir.StopReason.END_TURN
     tokens = sketch.tokens or Tokens()
@@ -145,21 +147,33 @@ def response_of(sketch: Sketch) -> ir.AiResponse:
 
 def _history(rounds: list[Round]) -> Iterator[ir.Message]:
     for number, past in enumerate(rounds, 1):
-        calls = {f"call_r{number}n{place}": call for place, call in enumerate(past.calls, 1)}
-        said: list[ir.ContentBlock] = [ir.Text(past.said or "Tell me more.")] if past.said or not calls else []
-        yield ir.Message("assistant", said + [ir.ToolUse(key, one.tool, one.arguments) for key, one in calls.items()])
-        if calls:
-            results = [ir.ToolResult(key, [ir.Text(one.result)], one.failed or None) for key, one in calls.items()]
-            yield ir.Message("tool", list(results))
-        if past.asked or not calls:
+        if past.calls:
+            yield from _tool_round(past, number)
+        else:
+            yield ir.Message("assistant", [ir.Text(past.said or "Tell me more.")])
             yield ir.Message("user", [ir.Text(text) for text in past.asked or ["And then?"]])
+
+
+def _tool_round(past: Round, number: int) -> Iterator[ir.Message]:
+    content: list[ir.ContentBlock] = [ir.Text(past.said)] if past.said else []
+    results: list[ir.ContentBlock] = []
+    for place, call in enumerate(past.calls, 1):
+        call_id = f"call_r{number}n{place}"
+        content.append(ir.ToolUse(call_id, call.tool, call.arguments))
+        results.append(ir.ToolResult(call_id, [ir.Text(call.result)], call.failed or None))
+    yield ir.Message("assistant", content)
+    yield ir.Message("tool", results)
+    if past.asked:
+        yield ir.Message("user", [ir.Text(text) for text in past.asked])
 
 
 def _schema(fields: dict[str, Field], closed: bool = False) -> JsonObject:
     schema: JsonObject = {"type": "object", "properties": {name: _property(one) for name, one in fields.items()}}
     if required := [name for name, field in fields.items() if field.required]:
         schema["required"] = required
-    return schema | ({"additionalProperties": False} if closed else {})
+    if closed:
+        schema["additionalProperties"] = False
+    return schema
 
 
 def _property(field: Field) -> JsonObject:
@@ -167,9 +181,14 @@ def _property(field: Field) -> JsonObject:
         schema = _schema(field.fields)
     elif field.default is not UNSET:
         schema = {"type": _TYPES.get(type(field.default), ["string", "null"]), "default": field.default}
-        schema |= {"items": {}} if type(field.default) is list else {}
+        if type(field.default) is list:
+            schema["items"] = {}
     elif field.minimum is not UNSET:
         schema = {"type": "number", "minimum": field.minimum}
+    elif field.choices:
+        schema = {"type": "string", "enum": list(dict.fromkeys(field.choices))}
     else:
-        schema = {"type": "string"} | ({"enum": list(dict.fromkeys(field.choices))} if field.choices else {})
-    return schema | ({"description": field.description} if field.description else {})
+        schema = {"type": "string"}
+    if field.description:
+        schema["description"] = field.description
+    return schema

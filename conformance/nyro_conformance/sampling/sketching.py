@@ -1,4 +1,4 @@
-"""Rolls a sketch."""
+"""Makes a random sketch."""
 
 import json
 
@@ -23,7 +23,7 @@ def roll_sketch(dice: Dice, values: Values | None = None, fullness: int = 40) ->
 
 
 def roll_failure(dice: Dice) -> Sketch:
-    """A plain question that the provider answers with an error."""
+    """A plain request whose response is an error."""
     values = Values(dice, mixing=60)
     return Sketch(failure=Failure(dice.pick(_KINDS), "".join(dice.some(values.text, 1, 4))))
 
@@ -40,13 +40,13 @@ class _SketchGenerator:
         sketch = Sketch(
             instructions=self._texts(),
             question=self._texts(),
-            rounds=dice.some(self._round, 1, 2) if self._has() else [],
-            tools={name: self._tool() for name in self._names if self._has()},
+            rounds=dice.some(self._round, 1, 2) if self._includes_part() else [],
+            tools={name: self._tool() for name in self._names if self._includes_part()},
             output_schema=self._fields(1) if dice.chance(self._fullness // 3) else None,
-            stop=[stop[:60] for stop in dice.some(values.fragment, 1, 4)] if self._has() else [],
+            stop=[stop[:60] for stop in dice.some(values.fragment, 1, 4)] if self._includes_part() else [],
             thought=values.text() if dice.chance(self._fullness // 2) else None,
             texts=self._texts(),
-            calls=dice.some(self._call, 1, 2) if self._has() else [],
+            calls=dice.some(self._call, 1, 2) if self._includes_part() else [],
         )
         if dice.chance(50):
             self._add_settings(sketch)
@@ -59,35 +59,40 @@ class _SketchGenerator:
         dice = self._dice
         sketch.images = dice.some(lambda: dice.below(1 << 24), 1, 2) if dice.chance(30) else []
         sketch.choice = dice.pick((None, "auto", "required", "forced"))
-        sketch.temperature, sketch.top_p = (dice.pick((None, None, *_SHARES)) for _ in range(2))
+        sketch.temperature = dice.pick((None, None, *_SHARES))
+        sketch.top_p = dice.pick((None, None, *_SHARES))
         sketch.max_tokens = dice.pick((None, 16, 300, 4097, 32_000))
         sketch.truncated = dice.chance(25)
         if dice.chance(40):
             sketch.seed = dice.pick((7, 0, -1, 2**31 - 1))
             sketch.presence_penalty, sketch.frequency_penalty = dice.pick(_PENALTIES), dice.pick(_PENALTIES)
         if dice.chance(50):
-            cached, reasoning = (dice.pick((None, *_COUNTS)) for _ in range(2))
+            cached = dice.pick((None, *_COUNTS))
+            reasoning = dice.pick((None, *_COUNTS))
             sketch.tokens = Tokens(dice.pick(_COUNTS), cached, dice.pick(_COUNTS), reasoning)
 
-    def _has(self) -> bool:
+    def _includes_part(self) -> bool:
         return self._dice.chance(self._fullness)
 
     def _texts(self) -> list[str]:
-        return self._dice.some(self._values.text, 1, 2) if self._has() else []
+        return self._dice.some(self._values.text, 1, 2) if self._includes_part() else []
 
     def _text(self) -> str | None:
-        return self._values.text() if self._has() else None
+        return self._values.text() if self._includes_part() else None
 
     def _round(self) -> Round:
-        calls = [self._answered(self._values.text())] if self._has() else []
-        calls += [self._answered(self._json_text())] if self._dice.chance(60) else []
+        calls = [self._call_with_result(self._values.text())] if self._includes_part() else []
+        calls += [self._call_with_result(self._json_text())] if self._dice.chance(60) else []
         return Round(self._text(), calls, self._texts())
 
     def _call(self) -> Call:
         arguments = self._values.json_object() if self._dice.chance(90) else {}
-        return Call(self._dice.pick(self._names), arguments | ({"note": self._values.text()} if self._has() else {}))
+        name = self._dice.pick(self._names)
+        if self._includes_part():
+            arguments["note"] = self._values.text()
+        return Call(name, arguments)
 
-    def _answered(self, result: str) -> Call:
+    def _call_with_result(self, result: str) -> Call:
         return replace(self._call(), result=result, failed=self._dice.chance(8))
 
     def _json_text(self) -> str:
@@ -101,7 +106,9 @@ class _SketchGenerator:
     def _fields(self, depth: int) -> dict[str, Field]:
         # No API takes a property without a name.
         fields = {key or "blank": self._field(depth) for key in self._values.keys(2 * depth)}
-        return fields | ({"note": Field(self._values.text())} if depth > 1 and self._has() else {})
+        if depth > 1 and self._includes_part():
+            fields["note"] = Field(self._values.text())
+        return fields
 
     def _field(self, depth: int) -> Field:
         dice, values = self._dice, self._values

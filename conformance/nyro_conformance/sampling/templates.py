@@ -53,20 +53,25 @@ class TemplateWriter:
             return self.word()
         if kind == 11 and self.quirks:
             return self.dice.pick(("", " ", "\n", f"\ud83d{self.word()}"))
-        return self.values.text() if kind == 10 else self.values.fragment() + self.word() + self.values.fragment()
+        if kind == 10:
+            return self.values.text()
+        return self.values.fragment() + self.word() + self.values.fragment()
 
     def _object(self, template: JsonObject) -> JsonObject:
         dice = self.dice
         written: JsonObject = {}
         for key, inner in template.items():
             name = key.rstrip("?")
-            if key.endswith("?") and not dice.chance(self._density // 6 if key.endswith("??") else self._density):
+            is_optional = name != key
+            if is_optional and not dice.chance(self._density // 6 if key.endswith("??") else self._density):
                 continue
             if name.startswith("*"):
                 written |= self.write(inner)
                 continue
-            spelt = _CAPITAL.sub(lambda found: f"_{found[0].lower()}", name) if dice.chance(self._snake) else name
-            written[spelt] = None if name != key and dice.chance(self.quirks) else self.write(inner)
+            if dice.chance(self._snake):
+                name = _CAPITAL.sub(lambda found: f"_{found[0].lower()}", name)
+            is_null = is_optional and dice.chance(self.quirks)
+            written[name] = None if is_null else self.write(inner)
         if dice.chance(self.quirks // 2):
             written[f"{UNKNOWN}{dice.serial()}"] = self.write((word, None, 0, False, {"inner": word}, [word]))
         return written
@@ -106,7 +111,7 @@ def prefixed(prefix: str, rest: Template = word) -> Callable[[TemplateWriter], s
 
 
 def declared(declare: Callable[[str], Template]) -> Callable[[TemplateWriter], list[Any]]:
-    """Tools with names of their own."""
+    """Up to three tools, each with another name."""
     return lambda writer: [writer.write(declare(name)) for name in TOOL_NAME[: writer.dice.between(1, 3)]]
 
 
@@ -126,9 +131,11 @@ def no_headers(writer: TemplateWriter) -> dict[str, str]:
 
 
 def value(writer: TemplateWriter) -> JsonObject:
-    return writer.dice.pick(({}, {"tag": writer.word()})) | (
-        writer.values.json_object(1) if writer.dice.chance(70) else {}
-    )
+    """An object whose keys are data, such as a call's arguments."""
+    members = writer.dice.pick(({}, {"tag": writer.word()}))
+    if writer.dice.chance(70):
+        members |= writer.values.json_object(1)
+    return members
 
 
 def arguments(writer: TemplateWriter) -> str:

@@ -1,10 +1,11 @@
 """Texts, numbers and JSON values of the kinds that gateways damage."""
 
+from itertools import chain, cycle
 from typing import Any
 
 from nyro_conformance.sampling.dice import Dice
 
-MARKS: dict[str, tuple[str, ...]] = {
+AWKWARD_CHARACTERS: dict[str, tuple[str, ...]] = {
     "astral": ("\U0001f600", "\U00020bb7", "\U0001f469\u200d\U0001f4bb", "\U0001f1ef\U0001f1f5", "\U0010fffd"),
     "combining": ("e\u0301", "a\u0323\u0308", "\u0915\u094d\u0937", "\u1100\u1161", "\u2764\ufe0f"),
     "accented": ("\xe9", "\xdf", "\xff", "\u0130", "\u03c2", "\u0416", "\u20ac"),
@@ -45,12 +46,13 @@ LOOKALIKES: dict[str, tuple[str, ...]] = {
 """What can be mistaken for something else, above all when it is the whole text."""
 
 LONG = "long"
-CATEGORIES = (*MARKS, *LOOKALIKES, LONG)
-_FRAGMENTS = MARKS | LOOKALIKES
-_ALL_MARKS = tuple(mark for marks in MARKS.values() for mark in marks)
-_EDGES = ("", "", "", " ", "\n", "\t", "  ", "\r\n", "\n\n", "\xa0", "\ufeff")
+CATEGORIES = (*AWKWARD_CHARACTERS, *LOOKALIKES, LONG)
+_FRAGMENTS = AWKWARD_CHARACTERS | LOOKALIKES
+_ALL_CHARACTERS = tuple(chain.from_iterable(AWKWARD_CHARACTERS.values()))
+_PADDINGS = ("", "", "", " ", "\n", "\t", "  ", "\r\n", "\n\n", "\xa0", "\ufeff")
 _WORDS = ("apple", "Bridge", "cloud nine", "DUNE", "ember", "Fjord 42", "grove.", "harbour")
 
+_PLAIN_KEYS = ("city", "count", "note", "when")
 _HAZARDOUS_KEYS = ("type", "__proto__", "constructor", "properties", "id", "name", "content", "$ref", "")
 _KEYS = (
     *("required", "items", "default", "title", "description", "enum", "format", "additionalProperties", "$schema"),
@@ -71,10 +73,10 @@ _DEPTHS = (4, 7, 12, 22, 34, 66)
 
 
 class Values:
-    """Values that draw on a few categories. A gateway that stumbles over one category is then still tried on the others."""
+    """Draws on a few categories only, so that a gateway that fails on one is still tried on the others."""
 
     def __init__(self, dice: Dice, categories: tuple[str, ...] = CATEGORIES, *, mixing: int = 0) -> None:
-        """`mixing` is the chance, in percent, that a text is a jumble of marks from every category."""
+        """`mixing` is the chance, in percent, that a text is a mix of awkward characters from every category."""
         self._dice = dice
         self._mixing = mixing
         self._categories = categories
@@ -93,13 +95,13 @@ class Values:
         if category == LONG:
             return _long(dice, dice.pick((300, 1100, 4200)))
         if dice.chance(self._mixing):
-            marks = dice.some(lambda: dice.pick(_ALL_MARKS) + dice.pick(("", "x", "Y z")), 8, 24)
-            return dice.pick(_EDGES) + "".join(marks) + self._mark(category) + dice.pick(_EDGES)
+            mixed = dice.some(lambda: dice.pick(_ALL_CHARACTERS) + dice.pick(("", "x", "Y z")), 8, 24)
+            return dice.pick(_PADDINGS) + "".join(mixed) + self._piece(category) + dice.pick(_PADDINGS)
         if dice.chance(60 if category in LOOKALIKES else 10):
             return dice.pick(_FRAGMENTS[category])
-        pieces = [self._mark(category) if dice.chance(60) else ""]
+        pieces = [self._piece(category) if dice.chance(60) else ""]
         for _ in range(dice.between(1, 3)):
-            pieces += [dice.pick(_WORDS), self._mark(dice.pick(self._categories)) + self._mark(category)]
+            pieces += [dice.pick(_WORDS), self._piece(dice.pick(self._categories)) + self._piece(category)]
         return "".join(pieces) + ("" if dice.chance(60) else dice.pick(_WORDS))
 
     def key(self) -> str:
@@ -107,7 +109,9 @@ class Values:
         kind = dice.below(8)
         if kind == 7:
             return self.text()[:40]
-        return dice.pick(_KEYS if kind > 4 else _HAZARDOUS_KEYS if kind > 1 else ("city", "count", "note", "when"))
+        if kind > 4:
+            return dice.pick(_KEYS)
+        return dice.pick(_HAZARDOUS_KEYS if kind > 1 else _PLAIN_KEYS)
 
     def keys(self, most: int) -> list[str]:
         return self._dice.some(self.key, 1, most)
@@ -131,22 +135,26 @@ class Values:
             return dice.some(lambda: self.json_value(depth - 1), 1, 4)
         if kind == 16:
             return self.json_object(depth)
-        return self._nested() if kind == 17 else [number * 7 % 5 for number in range(dice.pick((3, 12, 130)), 0, -1)]
+        if kind == 17:
+            return self._nested()
+        # Unsorted and with repeats, so that a gateway that sorts a list or makes a set of it shows.
+        return [number * 7 % 5 for number in range(dice.pick((3, 12, 130)), 0, -1)]
 
-    def _mark(self, category: str) -> str:
+    def _piece(self, category: str) -> str:
         return self._dice.pick(_FRAGMENTS.get(category, ("-",)))
 
     def _nested(self) -> Any:
-        value, shape = self.json_value(0), self._dice.below(3)
-        for level in range(self._dice.pick(_DEPTHS)):
-            value = [value] if shape == 1 or (shape == 2 and level % 2) else {"in": value}
+        value = self.json_value(0)
+        containers = cycle(self._dice.pick(((dict,), (list,), (dict, list))))
+        for _ in range(self._dice.pick(_DEPTHS)):
+            value = [value] if next(containers) is list else {"in": value}
         return value
 
 
 TextPattern = tuple[str, ...] | str | int
-"""Marks that each text holds all of, the whole of each text, or the length of each text."""
+"""Pieces that each text holds all of, the whole of each text, or the length of each text."""
 TEXT_PATTERNS: tuple[TextPattern, ...] = (
-    *MARKS.values(),
+    *AWKWARD_CHARACTERS.values(),
     *LOOKALIKES.values(),
     *(1100, 4200, 17_000, 70_000),
     *(text for texts in LOOKALIKES.values() for text in texts),
@@ -167,7 +175,7 @@ class PatternValues(Values):
         if isinstance(pattern, int):
             return _long(dice, pattern)
         first, *others = dice.sample(pattern, len(pattern))
-        return first + "".join(dice.pick(_WORDS) + mark for mark in (*others, first))
+        return first + "".join(dice.pick(_WORDS) + piece for piece in (*others, first))
 
 
 class ExhaustiveValues(Values):
@@ -179,17 +187,17 @@ class ExhaustiveValues(Values):
     def json_object(self, depth: int = 2) -> dict[str, Any]:
         values = [*_empties(), *(number for numbers in NUMBERS.values() for number in numbers), "1", "true", "null"]
         members = dict(zip(self.keys(len(values)), self._dice.sample(values, len(values)), strict=False))
-        return members | {"all": values, "deep": self._nested(), "mimics": _mimics()}
+        return members | {"all": values, "deep": self._nested(), "mimics": _lookalike_objects()}
 
     def json_value(self, depth: int = 2) -> Any:
-        return _mimics()[0] if depth > 0 and self._dice.chance(20) else super().json_value(depth)
+        return _lookalike_objects()[0] if depth > 0 and self._dice.chance(20) else super().json_value(depth)
 
 
 def _empties() -> tuple[Any, ...]:
     return None, False, True, "", [], {}
 
 
-def _mimics() -> list[dict[str, Any]]:
+def _lookalike_objects() -> list[dict[str, Any]]:
     """Data that looks like a schema or a block, and that a rewrite of those must leave alone."""
     return [
         {"type": "STRING", "nullable": True, "minItems": "1", "additionalProperties": False},
@@ -200,5 +208,6 @@ def _mimics() -> list[dict[str, Any]]:
 
 def _long(dice: Dice, length: int) -> str:
     """Numbered words, so that a piece that is lost or repeated shows."""
-    joint, first = dice.pick((" ", "-", "\n", "\xe9")), dice.serial() * 100_000
-    return joint.join(f"w{first + number}" for number in range(length // 8 + 1))
+    separator = dice.pick((" ", "-", "\n", "\xe9"))
+    first = dice.serial() * 100_000
+    return separator.join(f"w{first + number}" for number in range(length // 8 + 1))
