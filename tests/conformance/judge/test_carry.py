@@ -27,7 +27,7 @@ def test_every_named_rewrite_is_used():
 
 
 def test_the_judge_reads_every_feature():
-    source = "".join(path.read_text("utf-8") for path in Path(judge.__file__).parent.glob("*.py"))
+    source = "".join(path.read_text("utf-8") for path in Path(judge.__file__).parent.rglob("*.py"))
     families = tuple(re.findall(r'f"(\w+\.)\{', source))
     assert [
         feature

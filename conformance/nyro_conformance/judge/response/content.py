@@ -1,61 +1,35 @@
-"""What the model said, held against what the client was told that it said."""
+"""The blocks of a response, held against those that the client got."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
-from nyro_conformance.judge.blocks import IDS, SEALS, BlockRules, citations, is_own
-from nyro_conformance.judge.calls import CallRules
+from nyro_conformance.judge.blocks import IDS, SEALS, BlockRules, citations
+from nyro_conformance.judge.calls import CallRules, note_call_tolerances
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.search import SearchableText
+from nyro_conformance.judge.places import BlockPointers
+from nyro_conformance.judge.response.reading import ParsedResponse
+from nyro_conformance.judge.response.stops import REFUSALS
+from nyro_conformance.judge.response.text import (
+    TEXT_INVENTED,
+    compare_text_and_reasoning,
+    is_vendor_block,
+    owed_text_blocks,
+    reasoning_blocks,
+    text_blocks,
+    texts,
+)
 from nyro_conformance.judge.texts import joins
 from nyro_conformance.pointers import nodes, same_json
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.protocols.facts.responses import Located
+from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiResponse, StopReason
-from nyro_ir.content import Citation, ContentBlock, Media, Refusal, Text, Thinking, ToolKind, ToolUse, block_type
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES
+from nyro_ir.content import Citation, ContentBlock, Refusal, ToolKind, ToolUse, block_type
 
-RULES = RuleSet(Side.RESPONSE, Feature.REASONING, Harm.MEANING)
-TEXT_LOST = RULES.add(
-    "response.text.lost", MUST, Change.LOST, "All of the answer's text reaches the client.", feature=Feature.TEXT
-)
-TEXT_CHANGED = RULES.add(
-    "response.text.changed",
-    MUST,
-    Change.CHANGED,
-    "The answer's text arrives character for character.",
-    feature=Feature.TEXT,
-)
-TEXT_INVENTED = RULES.add(
-    "response.text.invented",
-    MUST,
-    Change.INVENTED,
-    "The client is told nothing that the model did not say.",
-    feature=Feature.TEXT,
-)
-REASONING_LOST = RULES.add(
-    "response.reasoning.lost", MUST, Change.LOST, "Reasoning reaches a client whose protocol shows it."
-)
-DIALECT_LOST = RULES.add(
-    "response.reasoning.dialect-lost", SHOULD, Change.LOST, "A host's own reasoning field is passed on."
-)
-REASONING_CHANGED = RULES.add(
-    "response.reasoning.changed", MUST, Change.CHANGED, "Reasoning that is shown is the model's own."
-)
-REASONING_LEAKED = RULES.add(
-    "response.reasoning.leaked", MUST, Change.LEAKED, "Reasoning is never shown as the answer."
-)
-REORDERED = RULES.add(
-    "response.content.reordered", MUST, Change.MOVED, "Texts and calls keep their order.", feature=Feature.ORDER
-)
+RULES = RuleSet(Side.RESPONSE, Feature.ORDER, Harm.MEANING)
+REORDERED = RULES.add("response.content.reordered", MUST, Change.MOVED, "Texts and calls keep their order.")
 SORTED = RULES.add(
-    "response.content.sorted",
-    MUST,
-    Change.MOVED,
-    "Text that follows a call is not gathered in front of it.",
-    feature=Feature.ORDER,
+    "response.content.sorted", MUST, Change.MOVED, "Text that follows a call is not gathered in front of it."
 )
 REFUSAL_CHANGED = RULES.add(
     "response.refusal.changed",
@@ -66,144 +40,155 @@ REFUSAL_CHANGED = RULES.add(
 )
 BLOCKS = BlockRules(RULES, IDS | SEALS)
 CALLS = CallRules(RULES, "client")
+BROKEN_ARGUMENTS = RULES.tolerance(
+    "broken-arguments", "A call whose arguments are no JSON object has no right form where they must be one."
+)
+CUT_ARGUMENTS = RULES.tolerance("cut-arguments", "A call that the token limit cut short may have no arguments.")
 
-_REFUSED = (StopReason.REFUSAL, StopReason.CONTENT_FILTER)
-_BETWEEN_SUMMARIES = re.compile(r"(?<=\S)\n\n(?=\S)")
+
+class _Step(NamedTuple):
+    """One entry in the outline of a response."""
+
+    kind: str
+    block: ContentBlock
 
 
-def compare_content(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator[Violation]:
-    said, heard = _texts(sent.content), _heard(sent, received)
-    thought = _thoughts(sent.content) if leg.carry("answer.reasoning").sent else []
-    if leg.source == RESPONSES:
-        # The blank line between two summaries is ours, and a gateway may join them otherwise.
-        thought = [piece for whole in thought for piece in _BETWEEN_SUMMARIES.split(whole)]
-    all_said, all_heard = SearchableText("".join(said)), SearchableText(heard)
-    if any(piece in all_heard and piece not in all_said for piece in map(str.strip, thought)):
-        yield REASONING_LEAKED("The model's reasoning is in the answer's text.", sent="".join(thought), received=heard)
-    else:
-        # Another protocol's own blocks, such as executed code, can only be shown as text.
-        retold = not leg.is_native and any(map(_is_special, sent.content))
-        if not (retold and all(all_heard.count(piece) == count for piece, count in Counter(said).items())):
-            yield from _compare_text(said, heard)
-        if not retold or thought:
-            yield from _compare_reasoning(thought, "".join(_thoughts(received.content)), leg)
-    yield from _compare_refusals(sent, received, leg)
-    yield from _compare_calls(sent, received, leg)
-    if leg.carry("order.text-and-calls").owed and joins(heard, said):
-        ours, theirs = _outline(sent.content, leg), _outline(received.content, leg)
-        if ours != theirs and ours.count("call") == theirs.count("call") and set(ours) == set(theirs):
-            is_sorted = not leg.is_native and theirs == ["text"] + ["call"] * theirs.count("call")
-            yield (SORTED if is_sorted else REORDERED)(
-                "Parts of the answer changed places.", sent=ours, received=theirs
-            )
+def compare_content(sent: AiResponse, received: AiResponse, at: BlockPointers, leg: Leg) -> Iterator[Violation]:
+    yield from compare_text_and_reasoning(sent, received, at, leg)
+    yield from _compare_refusals(sent, received, at, leg)
+    yield from _compare_calls(_calls(sent), _calls(received), at, leg)
+    if joins("".join(texts(owed_text_blocks(sent, received, leg))), texts(sent.content)):
+        yield from _compare_order(_outline(sent.content, leg), _outline(received.content, leg), at, leg)
     if not leg.is_native and len(received.alternatives) > len(sent.alternatives):
         yield TEXT_INVENTED("A further choice was added.", received=_gist(received.alternatives[-1]))
 
 
-def compare_own_blocks(sent: AiResponse, received: AiResponse) -> Iterator[Violation]:
+def compare_vendor_blocks(sent: AiResponse, received: AiResponse, at: BlockPointers) -> Iterator[Violation]:
     """Both are read from the wire of one protocol."""
-    ours, theirs = ([*filter(_is_special, one.content), *citations(one.content)] for one in (sent, received))
-    yield from BLOCKS.compare(ours, theirs)
-    choices = [[_gist(choice) for choice in answer.alternatives] for answer in (sent, received)]
-    if not same_json(*choices):
-        yield BLOCKS.lost("The choices after the first did not arrive as they were.", choices[0])
+    yield from BLOCKS.compare(_vendor_blocks(sent), _vendor_blocks(received), at)
+    sent_choices = [_gist(choice) for choice in sent.alternatives]
+    if not same_json(sent_choices, [_gist(choice) for choice in received.alternatives]):
+        yield BLOCKS.lost("The choices after the first did not arrive as they were.", sent_choices)
 
 
-def compare_partial_text(sent: AiResponse, received: AiResponse) -> Iterator[Violation]:
-    """A client may miss the end of an answer that broke off, but what it does get is the model's."""
-    said, heard = ("".join(_texts(answer.content)) for answer in (sent, received))
-    if not said.startswith(heard.rstrip()):
-        yield from _compare_text([said], heard)
-
-
-def _heard(sent: AiResponse, received: AiResponse) -> str:
-    """An upstream may refuse with no word of why, which a gateway can then put in a refusal of its own."""
-    whole = "".join(_texts(received.content))
-    is_unexplained = sent.stop_reason in _REFUSED and not any(type(block) is Refusal for block in sent.content)
-    if not is_unexplained or joins(whole, _texts(sent.content)):
-        return whole
-    return "".join(block.text for block in received.content if isinstance(block, Text))
-
-
-def _compare_text(said: list[str], heard: str) -> Iterator[Violation]:
-    whole = "".join(said)
-    if joins(heard, said) or not (whole or heard.strip()):
-        return
-    if not heard:
-        yield TEXT_LOST("The answer's text never reached the client.", sent=whole)
-    elif heard.strip() != whole.strip() and (heard in whole or heard in said):
-        yield TEXT_LOST("Part of the answer's text is missing.", sent=whole, received=heard)
-    elif heard.strip() != whole.strip() and whole in heard:
-        yield TEXT_INVENTED("Text was added to the answer.", sent=whole, received=heard)
-    else:
-        yield TEXT_CHANGED("The answer's text changed.", sent=whole, received=heard)
-
-
-def _compare_reasoning(thought: list[str], heard: str, leg: Leg) -> Iterator[Violation]:
-    carry = leg.carry("answer.reasoning")
-    if heard.strip():
-        # Gateways end each summary with a break of their own.
-        if not joins(heard, thought) and (leg.is_native or not joins(heard.rstrip(), thought)):
-            yield REASONING_CHANGED("The reasoning changed.", sent="".join(thought), received=heard)
-    elif thought and (carry.owed or leg.source == CHAT):
-        broken = REASONING_LOST if carry.owed else DIALECT_LOST
-        yield broken("The model's reasoning never reached the client.", sent="".join(thought))
-
-
-def _compare_refusals(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator[Violation]:
-    ours, theirs = (any(type(block) is Refusal and block.refusal for block in one.content) for one in (sent, received))
-    if theirs and not ours and sent.stop_reason not in _REFUSED:
-        yield REFUSAL_CHANGED("The answer reached the client as a refusal.")
-    elif ours and not theirs and leg.is_native and leg.target in OPENAI and any(_texts(received.content)):
-        yield REFUSAL_CHANGED("A refusal reached the client as an ordinary text.")
-
-
-def _compare_calls(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator[Violation]:
-    ours, theirs = ([block for block in answer.content if type(block) is ToolUse] for answer in (sent, received))
-    if {leg.source, leg.target} & {ANTHROPIC, GEMINI}:
-        # These two hold arguments as an object, so a call whose arguments are not one has no right form there.
-        broken = {call.name for call in ours if type(call.input) is not dict and call.kind == ToolKind.FUNCTION}
-        ours, theirs = ([call for call in calls if call.name not in broken] for calls in (ours, theirs))
-    pairs = CALLS.pair(ours, theirs)
-    yield from CALLS.compare(ours, theirs, pairs, {})
-    if leg.target in OPENAI:
-        yield from CALLS.compare_kinds(ours, theirs, pairs)
-    if list(pairs.values()) != sorted(pairs.values()):
-        yield REORDERED("The calls changed order.", sent=[c.name for c in ours], received=[c.name for c in theirs])
-
-
-def compare_links(said: Any, received: AiResponse) -> Iterator[Violation]:
+def compare_links(upstream: ParsedResponse, received: AiResponse, at: BlockPointers) -> Iterator[Violation]:
     """Between protocols a citation may be dropped, but it may not point where the upstream's JSON does not."""
     if links := [link for link in citations(received.content) if isinstance(link, Citation) and link.source]:
-        known = {value for _, value in nodes(said) if type(value) is str}
-        yield from BLOCKS.invented(link for link in links if link.source not in known)
+        known = {value for _, value in nodes(upstream.json) if type(value) is str}
+        yield from BLOCKS.invented((link for link in links if link.source not in known), at)
 
 
-def _is_special(block: ContentBlock) -> bool:
-    return is_own(block) or isinstance(block, Media)
+def compare_blank_arguments(
+    sent: AiResponse, upstream: ParsedResponse, client: ParsedResponse, leg: Leg
+) -> Iterator[Violation]:
+    """The decoders read an empty string as no arguments, but a client's JSON parser refuses it."""
+    blanks = _blank_arguments(client)
+    if len(blanks) <= len(_blank_arguments(upstream)):
+        return
+    if not leg.tolerates(CUT_ARGUMENTS, sent.stop_reason == StopReason.MAX_TOKENS):
+        message = "A call's arguments are an empty string, which is not JSON."
+        yield CALLS.arguments(message, sent={}, received="", received_at=blanks[0].pointer)
+
+
+def _blank_arguments(response: ParsedResponse) -> list[Located]:
+    argument_texts = response.facts.content.argument_texts
+    if argument_texts is None:
+        return []
+    return [text for text in argument_texts(response.payloads_by_pointer) if not text.value.strip()]
+
+
+def _compare_refusals(sent: AiResponse, received: AiResponse, at: BlockPointers, leg: Leg) -> Iterator[Violation]:
+    sent_refusal, received_refusal = _first_refusal(sent), _first_refusal(received)
+    if received_refusal and not sent_refusal and sent.stop_reason not in REFUSALS:
+        yield REFUSAL_CHANGED("The answer reached the client as a refusal.", received_at=at.received(received_refusal))
+    could_stay_a_refusal = leg.is_native and leg.receiver.responses.content.has_refusal_blocks
+    if sent_refusal and not received_refusal and could_stay_a_refusal and any(texts(received.content)):
+        yield REFUSAL_CHANGED(
+            "A refusal reached the client as an ordinary text.",
+            sent_at=at.sent(sent_refusal),
+            received_at=at.received(text_blocks(received.content)[0]),
+        )
+
+
+def _first_refusal(response: AiResponse) -> Refusal | None:
+    return next((block for block in response.content if type(block) is Refusal and block.refusal), None)
+
+
+def _calls(response: AiResponse) -> list[ToolUse]:
+    return [block for block in response.content if type(block) is ToolUse]
+
+
+def _compare_calls(sent: list[ToolUse], received: list[ToolUse], at: BlockPointers, leg: Leg) -> Iterator[Violation]:
+    broken = {call.name for call in sent if call.kind == ToolKind.FUNCTION and type(call.input) is not dict}
+    needs_objects = any(end.responses.content.argument_texts is None for end in leg.ends)
+    if leg.tolerates(BROKEN_ARGUMENTS, needs_objects and broken):
+        sent = [call for call in sent if call.name not in broken]
+        received = [call for call in received if call.name not in broken]
+    pairs = CALLS.pair(sent, received)
+    note_call_tolerances(sent, received, pairs, leg)
+    yield from CALLS.compare(sent, received, pairs, {}, at)
+    if leg.receiver.responses.content.has_tool_kinds:
+        yield from CALLS.compare_kinds(sent, received, pairs, at)
+    for earlier, later in pairwise(pairs):
+        if pairs[later] < pairs[earlier]:
+            yield REORDERED(
+                "The calls changed order.",
+                sent=[call.name for call in sent],
+                received=[call.name for call in received],
+                sent_at=at.sent(sent[later]),
+                received_at=at.received(received[pairs[later]]),
+            )
+            break
+
+
+def _compare_order(sent: list[_Step], received: list[_Step], at: BlockPointers, leg: Leg) -> Iterator[Violation]:
+    sent_kinds, received_kinds = [step.kind for step in sent], [step.kind for step in received]
+    call_count = received_kinds.count("call")
+    # A block that is lost or added has a finding for that.
+    has_same_blocks = sent_kinds.count("call") == call_count and set(sent_kinds) == set(received_kinds)
+    if sent_kinds == received_kinds or not has_same_blocks:
+        return
+    is_sorted = not leg.is_native and received_kinds == ["text"] + ["call"] * call_count
+    rule = SORTED if is_sorted else REORDERED
+    rank = 0
+    while rank + 1 < min(len(sent), len(received)) and sent_kinds[rank] == received_kinds[rank]:
+        rank += 1
+    moved = rule(
+        "Parts of the answer changed places.",
+        sent=sent_kinds,
+        received=received_kinds,
+        sent_at=at.sent(sent[rank].block),
+        received_at=at.received(received[rank].block),
+    )
+    yield from leg.missed("order.text-and-calls", moved)
+
+
+def _outline(content: list[ContentBlock], leg: Leg) -> list[_Step]:
+    """Neighbouring blocks of a kind may be joined, so they count as one, unless they are calls."""
+    outline: list[_Step] = []
+    for block in content:
+        kind = _kind_in_outline(block, leg)
+        continues_last = outline and outline[-1].kind == kind != "call"
+        if kind and not continues_last:
+            outline.append(_Step(kind, block))
+    return outline
+
+
+def _kind_in_outline(block: ContentBlock, leg: Leg) -> str | None:
+    if type(block) is ToolUse:
+        return "call"
+    if "".join(texts([block])).strip():
+        return "text"
+    # Reasoning and a vendor's blocks must keep their place only for the protocol that issued them.
+    if leg.is_native and (is_vendor_block(block) or reasoning_blocks([block])):
+        return block_type(block)
+    return None
+
+
+def _vendor_blocks(response: AiResponse) -> list[ContentBlock]:
+    return [*filter(is_vendor_block, response.content), *citations(response.content)]
 
 
 def _gist(choice: AiResponse) -> list[Any]:
-    calls = [[block.name, block.input] for block in choice.content if type(block) is ToolUse]
-    return ["".join(_texts(choice.content)), calls, str(choice.stop_reason)]
-
-
-def _texts(content: list[ContentBlock]) -> list[str]:
-    return [b.text if isinstance(b, Text) else b.refusal for b in content if isinstance(b, Text | Refusal)]
-
-
-def _thoughts(content: list[ContentBlock]) -> list[str]:
-    return [block.thinking for block in content if isinstance(block, Thinking) and block.thinking.strip()]
-
-
-def _outline(content: list[ContentBlock], leg: Leg) -> list[str]:
-    """Neighbouring texts may be joined, so they count as one. Reasoning must keep its place only for its issuer."""
-    kinds = []
-    for block in content:
-        if type(block) is ToolUse:
-            kinds.append("call")
-        elif "".join(_texts([block])).strip():
-            kinds.append("text")
-        elif leg.is_native and (_is_special(block) or _thoughts([block])):
-            kinds.append(block_type(block))
-    return [name for kind, run in groupby(kinds) for name in (list(run) if kind == "call" else [kind])]
+    calls = [[call.name, call.input] for call in _calls(choice)]
+    return ["".join(texts(choice.content)), calls, str(choice.stop_reason)]

@@ -1,17 +1,15 @@
-"""Members of an answer that only its own protocol has. They are read from the wire, whole or streamed alike."""
+"""Members of a response that only its own protocol has. They are read from the wire, whole or streamed alike."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
 
-from nyro_conformance.judge.normalisations import holds
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.normalisations import DEFAULTS, holds
 from nyro_conformance.judge.response.reading import ParsedResponse
-from nyro_conformance.pointers import dig, nodes, string
-from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_conformance.schemas.walk import camel
+from nyro_conformance.pointers import same_json
+from nyro_conformance.protocols.facts.responses import Member
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiResponse
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
+from nyro_ir.jsonio import escape
 
 RULES = RuleSet(Side.RESPONSE, Feature.FIELD, Harm.MEANING)
 LOST = RULES.add(
@@ -23,62 +21,46 @@ UNDOCUMENTED_LOST = RULES.add(
     Change.LOST,
     "On a same-protocol route other fields arrive too: APIs gain them often.",
 )
-
-_MEMBERS = {
-    CHAT: re.compile(
-        r"/(system_fingerprint|service_tier|choices/\*/(logprobs|message/audio)"
-        r"|usage/\w+_details/(audio|\w+_prediction)_tokens)(/|$)"
-    ),
-    RESPONSES: re.compile(r"/(service_tier|conversation|metadata|output/\*/(phase|content/\*/logprobs))(/|$)"),
-    ANTHROPIC: re.compile(r"/(container|stop_details|usage/(server_tool_use|service_tier))(/|$)"),
-    GEMINI: re.compile(
-        r"/(promptFeedback|modelStatus|usageMetadata/(toolUsePromptTokenCount|\w+Details)|candidates/\*/"
-        r"(safetyRatings|(grounding|urlContext)Metadata|avgLogprobs|logprobsResult|finishMessage))(/|$)"
-    ),
-}
-_ONLY_STREAMED = {
-    "response.audio.delta": "delta",
-    "response.audio.transcript.delta": "delta",
-    "response.image_generation_call.partial_image": "partial_image_b64",
-}
-"""Events whose content the final response does not repeat."""
-_INDEX = re.compile(r"/\d+(?=/|$)")
-_IN_A_STREAM = re.compile(r"^/(response|message|delta)(?=/)")
+ECHOED_REQUEST = RULES.tolerance(
+    "echoed-request", "A response that repeats its request shows the settings that the gateway sent, or its own."
+)
 
 
-def compare_own_members(upstream: ParsedResponse, client: ParsedResponse) -> Iterator[Violation]:
+def compare_documented_members(
+    upstream: ParsedResponse, client: ParsedResponse, *, owes_counts: bool = True
+) -> Iterator[Violation]:
+    """One finding for each member, however many values it has within."""
     both_streamed = upstream.events is not None and client.events is not None
-    theirs, told = _members(client, both_streamed), set()
-    for path, values in _members(upstream, both_streamed).items():
-        found = _MEMBERS[upstream.protocol].match(path)
-        member = found[1].rpartition("/")[2] if found else path
-        if member not in told and not holds(theirs.get(path), values):
-            told.add(member)
-            how = "was changed" if path in theirs else "never reached the client"
-            yield LOST(f"The field {member} {how}.", sent=values, received=theirs.get(path, ABSENT))
+    arrived = _members(client)
+    reported = set()
+    for key, sent in _members(upstream).items():
+        is_owed = (owes_counts or not sent.is_count) and (both_streamed or not sent.is_only_streamed)
+        received = arrived.get(key)
+        if not is_owed or sent.name in reported or (received and same_json(received.values, sent.values)):
+            continue
+        reported.add(sent.name)
+        if received is None:
+            yield LOST(f"The field {sent.name} never reached the client.", sent=sent.values, sent_at=sent.pointer)
+        else:
+            yield LOST(
+                f"The field {sent.name} was changed.",
+                sent=sent.values,
+                received=received.values,
+                sent_at=sent.pointer,
+                received_at=received.pointer,
+            )
 
 
-def compare_unknown_members(sent: AiResponse, received: AiResponse) -> Iterator[Violation]:
+def compare_unknown_members(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator[Violation]:
+    """Both are read from whole bodies of one protocol."""
     for name, value in sent.extra.items():
-        if value and not holds(received.extra.get(name), value):
-            yield UNDOCUMENTED_LOST(f"The field {name} did not reach the client as it was.", sent=value)
+        arrived = received.extra.get(name)
+        if not value or same_json(arrived, value) or leg.tolerates(DEFAULTS, holds(arrived, value)):
+            continue
+        if not leg.tolerates(ECHOED_REQUEST, leg.receiver.responses.content.echoes_request):
+            message = f"The field {name} did not reach the client as it was."
+            yield UNDOCUMENTED_LOST(message, sent=value, sent_at=f"/{escape(name)}")
 
 
-def _members(answer: ParsedResponse, with_events: bool) -> dict[str, list[Any]]:
-    """The values at each place, in order. A stream repeats all but log probabilities, so repeats do not count."""
-    found: dict[str, list[Any]] = defaultdict(list)
-    payloads = answer.payloads
-    if answer.protocol == RESPONSES:
-        for kind, key in _ONLY_STREAMED.items() if with_events else ():
-            if pieces := [string(payload, key) for payload in payloads if string(payload, "type") == kind]:
-                found[kind] = ["".join(pieces)]
-        payloads = [payload for payload in payloads if answer.events is None or dig(payload, "response")][-1:]
-    for payload in payloads:
-        for pointer, value in nodes(payload):
-            if value is None or type(value) in (dict, list) or (value == 0 and "usage" in pointer):
-                continue
-            path = _IN_A_STREAM.sub("", _INDEX.sub("/*", pointer)).replace("/*/delta/", "/*/message/")
-            path = camel(path) if answer.protocol == GEMINI else path
-            if _MEMBERS[answer.protocol].match(path) and ("/logprobs/" in path or found[path][-1:] != [value]):
-                found[path].append(value)
-    return found
+def _members(response: ParsedResponse) -> Mapping[str, Member]:
+    return response.facts.content.documented_members(response.payloads_by_pointer)

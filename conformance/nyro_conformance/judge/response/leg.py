@@ -1,30 +1,30 @@
-"""The answer leg: what the client got, held against what the upstream answered."""
+"""The response leg: what the client got, held against what the upstream sent."""
 
 from collections.abc import Iterator
-from itertools import chain
+from dataclasses import dataclass
 
 from nyro_conformance.corpus.case import Check
-from nyro_conformance.exchange import Exchange, Failure
+from nyro_conformance.exchange import Exchange, Request
 from nyro_conformance.judge.carry import Ledger, Leg
-from nyro_conformance.judge.response import errors
+from nyro_conformance.judge.response.broken_streams import BREAK_PASSED_ON, compare_broken_stream
 from nyro_conformance.judge.response.content import (
-    CALLS,
+    compare_blank_arguments,
     compare_content,
     compare_links,
-    compare_own_blocks,
-    compare_partial_text,
+    compare_vendor_blocks,
 )
+from nyro_conformance.judge.response.defects import gateway_defects
+from nyro_conformance.judge.response.errors import compare_http_error
 from nyro_conformance.judge.response.expected import expected_response
-from nyro_conformance.judge.response.fields import compare_own_members, compare_unknown_members
-from nyro_conformance.judge.response.reading import ParsedResponse, blank_arguments, content_type
-from nyro_conformance.judge.response.stops import compare_stops, stop_word
-from nyro_conformance.judge.response.usage import compare_usage
-from nyro_conformance.judge.validity.defects import answer_defects, stream_defects
-from nyro_conformance.judge.validity.streams import NOT_JSON
+from nyro_conformance.judge.response.fields import compare_documented_members, compare_unknown_members
+from nyro_conformance.judge.response.reading import ParsedResponse, content_type
+from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops
+from nyro_conformance.judge.response.text import compare_partial_text
+from nyro_conformance.judge.response.tracing import block_pointers, error_event
+from nyro_conformance.judge.response.usage import compare_usage, owes_usage
 from nyro_conformance.routes import Mode
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_ir import AiErrorKind, AiResponse, DecodeError, StopReason
-from nyro_ir.protocol import RESPONSES
+from nyro_ir import AiError, AiErrorKind, AiResponse, DecodeError, StopReason
 
 _SOURCE = "the official SDKs"
 RULES = RuleSet(Side.RESPONSE, Feature.TRANSPORT, Harm.BREAKAGE)
@@ -71,116 +71,144 @@ DROPPED = RULES.add(
 def judge_response(
     check: Check, exchange: Exchange, upstream: ParsedResponse, client: ParsedResponse, ledger: Ledger
 ) -> Iterator[Violation]:
-    sent, mode = expected_response(check.golden.case, exchange, upstream, client), check.mode
     leg = Leg(upstream.protocol, client.protocol, ledger)
-    message = sent.error.message if sent.error else ""
-    if client.reply.failure == Failure.ABORTED and client.events is None:
-        if upstream.reply.failure is None and (upstream.events is None or upstream.ending.finished):
-            yield DROPPED("The gateway dropped the connection.")
-        return
-    if not upstream.reply.is_success or errors.is_blocked_prompt(upstream):
-        found = list(errors.compare_http_error(message, upstream, client, leg))
-        is_relayed = leg.is_native and upstream.reply.is_success and client.reply.is_success
-        yield from found or (compare_own_members(upstream, client) if is_relayed else ())
-        return
-    invalid = list(_own_defects(upstream, client)) if client.reply.is_success else []
-    yield from invalid
-    if upstream.events is not None and (upstream.ending.failed or not upstream.ending.finished):
-        found = list(errors.compare_broken_stream(message, upstream, client, leg))
-        yield from found
-        if not found and client.events and isinstance(received := client.meaning(), AiResponse):
-            yield from compare_partial_text(sent, received)
-    elif sent.stop_reason == StopReason.OTHER and not leg.is_native and _has_failed(client):
-        return  # An end that the client's protocol has no word for, such as a malformed call, may be told as an error.
-    elif not client.reply.is_success or client.ending.failed:
-        if upstream.reply.failure is None:
-            told = client.payloads[-1] or client.reply.body.decode("utf-8", "replace")
+    sent = expected_response(check.golden.case, exchange, client, leg)
+    return _Comparison(leg, exchange.request, check.mode, sent, upstream, client).violations()
+
+
+@dataclass
+class _Comparison:
+    leg: Leg
+    request: Request
+    """The client's."""
+    mode: Mode
+    sent: AiResponse
+    """The meaning of the upstream's response."""
+    upstream: ParsedResponse
+    client: ParsedResponse
+
+    def violations(self) -> Iterator[Violation]:
+        upstream, client = self.upstream, self.client
+        if client.is_aborted and client.events is None:
+            has_broken_off = upstream.reply.failure is not None or not upstream.is_finished
+            if not self.leg.tolerates(BREAK_PASSED_ON, has_broken_off):
+                yield DROPPED("The gateway dropped the connection.")
+            return
+        if not upstream.reply.is_success or upstream.is_blocked_prompt:
+            yield from self._after_http_error()
+            return
+        defects = gateway_defects(upstream, client, self.leg) if client.reply.is_success else []
+        yield from defects
+        if upstream.ending.failed or not upstream.is_finished:
+            yield from self._after_broken_stream()
+        else:
+            yield from self._after_success(is_invalid=any(defect.rule.level == MUST for defect in defects))
+
+    @property
+    def _error_message(self) -> str:
+        return self.sent.error.message if self.sent.error else ""
+
+    def _after_http_error(self) -> list[Violation]:
+        upstream, client = self.upstream, self.client
+        violations = list(compare_http_error(self._error_message, upstream, client, self.leg))
+        relays_blocked_prompt = self.leg.is_native and upstream.reply.is_success and client.reply.is_success
+        if relays_blocked_prompt and not violations:
+            return list(compare_documented_members(upstream, client))
+        return violations
+
+    def _after_broken_stream(self) -> list[Violation]:
+        upstream, client = self.upstream, self.client
+        violations = list(compare_broken_stream(self._error_message, upstream, client, self.leg))
+        if not violations and client.events and isinstance(received := client.meaning(), AiResponse):
+            at = block_pointers(upstream, self.sent.content, client, received.content)
+            return list(compare_partial_text(self.sent, received, at, self.leg))
+        return violations
+
+    def _after_success(self, *, is_invalid: bool) -> Iterator[Violation]:
+        """`is_invalid` says that a finding already tells why the client's response may be unreadable."""
+        client = self.client
+        is_error = not client.reply.is_success or client.ending.failed
+        has_no_word_for_end = self.sent.stop_reason == StopReason.OTHER and not self.leg.is_native
+        if self.leg.tolerates(UNSHARED_REASON, has_no_word_for_end and (is_error or client.has_failure_word)):
+            return
+        if is_error:
+            yield from self._report_error()
+            return
+        yield from _check_form(client, self.mode)
+        yield from self._check_ending()
+        received = client.meaning()
+        if isinstance(received, DecodeError):
+            if not is_invalid:
+                message = f"The answer is not valid {self.leg.target}: {received}"
+                yield UNREADABLE(message, received_at=received.pointer or None)
+        elif client.is_finished and received.error is not None:
+            yield self._error_in_success(received.error)
+        else:
+            yield from self._compare_meaning(received, is_invalid)
+
+    def _report_error(self) -> Iterator[Violation]:
+        reply = self.client.reply
+        if self.upstream.reply.failure is None:
             yield AS_ERROR(
-                f"The upstream answered well; the client got an error ({client.reply.status}).", received=told
+                f"The upstream answered well; the client got an error ({reply.status}).",
+                received=self.client.payloads[-1] or reply.body.decode("utf-8", "replace"),
+                received_at=error_event(self.client),
             )
-    else:
-        yield from _check_form(client, mode)
-        yield from _compare_success(sent, upstream, client, any(found.rule.level == MUST for found in invalid))
 
+    def _check_ending(self) -> Iterator[Violation]:
+        if self.client.is_aborted and self.upstream.reply.failure is None:
+            yield DROPPED("The gateway dropped the connection in place of ending the stream.")
+        elif not self.client.is_finished:
+            yield NO_ENDING("The upstream's answer was whole, but the client's stream has no ending.")
 
-def _has_failed(client: ParsedResponse) -> bool:
-    return not client.reply.is_success or client.ending.failed or stop_word(client) == "failed"
+    def _error_in_success(self, error: AiError) -> Violation:
+        if error.kind == AiErrorKind.UNEXPECTED_EOF:
+            return NO_ENDING("The upstream's answer was whole, but a choice in the client's stream has no ending.")
+        message = "The upstream answered well; the client's 200 holds an error."
+        return AS_ERROR(message, received=error.message, received_at=error_event(self.client))
 
+    def _compare_meaning(self, received: AiResponse, is_invalid: bool) -> Iterator[Violation]:
+        sent, upstream, client, leg = self.sent, self.upstream, self.client, self.leg
+        original = self._original()
+        violations = self._compare_blocks(original, received)
+        # One fault gives one finding, so a repeat of the content counts only where the first reading is right.
+        if not violations and not is_invalid:
+            repeats = (self._compare_blocks(original, reading) for reading in client.repeated_readings(received))
+            violations = next(filter(None, repeats), [])
+        yield from violations
+        if not client.is_finished:
+            return
+        if not violations:
+            yield from compare_blank_arguments(sent, upstream, client, leg)
+        yield from compare_stops(sent, upstream, received, client, leg)
+        if owes_counts := owes_usage(self.request, upstream, client, leg):
+            yield from compare_usage(sent, upstream, client, leg)
+        if original is not None:
+            yield from compare_documented_members(upstream, client, owes_counts=owes_counts)
+            if upstream.events is None and client.events is None:
+                yield from compare_unknown_members(original, received, leg)
 
-def _own_defects(upstream: ParsedResponse, client: ParsedResponse) -> Iterator[Violation]:
-    """A defect that the gateway only relayed is not its own."""
-    defects = _defects(client)
-    relayed = {found.rule for found in _defects(upstream)} if defects and upstream.protocol == client.protocol else ()
-    return (found for found in defects if found.rule not in relayed and not _is_cut_event(found, upstream))
+    def _original(self) -> AiResponse | None:
+        """On a same-protocol route, the upstream's response with all that only its protocol has."""
+        meaning = self.upstream.meaning() if self.leg.is_native else None
+        return meaning if isinstance(meaning, AiResponse) else None
 
-
-def _is_cut_event(found: Violation, upstream: ParsedResponse) -> bool:
-    """What was left of the event in which the upstream was cut. Passed on, it makes the client's SDK raise."""
-    last = upstream.events[-1] if upstream.events and found.rule is NOT_JSON else None
-    return last is not None and last.unterminated and found.received == last.data.decode("utf-8", "replace")
-
-
-def _defects(answer: ParsedResponse) -> list[Violation]:
-    if answer.events is not None:
-        return stream_defects(answer.protocol, answer.events, snapshot=answer.snapshot)
-    return [] if answer.json is None else answer_defects(answer.protocol, answer.json, snapshot=answer.snapshot)
+    def _compare_blocks(self, original: AiResponse | None, received: AiResponse) -> list[Violation]:
+        at = block_pointers(self.upstream, self.sent.content, self.client, received.content)
+        violations = list(compare_content(self.sent, received, at, self.leg))
+        if original is None:
+            return [*violations, *compare_links(self.upstream, received, at)]
+        at = block_pointers(self.upstream, original.content, self.client, received.content)
+        return [*violations, *compare_vendor_blocks(original, received, at)]
 
 
 def _check_form(client: ParsedResponse, mode: Mode) -> Iterator[Violation]:
-    streamed = client.events is not None
     if client.json is None:
         return
-    if streamed != (mode == Mode.STREAM):
-        yield WRONG_MODE("The client got a stream." if streamed else "The client asked for a stream, and got none.")
+    is_stream = client.framing is not None
+    if is_stream != (mode == Mode.STREAM):
+        yield WRONG_MODE("The client got a stream." if is_stream else "The client asked for a stream, and got none.")
         return
-    is_sse = streamed and not client.reply.body.lstrip().startswith(b"[")
-    wanted = "text/event-stream" if is_sse else "application/json"
+    wanted = client.framing.content_type if client.framing else "application/json"
     if content_type(client.reply) != wanted:
         yield CONTENT_TYPE(f"The content type is not {wanted}.", received=content_type(client.reply))
-
-
-def _compare_success(
-    sent: AiResponse, upstream: ParsedResponse, client: ParsedResponse, explained: bool
-) -> Iterator[Violation]:
-    """`explained` says that a finding already tells why the answer may be unreadable."""
-    leg = Leg(upstream.protocol, client.protocol)
-    received = client.meaning()
-    whole = client.events is None or client.ending.finished
-    if client.reply.failure == Failure.ABORTED and upstream.reply.failure is None:
-        yield DROPPED("The gateway dropped the connection in place of ending the stream.")
-    elif not whole:
-        yield NO_ENDING("The upstream's answer was whole, but the client's stream has no ending.")
-    if isinstance(received, DecodeError):
-        if not explained:
-            yield UNREADABLE(f"The answer is not valid {leg.target}: {received}")
-        return
-    if whole and received.error is not None:
-        if received.error.kind == AiErrorKind.UNEXPECTED_EOF:
-            yield NO_ENDING("The upstream's answer was whole, but a choice in the client's stream has no ending.")
-        else:
-            told = received.error.message
-            yield AS_ERROR("The upstream answered well; the client's 200 holds an error.", received=told)
-        return
-    original = upstream.meaning() if leg.is_native else None
-    # One fault gives one finding, so a second reading counts only where the first is right.
-    for reading in chain([received], () if explained else client.repeated_readings(received)):
-        found = list(compare_content(sent, reading, leg))
-        found += (
-            compare_own_blocks(original, reading)
-            if isinstance(original, AiResponse)
-            else compare_links(upstream.json, reading)
-        )
-        yield from found
-        if found:
-            break
-    if not whole:
-        return
-    if not found and sent.stop_reason != StopReason.MAX_TOKENS and blank_arguments(client) > blank_arguments(upstream):
-        yield CALLS.arguments("A call's arguments are an empty string, which is not JSON.", sent={}, received="")
-    yield from compare_stops(sent, upstream, received, client, leg)
-    yield from compare_usage(sent, upstream, client, leg)
-    if isinstance(original, AiResponse):
-        yield from compare_own_members(upstream, client)
-        # A Responses answer repeats its request, which a gateway may have changed for its own reasons.
-        if upstream.events is None and client.events is None and leg.target != RESPONSES:
-            yield from compare_unknown_members(original, received)

@@ -1,42 +1,82 @@
-"""A recorded reply, read once for all the rules of the answer leg."""
+"""A recorded response, parsed once for all the rules of the response leg."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
 
-from nyro_conformance.exchange import Reply
+from nyro_conformance.exchange import Failure, Reply
+from nyro_conformance.framing import Event, Framing, parsed
+from nyro_conformance.judge.places import Places
 from nyro_conformance.judge.validity.defects import error_defects
 from nyro_conformance.judge.validity.streams import Ending, ending
-from nyro_conformance.pointers import dig, integer, objects, string
+from nyro_conformance.protocols.facts.responses import Payloads, ResponseFacts
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import Violation
-from nyro_conformance.transcript import Event, parsed, read_array, read_events
 from nyro_ir import AiResponse, DecodeError, Thinking, decode_response, decode_stream, fold
-from nyro_ir.protocol import CHAT, GEMINI, RESPONSES, Protocol
+from nyro_ir.protocol import Protocol
 
 
 @dataclass
 class ParsedResponse:
     protocol: Protocol
     reply: Reply
+    framing: Framing | None
     events: list[Event] | None
-    """None unless the body is a stream, whatever was asked for and whatever its content type says."""
+    """These two are None unless the body is a stream, whatever was asked for and whatever its content type says."""
     payloads: list[Any]
     """The JSON of each event, or of the one body."""
     snapshot: str | None = None
     """The schemas that it is held to."""
 
     @property
-    def ending(self) -> Ending:
-        return ending(self.protocol, self.events or [])
+    def facts(self) -> ResponseFacts:
+        return spec_of(self.protocol).responses
 
     @property
     def json(self) -> Any:
         """What the pointers of a finding point into."""
         return self.payloads[0] if self.events is None else self.payloads
+
+    @property
+    def payloads_by_pointer(self) -> Payloads:
+        if self.events is None:
+            return {"": self.json}
+        return {f"/{number}": payload for number, payload in enumerate(self.payloads)}
+
+    @cached_property
+    def places(self) -> Places:
+        return Places(self.json)
+
+    @cached_property
+    def ending(self) -> Ending:
+        return ending(self.protocol, self.events or [])
+
+    @property
+    def is_aborted(self) -> bool:
+        return self.reply.failure == Failure.ABORTED
+
+    @property
+    def is_finished(self) -> bool:
+        """It is one body, or a stream that has the ending of a success."""
+        return self.events is None or self.ending.finished
+
+    @property
+    def is_blocked_prompt(self) -> bool:
+        return any(map(self.facts.stops.blocks_prompt, self.payloads))
+
+    @property
+    def stop_word(self) -> str:
+        """Why it ended, or "". The word is read from the wire, since the decoders mend a wrong one."""
+        words = map(self.facts.stops.read_word, reversed(self.payloads))
+        return next(filter(None, words), "")
+
+    @property
+    def has_failure_word(self) -> bool:
+        return self.stop_word in self.facts.stops.failure_words
 
     def error_defects(self) -> list[Violation]:
         return error_defects(self.protocol, self.json, snapshot=self.snapshot)
@@ -50,54 +90,24 @@ class ParsedResponse:
             return error
 
     def repeated_readings(self, meaning: AiResponse) -> Iterator[AiResponse]:
-        """What a client makes of the answer if it reads one of the other places where the protocol repeats it."""
-        if self.protocol == RESPONSES and self.events:
-            final = [dig(payload, "response", "output") for payload in self.payloads if dig(payload, "response")][-1:]
-            done = [event.payload for event in self.events if event.type == "response.output_item.done"]
-            done.sort(key=lambda payload: integer(payload, "output_index") or 0)
-            closings = (event.payload for event in self.events if event.type == "response.function_call_arguments.done")
-            names = {string(one, "item_id"): {"name": one["name"]} for one in closings if one.get("name")}
-            items = [item | names.get(string(item, "id"), {}) for one in done if type(item := one.get("item")) is dict]
-            for output in filter(None, final if final == [items] else [*final, items]):
-                with suppress(DecodeError):
-                    yield replace(meaning, content=decode_response(RESPONSES, {"output": output}).content)
-        elif self.protocol == CHAT and any(isinstance(block, Thinking) for block in meaning.content):
-            rest = [block for block in meaning.content if not isinstance(block, Thinking)]
-            first = [one for payload in self.payloads for one in objects(payload, "choices") if not one.get("index")]
-            for key in ("reasoning_content", "reasoning"):
-                if text := "".join(string(one, "delta", key) or string(one, "message", key) for one in first):
-                    yield replace(meaning, content=[Thinking(text), *rest])
+        """What a client makes of the response if it reads one of the other places where the protocol repeats it."""
+        payloads = self.payloads_by_pointer
+        for body in self.facts.content.repeated_bodies(payloads):
+            with suppress(DecodeError):
+                yield replace(meaning, content=decode_response(self.protocol, body).content)
+        rest = [block for block in meaning.content if type(block) is not Thinking]
+        if len(rest) < len(meaning.content):
+            for text in self.facts.content.reasoning_texts(payloads):
+                yield replace(meaning, content=[Thinking(text), *rest])
 
 
 def parse_response(protocol: Protocol, reply: Reply) -> ParsedResponse:
-    body = parsed(reply.body)
-    events = None
-    if reply.is_success and protocol == GEMINI and reply.body.lstrip().startswith(b"["):
-        events = read_array(reply.body)
-    elif reply.is_success and body is None:
-        events = read_events(reply.body)
-        if all(event.payload is None for event in events) and "event-stream" not in content_type(reply):
-            events = None
-    return ParsedResponse(protocol, reply, events, [body] if events is None else [event.payload for event in events])
+    framing = spec_of(protocol).framing_of(reply.body, content_type(reply)) if reply.is_success else None
+    if framing is None:
+        return ParsedResponse(protocol, reply, None, None, [parsed(reply.body)])
+    events = framing.read(reply.body)
+    return ParsedResponse(protocol, reply, framing, events, [event.payload for event in events])
 
 
 def content_type(reply: Reply) -> str:
     return reply.headers.get("content-type", "").partition(";")[0].strip().lower()
-
-
-def blank_arguments(answer: ParsedResponse) -> int:
-    """How many calls have an empty string for arguments. The decoders mend that, but no JSON parser takes it."""
-    texts: dict[Any, str] = defaultdict(str)
-    for payload in answer.payloads:
-        for choice in objects(payload, "choices"):
-            for place, call in enumerate(
-                objects(choice, "message", "tool_calls") or objects(choice, "delta", "tool_calls")
-            ):
-                if "function" in call:
-                    index = integer(call, "index") if "delta" in choice else place
-                    texts[integer(choice, "index"), index] += string(call, "function", "arguments")
-    if answer.protocol == RESPONSES and answer.payloads:
-        last = next((one["response"] for one in reversed(answer.payloads) if dig(one, "response")), answer.payloads[0])
-        calls = (item for item in objects(last, "output") if item.get("type") == "function_call")
-        texts = {place: string(call, "arguments") for place, call in enumerate(calls)}
-    return sum(not text.strip() for text in texts.values())

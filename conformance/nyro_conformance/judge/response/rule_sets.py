@@ -1,12 +1,15 @@
-"""The response rules, by module."""
+"""The response rules and tolerances, by module."""
 
-from nyro_conformance.judge.response import content, errors, fields, leg, stops, usage
+from nyro_conformance.judge.response import broken_streams, content, defects, errors, fields, leg, stops, text, usage
 
 RULE_SETS = (
+    broken_streams.RULES,
     content.RULES,
+    defects.RULES,
     errors.RULES,
     fields.RULES,
     leg.RULES,
     stops.RULES,
+    text.RULES,
     usage.RULES,
 )

@@ -1,15 +1,14 @@
-"""Why the answer ended. The word is read from the wire, since the decoders mend a wrong one."""
+"""Why the response ended, held against what the client was told of it."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.response.reading import ParsedResponse
-from nyro_conformance.pointers import dig, objects, string
+from nyro_conformance.protocols.facts.responses import SHARED_STOP_REASONS
+from nyro_conformance.protocols.spec import ProtocolSpec
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiResponse, StopReason
 from nyro_ir.content import Refusal, Text, ToolUse
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES, Protocol
 
 RULES = RuleSet(Side.RESPONSE, Feature.STOP, Harm.MEANING)
 CHANGED = RULES.add(
@@ -17,7 +16,7 @@ CHANGED = RULES.add(
 )
 LOST = RULES.add("response.stop-reason.lost", MUST, Change.LOST, "A finished answer says why it ended.")
 SEQUENCE = RULES.add(
-    "response.stop-sequence.lost", MUST, Change.LOST, "An Anthropic answer names the stop sequence that ended it."
+    "response.stop-sequence.lost", MUST, Change.LOST, "A response names its stop sequence, where its protocol can."
 )
 UNMARKED = RULES.add(
     "response.refusal.unmarked",
@@ -26,84 +25,71 @@ UNMARKED = RULES.add(
     "A client can tell a refusal from an answer.",
     feature=Feature.REFUSAL,
 )
+UNSHARED_REASON = RULES.tolerance(
+    "unshared-stop-reason", "A stop reason that only one protocol has may become any word, or an error."
+)
+REFUSAL_AS_STOP = RULES.tolerance(
+    "refusal-as-stop", "A refusal that is marked as one in the content may end with the word for a plain stop."
+)
 
-_GEMINI_FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY", "LANGUAGE")
-_Words = dict[Protocol, tuple[str, ...]]
-_PLAIN: _Words = {CHAT: ("stop",), RESPONSES: ("completed",), ANTHROPIC: ("end_turn",), GEMINI: ("STOP",)}
-FILTERED: _Words = {
-    CHAT: ("content_filter",),
-    RESPONSES: ("content_filter",),
-    ANTHROPIC: ("refusal",),
-    GEMINI: _GEMINI_FILTERS,
-}
-_WORDS: dict[StopReason, _Words] = {
-    StopReason.END_TURN: _PLAIN,
-    StopReason.STOP_SEQUENCE: _PLAIN | {ANTHROPIC: ("stop_sequence", "end_turn")},
-    StopReason.TOOL_USE: _PLAIN | {CHAT: ("tool_calls",), ANTHROPIC: ("tool_use",)},
-    StopReason.MAX_TOKENS: {
-        CHAT: ("length",),
-        RESPONSES: ("max_output_tokens",),
-        ANTHROPIC: ("max_tokens", "model_context_window_exceeded"),
-        GEMINI: ("MAX_TOKENS",),
-    },
-    StopReason.CONTENT_FILTER: FILTERED,
-    StopReason.REFUSAL: FILTERED,
-}
-"""A reason with no row belongs to one protocol, and the others may use any word for it."""
+REFUSALS = (StopReason.REFUSAL, StopReason.CONTENT_FILTER)
 
 
 def compare_stops(
     sent: AiResponse, upstream: ParsedResponse, received: AiResponse, client: ParsedResponse, leg: Leg
 ) -> Iterator[Violation]:
-    said, heard = stop_word(upstream), stop_word(client)
-    if not heard:
-        if said:
-            yield LOST("The answer does not say why it ended.", sent=said)
+    sent_word, received_word = upstream.stop_word, client.stop_word
+    if not received_word:
+        if sent_word:
+            yield LOST("The answer does not say why it ended.", sent=sent_word, sent_at=upstream.places.of(sent_word))
+    elif leg.is_native and sent_word == received_word:
+        if sent.stop_sequence != received.stop_sequence:
+            changed = SEQUENCE("The stop sequence changed.", sent=sent.stop_sequence, received=received.stop_sequence)
+            yield from leg.missed("answer.stop-sequence", _beside_stop_words(changed, upstream, client))
+    else:
+        for violation in _compare_words(sent, sent_word, received, received_word, leg):
+            yield violation._replace(sent_at=upstream.places.of(sent_word), received_at=client.places.of(received_word))
+
+
+def _compare_words(
+    sent: AiResponse, sent_word: str, received: AiResponse, received_word: str, leg: Leg
+) -> Iterator[Violation]:
+    words = leg.receiver.responses.stops.words
+    # On a same-protocol route a word is kept, unless it is a plain stop that can be made more exact.
+    if leg.is_native and sent_word and not _is_plain(sent_word, leg.sender):
+        yield CHANGED("The stop reason changed.", sent=sent_word, received=received_word)
+    elif sent.stop_reason is None or sent.stop_reason not in SHARED_STOP_REASONS:
+        promises_call = received_word in words[StopReason.TOOL_USE] and not _is_plain(received_word, leg.receiver)
+        if promises_call and not any(type(block) is ToolUse for block in received.content):
+            message = "The answer says that it ended in a call, and has none."
+            yield CHANGED(message, sent=sent_word, received=received_word)
+        else:
+            leg.tolerates(UNSHARED_REASON, sent.stop_reason is not None)
+    elif received_word not in words[sent.stop_reason]:
+        message = f"The answer ended by {sent.stop_reason}, which {leg.target} calls {words[sent.stop_reason][0]!r}."
+        changed = CHANGED(message, sent=sent_word, received=received_word)
+        if sent.stop_reason in REFUSALS and _is_plain(received_word, leg.receiver):
+            yield from _check_refusal_with_plain_stop(changed, received, leg)
+        else:
+            yield changed
+
+
+def _check_refusal_with_plain_stop(changed: Violation, received: AiResponse, leg: Leg) -> Iterator[Violation]:
+    if leg.tolerates(REFUSAL_AS_STOP, any(type(block) is Refusal for block in received.content)):
         return
-    if leg.is_native and said == heard:
-        if sent.stop_sequence != received.stop_sequence and leg.carry("answer.stop-sequence").owed:
-            yield SEQUENCE("The stop sequence changed.", sent=sent.stop_sequence, received=received.stop_sequence)
-        return
-    # On its own route a word is kept, unless it is a plain stop that can be made more exact.
-    if leg.is_native and said not in ("", *_PLAIN[leg.source]):
-        yield CHANGED("The stop reason changed.", sent=said, received=heard)
-        return
-    if sent.stop_reason not in _WORDS:
-        if heard in ("tool_calls", "tool_use") and not any(type(block) is ToolUse for block in received.content):
-            yield CHANGED("The answer says that it ended in a call, and has none.", sent=said, received=heard)
-        return
-    words = _WORDS[sent.stop_reason][leg.target]
-    if heard in words:
-        return
-    if words is FILTERED[leg.target] and heard in _PLAIN[leg.target]:
-        if any(type(block) is Refusal for block in received.content):
-            return
-        if leg.source in OPENAI and said in _PLAIN[leg.source]:
-            # A refusal whose words are gone has a finding for that.
-            if any(isinstance(block, Text) and block.text for block in received.content) and not leg.is_native:
-                yield UNMARKED("A refusal reached the client as an ordinary answer.", received=heard)
-            return
-    yield CHANGED(
-        f"The answer ended by {sent.stop_reason}, which {leg.target} calls {words[0]!r}.", sent=said, received=heard
+    was_marked_only_in_content = leg.sender.responses.content.has_refusal_blocks and _is_plain(changed.sent, leg.sender)
+    if not was_marked_only_in_content:
+        yield changed
+    # A refusal whose words are gone has a finding for that, and so has one that became text in its own protocol.
+    elif not leg.is_native and any(type(block) is Text and block.text for block in received.content):
+        yield UNMARKED("A refusal reached the client as an ordinary answer.", received=changed.received)
+
+
+def _is_plain(word: str, spec: ProtocolSpec) -> bool:
+    return word in spec.responses.stops.words[StopReason.END_TURN]
+
+
+def _beside_stop_words(violation: Violation, upstream: ParsedResponse, client: ParsedResponse) -> Violation:
+    return violation._replace(
+        sent_at=upstream.places.around(upstream.stop_word), received_at=client.places.around(client.stop_word)
     )
-
-
-def stop_word(answer: ParsedResponse) -> str:
-    words = (_word(answer.protocol, payload) for payload in reversed(answer.payloads))
-    return next(filter(None, words), "")
-
-
-def _word(protocol: Protocol, payload: Any) -> str:
-    if protocol == RESPONSES:
-        response = dig(payload, "response") or payload
-        status = string(response, "status")
-        if status == "incomplete":
-            return string(response, "incomplete_details", "reason") or status
-        if not status and string(payload, "type") == "response.completed":
-            return "completed"
-        return "" if status in ("in_progress", "queued") else status
-    if protocol == ANTHROPIC:
-        return string(dig(payload, "delta") or dig(payload, "message") or payload, "stop_reason")
-    choices = objects(payload, "choices" if protocol == CHAT else "candidates")
-    first = next((choice for choice in choices if not choice.get("index")), None)
-    return string(first, "finish_reason") or string(first, "finishReason")

@@ -1,15 +1,15 @@
 """Token counts, read from the wire by each protocol's own convention."""
 
 from collections.abc import Iterator
-from typing import Any
 
+from nyro_conformance.exchange import Request
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.response.reading import ParsedResponse
-from nyro_conformance.pointers import dig, integer, nodes
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_conformance.schemas.walk import snake
-from nyro_ir import AiResponse, Thinking
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+from nyro_conformance.pointers import dig
+from nyro_conformance.protocols.facts.responses import Located
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_ir import AiResponse, Thinking, Usage
 
 RULES = RuleSet(Side.RESPONSE, Feature.USAGE, Harm.COST)
 LOST = RULES.add("response.usage.lost", MUST, Change.LOST, "The client learns how many tokens it used.")
@@ -19,108 +19,126 @@ CHANGED = RULES.add(
 DETAIL_LOST = RULES.add(
     "response.usage.detail-lost", SHOULD, Change.LOST, "Cached and reasoning tokens have their own prices."
 )
+UNASKED = RULES.tolerance(
+    "unasked-usage", "Where a stream has token counts only on request, a client that did not ask is owed none."
+)
+ESTIMATED_DETAIL = RULES.tolerance(
+    "estimated-detail", "A share of the tokens that the upstream does not count, such as reasoning, may be estimated."
+)
+RECOMPUTED_TOTAL = RULES.tolerance(
+    "recomputed-total", "The total may be input plus output, also where the upstream gave another."
+)
 
-_PLACES: dict[Protocol, list[tuple[str, ...]]] = {
-    CHAT: [("usage",)],
-    RESPONSES: [("usage",), ("response", "usage")],
-    ANTHROPIC: [("usage",), ("message", "usage")],
-    GEMINI: [("usageMetadata",), ("usage_metadata",)],
-}
-_SUMS = {
-    CHAT: {
-        "input_tokens": ["/prompt_tokens"],
-        "output_tokens": ["/completion_tokens"],
-        "cache_read_tokens": ["/prompt_tokens_details/cached_tokens"],
-        "reasoning_tokens": ["/completion_tokens_details/reasoning_tokens"],
-        "total_tokens": ["/total_tokens"],
-    },
-    RESPONSES: {
-        "input_tokens": ["/input_tokens"],
-        "output_tokens": ["/output_tokens"],
-        "cache_read_tokens": ["/input_tokens_details/cached_tokens"],
-        "reasoning_tokens": ["/output_tokens_details/reasoning_tokens"],
-        "total_tokens": ["/total_tokens"],
-    },
-    ANTHROPIC: {
-        "input_tokens": ["/input_tokens", "/cache_read_input_tokens", "/cache_creation_input_tokens"],
-        "output_tokens": ["/output_tokens"],
-        "cache_read_tokens": ["/cache_read_input_tokens"],
-        "cache_write_tokens": ["/cache_creation_input_tokens"],
-    },
-    GEMINI: {
-        "input_tokens": ["/prompt_token_count", "/tool_use_prompt_token_count"],
-        "output_tokens": ["/candidates_token_count", "/thoughts_token_count"],
-        "cache_read_tokens": ["/cached_content_token_count"],
-        "reasoning_tokens": ["/thoughts_token_count"],
-        "total_tokens": ["/total_token_count"],
-    },
-}
-"""Each count of the IR is the sum of these members of the wire's usage object."""
 _DETAILS = ("cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
+_Counts = dict[str, int]
 
 
-def compare_usage(
-    answer: AiResponse, upstream: ParsedResponse, client: ParsedResponse, leg: Leg
-) -> Iterator[Violation]:
-    sent = answer.usage
-    if sent.input_tokens is None and sent.output_tokens is None:
+def owes_usage(request: Request, upstream: ParsedResponse, client: ParsedResponse, leg: Leg) -> bool:
+    """Counts that the client did not ask for must still be right, if the gateway had them and gives them."""
+    if client.events is None or client.facts.usage.is_asked_for_in_stream(parsed(request.body)):
+        return True
+    if any(_read_counts(client).values()) and _read_counts(upstream):
+        return True
+    leg.tolerates(UNASKED)
+    return False
+
+
+def compare_usage(sent: AiResponse, upstream: ParsedResponse, client: ParsedResponse, leg: Leg) -> Iterator[Violation]:
+    if sent.usage.input_tokens is None and sent.usage.output_tokens is None:
         return
-    said, heard = _usage_objects(upstream), _usage_objects(client)
-    counts = read_counts(client)
-    shown = {"sent": said[-1] if said else None, "received": heard[-1] if heard else None}
-    if not any(counts.values()) and sent.total_tokens:
-        cause = "" if said else " The gateway did not ask the upstream for them."
-        yield LOST(f"The answer has no token counts.{cause}", **shown)
-        return
-    wanted = {"input_tokens": sent.input_tokens, "output_tokens": sent.output_tokens}
-    lost = []
+    sent_object, received_object = _last_usage_object(upstream), _last_usage_object(client)
+    violation = _first_fault(sent, _read_counts(client), sent_object.value is not None, leg)
+    if violation is not None:
+        yield violation._replace(
+            sent=sent_object.value,
+            received=received_object.value,
+            sent_at=sent_object.pointer,
+            received_at=received_object.pointer,
+        )
+
+
+def _first_fault(sent: AiResponse, counts: _Counts, upstream_has_counts: bool, leg: Leg) -> Violation | None:
+    if sent.usage.total_tokens and not any(counts.values()):
+        cause = "" if upstream_has_counts else " The gateway did not ask the upstream for them."
+        return LOST(f"The answer has no token counts.{cause}")
+    if wrong := _wrong_counts(sent, counts, leg) or _wrong_total(sent.usage, counts, leg):
+        return CHANGED(f"Read as {leg.target} counts them, {'; '.join(wrong)}.")
+    missing = list(_missing_counts(sent.usage, counts, leg))
+    missing.sort(key=lambda violation: violation.rule.level != MUST)
+    return missing[0] if missing else None
+
+
+def _wrong_counts(sent: AiResponse, counts: _Counts, leg: Leg) -> list[str]:
+    wanted = {"input_tokens": sent.usage.input_tokens, "output_tokens": sent.usage.output_tokens}
     for name in _DETAILS:
-        carry, count = leg.carry(f"usage.{name}"), getattr(sent, name) or 0
-        # Where reasoning is shown and not counted, its share of the output can only be estimated.
-        is_open = name == "reasoning_tokens" and not count and any(type(one) is Thinking for one in answer.content)
-        if counts.get(name) and carry.sent and not is_open:
-            wanted[name] = count
-        elif count and carry.owed:
-            lost.append(name)
-    wrong = [
+        if counts.get(name) and not leg.tolerates(ESTIMATED_DETAIL, _is_uncounted(name, sent, leg)):
+            wanted[name] = getattr(sent.usage, name) or 0
+    return [
         f"{_words(name)} are {counts.get(name, 0)}, not {count}"
         for name, count in wanted.items()
         if count is not None and counts.get(name, 0) != count
     ]
-    if "total_tokens" not in counts and leg.target == GEMINI:
-        lost.append("total_tokens")  # OpenAI's schemas require it, so they report its loss.
-    totals = (sent.total_tokens, counts.get("input_tokens", 0) + counts.get("output_tokens", 0))
-    if not wrong and counts.get("total_tokens", totals[0]) not in totals:
-        wrong.append(f"total tokens are {counts['total_tokens']}, not {totals[0]}")
-    if wrong:
-        yield CHANGED(f"Read as {leg.target} counts them, {'; '.join(wrong)}.", **shown)
-    elif lost:
-        # A missing cache breakdown leaves the totals right. A zero is false where the protocol lets a count be absent.
-        falsified = counts if leg.target in (CHAT, GEMINI) else ()
-        grave = [name for name in lost if leg.is_native and (name in falsified or not name.startswith("cache"))]
-        yield (LOST if grave else DETAIL_LOST)(f"{_words((grave or lost)[0]).capitalize()} are not reported.", **shown)
 
 
-def read_counts(answer: ParsedResponse) -> dict[str, int]:
-    """Counts in a stream are cumulative, so the latest value of each member wins."""
-    members: dict[str, int] = {}
-    for usage in _usage_objects(answer):
-        # Gemini leaves out a zero, and an object with a total is complete.
-        if answer.protocol == GEMINI and (usage.get("totalTokenCount") or usage.get("total_token_count")):
-            members.clear()
-        for pointer, value in nodes(usage):
-            if (count := integer(value)) is not None:
-                members[snake(pointer) if answer.protocol == GEMINI else pointer] = count
+def _is_uncounted(name: str, sent: AiResponse, leg: Leg) -> bool:
+    if not leg.carry(f"usage.{name}").sent:
+        return True
+    shows_reasoning = any(type(block) is Thinking for block in sent.content)
+    return name == "reasoning_tokens" and shows_reasoning and not sent.usage.reasoning_tokens
+
+
+def _wrong_total(sent: Usage, counts: _Counts, leg: Leg) -> list[str]:
+    total = counts.get("total_tokens", sent.total_tokens)
+    is_sum = total == counts.get("input_tokens", 0) + counts.get("output_tokens", 0)
+    if total == sent.total_tokens or leg.tolerates(RECOMPUTED_TOTAL, is_sum):
+        return []
+    return [f"total tokens are {total}, not {sent.total_tokens}"]
+
+
+def _missing_counts(sent: Usage, counts: _Counts, leg: Leg) -> Iterator[Violation]:
+    for name in _DETAILS:
+        if getattr(sent, name) and not counts.get(name):
+            yield from leg.missed(f"usage.{name}", _not_reported(name, counts, leg))
+    if leg.receiver.responses.usage.total_is_optional and "total_tokens" not in counts:
+        yield _not_reported("total_tokens", counts, leg)
+
+
+def _not_reported(name: str, counts: _Counts, leg: Leg) -> Violation:
+    return _rule_for_missing(name, counts, leg)(f"{_words(name).capitalize()} are not reported.")
+
+
+def _rule_for_missing(name: str, counts: _Counts, leg: Leg) -> Rule:
+    if not leg.is_native:
+        return DETAIL_LOST
+    # A missing cache breakdown leaves the totals right. A zero is false where the protocol lets a count be absent.
+    is_false_zero = name in counts and leg.receiver.responses.usage.details_are_optional
+    return DETAIL_LOST if name.startswith("cache") and not is_false_zero else LOST
+
+
+def _read_counts(response: ParsedResponse) -> _Counts:
+    """The counts of the IR that the wire states."""
+    facts = response.facts.usage
+    members = facts.merge([usage.value for usage in _usage_objects(response)])
     return {
         name: sum(members.get(part, 0) for part in parts)
-        for name, parts in _SUMS[answer.protocol].items()
+        for name, parts in facts.sums.items()
         if any(part in members for part in parts)
     }
 
 
-def _usage_objects(answer: ParsedResponse) -> list[Any]:
-    found = (dig(payload, *place) for payload in answer.payloads for place in _PLACES[answer.protocol])
-    return [usage for usage in found if type(usage) is dict]
+def _usage_objects(response: ParsedResponse) -> list[Located]:
+    paths = response.facts.usage.paths
+    return [
+        Located(usage, "/".join([start, *path]))
+        for start, payload in response.payloads_by_pointer.items()
+        for path in paths
+        if type(usage := dig(payload, *path)) is dict
+    ]
+
+
+def _last_usage_object(response: ParsedResponse) -> Located:
+    found = _usage_objects(response)
+    return found[-1] if found else Located(None, None)
 
 
 def _words(name: str) -> str:
