@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 from msgspec import Meta
 
+from nyro_conformance.protocols.registry import specs
 from nyro_conformance.routes import FORMAT_1_PROTOCOLS, Mode, Route
 from nyro_ir.content import ToolUse
 from nyro_ir.protocol import Protocol
@@ -95,8 +96,9 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
                 raise ValueError("`sequel` needs one result for each call of the answer")
             if not (self.sequel.results or self.sequel.text):
                 raise ValueError("`sequel` needs a text")
-            if self.sequel.replay == "id" and self.clients != [Protocol.OPENAI_RESPONSES]:
-                raise ValueError("only a client of openai-responses can replay by id")
+            able = [spec.protocol for spec in specs() if spec.client.replay_by_id]
+            if self.sequel.replay == "id" and not set(self.clients).issubset(able):
+                raise ValueError(f"only a client of {' or '.join(able)} can replay by id")
         if self.script.hang_up and self.script.hold_for is None:
             raise ValueError("`hang_up` needs `hold_for`")
 

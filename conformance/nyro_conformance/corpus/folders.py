@@ -7,20 +7,15 @@ from nyro_conformance import files
 from nyro_conformance.corpus.case import FORMAT, Case, Golden
 from nyro_conformance.corpus.generation import generate
 from nyro_conformance.corpus.manifest import manifest
+from nyro_conformance.corpus.wire_names import wire_names
 from nyro_conformance.corpus.witnesses import contradictions
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.file_schemas import Steps, schema_of, validate
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.pointers import dig
-from nyro_ir import NyroError, Protocol
+from nyro_ir import NyroError
 from nyro_ir.jsonform import typed
 from nyro_ir.jsonio import escape, loads, pretty
-
-_WIRE_NAMES = frozenset(
-    f"{protocol}.{name}"
-    for protocol in Protocol
-    for name in ("request.json", "response.json", "response.sse", "error.json")
-)
 
 
 def load_corpus(root: Path = GOLDEN) -> list[Golden]:
@@ -95,4 +90,5 @@ def _generated(case_id: str, folder: Path, case: Case) -> dict[str, bytes]:
 
 
 def _wire_files(folder: Path) -> dict[str, bytes]:
-    return {path.name: files.read(path) for path in sorted(folder.glob("*.*.*")) if path.name in _WIRE_NAMES}
+    names = wire_names()
+    return {path.name: files.read(path) for path in sorted(folder.glob("*.*.*")) if path.name in names}

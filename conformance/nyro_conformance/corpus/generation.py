@@ -1,34 +1,30 @@
 """A case's wire files, written from its IR. Nothing in them depends on the time or the machine."""
 
-from collections.abc import Iterator
 from functools import cache
 
 from msgspec.structs import replace
 
 import nyro_ir as ir
 from nyro_conformance.corpus.case import Case, Golden, Script
+from nyro_conformance.corpus.wire_names import stream_file
+from nyro_conformance.framing import events_of
 from nyro_conformance.protocols.registry import spec_of
 from nyro_ir.codecs.shared.ids import digest
-from nyro_ir.jsonio import dumps, pretty
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, RESPONSES, Protocol
+from nyro_ir.jsonio import JsonObject, pretty
+from nyro_ir.protocol import Protocol
 
-_ID_PREFIXES = {CHAT: "chatcmpl-", RESPONSES: "resp_", ANTHROPIC: "msg_", GEMINI: "gen"}
-_CREATED = 1767225600
-_BLOCKED_USAGE = {"usageMetadata": {"promptTokenCount": 4, "totalTokenCount": 4}}
-"""Gemini counts a prompt that it blocks."""
-_PING = b'event: ping\ndata: {"type":"ping"}\n\n'
+_IN_A_STREAM = (ir.AiErrorKind.STREAM_MID_ERROR, ir.AiErrorKind.UNEXPECTED_EOF)
 
 
 def generate(case_id: str, case: Case) -> dict[str, bytes]:
-    """Raises `Untranslatable` if one of the case's clients cannot ask its question."""
+    """Raises `Untranslatable` if one of the case's clients cannot express its request."""
     files = {}
     for protocol in case.clients:
-        request = replace(
-            case.request, model=case.request.model or spec_of(protocol).endpoints.default_model, stream=False
-        )
+        model = case.request.model or spec_of(protocol).endpoints.default_model
+        request = replace(case.request, model=model, stream=False)
         files[f"{protocol}.request.json"] = pretty(ir.encode_request(protocol, request).body)
     for protocol in case.upstreams:
-        files |= generate_answers(case_id, case, protocol)
+        files |= generate_responses(case_id, case, protocol)
     return files
 
 
@@ -38,68 +34,69 @@ def in_memory(case_id: str, case: Case) -> Golden:
 
 @cache
 def small_talk() -> Golden:
-    """The plainest of cases: the probe, and the answer to every second turn."""
-    question = ir.Message("user", [ir.Text("Are you there?")])
-    request = ir.AiRequest(messages=[question], generation=ir.GenerationConfig(max_tokens=64))
+    """The plainest of cases: the probe, and the response to every second turn."""
+    message = ir.Message("user", [ir.Text("Are you there?")])
+    request = ir.AiRequest(messages=[message], generation=ir.GenerationConfig(max_tokens=64))
     usage = ir.Usage(input_tokens=4, output_tokens=5)
-    answer = ir.AiResponse(content=[ir.Text("I am here.")], stop_reason=ir.StopReason.END_TURN, usage=usage)
-    return in_memory("probe", Case("Shows whether a route exists.", request, answer))
+    response = ir.AiResponse(content=[ir.Text("I am here.")], stop_reason=ir.StopReason.END_TURN, usage=usage)
+    return in_memory("probe", Case("Shows whether a route exists.", request, response))
 
 
 def without_quirks(golden: Golden) -> Golden:
-    """The same question, with the answer as our encoders write it."""
+    """The same request, with the response as our encoders write it."""
     case = replace(golden.case, tolerance=False, script=Script(golden.case.script.piece_length))
-    questions = {name: data for name, data in golden.files.items() if name.endswith(".request.json")}
-    answers = (generate_answers(golden.id, case, protocol) for protocol in case.upstreams)
-    generated = {name: data for files in answers for name, data in files.items()}
-    return Golden(golden.id, case, questions | generated, golden.authored.intersection(questions))
+    files = {name: data for name, data in golden.files.items() if name.endswith(".request.json")}
+    authored = golden.authored.intersection(files)
+    for protocol in case.upstreams:
+        files |= generate_responses(golden.id, case, protocol)
+    return Golden(golden.id, case, files, authored)
 
 
-def generate_answers(case_id: str, case: Case, protocol: Protocol) -> dict[str, bytes]:
-    answer = _named(case.answer, case_id, protocol)
-    return {f"{protocol}.{name}": data for name, data in _answers(answer, protocol, case.script.piece_length)}
+def generate_responses(case_id: str, case: Case, protocol: Protocol) -> dict[str, bytes]:
+    response = _completed(case.answer, case_id, protocol)
+    if response.error is None:
+        return {
+            f"{protocol}.response.json": pretty(ir.encode_response(protocol, response).body),
+            stream_file(protocol): _stream(response, protocol, case.script.piece_length),
+        }
+    wire = ir.encode_error(protocol, response.error)
+    if wire.status == 200:
+        return _error_as_response(wire.body, response, protocol)
+    # A gateway may ask for a plain response while its client streams, so a failed stream has this form too.
+    files = {f"{protocol}.error.json": pretty({"status": wire.status, "headers": wire.headers, "body": wire.body})}
+    if response.error.kind in _IN_A_STREAM:
+        files[stream_file(protocol)] = _stream(response, protocol, case.script.piece_length)
+    return files
 
 
-def _named(answer: ir.AiResponse, case_id: str, protocol: Protocol) -> ir.AiResponse:
-    bag = ({"created": _CREATED} if protocol in OPENAI else {}) | answer.vendor.passthrough_safe
+def _completed(response: ir.AiResponse, case_id: str, protocol: Protocol) -> ir.AiResponse:
+    """With what the vendor always sends, and a case need not give."""
+    spec = spec_of(protocol)
+    members = {**spec.upstream.stock_members, **response.vendor.passthrough_safe}
     return replace(
-        answer,
-        id=answer.id or _ID_PREFIXES[protocol] + digest(case_id),
-        model=answer.model or spec_of(protocol).endpoints.default_model,
-        vendor=replace(answer.vendor, passthrough_safe=bag),
+        response,
+        id=response.id or spec.upstream.response_id_prefix + digest(case_id),
+        model=response.model or spec.endpoints.default_model,
+        vendor=replace(response.vendor, passthrough_safe=members),
     )
 
 
-def _answers(answer: ir.AiResponse, protocol: Protocol, piece_length: int) -> Iterator[tuple[str, bytes]]:
-    error = answer.error
-    if error is None:
-        yield "response.json", pretty(ir.encode_response(protocol, answer).body)
-    else:
-        # A gateway may ask for a plain answer while its client streams, so a failed stream has this form too.
-        wire = ir.encode_error(protocol, error)
-        if wire.status != 200:
-            yield "error.json", pretty({"status": wire.status, "headers": wire.headers, "body": wire.body})
-            if error.kind not in (ir.AiErrorKind.STREAM_MID_ERROR, ir.AiErrorKind.UNEXPECTED_EOF):
-                return
-        else:
-            blocked = wire.body | _BLOCKED_USAGE | {"responseId": answer.id, "modelVersion": answer.model}
-            yield "response.json", pretty(blocked)
-            yield "response.sse", b"data: %b\r\n\r\n" % dumps(blocked)
-            return
-    yield "response.sse", _stream(answer, protocol, piece_length)
+def _error_as_response(body: JsonObject, response: ir.AiResponse, protocol: Protocol) -> dict[str, bytes]:
+    spec = spec_of(protocol)
+    if spec.upstream.error_as_response:
+        body = spec.upstream.error_as_response(body, response)
+    stream = b"".join(spec.framings[0].write(events_of([body])))
+    return {f"{protocol}.response.json": pretty(body), stream_file(protocol): spec.upstream.styled_stream(stream)}
 
 
-def _stream(answer: ir.AiResponse, protocol: Protocol, piece_length: int) -> bytes:
-    deltas = list(ir.unfold(answer, piece_length=piece_length))
-    if answer.error is not None:
+def _stream(response: ir.AiResponse, protocol: Protocol, piece_length: int) -> bytes:
+    deltas = list(ir.unfold(response, piece_length=piece_length))
+    if response.error is not None:
         # The failure comes while the last block is open, and a cut stream has no event that says so.
         failure = deltas.pop()
         while deltas and isinstance(deltas[-1], ir.ItemDone | ir.StopDelta):
             deltas.pop()
-        deltas += [failure] if answer.error.kind != ir.AiErrorKind.UNEXPECTED_EOF else []
+        if response.error.kind != ir.AiErrorKind.UNEXPECTED_EOF:
+            deltas.append(failure)
     encoder = ir.StreamEncoder(protocol)
-    stream = b"".join(map(encoder.feed, deltas))
-    if protocol == ANTHROPIC:
-        return stream.replace(b"event: content_block_delta\n", _PING + b"event: content_block_delta\n", 1)
-    # Google ends its lines so.
-    return stream.replace(b"\n", b"\r\n") if protocol == GEMINI else stream
+    return spec_of(protocol).upstream.styled_stream(b"".join(map(encoder.feed, deltas)))

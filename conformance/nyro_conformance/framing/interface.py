@@ -1,13 +1,14 @@
 """What every framing can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from nyro_conformance.framing.events import Event, parsed
 
 
 class Framing(ABC):
     name: str
+    """Also the suffix of a wire file in this framing."""
     content_type: str
     """What a server sends it as."""
 
@@ -26,6 +27,22 @@ class Framing(ABC):
     @abstractmethod
     def write(self, events: Sequence[Event]) -> list[bytes]:
         """One chunk for each event, from its name and its data."""
+
+    def write_next(self, event: Event, place: int) -> bytes:
+        """One event of a stream whose end is not yet known. `place` is counted from 0."""
+        return b"".join(self.write([event]))
+
+    def closing(self, count: int) -> bytes:
+        """What ends a stream of so many events from `write_next`."""
+        return b""
+
+    def split(self, body: bytes) -> list[bytes]:
+        """A stored stream as one chunk for each event."""
+        return self.write(self.read(body))
+
+    def edit(self, chunk: bytes, edit: Callable[[bytes], bytes]) -> bytes:
+        """A chunk with words replaced in its JSON text. It is written anew, so that lengths and checksums hold."""
+        return b"".join(self.write([event._replace(data=edit(event.data)) for event in self.read(chunk)]))
 
     def __repr__(self) -> str:
         return f"<framing {self.name}>"

@@ -1,6 +1,6 @@
 """A stream as one JSON array, with an item for each event."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from nyro_conformance.framing.events import Event, Flaw, events_of, parsed
 from nyro_conformance.framing.interface import Framing
@@ -28,10 +28,19 @@ class JsonArray(Framing):
         return [Event(0, None, body, None, flaw=Flaw.MALFORMED)]
 
     def write(self, events: Sequence[Event]) -> list[bytes]:
-        chunks = [(b",\r\n" if place else b"[") + event.data for place, event in enumerate(events)]
+        chunks = [self.write_next(event, place) for place, event in enumerate(events)]
         if events and events[-1].flaw is not Flaw.UNCLOSED:
             chunks[-1] += b"]"
         return chunks
+
+    def write_next(self, event: Event, place: int) -> bytes:
+        return (b",\r\n" if place else b"[") + event.data
+
+    def closing(self, count: int) -> bytes:
+        return b"]" if count else b"[]"
+
+    def edit(self, chunk: bytes, edit: Callable[[bytes], bytes]) -> bytes:
+        return edit(chunk)
 
 
 JSON_ARRAY = JsonArray()

@@ -1,13 +1,16 @@
 """Server-sent events, as WHATWG HTML defines them."""
 
 import io
+import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from nyro_conformance.framing.events import Event, Flaw, parsed
 from nyro_conformance.framing.interface import Framing
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonio import MAX_BYTES
+
+_AFTER_EVENT = re.compile(rb"(?<=\n\n)|(?<=\r\n\r\n)")
 
 
 class Sse(Framing):
@@ -25,6 +28,13 @@ class Sse(Framing):
 
     def write(self, events: Sequence[Event]) -> list[bytes]:
         return [_chunk(event) for event in events]
+
+    def split(self, body: bytes) -> list[bytes]:
+        """The bytes stay as they are, with their comments and line ends."""
+        return [chunk for chunk in _AFTER_EVENT.split(body) if chunk]
+
+    def edit(self, chunk: bytes, edit: Callable[[bytes], bytes]) -> bytes:
+        return edit(chunk)
 
 
 SSE = Sse()

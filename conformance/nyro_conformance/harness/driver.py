@@ -22,7 +22,7 @@ class Driver(ABC):
 
     @abstractmethod
     async def send(self, check: Check, pending: PendingCheck, request: Request) -> Reply:
-        """The calls that the request causes are added to the pending."""
+        """The calls that the request causes are added to `pending.calls`."""
 
     def lacks(self, check: Check) -> str | None:
         """Why a check cannot run here, as far as that is known without trying."""
@@ -38,7 +38,7 @@ class Driver(ABC):
     async def exchange(self, check: Check, *, alone: bool = False, crowd: Crowd | None = None) -> Exchange | None:
         """All that a check sends and gets. None if it has no text for a nonce, and does not run `alone`.
 
-        Checks that share a `crowd` get their upstream's answers at the same moment.
+        Checks that share a `crowd` get their upstream's responses at the same moment.
         """
         case = check.golden.case
         callers = 1 if alone else case.script.crowd
@@ -55,8 +55,8 @@ class Driver(ABC):
         case = check.golden.case
         with self.upstream.expecting(PendingCheck(check.golden, crowd, self.target.timeout), alone=alone) as pending:
             model = self.target.upstreams[check.route.upstream].model
-            request, marked = ask(check, model, pending.nonce, self.upstream.media_url, pending.identifiers)
-            if not (marked or alone):
+            request, has_nonce = ask(check, model, pending.nonce, self.upstream.media_url, pending.identifiers)
+            if not (has_nonce or alone):
                 return None
             first = await self._turn(check, pending, request)
             if first.calls and first.reply.is_success and first.reply.failure is None:

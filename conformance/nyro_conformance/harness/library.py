@@ -6,21 +6,20 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from nyro_conformance.corpus.case import Check
+from nyro_conformance.corpus.case import Case, Check
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.exchange import Failure, Reply, Request
-from nyro_conformance.harness.client.requests import addressed, ask_for_usage
+from nyro_conformance.harness.client.requests import addressed
 from nyro_conformance.harness.driver import Driver
 from nyro_conformance.harness.gateway.target import Target, Upstream
-from nyro_conformance.harness.upstream.framing import cut
 from nyro_conformance.harness.upstream.pending import PendingCheck
 from nyro_conformance.harness.upstream.playback import Playback
 from nyro_conformance.harness.upstream.server import ScriptedUpstream, play_pending
+from nyro_conformance.harness.upstream.splits import cut
 from nyro_conformance.protocols.registry import spec_of, specs
 from nyro_conformance.routes import Mode, Route
 from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
 from nyro_ir.jsonio import dumps, loads
-from nyro_ir.protocol import CHAT, GEMINI
 
 
 @dataclass(frozen=True)
@@ -66,8 +65,7 @@ class LibraryDriver(Driver):
             return "the library has no function for streams"
         if f"{check.route.upstream}.error.json" in check.golden.files and self._library.error is None:
             return "the library has no function for errors"
-        script, by_id = case.script, case.sequel is not None and case.sequel.replay == "id"
-        if script.abort or script.hold_for or script.gzip or by_id or "alt" in case.request.vendor.ingress:
+        if _needs_server(case):
             return "the case needs a server"
         return super().lacks(check)
 
@@ -75,32 +73,28 @@ class LibraryDriver(Driver):
         client, upstream = check.route
         try:
             body = loads(dumps(self._library.request(client.value, upstream.value, loads(request.body))))
-            if upstream == GEMINI:
-                body = {key: value for key, value in body.items() if key not in ("model", "stream")}
-            elif upstream == CHAT:
-                ask_for_usage(body)
-            wire = addressed(upstream, body, spec_of(upstream).endpoints.default_model, check.mode, request.headers)
+            wire = _upstream_request(check, body, request)
         except Exception as error:
             return _refusal(client, AiErrorKind.INVALID_REQUEST, error)
         playback = play_pending(pending, upstream, wire)
         if playback.streamed:
-            return self._stream(check.route, cut(playback.chunks, pending.golden.case.script.split))
+            return self._convert_stream(check.route, cut(playback.chunks, pending.golden.case.script.split))
         try:
-            return self._answer(check.route, playback)
+            return self._convert_body(check.route, playback)
         except Exception as error:
             return _refusal(client, AiErrorKind.SERVER_ERROR, error)
 
-    def _answer(self, route: Route, playback: Playback) -> Reply:
+    def _convert_body(self, route: Route, playback: Playback) -> Reply:
         status, content = playback.status, b"".join(playback.chunks)
         if status == 200 or self._library.error is None:
             body = self._library.response(route.upstream.value, route.client.value, loads(content))
         else:
             is_json = "json" in playback.headers.get("content-type", "json")
-            told = loads(content) if is_json else content.decode()
-            status, body = self._library.error(route.upstream.value, route.client.value, status, told)
+            error_body = loads(content) if is_json else content.decode()
+            status, body = self._library.error(route.upstream.value, route.client.value, status, error_body)
         return Reply(status, playback.headers | {"content-type": "application/json"}, dumps(body))
 
-    def _stream(self, route: Route, chunks: list[bytes]) -> Reply:
+    def _convert_stream(self, route: Route, chunks: list[bytes]) -> Reply:
         assert self._library.stream is not None
         body, failure = bytearray(), None
         try:
@@ -109,7 +103,33 @@ class LibraryDriver(Driver):
         except Exception:
             # A server would drop the connection, which is a way to tell of a broken stream.
             failure = Failure.ABORTED
-        return Reply(200, {"content-type": "text/event-stream"}, bytes(body), failure)
+        return Reply(200, {"content-type": spec_of(route.client).framings[0].content_type}, bytes(body), failure)
+
+
+def _needs_server(case: Case) -> bool:
+    script = case.script
+    if script.abort or script.hold_for or script.gzip:
+        return True
+    if case.sequel is not None and case.sequel.replay == "id":
+        return True
+    return any(_asks_for_another_framing(client, case) for client in case.clients)
+
+
+def _asks_for_another_framing(client: Protocol, case: Case) -> bool:
+    """A library sees only the body, and the framing is asked for outside it."""
+    spec = spec_of(client)
+    request = addressed(client, {}, spec.endpoints.default_model, Mode.STREAM, case.request.vendor.ingress)
+    return spec.endpoints.framing_asked(request.path) is not spec.framings[0]
+
+
+def _upstream_request(check: Check, converted: Any, client_request: Request) -> Request:
+    """What a gateway would send, given the body that the library made."""
+    spec = spec_of(check.route.upstream)
+    # Some libraries write these two into the body even where the protocol has them in the path.
+    body = {key: value for key, value in converted.items() if key not in ("model", "stream")}
+    if spec.client.usage_switch:
+        spec.client.usage_switch.turn_on(body)
+    return addressed(spec.protocol, body, spec.endpoints.default_model, check.mode, client_request.headers)
 
 
 def _refusal(client: Protocol, kind: AiErrorKind, error: Exception) -> Reply:

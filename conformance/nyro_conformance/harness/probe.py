@@ -1,4 +1,4 @@
-"""The plainest of questions, which tells a route that a gateway lacks from one that it gets wrong."""
+"""The plainest of requests, which tells a route that a gateway lacks from one that it gets wrong."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.corpus.generation import small_talk
 from nyro_conformance.exchange import Exchange, Reply
+from nyro_conformance.framing import parsed
 from nyro_conformance.harness.gateway.target import Target
 from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.pointers import dig
@@ -15,7 +16,6 @@ from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.reports.plain import clip
 from nyro_conformance.results import Outcome
 from nyro_conformance.routes import Mode, Route, all_routes, as_globs
-from nyro_conformance.transcript import parsed
 from nyro_ir import AiResponse
 from nyro_ir.content import Text
 from nyro_ir.protocol import Protocol
@@ -72,7 +72,7 @@ def diagnose(probe: Check, exchange: Exchange) -> Diagnosis:
         if not has_text and _has_text(route.upstream, reply):
             return Diagnosis(State.UNTRANSLATED, "the answer came back as it was")
     if reply.failure is not None or not has_text:
-        return Diagnosis(State.WRONG_ANSWER, f"in {probe.mode} mode the upstream said hello, and {_told(reply)}")
+        return Diagnosis(State.WRONG_ANSWER, f"in {probe.mode} mode the upstream said hello, and {_described(reply)}")
     is_stream = parse_response(route.client, reply).events is not None
     if is_stream != (probe.mode == Mode.STREAM):
         seen = "a plain request got a stream" if is_stream else "a request for a stream got a plain answer"
@@ -113,18 +113,18 @@ def settled(
 def _unreached(route: Route, reply: Reply) -> Diagnosis:
     if reply.status in (401, 403):
         cure = f"Name the gateway's key in `api_key_env`, and its place in `auth` of [clients.{route.client}]."
-        return Diagnosis(State.NOT_REACHED, _told(reply), cure)
+        return Diagnosis(State.NOT_REACHED, _described(reply), cure)
     if reply.status in _CLEAN_REFUSALS:
         cure = f"Check `prefix` of [clients.{route.client}] and `model` of [upstreams.{route.upstream}]."
-        return Diagnosis(State.UNSUPPORTED, _told(reply), cure)
-    return Diagnosis(State.NOT_REACHED, _told(reply), _check_base_url(route))
+        return Diagnosis(State.UNSUPPORTED, _described(reply), cure)
+    return Diagnosis(State.NOT_REACHED, _described(reply), _check_base_url(route))
 
 
 def _check_base_url(route: Route) -> str:
     return f"Check that the gateway's base URL for {route.upstream} is made from ${{upstream}}."
 
 
-def _told(reply: Reply) -> str:
+def _described(reply: Reply) -> str:
     if reply.status is None:
         return f"no answer came ({reply.failure})"
     said = " ".join(clip(reply.body.decode("utf-8", "replace"), _QUOTED * 4).split())
@@ -139,5 +139,5 @@ def _has_turns(protocol: Protocol, body: object) -> bool:
 def _has_text(protocol: Protocol, reply: Reply) -> bool:
     if not reply.is_success:
         return False
-    answer = parse_response(protocol, reply).meaning()
-    return isinstance(answer, AiResponse) and any(type(block) is Text and block.text for block in answer.content)
+    response = parse_response(protocol, reply).meaning()
+    return isinstance(response, AiResponse) and any(type(block) is Text and block.text for block in response.content)

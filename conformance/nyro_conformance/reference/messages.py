@@ -35,4 +35,4 @@ class HttpResponse:
 
 Send = Callable[[Call], Awaitable[HttpResponse]]
 Gateway = Callable[[Call, Send], Awaitable[HttpResponse]]
-"""Answers a client's call, with a way to call the upstream."""
+"""Responds to a client's call, with a way to call the upstream."""

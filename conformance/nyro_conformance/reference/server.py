@@ -41,16 +41,16 @@ def application(upstream_url: str, gateway: Gateway) -> web.Application:
                     method, url, headers=call.headers, data=call.body, allow_redirects=False
                 )
                 try:
-                    reply = await opened.enter_async_context(sending)
+                    incoming = await opened.enter_async_context(sending)
                 except aiohttp.ClientError as error:
                     raise ConnectionError(error) from None
-                return HttpResponse(reply.status, _end_to_end(reply), _chunks(reply))
+                return HttpResponse(incoming.status, _end_to_end(incoming), _chunks(incoming))
 
             call = Call(client, http.raw_path, _end_to_end(http), await http.read())
-            answer = await gateway(call, send)
-            if isinstance(answer.body, AsyncGenerator):
-                opened.push_async_callback(answer.body.aclose)
-            return await _respond(http, answer)
+            response = await gateway(call, send)
+            if isinstance(response.body, AsyncGenerator):
+                opened.push_async_callback(response.body.aclose)
+            return await _respond(http, response)
 
     app = web.Application(client_max_size=MAX_BYTES)
     app.cleanup_ctx.append(session)
@@ -63,24 +63,24 @@ def _end_to_end(message: web.Request | aiohttp.ClientResponse) -> dict[str, str]
     return {name.lower(): value for name, value in message.headers.items() if name.lower() not in _OF_ONE_HOP}
 
 
-async def _chunks(reply: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+async def _chunks(incoming: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
     try:
-        async for chunk in reply.content.iter_any():
+        async for chunk in incoming.content.iter_any():
             yield chunk
     except aiohttp.ClientError as error:
         raise ConnectionError(error) from None
 
 
-async def _respond(http: web.Request, answer: HttpResponse) -> web.StreamResponse:
-    if isinstance(answer.body, bytes):
-        return web.Response(status=answer.status, headers=answer.headers, body=answer.body)
-    response = web.StreamResponse(status=answer.status, headers=answer.headers)
+async def _respond(http: web.Request, response: HttpResponse) -> web.StreamResponse:
+    if isinstance(response.body, bytes):
+        return web.Response(status=response.status, headers=response.headers, body=response.body)
+    outgoing = web.StreamResponse(status=response.status, headers=response.headers)
     with suppress(ConnectionError):
-        await response.prepare(http)
-        async for chunk in answer.body:
+        await outgoing.prepare(http)
+        async for chunk in response.body:
             if chunk:
-                await response.write(chunk)
-        return response
+                await outgoing.write(chunk)
+        return outgoing
     if http.transport is not None:
         http.transport.close()
-    return response
+    return outgoing

@@ -1,114 +1,125 @@
 """Decode, encode, forward, and the same on the way back."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
+from typing import Any
 
 import nyro_ir as ir
-from nyro_conformance.pointers import dig
-from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.protocols.registry import spec_of, specs
 from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_ir import AiError, AiErrorKind, Protocol
-from nyro_ir.framing import sse
-from nyro_ir.jsonio import JsonObject, loads
-
-_HOSTED_TOOL = re.compile(r"/ext/(?:(?:server|builtin)_tools/\d+|web_search_options)")
+from nyro_ir.jsonio import loads
 
 
 async def translate(call: Call, send: Send) -> HttpResponse:
+    """The request's model names the upstream's protocol."""
     client = call.protocol
+    upstreams = {spec.protocol.value: spec.protocol for spec in specs()}
     try:
         body = loads(call.body)
         request = ir.decode_request(client, body, path=call.path, headers=call.headers)
-        upstream = next((protocol for protocol in Protocol if protocol == request.model), None)
+        upstream = upstreams.get(request.model or "")
         if upstream is None:
-            return refusal(client, AiErrorKind.MODEL_NOT_AVAILABLE, f"The models are {', '.join(Protocol)}.", 404)
-        request.model = spec_of(upstream).endpoints.default_model
-        if client != upstream and _shows_thoughts(client, request):
-            request.reasoning.summary = "auto"
-        wire = ir.encode_request(upstream, request)
+            return refusal(client, AiErrorKind.MODEL_NOT_AVAILABLE, f"The models are {', '.join(upstreams)}.", 404)
+        wire = _encode(request, client, upstream)
     except ir.NyroError as error:
         return refusal(client, AiErrorKind.INVALID_REQUEST, str(error), 400)
-    if lost := next((loss for loss in wire.losses if _HOSTED_TOOL.fullmatch(loss.path)), None):
-        # Without its search or its sandbox, the model would answer another question.
+    if lost := _lost_hosted_tool(client, wire):
+        # Without its search or its sandbox, the model would be doing another task.
         return refusal(client, AiErrorKind.INVALID_REQUEST, f"A tool cannot be offered: {lost.reason}.", 400)
-    if client != upstream:
-        _carry_candidate_count(request, upstream, wire.body)
-    usage = client != Protocol.OPENAI_CHAT or bool(dig(body, "stream_options", "include_usage"))
-    encoder = ir.StreamEncoder(client, renames=wire.renames, include_usage=usage)
-    framing = _Framing(as_array=request.vendor.ingress.get("alt") == "json")
+    stream = _ClientStream(call, body, wire.renames) if request.stream else None
     try:
-        answer = await send(Call(upstream, wire.path, dict(wire.headers), wire.content))
-        if answer.status != 200:
-            failure = ir.decode_error(upstream, answer.status, await answer.read(), headers=answer.headers)
-            told = ir.encode_error(client, failure)
-            if request.stream and told.status == 200:
-                # Gemini tells of a blocked prompt in an answer, so a client that streams expects a stream.
-                content = framing.frame(encoder.feed(ir.StreamError(failure))) + framing.close()
-                return HttpResponse(200, framing.headers, content)
-            return _answer(told)
-        if request.stream:
-            return HttpResponse(200, framing.headers, _stream(answer, ir.StreamDecoder(upstream), encoder, framing))
-        return _answer(ir.convert_response(upstream, client, await answer.read(), renames=wire.renames))
+        response = await send(Call(upstream, wire.path, dict(wire.headers), wire.content))
+        if response.status != 200:
+            return await _translate_error(response, upstream, client, stream)
+        if stream is not None:
+            return HttpResponse(200, stream.headers, _translate_stream(response, upstream, stream))
+        return _from_wire(ir.convert_response(upstream, client, await response.read(), renames=wire.renames))
     except ConnectionError as error:
         return refusal(client, AiErrorKind.SERVER_ERROR, f"The upstream failed: {error}", 502)
     except ir.NyroError as error:
-        return refusal(client, AiErrorKind.SERVER_ERROR, f"The upstream's answer is unreadable: {error}", 502)
-
-
-def _shows_thoughts(client: Protocol, request: ir.AiRequest) -> bool:
-    """These clients have no word for a summary. They get the thoughts that they turn on, so the gateway asks."""
-    asked = request.reasoning
-    if client == Protocol.ANTHROPIC:
-        return bool(asked.enabled) and asked.display != "omitted"
-    return client == Protocol.OPENAI_CHAT and asked.effort not in (None, "none")
-
-
-def _carry_candidate_count(request: ir.AiRequest, upstream: Protocol, body: JsonObject) -> None:
-    """The IR keeps each protocol's count apart, though it converts the answers."""
-    count = getattr(request.ext, "n", None) or getattr(request.ext, "candidate_count", None)
-    if count and upstream == Protocol.OPENAI_CHAT:
-        body["n"] = count
-    elif count and upstream == Protocol.GEMINI:
-        body.setdefault("generationConfig", {})["candidateCount"] = count
+        return refusal(client, AiErrorKind.SERVER_ERROR, f"The upstream's response is unreadable: {error}", 502)
 
 
 def refusal(client: Protocol, kind: AiErrorKind, message: str, status: int) -> HttpResponse:
-    return _answer(ir.encode_error(client, AiError(kind, message, status)))
+    return _from_wire(ir.encode_error(client, AiError(kind, message, status)))
 
 
-def _answer(wire: ir.WireResponse) -> HttpResponse:
+def _encode(request: ir.AiRequest, client: Protocol, upstream: Protocol) -> ir.WireRequest:
+    request.model = spec_of(upstream).endpoints.default_model
+    if client == upstream:
+        return ir.encode_request(upstream, request)
+    if spec_of(client).client.expects_reasoning(request):
+        # The client has no word for a summary, and the upstream may show no reasoning without it.
+        request.reasoning.summary = "auto"
+    wire = ir.encode_request(upstream, request)
+    # The IR keeps each protocol's count apart, though it converts the candidates of a response.
+    source, target = spec_of(client).client.candidate_count, spec_of(upstream).client.candidate_count
+    if source and target and (count := source.read(request)):
+        target.write(wire.body, count)
+    return wire
+
+
+def _lost_hosted_tool(client: Protocol, wire: ir.WireRequest) -> ir.Loss | None:
+    patterns = spec_of(client).client.hosted_tool_paths
+    for loss in wire.losses:
+        if any(re.fullmatch(pattern, loss.path) for pattern in patterns):
+            return loss
+    return None
+
+
+def _from_wire(wire: ir.WireResponse) -> HttpResponse:
     return HttpResponse(wire.status, dict(wire.headers), wire.content)
 
 
-class _Framing:
-    """Server-sent events as they are, or as the JSON array that Gemini sends without `alt=sse`."""
+class _ClientStream:
+    """Deltas in, and out the bytes of the client's protocol, in the framing that the client asked for."""
 
-    def __init__(self, *, as_array: bool) -> None:
-        self.headers = {"content-type": "application/json" if as_array else "text/event-stream"}
-        self._as_array = as_array
-        self._separator = b"["
+    def __init__(self, call: Call, body: Any, renames: ir.Renames) -> None:
+        spec = spec_of(call.protocol)
+        switch = spec.client.usage_switch
+        include_usage = switch is None or switch.is_on(body)
+        self._encoder = ir.StreamEncoder(call.protocol, renames=renames, include_usage=include_usage)
+        self._encoded_framing = spec.framings[0]
+        self._framing = spec.endpoints.framing_asked(call.path)
+        self._count = 0
+        self.headers = {"content-type": self._framing.content_type}
 
-    def frame(self, events: bytes) -> bytes:
-        if not self._as_array:
-            return events
-        elements = b""
-        for event in sse.parse(events):
-            elements += self._separator + event.data
-            self._separator = b",\r\n"
-        return elements
+    def write(self, deltas: Iterable[ir.AiStreamDelta]) -> bytes:
+        return self._reframed(b"".join(map(self._encoder.feed, deltas)))
 
     def close(self) -> bytes:
-        return b"]" if self._as_array else b""
+        """Writes an error if the deltas had no end."""
+        return self._reframed(self._encoder.close()) + self._framing.closing(self._count)
+
+    def _reframed(self, encoded: bytes) -> bytes:
+        if self._framing is self._encoded_framing:
+            return encoded
+        chunks = []
+        for event in self._encoded_framing.read(encoded):
+            chunks.append(self._framing.write_next(event, self._count))
+            self._count += 1
+        return b"".join(chunks)
 
 
-async def _stream(
-    answer: HttpResponse, decoder: ir.StreamDecoder, encoder: ir.StreamEncoder, framing: _Framing
-) -> AsyncIterator[bytes]:
+async def _translate_error(
+    response: HttpResponse, upstream: Protocol, client: Protocol, stream: _ClientStream | None
+) -> HttpResponse:
+    error = ir.decode_error(upstream, response.status, await response.read(), headers=response.headers)
+    wire = ir.encode_error(client, error)
+    if stream is not None and wire.status == 200:
+        # The client's protocol tells of this error, such as a blocked prompt, in a response. So it expects a stream.
+        return HttpResponse(200, stream.headers, stream.write([ir.StreamError(error)]) + stream.close())
+    return _from_wire(wire)
+
+
+async def _translate_stream(response: HttpResponse, upstream: Protocol, stream: _ClientStream) -> AsyncIterator[bytes]:
+    decoder = ir.StreamDecoder(upstream)
     # However the upstream breaks off, closing the decoder gives the error that the client must get.
     with suppress(ConnectionError, ir.DecodeError):
-        async for chunk in answer.chunks():
-            yield framing.frame(b"".join(map(encoder.feed, decoder.feed(chunk))))
+        async for chunk in response.chunks():
+            yield stream.write(decoder.feed(chunk))
     with suppress(ir.DecodeError):
-        yield framing.frame(b"".join(map(encoder.feed, decoder.close())))
-    yield framing.frame(encoder.close()) + framing.close()
+        yield stream.write(decoder.close())
+    yield stream.close()

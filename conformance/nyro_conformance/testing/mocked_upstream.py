@@ -31,15 +31,15 @@ class MockedUpstream:
 
     @property
     def calls(self) -> list[UpstreamCall]:
-        """What it was asked, and what it answered."""
+        """What it was asked, and what it sent back."""
         return self._pending.calls
 
     def serve(self, case: str, *, corpus: Path | None = None) -> Case:
-        """From now on every call gets this case's answer, in the protocol and the mode that the call asks for."""
+        """From now on every call gets this case's response, in the protocol and the mode that the call asks for."""
         self._pending.golden = one_case(_goldens(corpus), case)
         return self._pending.golden.case
 
-    def answer(self, request: httpx.Request) -> httpx.Response | None:
+    def respond(self, request: httpx.Request) -> httpx.Response | None:
         path = request.url.raw_path.decode()
         protocol = protocol_at(path, request.method)
         if protocol is None:
@@ -56,7 +56,7 @@ def mocked_upstream() -> Iterator[MockedUpstream]:
     with ExitStack() as stack:
         for transport in ("httpcore", "httpcore2"):
             router = stack.enter_context(respx.mock(using=transport, assert_all_called=False))
-            router.route().mock(side_effect=upstream.answer)
+            router.route().mock(side_effect=upstream.respond)
         yield upstream
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, replace
+from functools import partial
 
 import httpx2
 
@@ -26,7 +27,9 @@ class _Direct(Driver):
 
     async def send(self, check, pending, request):
         address = Address(self.target.url, {UPSTREAM: self.upstream.url}, {})
-        return await send(self.client, address, request, pending.start_waiting(), pending.client_has)
+        return await send(
+            self.client, address, request, pending.start_waiting(), partial(pending.client_has, check.route.client)
+        )
 
 
 def exchanges(gateway, *checks, alone=False):

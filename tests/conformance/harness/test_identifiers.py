@@ -5,10 +5,15 @@ from dataclasses import replace
 
 import pytest
 
+from nyro_conformance.exchange import Request
 from nyro_conformance.harness.client.identifiers import Identifiers
+from nyro_conformance.harness.upstream.pending import Crowd, PendingCheck
+from nyro_conformance.harness.upstream.server import play_pending
 from nyro_conformance.pointers import dig
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.results import Outcome
+from nyro_ir import Protocol
 from nyro_ir.jsonio import loads
 from tests.conformance.harness.small_gateways import editing, exchanges, results
 from tests.conformance.judge.in_process import check_of, relay
@@ -65,10 +70,18 @@ def test_an_error_that_quotes_the_request_gives_the_same_finding_each_time():
 @pytest.mark.parametrize("value", ['{"session_id":"0199a213-81c0-7800-8aa1-bbab2a035a53"}', "u" * 64, "-", "é"])
 def test_a_unique_identifier_keeps_its_form_and_its_limit(value):
     identifiers, body = Identifiers(), {"user": value}
-    identifiers.in_request(body)
+    identifiers.in_request(spec_of(Protocol.OPENAI_CHAT).client, body)
     unique = restored = body["user"]
     for used, authored in identifiers.stand_ins.items():
         restored = restored.replace(used, authored)
     assert unique != restored == value
     assert len(unique) <= max(40, len(value))
     assert unique.endswith('"}') == value.endswith('"}')
+
+
+def test_the_ids_of_a_json_array_that_is_cut_short_are_unique_too():
+    golden = check_of("failures/cut-after-call", "gg", "stream").golden
+    request = Request("/v1beta/models/m:streamGenerateContent", {}, golden.files["gemini.request.json"])
+    played = [play_pending(PendingCheck(golden, Crowd(1), timeout=0), Protocol.GEMINI, request) for _ in range(2)]
+    assert not b"".join(played[0].chunks).endswith(b"]")
+    assert played[0].payloads()[0]["responseId"] != played[1].payloads()[0]["responseId"]

@@ -1,20 +1,19 @@
 """The request that a check sends: the case's wire file, edited with no codec."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 from nyro_conformance.corpus.case import MEDIA_URL, Check
 from nyro_conformance.exchange import Request
 from nyro_conformance.harness.client.identifiers import Identifiers
-from nyro_conformance.harness.client.sdk_headers import SDK_HEADERS
 from nyro_conformance.harness.gateway.target import Auth
-from nyro_conformance.pointers import objects
+from nyro_conformance.pointers import string
+from nyro_conformance.protocols.facts.client import ClientHabits
 from nyro_conformance.protocols.facts.endpoints import Addressing
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.routes import Mode
 from nyro_ir.jsonio import JsonObject, loads
-from nyro_ir.protocol import CHAT, GEMINI, Protocol
+from nyro_ir.protocol import Protocol
 
 
 def ask(
@@ -22,52 +21,48 @@ def ask(
 ) -> tuple[Request, bool]:
     """The request, and whether it had a user text to hold the nonce."""
     client, case = check.route.client, check.golden.case
+    habits = spec_of(client).client
     name = f"{client}.request.json"
     body = loads(check.golden.files[name].replace(MEDIA_URL.encode(), media_url.encode()))
-    marked = _mark(client, body, nonce)
+    has_nonce = _insert_nonce(habits, body, nonce)
     if identifiers is not None:
-        identifiers.in_request(body)
-    if client == CHAT and name not in check.golden.authored and case.request.vendor.protocol != CHAT:
-        # A case for any client expects its token counts, and only a Chat stream has to ask for them.
-        ask_for_usage(body)
+        identifiers.in_request(habits, body)
+    is_for_this_client = name in check.golden.authored or case.request.vendor.protocol == client
+    if habits.usage_switch and not is_for_this_client:
+        # A case for any client expects its token counts.
+        habits.usage_switch.turn_on(body)
     request = addressed(client, body, model, check.mode, case.request.vendor.ingress)
     if case.script.gzip == "request":
         request.headers["content-encoding"] = "gzip"
-    return request, marked
-
-
-def ask_for_usage(body: JsonObject) -> None:
-    """In a Chat request. It counts only if the request is then addressed as a stream."""
-    body["stream_options"] = {"include_usage": True} | (body.get("stream_options") or {})
+    return request, has_nonce
 
 
 def addressed(protocol: Protocol, body: JsonObject, model: str, mode: Mode, ingress: Mapping[str, str]) -> Request:
-    """A body with the path, headers and members that name its model and its mode."""
-    request = spec_of(protocol).endpoints.address(body, Addressing(model, mode == Mode.STREAM, ingress))
-    request.headers = SDK_HEADERS[protocol] | request.headers
+    """A body as the protocol's official SDK would send it."""
+    spec = spec_of(protocol)
+    request = spec.endpoints.address(body, Addressing(model, mode == Mode.STREAM, ingress))
+    request.headers = {**spec.client.headers, **request.headers}
     return request
 
 
 def credentials(client: Protocol, auth: Auth | None, key: str) -> tuple[dict[str, str], dict[str, str]]:
     """Headers and query parameters. By default the key goes where the vendor documents it."""
-    place = auth or spec_of(client).endpoints.key_place
-    if place in ("query", "none"):
-        return {}, {"key": key} if place == "query" else {}
-    return {"authorization": f"Bearer {key}"} if place == "bearer" else {place: key}, {}
+    match auth or spec_of(client).endpoints.key_place:
+        case "none":
+            return {}, {}
+        case "query":
+            return {}, {"key": key}
+        case "bearer":
+            return {"authorization": f"Bearer {key}"}, {}
+        case header:
+            return {header: key}, {}
 
 
-def _mark(client: Protocol, body: JsonObject, nonce: str) -> bool:
-    for holder, key in _user_texts(client, body):
+def _insert_nonce(habits: ClientHabits, body: JsonObject, nonce: str) -> bool:
+    for holder, key in habits.user_texts(body):
+        text = string(holder, key)
         # After the leading whitespace, so that a gateway that trims it is still found out.
-        if type(holder.get(key)) is str and (start := re.search(r"\S", holder[key])):
-            holder[key] = holder[key][: start.start()] + nonce + holder[key][start.start() :]
+        if first := re.search(r"\S", text):
+            holder[key] = text[: first.start()] + nonce + text[first.start() :]
             return True
     return False
-
-
-def _user_texts(client: Protocol, body: JsonObject) -> Iterator[tuple[Any, str]]:
-    yield body, spec_of(client).endpoints.turns_key
-    for turn in objects(body, spec_of(client).endpoints.turns_key):
-        if turn.get("role", "user" if client == GEMINI else None) == "user":
-            yield turn, "content"
-            yield from ((part, "text") for part in objects(turn, "parts" if client == GEMINI else "content"))

@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import httpx2
 
@@ -44,7 +45,8 @@ class RunningGateway(Driver):
         for name, value in self.target.upstreams[check.route.upstream].headers.items():
             headers[name.lower()] = fill(value, self.variables)
         address = Address(self.url + client.prefix.rstrip("/"), headers, query)
-        reply = await send(self.client, address, request, pending.start_waiting(), pending.client_has)
+        has_enough = partial(pending.client_has, check.route.client)
+        reply = await send(self.client, address, request, pending.start_waiting(), has_enough)
         await pending.settled()
         return reply
 

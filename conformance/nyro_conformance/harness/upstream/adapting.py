@@ -1,4 +1,4 @@
-"""A case's answer, changed to what the vendor would say to the request that the gateway really sent."""
+"""A case's response, changed to what the vendor would say to the request that the gateway really sent."""
 
 from typing import NamedTuple
 
@@ -8,11 +8,9 @@ import nyro_ir as ir
 from nyro_conformance.corpus.case import Golden
 from nyro_conformance.exchange import Request
 from nyro_conformance.harness.upstream.tool_calls import as_offered, json_as_call, obeying_choice
+from nyro_conformance.protocols.facts.upstream import ReasoningAsked
+from nyro_conformance.protocols.registry import spec_of
 from nyro_ir.bridges import effective_reasoning
-from nyro_ir.content import Reasoning
-from nyro_ir.protocol import ANTHROPIC, GEMINI, RESPONSES
-
-_ENCRYPTED = "cmVhc29uaW5nIHdpdGggbm8gc3VtbWFyeQ=="
 
 
 class Adapted(NamedTuple):
@@ -24,71 +22,36 @@ class Adapted(NamedTuple):
 
 
 def adapted(golden: Golden, protocol: ir.Protocol, request: Request, *, verbatim: bool = False) -> Adapted | None:
-    """None if the case's answer stands as it is. A `verbatim` one only follows the names of the tools."""
+    """None if the case's response stands as it is. A `verbatim` one only follows the names of the tools."""
     case = golden.case
     try:
         received = ir.decode_request(protocol, request.body, path=request.path)
     except ir.DecodeError:
         return None
-    answer = case.answer
+    response = case.answer
     if not verbatim:
-        candidates = [answer, *answer.alternatives][: _candidate_count(received)]
-        answer, *others = (_with_visible_thoughts(one, golden, protocol, received) for one in candidates)
-        answer = replace(answer, alternatives=others)
-        if call := json_as_call(answer, case.request, received):
-            return Adapted(answer, call, json_in_call=True)
-        answer = obeying_choice(answer, case.request, received)
-    written = as_offered(answer, case.request, received)
-    return None if answer == written == case.answer else Adapted(answer, written)
+        response = _as_far_as_asked(golden, protocol, received)
+        if call := json_as_call(response, case.request, received):
+            return Adapted(response, call, json_in_call=True)
+        response = obeying_choice(response, case.request, received)
+    written = as_offered(response, case.request, received)
+    if response == case.answer and written == case.answer:
+        return None
+    return Adapted(response, written)
 
 
-def _candidate_count(request: ir.AiRequest) -> int:
-    count = getattr(request.ext, "n", None) or getattr(request.ext, "candidate_count", None)
+def _as_far_as_asked(golden: Golden, protocol: ir.Protocol, received: ir.AiRequest) -> ir.AiResponse:
+    """The case's response with only the candidates and the reasoning that the request asks for."""
+    response = golden.case.answer
+    wire = [data for name, data in golden.files.items() if name.startswith(f"{protocol}.response.")]
+    asked = ReasoningAsked(effective_reasoning(received), received, golden.case.request, wire)
+    shown_content = spec_of(protocol).upstream.shown_content
+    others = response.alternatives[: _candidates_asked(protocol, received) - 1]
+    alternatives = [replace(other, content=shown_content(other.content, asked)) for other in others]
+    return replace(response, content=shown_content(response.content, asked), alternatives=alternatives)
+
+
+def _candidates_asked(protocol: ir.Protocol, request: ir.AiRequest) -> int:
+    candidate_count = spec_of(protocol).client.candidate_count
+    count = candidate_count.read(request) if candidate_count else None
     return max(count, 1) if type(count) is int else 1
-
-
-def _with_visible_thoughts(
-    answer: ir.AiResponse, golden: Golden, protocol: ir.Protocol, received: ir.AiRequest
-) -> ir.AiResponse:
-    """The Chat hosts that show reasoning do so unasked, and each of the three vendors has to be asked."""
-    asked, content = effective_reasoning(received), answer.content
-    if protocol == GEMINI and not asked.summary:
-        blanked = _without_thought_text(content)
-        content = [block for block in blanked if not _is_blank(block) or block.signature]
-    if protocol == RESPONSES and not _asks_for_summary(received) and not _has_raw_reasoning(golden):
-        content = [_as_item(block, place) for place, block in enumerate(_without_thought_text(content))]
-    if protocol == ANTHROPIC and asked.display == "omitted":
-        content = _without_thought_text(content)
-    if protocol == ANTHROPIC and not asked.enabled:
-        # The newest models think unasked, and then show a signature alone.
-        by_default = asked.enabled is None and golden.case.request.reasoning == ir.ReasoningConfig()
-        content = [block for block in content if not isinstance(block, Reasoning) or (by_default and _is_blank(block))]
-    return replace(answer, content=content)
-
-
-def _asks_for_summary(request: ir.AiRequest) -> bool:
-    return bool(request.reasoning.summary or request.reasoning.extra.get("generate_summary"))
-
-
-def _has_raw_reasoning(golden: Golden) -> bool:
-    """Open-weight models show their reasoning itself, which needs no asking."""
-    files = (golden.files.get(f"{RESPONSES}.response.{form}", b"") for form in ("json", "sse"))
-    return any(b'"reasoning_text"' in data for data in files)
-
-
-def _as_item(block: ir.ContentBlock, place: int) -> ir.ContentBlock:
-    """A reasoning item with no summary still takes its place in the output, and holds its encrypted content."""
-    if type(block) is not ir.Thinking or block.signature:
-        return block
-    return replace(block, id=block.id or f"rs_{place}", signature=_ENCRYPTED, issuer=RESPONSES)
-
-
-def _is_blank(block: ir.ContentBlock) -> bool:
-    return type(block) is ir.Thinking and not block.thinking
-
-
-def _without_thought_text(content: list[ir.ContentBlock]) -> list[ir.ContentBlock]:
-    return [
-        replace(block, thinking="", hints=None) if type(block) is ir.Thinking and block.thinking else block
-        for block in content
-    ]

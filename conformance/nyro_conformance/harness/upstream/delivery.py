@@ -1,4 +1,4 @@
-"""Writing an answer to the gateway as a case's script says: in pieces, compressed, held, or broken off."""
+"""Writing a response to the gateway as a case's script says: in pieces, compressed, held, or broken off."""
 
 import asyncio
 import time
@@ -8,9 +8,9 @@ from contextlib import suppress
 from aiohttp import web
 
 from nyro_conformance.exchange import UpstreamCall
-from nyro_conformance.harness.upstream.framing import cut
 from nyro_conformance.harness.upstream.pending import PendingCheck, happens
 from nyro_conformance.harness.upstream.playback import Playback
+from nyro_conformance.harness.upstream.splits import cut
 
 _PAUSE_SECONDS = 0.002
 """Long enough for a piece to leave in a packet of its own."""

@@ -10,11 +10,12 @@ from nyro_conformance.corpus.case import Golden
 from nyro_conformance.exchange import UpstreamCall
 from nyro_conformance.harness.client.identifiers import Identifiers
 from nyro_conformance.harness.upstream.unserved import UnservedCall
+from nyro_conformance.protocols.registry import spec_of
+from nyro_ir.protocol import Protocol
 
 _GATHERING_SECONDS = 1
 _LONGEST_WAIT = 60
 _SEARCHED_BYTES = 1 << 18
-_TEXT_PIECE = re.compile(rb'"(?:content|delta|text)":\s*"([^"]*)"')
 
 
 async def happens(event: asyncio.Event, seconds: float) -> bool:
@@ -25,7 +26,7 @@ async def happens(event: asyncio.Event, seconds: float) -> bool:
 
 
 class Crowd:
-    """Calls that are answered together, so that their answers overlap in the gateway."""
+    """Calls that are answered together, so that their responses overlap in the gateway."""
 
     def __init__(self, size: int) -> None:
         self.size = self._missing = size
@@ -50,7 +51,7 @@ class PendingCheck:
     unserved: list[UnservedCall] = field(default_factory=list)
     """The calls that the upstream did not serve, and that this turn may have caused."""
     verbatim: bool = False
-    """No check asked the question, so the case's answer is played as it is, whatever the request says."""
+    """No check sent the request, so the case's response is played as it is, whatever the request says."""
     heard: asyncio.Event = field(default_factory=asyncio.Event)
     """The client has the text that the stream is held for."""
     released: asyncio.Event = field(default_factory=asyncio.Event)
@@ -69,23 +70,28 @@ class PendingCheck:
     def allow_retry(self, after: float) -> None:
         """A gateway that waits as it was told to, and then tries again, is not late."""
         if self._deadline is not None:
-            with suppress(RuntimeError):  # The client has its answer already.
+            with suppress(RuntimeError):  # The client has its response already.
                 self._deadline.reschedule(asyncio.get_running_loop().time() + min(after, _LONGEST_WAIT) + self.timeout)
 
-    def client_has(self, body: bytearray) -> bool:
+    def client_has(self, client: Protocol, body: bytearray) -> bool:
         """Notes what has reached the client, and says whether it hangs up now."""
         script = self.golden.case.script
         if script.abort and body:
             self.heard.set()
         # The text is at the start of its stream, so an endless body is not searched again and again.
-        if script.hold_for is not None and not self.heard.is_set() and len(body) < _SEARCHED_BYTES:
-            # A gateway may cut the text anew, so its pieces are joined.
-            pieces = b"".join(_TEXT_PIECE.findall(body))
-            if script.hold_for.encode() in pieces or script.hold_for.encode() in body:
-                self.heard.set()
+        is_searched = not self.heard.is_set() and len(body) < _SEARCHED_BYTES
+        if script.hold_for is not None and is_searched and _has_text(client, body, script.hold_for.encode()):
+            self.heard.set()
         return script.hang_up and self.heard.is_set()
 
     async def settled(self) -> None:
         """After a hang-up, the upstream's side of the exchange outlasts the client's."""
         if self.golden.case.script.hang_up and self.heard.is_set():
             await happens(self.released, self.patience + 1)
+
+
+def _has_text(client: Protocol, stream: bytearray, text: bytes) -> bool:
+    """A gateway may cut the text anew, so its pieces are joined. This runs at every read, so nothing is parsed."""
+    key = re.escape(spec_of(client).client.streamed_text_key.encode())
+    pieces = re.findall(rb'"%b":\s*"([^"]*)"' % key, stream)
+    return text in b"".join(pieces) or text in stream

@@ -1,75 +1,100 @@
-"""What the scripted upstream answers to one request: a case's wire file, in the mode that it was asked for."""
+"""What the scripted upstream sends for one request: a case's wire file, in the mode and the framing asked for."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
-from urllib.parse import parse_qs, urlsplit
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from nyro_conformance.corpus.case import Golden
-from nyro_conformance.corpus.generation import generate_answers
-from nyro_conformance.exchange import Request
+from nyro_conformance.corpus.case import Case, Golden
+from nyro_conformance.corpus.generation import generate_responses
+from nyro_conformance.corpus.wire_names import stream_file
+from nyro_conformance.exchange import Request, lower_names
+from nyro_conformance.framing import Framing, parsed
 from nyro_conformance.harness.upstream.adapting import adapted
-from nyro_conformance.harness.upstream.framing import event_chunks, reframe
-from nyro_conformance.pointers import dig
+from nyro_conformance.harness.upstream.sse_variants import with_variants
 from nyro_conformance.protocols.registry import spec_of
-from nyro_conformance.transcript import parsed, read_events
-from nyro_ir import AiResponse
+from nyro_conformance.protocols.spec import ProtocolSpec
+from nyro_ir import AiErrorKind, AiResponse
 from nyro_ir.jsonio import dumps, loads, pretty
-from nyro_ir.protocol import CHAT, GEMINI, Protocol
-
-_JSON = {"content-type": "application/json"}
-_SSE = {"content-type": "text/event-stream"}
+from nyro_ir.protocol import Protocol
 
 
 class Playback(NamedTuple):
     status: int
     headers: dict[str, str]
     chunks: list[bytes]
-    streamed: bool = False
+    framing: Framing | None = None
+    """None unless it is a stream."""
     said: AiResponse | None = None
     json_in_call: bool = False
     """These two are as in `UpstreamCall`."""
 
+    @property
+    def streamed(self) -> bool:
+        return self.framing is not None
+
+    def payloads(self) -> list[Any]:
+        """The JSON of each event, or of the one body."""
+        body = b"".join(self.chunks)
+        if self.framing is None:
+            return [parsed(body)]
+        return [event.payload for event in self.framing.read(body)]
+
+    def edited(self, edit: Callable[[bytes], bytes]) -> "Playback":
+        """`edit` replaces words in JSON text."""
+        if self.framing is None:
+            return self._replace(chunks=[edit(chunk) for chunk in self.chunks])
+        return self._replace(chunks=[self.framing.edit(chunk, edit) for chunk in self.chunks])
+
 
 def play(golden: Golden, protocol: Protocol, request: Request, *, verbatim: bool = False) -> Playback:
+    case = golden.case
     changed = adapted(golden, protocol, request, verbatim=verbatim)
     if changed is not None:
-        wire = generate_answers(golden.id, replace(golden.case, answer=changed.written, sequel=None), protocol)
-        return _play(golden, wire, protocol, request)._replace(said=changed.meaning, json_in_call=changed.json_in_call)
-    if protocol not in golden.case.upstreams:
+        wire = generate_responses(golden.id, replace(case, answer=changed.written, sequel=None), protocol)
+        return _play(case, wire, protocol, request)._replace(said=changed.meaning, json_in_call=changed.json_in_call)
+    if protocol not in case.upstreams:
         # A gateway may choose another protocol for some requests.
-        return _play(golden, generate_answers(golden.id, golden.case, protocol), protocol, request)
-    return _play(golden, golden.files, protocol, request)
+        return _play(case, generate_responses(golden.id, case, protocol), protocol, request)
+    return _play(case, golden.files, protocol, request)
 
 
-def _play(golden: Golden, wire: Mapping[str, bytes], protocol: Protocol, request: Request) -> Playback:
-    body, url = parsed(request.body), urlsplit(request.path)
-    streamed = spec_of(protocol).endpoints.asks_for_stream(request.path, body)
-    stream = wire.get(f"{protocol}.response.sse")
-    if streamed and stream is not None:
-        if protocol == GEMINI and parse_qs(url.query).get("alt") != ["sse"]:
-            return Playback(200, _JSON, _as_array(stream, whole=golden.case.answer.error is None), True)
-        chunks = event_chunks(stream)
-        if protocol == CHAT and not dig(body, "stream_options", "include_usage"):
-            chunks = [chunk for chunk in chunks if not _is_usage_alone(chunk)]
-        return Playback(200, _SSE, reframe(chunks, golden.case.script.framing), True)
+def _play(case: Case, wire: Mapping[str, bytes], protocol: Protocol, request: Request) -> Playback:
+    spec, body = spec_of(protocol), parsed(request.body)
+    stream = wire.get(stream_file(protocol))
+    if stream is not None and spec.endpoints.asks_for_stream(request.path, body):
+        framing = spec.endpoints.framing_asked(request.path)
+        chunks = _chunks_asked_for(spec, stream, body)
+        if framing is not spec.framings[0]:
+            chunks = _reframed(spec, chunks, framing, is_cut=_is_cut(case.answer))
+        chunks = with_variants(framing, chunks, case.script.framing)
+        return Playback(200, {"content-type": framing.content_type}, chunks, framing)
     if f"{protocol}.error.json" in wire:
         error = loads(wire[f"{protocol}.error.json"])
         content = error["body"].encode() if type(error["body"]) is str else dumps(error["body"])
-        return Playback(error["status"], {name.lower(): text for name, text in error["headers"].items()}, [content])
-    return Playback(200, _JSON, [wire[f"{protocol}.response.json"]])
+        return Playback(error["status"], lower_names(error["headers"]), [content])
+    return Playback(200, {"content-type": "application/json"}, [wire[f"{protocol}.response.json"]])
 
 
-def _is_usage_alone(chunk: bytes) -> bool:
-    payloads = [event.payload for event in read_events(chunk)] if b'"usage"' in chunk else []
-    return any(dig(one, "usage") and not dig(one, "choices") and not dig(one, "error") for one in payloads)
+def _chunks_asked_for(spec: ProtocolSpec, stream: bytes, request_body: Any) -> list[bytes]:
+    """One for each event, less the token counts if the request did not ask for them."""
+    framing, switch, is_usage_event = spec.framings[0], spec.client.usage_switch, spec.upstream.is_usage_event
+    chunks = framing.split(stream)
+    if switch is None or is_usage_event is None or switch.is_on(request_body):
+        return chunks
+    return [chunk for chunk in chunks if not any(is_usage_event(event.payload) for event in framing.read(chunk))]
 
 
-def _as_array(stream: bytes, *, whole: bool) -> list[bytes]:
-    """Laid out byte for byte as Google does it, since gateways split it by its whitespace."""
-    events = read_events(stream)
-    elements = (event.data if event.payload is None else pretty(event.payload) for event in events)
-    chunks = [(b",\r\n" if number else b"[") + element for number, element in enumerate(elements)] or [b"["]
-    ended = whole or any(dig(event.payload, "error") or dig(event.payload, "promptFeedback") for event in events)
-    return [*chunks, b"]"] if ended else chunks
+def _reframed(spec: ProtocolSpec, chunks: list[bytes], framing: Framing, *, is_cut: bool) -> list[bytes]:
+    written: list[bytes] = []
+    for event in spec.framings[0].read(b"".join(chunks)):
+        is_indented = framing in spec.upstream.indented_framings and event.payload is not None
+        data = pretty(event.payload) if is_indented else event.data
+        written.append(framing.write_next(event._replace(data=data), len(written)))
+    if not is_cut and (closing := framing.closing(len(written))):
+        written.append(closing)
+    return written
+
+
+def _is_cut(response: AiResponse) -> bool:
+    return response.error is not None and response.error.kind == AiErrorKind.UNEXPECTED_EOF

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import CALLER, MEDIA_URL, Golden
 from nyro_conformance.exchange import NONCE, Failure, Reply, Request, UpstreamCall, lower_names
+from nyro_conformance.framing import parsed
 from nyro_conformance.harness.upstream.delivery import deliver
 from nyro_conformance.harness.upstream.pending import Crowd, PendingCheck
 from nyro_conformance.harness.upstream.playback import Playback, play
@@ -17,8 +18,7 @@ from nyro_conformance.harness.upstream.unserved import UnservedCalls
 from nyro_conformance.listening import listening
 from nyro_conformance.location import served_media
 from nyro_conformance.protocols.facts.endpoints import bare_path
-from nyro_conformance.protocols.registry import protocol_at, specs
-from nyro_conformance.transcript import parsed
+from nyro_conformance.protocols.registry import protocol_at, spec_of, specs
 from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
 from nyro_ir.jsonio import MAX_BYTES, dumps
 
@@ -40,7 +40,7 @@ class ScriptedUpstream:
         }
         self._strays: dict[int, UpstreamCall] = {}
         self.standing: Golden | None = None
-        """Answers every call that no check is waiting for."""
+        """The case for every call that no check is waiting for."""
         self._pending: dict[str, PendingCheck] = {}
         self._alone: PendingCheck | None = None
 
@@ -114,8 +114,7 @@ class ScriptedUpstream:
 
     def _refuse_unserved(self, request: Request) -> web.Response:
         path = request.path.partition("?")[0]
-        named = (one for one in self._pending.values() if any(part in path for part in one.identifiers.stand_ins))
-        owner = next(named, None) or self._pending_for(request)
+        owner = self._pending_named_in(path) or self._pending_for(request)
         suspects = [owner] if owner else []
         if owner is None and not NONCE.search(request.body):
             suspects = list(self._pending.values())
@@ -123,22 +122,32 @@ class ScriptedUpstream:
         message = self.unserved.refuse(endpoint, [one.unserved for one in suspects], is_shared=owner is None)
         return _plain_refusal(404, message)
 
+    def _pending_named_in(self, path: str) -> PendingCheck | None:
+        """The check that one of the path's identifiers was made for."""
+        for pending in self._pending.values():
+            if any(digits in path for digits in pending.identifiers.stand_ins):
+                return pending
+        return None
+
     def _pending_for(self, request: Request) -> PendingCheck | None:
         nonces = [nonce.decode().lower() for nonce in NONCE.findall(request.body)]
-        # If a gateway lets earlier requests seep into this one, its own nonce is the last.
-        pending = next(filter(None, map(self._pending.get, reversed(nonces))), None) if nonces else self._alone
+        pending = None if nonces else self._alone
+        # If a gateway lets earlier requests seep into this one, this one's nonce is the last.
+        for nonce in nonces:
+            pending = self._pending.get(nonce, pending)
         if pending is None and self.standing:
             return PendingCheck(self.standing, Crowd(1), timeout=0, verbatim=True)
         return pending
 
 
 def play_pending(pending: PendingCheck, protocol: Protocol, request: Request) -> Playback:
-    """The answer to a call, which is recorded with it."""
+    """The response to a call, which is recorded with it."""
     playback, case = play(pending.golden, protocol, request, verbatim=pending.verbatim), pending.golden.case
     if not pending.verbatim and playback.status == 200:
-        playback.chunks[:] = pending.identifiers.in_answer(playback.chunks, request.body)
+        habits = spec_of(protocol).upstream
+        playback = playback.edited(pending.identifiers.response_edit(habits, playback.payloads(), request.body))
     if case.script.crowd > 1:
-        playback.chunks[:] = [chunk.replace(CALLER.encode(), pending.nonce.encode()) for chunk in playback.chunks]
+        playback = playback.edited(lambda text: text.replace(CALLER.encode(), pending.nonce.encode()))
     if case.answer.error is not None:
         pending.allow_retry(case.answer.error.retry_after or 0)
     failure = Failure.ABORTED if case.script.abort and playback.streamed else None

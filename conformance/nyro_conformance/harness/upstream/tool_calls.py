@@ -17,55 +17,55 @@ _FINISHED = (None, ir.StopReason.END_TURN, ir.StopReason.STOP_SEQUENCE, ir.StopR
 _EXAMPLES: dict[str, Any] = {"string": "a", "integer": 1, "number": 1, "boolean": True, "array": []}
 
 
-def obeying_choice(answer: ir.AiResponse, sent: ir.AiRequest, received: ir.AiRequest) -> ir.AiResponse:
-    """The answer without the calls that are forbidden, and with the one that is forced."""
+def obeying_choice(response: ir.AiResponse, sent: ir.AiRequest, received: ir.AiRequest) -> ir.AiResponse:
+    """The response without the calls that are forbidden, and with the one that is forced."""
     authored, offered = ir.effective_tools(sent), ir.effective_tools(received)
-    calls = [block for block in answer.content if type(block) is ir.ToolUse]
+    calls = [block for block in response.content if type(block) is ir.ToolUse]
     kept = [call for call in calls if _is_allowed(call, authored, received)]
     if received.tool_config.parallel is False:
         kept = kept[:1]
     forced = _forced_tool(received)
-    if forced is not None and not kept and _is_finished(answer):
+    if forced is not None and not kept and _is_finished(response):
         ours = next((tool for tool in authored if _counterpart(tool, authored, offered) == forced), forced)
         value = "a" if ours.kind == ir.ToolKind.CUSTOM else _example(ours.parameters) or {}
-        return _calling(answer, ours, value)
+        return _calling(response, ours, value)
     if len(kept) == len(calls):
-        return answer
+        return response
     kept_ids = set(map(id, kept))
-    content = [block for block in answer.content if type(block) is not ir.ToolUse or id(block) in kept_ids]
+    content = [block for block in response.content if type(block) is not ir.ToolUse or id(block) in kept_ids]
     if kept:
-        return replace(answer, content=content)
+        return replace(response, content=content)
     if not any(type(block) is ir.Text for block in content):
         content.append(ir.Text(_NO_CALL))
-    if _is_finished(answer):
-        return replace(answer, content=content, stop_reason=ir.StopReason.END_TURN, raw_stop_reason=None)
-    return replace(answer, content=content)
+    if _is_finished(response):
+        return replace(response, content=content, stop_reason=ir.StopReason.END_TURN, raw_stop_reason=None)
+    return replace(response, content=content)
 
 
-def json_as_call(answer: ir.AiResponse, sent: ir.AiRequest, received: ir.AiRequest) -> ir.AiResponse | None:
-    """A gateway may get structured output by forcing a tool of its own. The JSON is then that call's arguments."""
+def json_as_call(response: ir.AiResponse, sent: ir.AiRequest, received: ir.AiRequest) -> ir.AiResponse | None:
+    """A gateway may get structured output by adding a tool and forcing it. The JSON is then the call's arguments."""
     forced = _forced_tool(received)
-    if forced is None or ir.effective_response_format(sent) is None or not _is_finished(answer):
+    if forced is None or ir.effective_response_format(sent) is None or not _is_finished(response):
         return None
     authored, offered = ir.effective_tools(sent), ir.effective_tools(received)
     if any(_counterpart(tool, authored, offered) == forced for tool in authored):
         return None
-    value = parsed("".join(block.text for block in answer.content if type(block) is ir.Text))
+    value = parsed("".join(block.text for block in response.content if type(block) is ir.Text))
     if value is None:
         return None
-    return _calling(answer, forced, value if type(value) is dict else _wrapped(value, forced))
+    return _calling(response, forced, value if type(value) is dict else _wrapped(value, forced))
 
 
-def as_offered(answer: ir.AiResponse, sent: ir.AiRequest, received: ir.AiRequest) -> ir.AiResponse:
-    """The answer with its calls rewritten, where the gateway renamed a tool or made a function of it."""
+def as_offered(response: ir.AiResponse, sent: ir.AiRequest, received: ir.AiRequest) -> ir.AiResponse:
+    """The response with its calls rewritten, where the gateway renamed a tool or made a function of it."""
     authored, offered = ir.effective_tools(sent), ir.effective_tools(received)
-    content = [_renamed(block, authored, offered) if type(block) is ir.ToolUse else block for block in answer.content]
-    return replace(answer, content=content)
+    content = [_renamed(block, authored, offered) if type(block) is ir.ToolUse else block for block in response.content]
+    return replace(response, content=content)
 
 
-def _is_finished(answer: ir.AiResponse) -> bool:
+def _is_finished(response: ir.AiResponse) -> bool:
     """An error, a limit or a filter can end a turn before its call."""
-    return answer.error is None and answer.stop_reason in _FINISHED
+    return response.error is None and response.stop_reason in _FINISHED
 
 
 def _forced_tool(request: ir.AiRequest) -> ir.ToolSpec | None:
@@ -93,12 +93,12 @@ def _is_allowed(call: ir.ToolUse, authored: list[ir.ToolSpec], received: ir.AiRe
     return _may_call(_renamed(call, authored, offered).name, received)
 
 
-def _calling(answer: ir.AiResponse, tool: ir.ToolSpec, value: Any) -> ir.AiResponse:
+def _calling(response: ir.AiResponse, tool: ir.ToolSpec, value: Any) -> ir.AiResponse:
     """A model that is forced to call says nothing first."""
     call = ir.ToolUse(_FORCED_ID, tool.name, value, kind=tool.kind, namespace=tool.namespace)
-    content: list[ir.ContentBlock] = [block for block in answer.content if isinstance(block, Reasoning)]
+    content: list[ir.ContentBlock] = [block for block in response.content if isinstance(block, Reasoning)]
     return replace(
-        answer, content=[*content, call], stop_reason=ir.StopReason.TOOL_USE, raw_stop_reason=None, stop_sequence=None
+        response, content=[*content, call], stop_reason=ir.StopReason.TOOL_USE, raw_stop_reason=None, stop_sequence=None
     )
 
 
@@ -117,10 +117,14 @@ def _tool_of(call: ir.ToolUse, tools: list[ir.ToolSpec]) -> ir.ToolSpec | None:
 
 
 def _counterpart(ours: ir.ToolSpec, authored: list[ir.ToolSpec], offered: list[ir.ToolSpec]) -> ir.ToolSpec | None:
+    """The tool that the gateway made of one of the case's. It is known by its name, its description or its place."""
     named = [tool for tool in offered if (tool.name, tool.namespace) == (ours.name, ours.namespace)]
+    if len(named) == 1:
+        return named[0]
     described = [tool for tool in offered if ours.description and ours.description in (tool.description or "")]
-    placed = [offered[authored.index(ours)]] if len(offered) == len(authored) else []
-    return next((some[0] for some in (named, described, placed) if len(some) == 1), None)
+    if len(described) == 1:
+        return described[0]
+    return offered[authored.index(ours)] if len(offered) == len(authored) else None
 
 
 def _renamed(call: ir.ToolUse, authored: list[ir.ToolSpec], offered: list[ir.ToolSpec]) -> ir.ToolUse:

@@ -1,4 +1,4 @@
-"""Calls that the scripted upstream does not serve. One that costs a check its answer is our gap, and no verdict."""
+"""Calls that the scripted upstream does not serve. One that costs a check its response is our gap, and no verdict."""
 
 import re
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ class UnservedCalls:
         return [call for call in calls if call.endpoint not in self._survived]
 
     def gap(self, calls: list[UnservedCall], reply: Reply) -> str | None:
-        """For a check that did not get its answer."""
+        """For a check that did not get its response."""
         quoted = _NUMBER.search(reply.body)
         endpoint = self._endpoints.get(int(quoted[1])) if quoted else None
         endpoint = endpoint or next((call.endpoint for call in self.needed(calls) if not call.is_shared), None)
