@@ -6,9 +6,9 @@ from typing import Any
 
 from llm_transform import registry
 
+from nyro_conformance.framing import SSE
 from nyro_conformance.harness.library import Library
 from nyro_conformance.protocols.registry import spec_of
-from nyro_conformance.transcript import read_events
 from nyro_ir import Protocol
 
 
@@ -31,7 +31,7 @@ def error(source: str, target: str, status: int, body: Any) -> tuple[int, Any]:
 
 def stream(source: str, target: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
     """llm-babel works on parsed events, and leaves their framing to its caller."""
-    events = [event.payload for event in read_events(b"".join(chunks)) if event.payload is not None]
+    events = [event.payload for event in SSE.read(b"".join(chunks)) if event.payload is not None]
     for event in registry.materialize(registry.translate_stream(format_of(source), format_of(target), events)):
         name = f"event: {event['type']}\n" if target in ("anthropic", "openai-responses") else ""
         yield f"{name}data: {json.dumps(event)}\n\n".encode()

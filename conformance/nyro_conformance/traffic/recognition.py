@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.pointers import dig, objects, string
-from nyro_conformance.routes import protocol_at
+from nyro_conformance.protocols.registry import protocol_at
 from nyro_conformance.traffic.entries import Damage, Entry
 from nyro_conformance.transcript import parsed, read_array, read_events
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol

@@ -3,6 +3,7 @@
 import asyncio
 import time
 import zlib
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from aiohttp import web
@@ -47,21 +48,29 @@ async def deliver(
         if script.hold_for:
             call.held_in_vain = not await happens(pending.heard, pending.patience)
         if script.hang_up and not call.held_in_vain:
-            # A gateway may learn that its client is gone only when it next writes, so the model goes on talking.
-            until = time.monotonic() + pending.patience
-            while time.monotonic() < until:
-                await write(chunks[half : half + 1])
-                await asyncio.sleep(_LINGER_SECONDS)
+            await _keep_talking(write, chunks[half : half + 1], pending.patience)
             call.left_open = True
         await write(chunks[half:])
         if script.abort:
-            # A busy gateway that finds the events and the abort together may discard the events, and only in some runs.
-            await happens(pending.heard, _BUSY_SECONDS)
-            await asyncio.sleep(_LINGER_SECONDS)
-            if http.transport is not None:
-                http.transport.close()
+            await _abort(http, pending)
     pending.released.set()
     return response
+
+
+async def _keep_talking(write: Callable[[list[bytes]], Awaitable[None]], chunks: list[bytes], seconds: float) -> None:
+    """A gateway may learn that its client is gone only when it next writes. `write` raises once it hangs up too."""
+    until = time.monotonic() + seconds
+    while time.monotonic() < until:
+        await write(chunks)
+        await asyncio.sleep(_LINGER_SECONDS)
+
+
+async def _abort(http: web.Request, pending: PendingCheck) -> None:
+    # A busy gateway that finds the events and the abort together may discard the events, and only in some runs.
+    await happens(pending.heard, _BUSY_SECONDS)
+    await asyncio.sleep(_LINGER_SECONDS)
+    if http.transport is not None:
+        http.transport.close()
 
 
 def _compressed(chunks: list[bytes]) -> list[bytes]:

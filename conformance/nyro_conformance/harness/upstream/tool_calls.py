@@ -5,8 +5,8 @@ from typing import Any
 from msgspec.structs import replace
 
 import nyro_ir as ir
+from nyro_conformance.framing import parsed
 from nyro_conformance.pointers import dig, string
-from nyro_conformance.transcript import parsed
 from nyro_ir.bridges import effective_allowed_tools, effective_tool_choice
 from nyro_ir.content import Reasoning
 from nyro_ir.request import ToolChoiceMode
