@@ -4,17 +4,20 @@ import sys
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import nyro_ir as ir
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.exchange import Reply, Request
-from nyro_conformance.pointers import dig, integer
+from nyro_conformance.pointers import dig
 from nyro_conformance.reports.plain import printable
 from nyro_ir import Protocol
 from nyro_ir.jsonio import loads, pretty
+
+if TYPE_CHECKING:
+    from nyro_conformance.protocols.spec import ProtocolSpec
 
 
 class Kind(StrEnum):
@@ -24,33 +27,26 @@ class Kind(StrEnum):
     ERROR = "error"
 
 
-_MARKS = {
-    Protocol.OPENAI_CHAT: {Kind.REQUEST: ["messages"], Kind.RESPONSE: ["choices"]},
-    Protocol.OPENAI_RESPONSES: {Kind.RESPONSE: ["output"], Kind.REQUEST: ["input", "previous_response_id", "prompt"]},
-    Protocol.ANTHROPIC: {Kind.REQUEST: ["messages"], Kind.RESPONSE: ["content"]},
-    Protocol.GEMINI: {Kind.REQUEST: ["contents"], Kind.RESPONSE: ["candidates", "promptFeedback"]},
-}
-"""The members by which a body's kind is known."""
-
-
 def convert(
     file: Annotated[Path, typer.Argument(help="A request, response, error or stream; - for standard input.")],
     source: Annotated[Protocol, typer.Option("--from", case_sensitive=False, help="The file's protocol.")],
     target: Annotated[Protocol, typer.Option("--to", case_sensitive=False, help="The protocol to write.")],
     kind: Annotated[Kind | None, typer.Option(help="What the file holds, if that cannot be seen.")] = None,
-    model: Annotated[str | None, typer.Option(help="A request's model. Gemini has it in the path.")] = None,
+    model: Annotated[str | None, typer.Option(help="A request's model, where the path has it.")] = None,
     status: Annotated[int | None, typer.Option(min=400, max=599, help="An error's HTTP status.")] = None,
 ) -> None:
     """Translate one message. The result goes to standard output, and what was lost to standard error."""
+    from nyro_conformance.protocols.registry import spec_of
+
     message = _read_message(file, kind)
     try:
-        kind = kind or _kind_of(source, message)
+        kind = kind or _kind_of(spec_of(source), message)
         if kind == Kind.STREAM:
             output, notes = _convert_stream(source, target, message.body)
         else:
-            wire = _convert_body(source, target, message, kind, model, status)
+            wire = _convert_body(spec_of(source), target, message, kind, model, status)
             output, notes = pretty(wire.body), [f"lost {loss.path}: {loss.reason}" for loss in wire.losses]
-            if isinstance(wire, ir.WireRequest) and target == Protocol.GEMINI:
+            if isinstance(wire, ir.WireRequest) and spec_of(target).recognition.path_names_model:
                 notes.append(f"path {wire.path}")
             elif isinstance(wire, ir.WireResponse) and wire.status != 200:
                 notes.append(f"status {wire.status}")
@@ -86,23 +82,23 @@ def _read_message(file: Path, kind: Kind | None) -> Request | Reply:
 
 def _convert_stream(source: Protocol, target: Protocol, stream: bytes) -> tuple[bytes, list[str]]:
     deltas = list(ir.decode_stream(source, [stream]))
-    answer = ir.fold(deltas)
-    if answer.error is not None:
-        notes = [f"the stream ends in an error: {answer.error.message}"]
+    response = ir.fold(deltas)
+    if response.error is not None:
+        notes = [f"the stream ends in an error: {response.error.message}"]
     else:
-        notes = [f"lost {loss.path}: {loss.reason}" for loss in ir.encode_response(target, answer).losses]
+        notes = [f"lost {loss.path}: {loss.reason}" for loss in ir.encode_response(target, response).losses]
     return b"".join(ir.encode_stream(target, deltas)), notes
 
 
 def _convert_body(
-    source: Protocol, target: Protocol, message: Request | Reply, kind: Kind, model: str | None, status: int | None
+    spec: "ProtocolSpec", target: Protocol, message: Request | Reply, kind: Kind, model: str | None, status: int | None
 ) -> ir.WireRequest | ir.WireResponse:
-    body = loads(message.body)
+    source, body = spec.protocol, loads(message.body)
     if kind == Kind.RESPONSE:
         return ir.convert_response(source, target, body)
     if kind == Kind.ERROR:
         # With a status of 200 the decoder goes by the body's own type and code.
-        status = status or _error_status(message) or integer(body, "error", "code") or 200
+        status = status or _error_status(message) or spec.recognition.error_status(body) or 200
         return ir.encode_error(target, ir.decode_error(source, status, body, headers=message.headers))
     path = message.path if isinstance(message, Request) else None
     request = ir.decode_request(source, body, path=path or None, headers=message.headers)
@@ -114,19 +110,20 @@ def _error_status(message: Request | Reply) -> int | None:
     return message.status if isinstance(message, Reply) and not message.is_success else None
 
 
-def _kind_of(source: Protocol, message: Request | Reply) -> Kind:
-    from nyro_conformance.traffic.streams import SSE_FIELDS
+def _kind_of(spec: "ProtocolSpec", message: Request | Reply) -> Kind:
+    from nyro_conformance.traffic.recognition import error_protocol
+    from nyro_conformance.traffic.sse_text import is_sse_text
 
     if _error_status(message):
         return Kind.ERROR
-    start = message.body.lstrip()
-    if start.startswith(SSE_FIELDS) or (source == Protocol.GEMINI and start.startswith(b"[")):
+    if is_sse_text(message.body) or spec.framing_of(message.body):
         return Kind.STREAM
-    body = loads(message.body)
-    for kind, members in _MARKS[source].items():
+    body, facts = loads(message.body), spec.recognition
+    # A response may repeat members of its request.
+    for kind, members in ((Kind.RESPONSE, facts.response_members), (Kind.REQUEST, facts.request_members)):
         if any(dig(body, member) is not None for member in members):
             return kind
-    if dig(body, "error") is not None:
+    if facts.error_message(body) or error_protocol(body, message.headers):
         return Kind.ERROR
-    names = ", ".join(member for members in _MARKS[source].values() for member in members)
-    raise ir.DecodeError(f"not a message of {source}: it has none of {names} or error")
+    names = ", ".join((*facts.request_members, *facts.response_members))
+    raise ir.DecodeError(f"not a message of {spec.protocol}: it is no error, and has none of {names}")

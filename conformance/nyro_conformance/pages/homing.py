@@ -2,16 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from nyro_ir import AiErrorKind, Protocol, encode_error, homing
+from nyro_conformance.protocols.registry import specs
+from nyro_conformance.protocols.spec import ProtocolSpec
+from nyro_ir import AiErrorKind, encode_error, homing
 from nyro_ir.bridges import EFFORT_BUDGETS
 from nyro_ir.errors import AiError
 
-_TITLES = {
-    Protocol.OPENAI_CHAT: "OpenAI Chat",
-    Protocol.OPENAI_RESPONSES: "OpenAI Responses",
-    Protocol.ANTHROPIC: "Anthropic Messages",
-    Protocol.GEMINI: "Gemini",
-}
 _INTRODUCTION = """\
 # Field homes
 
@@ -27,8 +23,8 @@ kept in its node's `extra`."""
 
 def render() -> str:
     sections = [_INTRODUCTION]
-    for protocol in Protocol:
-        sections += _protocol(protocol)
+    for spec in specs():
+        sections += _protocol(spec)
     sections += [
         "## Efforts and budgets",
         "An effort becomes this thinking budget. A budget becomes the least effort that covers it.",
@@ -36,7 +32,7 @@ def render() -> str:
         "## Errors",
         "The status that each kind is written with, when the error did not come with one of the same meaning. "
         "`stream_mid_error` takes its status and retryability from its `cause`.",
-        _table(("Kind", "Retryable", *_TITLES.values()), map(_error, AiErrorKind)),
+        _table(("Kind", "Retryable", *(spec.title for spec in specs())), map(_error, AiErrorKind)),
         "## Departures from the specification",
         _table(
             ("Section", "The specification", "Here", "Why"),
@@ -46,9 +42,9 @@ def render() -> str:
     return "\n\n".join(sections) + "\n"
 
 
-def _protocol(protocol: Protocol) -> Iterator[str]:
-    rows = homing.table(protocol)
-    yield f"## {_TITLES[protocol]}"
+def _protocol(spec: ProtocolSpec) -> Iterator[str]:
+    rows = homing.table(spec.protocol)
+    yield f"## {spec.title}"
     yield _table(
         ("Request field", "Home", "Bridged to", "Note"),
         (
@@ -87,7 +83,7 @@ def _note(row: homing.Row) -> str:
 
 
 def _error(kind: AiErrorKind) -> Sequence[str]:
-    statuses = (str(encode_error(protocol, AiError(kind)).status) for protocol in _TITLES)
+    statuses = (str(encode_error(spec.protocol, AiError(kind)).status) for spec in specs())
     return f"`{kind}`", "yes" if kind.is_retryable else "no", *statuses
 
 

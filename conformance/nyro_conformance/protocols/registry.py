@@ -1,5 +1,6 @@
 """The protocols that can be checked."""
 
+from nyro_conformance.framing import Framing
 from nyro_conformance.protocols import anthropic, gemini, openai_chat, openai_responses
 from nyro_conformance.protocols.spec import ProtocolSpec
 from nyro_ir.protocol import Protocol
@@ -26,3 +27,8 @@ def specs() -> tuple[ProtocolSpec, ...]:
 def protocol_at(path: str, method: str = "POST") -> Protocol | None:
     """The protocol whose model is called by such a request."""
     return next((spec.protocol for spec in specs() if spec.endpoints.serves(method, path)), None)
+
+
+def all_framings() -> tuple[Framing, ...]:
+    """For a body whose protocol is not known."""
+    return tuple(dict.fromkeys(framing for spec in specs() for framing in spec.framings))

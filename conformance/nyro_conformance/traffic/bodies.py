@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from nyro_conformance.traffic.entries import Damage
+from nyro_conformance.traffic.sse_text import is_sse_text
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonio import MAX_BYTES, copy, dumps
 
@@ -63,4 +64,4 @@ def _decompressed(data: bytes, encoding: str) -> bytes:
 
 
 def _is_plain(data: bytes) -> bool:
-    return not data or data.lstrip().startswith((b"{", b"[", b"data:", b"event:", b":", b"<"))
+    return not data or data.lstrip().startswith((b"{", b"[", b"<")) or is_sse_text(data)

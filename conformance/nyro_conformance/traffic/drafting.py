@@ -11,17 +11,19 @@ import nyro_ir as ir
 from nyro_conformance.corpus.case import Case, Golden
 from nyro_conformance.corpus.generation import generate
 from nyro_conformance.exchange import Reply, Request
+from nyro_conformance.framing import Event, parsed
 from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.pointers import nodes
+from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.protocols.spec import ProtocolSpec
 from nyro_conformance.traffic.entries import Damage, Entry
 from nyro_conformance.traffic.remote_media import serve_locally
-from nyro_conformance.traffic.secrets import Secrets, without_logprobs
-from nyro_conformance.traffic.streams import joined_deltas
-from nyro_conformance.transcript import Event, parsed
+from nyro_conformance.traffic.scrubbing import drop_logprobs, joined_deltas
+from nyro_conformance.traffic.secrets import Secrets
 from nyro_ir import Protocol
-from nyro_ir.framing import sse
 from nyro_ir.jsonform import typed
-from nyro_ir.jsonio import loads, pretty
+from nyro_ir.jsonio import dumps, loads, pretty
+from nyro_ir.protocol import protocols
 
 _WHY = "A recorded {} exchange, which has to keep its meaning on every route that can carry it."
 _ERROR_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-should-retry")
@@ -49,46 +51,48 @@ class Draft:
         return {**self.authored, "case.json": pretty(case)}
 
 
-def draft(protocol: Protocol, entry: Entry, own_id: str, secrets: Secrets) -> Draft:
+def draft(protocol: Protocol, entry: Entry, record_id: str, secrets: Secrets) -> Draft:
     """Nothing in a draft depends on the name or the layout of the file that held the entry."""
     authored, notes = dict[str, bytes](), list(entry.gaps)
-    asked = entry.request if entry.request and entry.request.body else None
-    if asked is None and entry.reply is None:
+    recorded_request = entry.request if entry.request and entry.request.body else None
+    if recorded_request is None and entry.reply is None:
         raise Damage(" and ".join(entry.gaps))
     if entry.reply is None:
-        answer = ir.AiResponse(content=[ir.Text("Understood.")], stop_reason=ir.StopReason.END_TURN)
-        answer.usage = ir.Usage(input_tokens=11, output_tokens=3)
+        response = ir.AiResponse(content=[ir.Text("Understood.")], stop_reason=ir.StopReason.END_TURN)
+        response.usage = ir.Usage(input_tokens=11, output_tokens=3)
         notes.append("the answer is a stand-in")
     else:
-        answer = _answer(protocol, entry.reply, secrets, authored)
-    if asked is None:
-        request = _question_for(answer)
+        response = _response(protocol, entry.reply, secrets, authored)
+    if recorded_request is None:
+        request = _stand_in_request(response)
         notes.append("the request is a stand-in")
     else:
-        request = _request(protocol, asked, secrets, authored)
-    able = [other for other in Protocol if _can_ask(other, request)]
-    case = Case(_WHY.format(protocol), request, answer, tags=["imported"], clients=able, upstreams=list(able))
-    digest = hashlib.sha256(pretty(msgspec.to_builtins([request, answer])) + b"".join(authored.values())).hexdigest()
-    name = _slug(secrets.from_text(own_id) or _first_words(request))
-    return Draft(f"{protocol}/{name}{'-' * bool(name)}{digest[:8]}", protocol, case, authored, notes)
+        request = _request(protocol, recorded_request, secrets, authored)
+    able = [other for other in protocols() if _can_express(other, request)]
+    case = Case(_WHY.format(protocol), request, response, tags=["imported"], clients=able, upstreams=list(able))
+    digest = hashlib.sha256(pretty(msgspec.to_builtins([request, response])) + b"".join(authored.values())).hexdigest()
+    name = _slug(secrets.from_text(record_id) or _first_words(request))
+    folder = f"{name}-{digest[:8]}" if name else digest[:8]
+    return Draft(f"{protocol}/{folder}", protocol, case, authored, notes)
 
 
 def _request(protocol: Protocol, wire: Request, secrets: Secrets, authored: dict[str, bytes]) -> ir.AiRequest:
+    facts = spec_of(protocol).recognition
     try:
         body = secrets.from_body(loads(wire.body))
         serve_locally(body)
         # A run sets the mode itself, and the model too, so the path is not kept: it may name a cloud project.
-        for key in ("stream", "stream_options") if type(body) is dict else ():
-            body.pop(key, None)
-        betas = {name: secrets.from_text(value) for name, value in wire.headers.items() if name == "anthropic-beta"}
-        request = ir.decode_request(protocol, body, headers=betas)
+        if type(body) is dict:
+            body = {key: value for key, value in body.items() if key not in facts.mode_keys}
+        headers = {name: secrets.from_text(wire.headers[name]) for name in facts.kept_headers if name in wire.headers}
+        request = ir.decode_request(protocol, body, headers=headers)
     except ir.NyroError as error:
         raise Damage(f"the request is not {protocol}: {error}") from None
     authored[f"{protocol}.request.json"] = pretty(body)
     return request
 
 
-def _answer(protocol: Protocol, reply: Reply, secrets: Secrets, authored: dict[str, bytes]) -> ir.AiResponse:
+def _response(protocol: Protocol, reply: Reply, secrets: Secrets, authored: dict[str, bytes]) -> ir.AiResponse:
     try:
         if not reply.is_success:
             return _failure(protocol, reply, secrets, authored)
@@ -107,16 +111,16 @@ def _streamed(
 ) -> ir.AiResponse:
     original = ir.fold(ir.decode_stream(protocol, [recorded]))
     said = [msgspec.to_builtins([original.content, original.alternatives]), joined_deltas(events)]
-    stream = _without_secrets(recorded, events, secrets)
-    answer = ir.fold(ir.decode_stream(protocol, [stream]))
-    if secrets.from_json(said) == said and answer.content == original.content:
+    stream = _without_secrets(spec_of(protocol), recorded, events, secrets)
+    response = ir.fold(ir.decode_stream(protocol, [stream]))
+    if secrets.from_json(said) == said and response.content == original.content:
         authored[f"{protocol}.response.sse"] = stream
-        return answer
+        return response
     # A key that is spread over several events cannot be taken out of them, so the stream is generated anew.
-    answer.content, answer.alternatives = original.content, original.alternatives
-    cleaned = secrets.from_json(msgspec.to_builtins(answer))
+    response.content, response.alternatives = original.content, original.alternatives
+    cleaned = secrets.from_json(msgspec.to_builtins(response))
     for extra in [node for pointer, node in nodes(cleaned) if pointer.endswith("/extra") and type(node) is dict]:
-        without_logprobs(extra)
+        drop_logprobs(extra)
     return typed(cleaned, ir.AiResponse)
 
 
@@ -128,7 +132,9 @@ def _failure(protocol: Protocol, reply: Reply, secrets: Secrets, authored: dict[
     recorded = {name: secrets.from_text(value) for name, value in reply.headers.items()}
     error = ir.decode_error(protocol, status, body if type(body) in (str, dict, list) else "", headers=recorded)
     headers = {"content-type": "application/json"}
-    headers |= {name: value for name in _ERROR_HEADERS if (value := recorded.get(name, "")).isprintable() and value}
+    for name in _ERROR_HEADERS:
+        if recorded.get(name) and recorded[name].isprintable():
+            headers[name] = recorded[name]
     if "retry-after" in headers and error.retry_after is not None and not headers["retry-after"].isdigit():
         # A date would mean another delay in every run.
         headers["retry-after"] = str(round(error.retry_after))
@@ -136,35 +142,37 @@ def _failure(protocol: Protocol, reply: Reply, secrets: Secrets, authored: dict[
     return ir.AiResponse(error=error)
 
 
-def _without_secrets(stream: bytes, events: list[Event], secrets: Secrets) -> bytes:
-    """The recorded bytes, unless something has to go or they are Gemini's JSON array."""
+def _without_secrets(spec: ProtocolSpec, stream: bytes, events: list[Event], secrets: Secrets) -> bytes:
+    """The recorded bytes, unless something has to go or they are not in the usual framing, as a wire file must be."""
+    usual = spec.framings[0]
     payloads = [secrets.from_body(event.payload) for event in events]
     text = stream.decode("utf-8", "replace")
     is_clean = payloads == [event.payload for event in events] and secrets.from_text(text) == text
-    if is_clean and not text.lstrip().startswith("["):
+    if is_clean and spec.framing_of(stream, usual.content_type) is usual:
         return stream
-    return b"".join(_frame(event, payload, secrets) for event, payload in zip(events, payloads, strict=True))
+    cleaned = [_with_payload(event, payload, secrets) for event, payload in zip(events, payloads, strict=True)]
+    return b"".join(usual.write(cleaned))
 
 
-def _frame(event: Event, payload: Any, secrets: Secrets) -> bytes:
+def _with_payload(event: Event, payload: Any, secrets: Secrets) -> Event:
     if payload is not None:
-        return sse.frame(payload, event.name)
-    lines = secrets.from_text(event.data.decode("utf-8", "replace")).encode().splitlines()
-    return b"data: " + b"\ndata: ".join(lines) + (b"" if event.unterminated else b"\n\n")
+        return Event(event.number, event.name, dumps(payload), payload)
+    text = secrets.from_text(event.data.decode("utf-8", "replace"))
+    return Event(event.number, None, text.encode(), None, event.unterminated)
 
 
-def _question_for(answer: ir.AiResponse) -> ir.AiRequest:
-    """It offers the tools that the answer calls."""
+def _stand_in_request(response: ir.AiResponse) -> ir.AiRequest:
+    """It offers the tools that the response calls."""
     request = ir.AiRequest(messages=[ir.Message("user", [ir.Text("Please go on.")])])
     request.generation.max_tokens = 4096
-    calls = {block.name: block.kind for block in answer.content if isinstance(block, ir.ToolUse)}
+    calls = {block.name: block.kind for block in response.content if isinstance(block, ir.ToolUse)}
     for name, kind in calls.items():
         parameters = {"type": "object", "properties": {}} if kind == ir.ToolKind.FUNCTION else None
         request.tools.append(ir.ToolSpec(name, parameters=parameters, kind=kind))
     return request
 
 
-def _can_ask(protocol: Protocol, request: ir.AiRequest) -> bool:
+def _can_express(protocol: Protocol, request: ir.AiRequest) -> bool:
     try:
         ir.encode_request(protocol, msgspec.structs.replace(request, model=request.model or "model"))
     except ir.Untranslatable:

@@ -32,14 +32,14 @@ class Found(NamedTuple):
     place: str
     """Such as `log.jsonl:12` or `session.har#3`."""
     entry: Entry | Damage
-    own_id: str = ""
+    record_id: str = ""
     headers: tuple[tuple[str, str], ...] = ()
     """Of both messages, with the URL's parameters. An entry that is damaged or skipped may still show a key."""
 
     @property
     def id(self) -> str:
-        return self.own_id or self.place
+        return self.record_id or self.place
 
     @property
     def name(self) -> str:
-        return f"{self.own_id} ({self.place})" if self.own_id else self.place
+        return f"{self.record_id} ({self.place})" if self.record_id else self.place

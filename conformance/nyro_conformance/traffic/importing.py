@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.reports.wording import count
 from nyro_conformance.traffic.drafting import Draft, draft
 from nyro_conformance.traffic.entries import Damage
 from nyro_conformance.traffic.recognition import recognise
@@ -15,6 +16,7 @@ from nyro_conformance.traffic.rehearsal import rehearse
 from nyro_conformance.traffic.secrets import Secrets
 from nyro_conformance.traffic.survey import survey
 from nyro_ir import NyroError, Protocol
+from nyro_ir.protocol import protocols
 
 _BATCH = 100
 """Cases that are held in memory, and rehearsed with one start of the reference gateway."""
@@ -55,7 +57,8 @@ def _drafts(paths: Iterable[Path], root: Path, given: Protocol | None, force: bo
         try:
             if isinstance(entry := found.entry, Damage):
                 raise entry
-            made = draft(protocol, entry, found.own_id, secrets) if (protocol := recognise(entry, given)) else None
+            protocol = recognise(entry, given)
+            made = draft(protocol, entry, found.record_id, secrets) if protocol else None
         except (Damage, NyroError) as damage:
             yield Imported(Fate.DAMAGED, name, [secrets.from_text(str(damage))])
             continue
@@ -74,11 +77,12 @@ def _save(made: Draft, folder: Path) -> Imported:
     """`case.json` comes last, so that a folder is a case only once it is whole."""
     wanted = made.files()
     try:
-        for stale in [*folder.glob("wire/*.*.*"), *(path for name in Protocol for path in folder.glob(f"{name}.*.*"))]:
-            stale.unlink()
+        for pattern in ("wire/*.*.*", *(f"{protocol}.*.*" for protocol in protocols())):
+            for stale in list(folder.glob(pattern)):
+                stale.unlink()
     except OSError as error:
         raise SetupError(f"{folder}: {error.strerror}") from None
     for name, data in wanted.items():
         files.write(folder / name, data)
     routes = len(made.case.clients) * len(made.case.upstreams)
-    return Imported(Fate.WRITTEN, made.id, [f"{routes} route{'s' * (routes > 1)}", *made.notes])
+    return Imported(Fate.WRITTEN, made.id, [count(routes, "route"), *made.notes])

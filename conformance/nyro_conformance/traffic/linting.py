@@ -6,20 +6,21 @@ from typing import Any
 import msgspec
 
 from nyro_conformance.exchange import Reply, Request
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge.evidence import Finding, present
 from nyro_conformance.judge.response.leg import NO_ENDING, WRONG_MODE
 from nyro_conformance.judge.response.reading import ParsedResponse, parse_response
 from nyro_conformance.judge.validity.defects import answer_defects, error_defects, request_defects, stream_defects
-from nyro_conformance.pointers import dig, string
+from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.protocols.spec import ProtocolSpec
 from nyro_conformance.results import Outcome
 from nyro_conformance.rules import ABSENT, MUST, Violation
 from nyro_conformance.traffic.entries import Damage, Entry, Found
-from nyro_conformance.traffic.recognition import is_error_body, recognise
+from nyro_conformance.traffic.recognition import error_protocol, recognise
 from nyro_conformance.traffic.secrets import Secrets
-from nyro_conformance.transcript import parsed
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonio import loads
-from nyro_ir.protocol import GEMINI, Protocol
+from nyro_ir.protocol import Protocol
 
 _QUOTED = 300
 _MOST_FINDINGS = 25
@@ -49,7 +50,7 @@ def lint(
 ) -> Linted | None:
     """None for traffic that is no call of a model."""
     name = secrets.from_text(found.id)
-    place = found.place if found.own_id else None
+    place = found.place if found.record_id else None
     try:
         if isinstance(entry := found.entry, Damage):
             raise entry
@@ -62,18 +63,17 @@ def lint(
     return Linted(name, Outcome.FAIL if failed else Outcome.PASS, review.findings, place, spoken, notes=review.notes)
 
 
-def asks_for_stream(protocol: Protocol, request: Request, body: Any) -> bool | None:
+def _asks_for_stream(spec: ProtocolSpec, request: Request, body: Any) -> bool | None:
     """None if the recording does not tell."""
-    if protocol == GEMINI:
-        return "streamgeneratecontent" in request.path.lower() if request.path else None
-    stream = dig(body, "stream")
-    # Bedrock asks for a stream in the path.
-    return None if type(body) is not dict or "anthropic_version" in body else stream is True
+    if not spec.recognition.shows_mode(request.path, body):
+        return None
+    return spec.endpoints.asks_for_stream(request.path, body)
 
 
 class _Review:
     def __init__(self, protocol: Protocol, entry: Entry, snapshot: str | None, secrets: Secrets) -> None:
         self._protocol, self._snapshot, self._entry, self._secrets = protocol, snapshot, entry, secrets
+        self._spec = spec_of(protocol)
         self._headers = entry.request.headers if entry.request else {}
         self.findings: list[Finding] = []
         self.notes = list(entry.gaps)
@@ -81,21 +81,22 @@ class _Review:
         if request is not None and request.body:
             body = _parsed_within_limits(request.body)
             # Recorders strip headers. Where even the key is left, none was stripped.
-            is_whole = "x-api-key" in self._headers
+            is_whole = self._spec.endpoints.key_place in self._headers
             defects = request_defects(
                 protocol, body, path=request.path, headers=self._headers, snapshot=snapshot, all_headers=is_whole
             )
             self._report(defects, body)
             # An invalid `stream` is reported once, as such.
-            wants_stream = None if self._has_failed() else asks_for_stream(protocol, request, body)
+            if not self._has_failed():
+                wants_stream = _asks_for_stream(self._spec, request, body)
         elif entry.reply is None:
             raise Damage(" and ".join(entry.gaps))
         elif not entry.reply.is_success and not _needs_envelope(entry.reply):
             raise Damage(f"nothing to check: no request, and the status {entry.reply.status} with no error of the API")
         if entry.reply is not None:
             _parsed_within_limits(entry.reply.body)
-            answer = parse_response(protocol, entry.reply)
-            self._report(list(self._check_reply(answer, wants_stream)), answer.json)
+            response = parse_response(protocol, entry.reply)
+            self._report(list(self._check_reply(response, wants_stream)), response.json)
 
     def _has_failed(self) -> bool:
         return any(finding.level == MUST for finding in self.findings)
@@ -121,30 +122,30 @@ class _Review:
                 return cleaned
         return self._secrets.from_json(value)
 
-    def _check_reply(self, answer: ParsedResponse, wants_stream: bool | None) -> Iterator[Violation]:
+    def _check_reply(self, response: ParsedResponse, wants_stream: bool | None) -> Iterator[Violation]:
         protocol, headers, snapshot = self._protocol, self._headers, self._snapshot
-        if not answer.reply.is_success:
-            yield from self._check_failure(answer.reply, answer.json)
+        if not response.reply.is_success:
+            yield from self._check_failure(response.reply, response.json)
             return
-        if answer.events is None:
-            defects = answer_defects(protocol, answer.json, headers=headers, snapshot=snapshot)
-            if is_error_body(answer.json):
-                self.notes.append(f"the body is an error, though the status is {answer.reply.status}")
+        if response.events is None:
+            defects = answer_defects(protocol, response.json, headers=headers, snapshot=snapshot)
+            if error_protocol(response.json, response.reply.headers):
+                self.notes.append(f"the body is an error, though the status is {response.reply.status}")
         else:
-            defects = stream_defects(protocol, answer.events, headers=headers, snapshot=snapshot)
+            defects = stream_defects(protocol, response.events, headers=headers, snapshot=snapshot)
         yield from defects
         if any(defect.rule.level == MUST for defect in defects):
             return
-        if wants_stream is not None and wants_stream != (answer.events is not None):
+        if wants_stream is not None and wants_stream != (response.events is not None):
             yield WRONG_MODE("A stream was asked for, and none came." if wants_stream else "No stream was asked for.")
-        elif answer.events is not None and answer.ending.failed:
+        elif response.events is not None and response.ending.failed:
             self.notes.append("the stream reports an error")
-        elif answer.events is not None and not answer.ending.finished:
-            yield NO_ENDING(f"The stream stops after {len(answer.events)} events, with no ending and no error.")
+        elif response.events is not None and not response.ending.finished:
+            yield NO_ENDING(f"The stream stops after {len(response.events)} events, with no ending and no error.")
 
     def _check_failure(self, reply: Reply, body: Any) -> Iterator[Violation]:
         self._secrets.learn_bodies(self._entry)
-        said = self._secrets.from_text(string(body, "error", "message") or string(body, 0, "error", "message"))
+        said = self._secrets.from_text(self._spec.recognition.error_message(body))
         self.notes.append(f"status {reply.status}" + (f": {said[:_QUOTED]}" if said else ""))
         if _needs_envelope(reply):
             yield from error_defects(self._protocol, body, snapshot=self._snapshot)

@@ -12,22 +12,22 @@ from pathlib import Path
 from typing import Any, cast
 
 from nyro_conformance.exchange import Reply, Request
-from nyro_conformance.pointers import dig, integer
+from nyro_conformance.framing import parsed
+from nyro_conformance.pointers import dig
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.traffic import curl, streams
 from nyro_conformance.traffic.entries import Damage, Entry, Found
-from nyro_conformance.traffic.recognition import is_error_body, is_request_body
+from nyro_conformance.traffic.recognition import error_protocol, is_request_body
 from nyro_conformance.traffic.recorders import all_headers, from_har_entry, from_interaction, from_record, is_record
-from nyro_conformance.transcript import parsed
+from nyro_conformance.traffic.sse_text import is_sse_text, split_sse_text
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonio import MAX_BYTES, dumps, loads
-from nyro_ir.protocol import GEMINI
 
 _BOM = b"\xef\xbb\xbf"
 _GZIP = b"\x1f\x8b"
 _LINES_TO_TELL = 4
 _TOO_LARGE = f"larger than the limit of {MAX_BYTES >> 20} MiB"
 _BETWEEN_DOCUMENTS = re.compile(rb"(?<=\n[}\]])\s*(?=[{\[])")
-_GEMINI_ARRAY = re.compile(rb'\s*\[\s*\{\s*"candidates"')
 _FORMS = "a JSON body, an SSE transcript, `curl -i` output, JSON Lines, HAR or a VCR cassette"
 _OTHER_FORMS = {
     rb"PK\x03\x04": "a zip archive; unpack it first",
@@ -61,37 +61,50 @@ def read_traffic(path: Path) -> Iterator[Found]:
 
 def _read(name: str, file: BufferedIOBase) -> Iterator[Found]:
     lines = _lines(file)
-    start, head = bytearray(), list[bytes]()
-    for line in lines:
-        start += line if start else line.removeprefix(_BOM)
-        head += filter(None, [line.removeprefix(_BOM).strip()])
-        if len(head) == _LINES_TO_TELL or len(start) > 2 * MAX_BYTES:
-            break
-    if not head:
-        raise Damage("the file is empty")
+    start, head = _read_start(lines)
     values = list(map(parsed, head))
-    has_events = streams.are_events(values) and not any(map(is_record, values))
+    has_events = _are_bare_events(values)
     if not has_events and _is_json_lines(head, values):
-        yield from _read_lines(name, chain(bytes(start).split(b"\n")[: -1 if start.endswith(b"\n") else None], lines))
+        yield from _read_lines(name, chain(start.removesuffix(b"\n").split(b"\n"), lines))
         return
-    data = bytes(start) + file.read(max(0, MAX_BYTES + 1 - len(start)))
+    data = start + file.read(max(0, MAX_BYTES + 1 - len(start)))
     if len(data) > MAX_BYTES:
         raise Damage(f"{_TOO_LARGE}; only JSON Lines of records or bodies may be")
     if has_events and len(head) > 1:
         yield from _each(name, streams.from_events(_event_lines(data)), _stream, is_log=False)
-    elif head[0].startswith(streams.SSE_FIELDS):
-        yield from _each(name, streams.from_transcript(data), _stream, is_log=False)
+    elif is_sse_text(head[0]):
+        yield from _each(name, split_sse_text(data), _stream, is_log=False)
     elif head[0].startswith(b"HTTP/"):
         records = [{"response": response} for response in curl.read_responses(data.lstrip())]
         yield from _each(name, records, from_record, is_log=False)
     elif head[0].startswith((b"{", b"[")):
         yield from _read_json(name, data)
+    elif protocol := streams.protocol_by_start(data):
+        yield Found(name, Entry(reply=Reply(200, {}, data), protocol=protocol))
     else:
         yield from _read_yaml(name, data)
 
 
+def _read_start(lines: Iterator[bytes]) -> tuple[bytes, list[bytes]]:
+    """Enough of a file to tell its form: the bytes, and those of their lines that are not blank."""
+    start, head = bytearray(), list[bytes]()
+    for line in lines:
+        start += line if start else line.removeprefix(_BOM)
+        if text := line.removeprefix(_BOM).strip():
+            head.append(text)
+        if len(head) == _LINES_TO_TELL or len(start) > 2 * MAX_BYTES:
+            break
+    if not head:
+        raise Damage("the file is empty")
+    return bytes(start), head
+
+
+def _are_bare_events(values: list[Any]) -> bool:
+    return streams.are_events(values) and not any(map(is_record, values))
+
+
 def _is_json_lines(head: list[bytes], values: list[Any]) -> bool:
-    if head[0] == b"[" or head[0].startswith((*streams.SSE_FIELDS, b"HTTP/")):
+    if head[0] == b"[" or head[0].startswith(b"HTTP/") or is_sse_text(head[0]):
         return False
     # The first line may be the damaged one.
     return any(map(is_record, values)) or (len(head) > 1 and type(values[0]) in (dict, list))
@@ -118,7 +131,7 @@ def _read_lines(name: str, lines: Iterable[bytes]) -> Iterator[Found]:
         except DecodeError as error:
             yield Found(f"{name}:{row}", Damage(str(error)))
             continue
-        if value != streams.DONE and not streams.is_event(value):
+        if not streams.is_end_marker(value) and not streams.is_event(value):
             yield _found(f"{name}:{row}", value, _record_or_body)
         elif not has_events:
             has_events = True
@@ -127,7 +140,13 @@ def _read_lines(name: str, lines: Iterable[bytes]) -> Iterator[Found]:
 
 
 def _line_value(line: bytes) -> Any:
-    return streams.DONE if line.strip() == b"[DONE]" else loads(line)
+    try:
+        return loads(line)
+    except DecodeError:
+        text = line.strip().decode("utf-8", "replace")
+        if streams.is_end_marker(text):
+            return text
+        raise
 
 
 def _event_lines(data: bytes) -> list[Any]:
@@ -152,8 +171,9 @@ def _read_json(name: str, data: bytes) -> Iterator[Found]:
         documents = list(map(parsed, _BETWEEN_DOCUMENTS.split(data)))
         if any(map(is_record, documents)) or None not in documents:
             yield from _read_list(name, documents)
-        elif _GEMINI_ARRAY.match(data) and not data.rstrip().endswith(b"]"):
-            yield Found(name, Entry(reply=Reply(200, {}, data), protocol=GEMINI))
+        elif not data.rstrip().endswith(b"]") and (protocol := streams.protocol_by_start(data)):
+            # A stream that was cut is for the rules to report.
+            yield Found(name, Entry(reply=Reply(200, {}, data), protocol=protocol))
         elif b"}\r{" in data:
             raise Damage("its lines end in CR alone; JSON Lines needs LF or CRLF") from None
         else:
@@ -168,7 +188,7 @@ def _read_json(name: str, data: bytes) -> Iterator[Found]:
 
 
 def _read_list(name: str, values: list[Any]) -> Iterator[Found]:
-    if streams.are_events(values) and not any(map(is_record, values)):
+    if _are_bare_events(values):
         return _each(name, streams.from_events(values), _stream, is_log=False)
     return _each(name, values, _record_or_body)
 
@@ -207,11 +227,11 @@ def _each(name: str, values: list[Any], recorder: _Recorder, *, is_log: bool = T
 
 def _found(place: str, value: Any, recorder: _Recorder) -> Found:
     given = dig(value, "id") if is_record(value) else None
-    own_id = str(given) if type(given) in (str, int) else ""
+    record_id = str(given) if type(given) in (str, int) else ""
     try:
-        return Found(place, recorder(value), own_id, all_headers(value))
+        return Found(place, recorder(value), record_id, all_headers(value))
     except Damage as damage:
-        return Found(place, damage, own_id, all_headers(value))
+        return Found(place, damage, record_id, all_headers(value))
 
 
 def _record_or_body(value: Any) -> Entry:
@@ -223,11 +243,12 @@ def _record_or_body(value: Any) -> Entry:
         return Entry(request=Request("", {}, dumps(value)))
     if streams.is_event(value):
         raise Damage("one event of a stream, which can only be read whole")
-    if not is_error_body(value):
+    protocol = error_protocol(value, {})
+    if protocol is None:
         return Entry(reply=Reply(200, {}, dumps(value)))
-    # Gemini repeats the status in the body.
-    if 400 <= (code := integer(value, "error", "code") or 0) < 600:
-        return Entry(reply=Reply(code, {}, dumps(value)))
+    status = spec_of(protocol).recognition.error_status(value)
+    if status is not None and 400 <= status < 600:
+        return Entry(reply=Reply(status, {}, dumps(value)))
     return Entry(
         reply=Reply(400, {}, dumps(value)), gaps=["no status was recorded, so one is assumed"], is_status_assumed=True
     )

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl
 
 from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.pointers import dig, integer, objects, string
+from nyro_conformance.protocols.registry import specs
 from nyro_conformance.traffic.bodies import body_bytes, from_base64
 from nyro_conformance.traffic.entries import Damage, Entry
 from nyro_ir.exceptions import NyroError
@@ -17,7 +18,7 @@ _BodyReader = Callable[[Any, Headers], bytes | None]
 
 
 def is_record(value: Any) -> bool:
-    # A Responses event has a `response` too.
+    # An event may have a `response` too, and then it has a type.
     return type(value) is dict and ("request" in value or ("response" in value and not string(value, "type")))
 
 
@@ -52,7 +53,8 @@ def _logged(exchange: Any, request_body: _BodyReader, response_body: _BodyReader
     request = dig(exchange, "request")
     if not _path(request):
         raise Damage("the entry has no request with a URL")
-    if string(request, "method").upper() not in ("", "POST"):
+    method = string(request, "method").upper()
+    if method and all(method != spec.endpoints.method for spec in specs()):
         return Entry(others_expected=True)
     entry = _entry(exchange, request_body, response_body)
     entry.others_expected = True
@@ -68,7 +70,8 @@ def _entry(exchange: Any, request_body: _BodyReader, response_body: _BodyReader)
         headers = _headers(request)
         body = request_body(request, headers)
         entry.request = Request(_path(request), headers, body or b"")
-        entry.gaps += [] if body else ["the request's body was not recorded"]
+        if not body:
+            entry.gaps.append("the request's body was not recorded")
     # A browser logs the status 0 for a request that got no answer.
     if response is None or (status := _status(response)) <= 0:
         entry.gaps.append("no response was recorded")
@@ -94,9 +97,10 @@ def _status(response: Any) -> int:
 
 def _headers(message: Any) -> Headers:
     stored = dig(message, "headers")
-    pairs = (
-        stored.items() if type(stored) is dict else [(each.get("name"), each.get("value")) for each in objects(stored)]
-    )
+    if type(stored) is dict:
+        pairs = list(stored.items())
+    else:
+        pairs = [(each.get("name"), each.get("value")) for each in objects(stored)]
     headers: dict[str, list[str]] = {}
     for name, values in pairs:
         for value in values if type(values) is list else [values]:
@@ -106,6 +110,8 @@ def _headers(message: Any) -> Headers:
 
 
 def _stored_body(message: Any, headers: Headers) -> bytes | None:
+    if message.get("body") is None and message.get("body_base64") is not None:
+        return body_bytes(from_base64(message["body_base64"]), headers)
     if message.get("body") is None:
         raise Damage("a message has no `body`")
     return body_bytes(message["body"], headers)
@@ -118,10 +124,10 @@ def _cassette_body(message: Any, headers: Headers) -> bytes | None:
     if type(body) is dict and "string" in body:
         body = body["string"]
     # pydantic-ai stores JSON parsed, and vcrpy once kept httpx's answers under `content`.
-    stored = next(
-        (each for each in (message.get("parsed_body"), body, message.get("content")) if each is not None), None
-    )
-    return None if stored is None else body_bytes(stored, headers)
+    for stored in (message.get("parsed_body"), body, message.get("content")):
+        if stored is not None:
+            return body_bytes(stored, headers)
+    return None
 
 
 def _har_text(holder: Any, headers: Headers) -> bytes | None:

@@ -35,17 +35,17 @@ def rehearse(drafts: list[Draft]) -> None:
 
 def narrow(draft: Draft, obstacles: dict[str, set[str]]) -> None:
     """A case runs on every pair of its clients and upstreams, so the largest such set with no obstacle stays."""
-    case, own = draft.case, str(Route(draft.protocol, draft.protocol))
+    case, native = draft.case, str(Route(draft.protocol, draft.protocol))
 
     def free_routes(choice: tuple[list[Protocol], list[Protocol]]) -> int:
         routes = {str(Route(*pair)) for pair in product(*choice)}
-        return len(routes) if obstacles.keys().isdisjoint(routes - {own}) else 0
+        return len(routes) if obstacles.keys().isdisjoint(routes - {native}) else 0
 
     choices = product(_subsets(case.clients, draft.protocol), _subsets(case.upstreams, draft.protocol))
     case.clients, case.upstreams = max(choices, key=free_routes)
-    if own in obstacles:
-        draft.notes.append(f"even the reference gateway fails it on {own}: {', '.join(sorted(obstacles[own]))}")
-    if reasons := sorted({reason for route, found in obstacles.items() if route != own for reason in found}):
+    if native in obstacles:
+        draft.notes.append(f"even the reference gateway fails it on {native}: {', '.join(sorted(obstacles[native]))}")
+    if reasons := sorted({reason for route, found in obstacles.items() if route != native for reason in found}):
         draft.notes.append(f"routes that the reference gateway cannot carry it on are left out: {', '.join(reasons)}")
 
 

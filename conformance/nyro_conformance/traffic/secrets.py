@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
 
-from nyro_conformance.pointers import dig, objects, string
+from nyro_conformance.framing import parsed
 from nyro_conformance.traffic.entries import Entry
+from nyro_conformance.traffic.scrubbing import account_members, drop_logprobs, joined_deltas, stated_media_type
 from nyro_conformance.traffic.secret_forms import Span, is_secret, is_secret_name, is_variable, secret_spans
-from nyro_conformance.traffic.streams import joined_deltas
-from nyro_conformance.transcript import parsed, read_events
+from nyro_conformance.traffic.streams import read_any_stream
 from nyro_ir.jsonio import JsonObject, dumps_text
 
 REMOVED = "REMOVED"
@@ -19,20 +19,6 @@ _SHORTEST = 8
 _LONGEST = 4096
 _DEEPEST_TEXT = 32
 """JSON within text that is deeper in a body is searched as text, which bounds the recursion."""
-_ACCOUNT_MEMBERS = (
-    "user",
-    "user_id",
-    "safety_identifier",
-    "organization",
-    "organization_id",
-    "project_id",
-    "account_id",
-    "vertex_project",
-)
-_ACCOUNT_HOLDERS = ((), ("metadata",), ("client_metadata",), ("labels",), ("response",), ("response", "metadata"))
-"""Anywhere else, a member with such a name is the conversation's own data."""
-_HEADER_HOLDERS = ("headers", "extra_headers", "default_headers")
-_PLAIN_HEADERS = ("accept", "content-type", "user-agent", "anthropic-beta", "anthropic-version")
 _SCHEMA_HOLDERS = ("properties", "patternProperties", "$defs", "definitions")
 _SCHEMA_VALUES = ("default", "const", "example", "examples")
 _SECRET_HEADER = re.compile(
@@ -66,7 +52,7 @@ class Secrets:
         body = parsed(entry.request.body) if entry.request else None
         if type(body) is not dict:
             return
-        for holder, key in _account_members(body):
+        for holder, key in account_members(body):
             self._remember(holder[key])
         for key, value in body.items():
             if is_secret_name(key):
@@ -77,13 +63,13 @@ class Secrets:
             if (body := parsed(data)) is not None:
                 self.from_body(body)
             else:
-                events = read_events(data)
+                events = read_any_stream(data)
                 self.from_json([*(event.payload for event in events), *joined_deltas(events)])
 
     def from_body(self, body: Any) -> Any:
         """Also empties the members that a protocol has for an account or for headers."""
         cleaned = self.from_json(body)
-        for holder, key in list(_account_members(cleaned)):
+        for holder, key in account_members(cleaned):
             self._remember(holder[key])
             holder[key] = REMOVED
         return cleaned
@@ -114,14 +100,16 @@ class Secrets:
         for key, member in value.items():
             if key in _SCHEMA_HOLDERS and type(member) is dict:
                 member = {name: self._from_property(name, schema, depth) for name, schema in member.items()}
-            elif key == "data" and type(member) is str and _is_text_file(value):
+            elif key == "data" and type(member) is str and _TEXT_TYPE.match(stated_media_type(value)):
                 member = self._from_base64(member, depth)
             elif _holds_secret(key, member):
                 member = self._emptied(member, depth)
             else:
                 member = self.from_json(member, depth)
             cleaned[self.from_text(key, depth)] = member
-        return cleaned if cleaned == value else without_logprobs(cleaned)
+        if cleaned != value:
+            drop_logprobs(cleaned)
+        return cleaned
 
     def _from_property(self, name: str, schema: Any, depth: int) -> Any:
         """A schema only describes a password, unless it gives one as an example."""
@@ -177,16 +165,6 @@ def _without(text: str, spans: list[Span]) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def without_logprobs(value: JsonObject) -> JsonObject:
-    """They spell the text beside them once more, a token at a time."""
-    value.pop("logprobsResult", None)
-    if type(value.get("logprobs")) is list:
-        value["logprobs"] = []
-    elif type(value.get("logprobs")) is dict:
-        value["logprobs"] = None
-    return value
-
-
 def _is_distinctive(value: str) -> bool:
     """Removing a placeholder wherever it occurs would garble ordinary words."""
     if len(value) > _LONGEST or is_variable(value):
@@ -196,22 +174,6 @@ def _is_distinctive(value: str) -> bool:
 
 def _holds_secret(name: str, value: Any) -> bool:
     return is_secret(name, value) if type(value) is str else is_secret_name(name)
-
-
-def _is_text_file(part: JsonObject) -> bool:
-    """As Gemini sends one."""
-    return bool(_TEXT_TYPE.match(string(part, "mimeType") or string(part, "mime_type")))
-
-
-def _account_members(body: Any) -> Iterator[tuple[JsonObject, str]]:
-    for path in _ACCOUNT_HOLDERS:
-        yield from ((dig(body, *path), key) for key in _ACCOUNT_MEMBERS if string(body, *path, key))
-    # What a gateway is to send to the vendor, or the vendor to an MCP server.
-    for holder in (body, dig(body, "extra_body"), *objects(body, "tools"), *objects(body, "response", "tools")):
-        for key in _HEADER_HOLDERS:
-            if type(headers := dig(holder, key)) is dict:
-                names = [name for name in headers if string(headers, name) and name.lower() not in _PLAIN_HEADERS]
-                yield from ((headers, name) for name in names)
 
 
 def _header_secrets(name: str, value: str) -> Iterator[str]:

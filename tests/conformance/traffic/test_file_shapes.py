@@ -1,5 +1,6 @@
 """Files as terminals, loggers and SDKs leave them: each is read, or gets one message that names the cause."""
 
+import base64
 import bz2
 import gzip
 import io
@@ -150,3 +151,9 @@ def test_a_file_that_is_not_read_gets_one_message(lint, convert, cause):
 def test_events_among_other_lines_get_one_message(lint):
     ran = lint(lines(REQUESTS[CHAT], *STREAMS[CHAT]))
     assert (outcomes(ran), "a file of their own" in ran.text) == (["pass", "error"], True)
+
+
+def test_a_record_may_have_its_body_in_base64(lint):
+    for body, outcome in ((ANSWER, "pass"), ("{}", "fail")):
+        response = {"status": 200, "body_base64": base64.b64encode(body.encode()).decode()}
+        assert outcomes(lint(lines(record() | {"response": response}))) == [outcome]

@@ -16,7 +16,7 @@ def refused(protocol, status=400):
     return ("/response/status", status), ("/response/body", json.dumps(ERRORS[protocol]))
 
 
-def test_the_report_has_its_format_and_names_each_exchange_by_its_own_id(command, tmp_path):
+def test_the_report_has_its_format_and_names_each_exchange_by_its_record_id(command, tmp_path):
     (tmp_path / "a.jsonl").write_text(lines(record(CHAT, ("/id", "first")), "", record(CHAT, UNANSWERED)))
     assert command("lint", "a.jsonl", "--json", "out.json").status == 1
     report = json.loads((tmp_path / "out.json").read_bytes())
