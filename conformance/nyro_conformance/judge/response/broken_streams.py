@@ -35,7 +35,7 @@ ABORT_HIDDEN = RULES.add(
 )
 BREAK_PASSED_ON = RULES.tolerance(
     "break-passed-on",
-    "When the upstream breaks off, the client's connection may be dropped, and a relayed stream may just stop.",
+    "When the upstream breaks off, the gateway may fail or drop the connection, and a relayed stream may just stop.",
 )
 
 

@@ -148,7 +148,7 @@ class _Comparison:
 
     def _report_error(self) -> Iterator[Violation]:
         reply = self.client.reply
-        if self.upstream.reply.failure is None:
+        if not self._passes_break_on():
             yield AS_ERROR(
                 f"The upstream answered well; the client got an error ({reply.status}).",
                 received=self.client.payloads[-1] or reply.body.decode("utf-8", "replace"),
@@ -156,10 +156,14 @@ class _Comparison:
             )
 
     def _check_ending(self) -> Iterator[Violation]:
-        if self.client.is_aborted and self.upstream.reply.failure is None:
+        if self.client.is_aborted and not self._passes_break_on():
             yield DROPPED("The gateway dropped the connection in place of ending the stream.")
         elif not self.client.is_finished:
             yield NO_ENDING("The upstream's answer was whole, but the client's stream has no ending.")
+
+    def _passes_break_on(self) -> bool:
+        """The upstream's connection may fail after the last event of a whole response."""
+        return self.leg.tolerates(BREAK_PASSED_ON, self.upstream.reply.failure is not None)
 
     def _error_in_success(self, error: AiError) -> Violation:
         if error.kind == AiErrorKind.UNEXPECTED_EOF:

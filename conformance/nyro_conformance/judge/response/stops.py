@@ -31,6 +31,9 @@ UNSHARED_REASON = RULES.tolerance(
 REFUSAL_AS_STOP = RULES.tolerance(
     "refusal-as-stop", "A refusal that is marked as one in the content may end with the word for a plain stop."
 )
+EXACT_REASON = RULES.tolerance(
+    "exact-stop-reason", "On a same-protocol route, a plain stop may become the word for what really happened."
+)
 
 REFUSALS = (StopReason.REFUSAL, StopReason.CONTENT_FILTER)
 
@@ -39,23 +42,24 @@ def compare_stops(
     sent: AiResponse, upstream: ParsedResponse, received: AiResponse, client: ParsedResponse, leg: Leg
 ) -> Iterator[Violation]:
     sent_word, received_word = upstream.stop_word, client.stop_word
+
+    def located(violation: Violation) -> Violation:
+        return violation._replace(sent_at=upstream.places.of(sent_word), received_at=client.places.of(received_word))
+
     if not received_word:
         if sent_word:
-            yield LOST("The answer does not say why it ended.", sent=sent_word, sent_at=upstream.places.of(sent_word))
-    elif leg.is_native and sent_word == received_word:
-        if sent.stop_sequence != received.stop_sequence:
-            changed = SEQUENCE("The stop sequence changed.", sent=sent.stop_sequence, received=received.stop_sequence)
-            yield from leg.missed("answer.stop-sequence", _beside_stop_words(changed, upstream, client))
-    else:
-        for violation in _compare_words(sent, sent_word, received, received_word, leg):
-            yield violation._replace(sent_at=upstream.places.of(sent_word), received_at=client.places.of(received_word))
+            yield located(LOST("The answer does not say why it ended.", sent=sent_word))
+    elif not leg.is_native or sent_word != received_word:
+        yield from map(located, _compare_words(sent, sent_word, received, received_word, leg))
+    elif sent.stop_sequence != received.stop_sequence:
+        changed = SEQUENCE("The stop sequence changed.", sent=sent.stop_sequence, received=received.stop_sequence)
+        yield from leg.missed("answer.stop-sequence", located(changed))
 
 
 def _compare_words(
     sent: AiResponse, sent_word: str, received: AiResponse, received_word: str, leg: Leg
 ) -> Iterator[Violation]:
     words = leg.receiver.responses.stops.words
-    # On a same-protocol route a word is kept, unless it is a plain stop that can be made more exact.
     if leg.is_native and sent_word and not _is_plain(sent_word, leg.sender):
         yield CHANGED("The stop reason changed.", sent=sent_word, received=received_word)
     elif sent.stop_reason is None or sent.stop_reason not in SHARED_STOP_REASONS:
@@ -72,6 +76,8 @@ def _compare_words(
             yield from _check_refusal_with_plain_stop(changed, received, leg)
         else:
             yield changed
+    else:
+        leg.tolerates(EXACT_REASON, leg.is_native)
 
 
 def _check_refusal_with_plain_stop(changed: Violation, received: AiResponse, leg: Leg) -> Iterator[Violation]:
@@ -87,9 +93,3 @@ def _check_refusal_with_plain_stop(changed: Violation, received: AiResponse, leg
 
 def _is_plain(word: str, spec: ProtocolSpec) -> bool:
     return word in spec.responses.stops.words[StopReason.END_TURN]
-
-
-def _beside_stop_words(violation: Violation, upstream: ParsedResponse, client: ParsedResponse) -> Violation:
-    return violation._replace(
-        sent_at=upstream.places.around(upstream.stop_word), received_at=client.places.around(client.stop_word)
-    )

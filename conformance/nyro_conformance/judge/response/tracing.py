@@ -75,7 +75,7 @@ def _blocks_on_wire(response: ParsedResponse) -> Iterable[tuple[ContentBlock, st
 
 
 def _opened_blocks(response: ParsedResponse) -> Iterator[tuple[ContentBlock, str]]:
-    """The blocks of a stream's first choice, each with the event that opens it."""
+    """The blocks of a stream's first choice, each with the event at which the decoder opens it."""
     for pointer, delta in _deltas(response):
         if type(delta) is ItemStart and delta.choice == 0:
             yield from ((block, pointer) for block in _with_citations([delta.block]))
