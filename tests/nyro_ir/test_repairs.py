@@ -3,7 +3,7 @@
 import pytest
 
 import nyro_ir as ir
-from nyro_conformance.judge.validity import check_request, check_response
+from nyro_conformance.judge.validity.defects import check_request, check_response
 from tests.nyro_ir.golden import golden_exchanges
 from tests.nyro_ir.specification import lost, translate
 from tests.nyro_ir.traffic import ANTHROPIC, CHAT, CROSSINGS, GEMINI, PROTOCOLS, RESPONSES, breaches, events_of, folded

@@ -29,6 +29,11 @@ class Event(NamedTuple):
     flaw: Flaw | None = None
 
     @property
+    def pointer(self) -> str:
+        """Into the list of the stream's payloads."""
+        return f"/{self.number}"
+
+    @property
     def type(self) -> str:
         return string(self.payload, "type")
 

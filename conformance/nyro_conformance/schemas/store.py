@@ -29,5 +29,11 @@ def known_snapshot(name: str) -> str:
 
 
 @cache
+def has_document(snapshot: str, schema_name: str) -> bool:
+    """A snapshot has none for a protocol that was added after it."""
+    return (SCHEMAS / known_snapshot(snapshot) / f"{schema_name}.json").exists()
+
+
+@cache
 def document(snapshot: str, schema_name: str) -> Document:
     return Document(json.loads((SCHEMAS / known_snapshot(snapshot) / f"{schema_name}.json").read_bytes()))

@@ -5,10 +5,10 @@ import jsonschema
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from nyro_conformance.judge.validity.levels import READ_BY_SDKS
 
 from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.judge.validity.levels import READ_BY_SDKS
 from nyro_conformance.judge.validity.schemas import check_schema
 from nyro_conformance.schemas.shapes import KINDS
 from nyro_conformance.schemas.store import SCHEMAS, document, snapshots

@@ -1,59 +1,105 @@
 """All that is invalid in one message: what `lint` and the live judge both ask for.
 
 The rules know why a member matters, and the schemas know every member. A `must` from the rules comes first and alone,
-since a schema would report the same fault again in other words. `headers` are always the request's.
+since a schema would report the same fault again in other words. `headers` are always the request's. `origin` is the
+protocol from which a gateway translated the message, where that is known.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from nyro_conformance.judge.grammar.repeats import once_each
-from nyro_conformance.judge.validity import check_request, check_response
-from nyro_conformance.judge.validity.anthropic import check_version
+from nyro_conformance.framing import Event
 from nyro_conformance.judge.validity.envelopes import check_envelope
+from nyro_conformance.judge.validity.foreign import foreign_fields
+from nyro_conformance.judge.validity.repeats import once_each
 from nyro_conformance.judge.validity.schemas import check_schema
 from nyro_conformance.judge.validity.streams import check_stream
+from nyro_conformance.judge.validity.words import check_words
 from nyro_conformance.pointers import dig
-from nyro_conformance.rules import MUST, Violation
-from nyro_conformance.transcript import Event
-from nyro_ir.protocol import ANTHROPIC, Protocol
+from nyro_conformance.protocols.facts.validity import ApiRequest
+from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.protocols.shared.api_rules import MALFORMED
+from nyro_conformance.rules import MUST, Violation, explains, without_consequences
+from nyro_ir.protocol import Protocol
 
 Headers = Mapping[str, str]
 
 
 def request_defects(
-    protocol: Protocol, body: Any, *, path: str, headers: Headers, snapshot: str | None = None, all_headers: bool = True
+    protocol: Protocol,
+    body: Any,
+    *,
+    path: str,
+    headers: Headers,
+    snapshot: str | None = None,
+    all_headers: bool = True,
+    origin: Protocol | None = None,
 ) -> list[Violation]:
     """Without `all_headers` a missing header may be the recorder's doing, and is not held against the request."""
-    by_rules = check_request(protocol, body, path=path, headers=headers)
+    by_rules = check_request(protocol, body, path=path, headers=headers, origin=origin)
     found = _combined(by_rules, check_schema(protocol, "request", body, headers=headers, snapshot=snapshot))
-    return [*found, *(check_version(body, headers) if all_headers and protocol == ANTHROPIC else ())]
+    if all_headers:
+        found += spec_of(protocol).validity.check_headers(body, _in_lower_case(headers))
+    return found
+
+
+def check_request(
+    protocol: Protocol, body: Any, *, path: str, headers: Headers, origin: Protocol | None = None
+) -> list[Violation]:
+    """By the API's rules alone."""
+    validity = spec_of(protocol).validity
+    if type(body) is not dict:
+        return [validity.malformed_request("The request is not a JSON object.", received=body)]
+    request = ApiRequest(body, path, _in_lower_case(headers), foreign_fields(protocol, origin))
+    found = list(once_each(validity.check_request(request)))
+    # The API's other rules can each follow from one another, so with them as causes two faults would hide each other.
+    malformed = [violation for violation in found if explains([violation.rule], MALFORMED)]
+    return without_consequences(found, malformed)
 
 
 def answer_defects(
-    protocol: Protocol, body: Any, *, headers: Headers | None = None, snapshot: str | None = None
+    protocol: Protocol,
+    body: Any,
+    *,
+    headers: Headers | None = None,
+    snapshot: str | None = None,
+    origin: Protocol | None = None,
 ) -> list[Violation]:
     by_schema = check_schema(protocol, "response", body, headers=headers, snapshot=snapshot)
-    return _combined(check_response(protocol, body), by_schema)
+    return _combined(check_response(protocol, body, origin), by_schema)
+
+
+def check_response(protocol: Protocol, body: Any, origin: Protocol | None = None) -> list[Violation]:
+    """By the API's rules alone."""
+    members = spec_of(protocol).validity.check_response(body)
+    words = check_words(protocol, body, place="the answer", pointer="", origin=origin)
+    return list(once_each([*members, *words]))
 
 
 def stream_defects(
-    protocol: Protocol, events: list[Event], *, headers: Headers | None = None, snapshot: str | None = None
+    protocol: Protocol,
+    events: list[Event],
+    *,
+    headers: Headers | None = None,
+    snapshot: str | None = None,
+    origin: Protocol | None = None,
 ) -> list[Violation]:
     """It says nothing of a missing ending, which only the caller can blame on someone."""
 
     def by_schema() -> Iterator[Violation]:
         for event in events:
             if type(event.payload) is dict:
-                yield from check_schema(protocol, "event", event.payload, headers=headers, snapshot=snapshot)
+                for found in check_schema(protocol, "event", event.payload, headers=headers, snapshot=snapshot):
+                    yield found._replace(received_at=f"{event.pointer}{found.received_at}")
 
-    return _combined(check_stream(protocol, events), once_each(by_schema()))
+    return _combined(check_stream(protocol, events, origin), once_each(by_schema()))
 
 
 def error_defects(protocol: Protocol, body: Any, *, snapshot: str | None = None) -> list[Violation]:
     by_schema = list(check_schema(protocol, "error", body, snapshot=snapshot))
     # Within a wrapper the schema can name the member that the SDK reads. Anything else is about the whole envelope.
-    within = _musts(by_schema) if type(dig(body, "error")) is dict else []
+    wrapper = dig(body, *spec_of(protocol).validity.envelope.wrapper)
+    within = _musts(by_schema) if type(wrapper) is dict else []
     return within or list(check_envelope(protocol, body)) or by_schema
 
 
@@ -68,3 +114,7 @@ def _combined(by_rules: Iterable[Violation], by_schema: Iterable[Violation]) -> 
 
 def _musts(violations: list[Violation]) -> list[Violation]:
     return [violation for violation in violations if violation.rule.level == MUST]
+
+
+def _in_lower_case(headers: Headers) -> Headers:
+    return {name.lower(): value for name, value in headers.items()}

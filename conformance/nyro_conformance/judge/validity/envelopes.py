@@ -1,11 +1,12 @@
-"""The shape of an error body in each protocol."""
+"""The shape of an error body."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.pointers import dig
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+from nyro_ir.protocol import Protocol
 
 _SOURCE = "the error types of the SDKs"
 RULES = RuleSet(Side.RESPONSE, Feature.ERROR, Harm.BREAKAGE)
@@ -16,30 +17,31 @@ FOREIGN = RULES.add(
     "error.envelope.foreign", SHOULD, Change.INVALID, "An error is in the words of the client's own protocol.", _SOURCE
 )
 
-_OPENAI: dict[tuple[str, ...], type] = {("error", "message"): str, ("error", "type"): str}
-_MEMBERS: dict[Protocol, dict[tuple[str, ...], type]] = {
-    CHAT: _OPENAI,
-    RESPONSES: _OPENAI,
-    ANTHROPIC: {("type",): str, **_OPENAI},
-    GEMINI: {("error", "message"): str, ("error", "code"): int, ("error", "status"): str},
-}
+
+def unlisted(protocol: Protocol, body: Any) -> tuple[str, Any]:
+    """The envelope in an error's body, after its JSON pointer."""
+    if spec_of(protocol).validity.envelope.may_be_in_list and type(body) is list and len(body) == 1:
+        return "/0", body[0]
+    return "", body
 
 
 def check_envelope(protocol: Protocol, body: Any) -> Iterator[Violation]:
-    if protocol == GEMINI and type(body) is list and len(body) == 1:
-        # So Google answers a request for a stream that is a JSON array.
-        body = body[0]
+    envelope = spec_of(protocol).validity.envelope
+    pointer, body = unlisted(protocol, body)
     if type(body) is not dict:
-        yield MALFORMED("The error's body is not a JSON object.")
-    elif missing := [path for path, kind in _MEMBERS[protocol].items() if not _has(protocol, body, path, kind)]:
-        members = ", ".join("/" + "/".join(path) for path in missing)
-        yield MALFORMED(f"The error is not in the envelope of {protocol}: it lacks a valid {members}.", received=body)
-    elif protocol != ANTHROPIC and body.get("type") == "error":
-        yield FOREIGN("The error is in Anthropic's envelope.", received=body)
+        yield MALFORMED("The error's body is not a JSON object.", received_at=pointer)
+        return
+    missing = [member for member, kinds in envelope.members.items() if not _has(body, member, kinds)]
+    if missing:
+        message = f"The error is not in the envelope of {protocol}: it lacks a valid {', '.join(missing)}."
+        yield MALFORMED(message, received=body, received_at=pointer)
+        return
+    for vendor, members in envelope.lookalikes.items():
+        if all(body.get(key) == value for key, value in members.items()):
+            yield FOREIGN(f"The error is in {vendor}'s envelope.", received=body, received_at=pointer)
 
 
-def _has(protocol: Protocol, body: Any, path: tuple[str, ...], kind: type) -> bool:
-    """OpenAI's SDKs take a null `type` as they take a null `code`. Only its absence shows another envelope."""
-    if protocol in (CHAT, RESPONSES) and path == ("error", "type") and type(body.get("error")) is dict:
-        return type(body["error"].get("type", 0)) in (str, type(None))
-    return type(dig(body, *path)) is kind
+def _has(body: Any, pointer: str, kinds: tuple[type, ...]) -> bool:
+    *path, key = pointer.split("/")[1:]
+    holder = dig(body, *path)
+    return type(holder) is dict and key in holder and type(holder[key]) in kinds

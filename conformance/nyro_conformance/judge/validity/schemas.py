@@ -4,14 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from nyro_conformance.judge.validity.levels import does_harm
+from nyro_conformance.judge.validity.envelopes import unlisted
 from nyro_conformance.pointers import string
+from nyro_conformance.protocols.facts.validity import Schemas
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, Level, Rule, RuleSet, Side, Violation
-from nyro_conformance.schemas.shapes import KINDS
-from nyro_conformance.schemas.store import document, snapshots
+from nyro_conformance.schemas.shapes import KINDS, Document
+from nyro_conformance.schemas.store import document, has_document, snapshots
 from nyro_conformance.schemas.walk import Fault, Path, Problem, Walk
 from nyro_conformance.schemas.wording import sentence
-from nyro_ir.protocol import ANTHROPIC, GEMINI, Protocol, protocol_named
+from nyro_ir.jsonio import escape
+from nyro_ir.protocol import Protocol, protocol_named
 
 _SOURCE = "the types of the npm SDKs, in golden/schemas"
 _AS_WRITTEN, _AS_PROTOBUF = Walk(protojson=False), Walk(protojson=True)
@@ -68,40 +71,50 @@ def check_schema(
     """Where a request, response, error, or the payload of one event departs from its schema.
 
     With no `snapshot`, a member is valid if any snapshot says so. `closed` is for what this project writes: it raises
-    every finding to `must`, and allows Anthropic's beta types only if the request's `headers` ask for a beta.
+    every finding to `must`, and allows the types of a beta only if the request's `headers` ask for it.
     """
     protocol = protocol_named(protocol)
-    if protocol == GEMINI and kind == "error" and type(body) is list and len(body) == 1:
-        # So Google answers a request for a stream that is a JSON array.
-        body = body[0]
-    walk = _AS_PROTOBUF if protocol == GEMINI and kind == "request" and not closed else _AS_WRITTEN
+    schemas = spec_of(protocol).validity.schemas
+    if schemas is None:
+        return
+    pointer, body = unlisted(protocol, body) if kind == "error" else ("", body)
+    walk = _AS_PROTOBUF if schemas.reads_protobuf and kind == "request" and not closed else _AS_WRITTEN
     opinions = []
-    for name in snapshots()[::-1] if snapshot is None else [snapshot]:
-        for schema_name in _schema_names(protocol, headers, closed):
-            if not (faults := walk.faults(document(name, schema_name).roots[kind], body)):
-                return
-            opinions.append(faults)
+    for one in _documents(schemas, snapshot, headers or {}, closed):
+        if not (faults := walk.faults(one.roots[kind], body)):
+            return
+        opinions.append(faults)
     seen = set()
-    for fault in _agreed(protocol, kind, opinions):
+    for fault in _agreed(schemas, kind, opinions):
         # The same fault in every message of a history is one fault.
         identity = fault.problem, fault.owner, *(step for step in fault.path if type(step) is str)
-        if identity not in seen:
-            seen.add(identity)
-            broken = _rule_for(protocol, kind, fault)
-            message = sentence(kind, fault, string(body, "type") if kind == "event" else "")
-            yield (replace(broken, level=MUST) if closed else broken)(message, received=fault.value)
+        if identity in seen:
+            continue
+        seen.add(identity)
+        broken = _rule_for(schemas, kind, fault)
+        if closed:
+            broken = replace(broken, level=MUST)
+        message = sentence(kind, fault, string(body, "type") if kind == "event" else "")
+        yield broken(message, received=fault.value, received_at=pointer + _pointer_of_value(fault))
 
 
-def _schema_names(protocol: Protocol, headers: Mapping[str, str] | None, closed: bool) -> tuple[str, ...]:
-    if protocol != ANTHROPIC:
-        return (protocol,)
-    # Recorders strip the header, and a beta that has been released needs none.
-    if closed and "anthropic-beta" not in map(str.lower, headers or ()):
-        return ("anthropic",)
-    return "anthropic", "anthropic-beta"
+def _documents(schemas: Schemas, snapshot: str | None, headers: Mapping[str, str], closed: bool) -> Iterator[Document]:
+    """The newest first."""
+    files = [schemas.file]
+    for header, file in schemas.files_by_header.items():
+        # Recorders strip headers, and a beta that has been released needs none.
+        if not closed or header in map(str.lower, headers):
+            files.append(file)
+    for name in reversed(snapshots()) if snapshot is None else [snapshot]:
+        yield from (document(name, file) for file in files if has_document(name, file))
 
 
-def _agreed(protocol: Protocol, kind: str, opinions: list[list[Fault]]) -> Iterator[Fault]:
+def _pointer_of_value(fault: Fault) -> str:
+    path = fault.path[:-1] if fault.problem is Problem.MISSING else fault.path
+    return "".join(f"/{escape(str(step))}" for step in path)
+
+
+def _agreed(schemas: Schemas, kind: str, opinions: list[list[Fault]]) -> Iterator[Fault]:
     """The places that no schema has looked at and passed, each with the mildest informed opinion of it."""
     by_path = [{fault.path: fault for fault in faults} for faults in opinions]
     unread = [{_unread(fault) for fault in faults} for faults in opinions]
@@ -109,7 +122,7 @@ def _agreed(protocol: Protocol, kind: str, opinions: list[list[Fault]]) -> Itera
         above = {path[:length] for length in range(len(path) + 1)}
         if all(path in faults or above & skipped for faults, skipped in zip(by_path, unread, strict=True)):
             views = [faults[path] for faults in by_path if path in faults]
-            yield min(views, key=lambda f: (f.problem is Problem.UNKNOWN_KEY, does_harm(protocol, kind, f)))
+            yield min(views, key=lambda view: (view.problem is Problem.UNKNOWN_KEY, _does_harm(schemas, kind, view)))
 
 
 def _unread(fault: Fault) -> Path:
@@ -118,10 +131,22 @@ def _unread(fault: Fault) -> Path:
     return fault.path[:-1] if untagged else fault.path
 
 
-def _rule_for(protocol: Protocol, kind: str, fault: Fault) -> Rule:
+def _rule_for(schemas: Schemas, kind: str, fault: Fault) -> Rule:
     rules = _RULES[kind]
     if fault.problem is Problem.UNKNOWN_KEY:
         return rules.unknown_key
     if fault.problem in (Problem.UNKNOWN_TAG, Problem.UNKNOWN_VALUE):
         return rules.unknown_value
-    return rules.needed if does_harm(protocol, kind, fault) else rules.declared
+    return rules.needed if _does_harm(schemas, kind, fault) else rules.declared
+
+
+def _does_harm(schemas: Schemas, kind: str, fault: Fault) -> bool:
+    """Whether the API would refuse the request, or an official SDK fail on the response."""
+    if fault.problem not in (Problem.MISSING, Problem.WRONG_TYPE):
+        return False
+    keys = [step for step in fault.path if type(step) is str]
+    if not keys:
+        return True
+    if kind != "request":
+        return keys[-1] in schemas.read_by_sdks.get(fault.owner, "").split()
+    return fault.problem is Problem.WRONG_TYPE or schemas.is_needed(fault.path)

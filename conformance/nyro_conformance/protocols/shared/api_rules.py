@@ -1,16 +1,15 @@
-"""The kinds of refusal that all four APIs have, each API with rules of its own."""
+"""The kinds of refusal that every API has, each API with rules of its own."""
 
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from nyro_conformance.judge.grammar.members import Members, entries, flaw
-from nyro_conformance.judge.validity.fields import is_foreign
-from nyro_conformance.pointers import dig
+from nyro_conformance.pointers import dig, string
+from nyro_conformance.protocols.facts.validity import ApiRequest
+from nyro_conformance.protocols.shared.members import Members, shortfall
 from nyro_conformance.rules import MUST, Change, FaultKind, Feature, RuleSet, Violation
-from nyro_ir.jsonio import JsonObject
-from nyro_ir.protocol import Protocol
+from nyro_ir.jsonio import escape
 
 Ranges = Mapping[str, tuple[float, float | None]]
 """The least and the greatest value of each setting. For a list they bound its length."""
@@ -18,8 +17,11 @@ Ranges = Mapping[str, tuple[float, float | None]]
 _BASE64 = re.compile(r"[A-Za-z0-9+/_\r\n-]*={0,2}\s*")
 _CHOICE_WORDS = ("", "none", "auto", "required", "any", "tool", "function", "custom", "allowed_tools", "validated")
 
+MALFORMED = (FaultKind(Feature.SHAPE, Change.INVALID), FaultKind(Feature.ROLE, Change.INVALID))
+"""A call, result or tool that is malformed is not also blamed for having no partner."""
 
-def is_old_choice(word: str) -> bool:
+
+def is_known_choice(word: str) -> bool:
     """Whether some protocol has this word for a tool choice. Any other may be new, and is left to the schemas."""
     return word.lower() in _CHOICE_WORDS
 
@@ -28,15 +30,19 @@ def is_base64(text: str) -> bool:
     return _BASE64.fullmatch(text) is not None
 
 
-def located(value: Any, key: str, pointer: str = "") -> Iterator[tuple[str, Any]]:
-    """The entries of a list, each with its JSON pointer."""
-    return ((f"{pointer}/{key}/{index}", entry) for index, entry in enumerate(entries(value, key)))
+class CallId(NamedTuple):
+    """In a call or in a result."""
+
+    pointer: str
+    text: str
+
+
+def call_id_in(pointer: str, holder: Any, key: str) -> CallId:
+    return CallId(f"{pointer}/{key}", string(holder, key))
 
 
 class ApiRules:
-    def __init__(self, rules: RuleSet, protocol: Protocol, source: str, *, pairing_source: str) -> None:
-        self._protocol = protocol
-        family = f"api.{protocol.removeprefix('openai-')}"
+    def __init__(self, rules: RuleSet, family: str, source: str, *, pairing_source: str) -> None:
         self.member = rules.add(
             f"{family}.required-member",
             MUST,
@@ -98,7 +104,7 @@ class ApiRules:
             "A tool choice fits the tools on offer.",
             source,
             feature=Feature.TOOL_CHOICE,
-            follows=[FaultKind(Feature.TOOL, Change.LOST)],
+            follows=[FaultKind(Feature.TOOL, Change.LOST), *MALFORMED],
         )
         self.foreign = rules.add(
             f"{family}.foreign-shape",
@@ -128,6 +134,7 @@ class ApiRules:
                 FaultKind(Feature.TOOL_RESULT),
                 FaultKind(Feature.TOOL_CALL, Change.INVENTED),
                 FaultKind(Feature.CALL_ID),
+                *MALFORMED,
             ],
         )
         self.orphaned = rules.add(
@@ -141,52 +148,65 @@ class ApiRules:
                 FaultKind(Feature.TOOL_RESULT),
                 FaultKind(Feature.TOOL_CALL, Change.LOST),
                 FaultKind(Feature.CALL_ID),
+                *MALFORMED,
             ],
         )
 
     def check_members(self, pointer: str, value: Any, members: Members) -> Iterator[Violation]:
-        if problem := flaw(value, members):
+        if found := shortfall(value, members):
             subject = f"The value at {pointer}" if pointer else "The request"
-            yield self.member(f"{subject} {problem}.")
+            yield self.member(f"{subject} {found.predicate}.", received_at=pointer + found.pointer)
 
-    def check_fields(self, body: JsonObject) -> Iterator[Violation]:
+    def check_fields(self, request: ApiRequest) -> Iterator[Violation]:
         """A field that no protocol has may be new, so it is left to the schemas."""
-        for key, value in body.items():
+        for key, value in request.body.items():
             # Whether a null is refused differs from field to field.
-            if value is not None and is_foreign(self._protocol, key):
-                yield self._foreign_field(f"The API has no field {key!r}.", received=value)
+            if value is not None and key in request.foreign_fields:
+                yield self._foreign_field(f"The API has no field {key!r}.", received=value, received_at=f"/{key}")
 
     def check_foreign_keys(self, pointer: str, value: Any, keys: Iterable[str]) -> Iterator[Violation]:
         """Only keys known from elsewhere are held against a request, since the APIs gain new ones."""
         for key in keys:
             if dig(value, key) is not None:
-                yield self.foreign(f"The API takes no `{key}` at {pointer}.", received=value[key])
+                message = f"The API takes no `{key}` at {pointer}."
+                yield self.foreign(message, received=value[key], received_at=f"{pointer}/{escape(key)}")
 
-    def check_ranges(self, settings: Any, ranges: Ranges) -> Iterator[Violation]:
+    def check_ranges(self, pointer: str, settings: Any, ranges: Ranges) -> Iterator[Violation]:
         for key, (least, most) in ranges.items():
             value = dig(settings, key)
             size = len(value) if type(value) is list else value
-            if type(size) in (int, float) and (size < least or (most is not None and size > most)):
+            if type(size) not in (int, float):
+                continue
+            if size < least or (most is not None and size > most):
                 limits = f"{least} or more" if most is None else f"{least} to {most}"
                 unit = " entries" if type(value) is list else ""
-                yield self.range(f"`{key}` is out of range: the API takes {limits}{unit}.", received=value)
+                message = f"`{key}` is out of range: the API takes {limits}{unit}."
+                yield self.range(message, received=value, received_at=f"{pointer}/{key}")
 
-    def check_name(self, pointer: str, name: Any, pattern: re.Pattern[str]) -> Iterator[Violation]:
+    def check_name(self, pointer: str, holder: Any, pattern: re.Pattern[str]) -> Iterator[Violation]:
+        name = dig(holder, "name")
         if type(name) is str and not pattern.fullmatch(name):
-            yield self.name(f"The name at {pointer} does not match {pattern.pattern}.", received=name)
+            message = f"The name at {pointer} does not match {pattern.pattern}."
+            yield self.name(message, received=name, received_at=f"{pointer}/name")
 
-    def check_chosen(self, name: str, offered: Container[str]) -> Iterator[Violation]:
+    def check_chosen(self, pointer: str, name: str, offered: Container[str]) -> Iterator[Violation]:
         if name and name not in offered:
-            yield self.tool_choice("The tool choice names a tool that is not on offer.", received=name)
+            message = "The tool choice names a tool that is not on offer."
+            yield self.tool_choice(message, received=name, received_at=pointer)
 
-    def check_pairs(self, pointer: str, calls: list[str], results: list[str]) -> Iterator[Violation]:
-        """Hold the calls of the turn at `pointer` against the results that follow it at once."""
-        if missing := Counter(calls) - Counter(results):
-            yield self.unanswered(
-                f"A call at {pointer} is not followed at once by its result.", received=next(iter(missing))
-            )
-        elif extra := Counter(results) - Counter(calls):
-            yield self.orphaned(f"A result after {pointer} answers no call of that turn.", received=next(iter(extra)))
+    def check_pairs(self, turn: str, calls: list[CallId], results: list[CallId]) -> Iterator[Violation]:
+        """Hold the calls of the turn at the pointer `turn` against the results that follow it at once."""
+        if call := _first_without_partner(calls, results):
+            message = f"A call at {turn} is not followed at once by its result."
+            yield self.unanswered(message, received=call.text, received_at=call.pointer)
+        elif result := _first_without_partner(results, calls):
+            message = f"A result after {turn} answers no call of that turn."
+            yield self.orphaned(message, received=result.text, received_at=result.pointer)
+
+
+def _first_without_partner(ids: list[CallId], partners: list[CallId]) -> CallId | None:
+    unpaired = Counter(one.text for one in ids) - Counter(one.text for one in partners)
+    return next((one for one in ids if one.text in unpaired), None)
 
 
 def first_mispairing(violations: Iterator[Violation]) -> Iterator[Violation]:

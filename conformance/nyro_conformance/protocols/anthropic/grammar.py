@@ -4,11 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from nyro_conformance.judge.grammar.members import MemberRule, Members, Part, entries, optional
-from nyro_conformance.judge.grammar.shapes import ANTHROPIC_COUNTS, anthropic_block, typed
-from nyro_conformance.pointers import dig, integer, string
+from nyro_conformance.framing import Event, parsed
+from nyro_conformance.pointers import dig, string
+from nyro_conformance.protocols.anthropic.needed_members import INPUT_COUNTS, OPENING_BLOCKS, block_parts
+from nyro_conformance.protocols.facts.validity import Ending, Grammar
+from nyro_conformance.protocols.shared.members import (
+    MemberRule,
+    Members,
+    Part,
+    entries,
+    optional,
+    typed,
+)
+from nyro_conformance.protocols.shared.stream_endings import looks_like_error
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_conformance.transcript import Event, parsed
 
 _SDK = "the stream reader and accumulate_event in anthropic; MessageStream in @anthropic-ai/sdk"
 _DOCS = "Anthropic's guide Streaming Messages"
@@ -76,14 +85,14 @@ _EVENTS: dict[str, Members] = {
     "content_block_start": {"index": int, "content_block": dict},
     "content_block_delta": {"index": int, "delta": dict},
     "content_block_stop": {"index": int},
-    "message_delta": {"delta": dict, "usage.output_tokens": int, **ANTHROPIC_COUNTS},
+    "message_delta": {"delta": dict, "usage.output_tokens": int, **INPUT_COUNTS},
     "message_stop": {},
 }
 _OPENING: Members = {
     "type": optional(str),
     "model": optional(str),
     "usage.output_tokens": optional(int),
-    **ANTHROPIC_COUNTS,
+    **INPUT_COUNTS,
 }
 # For each delta: the member that it carries, and the blocks that take it.
 _DELTAS = {
@@ -101,28 +110,43 @@ _KNOWN_BLOCKS = {"redacted_thinking"}.union(*(blocks for _, blocks in _DELTAS.va
 _INTERRUPTIONS = ("max_tokens", "model_context_window_exceeded", "refusal")
 
 
+def ending(events: list[Event]) -> Ending:
+    finished = any(event.type == "message_stop" for event in events)
+    # The SDKs go by the event's name, and skip an event that has none.
+    return Ending(finished, any(event.name == "error" for event in events))
+
+
+def _is_error(event: Event) -> bool:
+    return event.name == "error" or looks_like_error(event)
+
+
+def _is_skipped(event: Event) -> bool:
+    return event.name == "ping" or (not event.data.strip() and event.name != "error")
+
+
 def check_events(events: list[Event]) -> Iterator[Violation]:
     misnamed = next((event for event in events if event.type in _EVENTS and event.name != event.type), None)
     if misnamed:
         how = f"is named {misnamed.name!r}" if misnamed.name else "has no `event:` line"
-        yield EVENT_NAME(f"Event {misnamed.number}, a {misnamed.type}, {how}.")
+        yield EVENT_NAME(f"Event {misnamed.number}, a {misnamed.type}, {how}.", received_at=misnamed.pointer)
     for event in events:
         if event.is_done:
-            yield DONE(f"Event {event.number} is [DONE].")
+            yield DONE(f"Event {event.number} is [DONE].", received_at=event.pointer)
         elif event.type or event.name in _EVENTS:
             yield from MEMBERS.check(f"event {event.number}", _parts(event))
 
 
 def _parts(event: Event) -> Iterator[Part]:
-    yield typed("event", event.payload, _EVENTS)
+    pointer, payload = event.pointer, event.payload
+    yield typed("event", pointer, payload, _EVENTS)
     if event.type == "message_start":
-        if type(dig(event.payload, "message", "usage")) is dict:
-            yield Part("the message", event.payload["message"], _OPENING)
-        yield from map(anthropic_block, entries(event.payload, "message", "content"))
-    elif event.type == "content_block_start" and type(block := dig(event.payload, "content_block")) is dict:
-        yield anthropic_block(block, opening=True)
-    elif event.type == "content_block_delta" and type(delta := dig(event.payload, "delta")) is dict:
-        yield typed("delta", delta, _DELTA_SHAPES)
+        if type(dig(payload, "message", "usage")) is dict:
+            yield Part("the message", f"{pointer}/message", payload["message"], _OPENING)
+        yield from block_parts(f"{pointer}/message", dig(payload, "message"))
+    elif event.type == "content_block_start" and type(block := dig(payload, "content_block")) is dict:
+        yield typed("block", f"{pointer}/content_block", block, OPENING_BLOCKS)
+    elif event.type == "content_block_delta" and type(delta := dig(payload, "delta")) is dict:
+        yield typed("delta", f"{pointer}/delta", delta, _DELTA_SHAPES)
 
 
 @dataclass
@@ -139,23 +163,27 @@ class _Blocks:
 
     def read(self, event: Event, index: int) -> Iterator[Violation]:
         if event.type == "content_block_start":
-            if index != self._count:
-                yield BLOCK_INDEX(f"Event {event.number} starts block {index}, but the next block is {self._count}.")
-            if self.open:
-                yield BLOCK_OVERLAP(f"Event {event.number} starts block {index} while another is open.")
-            self.open[index] = _Block(string(event.payload, "content_block", "type"))
-            self._count += 1
+            yield from self._start(event, index)
         elif index not in self.open:
             why = "has already stopped" if 0 <= index < self._count else "was never started"
-            yield BLOCK_INDEX(f"Event {event.number} is a {event.type} for block {index}, which {why}.")
+            message = f"Event {event.number} is a {event.type} for block {index}, which {why}."
+            yield BLOCK_INDEX(message, received_at=f"{event.pointer}/index")
         elif event.type == "content_block_delta":
             yield from self._extend(event, self.open[index])
         else:
             text = "".join(self.open.pop(index).fragments)
             if text and self._inputs_are_whole and type(parsed(text)) is not dict:
-                yield TOOL_INPUT(
-                    f"Event {event.number} stops block {index}, whose input is not a JSON object.", received=text
-                )
+                message = f"Event {event.number} stops block {index}, whose input is not a JSON object."
+                yield TOOL_INPUT(message, received=text, received_at=event.pointer)
+
+    def _start(self, event: Event, index: int) -> Iterator[Violation]:
+        opening = f"Event {event.number} starts block {index}"
+        if index != self._count:
+            yield BLOCK_INDEX(f"{opening}, but the next block is {self._count}.", received_at=f"{event.pointer}/index")
+        if self.open:
+            yield BLOCK_OVERLAP(f"{opening} while another is open.", received_at=event.pointer)
+        self.open[index] = _Block(string(event.payload, "content_block", "type"))
+        self._count += 1
 
     @staticmethod
     def _extend(event: Event, block: _Block) -> Iterator[Violation]:
@@ -166,7 +194,8 @@ class _Blocks:
         if block.type in takers:
             block.fragments.append(string(event.payload, "delta", "partial_json"))
         elif carried := dig(event.payload, "delta", key):
-            yield DELTA_TYPE(f"Event {event.number} puts a {kind} in a {block.type} block.", received=carried)
+            message = f"Event {event.number} puts a {kind} in a {block.type} block."
+            yield DELTA_TYPE(message, received=carried, received_at=f"{event.pointer}/delta/{key}")
 
 
 def check_order(events: list[Event], whole: bool) -> Iterator[Violation]:
@@ -174,27 +203,29 @@ def check_order(events: list[Event], whole: bool) -> Iterator[Violation]:
     state, blocks = State.NEW, _Blocks(0, inputs_are_whole=False)
     for event in events:
         if event.type not in _EVENTS:
-            if not event.type and event.name in _EVENTS:
-                return
             continue
         if event.type not in NEXT_STATE[state]:
             legal = " or ".join(NEXT_STATE[state]) or "nothing"
-            yield ORDER(f"Event {event.number} is a {event.type} {state}, where {legal} may come.")
+            message = f"Event {event.number} is a {event.type} {state}, where {legal} may come."
+            yield ORDER(message, received_at=event.pointer)
             return
         state = NEXT_STATE[state][event.type]
         if event.type == "message_start":
             count = len(entries(event.payload, "message", "content"))
             blocks = _Blocks(count, inputs_are_whole=whole and reason not in _INTERRUPTIONS)
         elif state == State.CONTENT:
-            index = integer(event.payload, "index")
-            if index is None:
-                return
-            yield from blocks.read(event, index)
+            yield from blocks.read(event, int(event.payload["index"]))
         elif state == State.DONE and whole:
-            if blocks.open:
-                yield BLOCK_UNCLOSED(f"Event {event.number} ends the message with block {min(blocks.open)} open.")
-            if not reason:
-                yield STOP_REASON(f"Event {event.number} ends a message that is left with no stop reason.")
+            yield from _check_end(event, blocks, reason)
+
+
+def _check_end(event: Event, blocks: _Blocks, stop_reason: str) -> Iterator[Violation]:
+    if blocks.open:
+        message = f"Event {event.number} ends the message with block {min(blocks.open)} open."
+        yield BLOCK_UNCLOSED(message, received_at=event.pointer)
+    if not stop_reason:
+        message = f"Event {event.number} ends a message that is left with no stop reason."
+        yield STOP_REASON(message, received_at=event.pointer)
 
 
 def _stop_reason(events: list[Event]) -> str:
@@ -202,3 +233,13 @@ def _stop_reason(events: list[Event]) -> str:
     holders = {"message_start": "message", "message_delta": "delta"}
     last = next((event for event in reversed(events) if event.type in holders), None)
     return string(last.payload, holders[last.type], "stop_reason") if last else ""
+
+
+GRAMMAR = Grammar(
+    ending=ending,
+    is_error=_is_error,
+    is_skipped=_is_skipped,
+    sends_bare_errors=False,
+    check_events=check_events,
+    check_order=check_order,
+)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nyro_conformance.judge.grammar.members import entries
-from nyro_conformance.judge.validity.protojson import camel
+from nyro_conformance.protocols.gemini.protobuf_json import camel
+from nyro_conformance.protocols.shared.members import entries, located
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.jsonio import JsonObject, escape
 
@@ -33,18 +33,18 @@ def check_schema_slot(pointer: str, holder: JsonObject, key: str, twin: str, *, 
     if holder.get(key) is None:
         return
     if holder.get(twin) is not None:
-        yield SCHEMA(f"The value at {pointer} has both `{key}` and `{twin}`.")
+        yield SCHEMA(f"The value at {pointer} has both `{key}` and `{twin}`.", received_at=pointer)
         return
     pending = [(f"{pointer}/{key}", holder[key])]
     while pending:
         place, value = pending.pop()
         if problem := _flaw(value, _VERTEX_KEYS if on_vertex else _KEYS):
-            yield SCHEMA(f"The schema at {place} {problem}.", received=value)
+            yield SCHEMA(f"The schema at {place} {problem}.", received=value, received_at=place)
             return
         schema = camel(value)
         if type(properties := schema.get("properties")) is dict:
             pending += [(f"{place}/properties/{escape(name)}", child) for name, child in properties.items()]
-        pending += [(f"{place}/anyOf/{index}", child) for index, child in enumerate(entries(schema, "anyOf"))]
+        pending += located(schema, "anyOf", place)
         if schema.get("items") is not None:
             pending.append((f"{place}/items", schema["items"]))
 

@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nyro_conformance.judge.grammar.members import Members, entries, optional
-from nyro_conformance.judge.validity.openai import CALLED_NAME, CHOICE_MODES, RANGES, SETTINGS, OpenAIRules
-from nyro_conformance.judge.validity.refusals import first_mispairing, is_old_choice, located
 from nyro_conformance.pointers import dig, string
+from nyro_conformance.protocols.facts.validity import ApiRequest
+from nyro_conformance.protocols.shared.api_rules import (
+    first_mispairing,
+    is_known_choice,
+)
+from nyro_conformance.protocols.shared.members import Members, entries, located, optional
+from nyro_conformance.protocols.shared.openai_api_rules import CALLED_NAME, CHOICE_MODES, RANGES, SETTINGS, OpenAIRules
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.jsonio import JsonObject
-from nyro_ir.protocol import RESPONSES
 
 _SDK = "ResponseCreateParams in openai, and OpenAI's API description"
 _FOLLOWER = 'the recorded refusal "provided without its required following item"'
 
 RULES = RuleSet(Side.REQUEST, Feature.CALL_ID, Harm.BREAKAGE)
-API = OpenAIRules(RULES, RESPONSES, _SDK, pairing_source='the refusal "No tool output found for function call"')
+API = OpenAIRules(RULES, "api.responses", _SDK, pairing_source='the refusal "No tool output found for function call"')
 CALL_ID = RULES.add(
     "api.responses.call-id",
     MUST,
@@ -76,22 +79,24 @@ _INPUT_PARTS, _OUTPUT_PARTS = ("input_text", "input_image", "input_file"), ("out
 _FOREIGN_TYPES = ("text", "image_url", "file", "image", "document", "tool_use", "tool_result", "thinking")
 
 
-def check(body: JsonObject) -> Iterator[Violation]:
+def check_request(request: ApiRequest) -> Iterator[Violation]:
+    body = request.body
     has_state = any(body.get(key) for key in _VENDOR_STATE)
     # A stored prompt names its own model, and any stored state can stand in for the input.
     waived = {"model": bool(body.get("prompt")), "input": has_state}
     yield from API.check_members("", body, {key: kind for key, kind in _REQUEST.items() if not waived.get(key)})
-    yield from API.check_fields(body)
-    yield from API.check_ranges(body, _RANGES)
+    yield from API.check_fields(request)
+    yield from API.check_ranges("", body, _RANGES)
     yield from API.check_foreign_keys("/reasoning", body.get("reasoning"), ("type", "budget_tokens", "max_tokens"))
     yield from API.check_foreign_keys("/stream_options", body.get("stream_options"), ("include_usage",))
     if body.get("input") == [] and not has_state:
-        yield API.empty("There is no input.")
+        yield API.empty("There is no input.", received_at="/input")
     for pointer, item in located(body, "input"):
         yield from _check_item(pointer, item)
     yield from first_mispairing(_check_pairing(body, has_state))
     yield from _check_reasoning(body)
     yield from _check_tools(body)
+    yield from _check_tool_choice(body)
     yield from _check_format(body.get("text"))
 
 
@@ -105,24 +110,31 @@ def _kind(item: Any) -> str:
 def _check_item(pointer: str, item: Any) -> Iterator[Violation]:
     kind, role = _kind(item), string(item, "role")
     if kind == "message" and role not in _ROLES:
-        yield API.role(f"The message at {pointer} has no role that the API knows.", received=item.get("role"))
+        message = f"The message at {pointer} has no role that the API knows."
+        yield API.role(message, received=item.get("role"), received_at=f"{pointer}/role")
         return
     if not kind or kind in (*_FOREIGN_TYPES, *_PARTS):
-        yield API.foreign(f"The value at {pointer} is not an input item.", received=item)
+        yield API.foreign(f"The value at {pointer} is not an input item.", received=item, received_at=pointer)
     if kind not in _ITEMS:
         return
     yield from API.check_members(pointer, item, _ITEMS[kind])
     yield from API.check_foreign_keys(pointer, item, ("tool_calls", "tool_call_id", "cache_control", "is_error"))
     if kind in _CALLS:
-        yield from API.check_name(pointer, item.get("name"), CALLED_NAME)
-        if type(call_id := item.get("call_id")) is str and not 1 <= len(call_id) <= 64:
-            yield CALL_ID(f"The call id at {pointer} has {len(call_id)} characters.", received=call_id)
+        yield from _check_call(pointer, item)
     item_id, prefix = string(item, "id"), _ID_PREFIXES.get(kind, "")
     if item_id and not item_id.startswith(prefix):
-        yield ITEM_ID(f"The id of the {kind} at {pointer} does not begin with {prefix!r}.", received=item_id)
+        message = f"The id of the {kind} at {pointer} does not begin with {prefix!r}."
+        yield ITEM_ID(message, received=item_id, received_at=f"{pointer}/id")
     if kind != "reasoning":
         for place, part in located(item, "content" if kind == "message" else "output", pointer):
             yield from _check_part(place, part, role == "assistant")
+
+
+def _check_call(pointer: str, call: JsonObject) -> Iterator[Violation]:
+    yield from API.check_name(pointer, call, CALLED_NAME)
+    if type(call_id := call.get("call_id")) is str and not 1 <= len(call_id) <= 64:
+        message = f"The call id at {pointer} has {len(call_id)} characters."
+        yield CALL_ID(message, received=call_id, received_at=f"{pointer}/call_id")
 
 
 def _check_part(pointer: str, part: Any, from_model: bool) -> Iterator[Violation]:
@@ -130,13 +142,16 @@ def _check_part(pointer: str, part: Any, from_model: bool) -> Iterator[Violation
     yield from API.check_members(pointer, part, _PARTS.get(kind, {"type": str}))
     yield from API.check_foreign_keys(pointer, part, ("cache_control",))
     if kind in _FOREIGN_TYPES:
-        yield API.foreign(f"The part at {pointer} has the type {kind!r}, which the API does not have.")
-    elif kind in (_INPUT_PARTS if from_model else _OUTPUT_PARTS):
-        yield API.role(f"The {kind} part at {pointer} is {'in' if from_model else 'outside'} an assistant message.")
-    elif kind == "input_image":
-        yield from API.check_image(pointer, None if part.get("file_id") else part.get("image_url") or "")
+        message = f"The part at {pointer} has the type {kind!r}, which the API does not have."
+        yield API.foreign(message, received_at=pointer)
+    elif from_model and kind in _INPUT_PARTS:
+        yield API.role(f"The {kind} part at {pointer} is in an assistant message.", received_at=pointer)
+    elif not from_model and kind in _OUTPUT_PARTS:
+        yield API.role(f"The {kind} part at {pointer} is outside an assistant message.", received_at=pointer)
+    elif kind == "input_image" and not part.get("file_id"):
+        yield from API.check_image(pointer, part.get("image_url") or "", f"{pointer}/image_url")
     elif kind == "input_file":
-        yield from API.check_file(pointer, part)
+        yield from API.check_file(pointer, part, pointer)
 
 
 def _check_pairing(body: JsonObject, has_state: bool) -> Iterator[Violation]:
@@ -147,11 +162,11 @@ def _check_pairing(body: JsonObject, has_state: bool) -> Iterator[Violation]:
     answered = {(_kind(item), string(item, "call_id")) for _, item in items}
     called = set()
     for pointer, item in items:
-        kind, call_id = _kind(item), string(item, "call_id")
+        kind, call_id, place = _kind(item), string(item, "call_id"), f"{pointer}/call_id"
         if kind in _CALLS and (f"{kind}_output", call_id) not in answered:
-            yield API.unanswered(f"The call at {pointer} has no {kind}_output.", received=call_id)
+            yield API.unanswered(f"The call at {pointer} has no {kind}_output.", received=call_id, received_at=place)
         elif kind in _OUTPUTS and call_id not in called and not has_state:
-            yield API.orphaned(f"The output at {pointer} answers no earlier call.", received=call_id)
+            yield API.orphaned(f"The output at {pointer} answers no earlier call.", received=call_id, received_at=place)
         called.add(call_id)
 
 
@@ -160,34 +175,37 @@ def _check_reasoning(body: JsonObject) -> Iterator[Violation]:
     for index, item in enumerate(items):
         if _kind(item) != "reasoning" or not item.get("id"):
             continue
-        follower = dig(items, index + 1)
+        pointer, follower = f"/input/{index}", dig(items, index + 1)
         if follower is None or _kind(follower) in _OUTPUTS or string(follower, "role") not in ("", "assistant"):
-            yield REASONING_ALONE(f"No item of the model follows the reasoning item at /input/{index}.")
+            yield REASONING_ALONE(f"No item of the model follows the reasoning item at {pointer}.", received_at=pointer)
         elif not dig(follower, "id") and body.get("store") is not False:
-            yield ITEM_ID(f"The item that follows the stored reasoning item at /input/{index} has lost its id.")
+            message = f"The item that follows the stored reasoning item at {pointer} has lost its id."
+            yield ITEM_ID(message, received_at=f"/input/{index + 1}")
 
 
 def _check_tools(body: JsonObject) -> Iterator[Violation]:
-    tools = entries(body, "tools")
     for pointer, tool in located(body, "tools"):
         if dig(tool, "function") is not None or dig(tool, "input_schema") is not None:
-            yield API.foreign(f"The tool at {pointer} is in another protocol's shape.", received=tool)
+            message = f"The tool at {pointer} is in another protocol's shape."
+            yield API.foreign(message, received=tool, received_at=pointer)
         elif string(tool, "type") == "function":
             yield from API.check_schema_holder(pointer, tool, "parameters")
             yield from API.check_foreign_keys(pointer, tool, ("cache_control",))
         else:
             yield from API.check_members(pointer, tool, {"type": str})
-    choice = body.get("tool_choice")
+
+
+def _check_tool_choice(body: JsonObject) -> Iterator[Violation]:
+    tools, choice = entries(body, "tools"), body.get("tool_choice")
     kind = string(choice, "type")
     if kind in ("function", "custom") and (name := string(choice, "name")):
         # Tools can also come from a stored prompt, a namespace or an item of the input.
         elsewhere = any(dig(holder, "tools") for holder in tools + entries(body, "input")) or body.get("prompt")
         if not elsewhere:
-            yield from API.check_chosen(
-                name, {string(tool, "name") or string(tool, "function", "name") for tool in tools}
-            )
-    elif choice not in (None, *CHOICE_MODES) and not dig(choice, "tools") and is_old_choice(kind or string(choice)):
-        yield API.tool_choice("`tool_choice` has no form that the API knows.", received=choice)
+            names = {string(tool, "name") or string(tool, "function", "name") for tool in tools}
+            yield from API.check_chosen("/tool_choice/name", name, names)
+    elif choice not in (None, *CHOICE_MODES) and not dig(choice, "tools") and is_known_choice(kind or string(choice)):
+        yield API.unknown_choice(choice)
 
 
 def _check_format(text: Any) -> Iterator[Violation]:

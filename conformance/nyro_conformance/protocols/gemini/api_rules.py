@@ -1,25 +1,29 @@
 """What Gemini's generateContent refuses."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from nyro_conformance.judge.grammar.members import Members, optional
-from nyro_conformance.judge.validity.gemini_schema import check_schema_slot
-from nyro_conformance.judge.validity.protojson import camel, repeated
-from nyro_conformance.judge.validity.refusals import ApiRules, first_mispairing, is_base64, is_old_choice
 from nyro_conformance.pointers import string
+from nyro_conformance.protocols.facts.validity import ApiRequest
+from nyro_conformance.protocols.gemini.protobuf_json import as_spelled, camel, repeated
+from nyro_conformance.protocols.gemini.schema_rules import check_schema_slot
+from nyro_conformance.protocols.shared.api_rules import (
+    ApiRules,
+    first_mispairing,
+    is_base64,
+    is_known_choice,
+)
+from nyro_conformance.protocols.shared.members import Members, located, optional
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.jsonio import JsonObject
-from nyro_ir.protocol import GEMINI
 
 _SDK = "the request types of google-genai, and the Gemini API reference"
 _PAIRING = 'the refusal "the number of function response parts is equal to the number of function call parts"'
 
 RULES = RuleSet(Side.REQUEST, Feature.TOOL_CALL, Harm.BREAKAGE)
-API = ApiRules(RULES, GEMINI, _SDK, pairing_source=_PAIRING)
+API = ApiRules(RULES, "api.gemini", _SDK, pairing_source=_PAIRING)
 CALLS_SPLIT = RULES.add(
     "api.gemini.calls-split", SHOULD, Change.INVALID, "The calls of one step stand in one model turn.", _PAIRING
 )
@@ -89,12 +93,17 @@ class _Content(NamedTuple):
         return [part for part in self.parts if part.get(key) is not None]
 
 
-def check(wire: JsonObject, path: str) -> Iterator[Violation]:
-    body = camel(wire)
+def check_request(request: ApiRequest) -> Iterator[Violation]:
+    for found in _check_in_camel_case(request):
+        yield found._replace(received_at=as_spelled(found.received_at or "", request.body))
+
+
+def _check_in_camel_case(request: ApiRequest) -> Iterator[Violation]:
+    body, path = camel(request.body), request.path
     yield from API.check_members("", body, _REQUEST)
-    yield from API.check_fields(wire)
+    yield from API.check_fields(request)
     if body.get("contents") == []:
-        yield API.empty("There are no contents.")
+        yield API.empty("There are no contents.", received_at="/contents")
     contents = []
     for pointer, content in repeated(body, "contents"):
         yield from _check_content(pointer, content)
@@ -109,7 +118,7 @@ def check(wire: JsonObject, path: str) -> Iterator[Violation]:
     for pointer, part in repeated(instruction, "parts", "/systemInstruction"):
         yield from API.check_foreign_keys(pointer, part, ("type", "cacheControl"))
         if any(part.get(key) for key in _DATA):
-            yield SYSTEM_TEXT(f"The part at {pointer} is not text.")
+            yield SYSTEM_TEXT(f"The part at {pointer} is not text.", received_at=pointer)
     on_vertex = "/publishers/" in path or "/endpoints/" in path
     yield from _check_settings(camel(body.get("generationConfig")), on_vertex)
     yield from _check_tools(body, on_vertex)
@@ -117,12 +126,13 @@ def check(wire: JsonObject, path: str) -> Iterator[Violation]:
 
 def _check_content(pointer: str, content: JsonObject) -> Iterator[Violation]:
     if string(content, "role").lower() not in _ROLES:
-        yield API.role(f"The turn at {pointer} has a role other than user or model.", received=content["role"])
+        message = f"The turn at {pointer} has a role other than user or model."
+        yield API.role(message, received=content["role"], received_at=f"{pointer}/role")
     if content.get("content") is not None:
         yield from API.check_foreign_keys(pointer, content, ("content",))
     elif not content.get("parts"):
         broken = SILENT_TURN if string(content, "role").lower() == "model" else API.empty
-        yield broken(f"The turn at {pointer} has no parts.")
+        yield broken(f"The turn at {pointer} has no parts.", received_at=pointer)
     else:
         yield from API.check_members(pointer, content, {"parts": (list, dict)})
     for place, part in repeated(content, "parts", pointer):
@@ -134,20 +144,22 @@ def _check_part(pointer: str, part: JsonObject) -> Iterator[Violation]:
     yield from API.check_foreign_keys(pointer, part, ("type", "cacheControl", "imageUrl", "source", "signature"))
     kinds = [key for key in ("text", *_DATA) if part.get(key) is not None]
     if all(value is None for key, value in part.items() if key != "thought"):
-        yield API.empty(f"The part at {pointer} holds nothing.")
+        yield API.empty(f"The part at {pointer} holds nothing.", received_at=pointer)
     elif len(kinds) > 1:
-        yield API.member(f"The part at {pointer} holds both `{kinds[0]}` and `{kinds[1]}`.")
+        yield API.member(f"The part at {pointer} holds both `{kinds[0]}` and `{kinds[1]}`.", received_at=pointer)
     for kind in kinds:
         if kind in _DATA:
             place, data = f"{pointer}/{kind}", camel(part[kind])
             yield from API.check_members(place, data, _DATA[kind])
             yield from API.check_foreign_keys(place, data, ("arguments", "callId", "toolCallId", "thoughtSignature"))
             if data.get("name") == "":
-                yield API.name(f"The name at {place} is empty.")
+                yield API.name(f"The name at {place} is empty.", received_at=f"{place}/name")
     if not is_base64(encoded := string(part, "inlineData", "data")):
-        yield API.media(f"The data at {pointer} is not plain base64.", received=encoded)
+        message = f"The data at {pointer} is not plain base64."
+        yield API.media(message, received=encoded, received_at=f"{pointer}/inlineData/data")
     if not is_base64(signature := string(part, "thoughtSignature")):
-        yield SIGNATURE(f"The signature at {pointer} is not base64.", received=signature)
+        message = f"The signature at {pointer} is not base64."
+        yield SIGNATURE(message, received=signature, received_at=f"{pointer}/thoughtSignature")
 
 
 def _steps(contents: list[_Content]) -> Iterator[_Content]:
@@ -166,12 +178,16 @@ def _check_pairing(contents: list[_Content]) -> Iterator[Violation]:
     for step, following in pairwise(steps):
         calls, results = len(step.having("functionCall")), len(following.having("functionResponse"))
         if results < calls:
-            yield API.unanswered(f"The turn at {step.pointer} has {calls} calls, but the next answers {results}.")
+            message = f"The turn at {step.pointer} has {calls} calls, but the next answers {results}."
+            yield API.unanswered(message, received_at=step.pointer)
         elif results > calls:
-            yield API.orphaned(f"The turn at {following.pointer} answers {results} calls, but {calls} were made.")
+            message = f"The turn at {following.pointer} answers {results} calls, but {calls} were made."
+            yield API.orphaned(message, received_at=following.pointer)
     for content, following in pairwise(contents):
         if content.having("functionCall") and following.having("functionCall"):
-            yield CALLS_SPLIT(f"The calls at {following.pointer} follow a turn of calls.")
+            yield CALLS_SPLIT(
+                f"The calls at {following.pointer} follow a turn of calls.", received_at=following.pointer
+            )
 
 
 def _check_signatures(contents: list[_Content]) -> Iterator[Violation]:
@@ -181,46 +197,53 @@ def _check_signatures(contents: list[_Content]) -> Iterator[Violation]:
             return
         calls = step.having("functionCall")
         if calls and not calls[0].get("thoughtSignature"):
-            yield SIGNATURE(f"The first call at {step.pointer} has no thought signature.")
+            yield SIGNATURE(f"The first call at {step.pointer} has no thought signature.", received_at=step.pointer)
             return
 
 
 def _check_settings(settings: JsonObject, on_vertex: bool) -> Iterator[Violation]:
     pointer = "/generationConfig"
-    yield from API.check_ranges(settings, _RANGES)
+    yield from API.check_ranges(pointer, settings, _RANGES)
     yield from API.check_foreign_keys(pointer, settings, _FOREIGN_SETTINGS)
     yield from check_schema_slot(pointer, settings, "responseSchema", "responseJsonSchema", on_vertex=on_vertex)
     thinking = camel(settings.get("thinkingConfig"))
     yield from API.check_foreign_keys(f"{pointer}/thinkingConfig", thinking, ("type", "effort", "budgetTokens"))
     has_level = string(thinking, "thinkingLevel").upper() not in ("", "THINKING_LEVEL_UNSPECIFIED")
     if has_level and thinking.get("thinkingBudget") is not None:
-        yield THINKING("Both `thinkingBudget` and `thinkingLevel` are set.", received=settings["thinkingConfig"])
+        message = "Both `thinkingBudget` and `thinkingLevel` are set."
+        yield THINKING(message, received=settings["thinkingConfig"], received_at=f"{pointer}/thinkingConfig")
 
 
 def _check_tools(body: JsonObject, on_vertex: bool) -> Iterator[Violation]:
-    names: Counter[str] = Counter()
+    places_by_name: dict[str, list[str]] = {}
     for pointer, tool in repeated(body, "tools"):
         if any(tool.get(key) is not None for key in ("function", "name", "inputSchema")):
-            yield API.foreign(f"The tool at {pointer} is in another protocol's shape.")
+            yield API.foreign(f"The tool at {pointer} is in another protocol's shape.", received_at=pointer)
         for place, function in repeated(tool, "functionDeclarations", pointer):
-            names[string(function, "name")] += 1
+            places_by_name.setdefault(string(function, "name"), []).append(f"{place}/name")
             yield from API.check_members(place, function, {"name": str})
-            yield from API.check_name(place, function.get("name"), _NAME)
+            yield from API.check_name(place, function, _NAME)
             yield from API.check_foreign_keys(place, function, ("type", "strict", "inputSchema", "cacheControl"))
             yield from check_schema_slot(place, function, "parameters", "parametersJsonSchema", on_vertex=on_vertex)
-    for name, count in names.items():
-        if name and count > 1:
-            yield API.name(f"{count} functions share one name.", received=name)
+    for name, places in places_by_name.items():
+        if name and len(places) > 1:
+            yield API.name(f"{len(places)} functions share one name.", received=name, received_at=places[1])
+    yield from _check_tool_choice(body, places_by_name)
+
+
+def _check_tool_choice(body: JsonObject, offered: Container[str]) -> Iterator[Violation]:
+    pointer = "/toolConfig/functionCallingConfig"
     config = camel(camel(body.get("toolConfig")).get("functionCallingConfig"))
-    mode, allowed = config.get("mode"), config.get("allowedFunctionNames")
     # An enum may also be given by its number.
-    if type(mode) is int:
+    if type(config.get("mode")) is int:
         return
-    mode = string(config, "mode").upper()
-    if is_old_choice(mode) and mode not in ("", "AUTO", "NONE", "ANY", "VALIDATED"):
-        yield API.tool_choice("The calling mode is not one that the API knows.", received=config["mode"])
+    mode, allowed = string(config, "mode").upper(), config.get("allowedFunctionNames")
+    if is_known_choice(mode) and mode not in ("", "AUTO", "NONE", "ANY", "VALIDATED"):
+        message = "The calling mode is not one that the API knows."
+        yield API.tool_choice(message, received=config["mode"], received_at=f"{pointer}/mode")
     elif allowed and mode in ("", "MODE_UNSPECIFIED", "AUTO", "NONE"):
-        yield API.tool_choice("`allowedFunctionNames` needs the mode ANY or VALIDATED.", received=allowed)
-    elif type(allowed) is list:
-        for name in allowed:
-            yield from API.check_chosen(string(name), names)
+        message = "`allowedFunctionNames` needs the mode ANY or VALIDATED."
+        yield API.tool_choice(message, received=allowed, received_at=f"{pointer}/allowedFunctionNames")
+    else:
+        for place, name in located(config, "allowedFunctionNames", pointer):
+            yield from API.check_chosen(place, string(name), offered)

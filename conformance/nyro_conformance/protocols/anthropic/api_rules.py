@@ -1,0 +1,385 @@
+"""What Anthropic's Messages API refuses."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from nyro_conformance.pointers import dig, integer, string
+from nyro_conformance.protocols.facts.validity import ApiRequest
+from nyro_conformance.protocols.shared.api_rules import (
+    MALFORMED,
+    ApiRules,
+    CallId,
+    call_id_in,
+    first_mispairing,
+    is_base64,
+    is_known_choice,
+)
+from nyro_conformance.protocols.shared.members import Members, entries, located, optional
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
+from nyro_ir.jsonio import JsonObject
+
+_SDK = "MessageCreateParams in anthropic, and Anthropic's API description"
+_TOOL_GUIDE = "Anthropic's guide Handle tool calls"
+_THINKING_GUIDE = "ThinkingConfigEnabled in anthropic, and Anthropic's guide Extended thinking"
+_BLANK = 'the refusal "text content blocks must contain non-whitespace text"'
+
+RULES = RuleSet(Side.REQUEST, Feature.TEXT, Harm.BREAKAGE)
+API = ApiRules(RULES, "api.anthropic", _SDK, pairing_source=_TOOL_GUIDE)
+VERSION = RULES.add(
+    "api.anthropic.version-header",
+    MUST,
+    Change.INVALID,
+    "A request names an API version.",
+    "Anthropic's page Versions",
+    feature=Feature.TRANSPORT,
+)
+CALL_ID = RULES.add(
+    "api.anthropic.call-id",
+    MUST,
+    Change.INVALID,
+    "Tool ids are unique, and of letters, digits, _ and -.",
+    _SDK,
+    feature=Feature.CALL_ID,
+    follows=[FaultKind(Feature.TOOL_CALL, Change.INVENTED), FaultKind(Feature.CALL_ID)],
+)
+RESULTS_FIRST = RULES.add(
+    "api.anthropic.results-first",
+    MUST,
+    Change.INVALID,
+    "In a turn, tool results come before all else.",
+    _TOOL_GUIDE,
+    feature=Feature.TOOL_RESULT,
+    follows=MALFORMED,
+)
+EMPTY_TEXT = RULES.add(
+    "api.anthropic.empty-text",
+    MUST,
+    Change.INVALID,
+    "No text block is empty, and no turn's text is blank.",
+    _BLANK,
+    follows=[FaultKind(Feature.TEXT, Change.LOST)],
+)
+BLANK_TEXT = RULES.add(
+    "api.anthropic.blank-text", SHOULD, Change.INVALID, "No text block or stop sequence is only whitespace.", _BLANK
+)
+PREFILL = RULES.add(
+    "api.anthropic.prefill-whitespace",
+    MUST,
+    Change.INVALID,
+    "A final assistant turn does not end in whitespace.",
+    "Anthropic's guide Prefill Claude's response",
+)
+BUDGET = RULES.add(
+    "api.anthropic.thinking-budget",
+    MUST,
+    Change.INVALID,
+    "A thinking budget is at least 1,024 and below max_tokens.",
+    _THINKING_GUIDE,
+    feature=Feature.SETTING,
+)
+CONFLICT = RULES.add(
+    "api.anthropic.thinking-conflict",
+    MUST,
+    Change.INVALID,
+    "Thinking rules out a forced tool and changed sampling.",
+    _THINKING_GUIDE,
+    feature=Feature.SETTING,
+)
+SIGNATURE = RULES.add(
+    "api.anthropic.signature",
+    MUST,
+    Change.INVALID,
+    "A thinking block comes back with its signature.",
+    _THINKING_GUIDE,
+    feature=Feature.SIGNATURE,
+    follows=[FaultKind(Feature.REASONING, Change.LOST), FaultKind(Feature.SIGNATURE, Change.LOST)],
+)
+BREAKPOINTS = RULES.add(
+    "api.anthropic.cache-breakpoints",
+    MUST,
+    Change.INVALID,
+    "There are at most four cache breakpoints, those of an hour first.",
+    "Anthropic's guide Prompt caching",
+    feature=Feature.CACHE,
+)
+
+_ID, _NAME = re.compile(r"[a-zA-Z0-9_-]+"), re.compile(r"[a-zA-Z0-9_-]{1,128}")
+_MOST_BREAKPOINTS = 4
+_REQUEST: Members = {
+    "model": str,
+    "messages": list,
+    "max_tokens": int,
+    "system": optional(str, list),
+    "stream": optional(bool),
+    "temperature": optional(float),
+    "top_p": optional(float),
+    "top_k": optional(int),
+    "stop_sequences": optional(list),
+    "tools": optional(list),
+    "tool_choice": optional(dict),
+    "thinking": optional(dict),
+    "metadata": optional(dict),
+}
+_RANGES = {"temperature": (0, 1), "top_p": (0, 1), "top_k": (0, None), "max_tokens": (0, None)}
+_BLOCKS: dict[str, Members] = {
+    "text": {"text": str},
+    "image": {"source.type": str},
+    "document": {"source.type": str},
+    "tool_use": {"id": str, "name": str, "input": dict},
+    "tool_result": {"tool_use_id": str, "content": optional(str, list), "is_error": optional(bool)},
+    "thinking": {"thinking": str},
+    "redacted_thinking": {"data": str},
+}
+_ROLE_OF = {"tool_use": "assistant", "thinking": "assistant", "redacted_thinking": "assistant", "tool_result": "user"}
+_MEDIA_TYPES = {"image": ("image/jpeg", "image/png", "image/gif", "image/webp"), "document": ("application/pdf",)}
+_FOREIGN_BLOCKS = (
+    *("image_url", "input_audio", "file", "refusal", "input_text", "output_text", "input_image", "input_file"),
+    *("function_call", "function_call_output", "reasoning"),
+)
+_FOREIGN_KEYS = ("annotations", "logprobs", "thoughtSignature", "thought_signature", "provider_specific_fields")
+
+
+class _Turn(NamedTuple):
+    """The API joins adjacent messages of one role."""
+
+    pointer: str
+    role: str
+    blocks: list[tuple[str, Any]]
+    """Each after its pointer."""
+
+    def ids(self, kind: str, key: str) -> list[CallId]:
+        return [call_id_in(place, block, key) for place, block in self.blocks if string(block, "type") == kind]
+
+
+def check_request(request: ApiRequest) -> Iterator[Violation]:
+    body = request.body
+    # Vertex AI and Bedrock name the model in the path.
+    waived = {"model": "anthropic_version" in body, "max_tokens": "/count_tokens" in request.path}
+    yield from API.check_members("", body, {key: kind for key, kind in _REQUEST.items() if not waived.get(key)})
+    yield from API.check_fields(request)
+    yield from API.check_ranges("", body, _RANGES)
+    if type(metadata := body.get("metadata")) is dict:
+        yield from API.check_foreign_keys("/metadata", metadata, [key for key in metadata if key != "user_id"])
+    stops = entries(body, "stop_sequences")
+    if any(type(stop) is str and not stop.strip() for stop in stops):
+        yield BLANK_TEXT("A stop sequence is only whitespace.", received=stops, received_at="/stop_sequences")
+    for pointer, block in located(body, "system"):
+        yield from _check_block(pointer, block, "system")
+    yield from _check_messages(body)
+    yield from _check_turns(_turns(body), continues=string(body, "thread", "type") == "continue")
+    yield from _check_tools(body)
+    yield from _check_tool_choice(body)
+    yield from _check_thinking(body, request.headers.get("anthropic-beta", ""))
+    yield from _check_breakpoints(body)
+
+
+def check_version(body: Any, headers: Mapping[str, str]) -> Iterator[Violation]:
+    if "anthropic-version" not in headers and not dig(body, "anthropic_version"):
+        yield VERSION("The request has no anthropic-version header.")
+
+
+def _blocks(pointer: str, message: Any) -> list[tuple[str, Any]]:
+    if text := string(message, "content"):
+        return [(f"{pointer}/content", {"type": "text", "text": text})]
+    return list(located(message, "content", pointer))
+
+
+def _turns(body: JsonObject) -> list[_Turn]:
+    turns: list[_Turn] = []
+    for pointer, message in located(body, "messages"):
+        role = string(message, "role")
+        if role == "system":
+            continue
+        if not turns or turns[-1].role != role:
+            turns.append(_Turn(pointer, role, []))
+        turns[-1].blocks.extend(_blocks(pointer, message))
+    return turns
+
+
+def _check_messages(body: JsonObject) -> Iterator[Violation]:
+    messages = entries(body, "messages")
+    if body.get("messages") == []:
+        yield API.empty("There are no messages.", received_at="/messages")
+    for index, message in enumerate(messages):
+        pointer, role = f"/messages/{index}", string(message, "role")
+        # The newest models take a system message, but not as the first.
+        if role in ("user", "assistant") or (role == "system" and index > 0):
+            is_prefill = role == "assistant" and index == len(messages) - 1
+            yield from _check_message(pointer, message, is_prefill=is_prefill)
+            yield from _check_whitespace(pointer, message, is_prefill=is_prefill)
+        else:
+            refusal = f"The API does not take the role of the message at {pointer}."
+            yield API.role(refusal, received=dig(message, "role"), received_at=f"{pointer}/role")
+
+
+def _check_message(pointer: str, message: JsonObject, *, is_prefill: bool) -> Iterator[Violation]:
+    role = message["role"]
+    yield from API.check_members(pointer, message, {"content": (str, list)})
+    yield from API.check_foreign_keys(pointer, message, ("name", "tool_calls", "tool_call_id", "reasoning_content"))
+    if message.get("content") in ("", []) and role != "system" and not is_prefill:
+        yield API.empty(f"The message at {pointer} has no content.", received_at=pointer)
+    for place, block in located(message, "content", pointer):
+        yield from _check_block(place, block, role)
+        if string(block, "type") == "tool_result":
+            for inner_place, inner in located(block, "content", place):
+                yield from _check_block(inner_place, inner, role)
+
+
+def _check_whitespace(pointer: str, message: JsonObject, *, is_prefill: bool) -> Iterator[Violation]:
+    blocks = [block for _, block in _blocks(pointer, message)]
+    texts = [string(block, "text") for block in blocks if string(block, "type") == "text"]
+    if any(text.isspace() for text in texts):
+        # The model itself writes blank blocks between cited ones, and before it thinks.
+        has_thought = any(string(block, "type") == "thinking" for block in blocks)
+        broken = BLANK_TEXT if has_thought or "".join(texts).strip() else EMPTY_TEXT
+        yield broken(f"The message at {pointer} has text that is only whitespace.", received_at=pointer)
+    elif is_prefill and blocks and string(blocks[-1], "text")[-1:].isspace():
+        refusal = f"The final assistant message, at {pointer}, ends in whitespace."
+        yield PREFILL(refusal, received=blocks[-1]["text"], received_at=f"{pointer}/content")
+
+
+def _check_block(pointer: str, block: Any, role: str) -> Iterator[Violation]:
+    kind = string(block, "type")
+    yield from API.check_members(pointer, block, _BLOCKS.get(kind, {"type": str}))
+    if kind in _BLOCKS:
+        yield from API.check_foreign_keys(pointer, block, _FOREIGN_KEYS)
+    if kind in _FOREIGN_BLOCKS:
+        message = f"The block at {pointer} has the type {kind!r}, which the API does not have."
+        yield API.foreign(message, received_at=pointer)
+    elif _ROLE_OF.get(kind, role) != role or (role == "system" and kind in _MEDIA_TYPES):
+        yield API.role(f"The {kind} block at {pointer} is in a {role} turn.", received_at=pointer)
+    elif kind == "text" and block.get("text") == "":
+        yield EMPTY_TEXT(f"The text block at {pointer} is empty.", received_at=pointer)
+    elif kind == "thinking" and not string(block, "signature"):
+        yield SIGNATURE(f"The thinking block at {pointer} has no signature.", received_at=pointer)
+    elif kind == "tool_use" and type(block.get("id")) is str and not _ID.fullmatch(block["id"]):
+        message = f"The id at {pointer} does not match {_ID.pattern}."
+        yield CALL_ID(message, received=block["id"], received_at=f"{pointer}/id")
+    elif kind in _MEDIA_TYPES:
+        yield from _check_source(pointer, kind, block.get("source"))
+
+
+def _check_source(pointer: str, kind: str, source: Any) -> Iterator[Violation]:
+    if string(source, "type") == "url" and (url := string(source, "url")).startswith("data:"):
+        message = f"The {kind} at {pointer} has a data URL for its web address."
+        yield API.media(message, received=url, received_at=f"{pointer}/source/url")
+    elif string(source, "type") == "base64":
+        if (media_type := source.get("media_type")) not in _MEDIA_TYPES[kind]:
+            message = f"The {kind} at {pointer} is not {' or '.join(_MEDIA_TYPES[kind])}."
+            yield API.media(message, received=media_type, received_at=f"{pointer}/source/media_type")
+        elif not (data := string(source, "data")) or not is_base64(data):
+            message = f"The data of the {kind} at {pointer} is not plain base64."
+            yield API.media(message, received=data, received_at=f"{pointer}/source/data")
+
+
+def _check_turns(turns: list[_Turn], *, continues: bool) -> Iterator[Violation]:
+    # The first turn of a continued thread answers calls that the server holds.
+    answers_server = continues and turns and turns[0].role == "user"
+    yield from first_mispairing(_check_pairing(turns[1:] if answers_server else turns))
+    places_by_id: dict[str, list[str]] = {}
+    for turn in turns:
+        for call_id in turn.ids("tool_use", "id"):
+            places_by_id.setdefault(call_id.text, []).append(call_id.pointer)
+    for text, places in places_by_id.items():
+        if text and len(places) > 1:
+            yield CALL_ID(f"{len(places)} calls share one id.", received=text, received_at=places[1])
+    for turn in turns:
+        is_result = [string(block, "type") == "tool_result" for _, block in turn.blocks]
+        if turn.role == "user" and is_result != sorted(is_result, reverse=True):
+            message = f"In the turn at {turn.pointer}, another block comes before a tool result."
+            yield RESULTS_FIRST(message, received_at=turn.pointer)
+
+
+def _check_pairing(turns: list[_Turn]) -> Iterator[Violation]:
+    edge = _Turn("the start", "", [])
+    for turn, following in pairwise([edge, *turns, edge]):
+        calls, results = turn.ids("tool_use", "id"), following.ids("tool_result", "tool_use_id")
+        yield from API.check_pairs(turn.pointer, calls, results)
+
+
+def _tool_name(tool: Any) -> str:
+    return string(tool, "name") or string(tool, "function", "name")
+
+
+def _check_tools(body: JsonObject) -> Iterator[Violation]:
+    names: set[str] = set()
+    for pointer, tool in located(body, "tools"):
+        kind, name = string(tool, "type"), _tool_name(tool)
+        if kind == "function" or dig(tool, "parameters") is not None:
+            message = f"The tool at {pointer} is in another protocol's shape."
+            yield API.foreign(message, received=tool, received_at=pointer)
+        elif kind in ("", "custom"):
+            members: Members = {"name": str, "input_schema.type": str, "description": optional(str)}
+            yield from API.check_members(pointer, tool, members)
+            yield from API.check_name(pointer, tool, _NAME)
+            if (root := string(tool, "input_schema", "type")) not in ("", "object"):
+                message = f"The input schema at {pointer} does not have the type 'object'."
+                yield API.member(message, received=root, received_at=f"{pointer}/input_schema/type")
+        if name and name in names:
+            yield API.name(f"The tool at {pointer} has the name of an earlier one.", received=name, received_at=pointer)
+        names.add(name)
+
+
+def _check_tool_choice(body: JsonObject) -> Iterator[Violation]:
+    pointer, choice = "/tool_choice", body.get("tool_choice")
+    kind, name = string(choice, "type"), string(choice, "name")
+    if type(choice) is not dict or not is_known_choice(kind):
+        return
+    if kind not in ("auto", "any", "none", "tool") or (kind == "tool" and not name):
+        yield API.tool_choice("`tool_choice` has no form that the API knows.", received=choice, received_at=pointer)
+    elif kind == "none":
+        yield from API.check_foreign_keys(pointer, choice, ("disable_parallel_tool_use",))
+    # A server can offer tools that the request does not list.
+    elif kind != "auto" and not body.get("mcp_servers"):
+        if names := set(map(_tool_name, entries(body, "tools"))):
+            yield from API.check_chosen(f"{pointer}/name", name, names)
+        else:
+            yield API.tool_choice("A tool is forced, but none is on offer.", received=choice, received_at=pointer)
+
+
+def _check_thinking(body: JsonObject, betas: str) -> Iterator[Violation]:
+    thinking = body.get("thinking")
+    if type(thinking) is dict:
+        yield from API.check_members("/thinking", thinking, {"type": str})
+    if string(thinking, "type") != "enabled":
+        return
+    budget, limit = integer(thinking, "budget_tokens"), integer(body, "max_tokens")
+    if budget is None or budget < 1024:
+        yield BUDGET(
+            "The thinking budget is not a number of 1,024 or more.", received=thinking, received_at="/thinking"
+        )
+    # With interleaved thinking the budget spans all the steps of a turn.
+    elif limit is not None and budget >= limit and "interleaved-thinking" not in betas:
+        message = f"The thinking budget of {budget} is not below max_tokens, {limit}."
+        yield BUDGET(message, received=thinking, received_at="/thinking")
+    top_p = body.get("top_p")
+    conflicts = {
+        "tool_choice": string(body, "tool_choice", "type") in ("any", "tool"),
+        "temperature": body.get("temperature") not in (None, 1),
+        "top_k": body.get("top_k") is not None,
+        "top_p": isinstance(top_p, int | float) and top_p < 0.95,
+    }
+    for key in filter(conflicts.get, conflicts):
+        yield CONFLICT(f"This `{key}` is refused while thinking is enabled.", received=body[key], received_at=f"/{key}")
+
+
+def _check_breakpoints(body: JsonObject) -> Iterator[Violation]:
+    holders = [*located(body, "tools"), *located(body, "system")]
+    for pointer, message in located(body, "messages"):
+        for place, block in located(message, "content", pointer):
+            holders += [*located(block, "content", place), (place, block)]
+    lifetimes = {
+        f"{place}/cache_control": string(holder, "cache_control", "ttl")
+        for place, holder in holders
+        if dig(holder, "cache_control")
+    }
+    places = list(lifetimes)
+    if len(places) > _MOST_BREAKPOINTS:
+        yield BREAKPOINTS(f"There are {len(places)} cache breakpoints.", received_at=places[_MOST_BREAKPOINTS])
+        return
+    for earlier, later in pairwise(places):
+        if lifetimes[later] == "1h" and lifetimes[earlier] != "1h":
+            yield BREAKPOINTS("A cache breakpoint of an hour comes after one of five minutes.", received_at=later)
+            return
