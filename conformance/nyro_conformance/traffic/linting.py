@@ -108,7 +108,8 @@ class _Review:
         shown = self._secrets.from_body(body)
         for violation in sorted(violations, key=lambda found: found.rule.level != MUST)[:_MOST_FINDINGS]:
             received = self._as_shown(violation.received, body, shown)
-            safe = violation._replace(message=self._secrets.from_text(violation.message), received=received)
+            message, pointer = map(self._secrets.from_text, (violation.message, violation.received_at or ""))
+            safe = violation._replace(message=message, received=received, received_at=pointer or None)
             self.findings.append(present(safe, None, shown))
         if len(violations) > _MOST_FINDINGS:
             self.notes.append(f"{len(violations) - _MOST_FINDINGS} more findings are not listed")

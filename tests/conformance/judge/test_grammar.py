@@ -1,8 +1,12 @@
+import json
+import re
+
 import pytest
 
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.validity.defects import stream_defects
 from nyro_conformance.judge.validity.streams import ending
+from nyro_conformance.pointers import nodes
 from nyro_conformance.transcript import read_events
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, GONE, STREAMS, as_sse, changed, chunk
@@ -33,6 +37,7 @@ FAULTS = {
         ("after-done", ("/+1", "[DONE]")),
         ("done-marker", ("/5", GONE)),
         ("stream.event.not-json", ("/+1", "keep-alive")),
+        ("stream.event.no-data-field", ("data: {", "{")),
         ("stream.event.unterminated", ("[DONE]\n\n", "[DONE]")),
         ("api.answer.role", (f"/0/{DELTA}/role", "model")),
         ("api.answer.foreign-stop", ("/4/choices/0/finish_reason", "tool_use")),
@@ -42,6 +47,7 @@ FAULTS = {
         ("required-member", ("/3/output_index", GONE)),
         ("required-member", ("/6/item/id", GONE)),
         ("event-name", ("event: response.output_text.delta\n", "")),
+        ("stream.event.no-data-field", ("data: {", "{")),
         ("sequence-number", ("/3/sequence_number", 0)),
         ("order", ("/0", GONE)),
         ("order", ("/+12", STREAMS[RESPONSES][11])),
@@ -68,6 +74,7 @@ FAULTS = {
         ("required-member", ("/7/usage", GONE)),
         ("required-member", ("/5/delta/partial_json", {})),
         ("event-name", ("event: content_block_delta\n", "")),
+        ("stream.event.no-data-field", ("data: {", "{")),
         ("done-marker", ("/+9", "[DONE]")),
         ("order", ("/+0", STREAMS[ANTHROPIC][0])),
         ("order", ("/0", GONE)),
@@ -84,6 +91,7 @@ FAULTS = {
     GEMINI: [
         ("required-member", ("/0/candidates/0/content/parts", {"text": "Well. "})),
         ("required-member", ("/0/candidates/0/content/parts/0", {"functionCall": {"args": {}}})),
+        ("stream.event.no-data-field", ("data: {", "{")),
         ("done-marker", ("/+2", "[DONE]")),
         ("event-name", ("data: ", "event: chunk\ndata: ")),
         ("after-finish", ("/0/candidates/0/finishReason", "STOP")),
@@ -135,6 +143,23 @@ def test_a_valid_stream_has_no_finding_and_finishes(protocol):
 @pytest.mark.parametrize(("protocol", "rule", "edits"), ROWS, ids=[rule for _, rule, _ in ROWS])
 def test_one_fault_gives_one_finding(protocol, rule, edits):
     assert [found.rule.id for found in stream_defects(protocol, events_of(protocol, *edits))] == [rule]
+
+
+@pytest.mark.parametrize(("protocol", "rule", "edits"), ROWS, ids=[rule for _, rule, _ in ROWS])
+def test_a_finding_points_into_its_event(protocol, rule, edits):
+    events = events_of(protocol, *edits)
+    [found] = stream_defects(protocol, events)
+    assert found.received_at in dict(nodes([event.payload for event in events])).keys() - {""}
+    if number := re.search(r"[Ee]vent (\d+)", found.message):
+        assert found.received_at.split("/")[1] == number[1]
+
+
+@pytest.mark.parametrize("protocol", Protocol)
+@pytest.mark.parametrize("after", ["", "\n\n"])
+def test_only_gemini_may_send_an_error_with_no_data_field(protocol, after):
+    stream = as_sse(STREAMS[protocol][:1]) + json.dumps(ERRORS[protocol], indent=2) + after
+    broken = [found.rule.id for found in stream_defects(protocol, read_events(stream.encode()))]
+    assert broken == ([] if protocol == GEMINI else ["stream.event.no-data-field"])
 
 
 def test_every_grammar_rule_has_an_example():

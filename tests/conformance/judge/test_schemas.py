@@ -5,11 +5,11 @@ import jsonschema
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from nyro_conformance.judge.validity.levels import READ_BY_SDKS
 
 from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.judge.validity.schemas import check_schema
+from nyro_conformance.protocols.registry import specs
 from nyro_conformance.schemas.shapes import KINDS
 from nyro_conformance.schemas.store import SCHEMAS, document, snapshots
 from nyro_conformance.sdk.impact import messages
@@ -227,9 +227,9 @@ def test_any_json_value_gets_sentences_and_no_exception(value):
 @pytest.mark.parametrize("snapshot", snapshots())
 def test_every_member_that_the_sdks_read_is_in_the_snapshot(snapshot):
     """A bump that renames one of these types would otherwise soften its findings in silence."""
-    for protocol, owners in READ_BY_SDKS.items():
-        definitions = document(snapshot, protocol).definitions
-        for owner, keys in owners.items():
+    for schemas in (spec.validity.schemas for spec in specs()):
+        definitions = document(snapshot, schemas.file).definitions
+        for owner, keys in schemas.read_by_sdks.items():
             assert set(keys.split()) <= definitions[owner]["properties"].keys(), owner
 
 

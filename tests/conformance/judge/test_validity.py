@@ -2,6 +2,8 @@ import pytest
 
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.validity.defects import answer_defects, request_defects
+from nyro_conformance.pointers import nodes
+from nyro_conformance.rules import ABSENT
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 from tests.conformance.judge.valid_wire import ANSWERS, GONE, PATHS, REQUESTS, changed
 
@@ -196,6 +198,20 @@ def test_one_fault_in_a_request_gives_one_finding(protocol, rule, edits):
 @pytest.mark.parametrize(("protocol", "rule", "edit"), ANSWER_FAULTS)
 def test_one_fault_in_an_answer_gives_one_finding(protocol, rule, edit):
     assert [found.rule.id for found in answer_defects(protocol, changed(ANSWERS[protocol], edit))] == [rule]
+
+
+@pytest.mark.parametrize(("protocol", "rule", "edits"), ROWS, ids=[rule for _, rule, _ in ROWS])
+def test_a_finding_points_at_the_value_that_it_quotes(protocol, rule, edits):
+    body = changed(REQUESTS[protocol], *edits)
+    [found] = request_defects(protocol, body, path=PATHS[protocol], headers=VERSIONED)
+    there = dict(nodes(body))[found.received_at]
+    assert found.received is ABSENT or str(found.received) in str(there)
+
+
+def test_a_pointer_keeps_the_spelling_of_the_request():
+    body = {"contents": {"parts": [{"inline_data": {"mime_type": "image/png", "data": "not base64!"}}]}}
+    [found] = request_defects(GEMINI, body, path="", headers={})
+    assert found.received_at == "/contents/parts/0/inline_data/data"
 
 
 def test_every_api_rule_has_an_example():

@@ -13,7 +13,7 @@ from nyro_ir.protocol import Protocol
 def own_request_defects(
     sent: Request, received: Request, leg: Leg, found: Iterable[Violation], snapshot: str | None
 ) -> Iterator[Violation]:
-    defects = _defects(leg.target, received, snapshot)
+    defects = _defects(leg.target, received, snapshot, origin=leg.source)
     if not defects:
         return
     # What Gemini demands depends on the model in the path, and the gateway's name for that model says nothing.
@@ -22,9 +22,11 @@ def own_request_defects(
     yield from without_consequences((one for one in defects if _kind(one) not in relayed), found)
 
 
-def _defects(protocol: Protocol, request: Request, snapshot: str | None) -> list[Violation]:
+def _defects(
+    protocol: Protocol, request: Request, snapshot: str | None, origin: Protocol | None = None
+) -> list[Violation]:
     body = parsed(request.body)
-    return request_defects(protocol, body, path=request.path, headers=request.headers, snapshot=snapshot)
+    return request_defects(protocol, body, path=request.path, headers=request.headers, snapshot=snapshot, origin=origin)
 
 
 def _kind(defect: Violation) -> str:

@@ -1,12 +1,14 @@
 """What is invalid in the client's response by the gateway's own doing."""
 
 from collections.abc import Callable
+from functools import partial
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.judge.validity.defects import answer_defects, stream_defects
 from nyro_conformance.judge.validity.streams import NOT_JSON
 from nyro_conformance.rules import Feature, Harm, RuleSet, Side, Violation
+from nyro_ir.protocol import Protocol
 
 RULES = RuleSet(Side.RESPONSE, Feature.SHAPE, Harm.BREAKAGE)
 RELAYED = RULES.tolerance("relayed-defect", "A defect that the gateway only relayed is not its own.")
@@ -17,7 +19,7 @@ CUT_EVENT = RULES.tolerance(
 
 def gateway_defects(upstream: ParsedResponse, client: ParsedResponse, leg: Leg) -> list[Violation]:
     """Of a response with a good status."""
-    defects = _not_relayed(_defects, upstream, client, leg)
+    defects = _not_relayed(partial(_defects, origin=leg.source), upstream, client, leg)
     return [defect for defect in defects if not leg.tolerates(CUT_EVENT, _is_cut_event(defect, upstream))]
 
 
@@ -35,12 +37,12 @@ def _not_relayed(
     return [defect for defect in defects if not leg.tolerates(RELAYED, defect.rule in broken_upstream)]
 
 
-def _defects(response: ParsedResponse) -> list[Violation]:
+def _defects(response: ParsedResponse, origin: Protocol) -> list[Violation]:
     if response.events is not None:
-        return stream_defects(response.protocol, response.events, snapshot=response.snapshot)
+        return stream_defects(response.protocol, response.events, snapshot=response.snapshot, origin=origin)
     if response.json is None:
         return []
-    return answer_defects(response.protocol, response.json, snapshot=response.snapshot)
+    return answer_defects(response.protocol, response.json, snapshot=response.snapshot, origin=origin)
 
 
 def _is_cut_event(defect: Violation, upstream: ParsedResponse) -> bool:
