@@ -90,6 +90,8 @@ class FaultKind(NamedTuple):
     feature: Feature | None = None
     change: Change | None = None
     side: Side | None = None
+    level: Level = MUST
+    """Of the rules that can explain another. It is seldom `should`, which would hide a `must`."""
 
     def covers(self, rule: "Rule") -> bool:
         return (
@@ -188,9 +190,9 @@ class RuleSet:
 
 
 def explains(causes: Iterable[Rule], faults: Iterable[FaultKind]) -> bool:
-    """Whether one of the broken rules is such a fault. A `should` explains nothing, or it could hide a `must`."""
+    """Whether one of the broken rules is such a fault."""
     faults = list(faults)
-    return any(cause.level == MUST and fault.covers(cause) for cause in causes for fault in faults)
+    return any(cause.level == fault.level and fault.covers(cause) for cause in causes for fault in faults)
 
 
 def without_consequences(violations: Iterable[Violation], causes: Iterable[Violation]) -> list[Violation]:

@@ -3,11 +3,11 @@ import re
 
 import pytest
 
+from nyro_conformance.framing import SSE
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.validity.defects import stream_defects
 from nyro_conformance.judge.validity.streams import ending
 from nyro_conformance.pointers import nodes
-from nyro_conformance.transcript import read_events
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, GONE, STREAMS, as_sse, changed, chunk
 
@@ -124,7 +124,7 @@ def events_of(protocol, *edits):
     text = as_sse(changed(STREAMS[protocol], *(edit for edit in edits if edit[0].startswith("/"))))
     for old, new in (edit for edit in edits if not edit[0].startswith("/")):
         text = text.replace(old, new)
-    return read_events(text.encode())
+    return SSE.read(text.encode())
 
 
 def full_name(protocol, rule):
@@ -158,7 +158,7 @@ def test_a_finding_points_into_its_event(protocol, rule, edits):
 @pytest.mark.parametrize("after", ["", "\n\n"])
 def test_only_gemini_may_send_an_error_with_no_data_field(protocol, after):
     stream = as_sse(STREAMS[protocol][:1]) + json.dumps(ERRORS[protocol], indent=2) + after
-    broken = [found.rule.id for found in stream_defects(protocol, read_events(stream.encode()))]
+    broken = [found.rule.id for found in stream_defects(protocol, SSE.read(stream.encode()))]
     assert broken == ([] if protocol == GEMINI else ["stream.event.no-data-field"])
 
 
@@ -187,13 +187,13 @@ def test_a_stream_cut_after_any_event_is_unfinished_and_breaks_no_other_rule(pro
 @pytest.mark.parametrize("protocol", Protocol)
 def test_an_error_in_a_stream_is_a_failure_and_no_defect(protocol):
     flat = {"type": "error", "message": "No.", "code": "server_error", "sequence_number": 5}
-    events = read_events(as_sse([STREAMS[protocol][0], flat if protocol == RESPONSES else ERRORS[protocol]]).encode())
+    events = SSE.read(as_sse([STREAMS[protocol][0], flat if protocol == RESPONSES else ERRORS[protocol]]).encode())
     assert ending(protocol, events) == (False, True)
     assert stream_defects(protocol, events) == []
 
 
 def test_an_error_that_the_sdk_would_skip_is_no_failure():
-    unnamed = read_events(b'data: {"type":"error","error":{"type":"api_error","message":"No."}}\n\n')
+    unnamed = SSE.read(b'data: {"type":"error","error":{"type":"api_error","message":"No."}}\n\n')
     assert ending(ANTHROPIC, unnamed) == (False, False)
-    after_done = read_events(as_sse([*STREAMS[CHAT], ERRORS[CHAT]]).encode())
+    after_done = SSE.read(as_sse([*STREAMS[CHAT], ERRORS[CHAT]]).encode())
     assert ending(CHAT, after_done) == (True, False)

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.framing import SSE, parsed
 from nyro_conformance.judge.validity.schemas import check_schema
 from nyro_conformance.protocols.registry import specs
 from nyro_conformance.schemas.shapes import KINDS
 from nyro_conformance.schemas.store import SCHEMAS, document, snapshots
 from nyro_conformance.sdk.impact import messages
-from nyro_conformance.transcript import parsed, read_events
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 
 PINNED, NEWER = snapshots()[:2]
@@ -275,7 +275,7 @@ def recorded_messages(record):
     sent = [("request", record["request"]["body"])] if record["request"] else []
     if answer["body"].lstrip().startswith("{"):
         return [*sent, ("response", parsed(answer["body"]))]
-    return [*sent, *(("event", event.payload) for event in read_events(answer["body"].encode()) if not event.is_done)]
+    return [*sent, *(("event", event.payload) for event in SSE.read(answer["body"].encode()) if not event.is_done)]
 
 
 @pytest.mark.parametrize("snapshot", [None, *snapshots()])

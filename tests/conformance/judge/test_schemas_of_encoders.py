@@ -9,10 +9,10 @@ import pytest
 
 import nyro_ir as ir
 from nyro_conformance.corpus.folders import load_corpus
+from nyro_conformance.framing import SSE
 from nyro_conformance.judge.validity.schemas import check_schema
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.sdk.impact import messages
-from nyro_conformance.transcript import read_events
 
 GEMINI_PATH = "/v1beta/models/gemini-3:generateContent"
 each_crossing = pytest.mark.parametrize(("source", "target"), list(permutations(map(str, ir.Protocol), 2)))
@@ -46,7 +46,7 @@ def converted_answer(source, target, status, data):
     elif data.lstrip().startswith(b"{"):
         wire = ir.convert_response(source, target, data)
     else:
-        events = read_events(b"".join(ir.convert_stream(source, target, [data])))
+        events = SSE.read(b"".join(ir.convert_stream(source, target, [data])))
         return [("event", event.payload, None) for event in events if not event.is_done]
     return [("response" if wire.status == 200 else "error", wire.body, None)]
 

@@ -2,10 +2,10 @@
 
 import pytest
 
+from nyro_conformance.framing import SSE
 from nyro_conformance.judge.validity.defects import answer_defects, error_defects, request_defects, stream_defects
 from nyro_conformance.judge.validity.streams import ending
 from nyro_conformance.pointers import nodes
-from nyro_conformance.transcript import read_events
 from nyro_ir.protocol import Protocol
 from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, GONE, PATHS, REQUESTS, STREAMS, as_sse, changed
 
@@ -36,7 +36,7 @@ def test_every_value_of_a_body_can_be_replaced_by_any_other(protocol):
 @pytest.mark.parametrize("protocol", Protocol)
 def test_every_value_of_a_stream_can_be_replaced_by_any_other(protocol):
     streams = (payloads for payloads in oddities(STREAMS[protocol]) if all(type(p) in (dict, str) for p in payloads))
-    events = (read_events(as_sse(payloads).encode("utf-8", "surrogatepass")) for payloads in streams)
+    events = (SSE.read(as_sse(payloads).encode("utf-8", "surrogatepass")) for payloads in streams)
     assert share_found([stream_defects(protocol, each) or not ending(protocol, each).finished for each in events]) > 0.6
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from nyro_conformance.pointers import dig, string
 from nyro_conformance.protocols.facts.validity import ApiRequest
 from nyro_conformance.protocols.shared.members import Members, shortfall
-from nyro_conformance.rules import MUST, Change, FaultKind, Feature, RuleSet, Violation
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, RuleSet, Violation
 from nyro_ir.jsonio import escape
 
 Ranges = Mapping[str, tuple[float, float | None]]
@@ -58,7 +58,8 @@ class ApiRules:
             "A setting is within the API's range.",
             source,
             feature=Feature.SETTING,
-            follows=[FaultKind(Feature.SETTING, Change.INVALID)],
+            # A gateway that passes on the client's value only leaves the refusal to the upstream.
+            follows=[FaultKind(Feature.SETTING, Change.INVALID, level=SHOULD)],
         )
         self.role = rules.add(
             f"{family}.role",
