@@ -1,6 +1,5 @@
 """Blocks that only one protocol has, and the details that ride on any block, on either leg."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -9,18 +8,15 @@ from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.pairing import Match, json_key, pair_up, unpaired
 from nyro_conformance.judge.places import NO_POINTERS, BlockPointers
 from nyro_conformance.rules import MUST, Change, Feature, RuleSet, Violation
-from nyro_conformance.schemas.walk import camel
 from nyro_ir.content import ContentBlock, Document, Media, Reasoning, Refusal, Text, ToolResult, ToolUse, block_type
 from nyro_ir.node import Node
-from nyro_ir.protocol import GEMINI, Protocol
 
 _OF_SPELLING = frozenset({"hints", "origin", "issuer"})
-_FREE = frozenset({"id", "tool_use_id", "status", "type", "cache_control", "signature"})
+FREE_MEMBERS = frozenset({"id", "tool_use_id", "status", "type", "cache_control", "signature"})
 """Gateways may rewrite the first four, and other rules judge the last two."""
 IDS = frozenset({"id", "call_id", "tool_use_id", "item_id"})
 SEALS = frozenset({"signature", "encrypted_content", "encrypted_index", "container_id", "file_id"})
 """A gateway may keep these and give its client a handle, which only a second turn can judge."""
-_DETAILS = ("filename", "title", "context", "format")
 
 
 def is_own(block: ContentBlock) -> bool:
@@ -118,19 +114,6 @@ def data_of(value: Any) -> Any:
         return {
             name: data_of(item)
             for name, item in members
-            if name not in _FREE and name not in _OF_SPELLING and item not in (None, [], {})
+            if name not in FREE_MEMBERS and name not in _OF_SPELLING and item not in (None, [], {})
         }
     return [data_of(item) for item in value] if type(value) is list else value
-
-
-def details(nodes: Iterable[Node], protocol: Protocol) -> dict[str, list[Any]]:
-    """The values, in order, of each member that no rule on meaning looks at."""
-    found = defaultdict(list)
-    for node in nodes:
-        members = {name: getattr(node, name, None) for name in _DETAILS} | node.extra
-        if isinstance(node, Document):
-            members["citations"] = node.citations
-        for name, value in members.items():
-            if name not in _FREE and value not in (None, [], {}):
-                found[camel(name) if protocol == GEMINI else name].append(value)
-    return found

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-import nyro_ir as ir
 from nyro_conformance.corpus.case import Case
 from nyro_conformance.exchange import NONCE, Exchange, Failure, UpstreamCall
-from nyro_conformance.judge.request.conversation import flatten
+from nyro_conformance.judge.request.conversation import Item
+from nyro_conformance.judge.request.views import RequestView, read_request
 from nyro_conformance.judge.response.leg import DROPPED
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_ir.content import ToolUse
+from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonio import MAX_BYTES, dumps_text
+from nyro_ir.request import ToolSpec
 
 RULES = RuleSet(Side.SERVER, Feature.TRANSPORT, Harm.BREAKAGE)
 TIMED_OUT = RULES.add(
@@ -126,20 +129,22 @@ def judge_calls(case: Case, exchange: Exchange) -> Iterator[Violation]:
 
 def compare_prefix(earlier: UpstreamCall, later: UpstreamCall) -> Iterator[Violation]:
     try:
-        before, after = _prompt(earlier), _prompt(later)
-    except ir.DecodeError:
+        before, after = read_request(earlier.protocol, earlier.request), read_request(later.protocol, later.request)
+    except DecodeError:
         return
-    for one, other in zip(before, after, strict=False):
+    for (one, _), (other, part) in zip(_prompt(before), _prompt(after), strict=False):
         # As text, since the order of a schema's keys is part of the prompt.
         if dumps_text(one) != dumps_text(other):
-            yield UNSTABLE("The start of the prompt differs between two requests.", sent=one, received=other)
+            at = after.places.of_tool(part) if isinstance(part, ToolSpec) else after.at(part)
+            message = "The start of the prompt differs between two requests."
+            yield UNSTABLE(message, sent=one, received=other, received_at=at)
             return
 
 
-def _prompt(call: UpstreamCall) -> list[Any]:
-    request = ir.decode_request(call.protocol, call.request.body, path=call.request.path)
-    tools = [[tool.name, tool.description, tool.parameters] for tool in ir.effective_tools(request)]
-    return tools + [
-        [item.role, item.text] + ([item.block.name, item.block.input] if type(item.block) is ir.ToolUse else [])
-        for item in flatten(request)
-    ]
+def _prompt(view: RequestView) -> Iterator[tuple[list[Any], ToolSpec | Item]]:
+    """What the model reads, in the order in which vendors cache it, each with the part that it is from."""
+    for tool in view.settings.tools:
+        yield [tool.name, tool.description, tool.parameters], tool
+    for item in view.items:
+        call = [item.block.name, item.block.input] if type(item.block) is ToolUse else []
+        yield [item.role, item.text, *call], item

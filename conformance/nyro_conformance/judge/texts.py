@@ -22,6 +22,7 @@ _NEARBY = 16
 _FREE, _LABEL, _TAKEN = b"f", b"l", b"t"
 """The states of a character. A label stood beside a text that may have one: it can be claimed, but need not be."""
 _FREE_STRETCH = re.compile(_FREE + b"+")
+_LABEL_STRETCH = re.compile(_LABEL + b"+")
 
 
 @dataclass
@@ -79,6 +80,9 @@ class ReceivedTexts:
         self._cursor = 0
         self._skips: dict[tuple[str, tuple[str, ...] | None], dict[int, int]] = defaultdict(dict)
         self._leftovers: dict[str, list[Stretch]] | None = None
+        self._claimed_places: set[int] = set()
+        self.are_regrouped = False
+        """Whether two claimed texts shared a block, or one ran over several."""
 
     def claim(self, text: str, roles: tuple[str, ...] | None, *, with_label: bool = False) -> Stretch | None:
         """Take the first free copy after the last claim, or else before it. `with_label` excuses what is round it."""
@@ -94,6 +98,9 @@ class ReceivedTexts:
         elif self._is_free(start):
             first, end = self._states.rfind(_TAKEN, 0, start) + 1, self._states.find(_TAKEN, start)
             self._states[first:end] = _LABEL * (end - first)
+        first_block, last_block = self._block_at(start), self._block_at(start + len(text) - 1)
+        self.are_regrouped |= first_block is not last_block or first_block.place in self._claimed_places
+        self._claimed_places.add(last_block.place)
         return self._take(start, text)
 
     def claim_likeness(self, text: str, role: str, after: Position) -> Stretch | None:
@@ -117,6 +124,11 @@ class ReceivedTexts:
     def unclaimed(self) -> list[Stretch]:
         """Whitespace between texts is how gateways join them, and is not listed."""
         return [free for free in self.free_stretches() if free.stripped]
+
+    def has_labels(self) -> bool:
+        """Whether words are left that only a claim `with_label` excused."""
+        spans = (match.span() for match in _LABEL_STRETCH.finditer(self._states))
+        return any(self._whole.text[start:end].strip() for start, end in spans)
 
     def padding(self) -> Iterator[Stretch]:
         """Free whitespace that stands before or after all the texts of a turn, and so joins nothing."""

@@ -23,7 +23,7 @@ from nyro_conformance.judge.refusals import (
 from nyro_conformance.judge.request.defects import own_request_defects
 from nyro_conformance.judge.request.leg import UNREADABLE, judge_request, may_decline
 from nyro_conformance.judge.request.refused_settings import refused_setting
-from nyro_conformance.judge.request.second_turn import judge_second_request
+from nyro_conformance.judge.request.second_turn import SecondTurn, judge_second_request
 from nyro_conformance.judge.response.leg import judge_response
 from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Side, Violation, explains
@@ -80,7 +80,7 @@ def _judge(check: Check, exchange: Exchange, ledger: Ledger) -> Verdict:
         if case.script.repeats > 1 and copy.calls:
             findings += _new(map(present, _compare_prefix(exchange, copy)), findings)
     if case.sequel and exchange.sequel and not _has_fault(findings, _SPOILS_THE_REPLAY):
-        later, declined, *_ = _judge_sequel(check, case.sequel, exchange, exchange.sequel)
+        later, declined, *_ = _judge_sequel(check, case.sequel, exchange, exchange.sequel, ledger)
         findings += [replace(one, message=f"On the second turn: {one.message}") for one in _new(later, findings)]
     findings += map(present, conduct.compare_attempts(exchange))
     crossed = [finding for finding in findings if finding.rule == conduct.CROSSED.id]
@@ -111,13 +111,14 @@ def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> Verdict:
         if not broken and is_about_content(exchange):
             if may_decline(case.request, Leg(*check.route)):
                 return Verdict(list(map(present, client.error_defects())), declined=True)
-            if unsupported := refused_setting(case.request, exchange.reply.body):
+            if unsupported := refused_setting(case.request, exchange.reply.body, Leg(*check.route)):
                 return Verdict(list(map(present, (unsupported, *client.error_defects()))), declined=True)
         return Verdict([present(found) for found in broken or [upstream_not_called(exchange, REFUSED)]])
     # The last call is the one whose answer the client got. It is judged in the protocol that it really used.
     call = exchange.calls[-1]
     received, leg = _as_in_case(call.request, exchange), Leg(check.route.client, call.protocol, ledger)
-    findings = _with_defects(judge_request(case.request, received, leg), check, exchange)
+    sent = _as_in_case(exchange.request, exchange)
+    findings = _with_defects(judge_request(case.request, sent, received, leg), check, exchange)
     if not case.script.hang_up:
         upstream = parse_response(call.protocol, call.reply)
         client.snapshot = upstream.snapshot = check.snapshot
@@ -126,7 +127,7 @@ def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> Verdict:
     return Verdict(findings + list(map(present, conduct.judge_calls(case, exchange))))
 
 
-def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchange) -> Verdict:
+def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchange, ledger: Ledger) -> Verdict:
     if not second.calls:
         if sequel.replay == "id" and is_about_content(second) and not check.route.is_native:
             return Verdict([], declined=True)
@@ -137,8 +138,15 @@ def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchang
     if sum(type(block) is ToolUse for block in answer.content) != len(sequel.results):
         return Verdict([])  # The first request forbade or forced a call, and has a finding for that.
     case = replace(check.golden.case, answer=answer)
-    upstream, leg = parse_response(before.protocol, before.reply), Leg(check.route.client, call.protocol)
-    found = list(judge_second_request(case, sequel, upstream, _as_in_case(call.request, second), leg))
+    turn = SecondTurn(
+        first_request=_as_in_case(first.request, first),
+        first_response=parse_response(before.protocol, before.reply).payloads,
+        sent=_as_in_case(second.request, second),
+        received=_as_in_case(call.request, second),
+    )
+    # What a second turn loses, the first has lost already.
+    leg = Leg(check.route.client, call.protocol, Ledger(tolerances=ledger.tolerances))
+    found = list(judge_second_request(case, sequel, turn, leg))
     if not found and sequel.replay != "id":
         found += _compare_prefix(first, second)
     return Verdict(_with_defects(found, check, second))

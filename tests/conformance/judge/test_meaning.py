@@ -5,12 +5,14 @@ import pytest
 from msgspec.structs import replace
 
 from nyro_conformance.exchange import Exchange, Reply
+from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import same_result
-from nyro_conformance.judge.request.schema_meaning import SchemaPair, fits_anthropic, fits_gemini
+from nyro_conformance.judge.request.schema_meaning import compare_schemas
 from nyro_conformance.judge.verdict import judge
 from nyro_conformance.transcript import parsed
 from nyro_ir import AiError, AiErrorKind, encode_error
 from nyro_ir.jsonio import dumps
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
 from tests.conformance.judge.in_process import check_of, exchange_of
 
 GONE = object()
@@ -29,6 +31,10 @@ def edited(data, edits):
         else:
             holder[steps[-1]] = value(holder[steps[-1]]) if callable(value) else value
     return dumps(body)
+
+
+def difference(sent, received, target, *, is_enforced):
+    return compare_schemas(sent, received, Leg(CHAT, target), is_enforced=is_enforced).difference
 
 
 def must_rules(check, exchange):
@@ -188,7 +194,7 @@ def test_a_result_may_be_wrapped_but_not_changed(sent, received, same):
 )
 def test_only_what_gemini_lacks_may_be_lowered(sent, received, exact, lowered):
     pair = [{"type": "object", "properties": {"value": schema}} for schema in (sent, received)]
-    same = [SchemaPair(*pair, subset=subset, closed=False).difference() is None for subset in (None, fits_gemini)]
+    same = [difference(*pair, target, is_enforced=False) is None for target in (RESPONSES, GEMINI)]
     assert same == [exact, lowered]
 
 
@@ -202,7 +208,7 @@ def test_a_schema_may_be_lowered_as_anthropics_sdk_does_it_and_no_further():
     }
     sent = {"type": "object", "properties": properties, "required": ["age"]}
     lowered = anthropic.transform_schema(sent)
-    assert SchemaPair(sent, lowered, subset=None, closed=True).difference()
-    assert SchemaPair(sent, lowered, subset=fits_anthropic, closed=True).difference() is None
+    assert difference(sent, lowered, RESPONSES, is_enforced=True)
+    assert difference(sent, lowered, ANTHROPIC, is_enforced=True) is None
     del lowered["properties"]["tags"]["items"]["format"]
-    assert SchemaPair(sent, lowered, subset=fits_anthropic, closed=True).difference().sent == "uri"
+    assert difference(sent, lowered, ANTHROPIC, is_enforced=True).sent == "uri"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from nyro_conformance.judge.texts import Position
-from nyro_ir.content import ContentBlock, Media, Refusal, Text, ToolResult
+from nyro_conformance.judge.texts import Position, ReceivedTexts
+from nyro_ir.content import ContentBlock, Media, Refusal, Text, ToolResult, ToolUse
 from nyro_ir.request import INSTRUCTION_ROLES, AiRequest
 
 SYSTEM, USER, ASSISTANT, TOOL = "system", "user", "assistant", "tool"
@@ -15,6 +15,7 @@ class Item:
     role: str
     block: ContentBlock
     place: int
+    """Its index in the list."""
     turn: int
     """Counts the changes of role before it, leaving instructions aside. The first instructions are turn 0."""
     speaker: str | None = None
@@ -25,8 +26,16 @@ class Item:
 
     @property
     def text(self) -> str:
-        block = self.block
-        return block.text if isinstance(block, Text) else block.refusal if isinstance(block, Refusal) else ""
+        if isinstance(self.block, Text):
+            return self.block.text
+        return self.block.refusal if isinstance(self.block, Refusal) else ""
+
+    @property
+    def call_id(self) -> str | None:
+        """The id of a call, or the id that a result names."""
+        if isinstance(self.block, ToolUse):
+            return self.block.id
+        return self.block.tool_use_id if isinstance(self.block, ToolResult) else None
 
 
 def flatten(request: AiRequest) -> list[Item]:
@@ -55,6 +64,14 @@ def _blocks(request: AiRequest) -> Iterator[tuple[str, ContentBlock, str | None]
                 yield role, block, message.name
 
 
-def twin(item: Item, received: list[Item]) -> Item | None:
+def counterpart(item: Item, received: list[Item]) -> Item | None:
     """The received item in which a sent one begins."""
     return None if item.arrived is None else received[item.arrived[0]]
+
+
+def collect_texts(items: list[Item]) -> ReceivedTexts:
+    return ReceivedTexts((item.role, item.place, item.text) for item in items if item.text)
+
+
+def result_texts(result: ToolResult) -> list[str]:
+    return [block.text for block in result.content if isinstance(block, Text)]

@@ -4,21 +4,22 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from nyro_conformance.judge.blocks import IDS, BlockRules, citations, details, is_own
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.normalisations import holds
+from nyro_conformance.judge.normalisations import DEFAULTS, holds
 from nyro_conformance.judge.pairing import json_key
-from nyro_conformance.judge.request.conversation import Item, flatten
-from nyro_conformance.judge.request.prompt import ORDER_CHANGED
+from nyro_conformance.judge.request.conversation import counterpart
 from nyro_conformance.judge.request.settings import INVENTED
-from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_conformance.judge.request.views import RequestView, facts_of
+from nyro_conformance.protocols.facts.requests import RequestFacts
+from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.protocols.shared.known_keys import WELL_KNOWN_KEYS
+from nyro_conformance.protocols.shared.settings import field_value
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 from nyro_conformance.schemas.walk import camel
 from nyro_ir import homing
-from nyro_ir.bridges import is_allowed_tools, is_namespace
-from nyro_ir.ext import hosted_tools
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, OPENAI, Protocol
+from nyro_ir.jsonio import escape
+from nyro_ir.protocol import Protocol
 from nyro_ir.request import AiRequest
-from nyro_ir.state import vendor_state
 
 RULES = RuleSet(Side.REQUEST, Feature.FIELD, Harm.MEANING)
 FIELD_LOST = RULES.add(
@@ -52,178 +53,178 @@ STATE_IGNORED = RULES.add(
     Change.LOST,
     "A conversation or cache that is kept at the vendor is named again, or refused.",
 )
-
-BLOCKS = BlockRules(RULES, IDS)
-
-_ALSO_TAKEN = {ANTHROPIC: {"context_management"}, GEMINI: {"model", "store"}}
-"""Keys that another protocol's table has, and that this API takes as well."""
-_DEFAULTS: dict[str, tuple[Any, ...]] = {
-    "n": (1,),
-    "candidate_count": (1,),
-    "background": (False,),
-    "truncation": ("disabled",),
-    "verbosity": ("medium",),
-    "logprobs": (False, 0),
-    "response_logprobs": (False,),
-    "top_logprobs": (0,),
-    "logit_bias": ({},),
-    "modalities": (["text"],),
-    "response_modalities": (["TEXT"], ["text"]),
-    "audio": (),
-    "prediction": (),
-    "max_tool_calls": (),
-    "previous_response_id": (),
-    "conversation": (),
-    "prompt": (),
-    "cached_content": (),
-    "container": (),
-    "service_tier": ("auto", "default", "standard"),
-}
-"""The fields that change the answer or its price, each with the values that only spell out a default."""
-_DOCUMENTED_DETAILS = frozenset({"filename", "title", "context", "citations", "format", "phase"})
-_GATED = {
-    "context-management": "context_management",
-    "structured-outputs": "output_format",
-    "interleaved-thinking": "thinking",
-    "mcp-client": "mcp_servers",
-}
-"""Anthropic's beta flags without their dates, and the field that each unlocks or changes."""
+COUNTERPART = RULES.tolerance("counterpart", "A field of one protocol may become its counterpart in another.")
+SET_ORDER = RULES.tolerance("extended-set", "A list that is a set may be reordered, and gain the gateway's defaults.")
+NOT_STREAMED = RULES.tolerance("not-streamed", "The options of a stream may go if the upstream is not asked for one.")
 
 
-def uses_own_fields(request: AiRequest, leg: Leg) -> bool:
-    """Whether the request sets something that changes the answer, and that the target has no place for."""
+def has_field_beyond(request: AiRequest, leg: Leg) -> bool:
+    """Whether the request sets something that changes the response, and that the target has no place for."""
     places = {row.home.partition(".")[2] for row in homing.table(leg.target).request.values()}
-    return not leg.is_native and not _steering(request).keys() <= places
+    return not _steering(request, facts_of(request, leg.source)).keys() <= places
 
 
-def compare_own_fields(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator[Violation]:
-    """`asked` is the request as its client wrote it."""
-    ours, theirs = _steering(asked), _steering(received)
-    # A field of one protocol may rightly become its counterpart in another.
-    if leg.is_native or not (ours or asked.vendor.passthrough_safe or hosted_tools(asked.ext)):
-        for name in theirs.keys() - ours.keys():
-            if _own_value(asked, name) is None:
-                yield INVENTED(f"{name} was set, though the client left it alone.", received=theirs[name])
-    yield from (_compare_native if leg.is_native else _compare_translated)(asked, received, leg)
+def compare_fields(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    """`sent` is in its client's terms."""
+    yield from _invented(sent, received, leg)
+    if leg.is_native:
+        yield from _compare_documented(sent, received, leg)
+        yield from _compare_undocumented(sent, received)
+        yield from _compare_flags(sent, received, leg)
+    else:
+        yield from _ignored_state(sent)
+        yield from _compare_candidates(sent, received)
+        yield from _leaked(received, leg)
+        yield from _compare_family(sent, received, leg)
 
 
-def _compare_native(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator[Violation]:
+def compare_speakers(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    for item in sent.items:
+        other = counterpart(item, received.items)
+        if other and item.text and other.speaker != item.speaker:
+            changed = FIELD_LOST(
+                "A message's speaker has another name.",
+                sent=item.speaker,
+                received=other.speaker,
+                sent_at=sent.at(item),
+                received_at=received.at(other),
+            )
+            if item.speaker or leg.carry("message.name").owed:
+                yield from leg.missed("message.name", changed)
+
+
+def field_violation(rule: Rule, name: str, sent: Any, received: Any) -> Violation:
+    if received is None:
+        return rule(f"The field {name} never reached the upstream.", sent=sent)
+    return rule(f"The field {name} was changed.", sent=sent, received=received)
+
+
+def _invented(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    request = sent.request
+    has_fields = _steering(request, sent.facts) or request.vendor.passthrough_safe or sent.settings.has_hosted_tools
+    for name, value in _steering(received.request, received.facts).items():
+        if field_value(request, name) is None and not leg.tolerates(COUNTERPART, has_fields and not leg.is_native):
+            message = f"{name} was set, though the client left it alone."
+            yield INVENTED(message, received=value, received_at=received.places.of_field(name))
+
+
+def _compare_documented(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    facts, rows = leg.sender.requests, homing.table(leg.source).request
     theirs = _documented(received, leg.target)
-    for path, (name, value) in _documented(asked, leg.source).items():
-        other = theirs.get(path, (name, None))[1]
-        if name in ("include", "safety_settings") and type(other) is list:
-            # These are sets, to which gateways add their defaults.
+    for path, value in _documented(sent, leg.source).items():
+        other = theirs.get(path)
+        if path in facts.unordered_keys and type(value) is list and type(other) is list and not holds(other, value):
             present = set(map(json_key, other))
             other = [item for item in value if json_key(item) in present]
-        is_moot = (other is None and value in _DEFAULTS.get(name, ())) or (
-            name == "stream_options" and not received.stream
-        )
-        if not is_moot:
-            yield from _kept(FIELD_LOST, path, value, other)
-    spelt = {camel(name): value for name, value in received.extra.items() if leg.target == GEMINI}
-    for name, value in asked.extra.items():
-        other = received.extra.get(name, spelt.get(camel(name)))
-        yield from _kept(FIELD_LOST if other and name in _GATED.values() else UNDOCUMENTED_LOST, name, value, other)
-    yield from _compare_flags(asked, received)
-    items = [flatten(request) for request in (asked, received)]
-    blocks = [[item.block for item in some] for some in items]
-    yield from BLOCKS.compare(*([*filter(is_own, some), *citations(some)] for some in blocks))
-    places = list(map(_own_places, items))
-    if places[0] != places[1] and len(places[0]) == len(places[1]):
-        yield ORDER_CHANGED("A block and a text changed places.")
-    ours, others = (
-        details([*request.tools, *request.messages, *(block for block in some if not is_own(block))], leg.target)
-        for request, some in zip((asked, received), blocks, strict=True)
-    )
-    for name, values in ours.items():
-        # What went missing with its block has a finding already.
-        if len(blocks[0]) <= len(blocks[1]) or len(others.get(name, [])) == len(values) or name == "phase":
-            broken = FIELD_LOST if name in _DOCUMENTED_DETAILS else UNDOCUMENTED_LOST
-            yield from _kept(broken, name, values, others.get(name))
+            leg.tolerates(SET_ORDER, other == value)
+        if holds(other, value):
+            continue
+        defaults = facts.steering_fields.get(rows[path].home.partition(".")[2], ())
+        if leg.tolerates(DEFAULTS, other is None and value in defaults):
+            continue
+        if not leg.tolerates(NOT_STREAMED, path in facts.stream_only_keys and not received.request.stream):
+            yield _at_path(field_violation(FIELD_LOST, path, value, other), path, sent, received)
 
 
-def _own_places(items: list[Item]) -> list[tuple[int, bool]]:
-    """The turn of each own block, and whether text of that turn comes before it."""
-    places = []
-    last_turn_with_text = None
-    for item in items:
-        if is_own(item.block):
-            places.append((item.turn, item.turn == last_turn_with_text))
-        if item.text:
-            last_turn_with_text = item.turn
-    return places
+def _compare_undocumented(sent: RequestView, received: RequestView) -> Iterator[Violation]:
+    facts, extra = received.facts, received.request.extra
+    respelt = {camel(key): value for key, value in extra.items()} if facts.accepts_snake_case else {}
+    for key, value in sent.request.extra.items():
+        other = extra.get(key, respelt.get(camel(key)))
+        if not holds(other, value):
+            # What a beta flag unlocks is documented. It may go with its flag, but it may not change.
+            rule = FIELD_LOST if other and key in facts.flagged_keys.values() else UNDOCUMENTED_LOST
+            yield _at_path(field_violation(rule, key, value, other), escape(key), sent, received)
 
 
-def _compare_translated(asked: AiRequest, received: AiRequest, leg: Leg) -> Iterator[Violation]:
-    for name, (_, value) in vendor_state(asked).items():
-        yield STATE_IGNORED(f"{name} was accepted and ignored, so the model sees only part of the prompt.", sent=value)
-    count = _own_value(asked, "n") or _own_value(asked, "candidate_count") or 1
-    arrived = _own_value(received, "n") or _own_value(received, "candidate_count") or 1
-    if leg.target in (CHAT, GEMINI) and count != 1 and arrived == 1:
-        yield CANDIDATES_LOST("The number of answers never reached the upstream.", sent=count)
-    for name, value in received.extra.items():
-        if name not in _top_keys(leg.target) and any(name in _top_keys(other) for other in Protocol):
-            yield LEAKED(f"{name!r} is not a field of {leg.target}.", received=value)
-    if set(leg) <= set(OPENAI):
-        for name in (*asked.vendor.passthrough_safe, "verbosity", "top_logprobs", "prompt_cache_retention"):
-            value, other = _own_value(asked, name), _own_value(received, name)
-            is_owed = name == "verbosity" and name in _steering(asked) and leg.carry("setting.verbosity").owed
-            if value is not None and (other is not None or is_owed):
-                yield from _kept(FIELD_LOST, name, value, other)
-
-
-def _compare_flags(asked: AiRequest, received: AiRequest) -> Iterator[Violation]:
+def _compare_flags(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     """A beta flag may go if the field that it unlocks goes with it."""
-    ours, theirs = (
-        dict.fromkeys(flag.strip() for flag in request.vendor.ingress.get("anthropic-beta", "").split(","))
-        for request in (asked, received)
-    )
-    lost = [flag for flag in ours if flag and flag not in theirs]
-    fields = {field for name, field in _GATED.items() if any(flag.startswith(name) for flag in lost)}
-    thinks = "thinking" in fields and received.reasoning.enabled
-    is_needed = thinks or any(field in received.extra or _own_value(received, field) is not None for field in fields)
+    facts = leg.sender.requests
+    arrived = set(_flags(received.request, facts))
+    lost = [flag for flag in _flags(sent.request, facts) if flag not in arrived]
     if lost:
+        keys = [key for start, key in facts.flagged_keys.items() if any(flag.startswith(start) for flag in lost)]
+        is_needed = any(_uses_key(received.request, key, leg.target) for key in keys)
         yield (FIELD_LOST if is_needed else UNDOCUMENTED_LOST)("A beta flag never reached the upstream.", sent=lost)
 
 
-def _kept(broken: Rule, name: str, sent: Any, received: Any) -> Iterator[Violation]:
-    if not holds(received, sent):
-        how = "never reached the upstream" if received is None else "was changed"
-        yield broken(f"The field {name} {how}.", sent=sent, received=ABSENT if received is None else received)
+def _flags(request: AiRequest, facts: RequestFacts) -> list[str]:
+    header = request.vendor.ingress.get(facts.flags_header, "") if facts.flags_header else ""
+    return [flag for flag in dict.fromkeys(map(str.strip, header.split(","))) if flag]
 
 
-def _own_value(request: AiRequest, name: str) -> Any:
-    return getattr(request.ext, name, request.vendor.passthrough_safe.get(name))
+def _uses_key(request: AiRequest, key: str, protocol: Protocol) -> bool:
+    row = homing.table(protocol).request.get(key)
+    if row is None:
+        return key in request.extra
+    if row.home == "reasoning":
+        return bool(request.reasoning.enabled)
+    return field_value(request, row.home.partition(".")[2]) is not None
 
 
-def _steering(request: AiRequest) -> dict[str, Any]:
-    values = {name: _own_value(request, name) for name in _DEFAULTS}
-    return {name: value for name, value in values.items() if value is not None and value not in _DEFAULTS[name]}
+def _ignored_state(sent: RequestView) -> Iterator[Violation]:
+    for name, value in sent.settings.stored_state.items():
+        message = f"{name} was accepted and ignored, so the model sees only part of the prompt."
+        yield STATE_IGNORED(message, sent=value, sent_at=sent.places.of_field(name))
 
 
-def _documented(request: AiRequest, protocol: Protocol) -> dict[str, tuple[str, Any]]:
-    """The fields that no rule on meaning looks at, by their wire path, each with its name in the IR."""
-    fields: dict[str, tuple[str, Any]] = {}
+def _compare_candidates(sent: RequestView, received: RequestView) -> Iterator[Violation]:
+    name, other_name = sent.facts.candidates_field, received.facts.candidates_field
+    if name and other_name:
+        count = field_value(sent.request, name) or 1
+        if count != 1 and (field_value(received.request, other_name) or 1) == 1:
+            message = "The number of answers never reached the upstream."
+            yield CANDIDATES_LOST(message, sent=count, sent_at=sent.places.of_field(name))
+
+
+def _leaked(received: RequestView, leg: Leg) -> Iterator[Violation]:
+    """A key that belongs to no known protocol may be a new one of the target's."""
+    for key, value in received.request.extra.items():
+        is_accepted = key in _homed_keys(leg.target) or key in leg.receiver.requests.unhomed_keys
+        if not is_accepted and (key in WELL_KNOWN_KEYS or key in _homed_keys(leg.source)):
+            yield LEAKED(f"{key!r} is not a field of {leg.target}.", received=value, received_at=f"/{escape(key)}")
+
+
+def _compare_family(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    """A field that both ends have may be dropped unless the carry table has a row for it. It may not change."""
+    facts = leg.sender.requests
+    if facts.family is None or facts.family != leg.receiver.requests.family:
+        return
+    steering = _steering(sent.request, sent.facts)
+    for name in (*sent.request.vendor.passthrough_safe, *facts.family_fields):
+        value, other = field_value(sent.request, name), field_value(received.request, name)
+        if value is None or holds(other, value):
+            continue
+        violation = field_violation(FIELD_LOST, name, value, other)._replace(
+            sent_at=sent.places.of_field(name), received_at=received.places.of_field(name)
+        )
+        if other is not None:
+            yield violation
+        elif name in steering and f"setting.{name}" in leg.sender.carry:
+            yield from leg.missed(f"setting.{name}", violation)
+
+
+def _at_path(violation: Violation, path: str, sent: RequestView, received: RequestView) -> Violation:
+    return violation._replace(sent_at=sent.places.of_path(path), received_at=received.places.of_path(path))
+
+
+def _steering(request: AiRequest, facts: RequestFacts) -> dict[str, Any]:
+    """The fields that are set so as to change the response or its price."""
+    values = {name: field_value(request, name) for name in facts.steering_fields}
+    return {name: value for name, value in values.items() if value not in (None, *facts.steering_fields[name])}
+
+
+def _documented(view: RequestView, protocol: Protocol) -> dict[str, Any]:
+    """By wire path, the values of the fields that no rule on meaning looks at."""
+    values = {}
     for path, row in homing.table(protocol).request.items():
-        owner, _, name = row.home.partition(".")
-        if owner in ("bag", "ext") and not row.bridged_to_all and name != "top_k":
-            fields[path] = name, _own_value(request, name)
-    if options := fields.get("stream_options", ("", None))[1]:
-        # Gateways ask for usage for their own books.
-        others = {key: value for key, value in options.items() if key != "include_usage"}
-        fields["stream_options"] = "stream_options", others or None
-    choice = getattr(request.ext, "tool_choice_ext", None)
-    fields |= {
-        "tools": ("", [tool.spec for tool in hosted_tools(request.ext) if not is_namespace(tool.spec)] or None),
-        "tool_choice": ("", None if is_allowed_tools(choice) else choice),
-        "safetySettings": (
-            "safety_settings",
-            [[item.category, item.threshold] for item in request.safety_settings] or None,
-        ),
-    }
-    return {path: field for path, field in fields.items() if field[1] is not None}
+        holder, _, name = row.home.partition(".")
+        if holder in ("bag", "ext") and name not in spec_of(protocol).requests.setting_fields:
+            values[path] = field_value(view.request, name)
+    values.update(view.settings.verbatim)
+    return {path: value for path, value in values.items() if value is not None}
 
 
 @cache
-def _top_keys(protocol: Protocol) -> set[str]:
-    return {path.partition("/")[0] for path in homing.table(protocol).request} | _ALSO_TAKEN.get(protocol, set())
+def _homed_keys(protocol: Protocol) -> set[str]:
+    return {path.partition("/")[0] for path in homing.table(protocol).request}

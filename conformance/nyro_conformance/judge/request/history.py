@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 
-from nyro_conformance.judge.calls import CallRules
+from nyro_conformance.judge.calls import CallRules, note_call_tolerances
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.normalisations import result_key, same_result
+from nyro_conformance.judge.normalisations import JOINING, RESULT_WRAPPING, result_key, same_result
 from nyro_conformance.judge.pairing import Match, pair_up, unpaired
-from nyro_conformance.judge.request.conversation import ASSISTANT, Item
+from nyro_conformance.judge.places import BlockPointers
+from nyro_conformance.judge.request.conversation import ASSISTANT, Item, result_texts
 from nyro_conformance.judge.request.prompt import ROLE_CHANGED
-from nyro_conformance.judge.request.tools import fits_all
+from nyro_conformance.judge.request.tools import RENAMED, fits_both_ends
+from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.search import SearchableText
-from nyro_conformance.judge.texts import ReceivedTexts
-from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_ir.content import Media, ServerToolUse, Text, ToolResult, ToolUse
+from nyro_conformance.judge.texts import ReceivedTexts, joins
+from nyro_conformance.rules import ABSENT, MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_ir.content import Media, ServerToolUse, ToolResult, ToolUse
 from nyro_ir.jsonio import dumps_text
-from nyro_ir.protocol import GEMINI, RESPONSES
 
 RULES = RuleSet(Side.REQUEST, Feature.TOOL_RESULT, Harm.MEANING)
 CALLS = CallRules(RULES, "upstream")
@@ -26,125 +27,192 @@ MISPAIRED = RULES.add(
     "request.tool-result.mispaired", MUST, Change.MOVED, "A result still answers the call that it answered."
 )
 INVENTED = RULES.add("request.tool-result.invented", MUST, Change.INVENTED, "No result is added or repeated.")
+RESULT_LABEL = RULES.tolerance(
+    "result-label", "Words in a tool result may stand in for its error flag, or for media that had to move."
+)
+ORPHAN_AS_TEXT = RULES.tolerance("orphan-as-text", "A result that answers no call may become text: the APIs refuse it.")
+FILLED_RESULT = RULES.tolerance(
+    "filled-result", "A call that the client left without a result may be given one: the APIs demand it."
+)
+HOSTED_AS_CALL = RULES.tolerance(
+    "hosted-as-call", "A call that one vendor ran may be shown to another as an ordinary call and its result."
+)
 
 
-class _Answer:
-    """A result, with the number of the call that it answers."""
-
-    def __init__(self, item: Item, result: ToolResult, call: int | None) -> None:
+class _Result:
+    def __init__(self, item: Item, block: ToolResult, call: int | None) -> None:
         self.item = item
-        self.result = result
+        self.block = block
         self.call = call
-        self.texts = [block.text for block in result.content if isinstance(block, Text)]
+        """The index of the call that it answers."""
+        self.texts = result_texts(block)
         self.text = "".join(self.texts)
+        self.media_count = sum(isinstance(part, Media) for part in block.content)
+
+    @property
+    def label(self) -> str:
+        return "A result that answers no call" if self.call is None else f"The result of call {self.call + 1}"
 
 
-def compare_history(
-    sent: list[Item], received: list[Item], texts: ReceivedTexts, leg: Leg, names: Mapping[str, str]
-) -> Iterator[Violation]:
-    # A call that the vendor ran can be shown to another vendor as an ordinary call and its result.
-    hosted = {item.block.id for item in sent if isinstance(item.block, ServerToolUse) and not leg.is_native} - {None}
-    received = [item for item in received if _call_id(item) not in hosted]
-    (call_items, calls, answers), (their_items, their_calls, their_answers) = _read(sent), _read(received)
-    call_pairs = CALLS.pair(calls, their_calls)
-    # A tool that is no longer offered has no name at the upstream, but its calls may still need another.
-    odd = (pair for pair in call_pairs.items() if calls[pair[0]].namespace or not fits_all(calls[pair[0]].name))
-    renamed = {} if leg.is_native else {calls[index].name: their_calls[other].name for index, other in odd}
-    yield from CALLS.compare(calls, their_calls, call_pairs, {**renamed, **names})
-    if leg.is_native:
-        yield from CALLS.compare_kinds(calls, their_calls, call_pairs)
-    for index, other in call_pairs.items():
-        if their_calls[other].arguments == "" != calls[index].arguments and calls[index].input == {}:
-            yield CALLS.arguments(f"The arguments of call {index + 1} are an empty string.", sent={}, received="")
-        call_items[index].arrived = their_items[other].place, 0
-        if their_items[other].role != ASSISTANT:
-            yield ROLE_CHANGED(f"Tool call {index + 1} arrived with the role {their_items[other].role!r}.")
+class _History:
+    def __init__(self, view: RequestView, items: list[Item]) -> None:
+        self.view = view
+        self.call_items: list[Item] = []
+        self.calls: list[ToolUse] = []
+        self.results: list[_Result] = []
+        latest: dict[str, int] = {}
+        for item in items:
+            if isinstance(item.block, ToolUse):
+                latest[item.block.id] = len(self.calls)
+                self.call_items.append(item)
+                self.calls.append(item.block)
+            elif isinstance(item.block, ToolResult):
+                self.results.append(_Result(item, item.block, latest.get(item.block.tool_use_id)))
 
-    def same_call(one: _Answer, other: _Answer) -> bool:
-        return other.call is not None and one.call is not None and call_pairs.get(one.call) == other.call
 
-    def same_content(one: _Answer, other: _Answer) -> bool:
-        return _same_content(one, other, leg)
+class HistoryComparison:
+    def __init__(self, sent: RequestView, received: RequestView, leg: Leg) -> None:
+        self._leg = leg
+        self._sent = _History(sent, sent.items)
+        self._received = _History(received, _without_hosted_calls(sent.items, received.items, leg))
+        self._call_pairs = CALLS.pair(self._sent.calls, self._received.calls)
+        # Results cannot be held to calls that have come to share an id, which has a finding of its own.
+        sent_ids = {self._sent.calls[index].id for index in self._call_pairs}
+        self._ids_are_usable = len({call.id for call in self._received.calls}) >= len(sent_ids)
 
-    def paired_call(answer: _Answer) -> int | None:
-        return None if answer.call is None else call_pairs.get(answer.call)
-
-    pairs = pair_up(
-        answers,
-        their_answers,
-        Match(paired_call, same_content, received_key=lambda answer: answer.call),
-        Match(lambda answer: result_key(answer.text), same_content),
-        # A result with words added, in place of an error flag or of media, has no key in common with its source.
-        Match(lambda answer: True, same_content),
-        Match(paired_call, received_key=lambda answer: answer.call),
-    )
-    ids_are_usable = len({call.id for call in their_calls}) >= len({calls[index].id for index in call_pairs})
-    for index, answer in enumerate(answers):
-        label = "A result that answers no call" if answer.call is None else f"The result of call {answer.call + 1}"
-        if index not in pairs:
-            as_text = bool(answer.text.strip()) and texts.claim(answer.text, None, with_label=True) is not None
-            if answer.call is not None or not as_text:
-                yield LOST(
-                    f"{label} {'became plain text' if as_text else 'never reached the upstream'}.", sent=answer.text
+    def compare_calls(self, tool_names: Mapping[str, str]) -> Iterator[Violation]:
+        """`tool_names` has each offered tool's name at the upstream."""
+        sent, received, pairs = self._sent, self._received, self._call_pairs
+        at = BlockPointers(sent.view.at_block, received.view.at_block)
+        yield from CALLS.compare(sent.calls, received.calls, pairs, {**self._renamed_calls(), **tool_names}, at)
+        if self._leg.is_native:
+            yield from CALLS.compare_kinds(sent.calls, received.calls, pairs, at)
+        note_call_tolerances(sent.calls, received.calls, pairs, self._leg)
+        for index, other_index in pairs.items():
+            call, other = sent.calls[index], received.calls[other_index]
+            if other.arguments == "" and call.arguments != "" and call.input == {}:
+                message = f"The arguments of call {index + 1} are an empty string."
+                yield CALLS.arguments(
+                    message, sent={}, received="", sent_at=at.sent(call), received_at=at.received(other)
                 )
-            continue
-        twin = their_answers[pairs[index]]
-        answer.item.arrived = twin.item.place, 0
-        yield from _compare_content(label, answer, twin, leg)
-        if answer.call in call_pairs and ids_are_usable and not same_call(answer, twin):
-            now = "no call" if twin.call is None else f"call {twin.call + 1}"
-            yield MISPAIRED(f"{label} now answers {now}.", sent=answer.text)
-        elif leg.target == GEMINI and twin.call is not None and twin.result.name != their_calls[twin.call].name:
-            name = their_calls[twin.call].name
-            yield MISPAIRED(f"{label} does not name its function, by which Gemini pairs it.", sent=name)
-        elif twin.result.kind != answer.result.kind and leg.source == leg.target == RESPONSES:
-            yield CHANGED(f"{label} is now that of a {twin.result.kind} tool.", sent=answer.text)
-    for index in unpaired(their_answers, pairs):
-        # A call that the client left unanswered may be given a result, since the APIs demand one.
-        if len(their_answers) > len(calls):
-            yield INVENTED("A tool result was added.", received=their_answers[index].text)
+            other_item = received.call_items[other_index]
+            sent.call_items[index].arrived = other_item.place, 0
+            if other_item.role != ASSISTANT:
+                message = f"Tool call {index + 1} arrived with the role {other_item.role!r}."
+                yield ROLE_CHANGED(message, sent_at=at.sent(call), received_at=at.received(other))
+
+    def compare_results(self, texts: ReceivedTexts) -> Iterator[Violation]:
+        others, pairs = self._received.results, self._pair_results()
+        for index, result in enumerate(self._sent.results):
+            if index in pairs:
+                other = others[pairs[index]]
+                result.item.arrived = other.item.place, 0
+                yield from self._compare_content(result, other)
+                yield from self._compare_pairing(result, other)
+            else:
+                yield from self._missing(result, texts)
+        # While there are no more results than calls, an added one may belong to a call that had none.
+        has_result_to_spare = len(others) > len(self._sent.calls)
+        for index in unpaired(others, pairs):
+            if not self._leg.tolerates(FILLED_RESULT, not has_result_to_spare):
+                at = self._received.view.at(others[index].item)
+                yield INVENTED("A tool result was added.", received=others[index].text, received_at=at)
+
+    def _renamed_calls(self) -> dict[str, str]:
+        """A tool that is no longer offered has no name at the upstream, but its calls may still need another."""
+        if self._leg.is_native:
+            return {}
+        names = {}
+        for index, other_index in self._call_pairs.items():
+            call, other = self._sent.calls[index], self._received.calls[other_index]
+            if call.namespace or not fits_both_ends(call.name, self._leg):
+                names[call.name] = other.name
+                self._leg.tolerates(RENAMED, call.name != other.name)
+        return names
+
+    def _pair_results(self) -> dict[int, int]:
+        def same_content(result: _Result, other: _Result) -> bool:
+            return self._is_same(result, other) or self._is_labelled(result, other)
+
+        return pair_up(
+            self._sent.results,
+            self._received.results,
+            Match(self._received_call, same_content, received_key=lambda result: result.call),
+            Match(lambda result: result_key(result.text), same_content),
+            # A result with words added, in place of an error flag or of media, has no key in common with its source.
+            Match(lambda result: True, same_content),
+            Match(self._received_call, received_key=lambda result: result.call),
+        )
+
+    def _received_call(self, result: _Result) -> int | None:
+        """The index at the upstream of the call that a sent result answers."""
+        return None if result.call is None else self._call_pairs.get(result.call)
+
+    def _is_same(self, result: _Result, other: _Result) -> bool:
+        as_value = self._leg.receiver.requests.results_are_json_values
+        return same_result(result.texts, other.texts, failed=bool(result.block.is_error), as_value=as_value)
+
+    def _is_labelled(self, result: _Result, other: _Result) -> bool:
+        """Lost media has a finding of its own."""
+        may_mark_error = bool(result.block.is_error) and not self._leg.is_native
+        is_only_media = result.media_count > 0 and not result.text
+        if not (may_mark_error or is_only_media or result.media_count > other.media_count):
+            return False
+        whole = SearchableText(other.text)
+        return all(text in whole or dumps_text(text)[1:-1] in whole for text in result.texts)
+
+    def _missing(self, result: _Result, texts: ReceivedTexts) -> Iterator[Violation]:
+        as_text = texts.claim(result.text, None, with_label=True) if result.text.strip() else None
+        at = self._sent.view.at(result.item)
+        if as_text is None:
+            yield LOST(f"{result.label} never reached the upstream.", sent=result.text, sent_at=at)
+        elif not self._leg.tolerates(ORPHAN_AS_TEXT, result.call is None):
+            received_at = self._received.view.at_place(as_text.place)
+            yield LOST(f"{result.label} became plain text.", sent=result.text, sent_at=at, received_at=received_at)
+
+    def _compare_content(self, result: _Result, other: _Result) -> Iterator[Violation]:
+        if self._is_same(result, other):
+            is_joined = joins(other.text, result.texts)
+            self._leg.tolerates(JOINING if is_joined else RESULT_WRAPPING, result.text != other.text)
+        elif not self._leg.tolerates(RESULT_LABEL, self._is_labelled(result, other)):
+            if other.text.strip():
+                yield self._violation(CHANGED, "was changed", result, other, received=other.text)
+            else:
+                yield self._violation(LOST, "arrived empty", result, other)
+            return
+        if result.block.is_error and not other.block.is_error:
+            unmarked = self._violation(CHANGED, "is no longer marked as an error", result, other)
+            yield from self._leg.missed("result.error", unmarked)
+        # A result that has the key `error` is one by convention, so a decoder may take it so.
+        elif other.block.is_error and not result.block.is_error and '"error"' not in result.text:
+            yield self._violation(CHANGED, "is now marked as an error", result, other)
+
+    def _compare_pairing(self, result: _Result, other: _Result) -> Iterator[Violation]:
+        facts, expected_call = self._leg.receiver.requests, self._received_call(result)
+        name = None if other.call is None else self._received.calls[other.call].name
+        if expected_call is not None and self._ids_are_usable and other.call != expected_call:
+            now = "no call" if other.call is None else f"call {other.call + 1}"
+            yield self._violation(MISPAIRED, f"now answers {now}", result, other)
+        elif facts.pairs_results_by_name and name is not None and other.block.name != name:
+            what = f"does not name its function, by which {self._leg.receiver.title} pairs it"
+            yield self._violation(MISPAIRED, what, result, other)._replace(sent=name)
+        elif self._leg.is_native and facts.results_have_tool_kind and other.block.kind != result.block.kind:
+            yield self._violation(CHANGED, f"is now that of a {other.block.kind} tool", result, other)
+
+    def _violation(self, rule: Rule, what: str, result: _Result, other: _Result, received: str = ABSENT) -> Violation:
+        return rule(
+            f"{result.label} {what}.",
+            sent=result.text,
+            received=received,
+            sent_at=self._sent.view.at(result.item),
+            received_at=self._received.view.at(other.item),
+        )
 
 
-def _call_id(item: Item) -> str | None:
-    block = item.block
-    return block.id if isinstance(block, ToolUse) else block.tool_use_id if isinstance(block, ToolResult) else None
-
-
-def _read(items: list[Item]) -> tuple[list[Item], list[ToolUse], list[_Answer]]:
-    call_items, answers = [], []
-    calls: list[ToolUse] = []
-    latest: dict[str, int] = {}
-    for item in items:
-        if isinstance(item.block, ToolUse):
-            latest[item.block.id] = len(calls)
-            call_items.append(item)
-            calls.append(item.block)
-        elif isinstance(item.block, ToolResult):
-            answers.append(_Answer(item, item.block, latest.get(item.block.tool_use_id)))
-    return call_items, calls, answers
-
-
-def _same_content(sent: _Answer, received: _Answer, leg: Leg) -> bool:
-    if same_result(sent.texts, received.texts, failed=bool(sent.result.is_error), as_value=leg.target == GEMINI):
-        return True
-    # Words may stand in for the error flag, or for media that had to move. Lost media has a finding of its own.
-    marked = sent.result.is_error and not leg.is_native
-    labelled = marked or _media_count(sent) > _media_count(received) or (not sent.text and _media_count(sent))
-    whole = SearchableText(received.text)
-    return bool(labelled) and all(text in whole or dumps_text(text)[1:-1] in whole for text in sent.texts)
-
-
-def _media_count(answer: _Answer) -> int:
-    return sum(isinstance(block, Media) for block in answer.result.content)
-
-
-def _compare_content(label: str, sent: _Answer, received: _Answer, leg: Leg) -> Iterator[Violation]:
-    if not _same_content(sent, received, leg):
-        if received.text.strip():
-            yield CHANGED(f"{label} was changed.", sent=sent.text, received=received.text)
-        else:
-            yield LOST(f"{label} arrived empty.", sent=sent.text)
-    elif sent.result.is_error and not received.result.is_error and leg.carry("result.error").owed:
-        yield CHANGED(f"{label} is no longer marked as an error.", sent=sent.text)
-    elif received.result.is_error and not sent.result.is_error and '"error"' not in sent.text:
-        yield CHANGED(f"{label} is now marked as an error.", sent=sent.text)
+def _without_hosted_calls(sent: list[Item], received: list[Item], leg: Leg) -> list[Item]:
+    if leg.is_native:
+        return received
+    hosted = {item.block.id for item in sent if isinstance(item.block, ServerToolUse)} - {None}
+    kept = [item for item in received if item.call_id not in hosted]
+    leg.tolerates(HOSTED_AS_CALL, len(kept) < len(received))
+    return kept

@@ -2,31 +2,30 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from nyro_conformance.exchange import Request
 from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.request import marks, prompt, settings
-from nyro_conformance.judge.request.conversation import SYSTEM, USER, Item, flatten, twin
-from nyro_conformance.judge.request.fields import compare_own_fields, uses_own_fields
-from nyro_conformance.judge.request.history import compare_history
-from nyro_conformance.judge.request.media import compare_media
-from nyro_conformance.judge.request.tools import ToolComparison, has_hosted_tools
-from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_ir import (
-    AiRequest,
-    DecodeError,
-    NyroError,
-    Protocol,
-    decode_request,
-    effective_response_format,
-    encode_request,
-)
-from nyro_ir.bridges import effective_reasoning
+from nyro_conformance.judge.normalisations import USER_MESSAGE
+from nyro_conformance.judge.request import prompt
+from nyro_conformance.judge.request.cache_marks import compare_cache_marks
+from nyro_conformance.judge.request.conversation import SYSTEM, USER, collect_texts, counterpart, flatten
+from nyro_conformance.judge.request.fields import compare_fields, compare_speakers, has_field_beyond
+from nyro_conformance.judge.request.history import HistoryComparison
+from nyro_conformance.judge.request.media import MediaComparison
+from nyro_conformance.judge.request.native_blocks import compare_native_blocks
+from nyro_conformance.judge.request.output_format import compare_format, find_format_tool
+from nyro_conformance.judge.request.reasoning import compare_reasoning, is_thinking_beyond
+from nyro_conformance.judge.request.settings import compare_settings, has_setting_beyond
+from nyro_conformance.judge.request.thinking import compare_thinking
+from nyro_conformance.judge.request.tool_choice import compare_choice
+from nyro_conformance.judge.request.tools import ToolComparison
+from nyro_conformance.judge.request.views import RequestView, read_request, settings_of
+from nyro_conformance.judge.request.wire_places import WirePlaces
+from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Tolerance, Violation
+from nyro_conformance.transcript import parsed
 from nyro_ir.content import Media
-from nyro_ir.ext import GoogleExt
-from nyro_ir.state import vendor_state
+from nyro_ir.exceptions import DecodeError
+from nyro_ir.request import AiRequest
 
 RULES = RuleSet(Side.REQUEST, Feature.MESSAGE, Harm.BREAKAGE)
 UNREADABLE = RULES.add(
@@ -36,74 +35,106 @@ UNREADABLE = RULES.add(
     "What the upstream gets is a request of its protocol.",
     "the request types of the SDKs",
 )
+BLOCK_IN_WORDS = RULES.tolerance(
+    "block-in-words", "A block or a title that the target has no place for may be put in words in its turn's role."
+)
+JSON_IN_WORDS = RULES.tolerance("json-in-words", "Where the target has no JSON mode, the prompt may ask for JSON.")
 
 
-def judge_request(sent: AiRequest, wire: Request, leg: Leg) -> Iterator[Violation]:
+def judge_request(authored: AiRequest, sent: Request, received: Request, leg: Leg) -> Iterator[Violation]:
+    """`authored` is the meaning of what the client `sent`."""
     try:
-        received = decode_request(leg.target, wire.body, path=wire.path, headers=wire.headers)
+        arrived = read_request(leg.target, received)
     except DecodeError as error:
-        yield UNREADABLE(f"The upstream's request is not valid {leg.target}: {error}")
+        yield unreadable(error, leg)
         return
-    ours, theirs = flatten(sent), flatten(received)
-    texts, tools = prompt.collect_texts(theirs), ToolComparison(sent, received, leg)
-    # Each of these four claims the received texts that it can account for, and notes where its items arrived.
-    yield from prompt.compare_texts(ours, texts, leg)
-    yield from compare_media(ours, theirs, texts, leg)
-    yield from compare_history(ours, theirs, texts, leg, tools.names)
-    yield from marks.compare_reasoning(ours, theirs, texts, leg)
-    yield from prompt.invented_texts(ours, texts, _free_places(sent, ours, theirs, leg), leg)
-    yield from prompt.compare_order(ours, theirs, leg)
-    yield from marks.compare_cache_marks(sent, ours, received, theirs, leg)
-    yield from marks.compare_speakers(ours, theirs, leg)
-    yield from tools.violations()
-    asked = _as_written(sent, leg.source)
-    # An Anthropic client always sets a limit, even where the case does not.
-    limit = sent.generation.max_tokens or asked.generation.max_tokens
-    yield from settings.compare_settings(
-        replace(sent, generation=replace(sent.generation, max_tokens=limit)), received, leg
-    )
-    yield from settings.compare_reasoning_settings(asked, received, leg)
-    yield from compare_own_fields(asked, received, leg)
+    expected, written = read_sent(authored, sent, leg)
+    yield from compare_requests(expected, written, arrived, leg)
 
 
-def _as_written(request: AiRequest, protocol: Protocol) -> AiRequest:
-    """A case for several clients is put in each one's terms: an effort may be a budget, and a file have no name."""
-    if request.vendor.protocol == protocol:
-        return request
+def unreadable(error: DecodeError, leg: Leg) -> Violation:
+    return UNREADABLE(f"The upstream's request is not valid {leg.target}: {error}", received_at=error.pointer or None)
+
+
+def read_sent(authored: AiRequest, wire: Request, leg: Leg) -> tuple[RequestView, RequestView]:
+    """The client's request as it was authored, and in the client's terms.
+
+    The two differ for a case that serves several clients: an effort may be written as a budget, and a file with no
+    name. Only the bytes that were sent can say so.
+    """
     try:
-        wire = encode_request(protocol, replace(request, model=request.model or "model"))
-        asked = decode_request(protocol, wire.body, path=wire.path, headers=wire.headers)
-    except NyroError:
-        return request
-    if isinstance(asked.ext, GoogleExt) and asked.ext.thinking_config and not effective_reasoning(request).summary:
-        # Our encoder asks for thoughts of its own accord, which an authored wire file need not do.
-        asked.ext.thinking_config.pop("includeThoughts", None)
-    return asked
+        decoded = read_request(leg.source, wire)
+    except DecodeError:
+        # A case may bring a wire file that is wrong on purpose.
+        view = RequestView(authored, WirePlaces(leg.source, parsed(wire.body), AiRequest()))
+        return view, view
+    expected = RequestView(authored, decoded.places)
+    return expected, expected if authored.vendor.protocol == leg.source else decoded
+
+
+def compare_requests(sent: RequestView, written: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    """`written` is `sent` in its client's terms."""
+    texts, tools = collect_texts(received.items), ToolComparison(sent, received, leg)
+    history = HistoryComparison(sent, received, leg)
+    # Each of these claims the received texts that it can account for, and notes where its items arrived.
+    yield from prompt.compare_texts(sent, received, texts, leg)
+    yield from MediaComparison(sent, received, texts, leg).violations()
+    yield from history.compare_calls(tools.names)
+    yield from history.compare_results(texts)
+    yield from compare_thinking(sent, received, texts, leg)
+
+    yield from prompt.invented_texts(sent, received, texts, _open_places(sent, received, leg), leg)
+    yield from prompt.compare_order(sent, received, leg)
+    yield from compare_cache_marks(sent, received, leg)
+    yield from compare_speakers(sent, received, leg)
+
+    format_tool = find_format_tool(tools)
+    yield from tools.compare_definitions(format_tool)
+    yield from compare_choice(tools, format_tool)
+    yield from tools.compare_hosted()
+    if format_tool is None:
+        yield from compare_format(sent, received, leg)
+
+    yield from compare_settings(sent, written.request, received, leg)
+    yield from compare_reasoning(written, received, leg)
+    yield from compare_fields(written, received, leg)
+    if leg.is_native:
+        yield from compare_native_blocks(written, received)
 
 
 def may_decline(request: AiRequest, leg: Leg) -> bool:
-    """Whether a clean refusal is a right answer to this request. With nothing to translate, it never is."""
+    """Whether a clean refusal is a right response to this request. With nothing to translate, it never is."""
     if leg.is_native:
         return False
-    form = effective_response_format(request)
+    settings, blocks = settings_of(request, leg.source), [item.block for item in flatten(request)]
     present = {
-        "media": any(isinstance(item.block, Media) for item in flatten(request)),
-        "format.schema": form is not None and form.type != "text",
-        "tool.hosted": has_hosted_tools(request) or any(is_own(item.block) for item in flatten(request)),
-        "vendor-state": bool(vendor_state(request)),
+        "media": any(isinstance(block, Media) for block in blocks),
+        "format.schema": settings.output_format.type != "text",
+        "tool.hosted": settings.has_hosted_tools or any(map(is_own, blocks)),
+        "vendor-state": bool(settings.stored_state),
     }
-    declinable = any(leg.carry(feature).declinable for feature, is_there in present.items() if is_there)
-    return declinable or settings.is_beyond(request, leg) or uses_own_fields(request, leg)
+    return (
+        any(leg.carry(feature).declinable for feature, is_there in present.items() if is_there)
+        or has_setting_beyond(request, leg)
+        or is_thinking_beyond(request, settings, leg)
+        or has_field_beyond(request, leg)
+    )
 
 
-def _free_places(request: AiRequest, sent: list[Item], received: list[Item], leg: Leg) -> set[int]:
-    """Where an allowed rewrite adds words: a label for moved media, a foreign block retold, or a plea for JSON."""
-    moved = [other for item in sent if item.within and (other := twin(item, received)) and other.role == USER]
-    turns = {other.turn for other in moved} if leg.carry("result.media").rewrites else set()
-    roles = set()
-    if not leg.is_native:
-        roles |= {item.role for item in sent if is_own(item.block) or getattr(item.block, "title", None)}
-    form = effective_response_format(request)
-    if form is not None and form.type == "json_object" and not leg.carry("format.json").owed:
-        roles |= {SYSTEM, USER}
-    return {item.place for item in received if item.role in roles or (item.role == USER and item.turn in turns)}
+def _open_places(sent: RequestView, received: RequestView, leg: Leg) -> dict[int, Tolerance]:
+    """The places in the received request at which a rewrite may add words, each with the tolerance that allows it."""
+    by_role: dict[str, Tolerance] = {}
+    if sent.settings.output_format.type == "json_object" and not leg.carry("format.json").owed:
+        by_role = {SYSTEM: JSON_IN_WORDS, USER: JSON_IN_WORDS}
+    turns_with_moved_media = set()
+    for item in sent.items:
+        if not leg.is_native and (is_own(item.block) or getattr(item.block, "title", None)):
+            by_role[item.role] = BLOCK_IN_WORDS
+        other = counterpart(item, received.items)
+        if item.within and other and other.role == USER and leg.carry("result.media").rewrites:
+            turns_with_moved_media.add(other.turn)
+    places = {item.place: by_role[item.role] for item in received.items if item.role in by_role}
+    for item in received.items:
+        if item.role == USER and item.turn in turns_with_moved_media:
+            places[item.place] = USER_MESSAGE
+    return places

@@ -1,17 +1,21 @@
 """Images, audio and files in a prompt."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import count, pairwise
+from typing import NamedTuple
 
 from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.normalisations import media_identity, media_type
+from nyro_conformance.judge.normalisations import AS_TEXT, MEDIA_IDENTITY, USER_MESSAGE, media_identity, media_type
 from nyro_conformance.judge.pairing import Match, pair_up, unpaired
-from nyro_conformance.judge.request.conversation import TOOL, USER, Item
+from nyro_conformance.judge.request.conversation import TOOL, USER, Item, result_texts
 from nyro_conformance.judge.request.prompt import ORDER_CHANGED, ROLE_CHANGED
+from nyro_conformance.judge.request.views import RequestView
+from nyro_conformance.judge.request.wire_places import holder_of
 from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.judge.texts import ReceivedTexts
-from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 from nyro_ir.content import Document, File, Image, Media, SearchResult, Text, ToolResult, ToolUse, block_type
 
 RULES = RuleSet(Side.REQUEST, Feature.MEDIA, Harm.MEANING)
@@ -24,42 +28,118 @@ CHANGED = RULES.add(
 INVENTED = RULES.add("request.media.invented", MUST, Change.INVENTED, "No media is added or repeated.")
 
 
-def compare_media(sent: list[Item], received: list[Item], texts: ReceivedTexts, leg: Leg) -> Iterator[Violation]:
-    ours, theirs = _media(sent), _media(received)
-    yield from _compare_sources(sent, texts, leg)
-    pairs = pair_up(
-        [block for _, block in ours],
-        [block for _, block in theirs],
-        Match(lambda block: media_identity(block.source) or ""),
-        Match(_kind),
-    )
-    our_calls, their_calls = _calls_of_media(sent), _calls_of_media(received)
-    result_texts = _result_texts(received)
-    for index, (item, block) in enumerate(ours):
-        label = f"{block_type(block).capitalize()} {index + 1}" + (", from a tool," if item.within else "")
-        if index in pairs:
-            twin, other = theirs[pairs[index]]
-            item.arrived = twin.place, 0
-            yield from _compare(label, block, other, leg)
-            may_follow = item.within is not None and "user-message" in leg.carry("result.media").rewrites
-            if twin.role != item.role and not (may_follow and twin.role == USER):
-                yield ROLE_CHANGED(f"{label} arrived with the role {twin.role!r}.", sent=_shown(block))
-            elif item.within and twin.within and our_calls[item.place] != their_calls[twin.place]:
-                yield CHANGED(f"{label} is now in the result of another call.", sent=_shown(block))
-        elif not _arrived_as_text(block, texts, leg):
-            how = "was pasted in as text" if _is_pasted(block, result_texts, texts) else "never reached the upstream"
-            yield LOST(f"{label} {how}.", sent=_shown(block))
-    for index, after in pairwise(pairs):
-        if ours[index][0].within is ours[after][0].within is not None and pairs[after] < pairs[index]:
-            yield ORDER_CHANGED("The media of one tool result changed places.", sent=_shown(ours[after][1]))
-    for index in unpaired(theirs, pairs):
-        yield INVENTED(
-            f"Media of the kind {block_type(theirs[index][1])} was added.", received=_shown(theirs[index][1])
+class _Media(NamedTuple):
+    item: Item
+    block: Media
+
+
+class MediaComparison:
+    def __init__(self, sent: RequestView, received: RequestView, texts: ReceivedTexts, leg: Leg) -> None:
+        self._sent, self._received, self._texts, self._leg = sent, received, texts, leg
+        self._sent_calls, self._received_calls = _calls_of_media(sent.items), _calls_of_media(received.items)
+
+    def violations(self) -> Iterator[Violation]:
+        ours, theirs = _media(self._sent.items), _media(self._received.items)
+        yield from self._compare_sources()
+        pairs = pair_up(ours, theirs, Match(lambda media: media_identity(media.block.source) or ""), Match(_kind))
+        for index, media in enumerate(ours):
+            label = f"{block_type(media.block).capitalize()} {index + 1}"
+            label += ", from a tool," if media.item.within else ""
+            if index in pairs:
+                other = theirs[pairs[index]]
+                media.item.arrived = other.item.place, 0
+                yield from self._compare_content(label, media, other)
+                yield from self._compare_place(label, media, other)
+            elif not self._leg.tolerates(AS_TEXT, self._arrived_as_text(media.block)):
+                how = "was pasted in as text" if self._is_pasted(media.block) else "never reached the upstream"
+                yield LOST(f"{label} {how}.", sent=_shown(media.block), sent_at=self._sent.at(media.item))
+        for earlier, later in pairwise(pairs):
+            result = ours[earlier].item.within
+            if result is not None and result is ours[later].item.within and pairs[later] < pairs[earlier]:
+                message = "The media of one tool result changed places."
+                yield self._violation(ORDER_CHANGED, message, ours[later], theirs[pairs[later]])
+        for index in unpaired(theirs, pairs):
+            item, block = theirs[index]
+            message = f"Media of the kind {block_type(block)} was added."
+            yield INVENTED(message, received=_shown(block), received_at=self._received.at(item))
+
+    def _compare_sources(self) -> Iterator[Violation]:
+        """Search results and documents made of blocks, where they can only be texts."""
+        if AS_TEXT.name not in self._leg.carry("source").rewrites:
+            return
+        for item in self._sent.items:
+            parts = item.block.content if isinstance(item.block, SearchResult | Document) else None
+            for text in (part.text for part in parts or [] if isinstance(part, Text) and part.text):
+                if not self._leg.tolerates(AS_TEXT, self._texts.claim(text, (item.role,))):
+                    message = f"The text of a {block_type(item.block)} never reached the upstream."
+                    yield LOST(message, sent=text, sent_at=self._sent.at(item))
+
+    def _compare_content(self, label: str, media: _Media, other: _Media) -> Iterator[Violation]:
+        def changed(what: str, sent: str | None, received: str | None) -> Violation:
+            """A type or a level of detail stands beside the data."""
+            return CHANGED(
+                f"{label} has {what}.",
+                sent=sent,
+                received=received,
+                sent_at=holder_of(self._sent.at(media.item)),
+                received_at=holder_of(self._received.at(other.item)),
+            )
+
+        ours, theirs = media.block, other.block
+        if media_identity(ours.source) != media_identity(theirs.source):
+            yield self._violation(CHANGED, f"{label} has other bytes.", media, other)._replace(received=_shown(theirs))
+            return
+        self._leg.tolerates(MEDIA_IDENTITY, _shown(ours) != _shown(theirs))
+        if _has_other_type(ours, theirs):
+            yield changed("another media type", media_type(ours.source), media_type(theirs.source) or None)
+        elif isinstance(ours, Image) and isinstance(theirs, Image) and _detail(ours) != _detail(theirs):
+            violation = changed(f"{'another' if theirs.detail else 'no'} level of detail", ours.detail, theirs.detail)
+            if theirs.detail is None:
+                yield from self._leg.missed("media.detail", violation)
+            elif self._leg.carry("media.detail").sent:
+                yield violation
+
+    def _compare_place(self, label: str, media: _Media, other: _Media) -> Iterator[Violation]:
+        item, other_item = media.item, other.item
+        may_follow = item.within is not None and USER_MESSAGE.name in self._leg.carry("result.media").rewrites
+        if other_item.role != item.role:
+            if not self._leg.tolerates(USER_MESSAGE, may_follow and other_item.role == USER):
+                message = f"{label} arrived with the role {other_item.role!r}."
+                yield self._violation(ROLE_CHANGED, message, media, other)
+        elif self._sent_calls.get(item.place) != self._received_calls.get(other_item.place):
+            yield self._violation(CHANGED, f"{label} is now in the result of another call.", media, other)
+
+    def _arrived_as_text(self, block: Media) -> bool:
+        data = media_identity(block.source)
+        if not media_type(block.source).startswith("text/") or not isinstance(data, bytes):
+            return False
+        if AS_TEXT.name not in self._leg.carry("media.plain-text").rewrites:
+            return False
+        text = data.decode("utf-8", "replace")
+        return not text or self._texts.claim(text, (USER, TOOL), with_label=True) is not None
+
+    def _is_pasted(self, block: Media) -> bool:
+        data = _shown(block)
+        if not data:
+            return False
+        return data in self._result_texts or self._texts.claim(data, None, with_label=True) is not None
+
+    @cached_property
+    def _result_texts(self) -> SearchableText:
+        results = (item.block for item in self._received.items if isinstance(item.block, ToolResult))
+        return SearchableText("\n".join(text for result in results for text in result_texts(result)))
+
+    def _violation(self, rule: Rule, message: str, media: _Media, other: _Media) -> Violation:
+        return rule(
+            message,
+            sent=_shown(media.block),
+            sent_at=self._sent.at(media.item),
+            received_at=self._received.at(other.item),
         )
 
 
-def _media(items: list[Item]) -> list[tuple[Item, Media]]:
-    return [(item, item.block) for item in items if isinstance(item.block, Media) and not is_own(item.block)]
+def _media(items: list[Item]) -> list[_Media]:
+    return [_Media(item, item.block) for item in items if isinstance(item.block, Media) and not is_own(item.block)]
 
 
 def _calls_of_media(items: list[Item]) -> dict[int, int | None]:
@@ -75,50 +155,21 @@ def _calls_of_media(items: list[Item]) -> dict[int, int | None]:
     return calls
 
 
-def _result_texts(items: list[Item]) -> SearchableText:
-    parts = (part for item in items if isinstance(item.block, ToolResult) for part in item.block.content)
-    return SearchableText("\n".join(part.text for part in parts if isinstance(part, Text)))
-
-
-def _compare_sources(sent: list[Item], texts: ReceivedTexts, leg: Leg) -> Iterator[Violation]:
-    """Search results and documents made of blocks, where they can only be texts."""
-    if "text" in leg.carry("source").rewrites:
-        for item in sent:
-            parts = item.block.content if isinstance(item.block, SearchResult | Document) else None
-            for part in parts or []:
-                if isinstance(part, Text) and part.text and texts.claim(part.text, (item.role,)) is None:
-                    yield LOST(f"The text of a {block_type(item.block)} never reached the upstream.", sent=part.text)
-
-
-def _kind(block: Media) -> type:
+def _kind(media: _Media) -> type:
     """What one protocol calls a file, another calls a document."""
-    return File if isinstance(block, Document) else type(block)
+    return File if isinstance(media.block, Document) else type(media.block)
 
 
-def _compare(label: str, sent: Media, received: Media, leg: Leg) -> Iterator[Violation]:
+def _has_other_type(sent: Media, received: Media) -> bool:
     kind, other_kind = media_type(sent.source), media_type(received.source)
-    if media_identity(sent.source) != media_identity(received.source):
-        yield CHANGED(f"{label} has other bytes.", sent=_shown(sent), received=_shown(received))
-    elif kind and other_kind != kind and (other_kind or (received.source.data and isinstance(sent, Image))):
-        yield CHANGED(f"{label} has another media type.", sent=kind, received=other_kind or None)
-    elif isinstance(sent, Image) and isinstance(received, Image) and (carry := leg.carry("media.detail")).sent:
-        detail, other = sent.detail or "auto", received.detail or "auto"
-        if detail != other and (carry.owed or received.detail):
-            yield CHANGED(f"{label} has another level of detail.", sent=sent.detail, received=received.detail)
-
-
-def _arrived_as_text(block: Media, texts: ReceivedTexts, leg: Leg) -> bool:
-    data = media_identity(block.source)
-    if not media_type(block.source).startswith("text/") or not isinstance(data, bytes):
+    if not kind or kind == other_kind:
         return False
-    may_be_text = "text" in leg.carry("media.plain-text").rewrites
-    text = data.decode("utf-8", "replace")
-    return may_be_text and (not text or texts.claim(text, (USER, TOOL), with_label=True) is not None)
+    # A link needs no type, and some protocols give a file none. The bytes of an image always have one.
+    return bool(other_kind) or (isinstance(sent, Image) and bool(received.source.data))
 
 
-def _is_pasted(block: Media, result_texts: SearchableText, texts: ReceivedTexts) -> bool:
-    data = _shown(block) or "\0"
-    return data in result_texts or texts.claim(data, None, with_label=True) is not None
+def _detail(image: Image) -> str:
+    return image.detail or "auto"
 
 
 def _shown(block: Media) -> str | None:

@@ -1,16 +1,16 @@
 """The words of a prompt: instructions and texts, who said them, and in what order."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, pairwise
-from typing import Any
 
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.normalisations import HOISTED, JOINING
 from nyro_conformance.judge.request.conversation import ASSISTANT, SYSTEM, TOOL, USER, Item
+from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.texts import Position, ReceivedTexts
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_ir.content import Media, Reasoning, Refusal, ToolResult, ToolUse, block_type
-from nyro_ir.protocol import ANTHROPIC
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Tolerance, Violation
+from nyro_ir.content import Media, Reasoning, Refusal, ToolUse, block_type
 
 RULES = RuleSet(Side.REQUEST, Feature.TEXT, Harm.MEANING)
 INSTRUCTION_LOST = RULES.add(
@@ -53,88 +53,130 @@ TURN_SORTED = RULES.add(
     "Within a model's turn, texts and calls keep their order.",
     feature=Feature.ORDER,
 )
+BLANK_TEXT = RULES.tolerance("blank-text", "A text of only whitespace may be dropped where an API refuses it.")
+TRIMMED_PREFILL = RULES.tolerance(
+    "trimmed-prefill", "A prefill may lose the whitespace at its end where an API refuses that."
+)
+ADDED_LABEL = RULES.tolerance(
+    "added-label", "Words may mark a refusal, or what had to become text, where the target has no field for it."
+)
+SPEAKER_LABEL = RULES.tolerance("speaker-label", "A speaker's name that has no field may be written before the words.")
+PADDED_INSTRUCTIONS = RULES.tolerance(
+    "padded-instructions", "A gateway that gathers the instructions into one text may end each with a line break."
+)
 
 
-def collect_texts(received: list[Item]) -> ReceivedTexts:
-    return ReceivedTexts((item.role, item.place, item.text) for item in received if item.text)
-
-
-def compare_texts(sent: list[Item], texts: ReceivedTexts, leg: Leg) -> Iterator[Violation]:
+def compare_texts(sent: RequestView, received: RequestView, texts: ReceivedTexts, leg: Leg) -> Iterator[Violation]:
     """Claims each sent text, and notes on its item where it arrived."""
     missing = []
     last_arrival: dict[str, Position] = defaultdict(lambda: (0, 0))
-    for item in sent:
-        if item.text and not _claim(item, texts, leg, is_prefill=item is sent[-1] and item.role == ASSISTANT):
+    for item in sent.items:
+        is_prefill = item is sent.items[-1] and item.role == ASSISTANT
+        if item.text and not _claim(item, texts, leg, is_prefill=is_prefill):
             missing.append((item, last_arrival[item.role]))
         elif item.arrived:
             last_arrival[item.role] = item.arrived
+    leg.tolerates(JOINING, texts.are_regrouped)
+    refuses_blank_text = not all(end.requests.accepts_blank_text for end in leg.ends)
     # Only what the right copies have left can be a wrong one.
     for item, after in missing:
-        if item.text.isspace() and ANTHROPIC in leg:
-            continue  # The API refuses blank text.
-        whose = f"A text of the {item.role}" if item.role != SYSTEM else "An instruction"
-        if not item.text.isspace() and (moved := texts.claim(item.text, None, with_label=True)):
-            yield ROLE_CHANGED(f"{whose} arrived with the role {moved.role!r}.", sent=item.text)
-        elif damaged := texts.claim_likeness(item.text, item.role, after):
-            yield TEXT_CHANGED(f"{whose} was changed.", sent=item.text, received=damaged.text)
-        else:
-            lost = INSTRUCTION_LOST if item.role == SYSTEM else TEXT_LOST
-            yield lost(f"{whose} never reached the upstream.", sent=item.text)
+        if not leg.tolerates(BLANK_TEXT, item.text.isspace() and refuses_blank_text):
+            yield _what_became_of(item, after, sent, received, texts)
 
 
 def _claim(item: Item, texts: ReceivedTexts, leg: Leg, *, is_prefill: bool) -> bool:
     # Where a refusal has no field of its own, only a label can mark it.
     found = texts.claim(item.text, (item.role,), with_label=isinstance(item.block, Refusal) and not leg.is_native)
-    if found is None and is_prefill and ANTHROPIC in leg and item.text.strip():
-        # The API refuses a prefill that ends in whitespace.
+    if found is None and is_prefill and not all(end.requests.accepts_space_after_prefill for end in leg.ends):
         found = texts.claim(item.text.rstrip(), (item.role,))
+        leg.tolerates(TRIMMED_PREFILL, found)
     if found is not None:
         item.arrived = found.position
-    elif item.role == SYSTEM and item.turn and "hoisted" in leg.carry("instruction.late").rewrites:
-        return texts.claim(item.text, (USER,), with_label=True) is not None
-    return found is not None
+        return True
+    if item.role == SYSTEM and item.turn and HOISTED.name in leg.carry("instruction.late").rewrites:
+        return leg.tolerates(HOISTED, texts.claim(item.text, (USER,), with_label=True))
+    return False
 
 
-def invented_texts(sent: list[Item], texts: ReceivedTexts, free: Container[int], leg: Leg) -> Iterator[Violation]:
-    """`free` has the places at which an allowed rewrite may add words of its own."""
-    # Where a speaker's name has no field, it can only be written before the words.
-    labels = {item.speaker for item in sent if not leg.carry("message.name").owed}
+def _what_became_of(
+    item: Item, after: Position, sent: RequestView, received: RequestView, texts: ReceivedTexts
+) -> Violation:
+    subject = "An instruction" if item.role == SYSTEM else f"A text of the {item.role}"
+    if not item.text.isspace() and (moved := texts.claim(item.text, None, with_label=True)):
+        message = f"{subject} arrived with the role {moved.role!r}."
+        return ROLE_CHANGED(message, sent=item.text, sent_at=sent.at(item), received_at=received.at_place(moved.place))
+    if damaged := texts.claim_likeness(item.text, item.role, after):
+        return TEXT_CHANGED(
+            f"{subject} was changed.",
+            sent=item.text,
+            received=damaged.text,
+            sent_at=sent.at(item),
+            received_at=received.at_place(damaged.place),
+        )
+    lost = INSTRUCTION_LOST if item.role == SYSTEM else TEXT_LOST
+    return lost(f"{subject} never reached the upstream.", sent=item.text, sent_at=sent.at(item))
+
+
+def invented_texts(
+    sent: RequestView, received: RequestView, texts: ReceivedTexts, open_places: Mapping[int, Tolerance], leg: Leg
+) -> Iterator[Violation]:
+    """`open_places` are those at which an allowed rewrite may add words."""
+    speakers = set() if leg.carry("message.name").owed else {item.speaker for item in sent.items}
+    leg.tolerates(ADDED_LABEL, texts.has_labels())
     for extra in texts.unclaimed():
-        if extra.place not in free and extra.text.strip(" \n:[]()<>") not in labels:
-            yield TEXT_INVENTED(f"Text was added with the role {extra.role!r}.", received=extra.text)
+        if extra.place in open_places:
+            leg.tolerates(open_places[extra.place])
+        elif not leg.tolerates(SPEAKER_LABEL, extra.text.strip(" \n:[]()<>") in speakers):
+            message = f"Text was added with the role {extra.role!r}."
+            yield TEXT_INVENTED(message, received=extra.text, received_at=received.at_place(extra.place))
     for extra in texts.padding():
-        # Gateways that gather the instructions into one text often end each with a line break.
-        if extra.place not in free and (leg.is_native or extra.role != SYSTEM):
-            yield TEXT_CHANGED(f"Whitespace was put round a text with the role {extra.role!r}.", received=extra.text)
+        if extra.place in open_places:
+            leg.tolerates(open_places[extra.place])
+        elif not leg.tolerates(PADDED_INSTRUCTIONS, extra.role == SYSTEM and not leg.is_native):
+            message = f"Whitespace was put round a text with the role {extra.role!r}."
+            yield TEXT_CHANGED(message, received=extra.text, received_at=received.at_place(extra.place))
 
 
-def compare_order(sent: list[Item], received: list[Item], leg: Leg) -> Iterator[Violation]:
-    placed = [item for item in sent if item.arrived and item.within is None and not isinstance(item.block, Reasoning)]
+def compare_order(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    placed = [item for item in sent.items if item.arrived and not item.within and not isinstance(item.block, Reasoning)]
     instructions = [item for item in placed if item.role == SYSTEM]
     spoken = [item for item in placed if item.role != SYSTEM]
-    turns = [list(turn) for _, turn in groupby(spoken, lambda item: item.turn)]
-    # Results name their calls, so their order is free. A model's own turn is looked at below.
-    loose = [item for turn in turns for item in (sorted(turn, key=_arrival) if turn[0].role != USER else turn)]
+
+    def moved(rule: Rule, message: str, item: Item) -> Violation:
+        return rule(message, sent=_gist(item), sent_at=sent.at(item), received_at=received.at_place(_arrival(item)[0]))
+
+    def swapped(rule: Rule, earlier: Item, later: Item) -> Violation:
+        return moved(rule, f"The {_kind(later)} now comes before the {_kind(earlier)}.", later)
+
+    if swap := _first_swap(instructions) or _swap_in_conversation(spoken):
+        yield swapped(ORDER_CHANGED, *swap)
+    elif swap := _first_swap(item for item in spoken if item.role != TOOL):
+        yield from leg.missed("order.text-and-calls", swapped(TURN_SORTED, *swap))
+    for item in instructions:
+        is_late = received.items[_arrival(item)[0]].turn > 0
+        if is_late and not item.turn:
+            yield moved(ORDER_CHANGED, "An opening instruction now comes after the conversation has begun.", item)
+        elif item.turn and not is_late and not leg.tolerates(HOISTED, leg.carry("instruction.late").rewrites):
+            yield moved(INSTRUCTION_MOVED, "A later instruction was moved to the start.", item)
+
+
+def _swap_in_conversation(spoken: list[Item]) -> tuple[Item, Item] | None:
+    """Leaves aside the order of results, which name their calls, and how texts and calls mix in a model's turn."""
+    by_turn: list[Item] = []
+    for _, group in groupby(spoken, lambda item: item.turn):
+        turn = list(group)
+        by_turn += turn if turn[0].role == USER else sorted(turn, key=_arrival)
     calls = [item for item in spoken if isinstance(item.block, ToolUse)]
     others = [item for item in spoken if not isinstance(item.block, ToolUse) and item.role != TOOL]
-    if swap := _swapped(instructions) or _swapped(loose) or _swapped(calls) or _swapped(others):
-        yield ORDER_CHANGED(f"The {_kind(swap[1])} now comes before the {_kind(swap[0])}.", sent=_gist(swap[1]))
-    elif leg.carry("order.text-and-calls").owed and (swap := _swapped(item for item in spoken if item.role != TOOL)):
-        yield TURN_SORTED(f"The {_kind(swap[1])} now comes before the {_kind(swap[0])}.", sent=_gist(swap[1]))
-    for item in instructions:
-        is_late = received[_arrival(item)[0]].turn > 0
-        if is_late and not item.turn:
-            yield ORDER_CHANGED("An opening instruction now comes after the conversation has begun.", sent=item.text)
-        elif item.turn and not is_late and not leg.carry("instruction.late").rewrites:
-            yield INSTRUCTION_MOVED("A later instruction was moved to the start.", sent=item.text)
+    return _first_swap(by_turn) or _first_swap(calls) or _first_swap(others)
 
 
-def _arrival(item: Item) -> tuple[int, int]:
+def _arrival(item: Item) -> Position:
     assert item.arrived is not None
     return item.arrived
 
 
-def _swapped(items: Iterable[Item]) -> tuple[Item, Item] | None:
+def _first_swap(items: Iterable[Item]) -> tuple[Item, Item] | None:
     return next(((one, other) for one, other in pairwise(items) if _arrival(other) < _arrival(one)), None)
 
 
@@ -143,8 +185,7 @@ def _kind(item: Item) -> str:
     return f"{kind} of turn {item.turn}" if item.turn else kind
 
 
-def _gist(item: Item) -> Any:
-    block = item.block
-    if isinstance(block, Media):
-        return block.source.data or block.source.url
-    return block.id if isinstance(block, ToolUse) else block.tool_use_id if isinstance(block, ToolResult) else item.text
+def _gist(item: Item) -> str | None:
+    if isinstance(item.block, Media):
+        return item.block.source.data or item.block.source.url
+    return item.text if item.call_id is None else item.call_id

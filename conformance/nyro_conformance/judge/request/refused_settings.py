@@ -4,11 +4,15 @@ import re
 
 from msgspec.structs import asdict
 
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.request.views import settings_of
 from nyro_conformance.pointers import nodes
+from nyro_conformance.protocols.facts.requests import Settings
 from nyro_conformance.rules import SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_conformance.transcript import parsed
-from nyro_ir import AiRequest, Protocol, bridges, homing
+from nyro_ir import homing
 from nyro_ir.jsonio import fold_key
+from nyro_ir.request import AiRequest
 
 RULES = RuleSet(Side.SERVER, Feature.SETTING, Harm.BREAKAGE)
 UNSUPPORTED = RULES.add(
@@ -23,30 +27,32 @@ _OF_REASONING = ("effort", "reasoning_effort", "thinking", "thinking_config")
 _WORD = re.compile(r"\w+")
 
 
-def refused_setting(request: AiRequest, body: bytes) -> Violation | None:
+def refused_setting(request: AiRequest, body: bytes, leg: Leg) -> Violation | None:
     """A gateway that knows the model may say so before the provider does."""
-    told = " ".join(value for _, value in nodes(parsed(body)) if type(value) is str)
-    words = {fold_key(word) for word in _WORD.findall(told)}
-    named = [name for name in _optional(request) if not words.isdisjoint(map(fold_key, _spellings(name, request)))]
-    if not named or "support" not in told.lower():
+    message = " ".join(value for _, value in nodes(parsed(body)) if type(value) is str)
+    words = {fold_key(word) for word in _WORD.findall(message)}
+    settings = settings_of(request, leg.source)
+    named = [name for name in _optional(request, settings) if not words.isdisjoint(_spellings(name, settings, leg))]
+    if not named or "support" not in message.lower():
         return None
-    return UNSUPPORTED(f"The gateway refused {', '.join(named)} as unsupported.", received=told)
+    return UNSUPPORTED(f"The gateway refused {', '.join(named)} as unsupported.", received=message)
 
 
-def _optional(request: AiRequest) -> list[str]:
+def _optional(request: AiRequest, settings: Settings) -> list[str]:
     """What the request sets, of the things that some models do without. All of them take a token limit and tools."""
     values = asdict(request.generation) | (asdict(request.ext) if request.ext else {})
     values |= request.vendor.passthrough_safe
-    reasoning = bridges.effective_reasoning(request)
-    values["reasoning"] = reasoning.effort or reasoning.budget_tokens or reasoning.enabled
-    values["allowed_tools"] = bridges.effective_allowed_tools(request)
+    values["reasoning"] = settings.reasoning.effort or settings.reasoning.budget_tokens or settings.reasoning.enabled
+    values["allowed_tools"] = settings.allowed_tools
     return [name for name, value in values.items() if value not in (None, [], {}) and name != "max_tokens"]
 
 
-def _spellings(name: str, request: AiRequest) -> list[str]:
-    """The gateway may use any protocol's word for it, or name an effort by its value."""
-    rows = (item for protocol in Protocol for item in homing.table(protocol).request.items())
-    keys = [path.rpartition("/")[2] for path, row in rows if row.home.partition(".")[2] == name]
+def _spellings(name: str, settings: Settings, leg: Leg) -> set[str]:
+    """The gateway may use the word of either protocol, or name an effort by its value."""
+    words = [name]
+    for protocol in leg:
+        rows = homing.table(protocol).request
+        words += [path.rpartition("/")[2] for path, row in rows.items() if row.home.partition(".")[2] == name]
     if name == "reasoning":
-        keys += [*_OF_REASONING, bridges.effective_reasoning(request).effort or name]
-    return [name, *keys]
+        words += [*_OF_REASONING, settings.reasoning.effort or name]
+    return set(map(fold_key, words))

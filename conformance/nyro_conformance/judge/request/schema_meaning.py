@@ -1,30 +1,46 @@
 """Whether a tool's or an output's JSON Schema still says the same after a gateway has respelt it."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.normalisations import LOWERED
 from nyro_conformance.judge.pairing import json_key
-from nyro_conformance.pointers import dig, nodes, objects, same_json
-from nyro_conformance.rules import ABSENT
-from nyro_conformance.transcript import parsed
-from nyro_ir.jsonio import JsonObject, copy, dumps_text, escape
-from nyro_ir.schemas import INT64_KEYS, OPENAPI_KEYS, subschemas, to_json_schema
+from nyro_conformance.judge.request.schema_spelling import (
+    MANY_SCHEMAS,
+    ONE_SCHEMA,
+    as_json_schema,
+    openapi_spellings,
+    plain,
+    type_names,
+)
+from nyro_conformance.pointers import objects, same_json
+from nyro_conformance.protocols.facts.requests import SchemaSubset
+from nyro_conformance.rules import ABSENT, Feature, Harm, RuleSet, Side, Tolerance
+from nyro_ir.jsonio import JsonObject, dumps_text, escape
 
-_SILENT = frozenset({"$schema", "$id", "$comment", "$defs", "definitions", "propertyOrdering"})
-"""Keywords that constrain nothing. Definitions are read where they are referred to."""
-_DEFAULTS: JsonObject = {"properties": {}, "required": [], "description": "", "additionalProperties": True, "items": {}}
-_ONE_SCHEMA = ("items", "additionalProperties", "propertyNames", "not")
-_MANY_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
+RULES = RuleSet(Side.REQUEST, Feature.TOOL, Harm.MEANING)
+RESPELT = RULES.tolerance(
+    "schema-spelling",
+    "References may be inlined, defaults left out, and null, unions and constants written in any equal way.",
+)
+CLOSED = RULES.tolerance("schema-closed", "Where a schema is enforced, its objects may be closed to other properties.")
+RECURSION_CUT = RULES.tolerance(
+    "schema-recursion", "A subset of JSON Schema has no recursion, so a reference that leads to itself may be cut off."
+)
+TYPE_ADDED = RULES.tolerance("schema-type-added", "In a subset every value needs a type, so one may be chosen.")
+ENUM_UNTYPED = RULES.tolerance(
+    "schema-enum-untyped", "An enum's values say their type, so it may go where the target's own SDK leaves it out."
+)
+NULL_DEFAULT = RULES.tolerance("schema-null-default", "A subset cannot tell a default of null from none, so it may go.")
+APPROXIMATED = RULES.tolerance(
+    "schema-approximated", "In place of a keyword that a subset lacks, there may be others, and another description."
+)
+PUT_IN_WORDS = RULES.tolerance("schema-in-words", "A keyword that a subset lacks may be added to the description.")
+
 _OF_TYPE = ("type", "enum", "oneOf", "allOf")
 """Keywords whose lowering can call for another type."""
-_CAPITAL_TYPES = ("OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN")
 _ANNOTATIONS = ("description", "title")
-_MAX_REFERENCES = 32
-_ANTHROPIC_KEYS = ("type", "anyOf", "allOf", "description", "title", "properties", "required", "items", "$ref")
-_ANTHROPIC_FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid")
-
-Subset = Callable[[str, Any], bool]
-"""Whether a target takes this keyword with this value."""
 
 
 class Difference(NamedTuple):
@@ -33,21 +49,87 @@ class Difference(NamedTuple):
     received: Any
 
     def __str__(self) -> str:
-        verb = "was dropped" if self.received is ABSENT else "was added" if self.sent is ABSENT else "was changed"
-        return f"{self.pointer or 'the whole'} {verb}"
+        where = self.pointer or "the whole"
+        if self.received is ABSENT:
+            return f"{where} was dropped"
+        return f"{where} was added" if self.sent is ABSENT else f"{where} was changed"
 
 
-class SchemaPair:
-    """`subset` allows what the target's subset forces. `closed` allows the `additionalProperties` of strict modes."""
+class SchemaComparison(NamedTuple):
+    difference: Difference | None
+    """The first that no tolerance covers."""
+    tolerances: set[Tolerance]
 
-    def __init__(self, sent: Any, received: Any, *, subset: Subset | None, closed: bool) -> None:
-        self._sent, self._received = (to_json_schema(_rooted(schema)) for schema in (sent, received))
+    def record(self, leg: Leg) -> None:
+        """This is a step of its own, since a schema is also compared on trial, to find its counterpart."""
+        for tolerance in self.tolerances:
+            leg.tolerates(tolerance)
+
+
+def compare_schemas(sent: Any, received: Any, leg: Leg, *, is_enforced: bool) -> SchemaComparison:
+    """A schema `is_enforced` if it is an output schema or that of a strict tool."""
+    facts = leg.receiver.requests
+    misspelt = None if facts.has_openapi_schemas else next(openapi_spellings(received), None)
+    # A client that misspells its own schema has only itself to blame.
+    if misspelt and (leg.sender.requests.has_openapi_schemas or not any(openapi_spellings(sent))):
+        return SchemaComparison(Difference(*misspelt), set())
+    entry = leg.receiver.carry["schema.enforced" if is_enforced else "schema.keywords"]
+    may_be_lowered = entry == f"as:{LOWERED.name}" and not leg.is_native
+    walk = _Walk(
+        as_json_schema(sent, ignore_type_case=False),
+        as_json_schema(received, ignore_type_case=facts.has_openapi_schemas),
+        facts.schema_subset if may_be_lowered else None,
+        is_enforced,
+    )
+    difference = walk.first_difference()
+    if not (difference or walk.tolerances or same_json(sent, received)):
+        return SchemaComparison(None, {RESPELT})
+    return SchemaComparison(difference, walk.tolerances)
+
+
+class _Lowering:
+    """What a subset forces on one node of a schema."""
+
+    def __init__(self, sent: JsonObject, received: JsonObject, subset: SchemaSubset) -> None:
+        self._received = received
         self._subset = subset
-        self._closed = closed
-        self._seen: set[Hashable] = set()
-        self._entered: list[Any] = []
+        self._unsupported = {key for key, value in sent.items() if not subset.accepts(key, value)}
+        self._dropped = self._unsupported - received.keys()
+        # Nothing can approximate `additionalProperties`, so its loss excuses no other change.
+        lost_a_keyword = bool(self._dropped - {"additionalProperties"})
+        has_quoted_enum = "enum" in self._unsupported and _approximates("enum", sent["enum"], received.get("enum"))
+        self._is_approximated = lost_a_keyword or has_quoted_enum
 
-    def difference(self) -> Difference | None:
+    def tolerance(self, key: str, sent: Any, received: Any) -> Tolerance | None:
+        """The one that covers this keyword's change, if any does."""
+        if key in self._unsupported and (received is ABSENT or _approximates(key, sent, received)):
+            return LOWERED
+        if key == "type" and received is ABSENT and "enum" in self._received and not self._subset.enum_needs_type:
+            return ENUM_UNTYPED
+        if key == "type" and sent is ABSENT:
+            return TYPE_ADDED
+        if key == "default" and sent is None and received is ABSENT:
+            return NULL_DEFAULT
+        if key == "description" and self._dropped and _extends(sent, received):
+            return PUT_IN_WORDS
+        is_retyped = key == "type" and not self._unsupported.isdisjoint(_OF_TYPE)
+        if self._is_approximated and (sent is ABSENT or key == "description" or is_retyped):
+            return APPROXIMATED
+        return None
+
+
+class _Walk:
+    """Goes through two schemas side by side."""
+
+    def __init__(self, sent: Any, received: Any, subset: SchemaSubset | None, is_enforced: bool) -> None:
+        self._sent, self._received = sent, received
+        self._subset = subset
+        self._is_enforced = is_enforced
+        self._seen: set[Hashable] = set()
+        self._open_references: list[Any] = []
+        self.tolerances: set[Tolerance] = set()
+
+    def first_difference(self) -> Difference | None:
         return next(self._compare(self._sent, self._received, ""), None)
 
     def _compare(self, sent: Any, received: Any, at: str) -> Iterator[Difference]:
@@ -61,42 +143,35 @@ class SchemaPair:
             return
         self._seen.add(identity)
         reference = sent.get("$ref")
-        # Neither subset has recursion, so a reference that leads back to itself can only be cut off somewhere.
-        if not (self._subset and reference in self._entered and "$ref" not in received):
-            self._entered += [reference] if reference else []
-            yield from self._members(_plain(sent, self._sent), _plain(received, self._received), at)
-            self._entered = self._entered[:-1] if reference else self._entered
+        is_recursive = bool(reference) and reference in self._open_references
+        if is_recursive and self._subset and "$ref" not in received:
+            self.tolerances.add(RECURSION_CUT)
+            return
+        self._open_references.append(reference)
+        yield from self._compare_keywords(plain(sent, self._sent), plain(received, self._received), at)
+        self._open_references.pop()
 
-    def _members(self, sent: JsonObject, received: JsonObject, at: str) -> Iterator[Difference]:
-        beyond = {key for key in sent if self._subset and not self._subset(key, sent[key])}
-        approximated = not beyond - {"additionalProperties"} <= received.keys()
-        # An enum of strings has to be of the type string.
-        approximated |= "enum" in beyond and _approximates("enum", sent["enum"], received.get("enum"))
-        for key in {**sent, **received}:
-            one, other, here = sent.get(key, ABSENT), received.get(key, ABSENT), f"{at}/{escape(key)}"
-            if key in beyond and (other is ABSENT or _approximates(key, one, other)):
-                continue
-            if key == "type" and other is ABSENT and self._subset is fits_anthropic and "enum" in received:
-                continue  # The values say their type, and its SDK leaves it out.
-            is_retyped = key == "type" and not beyond.isdisjoint(_OF_TYPE)
-            # Gemini's Schema needs a type, and cannot tell a default of null from none.
-            if self._subset and ((key, one) == ("type", ABSENT) or (key, one, other) == ("default", None, ABSENT)):
-                continue
-            if approximated and (one is ABSENT or key == "description" or is_retyped):
-                continue
-            if key == "description" and not beyond <= received.keys() and _extends(one, other):
-                continue
-            if not (key == "additionalProperties" and one is ABSENT and other is False and self._closed):
-                yield from self._keyword(key, one, other, here)
+    def _compare_keywords(self, sent: JsonObject, received: JsonObject, at: str) -> Iterator[Difference]:
+        lowering = _Lowering(sent, received, self._subset) if self._subset else None
+        for key in sent | received:
+            one, other = sent.get(key, ABSENT), received.get(key, ABSENT)
+            tolerance = lowering.tolerance(key, one, other) if lowering else None
+            if self._is_enforced and key == "additionalProperties" and one is ABSENT and other is False:
+                tolerance = CLOSED
+            if tolerance is None:
+                yield from self._compare_keyword(key, one, other, f"{at}/{escape(key)}")
+            elif not same_json(one, other):
+                self.tolerances.add(tolerance)
 
-    def _keyword(self, key: str, sent: Any, received: Any, at: str) -> Iterator[Difference]:
+    def _compare_keyword(self, key: str, sent: Any, received: Any, at: str) -> Iterator[Difference]:
+        are_lists = type(sent) is list and type(received) is list
         if key == "properties" and type(sent) is dict and type(received) is dict:
-            for name in {**sent, **received}:
+            for name in sent | received:
                 yield from self._compare(sent.get(name, ABSENT), received.get(name, ABSENT), f"{at}/{escape(name)}")
-        elif key in _MANY_SCHEMAS and type(sent) is list and type(received) is list and len(sent) == len(received):
+        elif key in MANY_SCHEMAS and are_lists and len(sent) == len(received):
             for index, (one, other) in enumerate(zip(sent, received, strict=True)):
                 yield from self._compare(one, other, f"{at}/{index}")
-        elif key in _ONE_SCHEMA:
+        elif key in ONE_SCHEMA:
             yield from self._compare(sent, received, at)
         elif not same_json(sent, received):
             yield Difference(at, sent, received)
@@ -114,98 +189,14 @@ def _refers(node: JsonObject) -> bool:
     return "$ref" in node or any("$ref" in option for option in objects(node, "anyOf"))
 
 
-def with_small_types(schema: Any) -> Any:
-    """Gemini takes the name of a type in either case."""
-    schema = copy(schema)
-    for node in subschemas(schema):
-        if type(node.get("type")) is str:
-            node["type"] = node["type"].lower()
-    return schema
-
-
-def gemini_spelling(schema: Any) -> Difference | None:
-    """The first type in capitals or count in quotes. Readers of JSON Schema refuse both. A default is only data."""
-    schemas = set(map(id, subschemas(schema)))
-    for pointer, node in nodes(schema):
-        for key, value in node.items() if id(node) in schemas else ():
-            if key == "type" and value in _CAPITAL_TYPES:
-                return Difference(f"{pointer}/{key}", value.lower(), value)
-            if key in INT64_KEYS and type(value) is str and value.isdecimal():
-                return Difference(f"{pointer}/{key}", parsed(value), value)
-    return None
-
-
-def _rooted(schema: Any) -> Any:
-    """No schema means an object, which some APIs want said."""
-    return {"type": "object"} | (schema or {}) if type(schema) is dict or schema is None else schema
-
-
-def fits_anthropic(key: str, value: Any) -> bool:
-    """What `transform_schema` in Anthropic's SDK keeps. It moves the rest into the description."""
-    if key == "enum":
-        return type(value) is list and not any(type(item) in (dict, list) for item in value)
-    limited: dict[str, tuple[Any, ...]] = {
-        "format": _ANTHROPIC_FORMATS,
-        "minItems": (0, 1),
-        "additionalProperties": (False,),
-    }
-    return key in _ANTHROPIC_KEYS or value in limited.get(key, ())
-
-
-def fits_gemini(key: str, value: Any) -> bool:
-    if key == "enum":
-        return type(value) is list and all(type(item) is str for item in value)
-    if key == "type":
-        return type(value) is not list or len([name for name in value if name != "null"]) == 1
-    return key in OPENAPI_KEYS
-
-
 def _extends(sent: Any, received: Any) -> bool:
-    """A keyword that had to go may be put in words."""
-    return type(received) is str and (sent is ABSENT or (type(sent) is str and sent in received))
+    if type(received) is not str:
+        return False
+    return sent is ABSENT or (type(sent) is str and sent in received)
 
 
 def _approximates(key: str, sent: Any, received: Any) -> bool:
-    """Gemini's `Schema` has one type for each value, and only strings in an enum."""
+    """A subset may have one type for each value, and only strings in an enum."""
     if key == "enum" and type(sent) is list and type(received) is list:
         return [item if type(item) is str else dumps_text(item) for item in sent] == received
-    return key == "type" and all(name in sent for name in (received if type(received) is list else [received]))
-
-
-def _plain(node: JsonObject, root: Any) -> JsonObject:
-    """One spelling of a node's own keywords."""
-    node = _resolved(node, root)
-    options = node.get("anyOf")
-    if type(options) is list and len(options) == 1 and type(options[0]) is dict:
-        node = _resolved(options[0], root) | {key: node[key] for key in node if key != "anyOf"}
-    if type(options) is list and len(options) == 2 and {"type": "null"} in options:
-        other = options[options[0] == {"type": "null"}]
-        if type(other) is dict and type((other := _resolved(other, root)).get("type")) is str:
-            node = other | {key: node[key] for key in node if key != "anyOf"} | {"type": [other["type"], "null"]}
-    options = node.get("anyOf")
-    if type(options) is list and options and all(type(one) is dict and list(one) == ["type"] for one in options):
-        names = [name for one in options for name in (one["type"] if type(one["type"]) is list else [one["type"]])]
-        node = {key: node[key] for key in node if key != "anyOf"} | {"type": names}
-    node = {key: value for key, value in node.items() if key not in _SILENT and (key, value) not in _DEFAULTS.items()}
-    if "const" in node:
-        node["enum"] = [node.pop("const")]
-    if node.get("format") == "enum":
-        del node["format"]
-    if type(node.get("type")) is list and "null" in node["type"] and type(node.get("enum")) is list:
-        node["enum"] = [item for item in node["enum"] if item is not None]
-    for key in ("type", "required"):
-        if type(node.get(key)) is list:
-            node[key] = node[key][0] if key == "type" and len(node[key]) == 1 else sorted(node[key], key=str)
-    return node
-
-
-def _resolved(node: JsonObject, root: Any) -> JsonObject:
-    for _ in range(_MAX_REFERENCES):
-        reference = node.get("$ref")
-        if type(reference) is not str or not reference.startswith("#"):
-            break
-        meant = dig(root, *(step.replace("~1", "/").replace("~0", "~") for step in reference.split("/")[1:]))
-        if type(meant) is not dict:
-            break
-        node = meant | {key: value for key, value in node.items() if key != "$ref"}
-    return node
+    return key == "type" and all(name in type_names(sent) for name in type_names(received))

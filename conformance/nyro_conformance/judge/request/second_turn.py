@@ -1,26 +1,28 @@
-"""The second turn: whether the upstream gets its own answer back, whatever the client's protocol made of it."""
+"""The second turn: whether the upstream gets its response back, whatever the client's protocol made of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-import nyro_ir as ir
 from nyro_conformance.corpus.case import Case, Sequel
 from nyro_conformance.exchange import Request
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.request.conversation import ASSISTANT, flatten
-from nyro_conformance.judge.request.fields import STATE_IGNORED
-from nyro_conformance.judge.request.leg import judge_request
-from nyro_conformance.judge.response.reading import ParsedResponse
+from nyro_conformance.judge.request.conversation import ASSISTANT, Item, flatten
+from nyro_conformance.judge.request.fields import STATE_IGNORED, UNDOCUMENTED_LOST
+from nyro_conformance.judge.request.leg import compare_requests, read_sent, unreadable
+from nyro_conformance.judge.request.thinking import SIGNATURE_LEAKED, THINKING_LOST
+from nyro_conformance.judge.request.views import RequestView, read_request
 from nyro_conformance.judge.search import SearchableText
-from nyro_conformance.pointers import dig, nodes, objects, same_json, string
-from nyro_conformance.routes import matches
+from nyro_conformance.pointers import nodes, same_json
+from nyro_conformance.protocols.facts.requests import RequestFacts
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_conformance.transcript import parsed
 from nyro_ir.carriers import opaque_value
-from nyro_ir.content import Reasoning
-from nyro_ir.protocol import GEMINI, RESPONSES
+from nyro_ir.content import ContentBlock, Reasoning, Text, Thinking, ToolResult, ToolUse
+from nyro_ir.exceptions import DecodeError
+from nyro_ir.request import AiRequest, Message
 
 _SOURCE = (
     "ThinkingBlockParam in @anthropic-ai/sdk, Part.thoughtSignature in @google/genai, ResponseReasoningItem in openai"
@@ -43,105 +45,134 @@ OPTIONAL_LOST = RULES.add(
     "Reasoning comes back even where the API would go on without it: in a finished turn, or on Gemini's text.",
     _SOURCE,
 )
-_OF_REASONING = ("request.thinking.lost", "request.signature.leaked", "request.field.undocumented-lost")
+NAMED_ITEM = RULES.tolerance("named-item", "Reasoning that the vendor has stored may go back as its id alone.")
+
+_OF_REASONING = (THINKING_LOST, SIGNATURE_LEAKED, UNDOCUMENTED_LOST)
 """These go by the authored IR. What the client sent here was the gateway's own wrapping."""
 
 
-def judge_second_request(
-    case: Case, sequel: Sequel, answer: ParsedResponse, wire: Request, leg: Leg
-) -> Iterator[Violation]:
-    """`answer` is what the upstream said in the first turn, and `wire` what it was asked in the second."""
-    body = parsed(wire.body)
+class SecondTurn(NamedTuple):
+    first_request: Request
+    """As the client sent it."""
+    first_response: list[Any]
+    """The payloads that the upstream sent."""
+    sent: Request
+    received: Request
+
+
+def judge_second_request(case: Case, sequel: Sequel, turn: SecondTurn, leg: Leg) -> Iterator[Violation]:
     if sequel.replay == "id":
-        yield from _compare_state(case, answer, body)
+        yield from _compare_state(case, turn, leg)
         return
-    expected = _history(case, sequel)
-    yield from (found for found in judge_request(expected, wire, leg) if not matches(found.rule.id, _OF_REASONING))
-    # A client that drops the members which carry a signature leaves the gateway only the duty to be accepted.
-    if sequel.replay == "whole" and (received := _decoded(leg.target, wire)):
-        last_turn = _turn(expected)
-        turn = [item.block for item in flatten(received) if item.role == ASSISTANT and item.turn >= last_turn]
-        stored = _stored_items(answer, body) if leg.target == RESPONSES else set()
-        yield from _compare_signatures(case.answer.content, turn, leg.target, stored, is_finished=not sequel.results)
-
-
-def _history(case: Case, sequel: Sequel) -> ir.AiRequest:
-    calls = [block for block in case.answer.content if type(block) is ir.ToolUse]
-    said: list[ir.ContentBlock] = [
-        ir.ToolResult(tool_use_id=call.id, content=[ir.Text(text)])
-        for call, text in zip(calls, sequel.results, strict=True)
-    ]
-    said += [ir.Text(sequel.text)] if sequel.text else []
-    turns = [ir.Message("assistant", case.answer.content), ir.Message("user", said)]
-    return replace(case.request, messages=[*case.request.messages, *turns])
-
-
-def _turn(history: ir.AiRequest) -> int:
-    return max((item.turn for item in flatten(history) if item.role == ASSISTANT), default=0)
-
-
-def _decoded(protocol: ir.Protocol, wire: Request) -> ir.AiRequest | None:
     try:
-        return ir.decode_request(protocol, wire.body, path=wire.path, headers=wire.headers)
-    except ir.DecodeError:
-        return None
+        received = read_request(leg.target, turn.received)
+    except DecodeError as error:
+        yield unreadable(error, leg)
+        return
+    added = _added_messages(case, sequel)
+    sent, _ = read_sent(_extended(case.request, added), turn.sent, leg)
+    # The client's own copy of the response is as the gateway wrapped it, and the upstream is owed the original.
+    _, first = read_sent(case.request, turn.first_request, leg)
+    written = RequestView(_extended(first.request, added), sent.places)
+    yield from (found for found in compare_requests(sent, written, received, leg) if found.rule not in _OF_REASONING)
+    # A client that drops the members which carry a signature leaves the gateway only the duty to be accepted.
+    if sequel.replay == "whole":
+        last_turn = max((item.turn for item in sent.items if item.role == ASSISTANT), default=0)
+        replayed = [item for item in received.items if item.role == ASSISTANT and item.turn >= last_turn]
+        signed = _signed_blocks(case.answer.content, turn, leg)
+        yield from _compare_signatures(signed, replayed, sent, received, leg, is_finished=not sequel.results)
+
+
+def _added_messages(case: Case, sequel: Sequel) -> list[Message]:
+    calls = [block for block in case.answer.content if type(block) is ToolUse]
+    content: list[ContentBlock] = [
+        ToolResult(tool_use_id=call.id, content=[Text(text)]) for call, text in zip(calls, sequel.results, strict=True)
+    ]
+    if sequel.text:
+        content.append(Text(sequel.text))
+    return [Message("assistant", case.answer.content), Message("user", content)]
+
+
+def _extended(request: AiRequest, messages: list[Message]) -> AiRequest:
+    return replace(request, messages=[*request.messages, *messages])
+
+
+class _Signed(NamedTuple):
+    block: ContentBlock
+    signature: str
+    number: int
+    calls_before: int
+
+
+def _signed_blocks(response: list[ContentBlock], turn: SecondTurn, leg: Leg) -> Iterator[_Signed]:
+    """Those whose signatures the upstream has to get back."""
+    stored = leg.receiver.requests.stored_turns
+    named = stored.named_signatures(turn.first_response, parsed(turn.received.body)) if stored else set()
+    calls_before = _calls_before(response)
+    for index, block in enumerate(response):
+        signature = opaque_value(block)
+        if signature and block.issuer == leg.target and not leg.tolerates(NAMED_ITEM, signature in named):
+            yield _Signed(block, signature, index + 1, calls_before[index])
 
 
 def _compare_signatures(
-    said: list[ir.ContentBlock], back: list[ir.ContentBlock], issuer: ir.Protocol, stored: set[str], is_finished: bool
+    signed: Iterable[_Signed],
+    replayed: list[Item],
+    sent: RequestView,
+    received: RequestView,
+    leg: Leg,
+    *,
+    is_finished: bool,
 ) -> Iterator[Violation]:
-    places: dict[str | None, int] = {}
-    for place, block in enumerate(back):
-        places.setdefault(opaque_value(block), place)
-    our_calls, their_calls = _calls_before(said), _calls_before(back)
-    for place, block in enumerate(said):
-        value = opaque_value(block)
-        if not value or block.issuer != issuer or value in stored:
+    facts = leg.receiver.requests
+    indexes: dict[str | None, int] = {}
+    for index, item in enumerate(replayed):
+        indexes.setdefault(opaque_value(item.block), index)
+    their_calls = _calls_before([item.block for item in replayed])
+    for block, signature, number, calls_before in signed:
+        subject = f"The signature of block {number} ({type(block).__name__})"
+        is_unchecked = facts.signs_any_block and (is_finished or type(block) is not ToolUse)
+        if signature not in indexes:
+            lost = OPTIONAL_LOST if is_finished or is_unchecked else SIGNATURE_LOST
+            yield lost(
+                f"{subject} did not come back to {leg.target}.", sent=signature, sent_at=sent.at_signature(block)
+            )
             continue
-        kind = type(block).__name__
-        twin = places.get(value)
-        optional = is_finished or (issuer == GEMINI and type(block) is not ir.ToolUse)
-        if twin is None:
-            lost = OPTIONAL_LOST if optional else SIGNATURE_LOST
-            yield lost(f"The signature of block {place + 1} ({kind}) did not come back to {issuer}.", sent=value)
-        elif not _signs_the_same(block, back[twin], issuer) or our_calls[place] != their_calls[twin]:
-            moved = OPTIONAL_LOST if optional and issuer == GEMINI else SIGNATURE_MOVED
+        other = replayed[indexes[signature]]
+        if not _signs_the_same(block, other.block, facts) or calls_before != their_calls[indexes[signature]]:
+            moved = OPTIONAL_LOST if is_unchecked else SIGNATURE_MOVED
+            message = f"{subject} came back on other content, or elsewhere."
             yield moved(
-                f"The signature of block {place + 1} ({kind}) came back on other content, or elsewhere.", sent=value
+                message,
+                sent=signature,
+                sent_at=sent.at_signature(block),
+                received_at=received.at_signature(other.block),
             )
 
 
-def _signs_the_same(one: ir.ContentBlock, other: ir.ContentBlock, issuer: ir.Protocol) -> bool:
-    if type(one) is ir.ToolUse:
-        return type(other) is ir.ToolUse and same_json(one.input, other.input)
-    if issuer == RESPONSES:
-        # What is encrypted is the reasoning itself, and the summary beside it is only for people.
+def _signs_the_same(block: ContentBlock, other: ContentBlock, facts: RequestFacts) -> bool:
+    if type(block) is ToolUse:
+        return type(other) is ToolUse and same_json(block.input, other.input)
+    if not facts.signature_covers_thinking:
         return isinstance(other, Reasoning)
-    if type(one) is ir.Thinking:
-        return type(other) is ir.Thinking and one.thinking == other.thinking
-    return type(one) is type(other)
+    if type(block) is Thinking:
+        return type(other) is Thinking and block.thinking == other.thinking
+    return type(block) is type(other)
 
 
-def _calls_before(blocks: list[ir.ContentBlock]) -> list[int]:
-    return list(accumulate((type(block) is ir.ToolUse for block in blocks), initial=0))
+def _calls_before(blocks: list[ContentBlock]) -> list[int]:
+    return list(accumulate((type(block) is ToolUse for block in blocks), initial=0))
 
 
-def _stored_items(answer: ParsedResponse, body: object) -> set[str]:
-    """The encrypted contents of the items that came back by id alone, which is enough where the vendor stores them."""
-    named = set() if dig(body, "store") is False else {string(item, "id") for item in objects(body, "input")}
-    named.discard("")
-    items = [node for _, node in nodes(answer.payloads) if dig(node, "type") == "reasoning"]
-    return {string(item, "encrypted_content") for item in items if string(item, "id") in named}
-
-
-def _compare_state(case: Case, answer: ParsedResponse, body: object) -> Iterator[Violation]:
-    issued = {string(payload, "id") or string(payload, "response", "id") for payload in answer.payloads}
-    if answer.protocol == RESPONSES and string(body, "previous_response_id") in issued - {""}:
+def _compare_state(case: Case, turn: SecondTurn, leg: Leg) -> Iterator[Violation]:
+    """The client only named the first response. The upstream must get that name, or else the conversation."""
+    body, at_upstream = parsed(turn.received.body), leg.receiver.requests.stored_turns
+    if at_upstream and at_upstream.continues(turn.first_response, body):
         return
     earlier = [item.text for item in flatten(case.request) if item.turn and item.text]
-    earlier += [block.text for block in case.answer.content if type(block) is ir.Text]
+    earlier += [block.text for block in case.answer.content if type(block) is Text]
     arrived = SearchableText("".join(node for _, node in nodes(body) if type(node) is str))
-    if missing := [text for text in earlier if text not in arrived]:
-        yield STATE_IGNORED(
-            "previous_response_id was accepted, but the earlier turn is not in the prompt.", sent=missing[0]
-        )
+    at_client = leg.sender.requests.stored_turns
+    if at_client and (missing := [text for text in earlier if text not in arrived]):
+        message = f"{at_client.field} was accepted, but the earlier turn is not in the prompt."
+        yield STATE_IGNORED(message, sent=missing[0], sent_at=f"/{at_client.field}")

@@ -1,8 +1,147 @@
 """What a protocol's requests can hold, and within which limits."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from re import Pattern
+from typing import Any
+
+from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoice, ToolSpec
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """What a request asks for, wherever its protocol keeps it.
+
+    The encoders have a reading of their own. The judge does not use that, or it would share their mistakes.
+    """
+
+    tools: list[ToolSpec]
+    """Those that the client runs."""
+    has_hosted_tools: bool
+    tool_choice: ToolChoice
+    allowed_tools: list[str]
+    """The names that a choice which is not forced is held to. Empty means all."""
+    output_format: ResponseFormat
+    is_format_ignored: bool
+    """The API would pass over the format, since something that must go with it is missing."""
+    reasoning: ReasoningConfig
+    shows_reasoning: bool
+    stored_state: Mapping[str, Any]
+    """The fields that name a part of the prompt that the vendor keeps."""
+    verbatim: Mapping[str, Any]
+    """By wire path, what else must arrive on a same-protocol route. It overrides the homing table; None is nothing."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SettingPaths:
+    """Where a finding points. Of each setting's wire paths, the first that the request has is taken."""
+
+    reasoning: tuple[str, ...]
+    shown_reasoning: tuple[str, ...]
+    output_format: tuple[str, ...]
+    output_schema: tuple[str, ...]
+    tool_choice: tuple[str, ...]
+    tool_schema: tuple[str, ...]
+    """From the object that has the tool's name."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SchemaSubset:
+    """The part of JSON Schema that a protocol takes where the carry table allows a schema to be lowered."""
+
+    accepts: Callable[[str, Any], bool]
+    """Whether it has this keyword with this value."""
+    enum_needs_type: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredTurns:
+    """How a request names what an earlier response left at the vendor.
+
+    Each function takes the payloads of that response and the body of the request.
+    """
+
+    field: str
+    continues: Callable[[list[Any], Any], bool]
+    """Whether the request names the whole response, in `field`."""
+    named_signatures: Callable[[list[Any], Any], set[str]]
+    """The signatures of the items that the request names by id, and so need not send back."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class RequestFacts:
-    pass
+    read_settings: Callable[[AiRequest], Settings]
+    """`core_settings` serves a protocol that keeps no setting in its Ext."""
+    paths: SettingPaths
+
+    # Text and sampling.
+    accepts_blank_text: bool
+    """As a text of the prompt, or as a stop sequence."""
+    accepts_space_after_prefill: bool
+    max_stops: int | None
+    max_temperature: float
+    min_output_tokens: int
+
+    # Tools.
+    tool_name: Pattern[str]
+    """The names that every model takes, which no gateway has reason to change."""
+    tools_are_strict_by_default: bool
+    limits_tools_without_requiring_one: bool
+    """A list of allowed tools can go with the choice `auto`."""
+    schema_subset: SchemaSubset | None
+    has_openapi_schemas: bool
+    """A schema may have its types in capitals and its counts in quotes."""
+    results_are_json_values: bool
+    pairs_results_by_name: bool
+    results_have_tool_kind: bool
+    """The result of a free-text tool has another form than that of a function."""
+
+    # Reasoning settings.
+    effort_stand_ins: Mapping[str, tuple[str, ...]]
+    """The efforts that some models lack, and those that may stand in for each."""
+    min_thinking_budget: int | None
+    """Where there is one, a budget must also be below the token limit."""
+    thinking_mode_varies_by_model: bool
+    """Some models take only a budget, and others only adaptive thinking."""
+    thinking_pins_sampling: bool
+    """While the model thinks, only the default temperature, top_p and top_k are taken."""
+    cannot_think: Callable[[AiRequest, Settings], bool]
+    """Whether the API would refuse to think for this request of another protocol."""
+    shows_reasoning_only_if_asked: bool
+
+    # Reasoning in the history.
+    accepts_unsigned_reasoning: bool
+    accepts_repeated_signatures: bool
+    signs_any_block: bool
+    """Texts and calls have signatures too. The API then insists only on those of calls."""
+    signature_covers_thinking: bool
+    """If not, the signature is the reasoning itself, encrypted, and the text beside it is only for people."""
+    holds_foreign_signatures: bool
+    """Its places for a signature are borrowed from other vendors, so anyone's may stand there."""
+    signature_placeholders: frozenset[str]
+    """What the API takes in place of a signature."""
+    stored_turns: StoredTurns | None
+
+    # Fields that not every protocol has. A name is the field's in the Ext or the bag, and a key is on the wire.
+    setting_fields: frozenset[str]
+    """Those that the rules on settings judge."""
+    steering_fields: Mapping[str, tuple[Any, ...]]
+    """Those that change the response or its price, each with the values that only spell out a default."""
+    candidates_field: str | None
+    """The one that asks for several responses."""
+    unordered_keys: frozenset[str]
+    """Lists that are sets, to which gateways add their defaults."""
+    stream_only_keys: frozenset[str]
+    message_keys: frozenset[str]
+    """The documented members of a message that the IR has no field for."""
+    unhomed_keys: frozenset[str]
+    """Top-level keys that the API takes, though its homing table lacks them."""
+    accepts_snake_case: bool
+    """Each key in camel case has a second spelling."""
+    family: str | None
+    """Protocols of one family mean the same by their bags, and by the Ext fields of `family_fields`."""
+    family_fields: tuple[str, ...]
+    flags_header: str | None
+    """The header that lists beta flags."""
+    flagged_keys: Mapping[str, str]
+    """The start of each flag, and the top-level key that it unlocks or changes."""

@@ -1,5 +1,172 @@
-"""Gemini."""
+"""What a generateContent request can hold."""
 
-from nyro_conformance.protocols.facts.requests import RequestFacts
+import re
+from base64 import b64encode
+from dataclasses import replace
+from typing import Any
 
-REQUESTS = RequestFacts()
+import msgspec
+
+from nyro_conformance.protocols.facts.requests import RequestFacts, SchemaSubset, SettingPaths, Settings
+from nyro_conformance.protocols.shared.settings import (
+    DEFAULT_TIERS,
+    core_settings,
+    field_value,
+    fields_in_use,
+    with_hosted_tools,
+    with_limited_choice,
+)
+from nyro_ir.jsonio import fold_key
+from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoiceMode
+
+_JSON = "application/json"
+_TYPES_WITH_A_SCHEMA = (_JSON, "text/x.enum")
+_MODES = {
+    "AUTO": ToolChoiceMode.AUTO,
+    "VALIDATED": ToolChoiceMode.AUTO,
+    "ANY": ToolChoiceMode.REQUIRED,
+    "NONE": ToolChoiceMode.NONE,
+    # Protobuf's JSON also takes an enum by its number.
+    "1": ToolChoiceMode.AUTO,
+    "2": ToolChoiceMode.REQUIRED,
+    "3": ToolChoiceMode.NONE,
+}
+_LEVELS = ("minimal", "low", "medium", "high", "xhigh", "max")
+"""The API has the first four. An effort that was sent on unchanged is read too, and is the schema's to refuse."""
+_QUOTED_INTEGER = re.compile(r"-?[0-9]{1,18}")
+_SCHEMA_KEYWORDS = frozenset(
+    {
+        *("type", "format", "title", "description", "nullable", "default", "example", "enum", "anyOf"),
+        *("items", "minItems", "maxItems", "minLength", "maxLength", "pattern", "minimum", "maximum"),
+        *("properties", "required", "minProperties", "maxProperties", "propertyOrdering"),
+    }
+)
+"""The members of `Schema` in @google/genai."""
+
+
+def _read_settings(request: AiRequest) -> Settings:
+    safety = [[setting.category, setting.threshold] for setting in request.safety_settings]
+    reasoning = _reasoning(request)
+    settings = replace(
+        core_settings(request),
+        output_format=_output_format(request),
+        is_format_ignored=field_value(request, "response_mime_type") not in _TYPES_WITH_A_SCHEMA,
+        reasoning=reasoning,
+        shows_reasoning=bool(reasoning.summary),
+        stored_state=fields_in_use(request, "cached_content", "continuation_token"),
+        verbatim={"safetySettings": safety or None},
+    )
+    settings = with_hosted_tools(settings, (tool.spec for tool in field_value(request, "builtin_tools") or ()))
+    config = _member(field_value(request, "tool_config"), "functionCallingConfig")
+    listed = _member(config, "allowedFunctionNames")
+    names = [name for name in listed if type(name) is str] if type(listed) is list else []
+    mode = _MODES.get(str(_member(config, "mode") or "").upper(), settings.tool_choice.mode)
+    return settings if request.tool_config.choice else with_limited_choice(settings, mode, names)
+
+
+def _output_format(request: AiRequest) -> ResponseFormat:
+    schema = field_value(request, "response_json_schema")
+    if schema is not None:
+        return ResponseFormat("json_schema", schema)
+    if request.response_format is not None:
+        return request.response_format
+    return ResponseFormat("json_object" if field_value(request, "response_mime_type") == _JSON else "text")
+
+
+def _reasoning(request: AiRequest) -> ReasoningConfig:
+    """A budget of 0 turns thinking off, and one of -1 leaves the amount to the model."""
+    config = field_value(request, "thinking_config")
+    reasoning = msgspec.structs.replace(request.reasoning)
+    budget = _member(config, "thinkingBudget")
+    if type(budget) is str and _QUOTED_INTEGER.fullmatch(budget):
+        budget = int(budget)
+    if type(budget) in (int, float):
+        reasoning.enabled = budget != 0
+        reasoning.adaptive = budget < 0
+        reasoning.budget_tokens = int(budget) if budget > 0 else None
+    level = str(_member(config, "thinkingLevel")).lower()
+    if level in _LEVELS:
+        reasoning.effort = level
+    if _member(config, "includeThoughts") is True:
+        reasoning.summary = reasoning.summary or "auto"
+    return reasoning
+
+
+def _member(holder: Any, key: str) -> Any:
+    """The value of a key in camel case or in snake case."""
+    if type(holder) is not dict:
+        return None
+    if holder.get(key) is not None:
+        return holder[key]
+    return next((value for name, value in holder.items() if fold_key(name) == fold_key(key)), None)
+
+
+def _accepts_keyword(key: str, value: Any) -> bool:
+    """`Schema` has one type for each value, and only strings in an enum."""
+    if key == "enum":
+        return type(value) is list and all(type(item) is str for item in value)
+    if key == "type":
+        return type(value) is not list or len([name for name in value if name != "null"]) == 1
+    return key in _SCHEMA_KEYWORDS
+
+
+_THINKING = "generationConfig/thinkingConfig"
+_OUTPUT_SCHEMAS = ("generationConfig/responseJsonSchema", "generationConfig/responseSchema")
+
+REQUESTS = RequestFacts(
+    read_settings=_read_settings,
+    paths=SettingPaths(
+        reasoning=(f"{_THINKING}/thinkingBudget", f"{_THINKING}/thinkingLevel", _THINKING),
+        shown_reasoning=(f"{_THINKING}/includeThoughts",),
+        output_format=(*_OUTPUT_SCHEMAS, "generationConfig/responseMimeType"),
+        output_schema=_OUTPUT_SCHEMAS,
+        tool_choice=("toolConfig/functionCallingConfig",),
+        tool_schema=("parametersJsonSchema", "parameters"),
+    ),
+    accepts_blank_text=True,
+    accepts_space_after_prefill=True,
+    max_stops=5,
+    max_temperature=2,
+    min_output_tokens=1,
+    tool_name=re.compile(r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,63}"),
+    tools_are_strict_by_default=False,
+    # It takes a list only with a demand for a call, or in a mode that also validates.
+    limits_tools_without_requiring_one=False,
+    schema_subset=SchemaSubset(accepts=_accepts_keyword, enum_needs_type=True),
+    has_openapi_schemas=True,
+    results_are_json_values=True,
+    pairs_results_by_name=True,
+    results_have_tool_kind=False,
+    effort_stand_ins={"minimal": ("low",), "medium": ("low", "high"), "xhigh": ("high",), "max": ("high",)},
+    min_thinking_budget=None,
+    thinking_mode_varies_by_model=False,
+    thinking_pins_sampling=False,
+    cannot_think=lambda request, settings: False,
+    shows_reasoning_only_if_asked=True,
+    accepts_unsigned_reasoning=True,
+    accepts_repeated_signatures=True,
+    signs_any_block=True,
+    signature_covers_thinking=True,
+    holds_foreign_signatures=False,
+    signature_placeholders=frozenset({b64encode(b"skip_thought_signature_validator").decode()}),
+    stored_turns=None,
+    setting_fields=frozenset({"top_k", "response_mime_type", "response_json_schema", "thinking_config", "tool_config"}),
+    steering_fields={
+        "candidate_count": (1,),
+        "logprobs": (0,),
+        "response_logprobs": (False,),
+        "response_modalities": (["TEXT"], ["text"]),
+        "cached_content": (),
+        "service_tier": DEFAULT_TIERS,
+    },
+    candidates_field="candidate_count",
+    unordered_keys=frozenset({"safetySettings"}),
+    stream_only_keys=frozenset(),
+    message_keys=frozenset(),
+    unhomed_keys=frozenset(),
+    accepts_snake_case=True,
+    family=None,
+    family_fields=(),
+    flags_header=None,
+    flagged_keys={},
+)

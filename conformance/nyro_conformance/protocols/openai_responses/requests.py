@@ -1,5 +1,112 @@
-"""OpenAI Responses."""
+"""What a Responses request can hold."""
 
-from nyro_conformance.protocols.facts.requests import RequestFacts
+from dataclasses import replace
+from typing import Any
 
-REQUESTS = RequestFacts()
+from nyro_conformance.pointers import dig, nodes, objects, string
+from nyro_conformance.protocols.facts.requests import RequestFacts, SettingPaths, Settings, StoredTurns
+from nyro_conformance.protocols.shared import openai_requests
+from nyro_conformance.protocols.shared.settings import (
+    DEFAULT_TIERS,
+    declared_tools,
+    field_value,
+    fields_in_use,
+    with_hosted_tools,
+)
+from nyro_ir.request import AiRequest, ToolSpec
+
+
+def _read_settings(request: AiRequest) -> Settings:
+    """A namespace stands among the vendor's tools, but is only a named group of the client's."""
+    tools: list[ToolSpec] = []
+    hosted = []
+    taken = 0
+    for entry in field_value(request, "builtin_tools") or ():
+        if _is_namespace(entry.spec):
+            tools += request.tools[taken : entry.position] + declared_tools(entry.spec["tools"], entry.spec["name"])
+            taken = max(taken, entry.position)
+        else:
+            hosted.append(entry.spec)
+    return replace(
+        with_hosted_tools(openai_requests.common_settings(request), hosted),
+        tools=tools + request.tools[taken:],
+        stored_state=fields_in_use(request, "previous_response_id", "conversation", "prompt"),
+    )
+
+
+def _is_namespace(spec: Any) -> bool:
+    return spec.get("type") == "namespace" and type(spec.get("name")) is str and type(spec.get("tools")) is list
+
+
+def _continues(payloads: list[Any], body: Any) -> bool:
+    issued = {string(payload, "id") or string(payload, "response", "id") for payload in payloads}
+    return string(body, "previous_response_id") in issued - {""}
+
+
+def _named_signatures(payloads: list[Any], body: Any) -> set[str]:
+    if dig(body, "store") is False:
+        return set()
+    named = {string(item, "id") for item in objects(body, "input")} - {""}
+    items = [node for _, node in nodes(payloads) if dig(node, "type") == "reasoning"]
+    return {string(item, "encrypted_content") for item in items if string(item, "id") in named}
+
+
+REQUESTS = RequestFacts(
+    read_settings=_read_settings,
+    paths=SettingPaths(
+        reasoning=("reasoning/effort", "reasoning"),
+        shown_reasoning=("reasoning/summary",),
+        output_format=("text/format",),
+        output_schema=("text/format/schema",),
+        tool_choice=("tool_choice",),
+        tool_schema=("parameters",),
+    ),
+    accepts_blank_text=True,
+    accepts_space_after_prefill=True,
+    max_stops=None,
+    max_temperature=2,
+    min_output_tokens=16,
+    tool_name=openai_requests.TOOL_NAME,
+    tools_are_strict_by_default=True,
+    limits_tools_without_requiring_one=True,
+    schema_subset=None,
+    has_openapi_schemas=False,
+    results_are_json_values=False,
+    pairs_results_by_name=False,
+    results_have_tool_kind=True,
+    effort_stand_ins=openai_requests.EFFORT_STAND_INS,
+    min_thinking_budget=None,
+    thinking_mode_varies_by_model=False,
+    thinking_pins_sampling=False,
+    cannot_think=lambda request, settings: False,
+    shows_reasoning_only_if_asked=True,
+    accepts_unsigned_reasoning=True,
+    accepts_repeated_signatures=False,
+    signs_any_block=False,
+    signature_covers_thinking=False,
+    holds_foreign_signatures=False,
+    signature_placeholders=frozenset(),
+    stored_turns=StoredTurns(field="previous_response_id", continues=_continues, named_signatures=_named_signatures),
+    setting_fields=frozenset(),
+    steering_fields={
+        "background": (False,),
+        "truncation": ("disabled",),
+        "verbosity": ("medium",),
+        "top_logprobs": (0,),
+        "max_tool_calls": (),
+        "previous_response_id": (),
+        "conversation": (),
+        "prompt": (),
+        "service_tier": DEFAULT_TIERS,
+    },
+    candidates_field=None,
+    unordered_keys=frozenset({"include"}),
+    stream_only_keys=frozenset({"stream_options"}),
+    message_keys=frozenset({"phase"}),
+    unhomed_keys=frozenset(),
+    accepts_snake_case=False,
+    family=openai_requests.FAMILY,
+    family_fields=openai_requests.FAMILY_FIELDS,
+    flags_header=None,
+    flagged_keys={},
+)

@@ -1,0 +1,97 @@
+"""The breakpoints of the prompt cache."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.request.conversation import Item
+from nyro_conformance.judge.request.fields import UNDOCUMENTED_LOST
+from nyro_conformance.judge.request.views import RequestView
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_ir.content import CacheControl, CacheTtl, ToolUse, block_type
+
+RULES = RuleSet(Side.REQUEST, Feature.CACHE, Harm.COST)
+LOST = RULES.add("request.cache-mark.lost", MUST, Change.LOST, "A cache breakpoint keeps its block and its lifetime.")
+INVENTED = RULES.add(
+    "request.cache-mark.invented", SHOULD, Change.INVENTED, "An added cache breakpoint changes the bill."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Breakpoint:
+    """It caches all before it, and blocks may be regrouped, so it is known by its turn and by how its block ends."""
+
+    lifetime: str
+    tool: str | None = None
+    turn: int = 0
+    last_word: str | None = None
+    block_type: str | None = None
+    """For a block that has no words."""
+    call_number: int | None = None
+    pointer: str | None = field(compare=False)
+
+    @property
+    def place(self) -> str:
+        if self.tool is not None:
+            return f"the tool {self.tool!r}"
+        turn = f"turn {self.turn}" if self.turn else "the instructions"
+        end = repr(self.last_word) if self.last_word else f"the {self.block_type}"
+        call = f" of call {self.call_number}" if self.call_number else ""
+        return f"{turn}, after {end}{call}"
+
+
+def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    carry = leg.carry("cache-mark")
+    # A protocol that has breakpoints only as a dialect has them only in a case that was written for it.
+    is_written_for_client = carry.sent and sent.request.vendor.protocol == leg.source
+    were_sent = leg.sender.carry["cache-mark"] == "must" or is_written_for_client
+    ours, theirs = _breakpoints(sent), _breakpoints(received)
+    missing = ours - theirs if were_sent else Counter()
+    # In a dialect they are meant for a target that has them, so they are owed there.
+    if missing and (leg.receiver.carry["cache-mark"] == "must" or carry.wished):
+        rule = UNDOCUMENTED_LOST if carry.wished else LOST
+        for mark in missing:
+            message = f"The {mark.lifetime} breakpoint on {mark.place} is gone, moved or has another lifetime."
+            yield rule(message, sent_at=mark.pointer)
+        return
+    for mark in missing:
+        yield from leg.missed(
+            "cache-mark", LOST("A cache breakpoint never reached the upstream.", sent_at=mark.pointer)
+        )
+    if theirs.total() > (ours.total() if were_sent else 0):
+        for mark in theirs - ours:
+            yield INVENTED(f"A {mark.lifetime} breakpoint was added on {mark.place}.", received_at=mark.pointer)
+
+
+def _breakpoints(view: RequestView) -> Counter[_Breakpoint]:
+    marks = [
+        _Breakpoint(lifetime=_lifetime(tool.cache_control), tool=tool.name, pointer=view.places.of_tool(tool))
+        for tool in view.request.tools
+        if tool.cache_control
+    ]
+    call_numbers = _call_numbers(view.items)
+    for item in view.items:
+        if item.block.cache_control:
+            words = item.text.split()
+            mark = _Breakpoint(
+                lifetime=_lifetime(item.block.cache_control),
+                turn=item.turn,
+                last_word=words[-1] if words else None,
+                block_type=None if words else block_type(item.block),
+                call_number=call_numbers.get(item.call_id),
+                pointer=view.at(item),
+            )
+            marks.append(mark)
+    return Counter(marks)
+
+
+def _call_numbers(items: list[Item]) -> dict[str | None, int]:
+    numbers: dict[str | None, int] = {}
+    for number, call in enumerate((item for item in items if isinstance(item.block, ToolUse)), 1):
+        numbers.setdefault(call.call_id, number)
+    return numbers
+
+
+def _lifetime(control: CacheControl) -> str:
+    return "1h" if control.ttl == CacheTtl.EPHEMERAL_1H else "5m"

@@ -1,0 +1,115 @@
+"""The format that a request asks of the response."""
+
+from collections.abc import Iterator
+
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.normalisations import LABELS
+from nyro_conformance.judge.request.schema_meaning import compare_schemas
+from nyro_conformance.judge.request.tools import ToolComparison
+from nyro_conformance.judge.request.views import RequestView
+from nyro_conformance.judge.request.wire_places import holder_of
+from nyro_conformance.pointers import dig
+from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_ir.request import ResponseFormat, ToolChoiceMode, ToolSpec
+
+RULES = RuleSet(Side.REQUEST, Feature.FORMAT, Harm.MEANING)
+LOST = RULES.add(
+    "request.format.lost",
+    MUST,
+    Change.LOST,
+    "A request for JSON, or for a schema, reaches the upstream.",
+)
+CHANGED = RULES.add(
+    "request.format.changed",
+    MUST,
+    Change.CHANGED,
+    "The answer is held to the format that the client asked for.",
+)
+FORMAT_AS_TOOL = RULES.tolerance(
+    "format-as-tool", "A forced tool whose parameters are the output schema holds the model to it just as well."
+)
+
+_MAX_FORMAT_TOOLS = 16
+"""How many added tools are held against the output schema. All but one are a finding in any case."""
+
+
+def find_format_tool(tools: ToolComparison) -> ToolSpec | None:
+    """The added tool that stands for the output format, if the gateway chose that way to ask for it."""
+    form, mode = tools.sent.settings.output_format, tools.received.settings.tool_choice.mode
+    if form.type == "text" or mode in (ToolChoiceMode.AUTO, ToolChoiceMode.NONE):
+        return None
+    for tool in tools.added[:_MAX_FORMAT_TOOLS]:
+        if form.schema:
+            comparison = compare_schemas(form.schema, tool.parameters, tools.leg, is_enforced=True)
+            if comparison.difference:
+                continue
+            comparison.record(tools.leg)
+        tools.leg.tolerates(FORMAT_AS_TOOL)
+        return tool
+    return None
+
+
+def compare_format(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    form = sent.settings.output_format
+    other = ResponseFormat("text") if received.settings.is_format_ignored else received.settings.output_format
+    if form.type == "text":
+        if other.type != "text":
+            yield CHANGED("The client asked for free text.", received=other.type, received_at=_at(received))
+    elif form.schema is None:
+        if other.type not in ("json_object", "json_schema"):
+            lost = LOST("The request for JSON never reached the upstream.", sent_at=_at(sent))
+            yield from leg.missed("format.json", lost)
+        elif dig(other.schema, "properties"):
+            message = "The client asked for any JSON, not for a schema."
+            yield CHANGED(message, received=other.schema, sent_at=_at(sent), received_at=_schema_at(received))
+    elif other.schema is None:
+        yield LOST("The output schema is not where the upstream reads one.", sent=form.schema, sent_at=_schema_at(sent))
+    else:
+        yield from _compare_schema(sent, received, leg)
+
+
+def _compare_schema(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    form, other = sent.settings.output_format, received.settings.output_format
+    comparison = compare_schemas(form.schema, other.schema, leg, is_enforced=True)
+    comparison.record(leg)
+    if difference := comparison.difference:
+        yield CHANGED(
+            f"In the output schema, {difference}.",
+            sent=difference.sent,
+            received=difference.received,
+            sent_at=sent.places.toward(_schema_at(sent), difference.pointer),
+            received_at=received.places.toward(_schema_at(received), difference.pointer),
+        )
+    # This is no loss where it is not owed: a protocol with no such flag always holds the model to the schema.
+    elif form.strict and not other.strict and leg.carry("format.strict").owed:
+        yield CHANGED("The output schema is no longer strict.", sent_at=_at(sent), received_at=_at(received))
+    else:
+        yield from _compare_labels(sent, received, leg)
+
+
+def _compare_labels(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    for member in ("name", "description"):
+        value, found = getattr(sent.settings.output_format, member), getattr(received.settings.output_format, member)
+        if not value or value == found or not leg.carry("format.name").sent:
+            continue
+        if not leg.tolerates(LABELS, member == "name" and not leg.is_native):
+            changed = CHANGED(
+                f"The output schema has {'no' if found is None else 'another'} {member}.",
+                sent=value,
+                received=found,
+                sent_at=_beside_schema(sent, member),
+                received_at=_beside_schema(received, member),
+            )
+            yield from leg.missed("format.name", changed)
+
+
+def _at(view: RequestView) -> str | None:
+    return view.places.of_path(*view.places.paths.output_format)
+
+
+def _schema_at(view: RequestView) -> str | None:
+    return view.places.of_path(*view.places.paths.output_schema)
+
+
+def _beside_schema(view: RequestView, member: str) -> str | None:
+    return view.places.toward(holder_of(_schema_at(view)), f"/{member}")

@@ -1,0 +1,159 @@
+"""Reasoning and signatures in a request's history."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.request.conversation import ASSISTANT, Item
+from nyro_conformance.judge.request.fields import UNDOCUMENTED_LOST
+from nyro_conformance.judge.request.prompt import TEXT_INVENTED
+from nyro_conformance.judge.request.views import RequestView
+from nyro_conformance.judge.search import SearchableText
+from nyro_conformance.judge.texts import ReceivedTexts, without
+from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_ir.carriers import opaque_value
+from nyro_ir.content import Reasoning, Thinking, ToolUse
+
+RULES = RuleSet(Side.REQUEST, Feature.REASONING, Harm.MEANING)
+THINKING_LOST = RULES.add(
+    "request.thinking.lost",
+    MUST,
+    Change.LOST,
+    "Reasoning and signatures go back to their issuer unchanged, or it refuses the next turn.",
+    "ThinkingBlockParam in @anthropic-ai/sdk; Part.thoughtSignature in @google/genai",
+)
+SIGNATURE_LEAKED = RULES.add(
+    "request.signature.leaked",
+    MUST,
+    Change.LEAKED,
+    "One vendor's signature is never offered to another as that vendor's own.",
+    feature=Feature.SIGNATURE,
+    harm=Harm.BREAKAGE,
+)
+THINKING_AS_TEXT = RULES.tolerance(
+    "thinking-as-text", "Earlier reasoning may be shown as the model's words to a vendor that cannot take it back."
+)
+
+
+class _Position(NamedTuple):
+    turn: int
+    calls_before: int
+    follows_text: bool
+    """For reasoning: whether text of its turn comes before it."""
+    is_on_call: bool
+
+
+class _Thought(NamedTuple):
+    """Reasoning, a signature, or both."""
+
+    item: Item
+    text: str
+    signature: str | None
+    position: _Position
+
+
+def compare_thinking(sent: RequestView, received: RequestView, texts: ReceivedTexts, leg: Leg) -> Iterator[Violation]:
+    ours, theirs = _thoughts(sent.items), _thoughts(received.items)
+    sent_texts = [thought.text for thought in ours if thought.text.strip()]
+    arrived = [thought for thought in theirs if thought.text.strip()]
+    arrived_text = SearchableText("".join(thought.text for thought in arrived))
+    for text in sent_texts:
+        if text not in arrived_text:
+            found = texts.claim(text, None if leg.is_native else (ASSISTANT,), with_label=True)
+            leg.tolerates(THINKING_AS_TEXT, found and not leg.is_native)
+    losses = list(_compare_native(ours, theirs, sent, received, leg)) if leg.is_native else []
+    yield from losses
+    added = without(arrived_text.text, sent_texts if leg.is_native else map(str.strip, sent_texts))
+    if added.strip() and not any(loss.rule.level == MUST for loss in losses):
+        known = set(sent_texts)
+        suspect = next((thought for thought in arrived if thought.text not in known), arrived[-1])
+        message = "The history has reasoning that the client did not send."
+        yield TEXT_INVENTED(message, received=added, received_at=received.at(suspect.item))
+    if not leg.is_native:
+        yield from _leaked_signatures(ours, theirs, sent, received, leg)
+
+
+def _leaked_signatures(
+    ours: list[_Thought], theirs: list[_Thought], sent: RequestView, received: RequestView, leg: Leg
+) -> Iterator[Violation]:
+    if any(end.requests.holds_foreign_signatures for end in leg.ends):
+        return
+    placeholders = {value for end in leg.ends for value in end.requests.signature_placeholders}
+    sources = {thought.signature: thought.item for thought in ours if thought.signature not in (None, *placeholders)}
+    for thought in theirs:
+        if source := sources.pop(thought.signature, None):
+            yield SIGNATURE_LEAKED(
+                f"A signature from {leg.source} was sent to {leg.target}.",
+                received=thought.signature,
+                sent_at=sent.at_signature(source.block),
+                received_at=received.at_signature(thought.item.block),
+            )
+
+
+def _compare_native(
+    ours: list[_Thought], theirs: list[_Thought], sent: RequestView, received: RequestView, leg: Leg
+) -> Iterator[Violation]:
+    carry = leg.carry("history.reasoning")
+    if not (carry.owed or carry.wished):
+        return
+    lost = THINKING_LOST if carry.owed else UNDOCUMENTED_LOST
+    ours = [thought for thought in ours if _has_place_at_client(thought, leg)]
+    yield from _compare_each(ours, theirs, sent, lost, leg)
+    order = list(dict.fromkeys(thought.signature for thought in ours))
+    known = set(order)
+    other_order = list(dict.fromkeys(thought.signature for thought in theirs if thought.signature in known))
+    if order != other_order and len(order) == len(other_order):
+        message = "Earlier reasoning went back in another order."
+        yield lost(message, sent_at=sent.at(ours[0].item), received_at=received.at(theirs[0].item))
+
+
+def _compare_each(
+    ours: list[_Thought], theirs: list[_Thought], sent: RequestView, lost: Rule, leg: Leg
+) -> Iterator[Violation]:
+    arrived_text = SearchableText("".join(thought.text for thought in theirs))
+    sent_copies = Counter(thought.signature for thought in ours if thought.signature)
+    copies = Counter(thought.signature for thought in theirs if thought.signature)
+    positions = {(thought.signature, thought.position) for thought in theirs}
+    signed_texts = defaultdict[str | None, set[str]](set)
+    for thought in theirs:
+        if thought.signature:
+            signed_texts[thought.signature].add(thought.text)
+    for item, text, signature, position in ours:
+        if text not in arrived_text or not signed_texts[signature] <= {text}:
+            yield lost("Earlier reasoning did not go back as it was.", sent=text, sent_at=sent.at(item))
+        elif not signature:
+            continue
+        elif not copies[signature]:
+            yield lost("A signature did not go back as it was.", sent=signature, sent_at=sent.at_signature(item.block))
+        elif (signature, position) not in positions:
+            yield lost("A signature went back in another place.", sent=signature, sent_at=sent.at_signature(item.block))
+        elif copies[signature] > sent_copies[signature] and not leg.receiver.requests.accepts_repeated_signatures:
+            yield lost("Signed reasoning went back twice.", sent=signature, sent_at=sent.at_signature(item.block))
+
+
+def _thoughts(items: list[Item]) -> list[_Thought]:
+    thoughts = []
+    calls_before = 0
+    last_turn_with_text = None
+    for item in items:
+        block = item.block
+        is_reasoning, is_call = isinstance(block, Reasoning), isinstance(block, ToolUse)
+        if is_reasoning or block.signature:
+            position = _Position(item.turn, calls_before, is_reasoning and last_turn_with_text == item.turn, is_call)
+            text = block.thinking if isinstance(block, Thinking) else ""
+            thoughts.append(_Thought(item, text, opaque_value(block), position))
+        calls_before += is_call
+        if item.text:
+            last_turn_with_text = item.turn
+    return thoughts
+
+
+def _has_place_at_client(thought: _Thought, leg: Leg) -> bool:
+    """A case for several clients may have reasoning that this one's wire file cannot hold."""
+    block, facts = thought.item.block, leg.sender.requests
+    if block.issuer not in (None, leg.source):
+        return False
+    if isinstance(block, Reasoning):
+        return facts.accepts_unsigned_reasoning or bool(thought.signature)
+    return facts.signs_any_block

@@ -1,0 +1,169 @@
+"""JSON pointers to the parts of one request. Nothing is worked out until a finding asks."""
+
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from itertools import takewhile
+from typing import Any
+
+from nyro_conformance.judge.blocks import data_of
+from nyro_conformance.judge.normalisations import media_identity, result_key
+from nyro_conformance.judge.pairing import Match, pair_up
+from nyro_conformance.judge.places import Places
+from nyro_conformance.judge.request.conversation import Item, collect_texts, flatten, result_texts
+from nyro_conformance.pointers import nodes
+from nyro_conformance.protocols.registry import spec_of
+from nyro_ir import homing
+from nyro_ir.carriers import opaque_value
+from nyro_ir.content import ContentBlock, Media, RedactedThinking, Thinking, ToolResult, ToolUse
+from nyro_ir.jsonio import escape, fold_key
+from nyro_ir.protocol import Protocol
+from nyro_ir.request import AiRequest, ToolSpec
+
+
+class WirePlaces:
+    def __init__(self, protocol: Protocol, document: Any, decoded: AiRequest) -> None:
+        self.protocol = protocol
+        self.decoded = decoded
+        self.paths = spec_of(protocol).requests.paths
+        self._document = document
+        self._strings = Places(document)
+        self._keys_by_object: dict[int, dict[str, str]] = {}
+
+    def of_path(self, *paths: str, below: str | None = "") -> str | None:
+        """The first of these wire paths that the request has, with its keys as they are spelt there."""
+        if below is None:
+            return None
+        for path in paths:
+            pointer, is_complete = self._follow(f"{below}/{path}")
+            if is_complete:
+                return pointer
+        return None
+
+    def toward(self, start: str | None, pointer: str) -> str | None:
+        """As much of a pointer as exists below `start`. It ends early at a `$ref`, or where a member was dropped."""
+        return None if start is None else self._follow(start + pointer)[0]
+
+    def of_home(self, *homes: str) -> str | None:
+        """The wire field that the homing table gives one of these places in the IR."""
+        return self.of_path(*(path for path, row in homing.table(self.protocol).request.items() if row.home in homes))
+
+    def of_field(self, name: str) -> str | None:
+        return self.of_home(f"generation.{name}", f"ext.{name}", f"bag.{name}")
+
+    def of_signature(self, block: ContentBlock) -> str | None:
+        signature = opaque_value(block)
+        return self._strings.of(signature, self._signatures.get(signature))
+
+    def of_tool(self, tool: ToolSpec) -> str | None:
+        return self._strings.around(tool.name) or self._tools_by_name.get(tool.name)
+
+    def holding(self, block: ContentBlock) -> str | None:
+        """The innermost value that holds all the strings of a decoded block."""
+        pointers = [self._strings.of(value) for _, value in nodes(data_of(block))]
+        paths = [pointer.split("/")[:-1] for pointer in pointers if pointer]
+        shared = takewhile(lambda steps: len(set(steps)) == 1, zip(*paths, strict=False))
+        return "/".join(steps[0] for steps in shared) or None
+
+    def of_items(self, items: list[Item]) -> list[str | None]:
+        """`items` are those of the decoded request, or of the authored one that was written as this wire."""
+        written = flatten(self.decoded)
+        data_urls = self._data_urls()
+        pointers = [self._of_item(item, data_urls) for item in written]
+        places = _counterparts(items, written)
+        return [pointers[places[item.place]] if item.place in places else None for item in items]
+
+    def _of_item(self, item: Item, data_urls: dict[str, deque[str]]) -> str | None:
+        block, strings = item.block, self._strings
+        if isinstance(block, ToolUse):
+            return strings.around(block.name, block.id)
+        if isinstance(block, ToolResult):
+            return strings.of(*result_texts(block)) or strings.around(block.name, block.tool_use_id)
+        if isinstance(block, Media) and block.source.data and data_urls.get(block.source.data):
+            return strings.of(block.source.data) or data_urls[block.source.data].popleft()
+        return strings.of(*_telling_strings(item)) or self.holding(block)
+
+    def _data_urls(self) -> dict[str, deque[str]]:
+        """The decoder cuts the data out of a `data:` URL, so that is no string of the wire. Copies go by order."""
+        pointers = defaultdict[str, deque[str]](deque)
+        for pointer, value in nodes(self._document):
+            if type(value) is str and value.startswith("data:"):
+                pointers[value.partition(",")[2]].append(pointer)
+        return pointers
+
+    @cached_property
+    def _tools_by_name(self) -> dict[str, str | None]:
+        tools = spec_of(self.protocol).requests.read_settings(self.decoded).tools
+        return {tool.name: self._strings.around(tool.name) for tool in reversed(tools)}
+
+    @cached_property
+    def _signatures(self) -> dict[str | None, str | None]:
+        """For an authored signature, the equal string that came from the wire."""
+        signatures = (opaque_value(item.block) for item in flatten(self.decoded))
+        return {signature: signature for signature in signatures}
+
+    def _follow(self, pointer: str) -> tuple[str, bool]:
+        """The part of a pointer that exists, and whether that is all of it."""
+        value, found = self._document, ""
+        for step in pointer.split("/")[1:]:
+            key = self._key(value, step.replace("~1", "/").replace("~0", "~"))
+            if key is None:
+                return found, False
+            value, found = value[key], f"{found}/{escape(str(key))}"
+        return found, True
+
+    def _key(self, holder: Any, step: str) -> str | int | None:
+        if type(holder) is list:
+            return int(step) if step.isdecimal() and int(step) < len(holder) else None
+        if type(holder) is not dict:
+            return None
+        if step in holder:
+            return step
+        if id(holder) not in self._keys_by_object:
+            self._keys_by_object[id(holder)] = {fold_key(key): key for key in holder}
+        return self._keys_by_object[id(holder)].get(fold_key(step))
+
+
+def holder_of(pointer: str | None) -> str | None:
+    return pointer and pointer.rpartition("/")[0]
+
+
+def _telling_strings(item: Item) -> Iterable[str | None]:
+    block = item.block
+    if isinstance(block, Media):
+        return block.source.data, block.source.url, block.source.text, block.source.file_id
+    if isinstance(block, Thinking):
+        return block.thinking, block.signature
+    if isinstance(block, RedactedThinking):
+        return (block.data,)
+    return item.text, block.signature
+
+
+def _counterparts(items: list[Item], written: list[Item]) -> dict[int, int]:
+    """The place of each item among those of the wire, which may have joined texts and left blocks out."""
+    places = pair_up(items, written, Match(_content), Match(_kind))
+    texts = collect_texts(written)
+    for item in items:
+        if item.text and item.place not in places:
+            found = texts.claim(item.text, (item.role,)) or texts.claim(item.text, None)
+            if found:
+                places[item.place] = found.place
+    return places
+
+
+def _content(item: Item) -> Hashable:
+    block = item.block
+    if isinstance(block, ToolUse):
+        return ToolUse, block.name
+    if isinstance(block, ToolResult):
+        return ToolResult, result_key("".join(result_texts(block)))
+    if isinstance(block, Media):
+        return media_identity(block.source)
+    return item.role, type(block), *_telling_strings(item)
+
+
+def _kind(item: Item) -> Hashable:
+    """Calls, results and media are always written, if in another form."""
+    if isinstance(item.block, Media):
+        return "media"
+    return type(item.block) if isinstance(item.block, ToolUse | ToolResult) else None
