@@ -11,12 +11,12 @@ from nyro_conformance.exchange import Request
 from nyro_conformance.harness.client.requests import ask
 from nyro_conformance.harness.upstream.playback import play
 from nyro_conformance.location import served_media
+from nyro_conformance.protocols.gemini.variants.spelling import in_camel_case
 from nyro_conformance.reference.messages import Call, HttpResponse
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.selftest.names import refuse_unknown_names
 from nyro_conformance.selftest.trials import checks_for
 from nyro_conformance.selftest.variants import variants
-from nyro_conformance.selftest.variants.benign.places import in_camel_case
 
 KINDS = {
     "answers-crossed",

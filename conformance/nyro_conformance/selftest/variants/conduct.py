@@ -9,13 +9,21 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
-from nyro_conformance.protocols.facts.variants import name_of
+from nyro_conformance.protocols.shared.variants.kinds import name_of
 from nyro_conformance.reference.messages import Call, Gateway, HttpResponse, Send
 from nyro_conformance.reference.translation import refusal, translate
-from nyro_conformance.selftest.variants.editing import edited
+from nyro_conformance.selftest.variants.rewriting import body_of, places_of
 from nyro_conformance.selftest.variants.variant import Scope, Variant
-from nyro_ir import AiErrorKind, AiResponse, StopReason, Text, encode_response
-from nyro_ir.jsonio import JsonObject
+from nyro_ir import (
+    AiErrorKind,
+    AiResponse,
+    StopReason,
+    Text,
+    decode_request,
+    encode_request,
+    encode_response,
+)
+from nyro_ir.jsonio import dumps
 
 
 async def never_answers(call: Call, send: Send) -> HttpResponse:
@@ -119,7 +127,9 @@ _greetings = count()
 
 async def loses_every_other_prompt(call: Call, send: Send) -> HttpResponse:
     if next(_greetings) % 2 == 0:
-        call = replace(call, body=b'{"contents": [{"role": "user", "parts": [{"text": "Something else."}]}]}')
+        request = decode_request(call.protocol, call.body, path=call.path, headers=call.headers)
+        request.messages[0].content = [Text("Something else.")]
+        call = replace(call, body=encode_request(call.protocol, request).content)
     return await translate(call, send)
 
 
@@ -139,12 +149,15 @@ _rotations = count()
 
 
 async def shuffles_schema_keys(call: Call, send: Send) -> HttpResponse:
-    def rotate(message: JsonObject) -> None:
-        properties = message["body"]["tools"][0]["input_schema"]["properties"]
+    async def rotated(outgoing: Call) -> HttpResponse:
+        body = body_of(outgoing)
+        holder, key = places_of(outgoing.protocol).schemas(body)[0]
+        properties = holder[key]["properties"]
         for name in list(properties)[: next(_rotations) % len(properties)]:
             properties[name] = properties.pop(name)
+        return await send(replace(outgoing, body=dumps(body)))
 
-    return await edited(request=rotate)(call, send)
+    return await translate(call, rotated)
 
 
 def _reading(send: Send, change: Callable[[bytes], bytes]) -> Send:

@@ -3,18 +3,20 @@
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
+from nyro_conformance.framing import parsed
 from nyro_conformance.reference.messages import Call, Gateway, HttpResponse, Send
 from nyro_conformance.reference.translation import translate
-from nyro_conformance.transcript import parsed, read_array, read_events
+from nyro_conformance.selftest.variants.payloads import event_of, frame_of, framing_of
+from nyro_ir.framing import Framing
 from nyro_ir.jsonio import JsonObject, dumps
-from nyro_ir.protocol import ANTHROPIC, RESPONSES, Protocol
+from nyro_ir.protocol import Protocol
 
 Edit = Callable[[JsonObject], None]
 """Changes a message in place.
 
 A request is `{path, headers, body}`. A response is `{status, headers, body}`, or has `events` in place of `body` if
-it is a stream. Data that is not JSON, such as `[DONE]`, is a string. An event is named for its type where the protocol
-names events, or as its member `$event` says. `bytes` may be set to a list of `[old, new]` texts to replace at the end.
+it is a stream. Data that is not JSON, such as `[DONE]`, is a string. An event's frame is named as the protocol names
+it, or as its member `$event` says. `bytes` may be set to a list of `[old, new]` texts to replace at the end.
 """
 
 
@@ -24,15 +26,16 @@ def edited(
     request: Edit | None = None,
     upstream_response: Edit | None = None,
     response: Edit | None = None,
-    inner: Gateway = translate,
 ) -> Gateway:
     """`request` and `response` edit what the gateway writes, and the other two what it reads."""
 
     async def gateway(call: Call, send: Send) -> HttpResponse:
         async def edited_send(outgoing: Call) -> HttpResponse:
-            return await _edit_response(outgoing.protocol, await send(_edit_call(outgoing, request)), upstream_response)
+            outgoing = _edit_call(outgoing, request)
+            return await _edit_response(outgoing, await send(outgoing), upstream_response)
 
-        return await _edit_response(call.protocol, await inner(_edit_call(call, client_request), edited_send), response)
+        call = _edit_call(call, client_request)
+        return await _edit_response(call, await translate(call, edited_send), response)
 
     return gateway
 
@@ -45,30 +48,28 @@ def _edit_call(call: Call, edit: Edit | None) -> Call:
     return Call(call.protocol, message["path"], message["headers"], _replaced(_bytes(message["body"]), message))
 
 
-async def _edit_response(protocol: Protocol, response: HttpResponse, edit: Edit | None) -> HttpResponse:
+async def _edit_response(call: Call, response: HttpResponse, edit: Edit | None) -> HttpResponse:
     if edit is None:
         return response
-    data, dropped = bytearray(), False
+    data, is_dropped = b"", False
     try:
         async for chunk in response.chunks():
             data += chunk
     except ConnectionError:
-        dropped = True
+        is_dropped = True
     message: JsonObject = {"status": response.status, "headers": response.headers}
-    as_array = response.status == 200 and data.startswith(b"[")
-    if as_array or "event-stream" in response.headers.get("content-type", ""):
-        message["events"] = [_value(event.data) for event in (read_array if as_array else read_events)(bytes(data))]
+    framing = framing_of(call, response)
+    if framing is None:
+        message["body"] = _value(data)
     else:
-        message["body"] = _value(bytes(data))
+        message["events"] = _read_events(call.protocol, framing, data)
     edit(message)
-    if "body" in message:
+    if framing is None or "body" in message:
         content = _bytes(message["body"])
-    elif as_array:
-        content = dumps(message["events"])
     else:
-        content = b"".join(_event(protocol, event) for event in message["events"])
+        content = _write_events(call.protocol, framing, message["events"])
     content = _replaced(content, message)
-    return HttpResponse(message["status"], message["headers"], _then_dropped(content) if dropped else content)
+    return HttpResponse(message["status"], message["headers"], _then_dropped(content) if is_dropped else content)
 
 
 async def _then_dropped(content: bytes) -> AsyncIterator[bytes]:
@@ -76,12 +77,16 @@ async def _then_dropped(content: bytes) -> AsyncIterator[bytes]:
     raise ConnectionError
 
 
-def _event(protocol: Protocol, payload: Any) -> bytes:
-    name = None
-    if type(payload) is dict:
-        name = payload.get("$event", payload.get("type") if protocol in (ANTHROPIC, RESPONSES) else None)
-        payload = {key: value for key, value in payload.items() if key != "$event"}
-    return (f"event: {name}\n".encode() if name else b"") + b"data: " + _bytes(payload) + b"\n\n"
+def _read_events(protocol: Protocol, framing: Framing, data: bytes) -> list[Any]:
+    parser = framing.parser()
+    events = [event_of(protocol, frame) for frame in (*parser.feed(data), *parser.close())]
+    return [event if type(event) is dict else _value(event) for event in events]
+
+
+def _write_events(protocol: Protocol, framing: Framing, events: list[Any]) -> bytes:
+    writer = framing.writer()
+    frames = [frame_of(protocol, event if type(event) is dict else _bytes(event)) for event in events]
+    return b"".join(writer.write(frame.data, frame.name) for frame in frames) + writer.close()
 
 
 def _value(data: bytes) -> Any:

@@ -133,11 +133,16 @@ def _apply(operation: str, place: _Place, argument: Any, message: JsonObject) ->
         case "repeat":
             holder.insert(key, deepcopy(holder[key]))
         case "swap":
-            for other, other_key in _places(message, argument)[:1]:
-                holder[key], other[other_key] = other[other_key], holder[key]
+            _swap(place, _places(message, argument))
         case "copy":
             for other, other_key in _places(message, argument, create=True):
                 other[other_key] = deepcopy(holder[key])
+
+
+def _swap(place: _Place, others: list[_Place]) -> None:
+    if others:
+        (holder, key), (other, other_key) = place, others[0]
+        holder[key], other[other_key] = other[other_key], holder[key]
 
 
 def _places(message: JsonObject, path: str, *, create: bool = False) -> list[_Place]:

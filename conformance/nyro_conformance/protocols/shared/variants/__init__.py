@@ -1,0 +1,1 @@
+"""Harmless rewrites that several protocols have. Each protocol's `variants` folder lists those that suit it."""
