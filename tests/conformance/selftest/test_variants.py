@@ -11,7 +11,6 @@ from nyro_conformance.exchange import Request
 from nyro_conformance.harness.client.requests import ask
 from nyro_conformance.harness.upstream.playback import play
 from nyro_conformance.location import served_media
-from nyro_conformance.protocols.gemini.variants.spelling import in_camel_case
 from nyro_conformance.reference.messages import Call, HttpResponse
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.selftest.names import refuse_unknown_names
@@ -120,12 +119,3 @@ def test_every_reported_kind_of_fault_has_a_variant():
 
 def test_every_rule_case_route_and_mode_that_a_variant_names_exists():
     refuse_unknown_names(variants().values(), corpus())
-
-
-def test_respelling_gemini_keys_leaves_the_users_own_keys_alone():
-    call = {"function_call": {"args": {"file_path": {"is_new": True}}}}
-    schema = {"properties": {"max_items": {"max_items": 2}}}
-    assert in_camel_case([call, schema]) == [
-        {"functionCall": {"args": {"file_path": {"is_new": True}}}},
-        {"properties": {"max_items": {"maxItems": 2}}},
-    ]

@@ -1,13 +1,6 @@
 """Faults that are written as data: the TOML files in `faults/`, here and in each protocol's `variants` folder.
 
-A fault is a table with its name as the heading, and the keys of `_Fault`. An edit is a list: an operation, a path, and
-its argument if it has one. A path is a JSON pointer into a message (see `editing.Edit`) in which a step may also be
-`*`, an index from the end such as `-1`, `KEY=VALUE` for each item that has that value (the key may be dotted, and the
-value a glob), or `KEY=VALUE#N` for the Nth of those. An edit whose path finds nothing does nothing.
-
-    ["remove", PATH]          ["set", PATH, VALUE]      ["null", PATH]          ["rename", PATH, KEY]
-    ["insert", PATH, VALUE]   ["append", PATH, VALUE]   ["repeat", PATH]        ["swap", PATH, PATH]
-    ["copy", FROM, TO]        ["bytes", OLD, NEW]
+`docs/self-test.md` describes their keys, edits and paths.
 """
 
 import tomllib
