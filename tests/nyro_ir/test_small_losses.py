@@ -79,3 +79,9 @@ def test_unknown_keys_in_the_deprecated_functions_are_reported():
 def test_single_calls_beside_a_choice_of_none_are_reported_toward_anthropic():
     config = ir.ToolConfig(ir.ToolChoice(ir.ToolChoiceMode.NONE), parallel=False)
     assert "/tool_config/parallel" in lost(sent(ANTHROPIC, tools=[spec.TOOL], tool_config=config)[0])
+
+
+def test_one_gemini_declaration_in_place_of_a_list_adds_no_empty_tool():
+    body = {"contents": [{"parts": [{"text": "Hi"}]}], "tools": [{"functionDeclarations": {"name": "f"}}]}
+    assert ir.convert_request(GEMINI, GEMINI, body).body == body
+    assert ir.convert_request(GEMINI, CHAT, body).losses == []
