@@ -93,10 +93,12 @@ def update_head(head: AiResponse, update: AiResponse) -> None:
 
 
 def update_usage(usage: Usage, update: Usage) -> Usage:
+    """A count that the update leaves out keeps its value. A total does not, since its parts may have grown."""
     updated = replace(update, extra=usage.extra | update.extra, origin=update.origin or usage.origin)
     for name in _COUNTS:
-        if getattr(update, name) is None:
-            setattr(updated, name, getattr(usage, name))
+        count = getattr(usage, name)
+        if count is not None and getattr(update, name) is None:
+            setattr(updated, name, count)
     return updated
 
 
@@ -181,7 +183,7 @@ def unfold(response: AiResponse, *, piece_length: int | None = None) -> Iterator
         yield d.UsageDelta(response.usage)
     elif response.usage.input_tokens is not None:
         # Providers count the prompt first, and the output as it grows.
-        so_far = response.usage.output_tokens and 1
+        so_far = 1 if response.usage.output_tokens else response.usage.output_tokens
         yield d.UsageDelta(replace(response.usage, output_tokens=so_far, reasoning_tokens=None, reported_total=None))
     index = 0
     for number, choice in enumerate([response, *response.alternatives]):

@@ -124,6 +124,8 @@ def full_usage(flat: Usage) -> IrUsage:
     counts = {name: getattr(flat, name) for name in _COUNTS if getattr(flat, name) or name not in extra}
     usage = typed(restored(extra, IrUsage, **counts), IrUsage)
     if edited:
+        # A total is kept only where it is not the sum of its parts.
         usage.reported_total = None
-        usage.reported_total = None if flat.total_tokens == usage.total_tokens else flat.total_tokens
+        if flat.total_tokens != usage.total_tokens:
+            usage.reported_total = flat.total_tokens
     return usage

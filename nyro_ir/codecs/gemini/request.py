@@ -120,7 +120,7 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
 
 
 def _spelt_after(label: str, node: Node, writer: Writer) -> str | None:
-    if node.hints is None or not writer.owns(node):
+    if node.hints is None or not writer.is_native(node):
         return None
     return next((form.removeprefix(label) for form in node.hints.forms if form.startswith(label)), None)
 

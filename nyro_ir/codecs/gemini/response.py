@@ -9,7 +9,7 @@ from nyro_ir.codecs.shared.choices import read_choices, write_choices
 from nyro_ir.codecs.shared.citations import placed_links
 from nyro_ir.codecs.shared.ids import mint
 from nyro_ir.codecs.shared.reading import constant, each, hints, keep, omitted, take, take_list, take_object, within
-from nyro_ir.codecs.shared.rows import Rows, UsageRows, fit_parts, settle_total
+from nyro_ir.codecs.shared.rows import Rows, UsageRows, drop_implied_total, fit_parts
 from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import Citation, ContentBlock, Span, Text, ToolUse
@@ -98,7 +98,7 @@ def read_usage(wire: JsonObject) -> Usage:
             if getattr(usage, total) is None:
                 omitted(usage, ME, key, 0)
             setattr(usage, total, (getattr(usage, total) or 0) + part)
-    return settle_total(usage, ME, "totalTokenCount")
+    return drop_implied_total(usage, ME, "totalTokenCount")
 
 
 def write(response: AiResponse, writer: Writer) -> JsonObject:

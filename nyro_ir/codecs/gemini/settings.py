@@ -77,7 +77,7 @@ def _read_openapi_schema(schema: Any, node: ToolSpec | ResponseFormat) -> Any:
 
 
 def _write_openapi_schema(schema: Any, node: ToolSpec | ResponseFormat, writer: Writer) -> Any:
-    return respell_types(schema, node.hints.cases) if node.hints is not None and writer.owns(node) else schema
+    return respell_types(schema, node.hints.cases) if node.hints is not None and writer.is_native(node) else schema
 
 
 def write_tools(request: AiRequest, writer: Writer) -> list[JsonObject]:

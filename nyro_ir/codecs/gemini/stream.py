@@ -166,7 +166,7 @@ class EventWriter(StreamWriter):
         block = draft.block
         if type(block) in (Text, Refusal, Thinking):
             part: JsonObject = {"text": text, "thought": True} if type(block) is Thinking else {"text": text}
-            if block.extra and len(draft.pieces) == 1 and self.writer.owns(block):
+            if block.extra and len(draft.pieces) == 1 and self.writer.is_native(block):
                 merge(part, block.extra)
             self._chunk([self._candidate(draft.choice, [part])])
 

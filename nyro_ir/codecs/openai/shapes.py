@@ -1,5 +1,6 @@
 """Shapes that Chat and Responses share. `at` is the key that Chat nests them under."""
 
+import re
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from nyro_ir.codecs.shared.repair import lose_reasoning
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import Audio, Citation, File, Source, Span
 from nyro_ir.ext import OpenAIChatExt, OpenAIResponsesExt
+from nyro_ir.facts import WORD
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import Protocol
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoice, ToolChoiceMode, ToolSpec
@@ -21,7 +23,7 @@ _AUDIO = "input_audio"
 MODES = ("none", "auto", "required")
 _MODE_NAMED = {mode.value: mode for mode in ToolChoiceMode}
 _COMMON_WORDS = {"verbosity": ("low", "medium", "high"), "prompt_cache_retention": ("in_memory", "24h")}
-_NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
+_FORMAT_NAME = re.compile(WORD + "{1,64}")
 
 
 def read_function(tool: ToolSpec, wire: JsonObject, at: str = "") -> None:
@@ -39,7 +41,7 @@ def read_schema_format(form: ResponseFormat, wire: JsonObject, at: str = "") -> 
 
 def write_schema_format(form: ResponseFormat, writer: Writer) -> JsonObject:
     name = form.name
-    if not writer.exact and not (name and len(name) <= 64 and _NAME_CHARACTERS.issuperset(name)):
+    if not writer.exact and not _FORMAT_NAME.fullmatch(name or ""):
         if name:
             writer.lose(form, "name", f"{writer.target} would refuse it")
         name = legal(name, 64, ()) if name else "response"

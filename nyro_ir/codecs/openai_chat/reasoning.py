@@ -82,7 +82,7 @@ def _text_keys(keys_as_read: list[str], *, all_in_details: bool) -> list[str]:
 def needs_detail(block: Reasoning, writer: Writer) -> bool:
     if type(block) is RedactedThinking or block.signature or block.id:
         return True
-    return writer.owns(block) and (bool(block.extra) or block.has_form(_TEXT) or block.has_form(_SUMMARY))
+    return writer.is_native(block) and (bool(block.extra) or block.has_form(_TEXT) or block.has_form(_SUMMARY))
 
 
 def write_detail(block: Reasoning, index: int, writer: Writer) -> JsonObject:

@@ -8,7 +8,7 @@ from nyro_ir.codecs.shared.choices import read_choices, write_choices
 from nyro_ir.codecs.shared.failures import says_failure
 from nyro_ir.codecs.shared.ids import mint
 from nyro_ir.codecs.shared.reading import constant, hints, keep, omitted, take, take_object, within
-from nyro_ir.codecs.shared.rows import Rows, UsageRows, settle_total
+from nyro_ir.codecs.shared.rows import Rows, UsageRows, drop_implied_total
 from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.errors import AiError, AiErrorKind
@@ -68,7 +68,7 @@ def read_usage(wire: JsonObject) -> Usage:
         # The total shows that this host leaves reasoning out of the completion count.
         usage.output_tokens = output + thoughts
         hints(usage, ME).forms.append(_APART)
-    return settle_total(usage, ME, "total_tokens")
+    return drop_implied_total(usage, ME, "total_tokens")
 
 
 def write(response: AiResponse, writer: Writer) -> JsonObject:

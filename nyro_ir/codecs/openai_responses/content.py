@@ -137,7 +137,7 @@ def _has_format_word(source: Source) -> bool:
 
 def _write_text(block: Text, writer: Writer, from_model: bool) -> JsonObject:
     kind = "output_text" if from_model else "input_text"
-    if block.hints is not None and writer.owns(block):
+    if block.hints is not None and writer.is_native(block):
         kind = next((form for form in _TEXT_TYPES if writer.spelt(block, form)), kind)
     wire: JsonObject = {"type": kind, "text": block.text}
     if writer.answering and not writer.exact:

@@ -20,7 +20,7 @@ from nyro_ir.codecs.shared.reading import (
     take_object,
     within,
 )
-from nyro_ir.codecs.shared.rows import Rows, UsageRows, settle_total
+from nyro_ir.codecs.shared.rows import Rows, UsageRows, drop_implied_total
 from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import ContentBlock, Text
@@ -109,7 +109,7 @@ def open_message(block: ContentBlock, item: JsonObject) -> None:
 
 
 def _read_usage(wire: JsonObject) -> Usage:
-    return settle_total(_USAGE.read(wire, Usage()), ME, "total_tokens")
+    return drop_implied_total(_USAGE.read(wire, Usage()), ME, "total_tokens")
 
 
 def write(response: AiResponse, writer: Writer) -> JsonObject:
@@ -165,7 +165,7 @@ def write_output(blocks: list[ContentBlock], seed: str | None, writer: Writer) -
 
 
 def starts_message(block: ContentBlock, writer: Writer) -> bool:
-    return writer.owns(block) and (ITEM in block.extra or block.has_form(ITEM))
+    return writer.is_native(block) and (ITEM in block.extra or block.has_form(ITEM))
 
 
 def write_message_part(

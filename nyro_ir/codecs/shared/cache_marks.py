@@ -1,4 +1,4 @@
-"""`cache_control`, which Anthropic defines and some Chat hosts take."""
+"""Cache breakpoints in the shape of `cache_control`, which more than one protocol has."""
 
 from nyro_ir.codecs.shared.reading import constant, keep, take
 from nyro_ir.codecs.shared.writer import Writer

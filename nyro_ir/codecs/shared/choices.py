@@ -1,4 +1,4 @@
-"""Chat's choices and Gemini's candidates: the first is the response's own content, and the rest its alternatives."""
+"""Choices, or candidates: the first is the response's own content, and the rest its alternatives."""
 
 from collections.abc import Callable
 
@@ -33,14 +33,14 @@ def read_choices(
 def write_choices(
     response: AiResponse, writer: Writer, write: Callable[[AiResponse, Writer], JsonObject]
 ) -> list[JsonObject]:
-    if (
-        writer.exact
-        and response.choice is None
-        and not response.content
-        and (response.error or not response.stop_reason)
-    ):
+    if writer.exact and response.choice is None and _says_nothing(response):
         return []
     choices = [writer.finish({"index": 0, **write(response, writer)}, response.choice)]
     for answer in response.alternatives:
         choices.append(writer.finish({"index": len(choices), **write(answer, writer)}, answer.choice))
     return choices
+
+
+def _says_nothing(response: AiResponse) -> bool:
+    """A blocked prompt has a stop reason without a choice, and then it has an error too."""
+    return not response.content and (response.error is not None or not response.stop_reason)

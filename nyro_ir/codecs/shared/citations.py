@@ -1,4 +1,4 @@
-"""Which citations a target shows, and where they point. Gemini counts bytes, and OpenAI characters."""
+"""Which citations a target shows, and where they point. Some wires count bytes, and others characters."""
 
 from codecs import getincrementaldecoder
 
@@ -10,7 +10,8 @@ def links(block: Text, writer: Writer) -> list[Citation]:
     """The citations that the target can show: its own, and other vendors' links."""
     kept = []
     for citation in block.citations:
-        if writer.exact or (citation.kind is None and citation.source) or (citation.kind and writer.issued(citation)):
+        is_link = citation.kind is None and citation.source
+        if writer.exact or is_link or (citation.kind and writer.issued(citation)):
             kept.append(citation)
         else:
             writer.drop(citation)

@@ -31,6 +31,7 @@ STATUSES = {
     # Not retried by any SDK, and with no other meaning to these APIs.
     Kind.UNKNOWN: 424,
 }
+# Reversed, so that the first kind of a status wins. The stand-ins 424 and 502 say nothing of a real error.
 _BY_STATUS = {status: kind for kind, status in reversed(STATUSES.items()) if status not in (424, 502)} | {
     402: Kind.QUOTA_EXCEEDED,
     408: Kind.TIMEOUT,
@@ -79,15 +80,23 @@ def read_envelope(status: int, body: Any, origin: Protocol, classify: Classifier
         body = body[0]
     detail = body.get("error") if type(body) is dict else None
     if type(detail) is not dict:
-        found = (body.get(key) for key in ("error", "message", "detail")) if type(body) is dict else (body,)
-        message = next((text for text in found if type(text) is str), None)
-        if message is None:
-            return AiError(by_status(status, ""), "" if body is None else dumps_text(body), status)
-        rest = {key: value for key, value in body.items() if value is not message} if type(body) is dict else {}
-        return AiError(by_status(status, ""), message, status, extra=rest, origin=origin)
+        return _read_without_envelope(status, body, origin)
     message = detail.pop("message") if word(detail, "message") else ""
     kind = classify(status if status >= 400 else status_in(detail), detail, message)
     return AiError(kind, message, status, extra=body, origin=origin)
+
+
+def _read_without_envelope(status: int, body: Any, origin: Protocol) -> AiError:
+    """What a proxy or a web framework answers in place of the API."""
+    kind = by_status(status, "")
+    if type(body) is str:
+        return AiError(kind, body, status, origin=origin)
+    if type(body) is dict:
+        for key in ("error", "message", "detail"):
+            if type(message := body.get(key)) is str:
+                rest = {name: value for name, value in body.items() if value is not message}
+                return AiError(kind, message, status, extra=rest, origin=origin)
+    return AiError(kind, "" if body is None else dumps_text(body), status)
 
 
 def mid_stream(error: AiError) -> AiError:
@@ -111,6 +120,7 @@ def replayed(error: AiError, target: Protocol, classify: Classifier) -> tuple[in
 def status_for(error: AiError) -> int:
     """The error's own status where that means the same everywhere, or else the usual one for its kind."""
     status = error.status
+    # 529 is no standard status, and the SDKs of other vendors do not know it.
     if status and status >= 400 and status != 529 and by_status(status, "") == error.root_kind:
         return status
     return STATUSES[error.root_kind]

@@ -52,14 +52,11 @@ def read_parts(
 
 def shortest(parts: list[JsonObject], *, as_list: bool) -> str | list[JsonObject]:
     """A lone part that is only text becomes a string."""
-    if (
-        len(parts) == 1
-        and not as_list
-        and len(parts[0]) == 2
-        and "text" in parts[0]
-        and parts[0].get("type") in ("text", "input_text", "output_text")
-    ):
-        text: str = parts[0]["text"]
+    if as_list or len(parts) != 1:
+        return parts
+    part = parts[0]
+    if len(part) == 2 and "text" in part and part.get("type") in ("text", "input_text", "output_text"):
+        text: str = part["text"]
         return text
     return parts
 
@@ -82,12 +79,12 @@ def keep_pieces(block: Node, parts: list[JsonObject], kind: str, origin: Protoco
 
 def pieces_of(block: Node, text: str, writer: Writer, joiner: str = "") -> list[str]:
     """A text in the pieces that it came in, if it still fits them, or else in enough for their unknown keys."""
-    sizes = block.hints.sizes if block.hints is not None and writer.owns(block) else []
+    sizes = block.hints.sizes if block.hints is not None and writer.is_native(block) else []
     pieces, start = [], 0
     for size in sizes:
         pieces.append(text[start : start + size])
         start += size + len(joiner)
-    rests = block.extra.get(_PIECES) if writer.owns(block) else None
+    rests = block.extra.get(_PIECES) if writer.is_native(block) else None
     if joiner.join(pieces) == text and (pieces or not rests):
         return pieces
     if joiner and type(rests) is dict:

@@ -26,13 +26,12 @@ TYPE_NAMES: dict[type, str] = {
 
 
 def wrong_type(expected: str, value: Any, *path: str) -> DecodeError:
-    return DecodeError(
-        f"expected {expected}, found {TYPE_NAMES[type(value)]}", "".join(f"/{key}" for key in path if key)
-    )
+    pointer = "".join(f"/{key}" for key in path if key)
+    return DecodeError(f"expected {expected}, found {TYPE_NAMES[type(value)]}", pointer)
 
 
 def as_written(error: DecodeError, body: Any) -> DecodeError:
-    """Point into the body as it was sent. Readers see Gemini's keys in camel case, and a lone object as a list."""
+    """Point into the body as it was sent. A reader may have seen a key in camel case, or an object as a list."""
     steps = []
     for step in error.pointer.split("/")[1:]:
         if type(body) is list:

@@ -41,12 +41,14 @@ class Rows:
         for path, row in rows.items():
             parent, _, key = path.rpartition("/")
             if parent == at and row.type is not None:
-                owner, _, name = row.home.rpartition(".") if row.home != "drop" else ("drop", "", "")
+                owner, _, name = row.home.rpartition(".")
+                if row.home == "drop":
+                    owner = "drop"
                 self._homes[key] = owner, name, row.type, _TYPES[row.type][1]
                 self._by_owner.setdefault(owner, []).append((key, name))
         self._by_owner.pop("drop", None)
         self._bag = {name: key for key, name in self._by_owner.pop("bag", [])}
-        self._homed_bag_keys = {row.home[4:] for row in rows.values() if row.home.startswith("bag.")}
+        self._homed_bag_keys = {row.home.removeprefix("bag.") for row in rows.values() if row.home.startswith("bag.")}
 
     def read(self, wire: JsonObject, root: AiRequest | AiResponse, spelt_on: Node | None = None) -> None:
         """Move each key that has a row. `spelt_on` is the node that keeps this object's hints, if not the root."""
@@ -133,7 +135,7 @@ class UsageRows:
         return wire
 
 
-def settle_total(usage: Usage, protocol: Protocol, key: str) -> Usage:
+def drop_implied_total(usage: Usage, protocol: Protocol, key: str) -> Usage:
     """Keep the wire's total only if it says more than the sum does."""
     reported, usage.reported_total = usage.reported_total, None
     if reported is None and usage.total_tokens is not None:

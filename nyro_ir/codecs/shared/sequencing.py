@@ -64,7 +64,8 @@ class Restorer:
             self._wrapped[delta.index] = Draft(delta.block, delta.choice)
             return []
         if type(delta) is d.Done:
-            return [*(item for index in list(self._wrapped) for item in self._unwrap(index)), delta]
+            unfinished = [item for index in list(self._wrapped) for item in self._unwrap(index)]
+            return [*unfinished, delta]
         index = getattr(delta, "index", None)
         if index is None or index not in self._wrapped:
             if type(delta) is d.ItemDone and type(delta.block) is ToolUse:

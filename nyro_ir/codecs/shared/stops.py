@@ -5,6 +5,7 @@ from nyro_ir.content import Refusal
 from nyro_ir.facts import Facts
 from nyro_ir.response import END_TURN, OTHER, REFUSAL, AiResponse, StopReason, stop_for
 
+# For a wire that has a word for only one of the two.
 _NEAREST = {
     StopReason.REFUSAL: StopReason.CONTENT_FILTER,
     StopReason.CONTENT_FILTER: StopReason.REFUSAL,

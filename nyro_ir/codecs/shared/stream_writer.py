@@ -112,7 +112,10 @@ class StreamWriter(ABC):
         if self._hidden and getattr(delta, "index", None) in self._hidden:
             return
         for restored in self._restorer.feed(delta) if self._restorer else (delta,):
-            for item in self._serialiser.feed(restored) if self._serialiser else (restored,):
+            if self._serialiser is None:
+                self._write(restored)
+                continue
+            for item in self._serialiser.feed(restored):
                 self._write(item)
 
     def _write(self, delta: d.AiStreamDelta) -> None:

@@ -50,16 +50,16 @@ class Turns:
 
     def arrange(self, request: AiRequest) -> tuple[list[ContentBlock], list[Message]]:
         """The instruction blocks and the messages."""
-        system = self._visible(request.system) if request.system else []
+        system = self._sendable(request.system) if request.system else []
         for message in request.messages:
             if message.role == "assistant":
                 self._assistant(message)
             elif message.role not in INSTRUCTION_ROLES:
                 self._user(message)
             elif self._limits.instructions_in_turns:
-                self._add(message, message.role, self._visible(message.content))
+                self._add(message, message.role, self._sendable(message.content))
             else:
-                system += self._visible(message.content)
+                system += self._sendable(message.content)
                 if self._turns:
                     self._writer.lose(message, "role", f"{self._writer.target} takes instructions only at the start")
         return system, self._messages()
@@ -96,10 +96,10 @@ class Turns:
         if message.role not in ("user", "tool"):
             self._writer.lose(message, "role", f"{self._writer.target} has no such role, so it is the user's")
         if rest or not message.content:
-            self._add(message, "user", self._visible(rest))
+            self._add(message, "user", self._sendable(rest))
 
     def _answer(self, result: ToolResult, call: ToolUse, step: _Step) -> None:
-        content = self._visible(result.content)
+        content = self._sendable(result.content)
         if not self._limits.media_in_results and not MEDIA_TYPES.isdisjoint(map(type, content)):
             step.media += [block for block in content if type(block) in MEDIA_TYPES]
             content = [block for block in content if type(block) not in MEDIA_TYPES]
@@ -125,7 +125,7 @@ class Turns:
             if type(turn) is not _Step:
                 messages.append(turn)
                 continue
-            if blocks := self._visible(self._returnable(turn.blocks)):
+            if blocks := self._sendable(self._without_foreign_state(turn.blocks)):
                 messages.append(self._holding(turn.message, "assistant", blocks))
             # A last turn with no results at all is a prefill, whose calls are not due an answer yet.
             if len(turn.results) < len(turn.calls) and (turn.results or turn is not self._turns[-1]):
@@ -143,7 +143,7 @@ class Turns:
                 self._writer.lose(call, "id", "the call has no result, so an empty one was added")
                 step.results.append(ToolResult(call.id, name=call.name, kind=call.kind))
 
-    def _returnable(self, blocks: list[ContentBlock]) -> list[ContentBlock]:
+    def _without_foreign_state(self, blocks: list[ContentBlock]) -> list[ContentBlock]:
         """Reasoning and signatures go back to their issuer, and to nobody else."""
         writer, facts = self._writer, self._writer.facts
         if carriers.has_carrier(blocks):
@@ -164,7 +164,7 @@ class Turns:
             kept.append(block)
         return kept
 
-    def _visible(self, blocks: list[ContentBlock]) -> list[ContentBlock]:
+    def _sendable(self, blocks: list[ContentBlock]) -> list[ContentBlock]:
         """The blocks without empty text, and without those that only another vendor can read."""
         writer = self._writer
         kept: list[ContentBlock] = []
@@ -205,7 +205,7 @@ class Turns:
     def _flattened(self, block: SearchResult | Document) -> list[ContentBlock]:
         """A heading, and then the blocks that it is made of."""
         if type(block) is SearchResult:
-            return self._visible([Text(f"{block.title}\n{block.source}"), *block.content])
+            return self._sendable([Text(f"{block.title}\n{block.source}"), *block.content])
         if block.content is None:
             return [block]
-        return self._visible([Text(block.title or ""), *block.content])
+        return self._sendable([Text(block.title or ""), *block.content])

@@ -71,7 +71,7 @@ class Writer:
         self._derived.append((made, original))
         return made
 
-    def owns(self, node: Node) -> bool:
+    def is_native(self, node: Node) -> bool:
         """Whether the node's hints and unknown keys are the target's."""
         return (node.origin or self.source or self.target) == self.target
 
@@ -80,22 +80,27 @@ class Writer:
         return (block.issuer or self.source or self.target) == self.target
 
     def spelt(self, node: Node, form: str) -> bool:
-        return node.hints is not None and form in node.hints.forms and self.owns(node)
+        return node.hints is not None and form in node.hints.forms and self.is_native(node)
 
     def finish(self, wire: JsonObject, node: Node | None) -> JsonObject:
         """Put the node's unknown keys and spelling back on the object that was written for it."""
-        if node is None or (node.hints is None and not node.extra) or not self.owns(node):
+        if node is None or (node.hints is None and not node.extra) or not self.is_native(node):
             return wire
         spelling = node.hints
-        if spelling is not None:
-            for path, value in spelling.omitted.items():
-                parent, key = _locate(wire, path)
-                if key in parent and parent[key] == value:
-                    del parent[key]
-        merge(wire, node.extra)
-        if spelling is not None:
+        if spelling is None:
+            return merge(wire, node.extra)
+        for path, value in spelling.omitted.items():
+            parent, key = _locate(wire, path)
+            if key in parent and parent[key] == value:
+                del parent[key]
+        if node.extra:
+            merge(wire, node.extra)
+        if spelling.blank:
             _fill(wire, spelling.blank)
-            _respell(wire, spelling)
+        if spelling.quoted or spelling.pointed or spelling.numbered:
+            _respell_numbers(wire, spelling)
+        if spelling.single or spelling.aliases:
+            _respell_keys(wire, spelling)
         return wire
 
 
@@ -127,15 +132,11 @@ def _fill(wire: JsonObject, blanks: JsonObject) -> None:
             _fill(wire[key], value)
 
 
-def _respell(wire: JsonObject, spelling: Hints) -> None:
-    if spelling.quoted or spelling.pointed or spelling.numbered:
-        _respell_numbers(wire, spelling)
+def _respell_keys(wire: JsonObject, spelling: Hints) -> None:
     for path in spelling.single:
         parent, key = _locate(wire, path)
         if type(parent.get(key)) is list and len(parent[key]) == 1:
             parent[key] = parent[key][0]
-    if not spelling.aliases:
-        return
     # The longest path first, while its parents still have their usual names.
     for path in sorted(spelling.aliases, key=len, reverse=True):
         parent, key = _locate(wire, path)
