@@ -22,7 +22,6 @@ CHAT = Protocol.OPENAI_CHAT
 RESPONSES = Protocol.OPENAI_RESPONSES
 ANTHROPIC = Protocol.ANTHROPIC
 GEMINI = Protocol.GEMINI
-OPENAI = (CHAT, RESPONSES)
 
 _BY_NAME: dict[str, Protocol] = {protocol.value: protocol for protocol in Protocol}
 
