@@ -37,7 +37,8 @@ class ProtocolSpec:
     responses: ResponseFacts
     validity: Validity
     recognition: Recognition
-    sdk: SdkSource
+    sdk: SdkSource | None
+    """None if no schemas are derived for it, so that `drift` passes over it."""
     samples: Samples | None
     """None leaves the protocol out of the wire strategies and the laws. `fuzz` does not need it."""
     variants: Variants

@@ -1,16 +1,21 @@
-"""Where the wire differs from an SDK's types. `corrections.toml` has the list, and explains its notation."""
+"""Where the wire differs from an SDK's types. Each protocol has a `corrections.toml`.
+
+Types are written as in TypeScript: string, 'word', Name, Name[], A | B, any. `request`, `response`, `event` and `error`
+are the four roots. Two corrections hold for every SDK, and so are code in `tidying.py`: null and absent are alike, and
+header parameters go.
+"""
 
 import re
 import tomllib
 from copy import deepcopy
-from functools import cache
 from hashlib import sha256
-from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
+from nyro_conformance.protocols.facts.sdk import SdkSource
 from nyro_conformance.schemas.shapes import REF
+from nyro_conformance.sdk.sources import sources
 from nyro_conformance.sdk.tidying import within
 from nyro_ir.jsonio import JsonObject
 
@@ -19,17 +24,25 @@ Members = dict[str, str]
 
 
 class Correction(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    schemas: list[str]
     reason: Annotated[str, msgspec.Meta(min_length=1)]
     define: dict[str, Members] = {}
+    """A new object type. A key that ends in ? is optional."""
     alias: dict[str, str] = {}
+    """A new name for a type."""
     copy: dict[str, str] = {}
+    """A new type that starts as another."""
     add: dict[str, Members] = {}
+    """Optional members, unless the SDK has since declared them."""
     retype: dict[str, Members] = {}
+    """Members whose type is replaced."""
     widen: dict[str, str] = {}
+    """More alternatives for a type."""
     drop: dict[str, list[str]] = {}
+    """Members that are not on the wire."""
     optional: dict[str, list[str]] = {}
+    """Members that may be left out."""
     integers: str | None = None
+    """A pattern for the keys of the numbers that are whole."""
 
     @property
     def edited(self) -> set[str]:
@@ -37,23 +50,25 @@ class Correction(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return {*self.add, *self.retype, *self.drop, *self.optional}
 
 
-@cache
-def corrections() -> list[Correction]:
-    text = Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
-    return msgspec.convert(tomllib.loads(text)["correction"], list[Correction])
+def corrections(source: SdkSource) -> list[Correction]:
+    table = tomllib.loads(source.corrections.read_text(encoding="utf-8"))
+    return msgspec.convert(table["correction"], list[Correction])
 
 
-def fingerprint() -> str:
-    """Changes with what the corrections do, and not with their reasons."""
-    effects = [msgspec.structs.replace(correction, reason="") for correction in corrections()]
+def fingerprint(package: str) -> str:
+    """Changes with what the corrections of a package do, and not with their reasons."""
+    effects = [
+        [msgspec.structs.replace(correction, reason="") for correction in corrections(source)]
+        for source in sources().values()
+        if source.package == package
+    ]
     return sha256(msgspec.json.encode(effects)).hexdigest()[:16]
 
 
-def correct(schema_name: str, definitions: JsonObject) -> None:
+def correct(source: SdkSource, definitions: JsonObject) -> None:
     """Raises `KeyError` with the name of a definition that a correction needs and the SDK does not have."""
-    for correction in corrections():
-        if schema_name in correction.schemas:
-            _apply(correction, definitions)
+    for correction in corrections(source):
+        _apply(correction, definitions)
 
 
 def _apply(correction: Correction, definitions: JsonObject) -> None:

@@ -7,10 +7,10 @@ import msgspec
 
 from nyro_conformance.corpus.case import Golden
 from nyro_conformance.sdk.comparison import Action, Difference, What, differences
-from nyro_conformance.sdk.homes import home_of, suggestion
+from nyro_conformance.sdk.homes import Homes
 from nyro_conformance.sdk.impact import Impact
 from nyro_conformance.sdk.snapshot import Snapshot
-from nyro_conformance.sdk.sources import SOURCES
+from nyro_conformance.sdk.sources import sources
 from nyro_ir.protocol import Protocol
 
 
@@ -25,7 +25,7 @@ class Change(msgspec.Struct):
     """How many fields, types or values the first place had and has."""
     detail: str
     beta: bool
-    """Only Anthropic's beta types have the change."""
+    """Only the SDK's beta types have the change."""
     home: str | None
     inherited: bool
     """It needs no decision of its own."""
@@ -52,7 +52,7 @@ class Drift(msgspec.Struct, kw_only=True):
 def drift(old: Snapshot, new: Snapshot, goldens: list[Golden]) -> Drift:
     merged: dict[tuple[object, ...], Change] = {}
     for change in _changes(old, new, goldens):
-        # The same field on several blocks, or the same block in requests and answers, is one change.
+        # The same field on several blocks, or the same block in requests and responses, is one change.
         outcome = (change.home, change.inherited) if change.action == "added" else change.detail
         identity = change.protocol, change.action, change.what, change.name, outcome
         first = merged.setdefault(identity, change)
@@ -62,20 +62,24 @@ def drift(old: Snapshot, new: Snapshot, goldens: list[Golden]) -> Drift:
 
 
 def _changes(old: Snapshot, new: Snapshot, goldens: list[Golden]) -> Iterator[Change]:
-    for schema_name in SOURCES:
-        protocol = Protocol(schema_name.removesuffix("-beta"))
-        before, after = old.document(schema_name), new.document(schema_name)
-        if found := list(differences(before, after)):
-            impact = Impact(protocol, before, after, goldens)
-            yield from (_change(protocol, one, impact, beta=schema_name != protocol) for one in found)
+    for protocol, source in sources().items():
+        for declared in source.declarations:
+            # A snapshot may be older than a protocol.
+            if not (old.has(declared.schema_name) and new.has(declared.schema_name)):
+                continue
+            before, after = old.document(declared.schema_name), new.document(declared.schema_name)
+            if found := list(differences(before, after)):
+                impact = Impact(protocol, before, after, goldens)
+                homes = Homes(protocol, source)
+                yield from (_change(homes, one, impact, beta=declared.is_beta) for one in found)
 
 
-def _change(protocol: Protocol, difference: Difference, impact: Impact, *, beta: bool) -> Change:
-    home = home_of(protocol, difference)
+def _change(homes: Homes, difference: Difference, impact: Impact, *, beta: bool) -> Change:
+    home = homes.home_of(difference)
     inherited = home.inherited if home else False
     is_new = difference.action == "added" and not inherited
     return Change(
-        protocol,
+        homes.protocol,
         difference.action,
         difference.what,
         difference.name,
@@ -85,6 +89,6 @@ def _change(protocol: Protocol, difference: Difference, impact: Impact, *, beta:
         beta,
         home.name if home else None,
         inherited,
-        suggestion(protocol, difference) if is_new else None,
+        homes.suggestion(difference) if is_new else None,
         sorted(impact.cases(difference)),
     )

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.sdk.sources import PACKAGES
+from nyro_conformance.sdk.sources import packages
 from nyro_ir.jsonio import JsonObject
 
 # Pinned, so that a release of either is never reported as a change in a protocol.
@@ -27,8 +27,8 @@ def parse_specs(specs: Iterable[str]) -> dict[str, str]:
     versions: dict[str, str] = {}
     for spec in specs:
         name, _, version = spec.strip().rpartition("@")
-        if name not in PACKAGES:
-            raise SetupError(f"{spec!r} is not NAME@VERSION with one of these names: {', '.join(PACKAGES)}")
+        if name not in packages():
+            raise SetupError(f"{spec!r} is not NAME@VERSION with one of these names: {', '.join(packages())}")
         if not _VERSION.fullmatch(version):
             raise SetupError(f"{spec!r}: the version has to be exact, such as 1.2.3, or `latest`")
         if versions.setdefault(name, version) != version:

@@ -27,6 +27,9 @@ class Snapshot:
     def versions(self) -> dict[str, str]:
         return {package: sdk["version"] for package, sdk in json.loads(self.files[MANIFEST])["sdks"].items()}
 
+    def has(self, schema_name: str) -> bool:
+        return f"{schema_name}.json" in self.files
+
     def document(self, schema_name: str) -> Document:
         return Document(json.loads(self.files[f"{schema_name}.json"]))
 

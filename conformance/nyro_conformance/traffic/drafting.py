@@ -10,6 +10,7 @@ import msgspec
 import nyro_ir as ir
 from nyro_conformance.corpus.case import Case, Golden
 from nyro_conformance.corpus.generation import generate
+from nyro_conformance.corpus.wire_names import stream_file
 from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.framing import Event, parsed
 from nyro_conformance.judge.response.reading import parse_response
@@ -114,7 +115,7 @@ def _streamed(
     stream = _without_secrets(spec_of(protocol), recorded, events, secrets)
     response = ir.fold(ir.decode_stream(protocol, [stream]))
     if secrets.from_json(said) == said and response.content == original.content:
-        authored[f"{protocol}.response.sse"] = stream
+        authored[stream_file(protocol)] = stream
         return response
     # A key that is spread over several events cannot be taken out of them, so the stream is generated anew.
     response.content, response.alternatives = original.content, original.alternatives

@@ -6,7 +6,7 @@ from typing import Any
 from nyro_conformance.framing import parsed
 from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.facts.recognition import Fit, Recognition
-from nyro_conformance.protocols.registry import spec_of, specs
+from nyro_conformance.protocols.registry import protocol_at, spec_of, specs
 from nyro_conformance.traffic.entries import Damage, Entry
 from nyro_conformance.traffic.streams import read_any_stream
 from nyro_ir.protocol import Protocol
@@ -28,7 +28,7 @@ def recognise(entry: Entry, given: Protocol | None) -> Protocol | None:
     if entry.protocol:
         return entry.protocol
     path = entry.request.path if entry.request else ""
-    by_path = next((spec.protocol for spec in specs() if spec.endpoints.serves(spec.endpoints.method, path)), None)
+    by_path = protocol_at(path)
     if by_path and (not entry.others_expected or _is_telling(path, by_path)):
         return None if _is_other_api(path) else by_path
     body = parsed(entry.request.body) if entry.request else None

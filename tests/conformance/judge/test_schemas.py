@@ -260,7 +260,7 @@ def test_a_stock_validator_agrees_on_which_bodies_meet_the_committed_schema(prot
     verdicts = set()
     for kind in ("request", "response"):
         validator = jsonschema.Draft202012Validator(schema | {"$ref": f"#/$defs/{kind}"})
-        [(_, body)] = messages(f"{kind}.json", golden.files[f"{protocol}.{kind}.json"])
+        [(_, body)] = messages(f"{protocol}.{kind}.json", golden.files[f"{protocol}.{kind}.json"])
         for variant in damaged(body):
             is_valid = not findings(protocol, kind, variant, snapshot=NEWER, closed=True)
             assert is_valid == validator.is_valid(variant), variant

@@ -4,7 +4,7 @@ from nyro_conformance.schemas.shapes import KINDS, Document
 from nyro_conformance.schemas.store import snapshots
 from nyro_conformance.sdk.comparison import differences
 from nyro_conformance.sdk.snapshot import committed
-from nyro_conformance.sdk.sources import SOURCES
+from nyro_conformance.sdk.sources import sources
 
 STRING, NUMBER = {"type": "string"}, {"type": "number"}
 
@@ -77,4 +77,5 @@ def test_a_type_that_holds_itself_is_reported_once():
 @pytest.mark.parametrize("name", snapshots())
 def test_a_snapshot_does_not_differ_from_itself(name):
     snapshot = committed(name)
-    assert [one for part in SOURCES for one in differences(snapshot.document(part), snapshot.document(part))] == []
+    parts = [declared.schema_name for source in sources().values() for declared in source.declarations]
+    assert [one for part in parts for one in differences(snapshot.document(part), snapshot.document(part))] == []

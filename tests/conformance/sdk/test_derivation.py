@@ -1,17 +1,18 @@
 import json
 import os
+from itertools import product
 
 import jsonschema
 import pytest
 
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.protocols.gemini import sdk_body
 from nyro_conformance.schemas.store import document, snapshots
-from nyro_conformance.sdk import gemini_body
 from nyro_conformance.sdk.corrections import corrections, fingerprint
 from nyro_conformance.sdk.derivation import derive
 from nyro_conformance.sdk.npm import Installation
 from nyro_conformance.sdk.snapshot import committed, derived
-from nyro_conformance.sdk.sources import PACKAGES
+from nyro_conformance.sdk.sources import packages, sources
 from nyro_conformance.sdk.tidying import allow_null, tidy
 
 each_snapshot = pytest.mark.parametrize("name", snapshots())
@@ -72,11 +73,9 @@ def test_geminis_body_has_what_the_converters_write_where_they_write_it():
     definitions = {
         "GenerateContentConfig": {"properties": dict.fromkeys(("seed", "selection", "tier", "abort"), STRING)}
     }
-    root = gemini_body.rebuild(definitions, CONVERTERS)
+    root = sdk_body.rebuild(definitions, lambda _: CONVERTERS.encode())
     assert list(definitions[root]["properties"]) == ["contents", "generationConfig", "tier"]
     assert list(definitions["GenerationConfig"]["properties"]) == ["modelConfig"]
-    with pytest.raises(SetupError, match="the layout of @google/genai"):
-        gemini_body.rebuild(definitions, CONVERTERS.replace("ConfigTo", "OptionsTo"))
 
 
 class Renamed(Installation):
@@ -96,9 +95,20 @@ def test_an_sdk_with_another_layout_is_refused_with_what_it_lacks(kind, complain
         derive(kind(tmp_path), ["openai"], committed().files)
 
 
+def test_an_sdk_whose_converters_cannot_be_read_is_refused(tmp_path):
+    package = tmp_path / "node_modules" / "@google/genai"
+    (package / "dist").mkdir(parents=True)
+    (package / "package.json").write_text('{"version": "99.0.0"}')
+    (package / "LICENSE").write_text("Apache")
+    (package / "dist/index.mjs").write_text(CONVERTERS.replace("ConfigTo", "OptionsTo"))
+    with pytest.raises(SetupError, match=r"the layout of @google/genai .*: dist/index\.mjs has no "):
+        derive(Renamed(tmp_path), ["@google/genai"], committed().files)
+
+
 def test_every_correction_is_for_types_that_some_snapshot_has():
-    for correction in corrections():
-        for schema_name in correction.schemas:
+    for source in sources().values():
+        for correction, declared in product(corrections(source), source.declarations):
+            schema_name = declared.schema_name
             known = {name for snapshot in snapshots() for name in document(snapshot, schema_name).definitions}
             assert correction.edited <= known, correction.reason
 
@@ -107,10 +117,10 @@ def test_every_correction_is_for_types_that_some_snapshot_has():
 def test_a_snapshot_credits_its_sdks_and_has_todays_corrections(name):
     snapshot = committed(name)
     sdks = json.loads(snapshot.files["snapshot.json"])["sdks"]
-    assert list(sdks) == list(PACKAGES)
+    assert list(sdks) == packages()
     assert all(b"Copyright" in snapshot.files[sdk["notice"]] for sdk in sdks.values())
     again = "nox -s bump -- " + " ".join(f"{package}@{version}" for package, version in snapshot.versions.items())
-    assert {sdk["corrections"] for sdk in sdks.values()} == {fingerprint()}, f"run `{again}`"
+    assert [sdk["corrections"] for sdk in sdks.values()] == list(map(fingerprint, sdks)), f"run `{again}`"
 
 
 @each_snapshot

@@ -12,7 +12,7 @@ from nyro_conformance.sdk.comparison import differences
 from nyro_conformance.sdk.drift import drift
 from nyro_conformance.sdk.homes import decisions, steps_of, subject
 from nyro_conformance.sdk.snapshot import committed
-from nyro_conformance.sdk.sources import SOURCES
+from nyro_conformance.sdk.sources import sources
 from nyro_ir.homing import table
 
 
@@ -93,10 +93,9 @@ def test_the_codecs_put_each_new_thing_where_it_was_decided(added, corpus):
 def test_every_decision_is_about_something_that_changed():
     paths = {protocol: set() for protocol in ir.Protocol}
     for old, new in pairwise(snapshots()):
-        for name in SOURCES:
-            paths[name.removesuffix("-beta")] |= set(
-                map(subject, differences(document(old, name), document(new, name)))
-            )
+        for protocol, source in sources().items():
+            for name in (declared.schema_name for declared in source.declarations):
+                paths[protocol] |= set(map(subject, differences(document(old, name), document(new, name))))
     stale = [
         f"{protocol}: {entry}"
         for protocol, decided in decisions().items()

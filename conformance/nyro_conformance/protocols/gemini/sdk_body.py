@@ -2,28 +2,27 @@
 
 import re
 
+from nyro_conformance.protocols.facts.sdk import LayoutChanged, ReadFile
 from nyro_conformance.schemas.shapes import REF
-from nyro_conformance.sdk.npm import layout_changed
-from nyro_conformance.sdk.sources import GEMINI_SDK
 from nyro_ir.jsonio import JsonObject
 
-CONVERTERS_FILE = "dist/index.mjs"
+_CONVERTERS_FILE = "dist/index.mjs"
 _CONVERTER = re.compile(r"^function generateContentConfigTo(?:Mldev|Vertex)\(.*?^}", re.MULTILINE | re.DOTALL)
 _READ = re.compile(r"getValueByPath\(fromObject,\s*\[\s*'(\w+)',?\s*\]")
 _WRITE = re.compile(r"setValueByPath\((toObject|parentObject),\s*\[\s*'(\w+)',?\s*\]")
 
 
-def rebuild(definitions: JsonObject, code: str) -> str:
+def rebuild(definitions: JsonObject, read: ReadFile) -> str:
     """Adds the body's definitions, and returns the name of the outermost. What no converter writes is left out."""
     config = definitions["GenerateContentConfig"].get("properties", {})
     written: dict[str, JsonObject] = {"toObject": {}, "parentObject": {}}
-    for converter in _CONVERTER.findall(code):
+    for converter in _CONVERTER.findall(read(_CONVERTERS_FILE).decode()):
         _, *pieces = _READ.split(converter)
         for field, handling in zip(pieces[::2], pieces[1::2], strict=True):
             if (write := _WRITE.search(handling)) and field in config:
                 written[write[1]][write[2]] = config[field]
     if not all(written.values()):
-        raise layout_changed(GEMINI_SDK, f"{CONVERTERS_FILE} has no generateContentConfigToMldev that can be read")
+        raise LayoutChanged(f"{_CONVERTERS_FILE} has no generateContentConfigToMldev that can be read")
     body = {
         "contents": {"type": "array", "items": {"$ref": REF + "Content"}},
         "generationConfig": {"$ref": REF + "GenerationConfig"},
