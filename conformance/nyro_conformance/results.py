@@ -1,5 +1,6 @@
 """The outcome of a run. Saved as JSON, this is the report format."""
 
+import base64
 from enum import StrEnum
 from typing import Annotated
 
@@ -37,9 +38,27 @@ class Message(msgspec.Struct, omit_defaults=True):
     receiver: str
     headers: dict[str, str]
     body: str
+    """As text, with an escape for each byte that is not UTF-8. It ends in `…` if the rest was not kept."""
     path: str | None = None
     status: int | None = None
     failure: str | None = None
+    method: str | None = None
+    """Of a request. Older reports have none, and mean POST."""
+    body_base64: str | None = None
+    """The bytes that were kept, where they are not text."""
+
+    def __post_init__(self) -> None:
+        if self.body_base64 is not None:
+            try:
+                base64.b64decode(self.body_base64, validate=True)
+            except ValueError:
+                raise ValueError("`body_base64` is not base64") from None
+
+    @property
+    def content(self) -> bytes:
+        if self.body_base64 is None:
+            return self.body.encode("utf-8", "backslashreplace")
+        return base64.b64decode(self.body_base64)
 
 
 class Result(msgspec.Struct, omit_defaults=True):

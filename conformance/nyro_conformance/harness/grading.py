@@ -1,5 +1,7 @@
 """From a recorded exchange to a line of the report."""
 
+import base64
+
 from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import Check
@@ -79,11 +81,21 @@ def _messages(exchange: Exchange) -> list[Message]:
 
 
 def _message(sender: str, receiver: str, message: Request | Reply) -> Message:
-    body = message.body[:_KEPT_BYTES].decode("utf-8", "backslashreplace")
+    kept = message.body[:_KEPT_BYTES]
+    saved = Message(sender, receiver, kept_headers(message.headers), kept.decode("utf-8", "backslashreplace"))
     if len(message.body) > _KEPT_BYTES:
-        body += "…"
+        saved.body += "…"
+    if not _is_text(message.body):
+        saved.body_base64 = base64.b64encode(kept).decode()
     if isinstance(message, Request):
-        return Message(sender, receiver, kept_headers(message.headers), body, path=without_key(message.path))
-    return Message(
-        sender, receiver, kept_headers(message.headers), body, status=message.status, failure=message.failure
-    )
+        saved.method, saved.path = message.method, without_key(message.path)
+    else:
+        saved.status, saved.failure = message.status, message.failure
+    return saved
+
+
+def _is_text(data: bytes) -> bool:
+    try:
+        return "\0" not in data.decode()
+    except UnicodeDecodeError:
+        return False

@@ -6,26 +6,32 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from nyro_conformance.framing import Event, Flaw, find_framing, parsed
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.pointers import nodes
+from nyro_conformance.protocols.registry import all_framings
 from nyro_conformance.reports.plain import printable
 from nyro_conformance.results import Message, Result
-from nyro_conformance.transcript import Event, parsed, read_events
 from nyro_ir.jsonio import dumps_text, pretty
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{200,}={0,2}")
 _BASE64_SHOWN = 40
+_BYTES_SHOWN = 1024
+_BYTES_IN_LINE = 16
+_NOT_PRINTABLE = re.compile(rb"[^ -~]")
 
 
 class Body:
-    """A message, read as JSON, or else as a stream of events, or else as plain text."""
+    """A message, read as a stream of events, or else as JSON, or else as text or bytes."""
 
     def __init__(self, message: Message) -> None:
         self.message = message
-        raw = message.body.encode("utf-8", "backslashreplace")
-        self.value = parsed(raw)
-        """For a stream, the list of its events' data. None for plain text."""
-        self.events = [] if self.value is not None or raw.lstrip().startswith((b"{", b"[")) else read_events(raw)
+        self._content = message.content
+        self.value = parsed(self._content)
+        """For a stream, the list of its events' data. None for text and bytes."""
+        # Only a successful response can be JSON and a stream at once.
+        may_be_stream = self.value is None or message.status == 200
+        self.events = _events_in(self._content, message.headers.get("content-type", "")) if may_be_stream else []
         if self.events:
             self.value = [event.payload for event in self.events]
 
@@ -41,7 +47,12 @@ class Body:
     @property
     def head(self) -> list[str]:
         message = self.message
-        first = f"POST {message.path}" if message.path else f"HTTP {message.status}" if message.status else "no reply"
+        if message.path:
+            first = f"{message.method or 'POST'} {message.path}"
+        elif message.status:
+            first = f"HTTP {message.status}"
+        else:
+            first = "no reply"
         failure = f" ({message.failure})" if message.failure else ""
         return [printable(line) for line in (first + failure, *map(": ".join, message.headers.items()))]
 
@@ -49,6 +60,9 @@ class Body:
     def lines(self) -> list[str]:
         if self.events:
             lines = [_event_line(event) for event in self.events]
+        elif b"\0" in self._content:
+            # Text with a few wrong bytes is easier to read as text. It has no NUL, and binary formats nearly always do.
+            lines = _hex_lines(self._content)
         else:
             text = self.message.body if self.value is None else pretty(self.value).decode()
             lines = text.removesuffix("\n").split("\n") if text else []
@@ -90,15 +104,12 @@ def legs(bodies: Sequence[Body]) -> list[Leg]:
         if body.message.sender == "client" or not turns:
             turns.append({})
         turns[-1][body.message.sender, body.message.receiver] = body
-    return [
-        Leg(
-            name + (f", turn {number}" if len(turns) > 1 else ""),
-            turn.get((start, "gateway")),
-            turn.get(("gateway", end)),
-        )
-        for number, turn in enumerate(turns, 1)
-        for name, start, end in (("request", "client", "upstream"), ("answer", "upstream", "client"))
-    ]
+    found = []
+    for number, turn in enumerate(turns, 1):
+        suffix = f", turn {number}" if len(turns) > 1 else ""
+        found.append(Leg(f"request{suffix}", turn.get(("client", "gateway")), turn.get(("gateway", "upstream"))))
+        found.append(Leg(f"answer{suffix}", turn.get(("upstream", "gateway")), turn.get(("gateway", "client"))))
+    return found
 
 
 def pinpoint(finding: Finding, among: Sequence[Leg]) -> tuple[Place | None, Place | None]:
@@ -135,6 +146,29 @@ def _ordered_like(value: Any, model: Any) -> Any:
     return value
 
 
+def _events_in(content: bytes, content_type: str) -> list[Event]:
+    """Nothing for bytes in which no event can be made out, so that they are shown as they are."""
+    framing = find_framing(all_framings(), content, content_type)
+    events = framing.read(content) if framing else []
+    return [] if all(event.flaw is Flaw.MALFORMED for event in events) else events
+
+
 def _event_line(event: Event) -> str:
     data = event.data.decode("utf-8", "backslashreplace") if event.payload is None else dumps_text(event.payload)
-    return "  ".join(filter(None, (event.name, data, "(no blank line ends it)" if event.unterminated else "")))
+    parts = [event.name, data]
+    if event.flaw:
+        parts.append(f"({event.flaw})")
+    if event.unterminated:
+        parts.append("(no blank line ends it)")
+    return "  ".join(filter(None, parts))
+
+
+def _hex_lines(content: bytes) -> list[str]:
+    lines = []
+    for offset in range(0, min(len(content), _BYTES_SHOWN), _BYTES_IN_LINE):
+        row = content[offset : offset + _BYTES_IN_LINE]
+        letters = _NOT_PRINTABLE.sub(b".", row).decode()
+        lines.append(f"{offset:04x}  {row.hex(' '):<{3 * _BYTES_IN_LINE}} {letters}")
+    if len(content) > _BYTES_SHOWN:
+        lines.append(f"…[{len(content)} bytes, crc {zlib.crc32(content):08x}]")
+    return lines

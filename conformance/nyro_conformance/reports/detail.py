@@ -1,14 +1,16 @@
 """One check in a terminal: its messages, its findings, and how what came out differs from what went in."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Any
 
 from deepdiff import DeepDiff
+from deepdiff.operator import BaseOperator
 from rich.console import Console
 from rich.text import Text
 
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.pointers import same_json
 from nyro_conformance.reports import wording
@@ -18,15 +20,24 @@ from nyro_conformance.reports.plain import clip
 from nyro_conformance.reports.ranking import sightings
 from nyro_conformance.reports.terminal import print_block, print_heading, print_line, title
 from nyro_conformance.results import Result
-from nyro_conformance.transcript import parsed
 from nyro_ir.jsonio import dumps_text, escape
 
 _LISTED = 25
 _WIDTH = 100
 _LEAD = 30
+_WINDOW = 64
 
 _Difference = tuple[bool, str]
 """Whether it is an added member, and a line that tells of it."""
+
+
+class _WholeTexts(BaseOperator):
+    """Left to itself, deepdiff compares two texts line by line, which takes quadratic time and is not shown."""
+
+    def give_up_diffing(self, level: Any, diff_instance: DeepDiff) -> bool:
+        if level.t1 != level.t2:
+            diff_instance.custom_report_result("values_changed", level)
+        return True
 
 
 def print_check(console: Console, result: Result) -> None:
@@ -37,10 +48,12 @@ def print_check(console: Console, result: Result) -> None:
         _print_message(console, number, body, [place for pair in places for place in pair if place])
     for leg in pairs if is_native(result) else []:
         _print_leg_difference(console, leg)
-    remark = f"{result.route}, {result.mode}" + (
-        f", retried {wording.count(result.retries, 'time')}" * bool(result.retries)
-    )
-    notes = (result.reason or "").splitlines() or ([] if bodies else ["The report holds no messages for this check."])
+    remark = f"{result.route}, {result.mode}"
+    if result.retries:
+        remark += f", retried {wording.count(result.retries, 'time')}"
+    notes = (result.reason or "").splitlines()
+    if not notes and not bodies:
+        notes = ["The report holds no messages for this check."]
     print_heading(console, "Verdict")
     print_block(console, title(result.outcome, result.case, remark), [("", note) for note in notes])
     for one, pair in zip(seen, places, strict=True):
@@ -88,15 +101,30 @@ def _print_leg_difference(console: Console, leg: Leg) -> None:
 
 def _event_differences(sent: Body, received: Body) -> Iterator[_Difference]:
     """Events are paired by type first, or one more at the start would make all the others differ."""
-    before, after = ([(event.type, event.is_done) for event in body.events] for body in (sent, received))
-    for kind, start, end, other_start, other_end in SequenceMatcher(None, before, after).get_opcodes():
-        ours, theirs = range(start, end), range(other_start, other_end)
-        if kind == "equal":
+    before = [(event.type, event.is_done) for event in sent.events]
+    after = [(event.type, event.is_done) for event in received.events]
+    for is_alike, ours, theirs in _aligned(before, after):
+        if is_alike:
             for one, other in zip(ours, theirs, strict=True):
                 yield from _differences(sent.value[one], received.value[other], f"/{one}")
         else:
             yield from ((False, f"event {one} was removed: {clip(sent.lines[one], _WIDTH)}") for one in ours)
             yield from ((False, f"event {one} was added: {clip(received.lines[one], _WIDTH)}") for one in theirs)
+
+
+def _aligned(before: Sequence[Hashable], after: Sequence[Hashable]) -> Iterator[tuple[bool, range, range]]:
+    """Runs of both lists, and whether they are alike. difflib takes quadratic time, so it gets a window at a time."""
+    left = right = 0
+    while left < len(before) or right < len(after):
+        matcher = SequenceMatcher(None, before[left : left + _WINDOW], after[right : right + _WINDOW], autojunk=False)
+        runs = matcher.get_opcodes()
+        is_last = left + _WINDOW >= len(before) and right + _WINDOW >= len(after)
+        if not is_last and len(runs) > 1 and runs[-1][0] != "equal":
+            # What is left over at the end of a window may have its partner in the next.
+            runs.pop()
+        for kind, start, end, other_start, other_end in runs:
+            yield kind == "equal", range(left + start, left + end), range(right + other_start, right + other_end)
+        left, right = left + end, right + other_end
 
 
 def _explain_finding(finding: Finding, sent: Place | None, received: Place | None) -> list[str]:
@@ -111,6 +139,8 @@ def _explain_finding(finding: Finding, sent: Place | None, received: Place | Non
 
 
 def _differences(sent: Any, received: Any, base: str = "") -> Iterator[_Difference]:
+    if same_json(sent, received):
+        return
     tree = DeepDiff(
         sent,
         received,
@@ -118,6 +148,7 @@ def _differences(sent: Any, received: Any, base: str = "") -> Iterator[_Differen
         threshold_to_diff_deeper=0,
         ignore_private_variables=False,
         zip_ordered_iterables=True,
+        custom_operators=[_WholeTexts(types=[str])],
     )
     # deepdiff's own order changes from run to run.
     for kind, levels in sorted(tree.items()):

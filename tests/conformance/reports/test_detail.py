@@ -1,8 +1,12 @@
+import base64
+import difflib
 import json
+import random
 
 import pytest
 
 from nyro_conformance.judge.evidence import present
+from nyro_conformance.reports import detail
 from nyro_conformance.reports.bodies import Body, legs, pinpoint
 from nyro_conformance.reports.detail import explain, print_check
 from nyro_conformance.results import Message
@@ -84,3 +88,57 @@ def test_two_long_texts_are_shown_where_they_part():
 
 def test_the_deepest_json_allowed_gets_an_answer():
     assert len(explain(*(json.loads("[" * 255 + digit + "]" * 255) for digit in "12"))) == 1
+
+
+def response(content):
+    text = content.decode("utf-8", "backslashreplace")
+    return Body(Message("gateway", "client", {}, text, status=200, body_base64=base64.b64encode(content).decode()))
+
+
+def test_a_binary_body_is_shown_as_the_start_of_a_hex_dump():
+    lines = response(b"\0\0\0\x9aframe" + bytes(5000)).lines
+    assert lines[0] == "0000  00 00 00 9a 66 72 61 6d 65 00 00 00 00 00 00 00  ....frame......."
+    assert (len(lines), lines[-1][:13]) == (65, "…[5009 bytes,")
+
+
+@pytest.mark.parametrize(
+    ("content", "lines"),
+    [
+        (b"caf\xe9", [r"caf\xe9"]),
+        (b'data: {"a": 1}\n\ndata: "caf\xe9"\n\n', ['{"a":1}', r'"caf\xe9"']),
+        (b'[{"a": 1},\r\n{"a": 2}]', ['{"a":1}', '{"a":2}']),
+        (b'[{"a": 1},', ['{"a":1}  (the array has no closing bracket after it)']),
+        (b'[{"a": 1},\n{"a', ['[{"a": 1},', '{"a']),
+    ],
+)
+def test_a_stream_in_any_framing_has_a_line_for_each_event(content, lines):
+    assert response(content).lines == lines
+
+
+@pytest.mark.parametrize(("method", "line"), [("GET", "GET /v1/models"), (None, "POST /v1/models")])
+def test_a_request_is_shown_with_its_method(method, line):
+    assert Body(Message("client", "gateway", {}, "", path="/v1/models", method=method)).head == [line]
+
+
+def test_texts_are_not_compared_line_by_line(monkeypatch):
+    monkeypatch.delattr(difflib, "unified_diff")
+    assert explain({"a": "one\ntwo"}, {"a": "one\nsix"}) == [r'/a changed from "one\ntwo" to "one\nsix"']
+
+
+def test_one_event_more_in_a_long_stream_is_one_difference():
+    events = [f'data: {{"type": "t{number % 7}"}}\n\n'.encode() for number in range(500)]
+    result = changed_greeting()
+    result.messages[2].body = b"".join(events).decode()
+    result.messages[3].body = b"".join([*events[:100], b'data: {"type": "ping"}\n\n', *events[100:]]).decode()
+    told = printed(print_check, result).partition("What the gateway changed in the answer")[2].partition("Verdict")[0]
+    assert (told.count("event "), "event 100 was added" in told) == (1, True)
+
+
+def test_aligned_runs_cover_both_lists_in_order():
+    chance = random.Random(3)
+    for _ in range(20):
+        before, after = (chance.choices("abcdef", k=chance.randrange(300)) for _ in range(2))
+        runs = list(detail._aligned(before, after))
+        assert [before[index] for _, ours, _ in runs for index in ours] == before
+        assert [after[index] for _, _, theirs in runs for index in theirs] == after
+        assert all([before[i] for i in ours] == [after[i] for i in theirs] for alike, ours, theirs in runs if alike)

@@ -75,3 +75,11 @@ def test_a_merged_run_is_partial_until_every_check_has_a_verdict():
 def test_reports_that_are_not_shards_of_one_run_are_refused(other, cause):
     with pytest.raises(SetupError, match=cause):
         merge([report_of(check("a/x", "r.lost")), other])
+
+
+def test_a_binary_body_must_be_base64(tmp_path):
+    message = {"sender": "gateway", "receiver": "client", "headers": {}, "body": "", "body_base64": "no!"}
+    result = MINIMAL["results"][0] | {"messages": [message]}
+    (tmp_path / "odd.json").write_text(json.dumps(MINIMAL | {"results": [result]}))
+    with pytest.raises(SetupError, match="`body_base64` is not base64"):
+        load_report(tmp_path / "odd.json")

@@ -1,9 +1,10 @@
 """Keeping keys out of all that is written or printed. The judge sees the real bytes, so this comes after it."""
 
+import base64
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from urllib.parse import quote
 
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from nyro_conformance.corpus.case import Golden
 from nyro_conformance.exchange import Exchange
 from nyro_conformance.harness.gateway.target import NO_KEY, Target, fill
-from nyro_conformance.results import Result
+from nyro_conformance.results import Message, Result
 
 HIDDEN = "[hidden]"
 _CUT = "…"
@@ -88,11 +89,7 @@ class Secrets:
             members = ("message", "sent", "sent_at", "received", "received_at")
             texts = {name: hide(text) for name in members if (text := getattr(finding, name))}
             findings.append(replace(finding, **texts))
-        messages = []
-        for message in result.messages:
-            headers = {name: hide(value) for name, value in message.headers.items()}
-            path = message.path and hide(message.path)
-            messages.append(replace(message, headers=headers, body=hide(message.body), path=path))
+        messages = [_hidden_in_message(message, hide) for message in result.messages]
         reason = result.reason and hide(result.reason)
         return replace(
             result, findings=findings, messages=messages, reason=reason, losses=list(map(hide, result.losses))
@@ -109,6 +106,19 @@ class Secrets:
         spellings = {key, in_json, in_json.replace("/", "\\/"), json.dumps(in_json)[1:-1]}
         spellings.add(quote(key, safe="", errors="replace"))
         self._values = sorted({*self._values, *spellings}, key=lambda value: (-len(value), value))
+
+
+def _hidden_in_message(message: Message, hide: Callable[[str], str]) -> Message:
+    headers = {name: hide(value) for name, value in message.headers.items()}
+    path = message.path and hide(message.path)
+    if message.body_base64 is None:
+        return replace(message, headers=headers, path=path, body=hide(message.body))
+    # No key can be found in base64, so it is hidden in the bytes, and both forms of the body are made from those.
+    cut = _CUT if message.body.endswith(_CUT) and not message.content.endswith(_CUT.encode()) else ""
+    text = hide(message.content.decode("utf-8", "surrogateescape") + cut)
+    data = text.removesuffix(cut).encode("utf-8", "surrogateescape")
+    body = data.decode("utf-8", "backslashreplace") + cut
+    return replace(message, headers=headers, path=path, body=body, body_base64=base64.b64encode(data).decode())
 
 
 def _without(key: str, text: str) -> str:

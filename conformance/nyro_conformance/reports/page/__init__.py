@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 import jinja2
 from markupsafe import Markup
 
+from nyro_conformance.protocols.registry import specs
 from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.catalogue import describe
 from nyro_conformance.reports.page.payload import pack
@@ -17,10 +18,9 @@ from nyro_conformance.reports.plain import printable
 from nyro_conformance.reports.ranking import Severity, Standing, group_findings
 from nyro_conformance.results import Outcome, Report
 from nyro_conformance.routes import Mode, all_routes
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+from nyro_ir.protocol import protocols
 
 _SHADES = 4
-_SHORT_NAMES = {CHAT: "chat", RESPONSES: "resp", ANTHROPIC: "anth", GEMINI: "gem"}
 
 
 def render_page(reports: Sequence[Report]) -> str:
@@ -36,10 +36,10 @@ def render_page(reports: Sequence[Report]) -> str:
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}",
-        protocols=list(Protocol),
-        short_names=_SHORT_NAMES,
+        protocols=protocols(),
+        short_names={spec.protocol: spec.short_title for spec in specs()},
         routes=all_routes(),
-        route_choices=[*map(str, all_routes()), *(glob.format(one) for glob in ("{}:*", "*:{}") for one in Protocol)],
+        route_choices=_route_choices(),
         modes=list(Mode),
         outcomes=list(Outcome),
         severities=list(Severity),
@@ -48,6 +48,12 @@ def render_page(reports: Sequence[Report]) -> str:
         shade=_shade,
         link=_link,
     )
+
+
+def _route_choices() -> list[str]:
+    by_client = [f"{protocol}:*" for protocol in protocols()]
+    by_upstream = [f"*:{protocol}" for protocol in protocols()]
+    return [*map(str, all_routes()), *by_client, *by_upstream]
 
 
 def _gateway(report: Report) -> dict[str, Any]:
