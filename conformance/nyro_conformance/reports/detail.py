@@ -34,7 +34,7 @@ _Difference = tuple[bool, str]
 class _WholeTexts(BaseOperator):
     """Left to itself, deepdiff compares two texts line by line, which takes quadratic time and is not shown."""
 
-    def give_up_diffing(self, level: Any, diff_instance: DeepDiff) -> bool:
+    def give_up_diffing(self, level: Any, diff_instance: Any) -> bool:
         if level.t1 != level.t2:
             diff_instance.custom_report_result("values_changed", level)
         return True

@@ -10,10 +10,10 @@ from nyro_conformance.reports import detail
 from nyro_conformance.reports.bodies import Body, legs, pinpoint
 from nyro_conformance.reports.detail import explain, print_check
 from nyro_conformance.results import Message
-from nyro_conformance.rules import MUST, Rule
+from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side
 from tests.conformance.reports.sample import PICTURE, changed_greeting, check, printed, turn
 
-CHANGED = Rule("request.tale.changed", MUST, "", "")
+CHANGED = RuleSet(Side.REQUEST, Feature.TEXT, Harm.BREAKAGE).add("request.tale.changed", MUST, Change.CHANGED, "", "")
 
 
 def lines_of(text):
