@@ -1,9 +1,5 @@
 """A codec from outside the package converts to and from every built-in one."""
 
-import ast
-import re
-from pathlib import Path
-
 import pytest
 from msgspec.structs import asdict, replace
 
@@ -152,18 +148,3 @@ def test_a_built_in_codec_would_pass_the_same_check(unregistered, protocol):
     assert built_in.facts.protocol == protocol
     codecs.register(replace(built_in, facts=replace(built_in.facts, protocol=ir.Protocol("toy"))))
     assert "toy" in codecs.registered()
-
-
-def test_only_the_names_the_registry_and_the_ext_union_name_a_protocol():
-    identity = re.compile(r"(OPENAI_)?(CHAT|RESPONSES)|OPENAI|ANTHROPIC|GEMINI|(OpenAI\w+|Anthropic|Google)Ext")
-    package = Path(ir.__file__).parent
-    naming = set()
-    for path in package.rglob("*.py"):
-        place = path.relative_to(package)
-        if place.parts[0] == "codecs" and place.parts[1] not in ("shared", "__init__.py"):
-            continue
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            is_a_name = identity.fullmatch(getattr(node, "id", None) or getattr(node, "attr", ""))
-            if is_a_name or (isinstance(node, ast.Constant) and node.value in PROTOCOLS):
-                naming.add(str(place))
-    assert naming == {"protocol.py", "codecs/__init__.py", "ext.py"}

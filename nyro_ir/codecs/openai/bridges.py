@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from nyro_ir.bridges import Bridges, KeyPath, is_allowed_tools, member
-from nyro_ir.ext import OpenAIChatExt, OpenAIResponsesExt
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.request import ToolChoiceMode
 
@@ -14,7 +13,7 @@ _NESTED = "allowed_tools"
 class OpenAIBridges(Bridges):
     choice_field = "tool_choice_ext"
 
-    def limited_choice(self, ext: OpenAIChatExt | OpenAIResponsesExt) -> tuple[ToolChoiceMode | None, list[str]]:
+    def limited_choice(self, ext: Any) -> tuple[ToolChoiceMode | None, list[str]]:
         choice = ext.tool_choice_ext
         if choice is None or not is_allowed_tools(choice):
             return None, []

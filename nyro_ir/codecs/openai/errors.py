@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from nyro_ir.codecs import same_vendor
 from nyro_ir.codecs.shared.failures import by_status, read_envelope, replayed, status_for, word
 from nyro_ir.errors import AiError
 from nyro_ir.errors import AiErrorKind as Kind
 from nyro_ir.jsonio import JsonObject
-from nyro_ir.protocol import CHAT, RESPONSES, Protocol
+from nyro_ir.protocol import Protocol
 
 _TYPES_AND_CODES: dict[Kind, tuple[str, str | None]] = {
     Kind.INVALID_REQUEST: ("invalid_request_error", None),
@@ -65,7 +66,7 @@ def read(status: int, body: Any, origin: Protocol) -> AiError:
 
 def write(error: AiError, target: Protocol) -> tuple[int, JsonObject]:
     as_it_came = None
-    if error.origin is not None and error.origin in (CHAT, RESPONSES):
+    if error.origin is not None and same_vendor(error.origin, target):
         as_it_came = replayed(error, error.origin, classify)
     if as_it_came is not None and error.origin == target:
         return as_it_came

@@ -1,7 +1,7 @@
 """Shapes that Chat and Responses share. `at` is the key that Chat nests them under."""
 
 import re
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -13,12 +13,13 @@ from nyro_ir.codecs.shared.reading import blank, keep, need, take, take_any, wro
 from nyro_ir.codecs.shared.repair import lose_reasoning
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import Audio, Citation, File, Source, Span
-from nyro_ir.ext import OpenAIChatExt, OpenAIResponsesExt
 from nyro_ir.facts import WORD
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import Protocol
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoice, ToolChoiceMode, ToolSpec
+from nyro_ir.vendor import Ext
 
+E = TypeVar("E", bound=Ext)
 _AUDIO = "input_audio"
 MODES = ("none", "auto", "required")
 _MODE_NAMED = {mode.value: mode for mode in ToolChoiceMode}
@@ -123,11 +124,8 @@ def with_effort(request: AiRequest, original: AiRequest, writer: Writer) -> AiRe
     return writer.derive(replace(request, reasoning=amended), request)
 
 
-def sibling_ext(request: AiRequest, writer: Writer) -> OpenAIChatExt | OpenAIResponsesExt | None:
+def with_common_words(ext: E, writer: Writer) -> E:
     """The other OpenAI protocol's Ext, whose common fields are bridged, without the words that only it knows."""
-    ext = request.ext
-    if not (type(ext) is OpenAIChatExt or type(ext) is OpenAIResponsesExt) or ext.owner == writer.target:
-        return None
     for field, words in _COMMON_WORDS.items():
         if (word := getattr(ext, field)) is not None and word not in words:
             writer.lose(ext, field, f"{writer.target} has no such value")

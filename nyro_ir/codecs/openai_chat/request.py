@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from nyro_ir.codecs.openai.shapes import sibling_ext, with_effort
+from nyro_ir.codecs.openai.shapes import with_common_words, with_effort
 from nyro_ir.codecs.openai_chat.content import write_part
 from nyro_ir.codecs.openai_chat.ext import OpenAIChatExt
 from nyro_ir.codecs.openai_chat.facts import FACTS
@@ -35,6 +35,7 @@ from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import ContentBlock, ToolResult
 from nyro_ir.exceptions import Untranslatable
+from nyro_ir.ext import OpenAIResponsesExt
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import CHAT as ME
 from nyro_ir.renames import LEGACY_CALL
@@ -103,7 +104,8 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
         if not writer.exact:
             # The other protocols always report usage.
             body.setdefault("stream_options", {"include_usage": True})
-    if (ext := sibling_ext(request, writer)) is not None:
+    if type(request.ext) is OpenAIResponsesExt:
+        ext = with_common_words(request.ext, writer)
         body |= present({"verbosity": ext.verbosity, "prompt_cache_retention": ext.prompt_cache_retention})
         if ext.top_logprobs is not None:
             body |= {"logprobs": True, "top_logprobs": ext.top_logprobs}

@@ -6,8 +6,8 @@ from nyro_ir.codecs.openai.shapes import (
     mode_choice,
     read_function,
     read_schema_format,
-    sibling_ext,
     take_choice,
+    with_common_words,
     write_schema_format,
 )
 from nyro_ir.codecs.openai_responses.ext import OpenAIResponsesExt
@@ -81,8 +81,8 @@ def write_settings(body: JsonObject, request: AiRequest, writer: Writer) -> None
     if (form := request.response_format) is not None:
         details = write_schema_format(form, writer) if form.type == "json_schema" else {}
         text["format"] = writer.finish({"type": form.type, **details}, form)
-    ext = sibling_ext(request, writer)
-    if type(ext) is OpenAIChatExt:
+    if type(request.ext) is OpenAIChatExt:
+        ext = with_common_words(request.ext, writer)
         text |= present({"verbosity": ext.verbosity})
         body |= present({"prompt_cache_retention": ext.prompt_cache_retention, "top_logprobs": ext.top_logprobs})
         if ext.logprobs:
