@@ -32,6 +32,7 @@ def test_a_bom_and_crlf_change_nothing(tmp_path):
         (GOOD.replace("${port}", "${prot}"), "prot"),
         (GOOD.replace("http://", ""), "`url` must be like"),
         (GOOD.replace('start = ["g"]', ""), "without `start`"),
+        ('format = "1"\n' + GOOD, "`format` must be a whole number"),
         ("format = 2\n" + GOOD, "reads format 1"),
         ('routes = ["chat:*"]\n' + GOOD, "no route matches"),
         ('upstream_bind = "0.0.0.0"\n' + GOOD, "needs `upstream_host`"),

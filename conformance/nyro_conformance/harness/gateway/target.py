@@ -101,7 +101,7 @@ def load_target(preset_or_path: str) -> Target:
         raise SetupError(f"{path}: no such file, and no such preset ({', '.join(presets())})")
     try:
         table = tomllib.loads(files.read_text(path))
-        if table.get("format", FORMAT) != FORMAT:
+        if type(table.get("format")) is int and table["format"] != FORMAT:
             raise ValueError(f"this release reads format {FORMAT} of a target file, not {table['format']!r}")
         if path.parent != PRESETS:
             validate(path, table, Target, _place_in_toml)
