@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.pairing import Match, json_key, pair_up, unpaired
-from nyro_conformance.judge.places import NO_POINTERS, BlockPointers
+from nyro_conformance.judge.places import BlockPointers
 from nyro_conformance.rules import MUST, Change, Feature, RuleSet, Violation
 from nyro_ir.content import ContentBlock, Document, Media, Reasoning, Refusal, Text, ToolResult, ToolUse, block_type
 from nyro_ir.node import Node
@@ -49,9 +49,7 @@ class BlockRules:
             feature=Feature.BLOCK,
         )
 
-    def compare(
-        self, sent: list[ContentBlock], received: list[ContentBlock], at: BlockPointers = NO_POINTERS
-    ) -> Iterator[Violation]:
+    def compare(self, sent: list[ContentBlock], received: list[ContentBlock], at: BlockPointers) -> Iterator[Violation]:
         """Both lists were read from the wire of one protocol."""
         ours, theirs = list(map(self._comparable, sent)), list(map(self._comparable, received))
         pairs = pair_up(
@@ -86,7 +84,7 @@ class BlockRules:
     def lost(self, message: str, sent: Any, sent_at: str | None = None) -> Violation:
         return self._lost(message, sent=sent, sent_at=sent_at)
 
-    def invented(self, blocks: Iterable[ContentBlock], at: BlockPointers = NO_POINTERS) -> Iterator[Violation]:
+    def invented(self, blocks: Iterable[ContentBlock], at: BlockPointers) -> Iterator[Violation]:
         for block in blocks:
             message = f"A block of the type {block_type(block)} was added."
             yield self._invented(message, received=data_of(block), received_at=at.received(block))

@@ -8,7 +8,7 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.evidence import explain
 from nyro_conformance.judge.normalisations import JSON_TEXT, NEW_IDS
 from nyro_conformance.judge.pairing import Match, json_key, pair_up, unpaired
-from nyro_conformance.judge.places import NO_POINTERS, BlockPointers
+from nyro_conformance.judge.places import BlockPointers
 from nyro_conformance.pointers import same_json
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Violation
 from nyro_ir.content import ToolKind, ToolUse
@@ -73,7 +73,7 @@ class CallRules:
         received: list[ToolUse],
         pairs: dict[int, int],
         names: Mapping[str, str],
-        at: BlockPointers = NO_POINTERS,
+        at: BlockPointers,
     ) -> Iterator[Violation]:
         """`names` has the tools that had to be renamed on this leg."""
         for index, call in enumerate(sent):
@@ -90,7 +90,7 @@ class CallRules:
         yield from self._compare_ids(sent, received, at)
 
     def compare_kinds(
-        self, sent: list[ToolUse], received: list[ToolUse], pairs: dict[int, int], at: BlockPointers = NO_POINTERS
+        self, sent: list[ToolUse], received: list[ToolUse], pairs: dict[int, int], at: BlockPointers
     ) -> Iterator[Violation]:
         """A client finds its tool by the call's kind and namespace as well as by its name."""
         for index, counterpart in pairs.items():

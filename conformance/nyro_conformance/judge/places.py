@@ -15,9 +15,6 @@ class BlockPointers(NamedTuple):
     received: Callable[[ContentBlock], str | None]
 
 
-NO_POINTERS = BlockPointers(lambda block: None, lambda block: None)
-
-
 class Places:
     """The pointers of the strings in one parsed message.
 

@@ -11,8 +11,8 @@ import nyro_ir
 from nyro_conformance import judge as judge_package
 from nyro_conformance.judge.verdict import judge
 from nyro_ir import bridges, schemas
-from nyro_ir.codecs.gemini import settings as gemini_settings
 from nyro_ir.codecs.anthropic.bridges import AnthropicBridges
+from nyro_ir.codecs.gemini import settings as gemini_settings
 from nyro_ir.codecs.gemini.bridges import GeminiBridges
 from nyro_ir.jsonio import copy
 from tests.conformance.judge.in_process import check_of, exchange_of

@@ -68,27 +68,30 @@ class WirePlaces:
     def of_items(self, items: list[Item]) -> list[str | None]:
         """`items` are those of the decoded request, or of the authored one that was written as this wire."""
         written = flatten(self.decoded)
-        data_urls = self._data_urls()
-        pointers = [self._of_item(item, data_urls) for item in written]
+        untraceable = self._untraceable()
+        pointers = [self._of_item(item, untraceable) for item in written]
         places = _counterparts(items, written)
         return [pointers[places[item.place]] if item.place in places else None for item in items]
 
-    def _of_item(self, item: Item, data_urls: dict[str, deque[str]]) -> str | None:
+    def _of_item(self, item: Item, untraceable: dict[str, deque[str]]) -> str | None:
         block, strings = item.block, self._strings
         if isinstance(block, ToolUse):
             return strings.around(block.name, block.id)
         if isinstance(block, ToolResult):
             return strings.of(*result_texts(block)) or strings.around(block.name, block.tool_use_id)
-        if isinstance(block, Media) and block.source.data and data_urls.get(block.source.data):
-            return strings.of(block.source.data) or data_urls[block.source.data].popleft()
-        return strings.of(*_telling_strings(item)) or self.holding(block)
+        if traced := strings.of(*_telling_strings(item)):
+            return traced
+        copies = untraceable.get((block.source.data or "") if isinstance(block, Media) else item.text)
+        return copies.popleft() if copies else self.holding(block)
 
-    def _data_urls(self) -> dict[str, deque[str]]:
-        """The decoder cuts the data out of a `data:` URL, so that is no string of the wire. Copies go by order."""
+    def _untraceable(self) -> dict[str, deque[str]]:
+        """Single characters, and the data that the decoder cuts out of a `data:` URL. Copies go by their order."""
         pointers = defaultdict[str, deque[str]](deque)
         for pointer, value in nodes(self._document):
             if type(value) is str and value.startswith("data:"):
                 pointers[value.partition(",")[2]].append(pointer)
+            elif type(value) is str and len(value) == 1:
+                pointers[value].append(pointer)
         return pointers
 
     @cached_property
