@@ -10,15 +10,16 @@ import nyro_ir as ir
 from nyro_conformance.corpus.case import Case, Check, Golden
 from nyro_conformance.exchange import Exchange, Reply, Request, UpstreamCall
 from nyro_conformance.routes import Mode, Route
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
+from nyro_generators.registry import usual_framing
 
-_ACROSS, _NATIVE = Route(ANTHROPIC, CHAT), Route(ANTHROPIC, ANTHROPIC)
-_QUESTION = ir.Message("user", [ir.Text("What now?")])
+_ACROSS = "anthropic:openai-chat"
+_NATIVE = "anthropic:anthropic"
+_USER = ir.Message("user", [ir.Text("What now?")])
 
 
 class Meaning(NamedTuple):
     request: ir.AiRequest
-    answer: ir.AiResponse
+    response: ir.AiResponse
 
 
 class Damage(NamedTuple):
@@ -28,17 +29,23 @@ class Damage(NamedTuple):
     make: Callable[[int], Meaning]
     change: Callable[[Meaning], object]
     """What the gateway does. It edits its argument."""
-    route: Route = _ACROSS
+    route: str = _ACROSS
+    """One on which the messages can be sent, and the damage is a finding."""
     mode: Mode = Mode.JSON
 
 
 def damaged_exchange(damage: Damage, count: int) -> tuple[Check, Exchange]:
     sound, damaged = damage.make(count), damage.make(count)
     damage.change(damaged)
-    (client, upstream), mode = damage.route, damage.mode
-    call = UpstreamCall(upstream, _request(upstream, damaged.request, mode), _reply(upstream, sound.answer, mode))
-    exchange = Exchange(_request(client, sound.request, mode), _reply(client, damaged.answer, mode), [call])
-    return Check(Golden("large", Case(damage.name, *sound), {}), damage.route, mode), exchange
+    route, mode = _route(damage.route), damage.mode
+    client, upstream = route
+    call = UpstreamCall(upstream, _request(upstream, damaged.request, mode), _response(upstream, sound.response, mode))
+    exchange = Exchange(_request(client, sound.request, mode), _response(client, damaged.response, mode), [call])
+    return Check(Golden("large", Case(damage.name, *sound), {}), route, mode), exchange
+
+
+def _route(name: str) -> Route:
+    return Route(*map(ir.Protocol, name.split(":")))
 
 
 def _request(protocol: ir.Protocol, request: ir.AiRequest, mode: Mode) -> Request:
@@ -46,19 +53,19 @@ def _request(protocol: ir.Protocol, request: ir.AiRequest, mode: Mode) -> Reques
     return Request(wire.path, wire.headers, wire.content)
 
 
-def _reply(protocol: ir.Protocol, answer: ir.AiResponse, mode: Mode) -> Reply:
+def _response(protocol: ir.Protocol, response: ir.AiResponse, mode: Mode) -> Reply:
     if mode == Mode.JSON:
-        return Reply(200, {"content-type": "application/json"}, ir.encode_response(protocol, answer).content)
-    events = ir.encode_stream(protocol, ir.unfold(answer, piece_length=16))
-    return Reply(200, {"content-type": "text/event-stream"}, b"".join(events))
+        return Reply(200, {"content-type": "application/json"}, ir.encode_response(protocol, response).content)
+    events = ir.encode_stream(protocol, ir.unfold(response, piece_length=16))
+    return Reply(200, {"content-type": usual_framing(protocol).content_type}, b"".join(events))
 
 
-def _meaning(messages: list[ir.Message], *said: ir.ContentBlock) -> Meaning:
+def _meaning(messages: list[ir.Message], *content: ir.ContentBlock) -> Meaning:
     request = ir.AiRequest("m", messages)
     request.generation.max_tokens = 1000
-    has_calls = any(isinstance(block, ir.ToolUse) for block in said)
+    has_calls = any(isinstance(block, ir.ToolUse) for block in content)
     stop = ir.StopReason.TOOL_USE if has_calls else ir.StopReason.END_TURN
-    return Meaning(request, ir.AiResponse("r", "m", [*said] or [ir.Text("Done.")], stop, usage=ir.Usage(1, 1)))
+    return Meaning(request, ir.AiResponse("r", "m", [*content] or [ir.Text("Done.")], stop, usage=ir.Usage(1, 1)))
 
 
 def _text(subject: str, number: int) -> ir.Text:
@@ -86,13 +93,13 @@ def _history(count: int) -> Meaning:
             ir.Message("tool", [_result(number)]),
             ir.Message("assistant", [_text("Answer", number)]),
         ]
-    return _meaning([*messages, _QUESTION])
+    return _meaning([*messages, _USER])
 
 
 def _signed_history(count: int) -> Meaning:
     meaning = _history(count)
     for number, message in enumerate(meaning.request.messages[1::4]):
-        thought = ir.Thinking(_text("Thought", number).text, signature=f"sig{number:05}", issuer=ANTHROPIC)
+        thought = ir.Thinking(_text("Thought", number).text, signature=f"sig{number:05}", issuer=_route(_NATIVE).client)
         message.content.insert(0, thought)
     return meaning
 
@@ -106,7 +113,7 @@ def _history_with_images(count: int) -> Meaning:
 
 def _parallel_calls(count: int) -> Meaning:
     calls = ir.Message("assistant", [_call(number) for number in range(count)])
-    return _meaning([_QUESTION, calls, ir.Message("tool", [_result(number) for number in range(count)])])
+    return _meaning([_USER, calls, ir.Message("tool", [_result(number) for number in range(count)])])
 
 
 def _equal_texts(count: int) -> Meaning:
@@ -119,14 +126,14 @@ def _search_results(count: int) -> Meaning:
 
 
 def _tools(count: int) -> Meaning:
-    meaning = _meaning([_QUESTION])
+    meaning = _meaning([_USER])
     schema = {"type": "object", "properties": {"station": {"type": "integer"}}}
     meaning.request.tools = [ir.ToolSpec(f"tool_{n}", _text("Tool", n).text, schema) for n in range(count)]
     return meaning
 
 
 def _shared_definition(count: int) -> Meaning:
-    meaning = _meaning([_QUESTION])
+    meaning = _meaning([_USER])
     names = [f"field_{number}" for number in range(count)]
     wide = {"type": "object", "properties": {name: {"type": "string"} for name in names}, "required": names}
     properties = {name: {"$ref": "#/$defs/wide", "description": name} for name in names} | {"last": {"type": "string"}}
@@ -135,16 +142,16 @@ def _shared_definition(count: int) -> Meaning:
     return meaning
 
 
-def _long_answer(count: int) -> Meaning:
-    return _meaning([_QUESTION], *(block for n in range(count) for block in (_text("Step", n), _call(n))))
+def _long_response(count: int) -> Meaning:
+    return _meaning([_USER], *(block for n in range(count) for block in (_text("Step", n), _call(n))))
 
 
 def _long_arguments(count: int) -> Meaning:
-    return _meaning([_QUESTION], ir.ToolUse("call_0", "look_up", {"stations": list(range(10 * count))}))
+    return _meaning([_USER], ir.ToolUse("call_0", "look_up", {"stations": list(range(10 * count))}))
 
 
 def _blocks(meaning: Meaning, kind: type) -> list[Any]:
-    lists = [*(message.content for message in meaning.request.messages), meaning.answer.content]
+    lists = [*(message.content for message in meaning.request.messages), meaning.response.content]
     return [block for blocks in lists for block in blocks if isinstance(block, kind)]
 
 
@@ -190,8 +197,8 @@ def _reverse_rounds(meaning: Meaning) -> None:
 
 def _swap_roles(meaning: Meaning) -> None:
     messages = meaning.request.messages
-    for question, answer in zip(messages[::4], messages[3::4], strict=False):
-        question.content, answer.content = answer.content, question.content
+    for user, assistant in zip(messages[::4], messages[3::4], strict=False):
+        user.content, assistant.content = assistant.content, user.content
 
 
 def _reverse_result_contents(meaning: Meaning) -> None:
@@ -220,11 +227,11 @@ def _drop_last_property(meaning: Meaning) -> None:
 
 DAMAGES = [
     Damage("each text a little changed", "request.text.changed", _history, _change_texts),
-    Damage("each text in another's mouth", "request.role.changed", _history, _swap_roles, Route(CHAT, GEMINI)),
-    Damage("rounds reversed", "request.order.changed", _history, _reverse_rounds, Route(CHAT, RESPONSES)),
+    Damage("each text under the other role", "request.role.changed", _history, _swap_roles, "openai-chat:gemini"),
+    Damage("rounds reversed", "request.order.changed", _history, _reverse_rounds, "openai-chat:openai-responses"),
     Damage("ids and arguments changed", "request.tool-call.arguments-changed", _history, _change_ids_and_arguments),
     Damage("results dropped", "request.tool-result.lost", _history, _drop_results),
-    Damage("results changed", "request.tool-result.changed", _history, _change_results, Route(GEMINI, ANTHROPIC)),
+    Damage("results changed", "request.tool-result.changed", _history, _change_results, "gemini:anthropic"),
     Damage("parallel results swapped", "request.tool-result.mispaired", _parallel_calls, _reverse_result_contents),
     Damage("signed thoughts changed", "request.thinking.lost", _signed_history, _change_thoughts, _NATIVE),
     Damage("images of results dropped", "request.media.lost", _history_with_images, _drop_images, _NATIVE),
@@ -242,9 +249,9 @@ DAMAGES = [
     Damage(
         "arguments changed in a long stream",
         "response.tool-call.arguments-changed",
-        _long_answer,
+        _long_response,
         _change_arguments,
-        Route(RESPONSES, ANTHROPIC),
+        "openai-responses:anthropic",
         Mode.STREAM,
     ),
 ]

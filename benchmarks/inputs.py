@@ -1,18 +1,17 @@
 """The messages to convert: a folder of recordings, or the golden corpus."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from nyro_ir import jsonio
+from nyro_generators.registry import plain_path, usual_framing
+from nyro_ir import Protocol, jsonio
+from nyro_ir.codecs import registered
 
 CORPUS = Path(__file__).parents[1] / "golden" / "cases"
-GEMINI_PATH = "/v1beta/models/gemini-2.5-flash:generateContent"
 Kind = Literal["requests", "responses", "streams"]
-_EVENT = re.compile(rb".+?(?:\r?\n\r?\n|\Z)", re.DOTALL)
 
 
 class Input(NamedTuple):
@@ -23,20 +22,20 @@ class Input(NamedTuple):
     path: str | None = None
 
 
-class _Sent(msgspec.Struct):
+class _Request(msgspec.Struct):
     path: str
     body: msgspec.Raw
 
 
-class _Answered(msgspec.Struct):
+class _Response(msgspec.Struct):
     status: int
     body: str
 
 
 class _Exchange(msgspec.Struct):
-    protocol: str
-    request: _Sent | None = None
-    response: _Answered | None = None
+    protocol: Protocol
+    request: _Request | None = None
+    response: _Response | None = None
 
 
 def recorded(folder: Path) -> Iterator[Input]:
@@ -46,26 +45,32 @@ def recorded(folder: Path) -> Iterator[Input]:
             if sent := exchange.request:
                 yield Input("requests", exchange.protocol, [_compact(bytes(sent.body))], sent.path)
             if exchange.response and exchange.response.status < 400:
-                yield _answer(exchange.protocol, exchange.response.body.encode())
+                yield _response(exchange.protocol, exchange.response.body.encode())
 
 
 def golden() -> Iterator[Input]:
     for path in sorted(CORPUS.glob("*/*/wire/*.request.json")):
-        protocol = path.name.partition(".")[0]
-        yield Input("requests", protocol, [_compact(path.read_bytes())], GEMINI_PATH if protocol == "gemini" else None)
+        protocol = Protocol(path.name.partition(".")[0])
+        yield Input("requests", protocol, [_compact(path.read_bytes())], plain_path(protocol))
     for path in sorted(CORPUS.glob("*/*/wire/*.response.*")):
-        yield _answer(path.name.partition(".")[0], path.read_bytes())
+        yield _response(path.name.partition(".")[0], path.read_bytes())
 
 
-def _answer(protocol: str, body: bytes) -> Input:
+def _response(protocol: str, body: bytes) -> Input:
     if body.lstrip().startswith(b"{"):
         return Input("responses", protocol, [body])
-    return Input("streams", protocol, events_of(body))
+    return stream_input(protocol, body)
 
 
-def events_of(stream: bytes) -> list[bytes]:
-    return _EVENT.findall(stream)
+def stream_input(protocol: str, stream: bytes) -> Input:
+    return Input("streams", protocol, usual_framing(Protocol(protocol)).split(stream))
 
 
 def _compact(body: bytes) -> bytes:
     return jsonio.dumps(jsonio.loads(body))
+
+
+def conversions(inputs: list[Input], kind: Kind) -> list[tuple[Input, str]]:
+    """Each input of a kind, with each protocol other than the one that it is in."""
+    chosen = [item for item in inputs if item.kind == kind]
+    return [(item, str(target)) for item in chosen for target in registered() if target != item.protocol]

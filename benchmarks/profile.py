@@ -7,14 +7,14 @@ from typing import get_args
 
 import nyro_ir as ir
 from benchmarks.converters import ours
-from benchmarks.inputs import Input, Kind
+from benchmarks.inputs import Input, Kind, conversions
 
 _SHOWN = 8
 
 
 def report(inputs: list[Input]) -> None:
     for kind in get_args(Kind):
-        jobs = [(item, str(to)) for item in inputs if item.kind == kind for to in ir.Protocol if to != item.protocol]
+        jobs = conversions(inputs, kind)
         if not jobs:
             continue
         with cProfile.Profile() as profile:

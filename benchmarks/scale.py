@@ -10,6 +10,7 @@ from typing import NamedTuple
 import nyro_ir as ir
 from benchmarks.inputs import Input
 from benchmarks.shapes import SHAPES, Shape
+from nyro_generators.registry import sampled_protocols
 
 FACTOR = 10
 _ROUNDS = 5
@@ -25,9 +26,10 @@ def report(shapes: list[Shape] = SHAPES) -> None:
     print_heading("Conversion: the worst route, and the growth of all")
     for shape in shapes:
         pairs = []
-        for source in shape.sources:
+        sources = list(filter(shape.applies_to, sampled_protocols()))
+        for source in sources:
             small, large = shape.make(source, shape.size), shape.make(source, FACTOR * shape.size)
-            for target in _targets(small, shape):
+            for target in _targets(small, len(sources)):
                 pairs.append((measure(partial(_convert, small, target)), measure(partial(_convert, large, target))))
         print_row(f"{shape.size:,} to {FACTOR * shape.size:,} {shape.name}", pairs)
 
@@ -38,17 +40,17 @@ def print_heading(title: str) -> None:
 
 def print_row(name: str, pairs: list[tuple[Cost, Cost]]) -> None:
     """Each pair has the costs of the smaller input and of the larger."""
-    seconds, peak = (max(large[column] for _, large in pairs) for column in (0, 1))
-    slower, larger = (
-        sum(large[column] for _, large in pairs) / sum(small[column] for small, _ in pairs) for column in (0, 1)
-    )
+    seconds = max(large.seconds for _, large in pairs)
+    peak = max(large.peak_bytes for _, large in pairs)
+    slower = sum(large.seconds for _, large in pairs) / sum(small.seconds for small, _ in pairs)
+    larger = sum(large.peak_bytes for _, large in pairs) / sum(small.peak_bytes for small, _ in pairs)
     print(f"{name:56}{seconds * 1e3:10.0f}{slower:8.1f}{peak / 1e6:10.1f}{larger:8.1f}", flush=True)
 
 
-def _targets(item: Input, shape: Shape) -> list[str]:
+def _targets(item: Input, source_count: int) -> list[str]:
     """A stream's reader and writer share only deltas, so each writer runs for its own protocol and for one other."""
-    protocols: list[str] = [*ir.Protocol]
-    if item.kind != "streams" or len(shape.sources) == 1:
+    protocols: list[str] = [*sampled_protocols()]
+    if item.kind != "streams" or source_count == 1:
         return protocols
     return [item.protocol, protocols[protocols.index(item.protocol) - 1]]
 

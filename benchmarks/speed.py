@@ -9,9 +9,8 @@ from collections.abc import Iterable
 from time import process_time
 from typing import get_args
 
-import nyro_ir as ir
 from benchmarks.converters import FLOOR, OURS, Converter, contenders
-from benchmarks.inputs import Input, Kind
+from benchmarks.inputs import Input, Kind, conversions
 
 Job = tuple[Input, str]
 _BATCH = 100
@@ -27,7 +26,7 @@ def report(inputs: list[Input], rounds: int) -> None:
     print(f"CPU microseconds for a body or a stream event, best of {rounds} rounds")
     print(f"{'':10}{'accepted':>14}" + "".join(f"{name:>15}" for name in converters) + f"{'fastest peer / ours':>21}")
     for kind in get_args(Kind):
-        offered = [(item, str(to)) for item in inputs if item.kind == kind for to in ir.Protocol if to != item.protocol]
+        offered = conversions(inputs, kind)
         jobs = [job for job in offered if _all_accept(job, converters.values())]
         if not jobs:
             continue

@@ -8,12 +8,12 @@ import pytest
 import nyro_ir as ir
 from nyro_conformance.framing import SSE
 from nyro_conformance.judge.validity.defects import answer_defects, stream_defects
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import MUST
 from nyro_generators import strategies
 from nyro_generators.laws.fidelity import wire_value
 from nyro_generators.laws.reading import decoded
 from nyro_generators.properties import Subject, prove
-from nyro_generators.registry import samples_of
 from nyro_ir.homing import table
 
 each_protocol = pytest.mark.parametrize("protocol", list(ir.Protocol))
@@ -45,7 +45,7 @@ def test_every_request_row_is_reached(protocol):
 
 @each_protocol
 def test_every_response_and_usage_row_is_reached(protocol):
-    holder = samples_of(protocol).responses.usage_key
+    holder = "/".join(spec_of(protocol).responses.usage.paths[0])
     rows = [*table(protocol).response, *(f"{holder}/{path}" for path in table(protocol).usage)]
 
     def reached(answer):

@@ -13,7 +13,7 @@ from nyro_conformance.sampling.dice import Dice
 from nyro_conformance.sampling.sketch import Part, Sketch, request_of, response_of
 from nyro_conformance.sampling.sketching import roll_failure, roll_sketch
 from nyro_conformance.sampling.values import TEXT_PATTERNS, ExhaustiveValues, PatternValues, Values
-from nyro_ir import AiResponse, Protocol, TextDelta, ThinkingDelta, ToolCallArgsDelta, unfold
+from nyro_ir import AiResponse, TextDelta, ThinkingDelta, ToolCallArgsDelta, unfold
 from nyro_ir.protocol import protocols
 
 _FAILURE_EVERY = 20
@@ -73,7 +73,7 @@ def as_case(example: Example, routes: Collection[Route], modes: Collection[Mode]
     sketch = example.sketch
     clients = {route.client for route in routes}
     upstreams = {route.upstream for route in routes}
-    if any(map(_refuses_blank_stop, clients | upstreams)):
+    if not all(spec_of(protocol).requests.accepts_blank_text for protocol in clients | upstreams):
         sketch = replace(sketch, stop=[stop for stop in sketch.stop if stop.strip()])
     response = response_of(sketch)
     return Case(
@@ -87,11 +87,6 @@ def as_case(example: Example, routes: Collection[Route], modes: Collection[Mode]
         tolerance=not _USUAL_FRAMINGS.issuperset(example.framing),
         script=Script(min(example.piece_length, _longest(response)), example.split, tuple(example.framing)),
     )
-
-
-def _refuses_blank_stop(protocol: Protocol) -> bool:
-    samples = spec_of(protocol).samples
-    return samples is not None and not samples.requests.accepts_blank_stop
 
 
 def _longest(response: AiResponse) -> int:

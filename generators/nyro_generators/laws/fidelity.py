@@ -91,9 +91,10 @@ def homes_hold(message: Request | Answer) -> None:
     homes = samples_of(message.protocol).homes
     rows = {fold_key(path) for path in _rows(message)}
     for pointer, node in ir.walk(document):
-        keys = {fold_key(key) for key in homes.keys.get(type(node), ())}
+        keys = list(homes.keys.get(type(node), ()))
+        keys += [f"{wrapper}/{key}" for wrapper in homes.wrappers for key in keys]
         paths = _extra_paths(node)
-        hidden = [path for path in paths if path.rpartition("/")[2] in keys]
+        hidden = [path for path in paths if path in map(fold_key, keys)]
         if not pointer or isinstance(node, ir.GenerationConfig):
             prefix = f"{fold_key(homes.settings_key)}/" if homes.settings_key else ""
             hidden += [path for path in paths if path in rows or prefix + path in rows]

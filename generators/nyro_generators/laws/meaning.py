@@ -1,5 +1,6 @@
 """What a request or a response means, facet by facet, in terms that no protocol spells differently."""
 
+from itertools import count
 from typing import Any, NamedTuple
 
 import nyro_ir as ir
@@ -31,12 +32,17 @@ def calls(blocks: list[ir.ContentBlock]) -> list[tuple[str, str]]:
 
 def pairs(request: ir.AiRequest) -> list[tuple[int | None, str]]:
     """For each result, the number of the call that it answers, and its words."""
-    blocks = [block for message in request.messages for block in message.content]
-    numbers = {block.id: n for n, block in enumerate(block for block in blocks if isinstance(block, ir.ToolUse))}
-    results = (block for block in blocks if isinstance(block, ir.ToolResult))
-    return sorted(
-        ((numbers.get(result.tool_use_id), _text_without_spaces(result.content)) for result in results), key=str
-    )
+    numbers: dict[str, int] = {}
+    counter = count()
+    paired = []
+    for message in request.messages:
+        for block in message.content:
+            if isinstance(block, ir.ToolUse):
+                # A later round may use an id again.
+                numbers[block.id] = next(counter)
+            elif isinstance(block, ir.ToolResult):
+                paired.append((numbers.get(block.tool_use_id), _text_without_spaces(block.content)))
+    return sorted(paired, key=str)
 
 
 def words(blocks: list[ir.ContentBlock]) -> str:
@@ -58,7 +64,7 @@ def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
     return {
         "instructions": Facet(_text_without_spaces(request.system + blocks_of(*INSTRUCTION_ROLES)), _BLOCK),
         "assistant texts": Facet(_text_without_spaces(blocks_of("assistant")), _BLOCK),
-        "calls": Facet(calls(blocks_of("assistant")), f"{_BLOCK}(/name)?"),
+        "calls": Facet(calls(blocks_of("assistant")), f"{_BLOCK}(/name|/arguments)?"),
         "results": Facet(pairs(request), _BLOCK),
         "tools": Facet(
             [(tool.name, tool.description or "", _parameters(tool)) for tool in tools], f"({_TOOLS})(/name)?"
@@ -94,7 +100,7 @@ def _of_response(response: ir.AiResponse) -> dict[str, Facet]:
     return {
         "text": Facet(words(response.content), r"/content/\d+"),
         "reasoning": Facet("".join(thought.split()), r"/content/\d+"),
-        "calls": Facet(calls(response.content), r"/content/\d+"),
+        "calls": Facet(calls(response.content), r"/content/\d+(/arguments)?"),
         "stop": Facet(stop, "/stop_reason"),
     } | {name: Facet(getattr(response.usage, name) or 0, f"/usage/{name}") for name in _COUNTS}
 

@@ -9,6 +9,7 @@ import nyro_ir as ir
 from nyro_conformance.judge.validity.defects import answer_defects, request_defects
 from nyro_conformance.judge.validity.schemas import check_schema
 from nyro_conformance.pointers import dig, nodes
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import MUST, Violation
 from nyro_conformance.sampling.templates import TAG, UNKNOWN
 from nyro_generators.laws import meaning
@@ -22,7 +23,6 @@ from nyro_generators.laws.reading import (
     tags,
     translations,
 )
-from nyro_generators.registry import samples_of
 from nyro_generators.wire import Answer
 from nyro_ir import homing
 from nyro_ir.carriers import opaque_value
@@ -138,9 +138,10 @@ def token_totals_are_conserved(message: Answer) -> None:
 
 
 def totals(protocol: Protocol, body: Any) -> tuple[int, int]:
-    samples = samples_of(protocol).responses
-    prompt = sum(dig(body, samples.usage_key, key) or 0 for key in samples.prompt_counts)
-    output = sum(dig(body, samples.usage_key, key) or 0 for key in samples.output_counts)
+    facts = spec_of(protocol).responses.usage
+    counts = dict(nodes(dig(body, *facts.paths[0])))
+    prompt = sum(counts.get(pointer) or 0 for pointer in facts.sums["input_tokens"])
+    output = sum(counts.get(pointer) or 0 for pointer in facts.sums["output_tokens"])
     return prompt, output
 
 

@@ -124,6 +124,7 @@ def _write_candidate(answer: AiResponse, writer: Writer) -> JsonObject:
 def finish_reason(answer: AiResponse, writer: Writer, *, called: bool) -> str | None:
     word = STOPS.write(answer, writer)
     if word == "STOP" and not called and ToolUse in map(type, answer.content):
+        writer.lose(answer, "stop_reason", "none of the calls could be written")
         return "MALFORMED_FUNCTION_CALL"
     return word
 

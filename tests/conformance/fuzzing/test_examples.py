@@ -1,5 +1,6 @@
 import re
 from functools import cache
+from hashlib import sha256
 
 import pytest
 
@@ -8,6 +9,7 @@ from nyro_conformance.fuzzing.examples import Example, as_case, example
 from nyro_conformance.pointers import nodes
 from nyro_conformance.routes import all_routes
 from nyro_ir import Text, ToolResult, ToolUse
+from nyro_ir.jsonio import dumps
 
 TEXTS = {
     "astral": "[\U00010000-\U0010ffff]",
@@ -88,3 +90,10 @@ def test_a_framing_is_tolerated_as_the_corpus_tolerates_it():
     for case in cases:
         made = as_case(Example(framing=list(case.script.framing)), all_routes(), case.modes)
         assert made.tolerance == case.tolerance, case.script.framing
+
+
+def test_a_seed_gives_the_examples_that_it_gave_in_the_first_release():
+    """A replay line names only the seed, so a change to the order of the rolls would make old ones show nothing."""
+    route = all_routes()[0]
+    digest = sha256(b"".join(dumps(example(0, route, number)) for number in range(60))).hexdigest()
+    assert digest[:16] == "aaac1ecd59ba554a"

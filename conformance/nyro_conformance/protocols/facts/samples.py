@@ -37,8 +37,6 @@ class RequestSamples:
     headers: Template
     accepts_snake_case: bool
     """The API also takes each camelCase key in snake_case."""
-    accepts_blank_stop: bool
-    """The API takes a stop sequence that is only whitespace."""
     regressions: Mapping[str, JsonObject]
     """Bodies that once broke a law, each under its cause."""
 
@@ -46,11 +44,6 @@ class RequestSamples:
 @dataclass(frozen=True, kw_only=True)
 class ResponseSamples:
     body: Template
-    usage_key: str
-    prompt_counts: Sequence[str]
-    """The members of the usage that add up to the whole prompt."""
-    output_counts: Sequence[str]
-    """The members of the usage that add up to the whole output."""
     regressions: Mapping[str, JsonObject]
     """Bodies that once broke a law, each under its cause."""
 
@@ -71,6 +64,8 @@ class StreamSamples:
     """One for each event, and then the end mark if there is one."""
     plain_frame: Callable[[Any], bytes]
     """Any JSON value as one event in the usual framing."""
+    call_in_pieces: Callable[[list[str]], list[JsonObject]] | None
+    """The events of a call whose one argument comes in these pieces. None if the codec writes such streams itself."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +85,8 @@ class Homes:
     """Those that the IR has a variant for. A block with no `type` is known by its key."""
     keys: Mapping[type[Node], Collection[str]]
     """For each type of node, the wire's keys that have a field in it."""
+    wrappers: Collection[str]
+    """The members of a block or a tool within which those keys may be nested."""
     settings_key: str | None
     """The object that holds the generation settings. None if they are at the top of the body."""
 

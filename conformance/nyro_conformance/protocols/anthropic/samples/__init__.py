@@ -13,14 +13,10 @@ SAMPLES = Samples(
         path="/v1/messages",
         headers=messages.headers,
         accepts_snake_case=False,
-        accepts_blank_stop=False,
         regressions=regressions.REQUEST_BODIES,
     ),
     responses=ResponseSamples(
         body=messages.RESPONSE,
-        usage_key="usage",
-        prompt_counts=("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
-        output_counts=("output_tokens",),
         regressions=regressions.RESPONSE_BODIES,
     ),
     streams=STREAMS,
@@ -38,6 +34,7 @@ SAMPLES = Samples(
             ToolResult: ("tool_use_id", "content", "is_error"),
             ToolSpec: ("name", "description", "input_schema", "strict", "cache_control"),
         },
+        wrappers=(),
         settings_key=None,
     ),
 )

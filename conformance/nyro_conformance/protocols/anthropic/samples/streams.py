@@ -56,4 +56,5 @@ STREAMS = StreamSamples(
     free_form_keys=("input",),
     frames=lambda dice, plan: sse_frames(dice, plan.events, named=True),
     plain_frame=plain_sse_frame,
+    call_in_pieces=None,
 )

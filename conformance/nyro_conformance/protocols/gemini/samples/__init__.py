@@ -14,14 +14,10 @@ SAMPLES = Samples(
         path=messages.PATH,
         headers=no_headers,
         accepts_snake_case=True,
-        accepts_blank_stop=True,
         regressions={},
     ),
     responses=ResponseSamples(
         body=messages.RESPONSE,
-        usage_key="usageMetadata",
-        prompt_counts=("promptTokenCount", "toolUsePromptTokenCount"),
-        output_counts=("candidatesTokenCount", "thoughtsTokenCount"),
         regressions={},
     ),
     streams=STREAMS,
@@ -36,6 +32,7 @@ SAMPLES = Samples(
             ToolResult: ("response",),
             ToolSpec: ("name", "description", "parameters"),
         },
+        wrappers=("functionCall", "functionResponse"),
         settings_key="generationConfig",
     ),
 )

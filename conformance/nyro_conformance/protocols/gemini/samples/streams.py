@@ -49,6 +49,14 @@ def _frames(dice: Dice, plan: StreamPlan) -> list[Frame]:
     return sse_frames(dice, plan.events, named=False)
 
 
+def _call_in_pieces(texts: list[str]) -> list[JsonObject]:
+    """Only Vertex streams arguments."""
+    calls: list[JsonObject] = [{"name": "f", "willContinue": True}]
+    calls += [{"partialArgs": [{"jsonPath": "$.a", "stringValue": text}], "willContinue": True} for text in texts]
+    candidates = [{"content": {"parts": [{"functionCall": call}]}} for call in [*calls, {}]]
+    return [{"candidates": [candidate]} for candidate in [*candidates, {"finishReason": "STOP"}]]
+
+
 STREAMS = StreamSamples(
     events=_events,
     is_ending=lambda event: bool(dig(event, "candidates", 0, "finishReason")),
@@ -57,4 +65,5 @@ STREAMS = StreamSamples(
     free_form_keys=("args",),
     frames=_frames,
     plain_frame=plain_sse_frame,
+    call_in_pieces=_call_in_pieces,
 )

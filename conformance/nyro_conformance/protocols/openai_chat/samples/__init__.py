@@ -14,14 +14,10 @@ SAMPLES = Samples(
         path="/v1/chat/completions",
         headers=no_headers,
         accepts_snake_case=False,
-        accepts_blank_stop=True,
         regressions=regressions.REQUEST_BODIES,
     ),
     responses=ResponseSamples(
         body=messages.RESPONSE,
-        usage_key="usage",
-        prompt_counts=("prompt_tokens",),
-        output_counts=("completion_tokens",),
         regressions={},
     ),
     streams=STREAMS,
@@ -35,6 +31,7 @@ SAMPLES = Samples(
             ToolResult: ("tool_call_id", "content"),
             ToolSpec: ("name", "description", "parameters", "strict", "cache_control"),
         },
+        wrappers=("function", "custom"),
         settings_key=None,
     ),
 )

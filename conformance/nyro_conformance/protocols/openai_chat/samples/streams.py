@@ -58,4 +58,5 @@ STREAMS = StreamSamples(
     free_form_keys=(),
     frames=_frames,
     plain_frame=plain_sse_frame,
+    call_in_pieces=None,
 )

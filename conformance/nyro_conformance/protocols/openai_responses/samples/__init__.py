@@ -14,14 +14,10 @@ SAMPLES = Samples(
         path="/v1/responses",
         headers=no_headers,
         accepts_snake_case=False,
-        accepts_blank_stop=True,
         regressions=regressions.REQUEST_BODIES,
     ),
     responses=ResponseSamples(
         body=messages.RESPONSE,
-        usage_key="usage",
-        prompt_counts=("input_tokens",),
-        output_counts=("output_tokens",),
         regressions=regressions.RESPONSE_BODIES,
     ),
     streams=STREAMS,
@@ -40,6 +36,7 @@ SAMPLES = Samples(
             ToolResult: ("call_id", "output"),
             ToolSpec: ("name", "description", "parameters", "strict", "cache_control"),
         },
+        wrappers=(),
         settings_key=None,
     ),
 )
