@@ -14,7 +14,6 @@ CONSTANTS = {"CHAT", "RESPONSES", "OPENAI", *(protocol.name for protocol in Prot
 EXTS = {"AnthropicExt", "GoogleExt", "OpenAIChatExt", "OpenAIResponsesExt"}
 ALLOWED = {
     "nyro_ir/protocol.py": "the names",
-    "nyro_ir/__init__.py": "it exports each Ext",
     "nyro_ir/codecs/__init__.py": "the registry of codecs",
     "nyro_ir/ext.py": "the union of the Exts",
     "conformance/nyro_conformance/protocols/registry.py": "the registry of specs",

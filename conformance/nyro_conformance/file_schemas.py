@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.plain_text import clip, printable
 from nyro_conformance.pointers import nodes
-from nyro_conformance.reports.plain import clip, printable
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import Protocol, protocols
 

@@ -29,6 +29,9 @@ class Route(NamedTuple):
 FORMAT_1_PROTOCOLS = (CHAT, RESPONSES, ANTHROPIC, GEMINI)
 """What a case or a target file of format 1 means where it names no protocols. A later protocol must be asked for."""
 
+MODELS = {CHAT: "gpt-5-mini", RESPONSES: "gpt-5-mini", ANTHROPIC: "claude-sonnet-4-5", GEMINI: "gemini-3-flash-preview"}
+"""Kept for copies of the first release's example of a `Library`. New code uses a spec's `default_model`."""
+
 
 def all_routes() -> list[Route]:
     return [Route(client, upstream) for client in protocols() for upstream in protocols()]

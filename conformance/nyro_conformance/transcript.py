@@ -1,8 +1,5 @@
-"""The former names of what `framing` has."""
+"""Kept for copies of the first release's example of a `Library`, which import it. New code uses `framing`."""
 
-from nyro_conformance.framing import JSON_ARRAY, SSE, Event, parsed
-
-__all__ = ["Event", "parsed", "read_array", "read_events"]
+from nyro_conformance.framing import SSE
 
 read_events = SSE.read
-read_array = JSON_ARRAY.read

@@ -51,3 +51,11 @@ def test_every_command_keeps_its_flags(today):
 @pytest.mark.parametrize("kind", ["pytest options", "routes", "outcomes", "rules"])
 def test_no_id_is_withdrawn(today, kind):
     assert set(RELEASED[kind]) - set(today[kind]) == set()
+
+
+def test_what_the_first_example_of_a_library_imported_still_works():
+    from nyro_conformance.routes import MODELS
+    from nyro_conformance.transcript import read_events
+
+    assert MODELS["anthropic"].startswith("claude")
+    assert [event.payload for event in read_events(b"data: {}\n\ndata: [DONE]\n\n")] == [{}, None]

@@ -5,8 +5,8 @@ import random
 import pytest
 
 import nyro_ir as ir
+from nyro_conformance.framing import SSE
 from nyro_conformance.judge.validity.streams import check_stream
-from nyro_conformance.transcript import read_events
 from tests.nyro_ir.traffic import (
     ANTHROPIC,
     CHAT,
@@ -104,7 +104,7 @@ def test_a_converted_stream_meets_the_grammar_and_folds_to_the_same_meaning(wire
             # The counts are in `response.failed`, after the error at which a decoder stops.
             final = ir.decode_response(target, ir.jsonio.loads(data.rpartition(b"data: ")[2])["response"])
             after["counts"] = meaning(final)["counts"]
-        broken = [violation.rule.id for violation in check_stream(ir.Protocol(target), read_events(data))]
+        broken = [violation.rule.id for violation in check_stream(ir.Protocol(target), SSE.read(data))]
         return broken + [(name, before[name], after[name]) for name in before if before[name] != after[name]]
 
     assert breaches(wire_streams, differences) == {}

@@ -12,11 +12,12 @@ from nyro_conformance.protocols.facts.requests import RequestFacts, SettingPaths
 from nyro_conformance.protocols.facts.responses import ContentFacts, ErrorFacts, ResponseFacts, StopFacts, UsageFacts
 from nyro_conformance.protocols.facts.upstream import UpstreamHabits
 from nyro_conformance.protocols.facts.validity import Ending, Envelope, Grammar, Validity, Words
+from nyro_conformance.protocols.facts.variants import Variants
 from nyro_conformance.protocols.shared import recognition
 from nyro_conformance.protocols.shared.addressing import address_in_body, body_asks_for_stream
 from nyro_conformance.protocols.shared.carry import carry_table
-from nyro_conformance.protocols.shared.requests import core_settings
 from nyro_conformance.protocols.shared.responses import latest_counts
+from nyro_conformance.protocols.shared.settings import core_settings
 from nyro_conformance.protocols.spec import ProtocolSpec
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side
 from nyro_ir.protocol import declare_protocol
@@ -52,6 +53,7 @@ SPEC = ProtocolSpec(
         path_endings=("/toy/talk",),
         default_model="toy-1",
         key_place="bearer",
+        judged_headers=(),
         turns_key="turns",
         address=partial(address_in_body, "/toy/talk"),
         asks_for_stream=body_asks_for_stream,
@@ -215,5 +217,5 @@ SPEC = ProtocolSpec(
     ),
     sdk=None,
     samples=None,
-    variants=None,
+    variants=Variants(faults=None, event_name_key=None, places=None, rewrites=()),
 )

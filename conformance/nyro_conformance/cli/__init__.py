@@ -8,7 +8,7 @@ import typer
 
 from nyro_conformance.cli import convert, corpus, diff, drift, fuzz, import_, lint, report, run, selftest, show, targets
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.reports.plain import printable
+from nyro_conformance.plain_text import printable
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer

@@ -11,8 +11,8 @@ import typer
 import nyro_ir as ir
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.exchange import Reply, Request
+from nyro_conformance.plain_text import printable
 from nyro_conformance.pointers import dig
-from nyro_conformance.reports.plain import printable
 from nyro_ir import Protocol
 from nyro_ir.jsonio import loads, pretty
 

@@ -8,7 +8,7 @@ import typer
 
 from nyro_conformance.cli import options
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.reports.plain import printable
+from nyro_conformance.plain_text import printable
 from nyro_conformance.routes import matches
 
 Globs = Annotated[list[str] | None, typer.Argument(metavar="[GLOB]...", help="Only those whose id matches.")]

@@ -45,8 +45,8 @@ def fuzz(
     from nyro_conformance.fuzzing.campaign import Campaign
     from nyro_conformance.fuzzing.known import KnownByRoute
     from nyro_conformance.harness.plan import Plan
+    from nyro_conformance.plain_text import printable
     from nyro_conformance.reports import write_reports
-    from nyro_conformance.reports.plain import printable
     from nyro_conformance.reports.terminal import print_report
     from nyro_conformance.results import FORMAT, Report
 

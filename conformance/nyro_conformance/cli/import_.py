@@ -9,7 +9,7 @@ import typer
 
 from nyro_conformance.cli.lint import ProtocolOption, TrafficFiles
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.reports.plain import printable
+from nyro_conformance.plain_text import printable
 
 
 def import_(

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.known import Key, Known
-from nyro_conformance.reports.plain import printable
+from nyro_conformance.plain_text import printable
 from nyro_conformance.results import Report
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.reports.plain import printable
+from nyro_conformance.plain_text import printable
 from nyro_conformance.routes import matches
 
 _LISTED = 5

@@ -8,7 +8,7 @@ import typer
 
 from nyro_conformance.cli import options
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.reports.plain import printable
+from nyro_conformance.plain_text import printable
 
 
 class Server(StrEnum):

@@ -8,7 +8,7 @@ import nyro_ir as ir
 from nyro_conformance.corpus.case import Case, Golden, Script
 from nyro_conformance.corpus.wire_names import stream_file
 from nyro_conformance.framing import events_of
-from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.protocols.registry import spec_of, specs
 from nyro_ir.codecs.shared.ids import digest
 from nyro_ir.jsonio import JsonObject, pretty
 from nyro_ir.protocol import Protocol
@@ -32,14 +32,19 @@ def in_memory(case_id: str, case: Case) -> Golden:
     return Golden(case_id, case, generate(case_id, case))
 
 
-@cache
 def small_talk() -> Golden:
-    """The plainest of cases: the probe, and the response to every second turn."""
+    """The plainest of cases, in every protocol: the probe, and the response to every second turn."""
+    return _small_talk(tuple(spec.protocol for spec in specs()))
+
+
+@cache
+def _small_talk(protocols: tuple[Protocol, ...]) -> Golden:
     message = ir.Message("user", [ir.Text("Are you there?")])
     request = ir.AiRequest(messages=[message], generation=ir.GenerationConfig(max_tokens=64))
     usage = ir.Usage(input_tokens=4, output_tokens=5)
     response = ir.AiResponse(content=[ir.Text("I am here.")], stop_reason=ir.StopReason.END_TURN, usage=usage)
-    return in_memory("probe", Case("Shows whether a route exists.", request, response))
+    case = Case("Shows whether a route exists.", request, response, clients=list(protocols), upstreams=list(protocols))
+    return in_memory("probe", case)
 
 
 def without_quirks(golden: Golden) -> Golden:

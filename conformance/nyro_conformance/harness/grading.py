@@ -54,8 +54,8 @@ def grade(check: Check, exchange: Exchange, *, strict: bool, keep_messages: bool
         outcome,
         findings,
         messages=messages,
-        losses=list(losses),
-        tolerances=list(tolerances),
+        losses=losses,
+        tolerances=tolerances,
         retries=max(0, len(exchange.calls) - 1),
     )
 

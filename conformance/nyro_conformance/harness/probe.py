@@ -11,9 +11,9 @@ from nyro_conformance.exchange import Exchange, Reply
 from nyro_conformance.framing import parsed
 from nyro_conformance.harness.gateway.target import Target
 from nyro_conformance.judge.response.reading import parse_response
+from nyro_conformance.plain_text import clip
 from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.registry import spec_of
-from nyro_conformance.reports.plain import clip
 from nyro_conformance.results import Outcome
 from nyro_conformance.routes import Mode, Route, all_routes, as_globs
 from nyro_ir import AiResponse

@@ -5,13 +5,13 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from nyro_conformance.corpus.case import MEDIA_URL
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge.pairing import json_key
 from nyro_conformance.judge.texts import joins
 from nyro_conformance.location import served_media
 from nyro_conformance.pointers import dig, same_json
 from nyro_conformance.protocols.shared.carry import carry_table
 from nyro_conformance.rules import Feature, Harm, RuleSet, Side, Tolerance
-from nyro_conformance.transcript import parsed
 from nyro_ir.content import Source
 from nyro_ir.jsonio import fold_key
 

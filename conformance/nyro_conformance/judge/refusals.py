@@ -1,9 +1,9 @@
 """A gateway that answers without calling the upstream."""
 
 from nyro_conformance.exchange import Exchange
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge.case_terms import without_nonce
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
-from nyro_conformance.transcript import parsed
 
 RULES = RuleSet(Side.SERVER, Feature.MESSAGE, Harm.BREAKAGE)
 REFUSED = RULES.add("gateway.refused", MUST, Change.FAILED, "A request that both protocols can express is passed on.")

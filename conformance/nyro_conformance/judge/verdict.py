@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import Check, Script, Sequel
 from nyro_conformance.exchange import Exchange, Request
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge import conduct
 from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.case_terms import restored, without_nonce
-from nyro_conformance.judge.catalogue import rules_by_id
-from nyro_conformance.judge.evidence import Finding, present, present_all
+from nyro_conformance.judge.evidence import Finding, present
 from nyro_conformance.judge.refusals import (
     COMPRESSED,
     OWN_ANSWER_REFUSED,
@@ -26,8 +26,7 @@ from nyro_conformance.judge.request.refused_settings import refused_setting
 from nyro_conformance.judge.request.second_turn import SecondTurn, judge_second_request
 from nyro_conformance.judge.response.leg import judge_response
 from nyro_conformance.judge.response.reading import parse_response
-from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Side, Violation, explains
-from nyro_conformance.transcript import parsed
+from nyro_conformance.rules import MUST, Change, FaultKind, Feature, Rule, Side, Violation, explains
 from nyro_ir import ToolUse
 
 _SPOILT_CONTENT = [
@@ -53,90 +52,94 @@ _BREAKS_THE_RESPONSE = [
 
 class Verdict(NamedTuple):
     findings: list[Finding]
-    declined: bool = False
+    declined: bool
     """The gateway refused the request cleanly, as the carry table or the model allows."""
-    losses: tuple[str, ...] = ()
-    tolerances: tuple[str, ...] = ()
+    losses: list[str]
+    tolerances: list[str]
+
+
+class _Judgement(NamedTuple):
+    violations: list[Violation]
+    declined: bool = False
 
 
 def judge(check: Check, exchange: Exchange) -> Verdict:
     ledger = Ledger()
-    findings, declined, *_ = _judge(check, exchange, ledger)
-    tolerances = sorted(tolerance.name for tolerance in ledger.tolerances)
-    return Verdict(findings, declined, tuple(_allowed_losses(check, ledger, findings)), tuple(tolerances))
+    violations, declined = _judge_turns(check, restored(exchange), ledger)
+    # If two callers' words were mixed up, all else follows from that.
+    violations = [one for one in violations if one.rule is conduct.CROSSED] or violations
+    return Verdict(
+        findings=list(dict.fromkeys(map(present, violations))),
+        declined=declined,
+        losses=_allowed_losses(check, ledger, violations),
+        tolerances=sorted(tolerance.name for tolerance in ledger.tolerances),
+    )
 
 
-def _judge(check: Check, exchange: Exchange, ledger: Ledger) -> Verdict:
-    case, exchange = check.golden.case, restored(exchange)
-    findings, declined, *_ = _judge_turn(check, exchange, ledger)
-    if case.script.gzip == "request" and (not exchange.calls or UNREADABLE.id in _rules(findings)):
+def _judge_turns(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
+    case = check.golden.case
+    found, declined = _judge_turn(check, exchange, ledger)
+    if case.script.gzip == "request" and (not exchange.calls or UNREADABLE in _rules(found)):
         if exchange.reply.status == UNSUPPORTED_MEDIA_TYPE:
-            return Verdict([], declined=True)
-        return Verdict([present(COMPRESSED("A gzip request was taken for JSON.", received=exchange.reply.status))])
+            return _Judgement([], declined=True)
+        return _Judgement([COMPRESSED("A gzip request was taken for JSON.", received=exchange.reply.status)])
     if exchange.control is not None:
-        findings = _beside_control(findings, _judge_turn(check, exchange.control, ledger).findings)
+        found = _beside_control(found, _judge_turn(check, exchange.control, ledger).violations)
     for copy in exchange.copies:
-        findings += _new(_judge_turn(check, copy, ledger).findings, findings)
+        found += _new(_judge_turn(check, copy, ledger).violations, found)
         if case.script.repeats > 1 and copy.calls:
-            findings += _new(map(present, _compare_prefix(exchange, copy)), findings)
-    if case.sequel and exchange.sequel and not _has_fault(findings, _SPOILS_THE_REPLAY):
-        later, declined, *_ = _judge_sequel(check, case.sequel, exchange, exchange.sequel, ledger)
-        findings += [replace(one, message=f"On the second turn: {one.message}") for one in _new(later, findings)]
-    findings += map(present, conduct.compare_attempts(exchange))
-    crossed = [finding for finding in findings if finding.rule == conduct.CROSSED.id]
-    return Verdict(list(dict.fromkeys(crossed or findings)), declined)
+            found += _new(_compare_prefix(exchange, copy), found)
+    if case.sequel and exchange.sequel and not explains(_rules(found), _SPOILS_THE_REPLAY):
+        later, declined = _judge_sequel(check, case.sequel, exchange, exchange.sequel, ledger)
+        found += [one._replace(message=f"On the second turn: {one.message}") for one in _new(later, found)]
+    found += conduct.compare_attempts(exchange)
+    return _Judgement(found, declined)
 
 
-def _allowed_losses(check: Check, ledger: Ledger, findings: list[Finding]) -> list[str]:
+def _allowed_losses(check: Check, ledger: Ledger, violations: list[Violation]) -> list[str]:
     case = check.golden.case
     if check.route.is_native or case.answer.error or case.script != Script():
         return []
-    reported = _rules(findings)
-    losses = [loss for loss in ledger.losses if loss.rule.id not in reported]
-    if _has_fault(findings, _BREAKS_THE_RESPONSE):
+    losses = _new(ledger.losses, violations)
+    if explains(_rules(violations), _BREAKS_THE_RESPONSE):
         losses = [loss for loss in losses if loss.rule.side != Side.RESPONSE]
     return list(dict.fromkeys(loss.message for loss in losses))
 
 
-def _has_fault(findings: list[Finding], faults: list[FaultKind]) -> bool:
-    return explains((rules_by_id()[finding.rule] for finding in findings), faults)
-
-
-def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> Verdict:
+def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
     client = parse_response(check.route.client, exchange.reply)
     case, broken = check.golden.case, list(conduct.broken_transport(exchange))
     if crossed := list(conduct.crossings(exchange)):
-        return Verdict(list(map(present, crossed)))
+        return _Judgement(crossed)
     if not exchange.calls:
         if not broken and is_about_content(exchange):
             if may_decline(case.request, Leg(*check.route)):
-                return Verdict(list(map(present, client.error_defects())), declined=True)
+                return _Judgement(client.error_defects(), declined=True)
             if unsupported := refused_setting(case.request, exchange.reply.body, Leg(*check.route)):
-                return Verdict(list(map(present, (unsupported, *client.error_defects()))), declined=True)
-        return Verdict([present(found) for found in broken or [upstream_not_called(exchange, REFUSED)]])
-    # The last call is the one whose answer the client got. It is judged in the protocol that it really used.
+                return _Judgement([unsupported, *client.error_defects()], declined=True)
+        return _Judgement(broken or [upstream_not_called(exchange, REFUSED)])
+    # The last call is the one whose response the client got. It is judged in the protocol that it really used.
     call = exchange.calls[-1]
     received, leg = _as_in_case(call.request, exchange), Leg(check.route.client, call.protocol, ledger)
     sent = _as_in_case(exchange.request, exchange)
-    findings = _with_defects(judge_request(case.request, sent, received, leg), check, exchange)
+    found = _with_defects(judge_request(case.request, sent, received, leg), check, exchange)
     if not case.script.hang_up:
         upstream = parse_response(call.protocol, call.reply)
         client.snapshot = upstream.snapshot = check.snapshot
-        violations = broken or judge_response(check, exchange, upstream, client, ledger)
-        findings += present_all(violations, upstream.json, client.json)
-    return Verdict(findings + list(map(present, conduct.judge_calls(case, exchange))))
+        found += broken or judge_response(check, exchange, upstream, client, ledger)
+    found += conduct.judge_calls(case, exchange)
+    return _Judgement(found)
 
 
-def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchange, ledger: Ledger) -> Verdict:
+def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchange, ledger: Ledger) -> _Judgement:
     if not second.calls:
         if sequel.replay == "id" and is_about_content(second) and not check.route.is_native:
-            return Verdict([], declined=True)
-        broken = list(conduct.broken_transport(second)) or [upstream_not_called(second, OWN_ANSWER_REFUSED)]
-        return Verdict(list(map(present, broken)))
+            return _Judgement([], declined=True)
+        return _Judgement(list(conduct.broken_transport(second)) or [upstream_not_called(second, OWN_ANSWER_REFUSED)])
     before, call = first.calls[-1], second.calls[-1]
     answer = before.said or check.golden.case.answer
     if sum(type(block) is ToolUse for block in answer.content) != len(sequel.results):
-        return Verdict([])  # The first request forbade or forced a call, and has a finding for that.
+        return _Judgement([])  # The first request forbade or forced a call, and has a finding for that.
     case = replace(check.golden.case, answer=answer)
     turn = SecondTurn(
         first_request=_as_in_case(first.request, first),
@@ -149,7 +152,7 @@ def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchang
     found = list(judge_second_request(case, sequel, turn, leg))
     if not found and sequel.replay != "id":
         found += _compare_prefix(first, second)
-    return Verdict(_with_defects(found, check, second))
+    return _Judgement(_with_defects(found, check, second))
 
 
 def _compare_prefix(earlier: Exchange, later: Exchange) -> Iterable[Violation]:
@@ -157,37 +160,34 @@ def _compare_prefix(earlier: Exchange, later: Exchange) -> Iterable[Violation]:
     return conduct.compare_prefix(*calls)
 
 
-def _with_defects(meaning: Iterable[Violation], check: Check, exchange: Exchange) -> list[Finding]:
+def _with_defects(meaning: Iterable[Violation], check: Check, exchange: Exchange) -> list[Violation]:
     call, found = exchange.calls[-1], list(meaning)
     sent, received = _as_in_case(exchange.request, exchange), _as_in_case(call.request, exchange)
+    if UNREADABLE in _rules(found) and parsed(received.body) is None:
+        return found
     leg = Leg(check.route.client, call.protocol)
     defects = list(own_request_defects(sent, received, leg, found, check.snapshot))
-    if parsed(received.body) is None and any(violation.rule == UNREADABLE for violation in found):
-        defects = []
-    elif any(defect.rule.level == MUST for defect in defects):
+    if any(defect.rule.level == MUST for defect in defects):
         # The defect says more exactly why the request cannot be read.
-        found = [violation for violation in found if violation.rule != UNREADABLE]
-    if not (found or defects):
-        return []
-    bodies = parsed(sent.body), parsed(received.body)
-    return present_all([*found, *defects], *bodies)
+        found = [violation for violation in found if violation.rule is not UNREADABLE]
+    return found + defects
 
 
-def _beside_control(findings: list[Finding], control: list[Finding]) -> list[Finding]:
+def _beside_control(violations: list[Violation], control: list[Violation]) -> list[Violation]:
     """What goes wrong without the quirk too is an ordinary fault."""
-    caused = [finding for finding in _new(findings, control) if finding.level == MUST][:1]
-    return control + [
-        replace(one, rule=conduct.MISREAD.id, level=SHOULD, message=f"{one.rule}: {one.message}") for one in caused
-    ]
+    for caused in _new(violations, control):
+        if caused.rule.level == MUST:
+            return [*control, caused._replace(rule=conduct.MISREAD, message=f"{caused.rule.id}: {caused.message}")]
+    return control
 
 
-def _rules(findings: Iterable[Finding]) -> set[str]:
-    return {finding.rule for finding in findings}
+def _rules(violations: Iterable[Violation]) -> set[Rule]:
+    return {violation.rule for violation in violations}
 
 
-def _new(findings: Iterable[Finding], reported: list[Finding]) -> list[Finding]:
+def _new(violations: Iterable[Violation], reported: list[Violation]) -> list[Violation]:
     rules = _rules(reported)
-    return [finding for finding in findings if finding.rule not in rules]
+    return [violation for violation in violations if violation.rule not in rules]
 
 
 def _as_in_case(request: Request, exchange: Exchange) -> Request:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from nyro_conformance.framing import Event, Flaw, find_framing, parsed
 from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.plain_text import printable
 from nyro_conformance.pointers import nodes
 from nyro_conformance.protocols.registry import all_framings
-from nyro_conformance.reports.plain import printable
 from nyro_conformance.results import Message, Result
 from nyro_ir.jsonio import dumps_text, pretty
 

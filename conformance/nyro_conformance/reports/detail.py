@@ -11,12 +11,13 @@ from rich.console import Console
 from rich.text import Text
 
 from nyro_conformance.framing import parsed
+from nyro_conformance.judge.catalogue import tolerances_by_name
 from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.plain_text import clip
 from nyro_conformance.pointers import same_json
 from nyro_conformance.reports import wording
 from nyro_conformance.reports.bodies import Body, Leg, Place, is_native, legs, pinpoint
 from nyro_conformance.reports.catalogue import describe
-from nyro_conformance.reports.plain import clip
 from nyro_conformance.reports.ranking import sightings
 from nyro_conformance.reports.terminal import print_block, print_heading, print_line, title
 from nyro_conformance.results import Result
@@ -61,6 +62,10 @@ def print_check(console: Console, result: Result) -> None:
         print_block(console, title(one.standing, one.finding.rule), wording.finding_rows(one.finding, where=rows))
     if result.losses:
         print_block(console, Text("Allowed losses", "bold"), [("", loss) for loss in result.losses])
+    if result.tolerances:
+        known = tolerances_by_name()
+        rows = [("", f"{name}: {known[name].reason}" if name in known else name) for name in result.tolerances]
+        print_block(console, Text("Tolerated", "bold"), rows)
 
 
 def explain(sent: Any, received: Any) -> list[str]:

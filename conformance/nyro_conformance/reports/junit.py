@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from nyro_conformance.plain_text import printable
 from nyro_conformance.reports import tally, wording
-from nyro_conformance.reports.plain import printable
 from nyro_conformance.reports.ranking import Sighting, Standing, worst_first
 from nyro_conformance.results import Outcome, Report, Result
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from nyro_conformance.plain_text import clip, printable
 from nyro_conformance.reports import tally, wording
-from nyro_conformance.reports.plain import clip, printable
 from nyro_conformance.reports.ranking import RuleGroup, Standing, group_findings
 from nyro_conformance.results import Report
 from nyro_ir.protocol import protocols

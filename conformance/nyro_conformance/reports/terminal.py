@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from nyro_conformance.plain_text import clip, printable
 from nyro_conformance.reports import tally, wording
-from nyro_conformance.reports.plain import clip, printable
 from nyro_conformance.reports.ranking import RuleGroup, Standing, group_findings
 from nyro_conformance.results import Outcome, Report
 from nyro_ir.protocol import protocols

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from nyro_conformance.reports.plain import printable
+from nyro_conformance.plain_text import printable
 from nyro_conformance.sdk.drift import Change, Drift
 from nyro_ir.jsonio import fold_key
 

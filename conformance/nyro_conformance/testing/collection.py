@@ -15,7 +15,7 @@ from nyro_conformance.harness.gateway.target import Target
 from nyro_conformance.harness.plan import Plan
 from nyro_conformance.harness.runner import Runner
 from nyro_conformance.known import Key, Known
-from nyro_conformance.reports.plain import printable
+from nyro_conformance.plain_text import printable
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.rules import MUST
 

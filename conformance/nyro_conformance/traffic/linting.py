@@ -110,7 +110,7 @@ class _Review:
             received = self._as_shown(violation.received, body, shown)
             message, pointer = map(self._secrets.from_text, (violation.message, violation.received_at or ""))
             safe = violation._replace(message=message, received=received, received_at=pointer or None)
-            self.findings.append(present(safe, None, shown))
+            self.findings.append(present(safe))
         if len(violations) > _MOST_FINDINGS:
             self.notes.append(f"{len(violations) - _MOST_FINDINGS} more findings are not listed")
 

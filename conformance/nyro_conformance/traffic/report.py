@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.reports.plain import printable
+from nyro_conformance.plain_text import printable
 from nyro_conformance.reports.wording import count, listing, margin
 from nyro_conformance.results import Outcome
 from nyro_conformance.rules import MUST

@@ -9,10 +9,10 @@ import pytest
 
 import nyro_ir as ir
 from nyro_conformance.corpus.selection import expand
+from nyro_conformance.framing import SSE, parsed
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.pointers import dig, nodes
 from nyro_conformance.routes import all_routes, matches
-from nyro_conformance.transcript import parsed, read_events
 from nyro_ir import homing
 from nyro_ir.content import Block, ContentBlock, block_type
 from nyro_ir.node import walk
@@ -169,14 +169,14 @@ def test_every_block_variant_is_on_the_wire(protocol):
 )
 def test_every_type_of_stream_event_is_played(protocol, union, size):
     declared = tags_of(protocol, definitions(protocol)[union])
-    events = [event for data in wire(protocol, "response.sse") for event in read_events(data)]
+    events = [event for data in wire(protocol, "response.sse") for event in SSE.read(data)]
     assert len(declared) == size
     assert declared - {event.type for event in events} - {str(dig(e.payload, "delta", "type")) for e in events} == set()
 
 
 def test_every_member_of_a_chat_delta_is_played():
     declared = next(schema for name, schema in definitions(CHAT).items() if name.endswith("Chunk.Choice.Delta"))
-    events = (event for data in wire(CHAT, "response.sse") for event in read_events(data))
+    events = (event for data in wire(CHAT, "response.sse") for event in SSE.read(data))
     deltas = [dig(event.payload, "choices", 0, "delta") or {} for event in events]
     # Only gateways write `extra_content`, to carry a signature.
     assert declared["properties"].keys() - {key for delta in deltas for key in delta if delta[key]} <= {"extra_content"}

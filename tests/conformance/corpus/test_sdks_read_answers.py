@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import pytest
 
 import nyro_ir as ir
+from nyro_conformance.framing import parsed
 from nyro_conformance.location import GOLDEN
-from nyro_conformance.transcript import parsed
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
 from tests.conformance.judge.in_process import corpus
 from tests.mocked_sdks import ASK_CLAUDE, ASK_GEMINI, HELLO, SDK_ERRORS, MockedSdks

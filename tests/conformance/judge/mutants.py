@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from nyro_conformance.framing import SSE, parsed
 from nyro_conformance.pointers import nodes
-from nyro_conformance.transcript import parsed, read_events
 from nyro_ir.jsonio import dumps
 
 
@@ -37,7 +37,7 @@ def mutants(exchange):
     if (body := parsed(exchange.reply.body)) is not None:
         yield from _of("answer", body, lambda changed: with_reply(dumps(changed)))
     else:
-        events = [event.payload or event.data.decode() for event in read_events(exchange.reply.body)]
+        events = [event.payload or event.data.decode() for event in SSE.read(exchange.reply.body)]
         yield from _of("stream", events, lambda changed: with_reply(b"".join(map(_event, changed))))
 
 

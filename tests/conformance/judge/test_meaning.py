@@ -5,11 +5,11 @@ import pytest
 from msgspec.structs import replace
 
 from nyro_conformance.exchange import Exchange, Reply
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import same_result
 from nyro_conformance.judge.request.schema_meaning import compare_schemas
 from nyro_conformance.judge.verdict import judge
-from nyro_conformance.transcript import parsed
 from nyro_ir import AiError, AiErrorKind, encode_error
 from nyro_ir.jsonio import dumps
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES

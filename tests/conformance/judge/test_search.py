@@ -2,9 +2,8 @@
 
 import random
 
-from nyro_conformance.judge.evidence import explain, present_all
+from nyro_conformance.judge.evidence import explain
 from nyro_conformance.judge.pairing import Match, json_key, pair_up
-from nyro_conformance.judge.request.prompt import TEXT_LOST
 from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.judge.texts import ReceivedTexts
 from nyro_conformance.pointers import same_json
@@ -54,13 +53,6 @@ def test_json_keys_are_equal_for_the_same_json():
     values = [None, 0, 1, 1.0, True, False, "1", [], {}, [1], [True], [[1]], {"a": 1, "b": 2}, {"b": 2, "a": 1}]
     for one in values:
         assert [json_key(one) == json_key(other) for other in values] == [same_json(one, other) for other in values]
-
-
-def test_a_value_is_located_only_if_it_has_one_place():
-    body = {"a": ["twice", "twice", "one part", "art"], "b": {"c": True}, "d": 1}
-    values = ["twice", "e p", "rt", "part\0art", {"c": True}, {"c": 1}, 1]
-    findings = present_all([TEXT_LOST("Lost.", sent=value) for value in values], body, None)
-    assert [finding.sent_at for finding in findings] == [None, "/a/2", None, None, "/b", None, "/d"]
 
 
 def test_a_difference_in_a_long_value_is_told_by_its_pointer():

@@ -63,7 +63,7 @@ def parts_of(part):
             yield from parts_of(inner)
 
 
-@pytest.mark.parametrize("part", parts_of(SPEC), ids=lambda part: type(part).__name__)
+@pytest.mark.parametrize("part", list(parts_of(SPEC)), ids=lambda part: type(part).__name__)
 def test_a_spec_that_lacks_any_fact_is_refused(part):
     facts = {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
     for missing in facts:

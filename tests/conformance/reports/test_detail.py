@@ -37,7 +37,9 @@ def test_a_rule_of_this_release_is_given_with_its_source():
 def test_values_that_the_finding_shortened_are_compared_whole():
     sent, received = ({"tale": {"start": start, "middle": "la " * 200, "end": end}} for start, end in ("ab", "cd"))
     result = check("a/x", outcome="fail")
-    result.findings = [present(CHANGED("Changed.", sent=sent["tale"], received=received["tale"]), sent, received)]
+    result.findings = [
+        present(CHANGED("Changed.", sent=sent["tale"], received=received["tale"], sent_at="/tale", received_at="/tale"))
+    ]
     result.messages = turn(sent, received, {}, {})
     assert 'differs   /end changed from "b" to "d"' in printed(print_check, result)
 
@@ -47,7 +49,7 @@ def test_a_finding_is_placed_in_the_turn_that_holds_its_value():
     pairs = legs(bodies)
     assert [leg.name for leg in pairs] == ["request, turn 1", "answer, turn 1", "request, turn 2", "answer, turn 2"]
     for word, body in (("one", bodies[0]), ("two", bodies[4])):
-        assert pinpoint(present(CHANGED("", sent=word), {"say": word}), pairs) == ((body, "/say"), None)
+        assert pinpoint(present(CHANGED("", sent=word, sent_at="/say")), pairs) == ((body, "/say"), None)
 
 
 def test_a_gateway_that_answered_by_itself_has_two_messages():

@@ -5,11 +5,11 @@ import random
 
 import pytest
 
+from nyro_conformance.framing import SSE, parsed
 from nyro_conformance.traffic.entries import Found
 from nyro_conformance.traffic.linting import lint
 from nyro_conformance.traffic.recorders import from_record
 from nyro_conformance.traffic.secrets import Secrets
-from nyro_conformance.transcript import parsed, read_events
 from tests.conformance.traffic.damage import DAMAGE, Parts
 from tests.conformance.traffic.recorded import lines, outcomes
 from tests.conftest import RECORDINGS
@@ -72,7 +72,7 @@ def test_damaged_copies_of_real_traffic_fail(accepted, damage):
         is_stream = not body.lstrip().startswith("{")
         if tried == 12 or (damage.part != "request" and is_stream != (damage.part == "events")):
             continue
-        answer = [event.payload or "[DONE]" for event in read_events(body.encode())] if is_stream else parsed(body)
+        answer = [event.payload or "[DONE]" for event in SSE.read(body.encode())] if is_stream else parsed(body)
         if damaged := damage.apply(Parts(each, answer)):
             tried += 1
             passed += [each["id"]] if linted(damaged).outcome != "fail" else []

@@ -13,19 +13,12 @@ from msgspec.structs import replace
 from nyro_conformance.corpus.case import Golden
 from nyro_conformance.exchange import Exchange
 from nyro_conformance.harness.gateway.target import NO_KEY, Target, fill
+from nyro_conformance.protocols.registry import specs
 from nyro_conformance.results import Message, Result
 
 HIDDEN = "[hidden]"
 _CUT = "…"
-_KEPT = (
-    "content-type",
-    "content-encoding",
-    "date",
-    "retry-after",
-    "retry-after-ms",
-    "anthropic-version",
-    "anthropic-beta",
-)
+_KEPT = ("content-type", "content-encoding", "date", "retry-after", "retry-after-ms")
 _SECRET_NAME = re.compile(
     r"(?<![a-z])(?:api|access|master)?key|token|secret|auth(?!or)|authorization|passw|credential|cookie", re.IGNORECASE
 )
@@ -39,7 +32,8 @@ _MOST_LEARNT = 256
 
 def kept_headers(headers: Mapping[str, str]) -> dict[str, str]:
     """Only the headers that the judge reads are written, since any other may hold a key."""
-    return {name.lower(): value for name, value in headers.items() if name.lower() in _KEPT}
+    kept = {*_KEPT, *(name for spec in specs() for name in spec.endpoints.judged_headers)}
+    return {name.lower(): value for name, value in headers.items() if name.lower() in kept}
 
 
 def without_key(path: str) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Iterable, Iterator
 
 from nyro_conformance.exchange import Request
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.validity.defects import request_defects
 from nyro_conformance.rules import Feature, Rule, Violation, without_consequences
-from nyro_conformance.transcript import parsed
 from nyro_ir.protocol import Protocol
 
 

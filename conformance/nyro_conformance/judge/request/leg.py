@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from nyro_conformance.exchange import Request
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import USER_MESSAGE
@@ -22,7 +23,6 @@ from nyro_conformance.judge.request.tools import ToolComparison
 from nyro_conformance.judge.request.views import RequestView, read_request, settings_of
 from nyro_conformance.judge.request.wire_places import WirePlaces
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Tolerance, Violation
-from nyro_conformance.transcript import parsed
 from nyro_ir.content import Media
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.request import AiRequest

@@ -4,12 +4,12 @@ import re
 
 from msgspec.structs import asdict
 
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request.views import settings_of
 from nyro_conformance.pointers import nodes
 from nyro_conformance.protocols.facts.requests import Settings
 from nyro_conformance.rules import SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_conformance.transcript import parsed
 from nyro_ir import homing
 from nyro_ir.jsonio import fold_key
 from nyro_ir.request import AiRequest

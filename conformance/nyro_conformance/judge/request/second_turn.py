@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import Case, Sequel
 from nyro_conformance.exchange import Request
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request.conversation import ASSISTANT, Item, flatten
 from nyro_conformance.judge.request.fields import STATE_IGNORED, UNDOCUMENTED_LOST
@@ -18,7 +19,6 @@ from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.pointers import nodes, same_json
 from nyro_conformance.protocols.facts.requests import RequestFacts
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_conformance.transcript import parsed
 from nyro_ir.carriers import opaque_value
 from nyro_ir.content import ContentBlock, Reasoning, Text, Thinking, ToolResult, ToolUse
 from nyro_ir.exceptions import DecodeError

@@ -3,11 +3,11 @@
 from functools import cached_property
 
 from nyro_conformance.exchange import Request
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge.request.conversation import Item, flatten
 from nyro_conformance.judge.request.wire_places import WirePlaces
 from nyro_conformance.protocols.facts.requests import RequestFacts, Settings
 from nyro_conformance.protocols.registry import spec_of
-from nyro_conformance.transcript import parsed
 from nyro_ir import decode_request
 from nyro_ir.content import ContentBlock, Text, ToolKind
 from nyro_ir.protocol import Protocol

@@ -21,6 +21,7 @@ ENDPOINTS = Endpoints(
     path_endings=("/messages",),
     default_model="claude-sonnet-4-5",
     key_place="x-api-key",
+    judged_headers=("anthropic-version", _BETA),
     turns_key="messages",
     address=_address,
     asks_for_stream=body_asks_for_stream,

@@ -40,6 +40,8 @@ class Endpoints:
     default_model: str
     key_place: str
     """Where the official SDK puts the key: `bearer`, `query`, or the name of a header."""
+    judged_headers: tuple[str, ...]
+    """Its headers, in either direction, that a rule reads. A report keeps these, so none may hold a key."""
     turns_key: str
     """The member of a request's body that holds the conversation."""
     address: Callable[[JsonObject, Addressing], Request]

@@ -37,6 +37,7 @@ ENDPOINTS = Endpoints(
     path_endings=(_PLAIN, _STREAMED),
     default_model="gemini-3-flash-preview",
     key_place="x-goog-api-key",
+    judged_headers=(),
     turns_key="contents",
     address=_address,
     asks_for_stream=_asks_for_stream,

@@ -11,6 +11,7 @@ ENDPOINTS = Endpoints(
     path_endings=("/chat/completions",),
     default_model="gpt-5-mini",
     key_place="bearer",
+    judged_headers=(),
     turns_key="messages",
     address=partial(address_in_body, "/v1/chat/completions"),
     asks_for_stream=body_asks_for_stream,

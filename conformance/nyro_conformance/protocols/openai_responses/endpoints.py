@@ -11,6 +11,7 @@ ENDPOINTS = Endpoints(
     path_endings=("/responses",),
     default_model="gpt-5-mini",
     key_place="bearer",
+    judged_headers=(),
     turns_key="input",
     address=partial(address_in_body, "/v1/responses"),
     asks_for_stream=body_asks_for_stream,

@@ -10,11 +10,11 @@ from urllib.parse import urlencode
 import jinja2
 from markupsafe import Markup
 
+from nyro_conformance.plain_text import printable
 from nyro_conformance.protocols.registry import specs
 from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.catalogue import describe
 from nyro_conformance.reports.page.payload import pack
-from nyro_conformance.reports.plain import printable
 from nyro_conformance.reports.ranking import Severity, Standing, group_findings
 from nyro_conformance.results import Outcome, Report
 from nyro_conformance.routes import Mode, all_routes

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from nyro_conformance.plain_text import printable
 from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.bodies import Body, Leg, Place, abridge, is_native, legs, pinpoint
-from nyro_conformance.reports.plain import printable
 from nyro_conformance.reports.ranking import Sighting, group_findings, once_each, worst_first
 from nyro_conformance.results import Report, Result
 from nyro_ir.jsonio import JsonObject, dumps
