@@ -3,7 +3,9 @@
 `docs/self-test.md` describes their keys, edits and paths.
 """
 
+import re
 import tomllib
+from collections.abc import Iterator
 from copy import deepcopy
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,15 +14,19 @@ from typing import Any
 import msgspec
 
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.framing import parsed
 from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.registry import specs
+from nyro_conformance.reference.messages import Call, Gateway, HttpResponse, Send
+from nyro_conformance.reference.translation import translate
 from nyro_conformance.selftest.variants.editing import Edit, edited
 from nyro_conformance.selftest.variants.variant import Scope, Variant
 from nyro_ir.jsonio import JsonObject
 
 _OPERANDS = {
-    **dict.fromkeys(("remove", "null", "repeat"), 1),
+    **dict.fromkeys(("remove", "null", "repeat", "parse"), 1),
     **dict.fromkeys(("set", "rename", "insert", "append", "swap", "copy", "bytes"), 2),
+    "replace": 3,
 }
 _REQUEST_ROOTS = ("path", "headers", "body")
 _RESPONSE_ROOTS = ("status", "headers", "body", "events")
@@ -31,11 +37,15 @@ _Place = tuple[Any, Any]
 
 
 class _Fault(msgspec.Struct):
-    """`Variant` explains the first three. The others are edits to the four messages, in the order of their travel."""
+    """`Variant` explains the first three. The last four are edits to the messages, in the order of their travel."""
 
     rule: str
     on: str
     kind: str | None = None
+    report: str | None = None
+    """The public bug report that it plays, as owner/repo#number."""
+    when: str | None = None
+    """A path that must find something in the client's request."""
     client_request: _Steps = []
     request: _Steps = []
     upstream_response: _Steps = []
@@ -75,7 +85,19 @@ def _variant(name: str, table: JsonObject) -> Variant:
         upstream_response=_script(fault.upstream_response, _RESPONSE_ROOTS),
         response=_script(fault.response, _RESPONSE_ROOTS),
     )
+    if fault.when is not None:
+        _check_path(fault.when, _REQUEST_ROOTS)
+        gateway = _only_when(fault.when, gateway)
     return Variant(name, gateway, (Scope.parse(fault.on),), fault.rule, fault.kind)
+
+
+def _only_when(path: str, faulty: Gateway) -> Gateway:
+    async def gateway(call: Call, send: Send) -> HttpResponse:
+        request = {"path": call.path, "headers": call.headers, "body": parsed(call.body)}
+        chosen = faulty if _places(request, path) else translate
+        return await chosen(call, send)
+
+    return gateway
 
 
 def _check_step(step: list[Any], roots: tuple[str, ...]) -> None:
@@ -88,8 +110,12 @@ def _check_step(step: list[Any], roots: tuple[str, ...]) -> None:
         return
     paths = operands if operation in ("swap", "copy") else operands[:1]
     for path in paths:
-        if not f"{path}/".startswith(tuple(f"/{root}/" for root in roots)):
-            raise ValueError(f"the path {path!r} does not start with one of /{', /'.join(roots)}")
+        _check_path(path, roots)
+
+
+def _check_path(path: str, roots: tuple[str, ...]) -> None:
+    if not f"{path}/".startswith(tuple(f"/{root}/" for root in roots)):
+        raise ValueError(f"the path {path!r} does not start with one of /{', /'.join(roots)}")
 
 
 def _script(steps: _Steps, roots: tuple[str, ...]) -> Edit | None:
@@ -105,9 +131,24 @@ def _script(steps: _Steps, roots: tuple[str, ...]) -> Edit | None:
                 continue
             # From the end, so that an index is not moved by the edit before it.
             for place in reversed(_places(message, path, create=operation in ("set", "null"))):
-                _apply(operation, place, deepcopy(argument[0]) if argument else None, message)
+                if operation in ("parse", "replace"):
+                    _rewrite_text(operation, place, argument)
+                else:
+                    _apply(operation, place, deepcopy(argument[0]) if argument else None, message)
 
     return edit
+
+
+def _rewrite_text(operation: str, place: _Place, arguments: list[str]) -> None:
+    holder, key = place
+    text = holder[key]
+    if type(text) is not str:
+        return
+    if operation == "parse":
+        holder[key] = parsed(text.encode())
+    else:
+        pattern, replacement = arguments
+        holder[key] = re.sub(pattern, replacement, text)
 
 
 def _apply(operation: str, place: _Place, argument: Any, message: JsonObject) -> None:
@@ -142,12 +183,31 @@ def _places(message: JsonObject, path: str, *, create: bool = False) -> list[_Pl
     *steps, last = path.split("/")[1:]
     holders: list[Any] = [message]
     for step in steps:
-        holders = [holder[key] for holder in holders for key in _keys(holder, step)]
+        holders = [reached for holder in holders for reached in _follow(holder, step)]
     return [
         (holder, key)
         for holder in holders
         for key in ([last] if create and type(holder) is dict and last != "*" else _keys(holder, last))
     ]
+
+
+def _follow(holder: Any, step: str) -> Iterator[Any]:
+    if step == "**":
+        yield holder
+        for key in _keys(holder, "*"):
+            yield from _follow(holder[key], step)
+    elif step.startswith("?"):
+        key, _, glob = step.removeprefix("?").partition("=")
+        if _has_value(holder, key, glob):
+            yield holder
+    else:
+        yield from (holder[key] for key in _keys(holder, step))
+
+
+def _has_value(holder: Any, key: str, glob: str) -> bool:
+    member = [int(name) if name.isdigit() else name for name in key.split(".") if name]
+    value = dig(holder, *member)
+    return value is not None and fnmatchcase(str(value), glob)
 
 
 def _keys(holder: Any, step: str) -> list[Any]:
@@ -159,9 +219,7 @@ def _keys(holder: Any, step: str) -> list[Any]:
     if "=" in step:
         key, _, rest = step.partition("=")
         value, _, step = rest.partition("#")
-        member = [int(name) if name.isdigit() else name for name in key.split(".") if name]
-        found = ((index, dig(holder[index], *member)) for index in indexes)
-        indexes = [index for index, item in found if item is not None and fnmatchcase(str(item), value)]
+        indexes = [index for index in indexes if _has_value(holder[index], key, value)]
     if step in ("", "*"):
         return indexes
     return indexes[int(step) :][:1] if step.lstrip("-").isdigit() else []
