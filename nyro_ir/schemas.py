@@ -39,6 +39,8 @@ def subschemas(schema: Any) -> Iterator[JsonObject]:
 
 def uses_openapi(schema: Any) -> bool:
     """Whether an OpenAPI schema would mean something else, or nothing, as JSON Schema."""
+    if any(_stated_order(node) != _written_order(node) for node in subschemas(schema)):
+        return True
     return any(
         key not in INT64_KEYS or type(node[key]) is str
         for node in subschemas(schema)
@@ -52,6 +54,8 @@ def to_json_schema(schema: Any) -> Any:
     for node in list(subschemas(schema)):
         for key in [key for key in node if key in _SNAKE_KEYS]:
             node[_SNAKE_KEYS[key]] = node.pop(key)
+        if order := _stated_order(node):
+            node["properties"] = {name: node["properties"][name] for name in order}
         for key in INT64_KEYS:
             if type(count := node.get(key)) is str and count.isdecimal() and len(count) < 20:
                 node[key] = int(count)
@@ -62,6 +66,19 @@ def to_json_schema(schema: Any) -> Any:
                 if type(node.get(key)) is list and null not in node[key]:
                     node[key].append(null)
     return schema
+
+
+def _written_order(node: JsonObject) -> list[str]:
+    properties = node.get("properties")
+    return list(properties) if type(properties) is dict else []
+
+
+def _stated_order(node: JsonObject) -> list[str]:
+    """The order in which the model is to write the properties. JSON Schema has only that of the keys."""
+    names, stated = _written_order(node), node.get("propertyOrdering")
+    if type(stated) is not list:
+        return names
+    return sorted(names, key=lambda name: stated.index(name) if name in stated else len(stated))
 
 
 def meets_strict_mode(schema: Any) -> bool:

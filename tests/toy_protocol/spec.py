@@ -115,6 +115,7 @@ SPEC = ProtocolSpec(
         accepts_repeated_signatures=False,
         signs_any_block=False,
         signature_covers_thinking=False,
+        signatures_are_bytes=False,
         holds_foreign_signatures=False,
         signature_placeholders=frozenset(),
         stored_turns=None,

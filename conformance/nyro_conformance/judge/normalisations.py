@@ -2,6 +2,7 @@
 
 from binascii import a2b_base64
 from collections.abc import Hashable, Iterator
+from ctypes import c_float
 from typing import Any
 
 from nyro_conformance.corpus.case import MEDIA_URL
@@ -31,6 +32,7 @@ JOINING = _from_carry_table("normalisations", "joining")
 RESULT_WRAPPING = _from_carry_table("normalisations", "result-wrapping")
 JSON_TEXT = _from_carry_table("normalisations", "json-text")
 MEDIA_IDENTITY = _from_carry_table("normalisations", "media-identity")
+SINGLE_PRECISION = _from_carry_table("normalisations", "single-precision")
 CARRIERS = _from_carry_table("normalisations", "carriers")
 ERROR_WRAPPING = _from_carry_table("normalisations", "error-wrapping")
 HOISTED = _from_carry_table("rewrites", "hoisted")
@@ -46,18 +48,24 @@ _MAX_WRAPPERS = 4
 _MEDIA_SYNONYMS = {"image/jpg": "image/jpeg", "audio/mp3": "audio/mpeg", "audio/x-wav": "audio/wav"}
 
 
-def same_result(pieces: list[str], received: list[str], *, failed: bool = False, as_value: bool = False) -> bool:
-    """Tool results may be joined, wrapped as `{"output": …}` and the like, parsed, or written out as JSON.
+def same_result(
+    pieces: list[str], received: list[str], *, failed: bool = False, from_value: bool = False, as_value: bool = False
+) -> bool:
+    """A result's texts may be joined, and JSON in them written anew.
 
-    Only a target that takes a result `as_value` has reason to parse a quoted string out of its quotes.
+    It may be wrapped, as in `{"output": …}`, only if it comes `from_value` or has to arrive `as_value`.
     """
-    whole = "".join(pieces)
+    whole, arrived = "".join(pieces), "".join(received)
     value, keys = parsed(whole), _RESULT_KEYS | {"error"} if failed else _RESULT_KEYS
     is_json = value is not None or whole.strip() == "null"
-    for reading in _unwrapped("".join(received), keys, _MAX_WRAPPERS):
+    readings = list(_unwrapped(arrived, keys, _MAX_WRAPPERS if from_value or as_value else 0))
+    if from_value and not as_value and type(parsed(arrived)) is str:
+        # A value that is a string has quotes when it is written out.
+        readings.append(parsed(arrived))
+    for reading in readings:
         if joins(reading, pieces) if type(reading) is str else is_json and same_json(reading, value):
             return True
-        if as_value and type(value) is str and reading == value:
+        if type(value) is str and type(reading) is str and value == (reading if as_value else parsed(reading)):
             return True
         # Some APIs refuse an empty result, so gateways send a space or an empty object.
         if not whole and (reading in ({}, []) or (type(reading) is str and not reading.strip())):
@@ -65,24 +73,48 @@ def same_result(pieces: list[str], received: list[str], *, failed: bool = False,
     return False
 
 
+def is_encoded_again(pieces: list[str], received: list[str]) -> bool:
+    """Whether a result that is not the same would be, if it were read as JSON once more."""
+    for reading in _unwrapped("".join(received), _RESULT_KEYS | {"error"}, _MAX_WRAPPERS):
+        inner = parsed(reading) if type(reading) is str else None
+        if type(inner) is str and same_result(pieces, [inner]):
+            return True
+    return False
+
+
 def result_key(text: str) -> Hashable:
     """A result with every wrapper off, which is the same for nearly all that `same_result` takes."""
-    *_, innermost = _unwrapped(text, _RESULT_KEYS | {"error"}, _MAX_WRAPPERS)
+    inner = parsed(text)
+    *_, innermost = _unwrapped(inner if type(inner) is str else text, _RESULT_KEYS | {"error"}, _MAX_WRAPPERS)
     return "".join(innermost.split()) if type(innermost) is str else json_key(innermost)
 
 
 def _unwrapped(value: Any, wrappers: frozenset[str], depth: int) -> Iterator[Any]:
+    """A string in quotes is left as it is, since the model would read its quotes and escapes."""
     yield value
-    if depth == 0:
+    if type(value) is str:
+        inner = parsed(value)
+        if inner is not None and type(inner) is not str:
+            yield from _unwrapped(inner, wrappers, depth)
+    elif depth == 0:
         return
-    if type(value) is str and (inner := parsed(value)) is not None:
-        yield from _unwrapped(inner, wrappers, depth)
     elif type(value) is dict and len(keys := value.keys() - _BESIDE_RESULT) == 1 and keys <= wrappers:
         yield from _unwrapped(value[keys.pop()], wrappers, depth - 1)
     elif type(value) is list:
         texts = [item if type(item) is str else dig(item, "text") for item in value]
         if value and all(type(text) is str for text in texts):
             yield from _unwrapped("".join(texts), wrappers, depth - 1)
+
+
+def in_single_precision(value: Any) -> Any:
+    """A setting with each fraction in it as a 32-bit float would hold it. Whole numbers stay exact."""
+    if type(value) is dict:
+        return {key: in_single_precision(item) for key, item in value.items()}
+    if type(value) is list:
+        return [in_single_precision(item) for item in value]
+    if type(value) is float and not value.is_integer():
+        return c_float(value).value
+    return value
 
 
 def media_identity(source: Source) -> bytes | str | None:

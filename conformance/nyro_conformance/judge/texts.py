@@ -19,6 +19,9 @@ _ALIKE = 0.5
 _NEARBY = 16
 """How many free texts are looked at for a damaged copy."""
 
+_SHORT = 8
+"""A text of up to so many characters may be part of another word or number by chance."""
+
 _FREE, _LABEL, _TAKEN = b"f", b"l", b"t"
 """The states of a character. A label stood beside a text that may have one: it can be claimed, but need not be."""
 _FREE_STRETCH = re.compile(_FREE + b"+")
@@ -55,6 +58,13 @@ class _Block(NamedTuple):
     """Where its run starts: neighbours of one role are read as one text."""
 
 
+class _Search(NamedTuple):
+    text: str
+    roles: tuple[str, ...] | None
+    followed_by: str | None
+    """What may continue the text's last word. None lets it stand anywhere, also inside a word."""
+
+
 class ReceivedTexts:
     """Each character can be claimed once, so a text that was sent twice must arrive twice.
 
@@ -78,19 +88,25 @@ class ReceivedTexts:
         self._whole = SearchableText("".join([*pieces, self._border()]))
         self._starts = {block.place: block.start for block in self._blocks}
         self._cursor = 0
-        self._skips: dict[tuple[str, tuple[str, ...] | None], dict[int, int]] = defaultdict(dict)
+        self._skips: dict[_Search, dict[int, int]] = defaultdict(dict)
         self._leftovers: dict[str, list[Stretch]] | None = None
         self._claimed_places: set[int] = set()
         self.are_regrouped = False
         """Whether two claimed texts shared a block, or one ran over several."""
 
-    def claim(self, text: str, roles: tuple[str, ...] | None, *, with_label: bool = False) -> Stretch | None:
-        """Take the first free copy after the last claim, or else before it. `with_label` excuses what is round it."""
+    def claim(
+        self, text: str, roles: tuple[str, ...] | None, *, with_label: bool = False, followed_by: str | None = ""
+    ) -> Stretch | None:
+        """Take the first free copy after the last claim, or else before it. `with_label` excuses what is round it.
+
+        A short text is not taken out of a longer word, unless that goes on with the text that it is `followed_by`.
+        """
         if not text:
             return None
-        start = self._find_free(text, roles, self._cursor)
+        search = _Search(text, roles, followed_by if len(text) <= _SHORT else None)
+        start = self._find_free(search, self._cursor)
         if start < 0:
-            start = self._find_free(text, roles, 0)
+            start = self._find_free(search, 0)
         if start < 0:
             return None
         if not with_label:
@@ -143,18 +159,33 @@ class ReceivedTexts:
         self._states += _TAKEN
         return "\0"
 
-    def _find_free(self, text: str, roles: tuple[str, ...] | None, start: int) -> int:
+    def _find_free(self, search: _Search, start: int) -> int:
         """A copy that cannot be claimed never can be again, so the next search for this text skips it."""
-        skips, passed = self._skips[text, roles], []
+        text, roles, _ = search
+        skips, passed = self._skips[search], []
         found = self._whole.find(text, start)
         while found >= 0:
             taken = self._states.rfind(_TAKEN, found, found + len(text))
-            if taken < 0 and (roles is None or self._block_at(found).role in roles):
+            has_role = roles is None or self._block_at(found).role in roles
+            if taken < 0 and has_role and not self._cuts_a_word(search, found):
                 break
             passed.append(found)
             found = skips[found] if found in skips else self._whole.find(text, max(found, taken) + 1)
         skips.update(dict.fromkeys(passed, found))
         return found
+
+    def _cuts_a_word(self, search: _Search, start: int) -> bool:
+        if search.followed_by is None:
+            return False
+        end = start + len(search.text)
+        is_followed = bool(search.followed_by) and self._whole.text.startswith(search.followed_by, end)
+        return self._is_inside_word(start) or (self._is_inside_word(end) and not is_followed)
+
+    def _is_inside_word(self, position: int) -> bool:
+        """A word ends with its block, and where a text that was claimed begins or ends."""
+        if _TAKEN in self._states[position - 1 : position + 1] or self._block_at(position).start == position:
+            return False
+        return _is_inside_word(self._whole.text, position)
 
     def _nearby(self, role: str, after: Position) -> list[Stretch]:
         """The next free texts of a role, going round from the last to the first."""
@@ -202,11 +233,29 @@ def _likeness(one: str, other: str) -> float:
     return SequenceMatcher(None, one[:_SAMPLE].lower(), other[:_SAMPLE].lower(), autojunk=False).ratio()
 
 
+def _is_inside_word(text: str, position: int) -> bool:
+    """Only scripts with spaces between their words can tell."""
+    pair = text[max(0, position - 1) : position + 1]
+    return len(pair) == 2 and pair.isascii() and pair.isalnum()
+
+
+def has_whole(text: str, part: str) -> bool:
+    """As `in`, except that a short part does not count inside a longer word or number."""
+    start = text.find(part)
+    while start >= 0 and len(part) <= _SHORT:
+        # After a backslash, the letter before the part is that of an escape.
+        opens_inside = _is_inside_word(text, start) and not text.endswith("\\", 0, start - 1)
+        if not (opens_inside or _is_inside_word(text, start + len(part))):
+            break
+        start = text.find(part, start + 1)
+    return start >= 0
+
+
 def without(whole: str, pieces: Iterable[str]) -> str:
     """What is left of a text when the first free copy of each piece is taken out."""
     texts = ReceivedTexts([("", 0, whole)] if whole else [])
     for piece in pieces:
-        texts.claim(piece, None)
+        texts.claim(piece, None, followed_by=None)
     return "".join(free.text for free in texts.free_stretches())
 
 

@@ -174,7 +174,7 @@ def test_only_an_optional_setting_may_be_refused_as_unsupported(case, message, d
     ],
 )
 def test_a_result_may_be_wrapped_but_not_changed(sent, received, same):
-    assert same_result([sent], [received]) is same
+    assert same_result([sent], [received], as_value=True) is same
 
 
 @pytest.mark.parametrize(

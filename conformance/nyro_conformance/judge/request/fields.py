@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.normalisations import DEFAULTS, holds
+from nyro_conformance.judge.normalisations import DEFAULTS, SINGLE_PRECISION, holds, in_single_precision
 from nyro_conformance.judge.pairing import json_key
 from nyro_conformance.judge.request.conversation import counterpart
 from nyro_conformance.judge.request.settings import INVENTED
@@ -117,7 +117,7 @@ def _compare_documented(sent: RequestView, received: RequestView, leg: Leg) -> I
             present = set(map(json_key, other))
             other = [item for item in value if json_key(item) in present]
             leg.tolerates(SET_ORDER, other == value)
-        if holds(other, value):
+        if _is_kept(value, other, leg):
             continue
         defaults = facts.steering_fields.get(rows[path].home.partition(".")[2], ())
         if leg.tolerates(DEFAULTS, other is None and value in defaults):
@@ -193,7 +193,7 @@ def _compare_family(sent: RequestView, received: RequestView, leg: Leg) -> Itera
     steering = _steering(sent.request, sent.facts)
     for name in (*sent.request.vendor.passthrough_safe, *facts.family_fields):
         value, other = field_value(sent.request, name), field_value(received.request, name)
-        if value is None or holds(other, value):
+        if value is None or _is_kept(value, other, leg):
             continue
         violation = field_violation(FIELD_LOST, name, value, other)._replace(
             sent_at=sent.places.of_field(name), received_at=received.places.of_field(name)
@@ -202,6 +202,12 @@ def _compare_family(sent: RequestView, received: RequestView, leg: Leg) -> Itera
             yield violation
         elif name in steering and f"setting.{name}" in leg.sender.carry:
             yield from leg.missed(f"setting.{name}", violation)
+
+
+def _is_kept(value: Any, other: Any, leg: Leg) -> bool:
+    if holds(other, value):
+        return True
+    return leg.tolerates(SINGLE_PRECISION, holds(in_single_precision(other), in_single_precision(value)))
 
 
 def _at_path(violation: Violation, path: str, sent: RequestView, received: RequestView) -> Violation:

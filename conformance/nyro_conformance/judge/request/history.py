@@ -4,16 +4,22 @@ from collections.abc import Iterator, Mapping
 
 from nyro_conformance.judge.calls import CallRules, note_call_tolerances
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.normalisations import JOINING, RESULT_WRAPPING, result_key, same_result
+from nyro_conformance.judge.normalisations import (
+    JOINING,
+    JSON_TEXT,
+    RESULT_WRAPPING,
+    is_encoded_again,
+    result_key,
+    same_result,
+)
 from nyro_conformance.judge.pairing import Match, pair_up, unpaired
 from nyro_conformance.judge.places import BlockPointers
 from nyro_conformance.judge.request.conversation import ASSISTANT, Item, result_texts
 from nyro_conformance.judge.request.prompt import ROLE_CHANGED
 from nyro_conformance.judge.request.tools import RENAMED, fits_both_ends
 from nyro_conformance.judge.request.views import RequestView
-from nyro_conformance.judge.search import SearchableText
-from nyro_conformance.judge.texts import ReceivedTexts, joins
-from nyro_conformance.rules import ABSENT, MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_conformance.judge.texts import ReceivedTexts, has_whole, joins
+from nyro_conformance.rules import ABSENT, MUST, Change, Feature, Harm, Rule, RuleSet, Side, Tolerance, Violation
 from nyro_ir.content import Media, ServerToolUse, ToolResult, ToolUse
 from nyro_ir.jsonio import dumps_text
 
@@ -28,7 +34,8 @@ MISPAIRED = RULES.add(
 )
 INVENTED = RULES.add("request.tool-result.invented", MUST, Change.INVENTED, "No result is added or repeated.")
 RESULT_LABEL = RULES.tolerance(
-    "result-label", "Words in a tool result may stand in for its error flag, or for media that had to move."
+    "result-label",
+    "Words in a tool result may stand in for its error flag, or label its media or their new place.",
 )
 ORPHAN_AS_TEXT = RULES.tolerance("orphan-as-text", "A result that answers no call may become text: the APIs refuse it.")
 FILLED_RESULT = RULES.tolerance(
@@ -37,6 +44,10 @@ FILLED_RESULT = RULES.tolerance(
 HOSTED_AS_CALL = RULES.tolerance(
     "hosted-as-call", "A call that one vendor ran may be shown to another as an ordinary call and its result."
 )
+
+
+_MAX_LABEL = 200
+"""How many characters may label each piece of media that stays in its result."""
 
 
 class _Result:
@@ -149,17 +160,22 @@ class HistoryComparison:
         return None if result.call is None else self._call_pairs.get(result.call)
 
     def _is_same(self, result: _Result, other: _Result) -> bool:
-        as_value = self._leg.receiver.requests.results_are_json_values
-        return same_result(result.texts, other.texts, failed=bool(result.block.is_error), as_value=as_value)
+        from_value, as_value = (end.requests.results_are_json_values for end in self._leg.ends)
+        failed = bool(result.block.is_error)
+        return same_result(result.texts, other.texts, failed=failed, from_value=from_value, as_value=as_value)
 
     def _is_labelled(self, result: _Result, other: _Result) -> bool:
         """Lost media has a finding of its own."""
         may_mark_error = bool(result.block.is_error) and not self._leg.is_native
         is_only_media = result.media_count > 0 and not result.text
-        if not (may_mark_error or is_only_media or result.media_count > other.media_count):
+        labels_media = 0 < len(other.text) - len(result.text) <= _MAX_LABEL * result.media_count
+        if not (may_mark_error or is_only_media or labels_media or result.media_count > other.media_count):
             return False
-        whole = SearchableText(other.text)
-        return all(text in whole or dumps_text(text)[1:-1] in whole for text in result.texts)
+        if is_encoded_again(result.texts, other.texts):
+            return False
+        return all(
+            has_whole(other.text, text) or has_whole(other.text, dumps_text(text)[1:-1]) for text in result.texts
+        )
 
     def _missing(self, result: _Result, texts: ReceivedTexts) -> Iterator[Violation]:
         as_text = texts.claim(result.text, None, with_label=True) if result.text.strip() else None
@@ -172,11 +188,10 @@ class HistoryComparison:
 
     def _compare_content(self, result: _Result, other: _Result) -> Iterator[Violation]:
         if self._is_same(result, other):
-            is_joined = joins(other.text, result.texts)
-            self._leg.tolerates(JOINING if is_joined else RESULT_WRAPPING, result.text != other.text)
+            self._leg.tolerates(_rewriting(result, other), result.text != other.text)
         elif not self._leg.tolerates(RESULT_LABEL, self._is_labelled(result, other)):
             if other.text.strip():
-                yield self._violation(CHANGED, "was changed", result, other, received=other.text)
+                yield self._violation(CHANGED, _how_changed(result, other), result, other, received=other.text)
             else:
                 yield self._violation(LOST, "arrived empty", result, other)
             return
@@ -207,6 +222,21 @@ class HistoryComparison:
             sent_at=self._sent.view.at(result.item),
             received_at=self._received.view.at(other.item),
         )
+
+
+def _rewriting(result: _Result, other: _Result) -> Tolerance:
+    """The tolerance by which two results with unequal texts are the same."""
+    if joins(other.text, result.texts):
+        return JOINING
+    return JSON_TEXT if same_result(result.texts, other.texts) else RESULT_WRAPPING
+
+
+def _how_changed(result: _Result, other: _Result) -> str:
+    if is_encoded_again(result.texts, other.texts):
+        return "was JSON-encoded once more, so the model reads quotes and escapes"
+    if same_result(result.texts, other.texts, as_value=True):
+        return "was wrapped in JSON, though the upstream takes it as text"
+    return "was changed"
 
 
 def _without_hosted_calls(sent: list[Item], received: list[Item], leg: Leg) -> list[Item]:

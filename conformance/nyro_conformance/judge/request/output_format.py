@@ -1,15 +1,17 @@
 """The format that a request asks of the response."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import LABELS
+from nyro_conformance.judge.request.schema_findings import SchemaFindings, SchemaPlace
 from nyro_conformance.judge.request.schema_meaning import compare_schemas
 from nyro_conformance.judge.request.tools import ToolComparison
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.request.wire_places import holder_of
-from nyro_conformance.pointers import dig
-from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.pointers import dig, string
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.request import ResponseFormat, ToolChoiceMode, ToolSpec
 
 RULES = RuleSet(Side.REQUEST, Feature.FORMAT, Harm.MEANING)
@@ -24,6 +26,16 @@ CHANGED = RULES.add(
     MUST,
     Change.CHANGED,
     "The answer is held to the format that the client asked for.",
+)
+REORDERED = RULES.add(
+    "request.format.reordered",
+    SHOULD,
+    Change.MOVED,
+    "An output schema's properties keep their order, in which the model writes them: reasons before the verdict.",
+    "Schema.propertyOrdering in @google/genai, and process_schema in google-genai, which sets it from the keys' order",
+)
+LABELS_IN_SCHEMA = RULES.tolerance(
+    "labels-in-schema", "The name and description of an output format may go in its schema's title and description."
 )
 FORMAT_AS_TOOL = RULES.tolerance(
     "format-as-tool", "A forced tool whose parameters are the output schema holds the model to it just as well."
@@ -40,7 +52,9 @@ def find_format_tool(tools: ToolComparison) -> ToolSpec | None:
         return None
     for tool in tools.added[:_MAX_FORMAT_TOOLS]:
         if form.schema:
-            comparison = compare_schemas(form.schema, tool.parameters, tools.leg, is_enforced=True)
+            comparison = compare_schemas(
+                form.schema, _without_labels(tool.parameters, form), tools.leg, is_enforced=True
+            )
             if comparison.difference:
                 continue
             comparison.record(tools.leg)
@@ -70,27 +84,54 @@ def compare_format(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
 
 def _compare_schema(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     form, other = sent.settings.output_format, received.settings.output_format
-    comparison = compare_schemas(form.schema, other.schema, leg, is_enforced=True)
+    schema = _without_labels(other.schema, form)
+    leg.tolerates(LABELS_IN_SCHEMA, schema != other.schema)
+    comparison = compare_schemas(form.schema, schema, leg, is_enforced=True)
     comparison.record(leg)
-    if difference := comparison.difference:
-        yield CHANGED(
-            f"In the output schema, {difference}.",
-            sent=difference.sent,
-            received=difference.received,
-            sent_at=sent.places.toward(_schema_at(sent), difference.pointer),
-            received_at=received.places.toward(_schema_at(received), difference.pointer),
-        )
+    findings = SchemaFindings(
+        "the output schema",
+        SchemaPlace(sent.places, _schema_at(sent)),
+        SchemaPlace(received.places, _schema_at(received)),
+    )
+    if comparison.difference:
+        yield findings.changed(CHANGED, comparison.difference)
+        return
+    if comparison.reordered:
+        yield findings.reordered(REORDERED, comparison.reordered)
+    yield from findings.of_nullable(comparison)
     # This is no loss where it is not owed: a protocol with no such flag always holds the model to the schema.
-    elif form.strict and not other.strict and leg.carry("format.strict").owed:
+    if form.strict and not other.strict and leg.carry("format.strict").owed:
         yield CHANGED("The output schema is no longer strict.", sent_at=_at(sent), received_at=_at(received))
     else:
         yield from _compare_labels(sent, received, leg)
+
+
+def _without_labels(schema: Any, form: ResponseFormat) -> Any:
+    """The received schema, less the client's own name and description of the format at its top level."""
+    if type(schema) is not dict:
+        return schema
+    bare = dict(schema)
+    for key in ("title", "description"):
+        own, found = string(form.schema, key), string(schema, key)
+        rest = found
+        for known in sorted(filter(None, (own, form.name, form.description)), key=len, reverse=True):
+            rest = rest.replace(known, "", 1)
+        if found == own or own not in found or any(map(str.isalnum, rest)):
+            continue
+        if own:
+            bare[key] = own
+        else:
+            bare.pop(key)
+    return bare
 
 
 def _compare_labels(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     for member in ("name", "description"):
         value, found = getattr(sent.settings.output_format, member), getattr(received.settings.output_format, member)
         if not value or value == found or not leg.carry("format.name").sent:
+            continue
+        is_in_schema = value in string(received.settings.output_format.schema, member)
+        if leg.tolerates(LABELS_IN_SCHEMA, is_in_schema and found is None):
             continue
         if not leg.tolerates(LABELS, member == "name" and not leg.is_native):
             changed = CHANGED(

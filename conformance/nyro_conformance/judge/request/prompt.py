@@ -8,7 +8,7 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import HOISTED, JOINING
 from nyro_conformance.judge.request.conversation import ASSISTANT, SYSTEM, TOOL, USER, Item
 from nyro_conformance.judge.request.views import RequestView
-from nyro_conformance.judge.texts import Position, ReceivedTexts
+from nyro_conformance.judge.texts import Position, ReceivedTexts, Stretch
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Tolerance, Violation
 from nyro_ir.content import Media, Reasoning, Refusal, ToolUse, block_type
 
@@ -25,6 +25,20 @@ INSTRUCTION_MOVED = RULES.add(
     SHOULD,
     Change.MOVED,
     "A later instruction keeps its place, or the cached prefix changes every turn.",
+    feature=Feature.INSTRUCTION,
+)
+INSTRUCTION_TRIMMED = RULES.add(
+    "request.instruction.trimmed",
+    SHOULD,
+    Change.CHANGED,
+    "An instruction keeps the whitespace at its ends.",
+    feature=Feature.INSTRUCTION,
+)
+INSTRUCTIONS_RUN_TOGETHER = RULES.add(
+    "request.instruction.run-together",
+    SHOULD,
+    Change.CHANGED,
+    "Instructions that are joined have whitespace between them, or the last word of one runs into the next.",
     feature=Feature.INSTRUCTION,
 )
 TEXT_LOST = RULES.add("request.text.lost", MUST, Change.LOST, "Every text of the conversation reaches the upstream.")
@@ -53,6 +67,13 @@ TURN_SORTED = RULES.add(
     "Within a model's turn, texts and calls keep their order.",
     feature=Feature.ORDER,
 )
+CALLS_SPLIT = RULES.add(
+    "request.order.calls-split",
+    SHOULD,
+    Change.MOVED,
+    "Parallel calls stay in one turn, or the model reads that it saw one result before it made the next call.",
+    feature=Feature.ORDER,
+)
 BLANK_TEXT = RULES.tolerance("blank-text", "A text of only whitespace may be dropped where an API refuses it.")
 TRIMMED_PREFILL = RULES.tolerance(
     "trimmed-prefill", "A prefill may lose the whitespace at its end where an API refuses that."
@@ -70,9 +91,11 @@ def compare_texts(sent: RequestView, received: RequestView, texts: ReceivedTexts
     """Claims each sent text, and notes on its item where it arrived."""
     missing = []
     last_arrival: dict[str, Position] = defaultdict(lambda: (0, 0))
-    for item in sent.items:
+    with_text = [item for item in sent.items if item.text]
+    next_texts = {item: later.text for item, later in pairwise(sorted(with_text, key=lambda item: item.role))}
+    for item in with_text:
         is_prefill = item is sent.items[-1] and item.role == ASSISTANT
-        if item.text and not _claim(item, texts, leg, is_prefill=is_prefill):
+        if not _claim(item, next_texts.get(item, ""), texts, leg, is_prefill=is_prefill):
             missing.append((item, last_arrival[item.role]))
         elif item.arrived:
             last_arrival[item.role] = item.arrived
@@ -82,11 +105,13 @@ def compare_texts(sent: RequestView, received: RequestView, texts: ReceivedTexts
     for item, after in missing:
         if not leg.tolerates(BLANK_TEXT, item.text.isspace() and refuses_blank_text):
             yield _what_became_of(item, after, sent, received, texts)
+    yield from _run_together([item for item in with_text if item.role == SYSTEM], sent, received)
 
 
-def _claim(item: Item, texts: ReceivedTexts, leg: Leg, *, is_prefill: bool) -> bool:
+def _claim(item: Item, next_text: str, texts: ReceivedTexts, leg: Leg, *, is_prefill: bool) -> bool:
     # Where a refusal has no field of its own, only a label can mark it.
-    found = texts.claim(item.text, (item.role,), with_label=isinstance(item.block, Refusal) and not leg.is_native)
+    with_label = isinstance(item.block, Refusal) and not leg.is_native
+    found = texts.claim(item.text, (item.role,), with_label=with_label, followed_by=next_text)
     if found is None and is_prefill and not all(end.requests.accepts_space_after_prefill for end in leg.ends):
         found = texts.claim(item.text.rstrip(), (item.role,))
         leg.tolerates(TRIMMED_PREFILL, found)
@@ -98,6 +123,28 @@ def _claim(item: Item, texts: ReceivedTexts, leg: Leg, *, is_prefill: bool) -> b
     return False
 
 
+def _run_together(instructions: list[Item], sent: RequestView, received: RequestView) -> Iterator[Violation]:
+    for earlier, later in pairwise(item for item in instructions if item.arrived):
+        place, offset = _arrival(earlier)
+        are_touching = _arrival(later) == (place, offset + len(earlier.text))
+        if are_touching and not (earlier.text[-1].isspace() or later.text[0].isspace()):
+            yield INSTRUCTIONS_RUN_TOGETHER(
+                "Two instructions were joined with nothing between them.",
+                sent=earlier.text,
+                received=earlier.text + later.text,
+                sent_at=sent.at(earlier),
+                received_at=received.at_place(place),
+            )
+            return
+
+
+def _claim_trimmed(item: Item, texts: ReceivedTexts) -> Stretch | None:
+    for text in (item.text.rstrip(), item.text.lstrip(), item.text.strip()):
+        if text != item.text and (found := texts.claim(text, (item.role,))):
+            return found
+    return None
+
+
 def _what_became_of(
     item: Item, after: Position, sent: RequestView, received: RequestView, texts: ReceivedTexts
 ) -> Violation:
@@ -105,6 +152,15 @@ def _what_became_of(
     if not item.text.isspace() and (moved := texts.claim(item.text, None, with_label=True)):
         message = f"{subject} arrived with the role {moved.role!r}."
         return ROLE_CHANGED(message, sent=item.text, sent_at=sent.at(item), received_at=received.at_place(moved.place))
+    if item.role == SYSTEM and (trimmed := _claim_trimmed(item, texts)):
+        item.arrived = trimmed.position
+        return INSTRUCTION_TRIMMED(
+            "An instruction lost the whitespace at its start or end.",
+            sent=item.text,
+            received=trimmed.text,
+            sent_at=sent.at(item),
+            received_at=received.at_place(trimmed.place),
+        )
     if damaged := texts.claim_likeness(item.text, item.role, after):
         return TEXT_CHANGED(
             f"{subject} was changed.",
@@ -140,7 +196,8 @@ def invented_texts(
 def compare_order(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     placed = [item for item in sent.items if item.arrived and not item.within and not isinstance(item.block, Reasoning)]
     instructions = [item for item in placed if item.role == SYSTEM]
-    spoken = [item for item in placed if item.role != SYSTEM]
+    early = _results_between_calls(placed)
+    spoken = [item for item in placed if item.role != SYSTEM and item not in early]
 
     def moved(rule: Rule, message: str, item: Item) -> Violation:
         return rule(message, sent=_gist(item), sent_at=sent.at(item), received_at=received.at_place(_arrival(item)[0]))
@@ -152,12 +209,31 @@ def compare_order(sent: RequestView, received: RequestView, leg: Leg) -> Iterato
         yield swapped(ORDER_CHANGED, *swap)
     elif swap := _first_swap(item for item in spoken if item.role != TOOL):
         yield from leg.missed("order.text-and-calls", swapped(TURN_SORTED, *swap))
+    elif early:
+        message = "Parallel calls were split into turns, with a result between them."
+        yield moved(CALLS_SPLIT, message, next(iter(early.values())))
     for item in instructions:
         is_late = received.items[_arrival(item)[0]].turn > 0
         if is_late and not item.turn:
             yield moved(ORDER_CHANGED, "An opening instruction now comes after the conversation has begun.", item)
         elif item.turn and not is_late and not leg.tolerates(HOISTED, leg.carry("instruction.late").rewrites):
             yield moved(INSTRUCTION_MOVED, "A later instruction was moved to the start.", item)
+
+
+def _results_between_calls(placed: list[Item]) -> dict[Item, Item]:
+    """Each result that now stands between its own call and another call of that turn, with the turn's last call."""
+    calls: dict[str | None, Item] = {}
+    last_calls: dict[int, Item] = {}
+    early = {}
+    for item in placed:
+        if isinstance(item.block, ToolUse):
+            calls[item.call_id] = item
+            last_calls[item.turn] = max(last_calls.get(item.turn, item), item, key=_arrival)
+        elif item.role == TOOL and (call := calls.get(item.call_id)):
+            last_call = last_calls[call.turn]
+            if _arrival(call) < _arrival(item) < _arrival(last_call):
+                early[item] = last_call
+    return early
 
 
 def _swap_in_conversation(spoken: list[Item]) -> tuple[Item, Item] | None:

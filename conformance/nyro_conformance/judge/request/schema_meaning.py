@@ -10,16 +10,26 @@ from nyro_conformance.judge.request.schema_spelling import (
     MANY_SCHEMAS,
     ONE_SCHEMA,
     as_json_schema,
+    in_stated_order,
+    nullable_flags,
     openapi_spellings,
     plain,
     type_names,
 )
 from nyro_conformance.pointers import objects, same_json
 from nyro_conformance.protocols.facts.requests import SchemaSubset
-from nyro_conformance.rules import ABSENT, Feature, Harm, RuleSet, Side, Tolerance
+from nyro_conformance.rules import ABSENT, SHOULD, Change, Feature, Harm, RuleSet, Side, Tolerance
 from nyro_ir.jsonio import JsonObject, dumps_text, escape
 
 RULES = RuleSet(Side.REQUEST, Feature.TOOL, Harm.MEANING)
+NULLABLE_KEPT = RULES.add(
+    "request.schema.nullable-kept",
+    SHOULD,
+    Change.CHANGED,
+    "OpenAPI's `nullable` becomes the type `null` for a target that reads JSON Schema, which has no such keyword.",
+    # It is no `must`, since the zod helper of openai writes `nullable` itself.
+    "Schema.nullable in @google/genai; transform_schema in anthropic, which takes it for an unsupported keyword",
+)
 RESPELT = RULES.tolerance(
     "schema-spelling",
     "References may be inlined, defaults left out, and null, unions and constants written in any equal way.",
@@ -48,17 +58,15 @@ class Difference(NamedTuple):
     sent: Any
     received: Any
 
-    def __str__(self) -> str:
-        where = self.pointer or "the whole"
-        if self.received is ABSENT:
-            return f"{where} was dropped"
-        return f"{where} was added" if self.sent is ABSENT else f"{where} was changed"
-
 
 class SchemaComparison(NamedTuple):
     difference: Difference | None
     """The first that no tolerance covers."""
     tolerances: set[Tolerance]
+    reordered: Difference | None = None
+    """The first object whose properties are in another order."""
+    nullable: Difference | None = None
+    """The first `nullable` that the gateway wrote or passed on for a target that has no such keyword."""
 
     def record(self, leg: Leg) -> None:
         """This is a step of its own, since a schema is also compared on trial, to find its counterpart."""
@@ -71,20 +79,34 @@ def compare_schemas(sent: Any, received: Any, leg: Leg, *, is_enforced: bool) ->
     facts = leg.receiver.requests
     misspelt = None if facts.has_openapi_schemas else next(openapi_spellings(received), None)
     # A client that misspells its own schema has only itself to blame.
-    if misspelt and (leg.sender.requests.has_openapi_schemas or not any(openapi_spellings(sent))):
+    from_openapi, is_sent_misspelt = leg.sender.requests.has_openapi_schemas, any(openapi_spellings(sent))
+    if misspelt and (from_openapi or not is_sent_misspelt):
         return SchemaComparison(Difference(*misspelt), set())
     entry = leg.receiver.carry["schema.enforced" if is_enforced else "schema.keywords"]
     may_be_lowered = entry == f"as:{LOWERED.name}" and not leg.is_native
     walk = _Walk(
-        as_json_schema(sent, ignore_type_case=False),
-        as_json_schema(received, ignore_type_case=facts.has_openapi_schemas),
+        _as_read(sent, is_openapi=from_openapi, ignore_type_case=is_sent_misspelt),
+        _as_read(received, is_openapi=facts.has_openapi_schemas, ignore_type_case=is_sent_misspelt),
         facts.schema_subset if may_be_lowered else None,
         is_enforced,
     )
     difference = walk.first_difference()
     if not (difference or walk.tolerances or same_json(sent, received)):
-        return SchemaComparison(None, {RESPELT})
-    return SchemaComparison(difference, walk.tolerances)
+        walk.tolerances.add(RESPELT)
+    return SchemaComparison(difference, walk.tolerances, walk.reordered, _unread_nullable(sent, received, leg))
+
+
+def _as_read(schema: Any, *, is_openapi: bool, ignore_type_case: bool) -> Any:
+    if is_openapi:
+        return as_json_schema(in_stated_order(schema), ignore_type_case=True)
+    return as_json_schema(schema, ignore_type_case=ignore_type_case)
+
+
+def _unread_nullable(sent: Any, received: Any, leg: Leg) -> Difference | None:
+    from_openapi, to_openapi = (end.requests.has_openapi_schemas for end in leg.ends)
+    if to_openapi or (not from_openapi and any(nullable_flags(sent))):
+        return None
+    return next((Difference(pointer, ABSENT, True) for pointer in nullable_flags(received)), None)
 
 
 class _Lowering:
@@ -128,6 +150,7 @@ class _Walk:
         self._seen: set[Hashable] = set()
         self._open_references: list[Any] = []
         self.tolerances: set[Tolerance] = set()
+        self.reordered: Difference | None = None
 
     def first_difference(self) -> Difference | None:
         return next(self._compare(self._sent, self._received, ""), None)
@@ -166,6 +189,8 @@ class _Walk:
     def _compare_keyword(self, key: str, sent: Any, received: Any, at: str) -> Iterator[Difference]:
         are_lists = type(sent) is list and type(received) is list
         if key == "properties" and type(sent) is dict and type(received) is dict:
+            if self.reordered is None and list(sent) != list(received):
+                self.reordered = Difference(at, list(sent), list(received))
             for name in sent | received:
                 yield from self._compare(sent.get(name, ABSENT), received.get(name, ABSENT), f"{at}/{escape(name)}")
         elif key in MANY_SCHEMAS and are_lists and len(sent) == len(received):

@@ -53,6 +53,27 @@ def openapi_spellings(schema: Any) -> Iterator[tuple[str, Any, Any]]:
                 yield f"{pointer}/{key}", int(value), value
 
 
+def nullable_flags(schema: Any) -> Iterator[str]:
+    """Where only OpenAPI's `nullable` allows null."""
+    for pointer, node in schemas_within(schema):
+        if node.get("nullable") is True:
+            with_null = dict(node)
+            _allow_null(with_null)
+            if with_null != node:
+                yield f"{pointer}/nullable"
+
+
+def in_stated_order(schema: Any) -> Any:
+    """A copy with the properties of each object in the order that its `propertyOrdering` gives."""
+    root = copy(schema)
+    for _, node in list(schemas_within(root)):
+        properties, order = node.get("properties"), node.get("propertyOrdering") or node.get("property_ordering")
+        if type(properties) is dict and type(order) is list:
+            listed = [name for name in order if type(name) is str and name in properties]
+            node["properties"] = {name: properties[name] for name in (*listed, *properties)}
+    return root
+
+
 def as_json_schema(schema: Any, *, ignore_type_case: bool) -> Any:
     """A copy without the spellings of OpenAPI and protobuf. No schema means an object, which some APIs want said."""
     if schema is not None and type(schema) is not dict:

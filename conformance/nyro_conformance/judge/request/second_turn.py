@@ -13,6 +13,7 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request.conversation import ASSISTANT, Item, flatten
 from nyro_conformance.judge.request.fields import STATE_IGNORED, UNDOCUMENTED_LOST
 from nyro_conformance.judge.request.leg import compare_requests, read_sent, unreadable
+from nyro_conformance.judge.request.signatures import note_respelt_signatures, signature_key, signature_of
 from nyro_conformance.judge.request.thinking import SIGNATURE_LEAKED, THINKING_LOST
 from nyro_conformance.judge.request.views import RequestView, read_request
 from nyro_conformance.judge.search import SearchableText
@@ -79,6 +80,7 @@ def judge_second_request(case: Case, sequel: Sequel, turn: SecondTurn, leg: Leg)
     if sequel.replay == "whole":
         last_turn = max((item.turn for item in sent.items if item.role == ASSISTANT), default=0)
         replayed = [item for item in received.items if item.role == ASSISTANT and item.turn >= last_turn]
+        note_respelt_signatures(case.answer.content, (item.block for item in replayed), leg)
         signed = _signed_blocks(case.answer.content, turn, leg)
         yield from _compare_signatures(signed, replayed, sent, received, leg, is_finished=not sequel.results)
 
@@ -127,19 +129,20 @@ def _compare_signatures(
     facts = leg.receiver.requests
     indexes: dict[str | None, int] = {}
     for index, item in enumerate(replayed):
-        indexes.setdefault(opaque_value(item.block), index)
+        indexes.setdefault(signature_of(item.block, leg), index)
     their_calls = _calls_before([item.block for item in replayed])
     for block, signature, number, calls_before in signed:
         subject = f"The signature of block {number} ({type(block).__name__})"
         is_unchecked = facts.signs_any_block and (is_finished or type(block) is not ToolUse)
-        if signature not in indexes:
+        key = signature_key(signature, leg)
+        if key not in indexes:
             lost = OPTIONAL_LOST if is_finished or is_unchecked else SIGNATURE_LOST
             yield lost(
                 f"{subject} did not come back to {leg.target}.", sent=signature, sent_at=sent.at_signature(block)
             )
             continue
-        other = replayed[indexes[signature]]
-        if not _signs_the_same(block, other.block, facts) or calls_before != their_calls[indexes[signature]]:
+        other = replayed[indexes[key]]
+        if not _signs_the_same(block, other.block, facts) or calls_before != their_calls[indexes[key]]:
             moved = OPTIONAL_LOST if is_unchecked else SIGNATURE_MOVED
             message = f"{subject} came back on other content, or elsewhere."
             yield moved(

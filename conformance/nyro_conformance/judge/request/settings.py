@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.normalisations import DEFAULTS
+from nyro_conformance.judge.normalisations import DEFAULTS, SINGLE_PRECISION, in_single_precision
 from nyro_conformance.judge.request.reasoning import wants_thinking
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.protocols.facts.requests import RequestFacts
@@ -99,11 +99,13 @@ def _compare_setting(
     if fitted == other or leg.tolerates(STOP_ORDER, are_lists and set(fitted) == set(other)):
         leg.tolerates(CLAMPED, fitted != value)
         return
+    if leg.tolerates(SINGLE_PRECISION, in_single_precision(fitted) == in_single_precision(other)):
+        return
     is_unset = other is None or other in _DEFAULTS[name]
     if is_unset and _may_lapse(name, value, sent, leg):
         return
     sent_at, received_at = sent.places.of_field(name), received.places.of_field(name)
-    if other == value:
+    if in_single_precision(other) == in_single_precision(value):
         message = f"{name} was sent on with a value that {leg.target} refuses."
         yield OUT_OF_RANGE(message, received=other, sent_at=sent_at, received_at=received_at)
     elif other is not None and other != []:

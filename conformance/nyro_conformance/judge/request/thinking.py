@@ -8,11 +8,11 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request.conversation import ASSISTANT, Item
 from nyro_conformance.judge.request.fields import UNDOCUMENTED_LOST
 from nyro_conformance.judge.request.prompt import TEXT_INVENTED
+from nyro_conformance.judge.request.signatures import note_respelt_signatures, signature_key, signature_of
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.judge.texts import ReceivedTexts, without
 from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
-from nyro_ir.carriers import opaque_value
 from nyro_ir.content import Reasoning, Thinking, ToolUse
 
 RULES = RuleSet(Side.REQUEST, Feature.REASONING, Harm.MEANING)
@@ -54,7 +54,7 @@ class _Thought(NamedTuple):
 
 
 def compare_thinking(sent: RequestView, received: RequestView, texts: ReceivedTexts, leg: Leg) -> Iterator[Violation]:
-    ours, theirs = _thoughts(sent.items), _thoughts(received.items)
+    ours, theirs = _thoughts(sent.items, leg), _thoughts(received.items, leg)
     sent_texts = [thought.text for thought in ours if thought.text.strip()]
     arrived = [thought for thought in theirs if thought.text.strip()]
     arrived_text = SearchableText("".join(thought.text for thought in arrived))
@@ -79,7 +79,7 @@ def _leaked_signatures(
 ) -> Iterator[Violation]:
     if any(end.requests.holds_foreign_signatures for end in leg.ends):
         return
-    placeholders = {value for end in leg.ends for value in end.requests.signature_placeholders}
+    placeholders = {signature_key(value, leg) for end in leg.ends for value in end.requests.signature_placeholders}
     sources = {thought.signature: thought.item for thought in ours if thought.signature not in (None, *placeholders)}
     for thought in theirs:
         if source := sources.pop(thought.signature, None):
@@ -99,6 +99,7 @@ def _compare_native(
         return
     lost = THINKING_LOST if carry.owed else UNDOCUMENTED_LOST
     ours = [thought for thought in ours if _has_place_at_client(thought, leg)]
+    note_respelt_signatures((one.item.block for one in ours), (one.item.block for one in theirs), leg)
     yield from _compare_each(ours, theirs, sent, lost, leg)
     order = list(dict.fromkeys(thought.signature for thought in ours))
     known = set(order)
@@ -132,7 +133,7 @@ def _compare_each(
             yield lost("Signed reasoning went back twice.", sent=signature, sent_at=sent.at_signature(item.block))
 
 
-def _thoughts(items: list[Item]) -> list[_Thought]:
+def _thoughts(items: list[Item], leg: Leg) -> list[_Thought]:
     thoughts = []
     calls_before = 0
     last_turn_with_text = None
@@ -142,7 +143,7 @@ def _thoughts(items: list[Item]) -> list[_Thought]:
         if is_reasoning or block.signature:
             position = _Position(item.turn, calls_before, is_reasoning and last_turn_with_text == item.turn, is_call)
             text = block.thinking if isinstance(block, Thinking) else ""
-            thoughts.append(_Thought(item, text, opaque_value(block), position))
+            thoughts.append(_Thought(item, text, signature_of(block, leg), position))
         calls_before += is_call
         if item.text:
             last_turn_with_text = item.turn

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.pairing import Match, pair_up, unpaired
+from nyro_conformance.judge.request.schema_findings import SchemaFindings, SchemaPlace
 from nyro_conformance.judge.request.schema_meaning import compare_schemas
 from nyro_conformance.judge.request.schema_spelling import can_be_strict
 from nyro_conformance.judge.request.views import RequestView
@@ -133,14 +134,17 @@ class ToolComparison:
         is_enforced = self.received.is_strict(other)
         comparison = compare_schemas(tool.parameters, other.parameters, self.leg, is_enforced=is_enforced)
         comparison.record(self.leg)
-        if difference := comparison.difference:
-            yield SCHEMA_CHANGED(
-                f"In the parameters of the tool {tool.name!r}, {difference}.",
-                sent=difference.sent,
-                received=difference.received,
-                sent_at=self.sent.places.toward(_schema_at(self.sent, tool), difference.pointer),
-                received_at=self.received.places.toward(_schema_at(self.received, other), difference.pointer),
-            )
+        if not (comparison.difference or comparison.nullable):
+            return
+        findings = SchemaFindings(
+            f"the parameters of the tool {tool.name!r}",
+            SchemaPlace(self.sent.places, _schema_at(self.sent, tool)),
+            SchemaPlace(self.received.places, _schema_at(self.received, other)),
+        )
+        if comparison.difference:
+            yield findings.changed(SCHEMA_CHANGED, comparison.difference)
+        else:
+            yield from findings.of_nullable(comparison)
 
     def _compare_strictness(self, tool: ToolSpec, other: ToolSpec) -> Iterator[Violation]:
         is_strict = self.sent.is_strict(tool)

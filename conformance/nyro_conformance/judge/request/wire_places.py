@@ -11,8 +11,9 @@ from nyro_conformance.judge.normalisations import media_identity, result_key
 from nyro_conformance.judge.pairing import Match, pair_up
 from nyro_conformance.judge.places import Places
 from nyro_conformance.judge.request.conversation import Item, collect_texts, flatten, result_texts
-from nyro_conformance.pointers import nodes
+from nyro_conformance.pointers import dig, nodes
 from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.rules import ABSENT
 from nyro_ir import homing
 from nyro_ir.carriers import opaque_value
 from nyro_ir.content import ContentBlock, Media, RedactedThinking, Thinking, ToolResult, ToolUse
@@ -41,8 +42,31 @@ class WirePlaces:
         return None
 
     def toward(self, start: str | None, pointer: str) -> str | None:
-        """As much of a pointer as exists below `start`. It ends early at a `$ref`, or where a member was dropped."""
+        """As much of a pointer as exists below `start`. It ends early where a member was dropped."""
         return None if start is None else self._follow(start + pointer)[0]
+
+    def within_schema(self, root: str, pointer: str) -> tuple[str, bool]:
+        """As much of a pointer into a schema as exists, through references, and whether that is all of it."""
+        found = root
+        for step in pointer.split("/")[1:]:
+            holder = found
+            found, is_complete = self._follow(f"{holder}/{step}")
+            reference = dig(self.value_at(holder), "$ref")
+            if not is_complete and type(reference) is str and reference.startswith("#"):
+                found, is_complete = self._follow(f"{root}{reference[1:]}/{step}")
+            if not is_complete:
+                return found, False
+        return found, True
+
+    def value_at(self, pointer: str) -> Any:
+        """What the wire has there, or ABSENT."""
+        value = self._document
+        for step in pointer.split("/")[1:]:
+            key = self._key(value, step.replace("~1", "/").replace("~0", "~"))
+            if key is None:
+                return ABSENT
+            value = value[key]
+        return value
 
     def of_home(self, *homes: str) -> str | None:
         """The wire field that the homing table gives one of these places in the IR."""
@@ -148,7 +172,7 @@ def _counterparts(items: list[Item], written: list[Item]) -> dict[int, int]:
     texts = collect_texts(written)
     for item in items:
         if item.text and item.place not in places:
-            found = texts.claim(item.text, (item.role,)) or texts.claim(item.text, None)
+            found = texts.claim(item.text, (item.role,), followed_by=None) or texts.claim(item.text, None)
             if found:
                 places[item.place] = found.place
     return places

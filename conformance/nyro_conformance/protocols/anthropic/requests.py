@@ -113,6 +113,7 @@ REQUESTS = RequestFacts(
     accepts_repeated_signatures=False,
     signs_any_block=False,
     signature_covers_thinking=True,
+    signatures_are_bytes=False,
     holds_foreign_signatures=False,
     signature_placeholders=frozenset(),
     stored_turns=None,

@@ -116,6 +116,8 @@ class RequestFacts:
     """Texts and calls have signatures too. The API then insists only on those of calls."""
     signature_covers_thinking: bool
     """If not, the signature is the reasoning itself, encrypted, and the text beside it is only for people."""
+    signatures_are_bytes: bool
+    """The API decodes a signature from base64, in either alphabet and with or without padding."""
     holds_foreign_signatures: bool
     """Its places for a signature are borrowed from other vendors, so anyone's may stand there."""
     signature_placeholders: frozenset[str]

@@ -147,6 +147,7 @@ REQUESTS = RequestFacts(
     accepts_repeated_signatures=True,
     signs_any_block=True,
     signature_covers_thinking=True,
+    signatures_are_bytes=True,
     holds_foreign_signatures=False,
     signature_placeholders=frozenset({b64encode(b"skip_thought_signature_validator").decode()}),
     stored_turns=None,

@@ -84,6 +84,7 @@ REQUESTS = RequestFacts(
     accepts_repeated_signatures=False,
     signs_any_block=False,
     signature_covers_thinking=False,
+    signatures_are_bytes=False,
     holds_foreign_signatures=False,
     signature_placeholders=frozenset(),
     stored_turns=StoredTurns(field="previous_response_id", continues=_continues, named_signatures=_named_signatures),

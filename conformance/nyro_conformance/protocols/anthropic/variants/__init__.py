@@ -24,7 +24,6 @@ VARIANTS = Variants(
         identifiers.upstream_model_pinned,
         prompts.strings_as_parts,
         prompts.lone_parts_as_strings,
-        prompts.results_wrapped_as_output,
         settings.stream_false_spelt_out,
         shared_responses.extra_keys_in_answer,
         streams.empty_deltas_first,

@@ -22,6 +22,9 @@ VARIANTS = Variants(
         *requests.REWRITES,
         *responses.REWRITES,
         *schemas.REWRITES,
+        prompts.results_wrapped_as_content,
+        prompts.results_wrapped_as_output,
+        prompts.results_stringified,
         shared_responses.extra_keys_in_answer,
         # Google's SDK reads only lines that begin with `data: `, so no other rewrite of SSE is harmless.
         streams.lines_end_in_crlf,

@@ -1,6 +1,7 @@
 """Other ways to write the same request to Gemini."""
 
 from base64 import b64encode
+from ctypes import c_float
 from functools import partial
 from typing import Any
 
@@ -134,6 +135,18 @@ def base64_made_url_safe(draft: Draft) -> None:
         blob["data"] = blob["data"].replace("+", "-").replace("/", "_")
 
 
+@toward_upstream("turns/gemini-*,reasoning/gemini-history,agents/gemini-*")
+def signatures_made_url_safe(draft: Draft) -> None:
+    for holder, key in draft.places.signatures(draft.body):
+        holder[key] = holder[key].replace("+", "-").replace("/", "_").rstrip("=")
+
+
+@toward_upstream("settings/*")
+def settings_in_single_precision(draft: Draft) -> None:
+    config = _config(draft)
+    config.update({key: c_float(value).value for key, value in config.items() if type(value) is float})
+
+
 @toward_upstream(settings.TOKEN_LIMITS)
 def token_limit_added(draft: Draft) -> None:
     if limit := settings.missing_token_limit(draft):
@@ -259,6 +272,8 @@ REWRITES = (
     results_parsed,
     result_media_in_a_user_turn,
     base64_made_url_safe,
+    signatures_made_url_safe,
+    settings_in_single_precision,
     token_limit_added,
     empty_members_in_request,
     sampling_defaults_spelt_out,

@@ -25,7 +25,6 @@ VARIANTS = Variants(
         identifiers.upstream_model_pinned,
         prompts.strings_as_parts,
         prompts.lone_parts_as_strings,
-        prompts.results_wrapped_as_output,
         settings.stream_false_spelt_out,
         streams.empty_deltas_first,
         streams.lines_end_in_crlf,

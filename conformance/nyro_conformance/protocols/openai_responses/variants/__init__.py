@@ -23,7 +23,6 @@ VARIANTS = Variants(
         *requests.REWRITES,
         *responses.REWRITES,
         identifiers.upstream_model_pinned,
-        prompts.results_wrapped_as_output,
         settings.stream_false_spelt_out,
         shared_responses.extra_keys_in_answer,
         streams.empty_deltas_first,

@@ -15,8 +15,6 @@ REWRITES = (
     prompts.texts_joined_by_nothing,
     prompts.user_turns_split,
     prompts.results_in_order_of_calls,
-    prompts.results_wrapped_as_content,
-    prompts.results_stringified,
     responses.error_messages_wrapped,
     streams.deltas_coalesced,
     streams.deltas_cut_smaller,

@@ -93,17 +93,18 @@ def edit_results(draft: Draft, rewrite: Callable[[Any], Any]) -> None:
 
 @toward_upstream(RESULTS)
 def results_wrapped_as_content(draft: Draft) -> None:
+    """This and the next two suit only a protocol whose results are JSON values."""
     edit_results(draft, lambda said: {"content": said})
 
 
 @toward_upstream(RESULTS)
 def results_wrapped_as_output(draft: Draft) -> None:
-    edit_results(draft, lambda said: {"output": said})
+    edit_results(draft, lambda said: {"output": {"content": said}})
 
 
 @toward_upstream(RESULTS)
 def results_stringified(draft: Draft) -> None:
-    edit_results(draft, dumps_text)
+    edit_results(draft, lambda said: said if type(said) is str else dumps_text(said))
 
 
 def move_result_media(draft: Draft, take_media: Callable[[JsonObject], list[JsonObject]]) -> None:
