@@ -79,6 +79,7 @@ SPEC = ProtocolSpec(
     upstream=UpstreamHabits(
         response_id_prefix="toy",
         stock_members={},
+        add_usual_members=lambda payloads, request: None,
         issued_id_keys=frozenset({"id"}),
         argument_keys=frozenset(),
         shown_content=lambda content, asked: content,

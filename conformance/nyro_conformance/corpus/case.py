@@ -47,6 +47,9 @@ class Script(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ] = None
     crowd: Annotated[int, Meta(ge=1, le=32, description="So many clients ask at once.")] = 1
     repeats: Annotated[int, Meta(ge=1, le=8, description="The client asks so many times, one after another.")] = 1
+    bare: Annotated[
+        bool, Meta(description="The answer lacks the empty lists, zeros and echoed settings that vendors send.")
+    ] = False
 
 
 class Sequel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

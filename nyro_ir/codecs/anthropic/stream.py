@@ -44,6 +44,7 @@ _PIECES: dict[str, tuple[str, tuple[type, ...]]] = {
 }
 _DELTAS = {*_PIECES, "signature_delta", "citations_delta"}
 _BLOCK_DELTA = b'{"type":"content_block_delta","index":%d,"delta":%b}'
+_ONLY_AT_START = ("cache_creation", "service_tier", "inference_geo")
 _IN_DELTA = ("container", "stop_details")
 """Late keys of the message that `message_delta` puts beside the stop reason. Others stand beside `delta`."""
 
@@ -216,7 +217,7 @@ class EventWriter(StreamWriter):
         if writer.exact:
             late = {key: value for key, value in head.extra.items() if key in _IN_DELTA or key not in self._early}
             delta |= {key: late.pop(key) for key in _IN_DELTA if key in late}
-        usage = {"output_tokens": 0} | response.write_usage(head.usage, writer)
+        usage = self._later_usage()
         self.send({"type": "message_delta", "delta": delta, "usage": usage, **late}, "message_delta")
         self._event("message_stop")
 
@@ -232,10 +233,18 @@ class EventWriter(StreamWriter):
             self._begin()
             for draft in unfinished:
                 self._event("content_block_stop", index=draft.position)
-            usage = {"output_tokens": 0} | response.write_usage(head.usage, writer)
+            usage = self._later_usage()
             delta = {"stop_reason": stop, "stop_sequence": head.stop_sequence if stop else None}
             self._event("message_delta", delta=delta, usage=usage)
         self.send(errors.write(error)[1], "error")
+
+    def _later_usage(self) -> JsonObject:
+        """`message_delta` repeats the counts, and has no place for the rest of what `message_start` told."""
+        usage = {"output_tokens": 0} | response.write_usage(self.head.usage, self.writer)
+        for key in _ONLY_AT_START:
+            if usage.get(key) == self._first_usage.extra.get(key):
+                usage.pop(key, None)
+        return usage
 
     def _open(self, draft: Draft, block: ContentBlock) -> None:
         if type(block) is Thinking:

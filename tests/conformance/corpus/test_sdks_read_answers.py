@@ -7,7 +7,9 @@ import pytest
 
 import nyro_ir as ir
 from nyro_conformance.framing import parsed
+from nyro_conformance.harness.upstream.lifelike import lifelike_body, lifelike_stream
 from nyro_conformance.location import GOLDEN
+from nyro_conformance.protocols.registry import spec_of
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
 from tests.conformance.judge.in_process import corpus
 from tests.mocked_sdks import ASK_CLAUDE, ASK_GEMINI, HELLO, SDK_ERRORS, MockedSdks
@@ -125,6 +127,14 @@ def generated(name):
     return [golden for golden in corpus().values() if (GOLDEN / "cases" / golden.id / "wire" / name).exists()]
 
 
+def lifelike(golden, protocol, form):
+    spec, content = spec_of(protocol), golden.files[f"{protocol}.response.{form}"]
+    request = parsed(golden.files.get(f"{protocol}.request.json", b"{}"))
+    if form == "json":
+        return lifelike_body(spec, content, request)
+    return b"".join(lifelike_stream(spec, spec.framings[0].split(content), request))
+
+
 def as_authored(answer, protocol):
     def input_of(call):
         if protocol in (CHAT, RESPONSES):
@@ -150,7 +160,8 @@ def test_the_sdk_reads_each_generated_answer_as_its_case_says(read, protocol, fo
     # Many cases are about the request, and share an answer.
     goldens = {repr(golden.case.answer): golden for golden in generated(name) if golden.case.answer.error is None}
     for golden in goldens.values():
-        readings = zip(as_authored(golden.case.answer, protocol), read(protocol, form, golden.files[name]), strict=True)
+        played = lifelike(golden, protocol, form)
+        readings = zip(as_authored(golden.case.answer, protocol), read(protocol, form, played), strict=True)
         if differences := [pair for pair in readings if pair[0] != pair[1]]:
             wrong[golden.id] = differences
     assert len(goldens) > 100

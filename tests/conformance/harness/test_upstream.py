@@ -1,6 +1,7 @@
 """What the scripted upstream reads, what else it serves, and whose fault it is when it does not."""
 
 import asyncio
+import json
 import sys
 import zlib
 from dataclasses import replace
@@ -136,4 +137,4 @@ def test_a_standing_case_is_played_as_it_is_whatever_is_asked():
             question = {"contents": [{"parts": [{"text": "Hello"}]}]}
             return await client.post(f"{upstream.url}/v1beta/models/m:generateContent", json=question)
 
-    assert asyncio.run(ask()).content == golden.files["gemini.response.json"]
+    assert asyncio.run(ask()).json()["candidates"] == json.loads(golden.files["gemini.response.json"])["candidates"]

@@ -3,8 +3,10 @@
 The judge must find every such change, apart from those that are listed here as changing no meaning.
 """
 
+import dataclasses
 import re
 
+import msgspec
 import pytest
 
 from nyro_conformance.judge.verdict import judge
@@ -68,8 +70,15 @@ def says_nothing(mutant):
     return not any(value and value != "auto" for value in spoken)
 
 
+def as_bare(check):
+    """The members that make an answer lifelike mean nothing, so there is no change of meaning to find in them."""
+    case = check.golden.case
+    case = msgspec.structs.replace(case, script=msgspec.structs.replace(case.script, bare=True))
+    return check._replace(golden=dataclasses.replace(check.golden, case=case))
+
+
 def unnoticed(case, route, legs, within=""):
-    check = check_of(case, route, "stream" if "stream" in legs else "json")
+    check = as_bare(check_of(case, route, "stream" if "stream" in legs else "json"))
     exchange = exchange_of(check)
     assert judge(check, exchange).findings == []
     # Of the counts at one place only the last is tried, since in a stream it overrides those before it.

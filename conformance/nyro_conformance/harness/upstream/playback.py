@@ -1,6 +1,6 @@
 """What the scripted upstream sends for one request: a case's wire file, in the mode and the framing asked for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from nyro_conformance.corpus.wire_names import stream_file
 from nyro_conformance.exchange import Request, lower_names
 from nyro_conformance.framing import Framing, parsed
 from nyro_conformance.harness.upstream.adapting import adapted
+from nyro_conformance.harness.upstream.lifelike import lifelike_body, lifelike_stream
 from nyro_conformance.harness.upstream.sse_variants import with_variants
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.protocols.spec import ProtocolSpec
@@ -56,15 +57,19 @@ def play(golden: Golden, protocol: Protocol, request: Request, *, verbatim: bool
     if protocol not in case.upstreams:
         # A gateway may choose another protocol for some requests.
         return _play(case, generate_responses(golden.id, case, protocol), protocol, request)
-    return _play(case, golden.files, protocol, request)
+    return _play(case, golden.files, protocol, request, golden.authored)
 
 
-def _play(case: Case, wire: Mapping[str, bytes], protocol: Protocol, request: Request) -> Playback:
+def _play(
+    case: Case, wire: Mapping[str, bytes], protocol: Protocol, request: Request, authored: Container[str] = ()
+) -> Playback:
     spec, body = spec_of(protocol), parsed(request.body)
     stream = wire.get(stream_file(protocol))
     if stream is not None and spec.endpoints.asks_for_stream(request.path, body):
         framing = spec.endpoints.framing_asked(request.path)
         chunks = _chunks_asked_for(spec, stream, body)
+        if not case.script.bare and stream_file(protocol) not in authored:
+            chunks = lifelike_stream(spec, chunks, body)
         if framing is not spec.framings[0]:
             chunks = _reframed(spec, chunks, framing, is_cut=_is_cut(case.answer))
         chunks = with_variants(framing, chunks, case.script.framing)
@@ -73,7 +78,9 @@ def _play(case: Case, wire: Mapping[str, bytes], protocol: Protocol, request: Re
         error = loads(wire[f"{protocol}.error.json"])
         content = error["body"].encode() if type(error["body"]) is str else dumps(error["body"])
         return Playback(error["status"], lower_names(error["headers"]), [content])
-    return Playback(200, {"content-type": "application/json"}, [wire[f"{protocol}.response.json"]])
+    name = f"{protocol}.response.json"
+    content = wire[name] if case.script.bare or name in authored else lifelike_body(spec, wire[name], body)
+    return Playback(200, {"content-type": "application/json"}, [content])
 
 
 def _chunks_asked_for(spec: ProtocolSpec, stream: bytes, request_body: Any) -> list[bytes]:

@@ -1,5 +1,6 @@
 """How Anthropic responds."""
 
+from nyro_conformance.protocols.anthropic.usual_members import add_usual_members
 from nyro_conformance.protocols.facts.upstream import ReasoningAsked, UpstreamHabits
 from nyro_conformance.protocols.shared.vendor_responses import is_blank_thinking, without_thinking_text
 from nyro_ir.content import ContentBlock, Reasoning
@@ -23,6 +24,7 @@ def _shown_content(content: list[ContentBlock], asked: ReasoningAsked) -> list[C
 UPSTREAM = UpstreamHabits(
     response_id_prefix="msg_",
     stock_members={},
+    add_usual_members=add_usual_members,
     issued_id_keys=frozenset({"id"}),
     argument_keys=frozenset({"input"}),
     shown_content=_shown_content,

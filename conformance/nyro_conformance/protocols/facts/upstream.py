@@ -28,6 +28,11 @@ class UpstreamHabits:
     response_id_prefix: str
     stock_members: Mapping[str, Any]
     """Members of every response that a case need not give, such as a time of creation."""
+    add_usual_members: Callable[[list[JsonObject], Any], None]
+    """Adds what the vendor nearly always sends and an encoder does not: empty lists, true zeros, echoed settings.
+
+    It takes a generated body or all the events of a stream, and the body of the request, which may be any JSON value.
+    """
     issued_id_keys: frozenset[str]
     """The members of a response, at any depth, that hold an id which the vendor makes up."""
     argument_keys: frozenset[str]

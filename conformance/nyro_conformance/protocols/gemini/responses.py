@@ -31,7 +31,13 @@ _FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "
 
 
 def _documented_members(payloads: Payloads) -> dict[str, Member]:
-    return find_members(payloads, _DOCUMENTED, camel)
+    """A breakdown of tokens that has only text repeats their count, and is left out."""
+    members = find_members(payloads, _DOCUMENTED, camel)
+    for path, member in list(members.items()):
+        if path.endswith("Details/*/modality") and member.values == ["TEXT"]:
+            del members[path]
+            members.pop(path.removesuffix("modality") + "tokenCount", None)
+    return members
 
 
 def _stop_word(payload: Any) -> str:

@@ -2,6 +2,7 @@
 
 from nyro_conformance.framing import JSON_ARRAY
 from nyro_conformance.protocols.facts.upstream import ReasoningAsked, UpstreamHabits
+from nyro_conformance.protocols.gemini.usual_members import add_usual_members
 from nyro_conformance.protocols.shared.vendor_responses import is_blank_thinking, without_thinking_text
 from nyro_ir.content import ContentBlock
 from nyro_ir.jsonio import JsonObject
@@ -24,6 +25,7 @@ def _blocked_prompt(body: JsonObject, response: AiResponse) -> JsonObject:
 UPSTREAM = UpstreamHabits(
     response_id_prefix="gen",
     stock_members={},
+    add_usual_members=add_usual_members,
     issued_id_keys=frozenset({"id", "responseId"}),
     argument_keys=frozenset({"args"}),
     shown_content=_shown_content,

@@ -4,6 +4,7 @@ from typing import Any
 
 from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.facts.upstream import UpstreamHabits
+from nyro_conformance.protocols.openai_chat.usual_members import add_usual_members
 from nyro_conformance.protocols.shared.vendor_responses import OPENAI_STOCK_MEMBERS
 
 
@@ -14,6 +15,7 @@ def _is_usage_event(payload: Any) -> bool:
 UPSTREAM = UpstreamHabits(
     response_id_prefix="chatcmpl-",
     stock_members=OPENAI_STOCK_MEMBERS,
+    add_usual_members=add_usual_members,
     issued_id_keys=frozenset({"id"}),
     argument_keys=frozenset({"input"}),
     # The hosts that show reasoning do so unasked.

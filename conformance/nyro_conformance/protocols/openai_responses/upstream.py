@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from nyro_conformance.protocols.facts.upstream import ReasoningAsked, UpstreamHabits
+from nyro_conformance.protocols.openai_responses.usual_members import add_usual_members
 from nyro_conformance.protocols.shared.vendor_responses import OPENAI_STOCK_MEMBERS, without_thinking_text
 from nyro_ir.content import ContentBlock, Thinking
 from nyro_ir.protocol import Protocol
@@ -30,6 +31,7 @@ def _as_item(block: ContentBlock, place: int) -> ContentBlock:
 UPSTREAM = UpstreamHabits(
     response_id_prefix="resp_",
     stock_members=OPENAI_STOCK_MEMBERS,
+    add_usual_members=add_usual_members,
     issued_id_keys=frozenset({"id", "call_id"}),
     argument_keys=frozenset({"input"}),
     shown_content=_shown_content,

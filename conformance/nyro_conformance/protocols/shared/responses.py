@@ -6,6 +6,7 @@ from typing import Any
 
 from nyro_conformance.pointers import dig, integer, nodes, objects
 from nyro_conformance.protocols.facts.responses import Located, Member, Payloads
+from nyro_conformance.protocols.shared.settings import DEFAULT_TIERS
 
 ERROR_WRAPPER = re.compile(r"""["']error["']\s*:\s*\{""")
 """The start of `{"error": {…}}`, as JSON or as Python prints it."""
@@ -36,7 +37,8 @@ def latest_counts(usages: list[Any]) -> dict[str, int]:
 def find_members(payloads: Payloads, pattern: re.Pattern[str], path_in_body: Callable[[str], str]) -> dict[str, Member]:
     """The values at each path that a pattern matches. A path has `*` for each index, and group 1 ends in the name.
 
-    `path_in_body` gives the path that a value of an event would have in a whole body.
+    `path_in_body` gives the path that a value of an event would have in a whole body. A null, a count of zero and
+    the usual tier say nothing, and are left out.
     """
     members: dict[str, Member] = {}
     for start, payload in payloads.items():
@@ -45,7 +47,7 @@ def find_members(payloads: Payloads, pattern: re.Pattern[str], path_in_body: Cal
             if value is None or type(value) in (dict, list) or (is_count and value == 0):
                 continue
             path = path_in_body(_INDEX.sub("/*", pointer))
-            if not (match := pattern.match(path)):
+            if not (match := pattern.match(path)) or (path.endswith("/service_tier") and value in DEFAULT_TIERS):
                 continue
             if path not in members:
                 name = match[1].rpartition("/")[2]
