@@ -132,5 +132,8 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     lists_in_instalments: bool
     """In a stream, a list that has no home continues the last one, and does not replace it."""
 
+    invalid_output_words: tuple[str, ...]
+    """The stop reasons by which the vendor says that what the model wrote is invalid, and is not to be used."""
+
     def holds_cache_marks(self, source: Protocol | None) -> bool:
         return self.cache_marks == "any" or (self.cache_marks == "native" and source == self.protocol)

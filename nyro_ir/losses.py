@@ -62,7 +62,7 @@ _OPTIONAL_FIELDS: dict[type[Node], dict[str, str]] = {
 }
 """Fields that only some protocols have a place for, each with the fact of `Holds` that says so."""
 
-_DIALECT_FIELDS = {"cache_write_tokens", "reasoning_tokens", "id", "title"}
+_DIALECT_FIELDS = {"id", "title"}
 """Newer APIs and compatible hosts have a place for these, so they go back where they came from."""
 
 

@@ -155,6 +155,7 @@ class RuleSet:
     harm: Harm
     rules: list[Rule] = field(default_factory=list)
     tolerances: list[Tolerance] = field(default_factory=list)
+    source: str = MEANING
 
     def add(
         self,
@@ -162,19 +163,19 @@ class RuleSet:
         level: Level,
         change: Change,
         reason: str,
-        source: str = MEANING,
+        source: str | None = None,
         *,
         side: Side | None = None,
         feature: Feature | None = None,
         harm: Harm | None = None,
         follows: Iterable[FaultKind] = (),
     ) -> Rule:
-        """A rule has the set's side, feature and harm unless it names its own."""
+        """A rule has the set's source, side, feature and harm unless it names its own."""
         rule = Rule(
             id=rule_id,
             level=level,
             reason=reason,
-            source=source,
+            source=source or self.source,
             side=side or self.side,
             feature=feature or self.feature,
             change=change,

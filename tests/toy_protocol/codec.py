@@ -88,6 +88,7 @@ FACTS = Facts(
     quoted_integers=False,
     overlapping_blocks=False,
     lists_in_instalments=False,
+    invalid_output_words=(),
 )
 _REQUEST_ROWS = Rows(FACTS, FACTS.homing.request)
 _RESPONSE_ROWS = Rows(FACTS, FACTS.homing.response)

@@ -142,6 +142,7 @@ SPEC = ProtocolSpec(
             repeated_bodies=_nothing,
             reasoning_texts=_nothing,
             documented_members=lambda payloads: {},
+            has_raw_reasoning=lambda payloads: False,
             echoes_request=False,
         ),
         stops=StopFacts(
@@ -155,6 +156,7 @@ SPEC = ProtocolSpec(
                 StopReason.REFUSAL: ("blocked",),
             },
             failure_words=(),
+            invalid_output={},
             blocks_prompt=lambda payload: False,
         ),
         usage=UsageFacts(

@@ -31,7 +31,7 @@ class _Comparable(NamedTuple):
 
 
 class BlockRules:
-    def __init__(self, rules: RuleSet, free: frozenset[str]) -> None:
+    def __init__(self, rules: RuleSet, free: frozenset[str], source: str | None = None) -> None:
         """`free` names the members that a gateway may rewrite at any depth of a block."""
         self._free = free
         self._lost = rules.add(
@@ -39,6 +39,7 @@ class BlockRules:
             MUST,
             Change.LOST,
             "With nothing to translate, every block and citation arrives.",
+            source,
             feature=Feature.BLOCK,
         )
         self._invented = rules.add(
@@ -46,6 +47,7 @@ class BlockRules:
             MUST,
             Change.INVENTED,
             "No block or citation is added or repeated.",
+            source,
             feature=Feature.BLOCK,
         )
 

@@ -15,7 +15,7 @@ from nyro_ir.content import ToolKind, ToolUse
 
 
 class CallRules:
-    def __init__(self, rules: RuleSet, reader: str) -> None:
+    def __init__(self, rules: RuleSet, reader: str, source: str | None = None) -> None:
         side = rules.side
         self._reader = reader
         self._lost = rules.add(
@@ -23,6 +23,7 @@ class CallRules:
             MUST,
             Change.LOST,
             f"Every tool call reaches the {reader}.",
+            source,
             feature=Feature.TOOL_CALL,
         )
         self._invented = rules.add(
@@ -30,6 +31,7 @@ class CallRules:
             MUST,
             Change.INVENTED,
             "No call is added or repeated.",
+            source,
             feature=Feature.TOOL_CALL,
         )
         self._renamed = rules.add(
@@ -37,6 +39,7 @@ class CallRules:
             MUST,
             Change.CHANGED,
             "A call names its tool as the tool list does.",
+            source,
             feature=Feature.TOOL_CALL,
         )
         self.arguments = rules.add(
@@ -44,6 +47,7 @@ class CallRules:
             MUST,
             Change.CHANGED,
             "A call's arguments keep their JSON value.",
+            source,
             feature=Feature.TOOL_CALL,
         )
         self._ids = rules.add(
@@ -51,6 +55,7 @@ class CallRules:
             MUST,
             Change.INVALID,
             "Each call has an id of its own for its result to name.",
+            source,
             feature=Feature.CALL_ID,
             harm=Harm.BREAKAGE,
         )
@@ -97,7 +102,7 @@ class CallRules:
             call, other = sent[index], received[counterpart]
             if call.name == other.name and _kind(call) != _kind(other):
                 yield self._renamed(
-                    f"The call of {call.name!r} is of another kind of tool.",
+                    f"The call of {call.name!r} was for {_kind_in_words(call)}, but is for {_kind_in_words(other)}.",
                     sent=_kind(call),
                     received=_kind(other),
                     sent_at=at.sent(call),
@@ -109,14 +114,14 @@ class CallRules:
     ) -> Iterator[Violation]:
         if other.name != name:
             yield self._renamed(
-                f"Tool {label} names another tool.",
+                f"Tool {label} now names {other.name!r}." if other.name else f"Tool {label} lost its name.",
                 sent=call.name,
                 received=other.name,
                 sent_at=at.sent(call),
                 received_at=at.received(other),
             )
         if not _same_input(call, other):
-            how = "They are not JSON." if other.input is None else explain(_input(call), other.input)
+            how = explain(_input(call), other.input) if other.input is not None else "They are no longer JSON."
             yield self.arguments(
                 f"The arguments of {label} changed. {how}",
                 sent=_input(call),
@@ -148,6 +153,11 @@ def note_call_tolerances(sent: list[ToolUse], received: list[ToolUse], pairs: di
 
 def _kind(call: ToolUse) -> str:
     return f"{call.kind} {call.namespace}" if call.namespace else str(call.kind)
+
+
+def _kind_in_words(call: ToolUse) -> str:
+    namespace = f" of the namespace {call.namespace!r}" if call.namespace else ""
+    return f"a {call.kind} tool{namespace}"
 
 
 def _input(call: ToolUse) -> Any:

@@ -72,6 +72,13 @@ class Leg:
         elif carry.sent:
             self.ledger.losses.append(violation)
 
+    def missed_lesser(self, feature: str, violation: Violation) -> Iterator[Violation]:
+        """As `missed`, for a violation of a `should` rule, which is also given where the feature is only wished for."""
+        if self.carry(feature).wished:
+            yield violation
+        else:
+            yield from self.missed(feature, violation)
+
     def tolerates(self, tolerance: Tolerance, applies: object = True) -> bool:
         """Whether it `applies`, in which case the result will name it. Ask only where it decides a comparison."""
         if applies:
@@ -84,11 +91,12 @@ def _carry(feature: str, source: Protocol, target: Protocol) -> Carry:
     """A case is authored for no protocol, so the entry of the one that it was written to counts as well."""
     of_source, of_target = spec_of(source).carry[feature], spec_of(target).carry[feature]
     entries = {of_source, of_target}
-    lossy = {"none", "dialect"} if source == target else {"none", "dialect", "may"}
+    lossy = {"none", "dialect"} if source == target else {"none", "dialect", "may", "should"}
+    wished = entries == {"dialect"} if source == target else of_target == "should" and of_source != "none"
     return Carry(
         sent=of_source != "none",
         owed=entries.isdisjoint(lossy),
-        wished=source == target and entries == {"dialect"},
+        wished=wished,
         declinable=of_target == "reject",
         rewrites=frozenset(entry.removeprefix("as:") for entry in entries if entry.startswith("as:")),
     )

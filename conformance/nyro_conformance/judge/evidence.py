@@ -12,8 +12,8 @@ from nyro_ir.jsonio import dumps_text, escape
 _WIDTH = 160
 _LEAD = 40
 _MAX_MESSAGE = 400
-_MAX_DIFFED = 2000
-"""The most JSON text that deepdiff is given: on lists and on lines of text, its time is quadratic."""
+_QUOTE_WIDTH = 80
+"""Of a value within a message."""
 
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -38,10 +38,8 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def present(violation: Violation) -> Finding:
     rule, message, sent, received, sent_at, received_at = violation
-    texts = ["" if value is ABSENT else dumps_text(value) for value in (sent, received)]
-    # Two long values are shown from just before they part.
-    start = max(0, _shared_length(*texts) - _LEAD) if max(map(len, texts)) > _WIDTH else 0
-    sent_text, received_text = (_shorten(text, start, _WIDTH) or None for text in texts)
+    one, other = ("" if value is ABSENT else dumps_text(value) for value in (sent, received))
+    sent_text, received_text = (text or None for text in _shortened_pair(one, other, _WIDTH))
     message = _shorten(message, 0, _MAX_MESSAGE)
     return Finding(
         rule.id,
@@ -59,25 +57,38 @@ def present(violation: Violation) -> Finding:
 
 def explain(sent: Any, received: Any) -> str:
     """The first way in which two unequal JSON values differ, as a sentence."""
-    if len(dumps_text([sent, received])) > _MAX_DIFFED:
-        return f"They first differ at {_first_difference(sent, received) or 'the top'}."
-    from deepdiff import DeepDiff  # It takes as long to import as the rest of the judge.
+    pointer, one, other = _first_difference(sent, received)
+    place = pointer or "The value"
+    if other is ABSENT:
+        return f"{place} is gone. It was {_quoted(one)}."
+    if one is ABSENT:
+        return f"{place} was added, as {_quoted(other)}."
+    was, now = _shortened_pair(dumps_text(one), dumps_text(other), _QUOTE_WIDTH)
+    return f"{place} was {was}, and is now {now}."
 
-    return str(DeepDiff(sent, received, threshold_to_diff_deeper=0).pretty()).partition("\n")[0]
 
-
-def _first_difference(sent: Any, received: Any) -> str:
-    """A JSON pointer."""
+def _first_difference(sent: Any, received: Any) -> tuple[str, Any, Any]:
+    """A JSON pointer, and what each of the two has there."""
+    members = []
     if type(sent) is dict and type(received) is dict:
         members = [(escape(key), sent.get(key, ABSENT), received.get(key, ABSENT)) for key in sent | received]
     elif type(sent) is list and type(received) is list:
         members = [(str(index), *pair) for index, pair in enumerate(zip_longest(sent, received, fillvalue=ABSENT))]
-    else:
-        return ""
     for step, one, other in members:
         if not same_json(one, other):
-            return f"/{step}{_first_difference(one, other)}"
-    return ""
+            pointer, was, now = _first_difference(one, other)
+            return f"/{step}{pointer}", was, now
+    return "", sent, received
+
+
+def _quoted(value: Any) -> str:
+    return _shorten(dumps_text(value), 0, _QUOTE_WIDTH)
+
+
+def _shortened_pair(one: str, other: str, width: int) -> tuple[str, str]:
+    """Two long values are shown from just before they part."""
+    start = max(0, _shared_length(one, other) - _LEAD) if max(len(one), len(other)) > width else 0
+    return _shorten(one, start, width), _shorten(other, start, width)
 
 
 def _shared_length(one: str, other: str) -> int:

@@ -12,6 +12,7 @@ from nyro_conformance.judge import conduct
 from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.case_terms import restored, without_nonce
 from nyro_conformance.judge.evidence import Finding, present
+from nyro_conformance.judge.one_bug import one_rule_for_each_bug
 from nyro_conformance.judge.refusals import (
     COMPRESSED,
     OWN_ANSWER_REFUSED,
@@ -128,7 +129,7 @@ def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
         client.snapshot = upstream.snapshot = check.snapshot
         found += broken or judge_response(check, exchange, upstream, client, ledger)
     found += conduct.judge_calls(case, exchange)
-    return _Judgement(found)
+    return _Judgement(one_rule_for_each_bug(found))
 
 
 def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchange, ledger: Ledger) -> _Judgement:

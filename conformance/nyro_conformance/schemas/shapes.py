@@ -1,5 +1,6 @@
 """A snapshot's JSON Schema with its references followed and its unions sorted by JSON type and by tag."""
 
+from collections import deque
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -100,6 +101,20 @@ class Document:
         self.definitions: JsonObject = schema["$defs"]
         self._records: dict[int, Record] = {}
         self.roots: dict[str, Shape] = {kind: Shape(self, [{"$ref": REF + kind}]) for kind in KINDS}
+
+    def records(self, kind: Kind) -> list[Record]:
+        """Every type of object that a message of this kind can hold, the nearest first."""
+        found: dict[Record, None] = {}
+        shapes = deque([self.roots[kind]])
+        while shapes:
+            shape = shapes.popleft()
+            if "array" in shape.types:
+                shapes.append(shape.items)
+            for record in shape.records:
+                if record not in found:
+                    found[record] = None
+                    shapes += record.members.values()
+        return list(found)
 
     def record(self, schema: JsonObject, name: str) -> Record:
         if id(schema) not in self._records:

@@ -53,7 +53,7 @@ FACTS = Facts(
         matched_stop_sequence=True,
         alternatives=False,
         cache_write_tokens=True,
-        reasoning_tokens=False,
+        reasoning_tokens=True,
         tool_prompt_tokens=False,
         total_tokens=False,
     ),
@@ -94,4 +94,5 @@ FACTS = Facts(
     quoted_integers=False,
     overlapping_blocks=False,
     lists_in_instalments=False,
+    invalid_output_words=("schema_enforcement_failed",),
 )

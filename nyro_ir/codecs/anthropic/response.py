@@ -13,7 +13,7 @@ from nyro_ir.protocol import ANTHROPIC as ME
 from nyro_ir.response import AiResponse, Usage
 from nyro_ir.vendor import VendorExtensions
 
-STOPS = StopWords(FACTS, has_refusals=False)
+STOPS = StopWords(FACTS, has_refusals=False, invalid_output="schema_enforcement_failed")
 _ROWS = Rows(FACTS, FACTS.homing.response)
 _USAGE = UsageRows(FACTS)
 _NO_ID = mint("msg", None, 0)
@@ -56,13 +56,13 @@ def write_head(response: AiResponse, writer: Writer) -> JsonObject:
 
 def write_usage(usage: Usage, writer: Writer) -> JsonObject:
     usage = fit_parts(usage, "input_tokens", ("cache_read_tokens", "cache_write_tokens"), writer)
+    usage = fit_parts(usage, "output_tokens", ("reasoning_tokens",), writer)
     uncached = None if usage.input_tokens is None else usage.input_tokens - _cached(usage)
     if writer.exact:
         return writer.finish(_USAGE.write(usage, {"input_tokens": uncached}), usage)
     counts: dict[str, int | None] = {
         "input_tokens": max(uncached or 0, 0),
         "output_tokens": usage.output_tokens or 0,
-        "reasoning_tokens": None,
     }
     return writer.finish(_USAGE.write(usage, counts), usage)
 

@@ -80,4 +80,5 @@ FACTS = Facts(
     quoted_integers=True,
     overlapping_blocks=False,
     lists_in_instalments=False,
+    invalid_output_words=("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "MALFORMED_RESPONSE"),
 )

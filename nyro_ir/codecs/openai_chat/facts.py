@@ -59,7 +59,7 @@ FACTS = Facts(
         reasoning_id=False,
         matched_stop_sequence=False,
         alternatives=True,
-        cache_write_tokens=False,
+        cache_write_tokens=True,
         reasoning_tokens=True,
         tool_prompt_tokens=False,
         total_tokens=True,
@@ -101,4 +101,5 @@ FACTS = Facts(
     quoted_integers=False,
     overlapping_blocks=True,
     lists_in_instalments=True,
+    invalid_output_words=(),
 )

@@ -20,7 +20,8 @@ from nyro_ir.renames import LEGACY_CALL
 from nyro_ir.response import AiResponse, StopReason, Usage
 from nyro_ir.vendor import VendorExtensions
 
-STOPS = StopWords(FACTS, has_refusals=True)
+# Chat has no word for invalid output. With `length` its clients take the answer as unusable, and do not parse it.
+STOPS = StopWords(FACTS, has_refusals=True, invalid_output="length")
 ROWS = Rows(FACTS, FACTS.homing.response)
 _USAGE = UsageRows(FACTS)
 _NO_ID = mint("chatcmpl", None, 0)
@@ -117,6 +118,5 @@ def write_usage(usage: Usage, writer: Writer) -> JsonObject:
         counts |= {
             "input_tokens": usage.input_tokens or 0,
             "output_tokens": usage.output_tokens or 0,
-            "cache_write_tokens": None,
         }
     return writer.finish(_USAGE.write(usage, counts), usage)

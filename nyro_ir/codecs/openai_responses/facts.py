@@ -42,7 +42,7 @@ FACTS = Facts(
         reasoning_id=True,
         matched_stop_sequence=False,
         alternatives=False,
-        cache_write_tokens=False,
+        cache_write_tokens=True,
         reasoning_tokens=True,
         tool_prompt_tokens=False,
         total_tokens=True,
@@ -84,4 +84,5 @@ FACTS = Facts(
     quoted_integers=False,
     overlapping_blocks=False,
     lists_in_instalments=False,
+    invalid_output_words=(),
 )

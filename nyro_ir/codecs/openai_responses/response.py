@@ -190,5 +190,4 @@ def _write_usage(usage: Usage, writer: Writer) -> JsonObject:
             return {}
         for name in ("input_tokens", "output_tokens", "cache_read_tokens", "reasoning_tokens"):
             counts[name] = getattr(usage, name) or 0
-        counts["cache_write_tokens"] = None
     return writer.finish(_USAGE.write(usage, counts), usage)

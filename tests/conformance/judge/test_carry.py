@@ -14,7 +14,7 @@ REWRITES = tomllib.loads((GOLDEN / "carry.toml").read_text("utf-8"))["rewrites"]
 
 
 def test_every_feature_has_a_reason_and_a_known_entry_for_each_protocol():
-    known = {"must", "may", "dialect", "none", "reject", *(f"as:{name}" for name in REWRITES)}
+    known = {"must", "should", "may", "dialect", "none", "reject", *(f"as:{name}" for name in REWRITES)}
     for feature, row in carry_table()["features"].items():
         assert row.keys() == {"why", *Protocol}, feature
         assert {row[protocol] for protocol in Protocol} <= known, feature

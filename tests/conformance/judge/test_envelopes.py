@@ -14,9 +14,15 @@ def test_an_error_in_its_own_envelope_has_no_finding(protocol):
     assert broken_by(protocol, ERRORS[protocol]) == []
 
 
-@pytest.mark.parametrize(("client", "other"), [(ANTHROPIC, CHAT), (GEMINI, CHAT), (GEMINI, ANTHROPIC), (CHAT, GEMINI)])
+@pytest.mark.parametrize(("client", "other"), [(GEMINI, CHAT), (GEMINI, ANTHROPIC), (CHAT, GEMINI)])
 def test_an_envelope_that_lacks_what_the_sdk_reads_is_malformed(client, other):
     assert broken_by(client, ERRORS[other]) == ["error.envelope.malformed"]
+
+
+def test_only_a_type_left_out_is_a_lesser_finding_unless_the_keys_are_another_protocols():
+    error = ERRORS[CHAT]["error"]
+    assert broken_by(ANTHROPIC, {"error": error}) == ["schema.error.declared-member"]
+    assert broken_by(ANTHROPIC, {"error": {**error, "param": None, "code": None}}) == ["error.envelope.malformed"]
 
 
 @pytest.mark.parametrize("client", [CHAT, RESPONSES])

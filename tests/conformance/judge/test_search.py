@@ -56,4 +56,4 @@ def test_json_keys_are_equal_for_the_same_json():
 
 
 def test_a_difference_in_a_long_value_is_told_by_its_pointer():
-    assert explain({"a/b": [*range(999), 1]}, {"a/b": [*range(999), True]}) == "They first differ at /a~1b/999."
+    assert explain({"a/b": [*range(999), 1]}, {"a/b": [*range(999), True]}) == "/a~1b/999 was 1, and is now true."

@@ -73,7 +73,7 @@ def compare_fields(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
         yield from _compare_flags(sent, received, leg)
     else:
         yield from _ignored_state(sent)
-        yield from _compare_candidates(sent, received)
+        yield from _compare_candidates(sent, received, leg)
         yield from _leaked(received, leg)
         yield from _compare_family(sent, received, leg)
 
@@ -168,13 +168,17 @@ def _ignored_state(sent: RequestView) -> Iterator[Violation]:
         yield STATE_IGNORED(message, sent=value, sent_at=sent.places.of_field(name))
 
 
-def _compare_candidates(sent: RequestView, received: RequestView) -> Iterator[Violation]:
-    name, other_name = sent.facts.candidates_field, received.facts.candidates_field
-    if name and other_name:
-        count = field_value(sent.request, name) or 1
-        if count != 1 and (field_value(received.request, other_name) or 1) == 1:
-            message = "The number of answers never reached the upstream."
-            yield CANDIDATES_LOST(message, sent=count, sent_at=sent.places.of_field(name))
+def _compare_candidates(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    name, count = sent.facts.candidates_field, _candidates(sent)
+    if name and count != 1 and _candidates(received) == 1:
+        message = "The number of answers never reached the upstream."
+        lost = CANDIDATES_LOST(message, sent=count, sent_at=sent.places.of_field(name))
+        yield from leg.missed_lesser("setting.candidates", lost)
+
+
+def _candidates(view: RequestView) -> Any:
+    name = view.facts.candidates_field
+    return (name and field_value(view.request, name)) or 1
 
 
 def _leaked(received: RequestView, leg: Leg) -> Iterator[Violation]:

@@ -11,9 +11,10 @@ from nyro_conformance.judge.request.conversation import Item
 from nyro_conformance.judge.request.fields import FIELD_LOST, UNDOCUMENTED_LOST, field_violation
 from nyro_conformance.judge.request.prompt import ORDER_CHANGED
 from nyro_conformance.judge.request.views import RequestView
+from nyro_conformance.judge.validity.documented import is_documented
 from nyro_conformance.rules import Feature, Harm, RuleSet, Side, Violation
 from nyro_conformance.schemas.walk import camel
-from nyro_ir.content import ContentBlock, Document
+from nyro_ir.content import ContentBlock, Document, ToolKind
 from nyro_ir.node import Node
 from nyro_ir.request import Message, ToolSpec
 
@@ -75,13 +76,21 @@ def _compare_details(sent: RequestView, received: RequestView) -> Iterator[Viola
         # What went missing with its block has a finding already.
         if has_fewer_blocks and len(others) != len(details) and name not in message_keys:
             continue
+        # Only a free-text tool has a format, so it goes when the tool becomes a function, which has a finding.
+        if name == "format" and _free_text_tools(received) < _free_text_tools(sent):
+            continue
         values, other_values = [detail.value for detail in details], [detail.value for detail in others]
         if not holds(other_values, values):
-            rule = FIELD_LOST if name in documented else UNDOCUMENTED_LOST
+            is_declared = is_documented(sent.places.protocol, "request", sent.places.document, name)
+            rule = FIELD_LOST if name in documented or is_declared else UNDOCUMENTED_LOST
             index = _first_change(values, other_values)
             yield field_violation(rule, name, values, other_values or None)._replace(
                 sent_at=_at(sent, details, index), received_at=_at(received, others, index)
             )
+
+
+def _free_text_tools(view: RequestView) -> int:
+    return sum(tool.kind == ToolKind.CUSTOM for tool in view.request.tools)
 
 
 def _details(view: RequestView) -> dict[str, list[_Detail]]:

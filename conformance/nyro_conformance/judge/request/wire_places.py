@@ -31,6 +31,10 @@ class WirePlaces:
         self._strings = Places(document)
         self._keys_by_object: dict[int, dict[str, str]] = {}
 
+    @property
+    def document(self) -> Any:
+        return self._document
+
     def of_path(self, *paths: str, below: str | None = "") -> str | None:
         """The first of these wire paths that the request has, with its keys as they are spelt there."""
         if below is None:

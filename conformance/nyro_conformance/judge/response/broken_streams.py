@@ -4,34 +4,47 @@ from collections.abc import Iterator
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import ERROR_WRAPPING
+from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.errors import (
     CALLERS_FAULT,
     KIND_CHANGED,
     KIND_COARSENED,
     MESSAGE_HIDDEN,
-    SOURCE,
     holds_message,
+    in_words,
 )
 from nyro_conformance.judge.response.reading import ParsedResponse
-from nyro_conformance.judge.response.tracing import error_event
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.judge.response.tracing import error_event, error_payload
+from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiError, AiResponse
 
 RULES = RuleSet(Side.RESPONSE, Feature.ERROR, Harm.MEANING)
 SWALLOWED = RULES.add(
-    "error.stream.swallowed", MUST, Change.LOST, "An error in mid-stream reaches the client as an error.", SOURCE
+    "error.stream.swallowed",
+    MUST,
+    Change.LOST,
+    "An error in mid-stream reaches the client as an error.",
+    sources.STREAM_ERROR,
 )
 CONTRADICTED = RULES.add(
-    "error.stream.contradicted", SHOULD, Change.CHANGED, "A failed stream does not also end as a success.", SOURCE
+    "error.stream.contradicted",
+    SHOULD,
+    Change.CHANGED,
+    "A failed stream does not also end as a success.",
+    sources.STREAM_ERROR,
 )
 CUT_HIDDEN = RULES.add(
-    "error.stream.cut-hidden", MUST, Change.LOST, "A stream that was cut does not end as a success.", SOURCE
+    "error.stream.cut-hidden", MUST, Change.LOST, "A stream that was cut does not end as a success.", sources.ENDING
 )
 CUT_UNTOLD = RULES.add(
-    "error.stream.cut-untold", SHOULD, Change.LOST, "The SDKs take a stream that just stops as whole.", SOURCE
+    "error.stream.cut-untold", SHOULD, Change.LOST, "The SDKs take a stream that just stops as whole.", sources.ENDING
 )
 ABORT_HIDDEN = RULES.add(
-    "error.stream.abort-hidden", MUST, Change.LOST, "A dropped connection does not become a clean end.", SOURCE
+    "error.stream.abort-hidden",
+    MUST,
+    Change.LOST,
+    "A dropped connection does not become a clean end.",
+    sources.HTTP_MESSAGE,
 )
 BREAK_PASSED_ON = RULES.tolerance(
     "break-passed-on",
@@ -47,10 +60,19 @@ def compare_broken_stream(
         yield from client.error_defects()
     elif _sdk_raises(client):
         for violation in _compare_error_events(message, upstream, client, leg):
-            yield violation._replace(sent_at=error_event(upstream), received_at=error_event(client))
+            yield violation._replace(
+                sent=error_payload(upstream) if upstream.ending.failed else ABSENT,
+                received=error_payload(client),
+                sent_at=error_event(upstream),
+                received_at=error_event(client),
+            )
     elif client.events is not None or not client.has_failure_word:
         for violation in _check_untold_failure(message, upstream, client, leg):
-            yield violation._replace(sent_at=error_event(upstream))
+            yield violation._replace(
+                received=client.stop_word or ABSENT,
+                sent_at=error_event(upstream),
+                received_at=client.places.of(client.stop_word),
+            )
 
 
 def _sdk_raises(client: ParsedResponse) -> bool:
@@ -62,9 +84,9 @@ def _compare_error_events(
     message: str, upstream: ParsedResponse, client: ParsedResponse, leg: Leg
 ) -> Iterator[Violation]:
     if client.ending.finished and not (leg.is_native and upstream.ending.finished):
-        yield CONTRADICTED("The stream reports an error, and also ends as a success.")
+        yield CONTRADICTED(f"The client's stream reports an error, and also {_ending(client)}.")
     elif upstream.ending.failed and not holds_message(client, message):
-        yield MESSAGE_HIDDEN("The upstream's message is not in the error event.", sent=message)
+        yield MESSAGE_HIDDEN("The upstream's message is not in the error event.")
     elif upstream.ending.failed:
         yield from _compare_causes(_error(upstream), _error(client), leg)
 
@@ -76,11 +98,21 @@ def _compare_causes(sent: AiError | None, received: AiError | None, leg: Leg) ->
     leg.tolerates(ERROR_WRAPPING, received.message != sent.message)
     if sent.root_kind == received.root_kind:
         return
-    message = f"The {sent.root_kind} in the upstream's stream reached the client as {received.root_kind}."
+    message = (
+        f"The upstream's error event says {in_words(sent.root_kind)}, and the client's {in_words(received.root_kind)}."
+    )
     if sent.is_retryable and received.root_kind in CALLERS_FAULT:
         yield KIND_CHANGED(message)
     elif leg.is_native:
         yield KIND_COARSENED(message)
+
+
+def _ending(client: ParsedResponse) -> str:
+    if not client.is_finished:
+        return "just stops, with no error"
+    if not client.stop_word:
+        return "has the ending of a whole one"
+    return f"ends with the stop reason {client.stop_word!r}, at which no SDK raises"
 
 
 def _error(response: ParsedResponse) -> AiError | None:
@@ -93,16 +125,16 @@ def _check_untold_failure(
 ) -> Iterator[Violation]:
     """The client's response has no error that its SDK would raise."""
     is_dropped = client.is_aborted and not client.is_finished
-    how = "ends as a success" if client.is_finished else "just stops, with no error"
+    how = _ending(client)
     if upstream.ending.failed and is_dropped:
-        yield MESSAGE_HIDDEN("The connection was dropped with no error event.", sent=message)
+        yield MESSAGE_HIDDEN("The client's stream broke off with no error event.", sent=message)
     elif upstream.ending.failed:
         yield SWALLOWED(f"The upstream's stream failed, and the client's answer {how}.", sent=message)
     elif leg.tolerates(BREAK_PASSED_ON, is_dropped):
         return
     elif upstream.is_aborted:
-        yield ABORT_HIDDEN(f"The upstream dropped the connection, and the client's answer {how}.")
+        yield ABORT_HIDDEN(f"The upstream's stream broke off, and the client's answer {how}.")
     elif client.is_finished:
-        yield CUT_HIDDEN("The upstream's stream ended early, and the client's answer ends as a success.")
+        yield CUT_HIDDEN(f"The upstream's stream ended early, and the client's answer {how}.")
     elif not leg.tolerates(BREAK_PASSED_ON, leg.is_native):
         yield CUT_UNTOLD("The upstream's stream ended early, and the client's just stops, with no error.")

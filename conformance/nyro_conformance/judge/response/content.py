@@ -1,13 +1,15 @@
 """The blocks of a response, held against those that the client got."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
 from nyro_conformance.judge.blocks import IDS, SEALS, BlockRules, citations
 from nyro_conformance.judge.calls import CallRules, note_call_tolerances
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.evidence import explain
 from nyro_conformance.judge.places import BlockPointers
+from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.judge.response.stops import REFUSALS
 from nyro_conformance.judge.response.text import (
@@ -24,9 +26,9 @@ from nyro_conformance.pointers import nodes, same_json
 from nyro_conformance.protocols.facts.responses import Located
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiResponse, StopReason
-from nyro_ir.content import Citation, ContentBlock, Refusal, ToolKind, ToolUse, block_type
+from nyro_ir.content import Citation, ContentBlock, Media, Refusal, ToolKind, ToolUse, block_type
 
-RULES = RuleSet(Side.RESPONSE, Feature.ORDER, Harm.MEANING)
+RULES = RuleSet(Side.RESPONSE, Feature.ORDER, Harm.MEANING, source=sources.ORDER)
 REORDERED = RULES.add("response.content.reordered", MUST, Change.MOVED, "Texts and calls keep their order.")
 SORTED = RULES.add(
     "response.content.sorted", MUST, Change.MOVED, "Text that follows a call is not gathered in front of it."
@@ -36,10 +38,11 @@ REFUSAL_CHANGED = RULES.add(
     MUST,
     Change.CHANGED,
     "An answer is not shown as a refusal, nor the other way round.",
+    sources.REFUSAL,
     feature=Feature.REFUSAL,
 )
-BLOCKS = BlockRules(RULES, IDS | SEALS)
-CALLS = CallRules(RULES, "client")
+BLOCKS = BlockRules(RULES, IDS | SEALS, sources.BLOCKS)
+CALLS = CallRules(RULES, "client", sources.CALLS)
 BROKEN_ARGUMENTS = RULES.tolerance(
     "broken-arguments", "A call whose arguments are no JSON object has no right form where they must be one."
 )
@@ -53,22 +56,43 @@ class _Step(NamedTuple):
     block: ContentBlock
 
 
-def compare_content(sent: AiResponse, received: AiResponse, at: BlockPointers, leg: Leg) -> Iterator[Violation]:
-    yield from compare_text_and_reasoning(sent, received, at, leg)
+def compare_content(
+    sent: AiResponse, upstream: ParsedResponse, received: AiResponse, at: BlockPointers, leg: Leg
+) -> Iterator[Violation]:
+    is_raw = upstream.facts.content.has_raw_reasoning(upstream.payloads_by_pointer)
+    yield from compare_text_and_reasoning(sent, received, at, leg, is_raw=is_raw)
     yield from _compare_refusals(sent, received, at, leg)
     yield from _compare_calls(_calls(sent), _calls(received), at, leg)
     if joins("".join(texts(owed_text_blocks(sent, received, leg))), texts(sent.content)):
         yield from _compare_order(_outline(sent.content, leg), _outline(received.content, leg), at, leg)
-    if not leg.is_native and len(received.alternatives) > len(sent.alternatives):
-        yield TEXT_INVENTED("A further choice was added.", received=_gist(received.alternatives[-1]))
+    if not leg.is_native:
+        yield from _count_choices(sent, received, leg)
 
 
 def compare_vendor_blocks(sent: AiResponse, received: AiResponse, at: BlockPointers) -> Iterator[Violation]:
     """Both are read from the wire of one protocol."""
     yield from BLOCKS.compare(_vendor_blocks(sent), _vendor_blocks(received), at)
-    sent_choices = [_gist(choice) for choice in sent.alternatives]
-    if not same_json(sent_choices, [_gist(choice) for choice in received.alternatives]):
-        yield BLOCKS.lost("The choices after the first did not arrive as they were.", sent_choices)
+    for number, (choice, other) in enumerate(zip_longest(sent.alternatives, received.alternatives), 2):
+        if choice is None or other is None:
+            yield _other_number_of_choices(sent, received)
+            return
+        if not same_json(_gist(choice), _gist(other)):
+            message = f"Choice {number} was changed. {explain(_gist(choice), _gist(other))}"
+            yield BLOCKS.lost(message, _gist(choice))._replace(received=_gist(other))
+            return
+
+
+def _count_choices(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator[Violation]:
+    if len(received.alternatives) > len(sent.alternatives):
+        yield TEXT_INVENTED("A further choice was added.", received=_gist(received.alternatives[-1]))
+    elif len(received.alternatives) < len(sent.alternatives):
+        yield from leg.missed("answer.alternatives", _other_number_of_choices(sent, received))
+
+
+def _other_number_of_choices(sent: AiResponse, received: AiResponse) -> Violation:
+    count, received_count = len(sent.alternatives) + 1, len(received.alternatives) + 1
+    message = f"The upstream gave {count} choices, and the client got {received_count}."
+    return BLOCKS.lost(message, [_gist(choice) for choice in sent.alternatives])
 
 
 def compare_links(upstream: ParsedResponse, received: AiResponse, at: BlockPointers) -> Iterator[Violation]:
@@ -76,6 +100,17 @@ def compare_links(upstream: ParsedResponse, received: AiResponse, at: BlockPoint
     if links := [link for link in citations(received.content) if isinstance(link, Citation) and link.source]:
         known = {value for _, value in nodes(upstream.json) if type(value) is str}
         yield from BLOCKS.invented((link for link in links if link.source not in known), at)
+
+
+def compare_media(
+    sent: AiResponse, received: AiResponse, client: ParsedResponse, at: BlockPointers, leg: Leg
+) -> Iterator[Violation]:
+    """Between protocols, what the model drew or spoke may arrive in any member, or as a link in the text."""
+    for block in sent.content:
+        data = (block.source.data or block.source.url) if isinstance(block, Media) else None
+        if data and data.encode() not in client.reply.body and data not in "".join(texts(received.content)):
+            message = f"The {block_type(block)} that the model made never reached the client."
+            yield from leg.missed("answer.media", BLOCKS.lost(message, data, at.sent(block)))
 
 
 def compare_blank_arguments(
@@ -189,6 +224,6 @@ def _vendor_blocks(response: AiResponse) -> list[ContentBlock]:
     return [*filter(is_vendor_block, response.content), *citations(response.content)]
 
 
-def _gist(choice: AiResponse) -> list[Any]:
+def _gist(choice: AiResponse) -> dict[str, Any]:
     calls = [[call.name, call.input] for call in _calls(choice)]
-    return ["".join(texts(choice.content)), calls, str(choice.stop_reason)]
+    return {"text": "".join(texts(choice.content)), "calls": calls, "end": str(choice.stop_reason)}

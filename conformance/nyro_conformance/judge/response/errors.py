@@ -2,18 +2,23 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from http import HTTPStatus
+from typing import Any
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import ERROR_WRAPPING
+from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.defects import gateway_error_defects
 from nyro_conformance.judge.response.reading import ParsedResponse
+from nyro_conformance.judge.response.tracing import error_event, error_payload
 from nyro_conformance.judge.validity.envelopes import FOREIGN, check_envelope
+from nyro_conformance.pointers import nodes
 from nyro_conformance.protocols.facts.responses import Located
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiError, DecodeError, StopReason, decode_error
 from nyro_ir import AiErrorKind as Kind
 
-SOURCE = "the error kinds of the IR"
+SOURCE = sources.ERROR
 RULES = RuleSet(Side.RESPONSE, Feature.ERROR, Harm.MEANING)
 AS_SUCCESS = RULES.add("error.became-success", MUST, Change.CHANGED, "SDKs raise and retry by the HTTP status.", SOURCE)
 KIND_CHANGED = RULES.add(
@@ -53,7 +58,7 @@ RETRY_AFTER = RULES.add(
     SHOULD,
     Change.LOST,
     "The client learns how long to wait.",
-    "the SDKs' retry logic",
+    sources.RETRY,
     harm=Harm.BREAKAGE,
 )
 FILTER_AS_STOP = RULES.tolerance(
@@ -89,7 +94,12 @@ def compare_http_error(message: str, upstream: ParsedResponse, client: ParsedRes
     yield from gateway_error_defects(upstream, client, leg)
     if changed := _compare_kinds(sent, received, leg):
         sent_at, received_at = upstream.places.around(sent.message), client.places.around(received.message)
-        yield changed._replace(sent_at=sent_at, received_at=received_at)
+        yield changed._replace(
+            sent=_quoted(upstream, sent_at),
+            received=_quoted(client, received_at),
+            sent_at=sent_at,
+            received_at=received_at,
+        )
     elif leg.is_native:
         yield from _compare_labels(upstream, client)
     else:
@@ -103,9 +113,18 @@ def holds_message(response: ParsedResponse, message: str) -> bool:
     return _NOT_WORDS.sub("", message) in _NOT_WORDS.sub("", response.reply.body.decode("utf-8", "replace"))
 
 
+def in_words(kind: Kind) -> str:
+    return f'"{kind.replace("_", " ")}"'
+
+
 def is_rounded_up(sent: float, received: float) -> bool:
     """By a second at most. A header in milliseconds may also have rounded it down."""
     return sent - _MILLISECOND <= received <= sent + 1
+
+
+def _quoted(response: ParsedResponse, pointer: str | None) -> Any:
+    """The object that holds the error's message, or else the whole body."""
+    return dict(nodes(response.json)).get(pointer or "") or response.reply.body.decode("utf-8", "replace")
 
 
 def _read(response: ParsedResponse) -> AiError:
@@ -125,12 +144,19 @@ def _check_success(sent: AiError, upstream: ParsedResponse, client: ParsedRespon
         has_filter_word = client.stop_word in client.facts.stops.words[StopReason.CONTENT_FILTER]
         if client.is_blocked_prompt or leg.tolerates(FILTER_AS_STOP, has_filter_word or client.ending.failed):
             return
-    how = " Only an event in the stream tells of it." if client.ending.failed else ""
+    what = "blocked the prompt" if upstream.is_blocked_prompt else f"failed with the status {upstream.reply.status}"
+    sent_at = upstream.places.around(sent.message)
+    if client.ending.failed:
+        how, received, received_at = "only an event tells of the error", error_payload(client), error_event(client)
+    else:
+        how, received_at = "nothing tells of an error", client.places.of(client.stop_word)
+        received = client.stop_word or _quoted(client, None)
     yield AS_SUCCESS(
-        f"The upstream's {sent.kind} became a success.{how}",
-        sent=upstream.reply.status,
-        received=client.reply.status,
-        sent_at=upstream.places.around(sent.message),
+        f"The upstream {what}, but the client got the status {client.reply.status}, and {how}.",
+        sent=_quoted(upstream, sent_at),
+        received=received,
+        sent_at=sent_at,
+        received_at=received_at,
     )
 
 
@@ -138,12 +164,17 @@ def _compare_kinds(sent: AiError, received: AiError, leg: Leg) -> Violation | No
     same_status = sent.status == received.status
     if sent.kind == received.kind:
         if sent.kind == Kind.UNKNOWN and not same_status:
-            return KIND_CHANGED("The status changed.", sent=sent.status, received=received.status)
+            return KIND_CHANGED(f"The upstream's status {sent.status} reached the client as {received.status}.")
         return None
     # The status is all that a gateway knows without reading the message.
     if leg.tolerates(KIND_FROM_WORDING, same_status and _COARSER.get(received.kind) == sent.kind):
         return None
-    message = f"The upstream's {sent.kind} ({sent.status}) reached the client as {received.kind} ({received.status})."
+    statuses = (
+        f"Both have the status {sent.status}" if same_status else f"The status {sent.status} became {received.status}"
+    )
+    message = (
+        f"The upstream's error says {in_words(sent.kind)}, and the client's {in_words(received.kind)}. {statuses}."
+    )
     is_coarser = received.kind == _COARSER.get(sent.kind) or {sent.kind, received.kind} <= _SERVERS_FAULT
     if not (same_status or is_coarser):
         return KIND_CHANGED(message)
@@ -182,7 +213,7 @@ def _compare_labels(upstream: ParsedResponse, client: ParsedResponse) -> Iterato
             changes_kind = name == client.facts.errors.kind_label and upstream.reply.status == client.reply.status
             rule = KIND_CHANGED if changes_kind else KIND_COARSENED
             yield rule(
-                f"The error's {name} changed.",
+                f"The error's {name} was {'dropped' if received.value is None else 'changed'}.",
                 sent=sent.value,
                 received=received.value,
                 sent_at=sent.pointer,
@@ -207,7 +238,8 @@ def _compare_messages(
     if holds_message(client, message):
         leg.tolerates(ERROR_WRAPPING, message and received.message != sent.message)
         return
-    rule = MESSAGE_LOST if sent.kind in CALLERS_FAULT else MESSAGE_HIDDEN
+    status_says_all = sent.status == received.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+    rule = MESSAGE_LOST if sent.kind in CALLERS_FAULT and not status_says_all else MESSAGE_HIDDEN
     yield rule(
         "The upstream's message is not in the error.",
         sent=message,
@@ -221,9 +253,15 @@ def _compare_waits(
     sent: AiError, upstream: ParsedResponse, received: AiError, client: ParsedResponse, leg: Leg
 ) -> Iterator[Violation]:
     if sent.retry_after is not None and not _is_same_wait(sent.retry_after, received.retry_after or 0, leg):
-        yield RETRY_AFTER("The time to wait is lost or changed.", sent=sent.retry_after, received=received.retry_after)
+        told = "was not told" if received.retry_after is None else f"was told {received.retry_after:g} s"
+        message = f"The upstream asked for a wait of {sent.retry_after:g} s, and the client {told}."
+        yield RETRY_AFTER(message, sent=_wait_headers(upstream) or ABSENT, received=_wait_headers(client) or ABSENT)
     elif (header := upstream.reply.headers.get("retry-after")) and "retry-after" not in client.reply.headers:
         yield RETRY_AFTER("The Retry-After header is gone.", sent=header)
+
+
+def _wait_headers(response: ParsedResponse) -> dict[str, str]:
+    return {name: value for name, value in response.reply.headers.items() if name.startswith("retry-after")}
 
 
 def _is_same_wait(sent: float, received: float, leg: Leg) -> bool:

@@ -1,17 +1,22 @@
 """Members of a response that only its own protocol has. They are read from the wire, whole or streamed alike."""
 
+import re
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.normalisations import DEFAULTS, holds
+from nyro_conformance.judge.evidence import explain
+from nyro_conformance.judge.normalisations import DEFAULTS, LABELS, holds
+from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.reading import ParsedResponse
-from nyro_conformance.pointers import same_json
+from nyro_conformance.judge.validity.documented import declared_keys, is_documented
+from nyro_conformance.pointers import nodes, same_json
 from nyro_conformance.protocols.facts.responses import Member
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiResponse
 from nyro_ir.jsonio import escape
 
-RULES = RuleSet(Side.RESPONSE, Feature.FIELD, Harm.MEANING)
+RULES = RuleSet(Side.RESPONSE, Feature.FIELD, Harm.MEANING, source=sources.BODY)
 LOST = RULES.add(
     "response.field.lost", MUST, Change.LOST, "On a same-protocol route every documented field arrives as it was."
 )
@@ -24,6 +29,8 @@ UNDOCUMENTED_LOST = RULES.add(
 ECHOED_REQUEST = RULES.tolerance(
     "echoed-request", "A response that repeats its request shows the settings that the gateway sent, or its own."
 )
+
+_TIME = re.compile(r"(_at|Time)$")
 
 
 def compare_documented_members(
@@ -40,26 +47,59 @@ def compare_documented_members(
             continue
         reported.add(sent.name)
         if received is None:
-            yield LOST(f"The field {sent.name} never reached the client.", sent=sent.values, sent_at=sent.pointer)
+            yield LOST(f"The field {sent.name} never reached the client.", sent=_quoted(sent), sent_at=sent.pointer)
         else:
             yield LOST(
                 f"The field {sent.name} was changed.",
-                sent=sent.values,
-                received=received.values,
+                sent=_quoted(sent),
+                received=_quoted(received),
                 sent_at=sent.pointer,
                 received_at=received.pointer,
             )
 
 
-def compare_unknown_members(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator[Violation]:
-    """Both are read from whole bodies of one protocol."""
-    for name, value in sent.extra.items():
-        arrived = received.extra.get(name)
-        if not value or same_json(arrived, value) or leg.tolerates(DEFAULTS, holds(arrived, value)):
-            continue
-        if not leg.tolerates(ECHOED_REQUEST, leg.receiver.responses.content.echoes_request):
-            message = f"The field {name} did not reach the client as it was."
-            yield UNDOCUMENTED_LOST(message, sent=value, sent_at=f"/{escape(name)}")
+def compare_other_members(
+    sent: AiResponse, upstream: ParsedResponse, received: AiResponse, leg: Leg
+) -> Iterator[Violation]:
+    """The members of the body and of its usage that the IR has no field for. Both are whole bodies of one protocol."""
+    judged = {member.name for member in _members(upstream).values()}
+    usage_at = "/" + "/".join(upstream.facts.usage.paths[0])
+    for start, node, other in (("", sent, received), (usage_at, sent.usage, received.usage)):
+        for name, value in node.extra.items():
+            arrived = other.extra.get(name)
+            if same_json(arrived, value) or not _says_more(name, value, judged):
+                continue
+            if leg.tolerates(DEFAULTS, holds(arrived, value)):
+                continue
+            is_declared = is_documented(leg.source, "response", upstream.json, name)
+            if not _may_differ(name, is_declared, leg):
+                yield _lost(name, value, arrived, is_declared)._replace(sent_at=f"{start}/{escape(name)}")
+
+
+def _says_more(name: str, value: Any, judged: set[str]) -> bool:
+    """Whether it holds a value other than zero or empty, outside the members that are judged already."""
+    for pointer, leaf in nodes(value):
+        if leaf and type(leaf) not in (dict, list) and judged.isdisjoint([name, *pointer.split("/")]):
+            return True
+    return False
+
+
+def _may_differ(name: str, is_declared: bool, leg: Leg) -> bool:
+    if leg.tolerates(LABELS, _TIME.search(name)):
+        return True
+    may_be_echo = not is_declared or name in declared_keys(leg.source, "request")
+    return leg.tolerates(ECHOED_REQUEST, may_be_echo and leg.receiver.responses.content.echoes_request)
+
+
+def _lost(name: str, value: Any, arrived: Any, is_declared: bool) -> Violation:
+    rule = LOST if is_declared else UNDOCUMENTED_LOST
+    if arrived is None:
+        return rule(f"The field {name} never reached the client.", sent=value)
+    return rule(f"The field {name} was changed. {explain(value, arrived)}", sent=value, received=arrived)
+
+
+def _quoted(member: Member) -> Any:
+    return member.values[0] if len(member.values) == 1 else member.values
 
 
 def _members(response: ParsedResponse) -> Mapping[str, Member]:

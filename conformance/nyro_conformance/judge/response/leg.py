@@ -6,27 +6,29 @@ from dataclasses import dataclass
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange, Request
 from nyro_conformance.judge.carry import Ledger, Leg
+from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.broken_streams import BREAK_PASSED_ON, compare_broken_stream
 from nyro_conformance.judge.response.content import (
     compare_blank_arguments,
     compare_content,
     compare_links,
+    compare_media,
     compare_vendor_blocks,
 )
 from nyro_conformance.judge.response.defects import gateway_defects
 from nyro_conformance.judge.response.errors import compare_http_error
 from nyro_conformance.judge.response.expected import expected_response
-from nyro_conformance.judge.response.fields import compare_documented_members, compare_unknown_members
+from nyro_conformance.judge.response.fields import compare_documented_members, compare_other_members
 from nyro_conformance.judge.response.reading import ParsedResponse, content_type
-from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops
+from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops, without_invalid_output
 from nyro_conformance.judge.response.text import compare_partial_text
-from nyro_conformance.judge.response.tracing import block_pointers, error_event
+from nyro_conformance.judge.response.tracing import block_pointers, error_event, error_payload
 from nyro_conformance.judge.response.usage import compare_usage, owes_usage
 from nyro_conformance.routes import Mode
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation, without_consequences
 from nyro_ir import AiError, AiErrorKind, AiResponse, DecodeError, StopReason
 
-_SOURCE = "the official SDKs"
+_SOURCE = sources.BODY
 RULES = RuleSet(Side.RESPONSE, Feature.TRANSPORT, Harm.BREAKAGE)
 UNREADABLE = RULES.add(
     "response.unreadable",
@@ -55,7 +57,7 @@ NO_ENDING = RULES.add(
     MUST,
     Change.LOST,
     "A whole answer has its protocol's ending.",
-    _SOURCE,
+    sources.ENDING,
     feature=Feature.STREAM,
 )
 DROPPED = RULES.add(
@@ -63,7 +65,7 @@ DROPPED = RULES.add(
     MUST,
     Change.FAILED,
     "The gateway finishes the HTTP message that it began.",
-    "HTTP",
+    sources.HTTP_MESSAGE,
     side=Side.SERVER,
 )
 
@@ -92,7 +94,7 @@ class _Comparison:
         if client.is_aborted and client.events is None:
             has_broken_off = upstream.reply.failure is not None or not upstream.is_finished
             if not self.leg.tolerates(BREAK_PASSED_ON, has_broken_off):
-                yield DROPPED("The gateway dropped the connection.")
+                yield DROPPED("The client's answer broke off before its body was whole.")
             return
         if not upstream.reply.is_success or upstream.is_blocked_prompt:
             yield from self._after_http_error()
@@ -102,7 +104,8 @@ class _Comparison:
         if upstream.ending.failed or not upstream.is_finished:
             yield from self._after_broken_stream()
         else:
-            yield from self._after_success(is_invalid=any(defect.rule.level == MUST for defect in defects))
+            is_invalid = any(defect.rule.level == MUST for defect in defects)
+            yield from without_consequences(self._after_success(is_invalid=is_invalid), defects)
 
     @property
     def _error_message(self) -> str:
@@ -149,17 +152,18 @@ class _Comparison:
     def _report_error(self) -> Iterator[Violation]:
         reply = self.client.reply
         if not self._passes_break_on():
+            how = "an error in its stream" if reply.is_success else f"an error with the status {reply.status}"
             yield AS_ERROR(
-                f"The upstream answered well; the client got an error ({reply.status}).",
-                received=self.client.payloads[-1] or reply.body.decode("utf-8", "replace"),
+                f"The upstream answered well, but the client got {how}.",
+                received=error_payload(self.client),
                 received_at=error_event(self.client),
             )
 
     def _check_ending(self) -> Iterator[Violation]:
         if self.client.is_aborted and not self._passes_break_on():
-            yield DROPPED("The gateway dropped the connection in place of ending the stream.")
+            yield DROPPED(f"The upstream's answer was whole, but the client's stream broke off {_after(self.client)}.")
         elif not self.client.is_finished:
-            yield NO_ENDING("The upstream's answer was whole, but the client's stream has no ending.")
+            yield NO_ENDING(f"The client's stream stops {_after(self.client)}, and lacks the ending of a whole answer.")
 
     def _passes_break_on(self) -> bool:
         """The upstream's connection may fail after the last event of a whole response."""
@@ -190,7 +194,7 @@ class _Comparison:
         if original is not None:
             yield from compare_documented_members(upstream, client, owes_counts=owes_counts)
             if upstream.events is None and client.events is None:
-                yield from compare_unknown_members(original, received, leg)
+                yield from compare_other_members(original, upstream, received, leg)
 
     def _original(self) -> AiResponse | None:
         """On a same-protocol route, the upstream's response with all that only its protocol has."""
@@ -198,12 +202,18 @@ class _Comparison:
         return meaning if isinstance(meaning, AiResponse) else None
 
     def _compare_blocks(self, original: AiResponse | None, received: AiResponse) -> list[Violation]:
-        at = block_pointers(self.upstream, self.sent.content, self.client, received.content)
-        violations = list(compare_content(self.sent, received, at, self.leg))
+        sent = without_invalid_output(self.sent, self.upstream, received, self.leg)
+        at = block_pointers(self.upstream, sent.content, self.client, received.content)
+        violations = list(compare_content(sent, self.upstream, received, at, self.leg))
         if original is None:
+            violations += compare_media(sent, received, self.client, at, self.leg)
             return [*violations, *compare_links(self.upstream, received, at)]
         at = block_pointers(self.upstream, original.content, self.client, received.content)
         return [*violations, *compare_vendor_blocks(original, received, at)]
+
+
+def _after(client: ParsedResponse) -> str:
+    return f"after event {len(client.payloads) - 1}" if client.payloads else "before its first event"
 
 
 def _check_form(client: ParsedResponse, mode: Mode) -> Iterator[Violation]:
@@ -215,4 +225,6 @@ def _check_form(client: ParsedResponse, mode: Mode) -> Iterator[Violation]:
         return
     wanted = client.framing.content_type if client.framing else "application/json"
     if content_type(client.reply) != wanted:
-        yield CONTENT_TYPE(f"The content type is not {wanted}.", received=content_type(client.reply))
+        yield CONTENT_TYPE(
+            f"The body is {wanted}, but its content type says otherwise.", received=content_type(client.reply)
+        )

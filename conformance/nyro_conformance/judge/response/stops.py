@@ -2,27 +2,53 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.protocols.facts.responses import SHARED_STOP_REASONS
 from nyro_conformance.protocols.spec import ProtocolSpec
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiResponse, StopReason
-from nyro_ir.content import Refusal, Text, ToolUse
+from nyro_ir.content import ContentBlock, Refusal, Text, ToolUse
 
-RULES = RuleSet(Side.RESPONSE, Feature.STOP, Harm.MEANING)
+RULES = RuleSet(Side.RESPONSE, Feature.STOP, Harm.MEANING, source=sources.STOP)
 CHANGED = RULES.add(
-    "response.stop-reason.changed", MUST, Change.CHANGED, "Agents decide what to do next by why the answer ended."
+    "response.stop-reason.changed",
+    MUST,
+    Change.CHANGED,
+    "Agents decide what to do next by why the answer ended.",
+    follows=[FaultKind(Feature.STOP, Change.INVALID)],
 )
 LOST = RULES.add("response.stop-reason.lost", MUST, Change.LOST, "A finished answer says why it ended.")
 SEQUENCE = RULES.add(
-    "response.stop-sequence.lost", MUST, Change.LOST, "A response names its stop sequence, where its protocol can."
+    "response.stop-sequence.lost",
+    MUST,
+    Change.LOST,
+    "A response names its stop sequence, where its protocol can.",
+    sources.STOP_SEQUENCE,
+)
+INVALID_PASSED = RULES.add(
+    "response.stop-reason.invalid-output-passed",
+    MUST,
+    Change.CHANGED,
+    "A call or a text that the upstream declared invalid does not reach the client as a good one.",
+    sources.INVALID_OUTPUT,
+)
+FAILURE_UNTOLD = RULES.add(
+    "response.stop-reason.failure-untold",
+    SHOULD,
+    Change.CHANGED,
+    "A model that failed to write its call or its answer does not seem to have finished.",
+    sources.INVALID_OUTPUT,
 )
 UNMARKED = RULES.add(
     "response.refusal.unmarked",
     SHOULD,
     Change.LOST,
     "A client can tell a refusal from an answer.",
+    sources.REFUSAL,
     feature=Feature.REFUSAL,
 )
 UNSHARED_REASON = RULES.tolerance(
@@ -31,11 +57,29 @@ UNSHARED_REASON = RULES.tolerance(
 REFUSAL_AS_STOP = RULES.tolerance(
     "refusal-as-stop", "A refusal that is marked as one in the content may end with the word for a plain stop."
 )
+INVALID_DROPPED = RULES.tolerance("invalid-output-dropped", "What the upstream declared invalid may be left out.")
 EXACT_REASON = RULES.tolerance(
     "exact-stop-reason", "On a same-protocol route, a plain stop may become the word for what really happened."
 )
 
 REFUSALS = (StopReason.REFUSAL, StopReason.CONTENT_FILTER)
+_ENDINGS = {
+    StopReason.END_TURN: "came to its natural end",
+    StopReason.STOP_SEQUENCE: "reached a stop sequence",
+    StopReason.TOOL_USE: "ends in a tool call",
+    StopReason.MAX_TOKENS: "was cut short by a token limit",
+    StopReason.CONTENT_FILTER: "was stopped by a content filter",
+    StopReason.REFUSAL: "is a refusal",
+}
+
+
+def without_invalid_output(sent: AiResponse, upstream: ParsedResponse, received: AiResponse, leg: Leg) -> AiResponse:
+    """What is still owed where the gateway left out all blocks of a kind that the upstream declared invalid."""
+    dropped = set(_invalid_kinds(upstream)) - set(map(type, received.content))
+    owed = [block for block in sent.content if type(block) not in dropped]
+    if leg.tolerates(INVALID_DROPPED, not leg.is_native and len(owed) < len(sent.content)):
+        return replace(sent, content=owed)
+    return sent
 
 
 def compare_stops(
@@ -48,7 +92,11 @@ def compare_stops(
 
     if not received_word:
         if sent_word:
-            yield located(LOST("The answer does not say why it ended.", sent=sent_word))
+            yield located(
+                LOST(f"The upstream ended with {sent_word!r}, and the client got no stop reason.", sent=sent_word)
+            )
+    elif _invalid_kinds(upstream) and not leg.is_native and _is_good_end(received_word, leg.receiver):
+        yield located(_report_invalid_output(upstream, received, received_word))
     elif not leg.is_native or sent_word != received_word:
         yield from map(located, _compare_words(sent, sent_word, received, received_word, leg))
     elif sent.stop_sequence != received.stop_sequence:
@@ -56,21 +104,38 @@ def compare_stops(
         yield from leg.missed("answer.stop-sequence", located(changed))
 
 
+def _invalid_kinds(upstream: ParsedResponse) -> tuple[type[ContentBlock], ...]:
+    return upstream.facts.stops.invalid_output.get(upstream.stop_word, ())
+
+
+def _report_invalid_output(upstream: ParsedResponse, received: AiResponse, received_word: str) -> Violation:
+    word, kinds = upstream.stop_word, _invalid_kinds(upstream)
+    kept = {type(block) for block in received.content if type(block) in kinds and block != Text("")}
+    if not kept:
+        message = f"The model failed with {word!r}, and the client was told {received_word!r}, as for a good answer."
+        return FAILURE_UNTOLD(message, sent=word, received=received_word)
+    what = "call" if ToolUse in kept else "text"
+    message = f"The upstream declared its {what} invalid with {word!r}, and the client got it with {received_word!r}."
+    return INVALID_PASSED(message, sent=word, received=received_word)
+
+
 def _compare_words(
     sent: AiResponse, sent_word: str, received: AiResponse, received_word: str, leg: Leg
 ) -> Iterator[Violation]:
     words = leg.receiver.responses.stops.words
     if leg.is_native and sent_word and not _is_plain(sent_word, leg.sender):
-        yield CHANGED("The stop reason changed.", sent=sent_word, received=received_word)
+        message = f"The upstream ended with {sent_word!r}, and the client was told {received_word!r}."
+        yield CHANGED(message, sent=sent_word, received=received_word)
     elif sent.stop_reason is None or sent.stop_reason not in SHARED_STOP_REASONS:
         promises_call = received_word in words[StopReason.TOOL_USE] and not _is_plain(received_word, leg.receiver)
         if promises_call and not any(type(block) is ToolUse for block in received.content):
-            message = "The answer says that it ended in a call, and has none."
+            message = f"The client was told {received_word!r}, but its answer has no call."
             yield CHANGED(message, sent=sent_word, received=received_word)
         else:
             leg.tolerates(UNSHARED_REASON, sent.stop_reason is not None)
     elif received_word not in words[sent.stop_reason]:
-        message = f"The answer ended by {sent.stop_reason}, which {leg.target} calls {words[sent.stop_reason][0]!r}."
+        ending, right_word = _ENDINGS[sent.stop_reason], words[sent.stop_reason][0]
+        message = f"The answer {ending}, but the client was told {received_word!r} in place of {right_word!r}."
         changed = CHANGED(message, sent=sent_word, received=received_word)
         if sent.stop_reason in REFUSALS and _is_plain(received_word, leg.receiver):
             yield from _check_refusal_with_plain_stop(changed, received, leg)
@@ -89,6 +154,11 @@ def _check_refusal_with_plain_stop(changed: Violation, received: AiResponse, leg
     # A refusal whose words are gone has a finding for that, and so has one that became text in its own protocol.
     elif not leg.is_native and any(type(block) is Text and block.text for block in received.content):
         yield UNMARKED("A refusal reached the client as an ordinary answer.", received=changed.received)
+
+
+def _is_good_end(word: str, spec: ProtocolSpec) -> bool:
+    words = spec.responses.stops.words
+    return word in words[StopReason.STOP_SEQUENCE] or word in words[StopReason.TOOL_USE] or _is_plain(word, spec)
 
 
 def _is_plain(word: str, spec: ProtocolSpec) -> bool:

@@ -9,22 +9,29 @@ from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import JOINING
 from nyro_conformance.judge.places import BlockPointers
+from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.stops import REFUSALS
 from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.judge.texts import joins
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 from nyro_ir import AiResponse
 from nyro_ir.content import ContentBlock, Media, Refusal, Text, Thinking
 
-RULES = RuleSet(Side.RESPONSE, Feature.REASONING, Harm.MEANING)
+RULES = RuleSet(Side.RESPONSE, Feature.REASONING, Harm.MEANING, source=sources.REASONING)
 TEXT_LOST = RULES.add(
-    "response.text.lost", MUST, Change.LOST, "All of the answer's text reaches the client.", feature=Feature.TEXT
+    "response.text.lost",
+    MUST,
+    Change.LOST,
+    "All of the answer's text reaches the client.",
+    sources.TEXT,
+    feature=Feature.TEXT,
 )
 TEXT_CHANGED = RULES.add(
     "response.text.changed",
     MUST,
     Change.CHANGED,
     "The answer's text arrives character for character.",
+    sources.TEXT,
     feature=Feature.TEXT,
 )
 TEXT_INVENTED = RULES.add(
@@ -32,16 +39,24 @@ TEXT_INVENTED = RULES.add(
     MUST,
     Change.INVENTED,
     "The client is told nothing that the model did not say.",
+    sources.TEXT,
     feature=Feature.TEXT,
 )
 REASONING_LOST = RULES.add(
     "response.reasoning.lost", MUST, Change.LOST, "Reasoning reaches a client whose protocol shows it."
 )
 DIALECT_LOST = RULES.add(
-    "response.reasoning.dialect-lost", SHOULD, Change.LOST, "A host's own reasoning field is passed on."
+    "response.reasoning.dialect-lost",
+    SHOULD,
+    Change.LOST,
+    "The raw reasoning of an open model is passed on, since it is needed again after a call.",
+    sources.RAW_REASONING,
 )
 REASONING_CHANGED = RULES.add(
     "response.reasoning.changed", MUST, Change.CHANGED, "Reasoning that is shown is the model's own."
+)
+REASONING_PADDED = RULES.add(
+    "response.reasoning.padded", SHOULD, Change.CHANGED, "No whitespace is added at the end of the reasoning."
 )
 REASONING_LEAKED = RULES.add(
     "response.reasoning.leaked", MUST, Change.LEAKED, "Reasoning is never shown as the answer."
@@ -81,8 +96,9 @@ class _Passage(NamedTuple):
 
 
 def compare_text_and_reasoning(
-    sent: AiResponse, received: AiResponse, at: BlockPointers, leg: Leg
+    sent: AiResponse, received: AiResponse, at: BlockPointers, leg: Leg, *, is_raw: bool
 ) -> Iterator[Violation]:
+    """`is_raw` says that the reasoning is an open model's own, and no summary."""
     sent_text = _Passage(text_blocks(sent.content), at.sent)
     received_text = _Passage(owed_text_blocks(sent, received, leg), at.received)
     # A case may have reasoning that the upstream's protocol has no place for.
@@ -97,11 +113,14 @@ def compare_text_and_reasoning(
             received_at=received_text.pointer(sent_text),
         )
         return
+    if moved := _moved_to_reasoning(sent_text, received_text, sent_reasoning, received_reasoning):
+        yield moved
+        return
     has_foreign_blocks = not leg.is_native and any(map(is_vendor_block, sent.content))
     for violation in _compare_text(sent_text, received_text, leg):
         if not leg.tolerates(BLOCKS_AS_TEXT, has_foreign_blocks and _has_each_piece(received_text.whole, sent_text)):
             yield violation
-    for violation in _compare_reasoning(sent_reasoning, received_reasoning, leg):
+    for violation in _compare_reasoning(sent_reasoning, received_reasoning, leg, is_raw):
         if not leg.tolerates(BLOCKS_AS_TEXT, has_foreign_blocks and not sent_reasoning.blocks):
             yield violation
 
@@ -162,6 +181,22 @@ def _has_leaked(thoughts: list[str], sent_text: str, received_text: str) -> bool
     return any(thought in received and thought not in sent for thought in map(str.strip, thoughts))
 
 
+def _moved_to_reasoning(
+    sent: _Passage, received: _Passage, sent_reasoning: _Passage, received_reasoning: _Passage
+) -> Violation | None:
+    """Gateways that look for tags such as <think> cut what they enclose out of the answer."""
+    thought = received_reasoning.whole.removeprefix(sent_reasoning.whole).strip()
+    if not thought or thought not in sent.whole or sent.whole in received.whole:
+        return None
+    return TEXT_CHANGED(
+        "Part of the answer's text was taken out of it, and shown as reasoning.",
+        sent=sent.whole,
+        received=received.whole,
+        sent_at=sent.pointer(received),
+        received_at=received.pointer(sent) or received_reasoning.pointer(sent_reasoning),
+    )
+
+
 def _has_each_piece(text: str, sent: _Passage) -> bool:
     """As often as it was sent, whatever else stands between."""
     searchable = SearchableText(text)
@@ -193,12 +228,13 @@ def _compare_text(sent: _Passage, received: _Passage, leg: Leg) -> Iterator[Viol
     )
 
 
-def _compare_reasoning(sent: _Passage, received: _Passage, leg: Leg) -> Iterator[Violation]:
+def _compare_reasoning(sent: _Passage, received: _Passage, leg: Leg, is_raw: bool) -> Iterator[Violation]:
     thoughts = _thoughts(sent, leg)
     if received.blocks and not _is_same_reasoning(thoughts, received.whole, sent.whole, leg):
-        yield REASONING_CHANGED(
-            "The reasoning changed.",
-            sent="".join(thoughts),
+        rule, message = _change_in_reasoning(sent, received, leg)
+        yield rule(
+            message,
+            sent="\n\n".join(thoughts),
             received=received.whole,
             sent_at=sent.pointer(received),
             received_at=received.pointer(sent),
@@ -207,8 +243,18 @@ def _compare_reasoning(sent: _Passage, received: _Passage, leg: Leg) -> Iterator
         message = "The model's reasoning never reached the client."
         lost = REASONING_LOST(message, sent="".join(thoughts), sent_at=sent.pointer(received))
         yield from leg.missed("answer.reasoning", lost)
-        if leg.sender.carry["answer.reasoning"] == "dialect":
+        if is_raw and not leg.carry("answer.reasoning").owed and leg.receiver.carry["answer.reasoning"] != "none":
             yield lost._replace(rule=DIALECT_LOST)
+
+
+def _change_in_reasoning(sent: _Passage, received: _Passage, leg: Leg) -> tuple[Rule, str]:
+    # The vendor refuses signed reasoning that comes back with any change.
+    is_signed = leg.sender.requests.signature_covers_thinking and any(block.signature for block in sent.blocks)
+    if not is_signed and joins(received.whole.rstrip(), _thoughts(sent, leg)):
+        return REASONING_PADDED, "Whitespace was added at the end of the reasoning."
+    if received.whole.strip() in sent.whole and received.whole.strip() != sent.whole.strip():
+        return REASONING_CHANGED, "Part of the reasoning is missing."
+    return REASONING_CHANGED, "The reasoning that the client got is not what the model wrote."
 
 
 def _is_same_reasoning(thoughts: list[str], received: str, sent: str, leg: Leg) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 from nyro_conformance.judge.blocks import citations, data_of
 from nyro_conformance.judge.places import BlockPointers, Places
@@ -23,6 +24,12 @@ def block_pointers(
 def error_event(response: ParsedResponse) -> str | None:
     """The pointer of the event at which a stream fails."""
     return next((pointer for pointer, delta in _deltas(response) if type(delta) is StreamError), None)
+
+
+def error_payload(response: ParsedResponse) -> Any:
+    """The event at which a stream fails, or else the whole body."""
+    pointer = error_event(response) if response.events is not None else ""
+    return response.payloads_by_pointer.get(pointer or "") or response.reply.body.decode("utf-8", "replace")
 
 
 class _BlockPlaces:

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.facts.responses import Located
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
-from nyro_ir import AiResponse, Thinking, Usage
+from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_ir import AiResponse, Usage
+from nyro_ir.content import Reasoning
 
-RULES = RuleSet(Side.RESPONSE, Feature.USAGE, Harm.COST)
+RULES = RuleSet(Side.RESPONSE, Feature.USAGE, Harm.COST, source=sources.USAGE)
 LOST = RULES.add("response.usage.lost", MUST, Change.LOST, "The client learns how many tokens it used.")
 CHANGED = RULES.add(
     "response.usage.changed", MUST, Change.CHANGED, "Token counts are converted, never summed, estimated or mixed up."
@@ -29,7 +31,12 @@ RECOMPUTED_TOTAL = RULES.tolerance(
     "recomputed-total", "The total may be input plus output, also where the upstream gave another."
 )
 
-_DETAILS = ("cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
+_DETAILS = {
+    "cache_read_tokens": "input_tokens",
+    "cache_write_tokens": "input_tokens",
+    "reasoning_tokens": "output_tokens",
+}
+"""Each with the count that it is a share of."""
 _Counts = dict[str, int]
 
 
@@ -50,8 +57,8 @@ def compare_usage(sent: AiResponse, upstream: ParsedResponse, client: ParsedResp
     violation = _first_fault(sent, _read_counts(client), sent_object.value is not None, leg)
     if violation is not None:
         yield violation._replace(
-            sent=sent_object.value,
-            received=received_object.value,
+            sent=sent_object.value or ABSENT,
+            received=received_object.value or ABSENT,
             sent_at=sent_object.pointer,
             received_at=received_object.pointer,
         )
@@ -62,7 +69,7 @@ def _first_fault(sent: AiResponse, counts: _Counts, upstream_has_counts: bool, l
         cause = "" if upstream_has_counts else " The gateway did not ask the upstream for them."
         return LOST(f"The answer has no token counts.{cause}")
     if wrong := _wrong_counts(sent, counts, leg) or _wrong_total(sent.usage, counts, leg):
-        return CHANGED(f"Read as {leg.target} counts them, {'; '.join(wrong)}.")
+        return CHANGED(f"The client was told of {'; and of '.join(wrong)}.")
     missing = list(_missing_counts(sent.usage, counts, leg))
     missing.sort(key=lambda violation: violation.rule.level != MUST)
     return missing[0] if missing else None
@@ -71,10 +78,11 @@ def _first_fault(sent: AiResponse, counts: _Counts, upstream_has_counts: bool, l
 def _wrong_counts(sent: AiResponse, counts: _Counts, leg: Leg) -> list[str]:
     wanted = {"input_tokens": sent.usage.input_tokens, "output_tokens": sent.usage.output_tokens}
     for name in _DETAILS:
-        if counts.get(name) and not leg.tolerates(ESTIMATED_DETAIL, _is_uncounted(name, sent, leg)):
+        is_share = counts.get(name, 0) <= counts.get(_DETAILS[name], 0)
+        if counts.get(name) and not leg.tolerates(ESTIMATED_DETAIL, is_share and _is_uncounted(name, sent, leg)):
             wanted[name] = getattr(sent.usage, name) or 0
     return [
-        f"{_words(name)} are {counts.get(name, 0)}, not {count}"
+        f"{counts.get(name, 0)} {_words(name)}, where the upstream counted {count}"
         for name, count in wanted.items()
         if count is not None and counts.get(name, 0) != count
     ]
@@ -83,7 +91,7 @@ def _wrong_counts(sent: AiResponse, counts: _Counts, leg: Leg) -> list[str]:
 def _is_uncounted(name: str, sent: AiResponse, leg: Leg) -> bool:
     if not leg.carry(f"usage.{name}").sent:
         return True
-    shows_reasoning = any(type(block) is Thinking for block in sent.content)
+    shows_reasoning = any(isinstance(block, Reasoning) for block in sent.content)
     return name == "reasoning_tokens" and shows_reasoning and not sent.usage.reasoning_tokens
 
 
@@ -92,7 +100,7 @@ def _wrong_total(sent: Usage, counts: _Counts, leg: Leg) -> list[str]:
     is_sum = total == counts.get("input_tokens", 0) + counts.get("output_tokens", 0)
     if total == sent.total_tokens or leg.tolerates(RECOMPUTED_TOTAL, is_sum):
         return []
-    return [f"total tokens are {total}, not {sent.total_tokens}"]
+    return [f"{total} tokens in all, where the upstream counted {sent.total_tokens}"]
 
 
 def _missing_counts(sent: Usage, counts: _Counts, leg: Leg) -> Iterator[Violation]:

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from nyro_conformance.framing import Event
-from nyro_conformance.judge.validity.envelopes import check_envelope
+from nyro_conformance.judge.validity.documented import declared_keys
+from nyro_conformance.judge.validity.envelopes import check_envelope, lacks_only_a_type
 from nyro_conformance.judge.validity.foreign import foreign_fields
 from nyro_conformance.judge.validity.repeats import once_each
 from nyro_conformance.judge.validity.schemas import check_schema
@@ -100,6 +101,10 @@ def error_defects(protocol: Protocol, body: Any, *, snapshot: str | None = None)
     # Within a wrapper the schema can name the member that the SDK reads. Anything else is about the whole envelope.
     wrapper = dig(body, *spec_of(protocol).validity.envelope.wrapper)
     within = _musts(by_schema) if type(wrapper) is dict else []
+    # With keys that its own envelope lacks, the error is another protocol's.
+    has_own_keys = type(wrapper) is dict and wrapper.keys() <= declared_keys(protocol, "error")
+    if by_schema and has_own_keys and lacks_only_a_type(protocol, body):
+        return by_schema
     return within or list(check_envelope(protocol, body)) or by_schema
 
 

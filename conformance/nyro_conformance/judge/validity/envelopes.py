@@ -8,7 +8,7 @@ from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.protocol import Protocol
 
-_SOURCE = "the error types of the SDKs"
+_SOURCE = "ErrorObject in openai; ErrorResponse in @anthropic-ai/sdk; APIError in google-genai"
 RULES = RuleSet(Side.RESPONSE, Feature.ERROR, Harm.BREAKAGE)
 MALFORMED = RULES.add(
     "error.envelope.malformed", MUST, Change.INVALID, "An error has the members that the client's SDK reads.", _SOURCE
@@ -39,6 +39,13 @@ def check_envelope(protocol: Protocol, body: Any) -> Iterator[Violation]:
     for vendor, members in envelope.lookalikes.items():
         if all(body.get(key) == value for key, value in members.items()):
             yield FOREIGN(f"The error is in {vendor}'s envelope.", received=body, received_at=pointer)
+
+
+def lacks_only_a_type(protocol: Protocol, body: Any) -> bool:
+    """The SDKs raise the same error without one, and give its message."""
+    members = spec_of(protocol).validity.envelope.members
+    missing = [member.split("/")[1:] for member, kinds in members.items() if not _has(body, member, kinds)]
+    return len(missing) == 1 and missing[0][-1] == "type" and dig(body, *missing[0]) is None
 
 
 def _has(body: Any, pointer: str, kinds: tuple[type, ...]) -> bool:

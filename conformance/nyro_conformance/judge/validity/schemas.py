@@ -98,6 +98,12 @@ def check_schema(
         yield broken(message, received=fault.value, received_at=pointer + _pointer_of_value(fault))
 
 
+def unknown_keys(protocol: Protocol, kind: str, body: Any) -> list[str]:
+    """The pointers of the keys that no snapshot has."""
+    found = check_schema(protocol, kind, body)
+    return [violation.received_at or "" for violation in found if violation.rule is _RULES[kind].unknown_key]
+
+
 def _documents(schemas: Schemas, snapshot: str | None, headers: Mapping[str, str], closed: bool) -> Iterator[Document]:
     """The newest first."""
     files = [schemas.file]

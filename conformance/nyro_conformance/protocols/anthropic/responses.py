@@ -14,6 +14,7 @@ from nyro_conformance.protocols.facts.responses import (
     UsageFacts,
 )
 from nyro_conformance.protocols.shared.responses import ERROR_WRAPPER, find_members, latest_counts, wrapped_labels
+from nyro_ir.content import Text, ToolUse
 from nyro_ir.response import StopReason
 
 _DOCUMENTED = re.compile(r"/(container|stop_details|usage/(server_tool_use|service_tier))(/|$)")
@@ -36,6 +37,7 @@ RESPONSES = ResponseFacts(
         argument_texts=None,
         repeated_bodies=lambda payloads: (),
         reasoning_texts=lambda payloads: (),
+        has_raw_reasoning=lambda payloads: False,
         documented_members=_documented_members,
         echoes_request=False,
     ),
@@ -51,6 +53,7 @@ RESPONSES = ResponseFacts(
             StopReason.REFUSAL: ("refusal",),
         },
         failure_words=(),
+        invalid_output={"schema_enforcement_failed": (ToolUse, Text)},
         blocks_prompt=lambda payload: False,
     ),
     usage=UsageFacts(
@@ -61,6 +64,7 @@ RESPONSES = ResponseFacts(
             "output_tokens": ("/output_tokens",),
             "cache_read_tokens": ("/cache_read_input_tokens",),
             "cache_write_tokens": ("/cache_creation_input_tokens",),
+            "reasoning_tokens": ("/output_tokens_details/thinking_tokens",),
         },
         details_are_optional=False,
         total_is_optional=False,

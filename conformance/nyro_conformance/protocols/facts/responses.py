@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from nyro_ir.content import ContentBlock
 from nyro_ir.response import StopReason
 
 Payloads = Mapping[str, Any]
@@ -48,6 +49,8 @@ class ContentFacts:
     """Where a stream repeats its content, each repeat as a whole body. Some clients read these and not the deltas."""
     reasoning_texts: Callable[[Payloads], Iterable[str]]
     """Where several members can hold the reasoning, the text of each. A client reads only one of them."""
+    has_raw_reasoning: Callable[[Payloads], bool]
+    """Whether the response has the reasoning of an open model, which it needs back to go on from a call."""
     documented_members: Callable[[Payloads], Mapping[str, Member]]
     """What a same-protocol route must keep, by a key that is the same in a whole body and in a stream."""
     echoes_request: bool
@@ -62,6 +65,8 @@ class StopFacts:
     """The right words for each of `SHARED_STOP_REASONS`, the usual one first."""
     failure_words: tuple[str, ...]
     """The words by which a body with a good status reports that the model failed."""
+    invalid_output: Mapping[str, tuple[type[ContentBlock], ...]]
+    """The words by which the vendor disowns what the model wrote, each with the blocks that are then not to be used."""
     blocks_prompt: Callable[[Any], bool]
     """Whether a body or an event with a good status reports that the prompt was filtered."""
 

@@ -21,6 +21,7 @@ from nyro_conformance.protocols.shared.responses import (
     wrapped_labels,
 )
 from nyro_conformance.schemas.walk import camel
+from nyro_ir.content import Text, ToolUse
 from nyro_ir.response import StopReason
 
 _DOCUMENTED = re.compile(
@@ -64,6 +65,7 @@ RESPONSES = ResponseFacts(
         argument_texts=None,
         repeated_bodies=lambda payloads: (),
         reasoning_texts=lambda payloads: (),
+        has_raw_reasoning=lambda payloads: False,
         documented_members=_documented_members,
         echoes_request=False,
     ),
@@ -78,6 +80,11 @@ RESPONSES = ResponseFacts(
             StopReason.REFUSAL: _FILTERS,
         },
         failure_words=(),
+        invalid_output={
+            "MALFORMED_FUNCTION_CALL": (ToolUse,),
+            "UNEXPECTED_TOOL_CALL": (ToolUse,),
+            "MALFORMED_RESPONSE": (ToolUse, Text),
+        },
         blocks_prompt=lambda payload: bool(string(payload, "promptFeedback", "blockReason")),
     ),
     usage=UsageFacts(

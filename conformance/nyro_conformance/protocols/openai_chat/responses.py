@@ -69,6 +69,7 @@ RESPONSES = ResponseFacts(
         argument_texts=_argument_texts,
         repeated_bodies=lambda payloads: (),
         reasoning_texts=_reasoning_texts,
+        has_raw_reasoning=lambda payloads: any(_reasoning_texts(payloads)),
         documented_members=_documented_members,
         echoes_request=False,
     ),
@@ -83,6 +84,7 @@ RESPONSES = ResponseFacts(
             StopReason.REFUSAL: ("content_filter",),
         },
         failure_words=(),
+        invalid_output={},
         blocks_prompt=lambda payload: False,
     ),
     usage=UsageFacts(
@@ -92,6 +94,7 @@ RESPONSES = ResponseFacts(
             "input_tokens": ("/prompt_tokens",),
             "output_tokens": ("/completion_tokens",),
             "cache_read_tokens": ("/prompt_tokens_details/cached_tokens",),
+            "cache_write_tokens": ("/prompt_tokens_details/cache_write_tokens",),
             "reasoning_tokens": ("/completion_tokens_details/reasoning_tokens",),
             "total_tokens": ("/total_tokens",),
         },

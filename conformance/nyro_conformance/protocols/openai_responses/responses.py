@@ -68,6 +68,11 @@ def _closed_items(payloads: Payloads) -> list[Any]:
     return [item | names.get(string(item, "id"), {}) for item in items]
 
 
+def _has_raw_reasoning(payloads: Payloads) -> bool:
+    items = [item for response in _final_response(payloads).values() for item in objects(response, "output")]
+    return any(part.get("type") == "reasoning_text" for item in items for part in objects(item, "content"))
+
+
 def _documented_members(payloads: Payloads) -> dict[str, Member]:
     members = {}
     for kind, key in _ONLY_STREAMED.items():
@@ -96,6 +101,7 @@ RESPONSES = ResponseFacts(
         argument_texts=_argument_texts,
         repeated_bodies=_repeated_bodies,
         reasoning_texts=lambda payloads: (),
+        has_raw_reasoning=_has_raw_reasoning,
         documented_members=_documented_members,
         echoes_request=True,
     ),
@@ -110,6 +116,7 @@ RESPONSES = ResponseFacts(
             StopReason.REFUSAL: ("content_filter",),
         },
         failure_words=("failed",),
+        invalid_output={},
         blocks_prompt=lambda payload: False,
     ),
     usage=UsageFacts(
@@ -119,6 +126,7 @@ RESPONSES = ResponseFacts(
             "input_tokens": ("/input_tokens",),
             "output_tokens": ("/output_tokens",),
             "cache_read_tokens": ("/input_tokens_details/cached_tokens",),
+            "cache_write_tokens": ("/input_tokens_details/cache_write_tokens",),
             "reasoning_tokens": ("/output_tokens_details/reasoning_tokens",),
             "total_tokens": ("/total_tokens",),
         },

@@ -92,8 +92,7 @@ def test_a_fault_in_repeated_content_is_located_in_the_repeat():
 @pytest.mark.parametrize(
     ("check", "loss"),
     [
-        (("usage/reasoning", "ac"), "Reasoning tokens are not reported."),
-        (("usage/cache-write", "ca"), "Cache write tokens are not reported."),
+        (("usage/cache-write", "ga"), "Cache write tokens are not reported."),
         (("tools/text-after-call", "ca"), "Parts of the answer changed places."),
     ],
 )
@@ -121,7 +120,7 @@ def test_reasoning_may_be_kept_from_a_chat_client_but_is_listed_as_lost():
         (("tools/identical-calls", "ca"), b'"content":null', b'"content":"\\n"', "blank-text"),
         (("tools/identical-calls", "ca"), b"call_d", b"call_e", "ids"),
         (
-            ("usage/reasoning", "ca"),
+            ("reasoning/signed-thinking", "ca"),
             b'"usage":{',
             b'"usage":{"completion_tokens_details":{"reasoning_tokens":3},',
             "estimated-detail",
