@@ -52,8 +52,9 @@ def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> I
     if missing and (leg.receiver.carry["cache-mark"] == "must" or carry.wished):
         rule = UNDOCUMENTED_LOST if carry.wished else LOST
         for mark in missing:
-            message = f"The {mark.lifetime} breakpoint on {mark.place} is gone, moved or has another lifetime."
-            yield rule(message, sent_at=mark.pointer)
+            how, received_at = _fate(mark, list(theirs - ours))
+            message = f"The {mark.lifetime} breakpoint on {mark.place} {how}."
+            yield rule(message, sent_at=mark.pointer, received_at=received_at)
         return
     for mark in missing:
         yield from leg.missed(
@@ -64,9 +65,21 @@ def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> I
             yield INVENTED(f"A {mark.lifetime} breakpoint was added on {mark.place}.", received_at=mark.pointer)
 
 
+def _fate(mark: _Breakpoint, added: list[_Breakpoint]) -> tuple[str, str | None]:
+    """What became of a breakpoint that is missing, and the pointer of the one that stands for it."""
+    for other in added:
+        if other.place == mark.place:
+            return f"now lasts {other.lifetime}", other.pointer
+    if added:
+        return f"is gone, and there is one on {added[0].place}", added[0].pointer
+    return "was dropped", None
+
+
 def _breakpoints(view: RequestView) -> Counter[_Breakpoint]:
     marks = [
-        _Breakpoint(lifetime=_lifetime(tool.cache_control), tool=tool.name, pointer=view.places.of_tool(tool))
+        _Breakpoint(
+            lifetime=_lifetime(tool.cache_control), tool=tool.name, pointer=_mark_at(view, view.places.of_tool(tool))
+        )
         for tool in view.request.tools
         if tool.cache_control
     ]
@@ -80,10 +93,15 @@ def _breakpoints(view: RequestView) -> Counter[_Breakpoint]:
                 last_word=words[-1] if words else None,
                 block_type=None if words else block_type(item.block),
                 call_number=call_numbers.get(item.call_id),
-                pointer=view.at(item),
+                pointer=_mark_at(view, view.at(item)),
             )
             marks.append(mark)
     return Counter(marks)
+
+
+def _mark_at(view: RequestView, block_at: str | None) -> str | None:
+    holder = view.places.around(block_at, lambda node: "cache_control" in node)
+    return view.places.of_path("cache_control", below=holder) or block_at
 
 
 def _call_numbers(items: list[Item]) -> dict[str | None, int]:

@@ -8,6 +8,7 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import DEFAULTS, SINGLE_PRECISION, holds, in_single_precision
 from nyro_conformance.judge.pairing import json_key
 from nyro_conformance.judge.request.conversation import counterpart
+from nyro_conformance.judge.request.quotes import what_happened
 from nyro_conformance.judge.request.settings import INVENTED
 from nyro_conformance.judge.request.views import RequestView, facts_of
 from nyro_conformance.protocols.facts.requests import RequestFacts
@@ -83,11 +84,11 @@ def compare_speakers(sent: RequestView, received: RequestView, leg: Leg) -> Iter
         other = counterpart(item, received.items)
         if other and item.text and other.speaker != item.speaker:
             changed = FIELD_LOST(
-                "A message's speaker has another name.",
+                f"The name of a message's speaker {what_happened(item.speaker, other.speaker)}.",
                 sent=item.speaker,
                 received=other.speaker,
-                sent_at=sent.at(item),
-                received_at=received.at(other),
+                sent_at=sent.at_message(item),
+                received_at=received.at_message(other),
             )
             if item.speaker or leg.carry("message.name").owed:
                 yield from leg.missed("message.name", changed)
@@ -144,8 +145,11 @@ def _compare_flags(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
     lost = [flag for flag in _flags(sent.request, facts) if flag not in arrived]
     if lost:
         keys = [key for start, key in facts.flagged_keys.items() if any(flag.startswith(start) for flag in lost)]
+        headers = [view.request.vendor.ingress.get(facts.flags_header or "") for view in (sent, received)]
         is_needed = any(_uses_key(received.request, key, leg.target) for key in keys)
-        yield (FIELD_LOST if is_needed else UNDOCUMENTED_LOST)("A beta flag never reached the upstream.", sent=lost)
+        yield (FIELD_LOST if is_needed else UNDOCUMENTED_LOST)(
+            f"The beta flag {lost[0]} never reached the upstream.", sent=headers[0], received=headers[1]
+        )
 
 
 def _flags(request: AiRequest, facts: RequestFacts) -> list[str]:
@@ -164,7 +168,7 @@ def _uses_key(request: AiRequest, key: str, protocol: Protocol) -> bool:
 
 def _ignored_state(sent: RequestView) -> Iterator[Violation]:
     for name, value in sent.settings.stored_state.items():
-        message = f"{name} was accepted and ignored, so the model sees only part of the prompt."
+        message = f"{sent.places.key_of(name)} was accepted and ignored, so the model sees only part of the prompt."
         yield STATE_IGNORED(message, sent=value, sent_at=sent.places.of_field(name))
 
 

@@ -19,7 +19,7 @@ from nyro_conformance.judge.request.prompt import ROLE_CHANGED
 from nyro_conformance.judge.request.tools import RENAMED, fits_both_ends
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.texts import ReceivedTexts, has_whole, joins
-from nyro_conformance.rules import ABSENT, MUST, Change, Feature, Harm, Rule, RuleSet, Side, Tolerance, Violation
+from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Tolerance, Violation
 from nyro_ir.content import Media, ServerToolUse, ToolResult, ToolUse
 from nyro_ir.jsonio import dumps_text
 
@@ -80,6 +80,13 @@ class _History:
             elif isinstance(item.block, ToolResult):
                 self.results.append(_Result(item, item.block, latest.get(item.block.tool_use_id)))
 
+    def at_whole(self, result: _Result) -> str | None:
+        """The object that names the result's call."""
+        names = [name for name in (result.block.tool_use_id, result.block.name) if name]
+        return self.view.places.around(
+            self.view.at(result.item), lambda node: any(value in names for value in node.values())
+        )
+
 
 class HistoryComparison:
     def __init__(self, sent: RequestView, received: RequestView, leg: Leg) -> None:
@@ -91,13 +98,14 @@ class HistoryComparison:
         sent_ids = {self._sent.calls[index].id for index in self._call_pairs}
         self._ids_are_usable = len({call.id for call in self._received.calls}) >= len(sent_ids)
 
-    def compare_calls(self, tool_names: Mapping[str, str]) -> Iterator[Violation]:
-        """`tool_names` has each offered tool's name at the upstream."""
+    def compare_calls(self, tool_names: Mapping[str, str], of_another_kind: set[str]) -> Iterator[Violation]:
+        """`tool_names` has each offered tool's name at the upstream. A tool `of_another_kind` has its own finding."""
         sent, received, pairs = self._sent, self._received, self._call_pairs
         at = BlockPointers(sent.view.at_block, received.view.at_block)
         yield from CALLS.compare(sent.calls, received.calls, pairs, {**self._renamed_calls(), **tool_names}, at)
         if self._leg.is_native:
-            yield from CALLS.compare_kinds(sent.calls, received.calls, pairs, at)
+            kept = {index: pairs[index] for index in pairs if sent.calls[index].name not in of_another_kind}
+            yield from CALLS.compare_kinds(sent.calls, received.calls, kept, at)
         note_call_tolerances(sent.calls, received.calls, pairs, self._leg)
         for index, other_index in pairs.items():
             call, other = sent.calls[index], received.calls[other_index]
@@ -124,10 +132,12 @@ class HistoryComparison:
                 yield from self._missing(result, texts)
         # While there are no more results than calls, an added one may belong to a call that had none.
         has_result_to_spare = len(others) > len(self._sent.calls)
+        sent_texts = {result.text for result in self._sent.results}
         for index in unpaired(others, pairs):
             if not self._leg.tolerates(FILLED_RESULT, not has_result_to_spare):
                 at = self._received.view.at(others[index].item)
-                yield INVENTED("A tool result was added.", received=others[index].text, received_at=at)
+                how = "repeated" if others[index].text in sent_texts else "added"
+                yield INVENTED(f"A tool result was {how}.", received=others[index].text, received_at=at)
 
     def _renamed_calls(self) -> dict[str, str]:
         """A tool that is no longer offered has no name at the upstream, but its calls may still need another."""
@@ -191,7 +201,13 @@ class HistoryComparison:
             self._leg.tolerates(_rewriting(result, other), result.text != other.text)
         elif not self._leg.tolerates(RESULT_LABEL, self._is_labelled(result, other)):
             if other.text.strip():
-                yield self._violation(CHANGED, _how_changed(result, other), result, other, received=other.text)
+                yield CHANGED(
+                    f"{result.label} {_how_changed(result, other)}.",
+                    sent=result.text,
+                    received=other.text,
+                    sent_at=self._sent.view.at(result.item),
+                    received_at=self._received.view.at(other.item),
+                )
             else:
                 yield self._violation(LOST, "arrived empty", result, other)
             return
@@ -210,18 +226,17 @@ class HistoryComparison:
             yield self._violation(MISPAIRED, f"now answers {now}", result, other)
         elif facts.pairs_results_by_name and name is not None and other.block.name != name:
             what = f"does not name its function, by which {self._leg.receiver.title} pairs it"
-            yield self._violation(MISPAIRED, what, result, other)._replace(sent=name)
+            yield self._violation(MISPAIRED, what, result, other)
         elif self._leg.is_native and facts.results_have_tool_kind and other.block.kind != result.block.kind:
-            yield self._violation(CHANGED, f"is now that of a {other.block.kind} tool", result, other)
+            # A result that only follows its call's change of kind is part of that fault.
+            call_kind = None if other.call is None else self._received.calls[other.call].kind
+            if call_kind != other.block.kind:
+                yield self._violation(CHANGED, f"is now that of a {other.block.kind} tool", result, other)
 
-    def _violation(self, rule: Rule, what: str, result: _Result, other: _Result, received: str = ABSENT) -> Violation:
-        return rule(
-            f"{result.label} {what}.",
-            sent=result.text,
-            received=received,
-            sent_at=self._sent.view.at(result.item),
-            received_at=self._received.view.at(other.item),
-        )
+    def _violation(self, rule: Rule, what: str, result: _Result, other: _Result) -> Violation:
+        """It shows the whole results, with their ids and flags."""
+        sent_at, received_at = self._sent.at_whole(result), self._received.at_whole(other)
+        return rule(f"{result.label} {what}.", sent_at=sent_at, received_at=received_at)
 
 
 def _rewriting(result: _Result, other: _Result) -> Tolerance:

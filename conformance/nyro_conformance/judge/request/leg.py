@@ -15,6 +15,7 @@ from nyro_conformance.judge.request.history import HistoryComparison
 from nyro_conformance.judge.request.media import MediaComparison
 from nyro_conformance.judge.request.native_blocks import compare_native_blocks
 from nyro_conformance.judge.request.output_format import compare_format, find_format_tool
+from nyro_conformance.judge.request.quotes import quoting_the_wire
 from nyro_conformance.judge.request.reasoning import compare_reasoning, is_thinking_beyond
 from nyro_conformance.judge.request.settings import compare_settings, has_setting_beyond
 from nyro_conformance.judge.request.thinking import compare_thinking
@@ -74,12 +75,17 @@ def read_sent(authored: AiRequest, wire: Request, leg: Leg) -> tuple[RequestView
 
 def compare_requests(sent: RequestView, written: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     """`written` is `sent` in its client's terms."""
+    for violation in _compare(sent, written, received, leg):
+        yield quoting_the_wire(violation, sent.places, received.places)
+
+
+def _compare(sent: RequestView, written: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     texts, tools = collect_texts(received.items), ToolComparison(sent, received, leg)
     history = HistoryComparison(sent, received, leg)
     # Each of these claims the received texts that it can account for, and notes where its items arrived.
     yield from prompt.compare_texts(sent, received, texts, leg)
     yield from MediaComparison(sent, received, texts, leg).violations()
-    yield from history.compare_calls(tools.names)
+    yield from history.compare_calls(tools.names, tools.of_another_kind())
     yield from history.compare_results(texts)
     yield from compare_thinking(sent, received, texts, leg)
 

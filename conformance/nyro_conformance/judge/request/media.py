@@ -13,7 +13,6 @@ from nyro_conformance.judge.request.conversation import TOOL, USER, Item, result
 from nyro_conformance.judge.request.prompt import ORDER_CHANGED, ROLE_CHANGED
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.request.wire_places import holder_of
-from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.judge.texts import ReceivedTexts
 from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 from nyro_ir.content import Document, File, Image, Media, SearchResult, Text, ToolResult, ToolUse, block_type
@@ -51,8 +50,7 @@ class MediaComparison:
                 yield from self._compare_content(label, media, other)
                 yield from self._compare_place(label, media, other)
             elif not self._leg.tolerates(AS_TEXT, self._arrived_as_text(media.block)):
-                how = "was pasted in as text" if self._is_pasted(media.block) else "never reached the upstream"
-                yield LOST(f"{label} {how}.", sent=_shown(media.block), sent_at=self._sent.at(media.item))
+                yield self._lost(label, media)
         for earlier, later in pairwise(pairs):
             result = ours[earlier].item.within
             if result is not None and result is ours[later].item.within and pairs[later] < pairs[earlier]:
@@ -87,7 +85,9 @@ class MediaComparison:
 
         ours, theirs = media.block, other.block
         if media_identity(ours.source) != media_identity(theirs.source):
-            yield self._violation(CHANGED, f"{label} has other bytes.", media, other)._replace(received=_shown(theirs))
+            is_url = (theirs.source.data or "").startswith("data:")
+            what = "has a whole data URL where only its base64 belongs" if is_url else "has other bytes"
+            yield self._violation(CHANGED, f"{label} {what}.", media, other)
             return
         self._leg.tolerates(MEDIA_IDENTITY, _shown(ours) != _shown(theirs))
         if _has_other_type(ours, theirs):
@@ -118,16 +118,28 @@ class MediaComparison:
         text = data.decode("utf-8", "replace")
         return not text or self._texts.claim(text, (USER, TOOL), with_label=True) is not None
 
-    def _is_pasted(self, block: Media) -> bool:
+    def _lost(self, label: str, media: _Media) -> Violation:
+        place = self._pasted_at(media.block)
+        if place is None:
+            return LOST(f"{label} never reached the upstream.", sent_at=self._sent.at(media.item))
+        received_at = self._received.at_place(place)
+        return LOST(f"{label} was pasted in as text.", sent_at=self._sent.at(media.item), received_at=received_at)
+
+    def _pasted_at(self, block: Media) -> int | None:
+        """The place of the received result or text that has the media's data in it."""
         data = _shown(block)
         if not data:
-            return False
-        return data in self._result_texts or self._texts.claim(data, None, with_label=True) is not None
+            return None
+        found = self._result_texts.claim(data, None) or self._texts.claim(data, None, with_label=True)
+        return None if found is None else found.place
 
     @cached_property
-    def _result_texts(self) -> SearchableText:
-        results = (item.block for item in self._received.items if isinstance(item.block, ToolResult))
-        return SearchableText("\n".join(text for result in results for text in result_texts(result)))
+    def _result_texts(self) -> ReceivedTexts:
+        items = self._received.items
+        texts = {
+            item.place: "\n".join(result_texts(item.block)) for item in items if isinstance(item.block, ToolResult)
+        }
+        return ReceivedTexts((TOOL, place, text) for place, text in texts.items() if text)
 
     def _violation(self, rule: Rule, message: str, media: _Media, other: _Media) -> Violation:
         return rule(

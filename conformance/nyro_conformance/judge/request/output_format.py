@@ -5,6 +5,7 @@ from typing import Any
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import LABELS
+from nyro_conformance.judge.request.quotes import what_happened
 from nyro_conformance.judge.request.schema_findings import SchemaFindings, SchemaPlace
 from nyro_conformance.judge.request.schema_meaning import compare_schemas
 from nyro_conformance.judge.request.tools import ToolComparison
@@ -71,13 +72,16 @@ def compare_format(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
             yield CHANGED("The client asked for free text.", received=other.type, received_at=_at(received))
     elif form.schema is None:
         if other.type not in ("json_object", "json_schema"):
-            lost = LOST("The request for JSON never reached the upstream.", sent_at=_at(sent))
+            lost = LOST(
+                "The request for JSON never reached the upstream.", sent_at=_at(sent), received_at=_at(received)
+            )
             yield from leg.missed("format.json", lost)
         elif dig(other.schema, "properties"):
             message = "The client asked for any JSON, not for a schema."
             yield CHANGED(message, received=other.schema, sent_at=_at(sent), received_at=_schema_at(received))
     elif other.schema is None:
-        yield LOST("The output schema is not where the upstream reads one.", sent=form.schema, sent_at=_schema_at(sent))
+        message = "The output schema is not where the upstream reads one."
+        yield LOST(message, sent_at=_schema_at(sent), received_at=_at(received))
     else:
         yield from _compare_schema(sent, received, leg)
 
@@ -135,7 +139,7 @@ def _compare_labels(sent: RequestView, received: RequestView, leg: Leg) -> Itera
             continue
         if not leg.tolerates(LABELS, member == "name" and not leg.is_native):
             changed = CHANGED(
-                f"The output schema has {'no' if found is None else 'another'} {member}.",
+                f"The output schema's {member} {what_happened(value, found)}.",
                 sent=value,
                 received=found,
                 sent_at=_beside_schema(sent, member),

@@ -9,8 +9,20 @@ from nyro_conformance.judge.normalisations import HOISTED, JOINING
 from nyro_conformance.judge.request.conversation import ASSISTANT, SYSTEM, TOOL, USER, Item
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.texts import Position, ReceivedTexts, Stretch
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Tolerance, Violation
-from nyro_ir.content import Media, Reasoning, Refusal, ToolUse, block_type
+from nyro_conformance.rules import (
+    ABSENT,
+    MUST,
+    SHOULD,
+    Change,
+    Feature,
+    Harm,
+    Rule,
+    RuleSet,
+    Side,
+    Tolerance,
+    Violation,
+)
+from nyro_ir.content import Reasoning, Refusal, ToolUse, block_type
 
 RULES = RuleSet(Side.REQUEST, Feature.TEXT, Harm.MEANING)
 INSTRUCTION_LOST = RULES.add(
@@ -151,7 +163,8 @@ def _what_became_of(
     subject = "An instruction" if item.role == SYSTEM else f"A text of the {item.role}"
     if not item.text.isspace() and (moved := texts.claim(item.text, None, with_label=True)):
         message = f"{subject} arrived with the role {moved.role!r}."
-        return ROLE_CHANGED(message, sent=item.text, sent_at=sent.at(item), received_at=received.at_place(moved.place))
+        received_at = received.at_message(received.items[moved.place])
+        return ROLE_CHANGED(message, sent=item.text, sent_at=sent.at(item), received_at=received_at)
     if item.role == SYSTEM and (trimmed := _claim_trimmed(item, texts)):
         item.arrived = trimmed.position
         return INSTRUCTION_TRIMMED(
@@ -178,19 +191,21 @@ def invented_texts(
 ) -> Iterator[Violation]:
     """`open_places` are those at which an allowed rewrite may add words."""
     speakers = set() if leg.carry("message.name").owed else {item.speaker for item in sent.items}
+    sent_texts = {item.text.strip() for item in sent.items}
     leg.tolerates(ADDED_LABEL, texts.has_labels())
     for extra in texts.unclaimed():
         if extra.place in open_places:
             leg.tolerates(open_places[extra.place])
         elif not leg.tolerates(SPEAKER_LABEL, extra.text.strip(" \n:[]()<>") in speakers):
-            message = f"Text was added with the role {extra.role!r}."
+            what = "A text of the request was copied" if extra.stripped in sent_texts else "Text was added"
+            message = f"{what}, with the role {extra.role!r}."
             yield TEXT_INVENTED(message, received=extra.text, received_at=received.at_place(extra.place))
     for extra in texts.padding():
         if extra.place in open_places:
             leg.tolerates(open_places[extra.place])
         elif not leg.tolerates(PADDED_INSTRUCTIONS, extra.role == SYSTEM and not leg.is_native):
             message = f"Whitespace was put round a text with the role {extra.role!r}."
-            yield TEXT_CHANGED(message, received=extra.text, received_at=received.at_place(extra.place))
+            yield TEXT_CHANGED(message, received_at=received.at_place(extra.place))
 
 
 def compare_order(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
@@ -200,10 +215,13 @@ def compare_order(sent: RequestView, received: RequestView, leg: Leg) -> Iterato
     spoken = [item for item in placed if item.role != SYSTEM and item not in early]
 
     def moved(rule: Rule, message: str, item: Item) -> Violation:
-        return rule(message, sent=_gist(item), sent_at=sent.at(item), received_at=received.at_place(_arrival(item)[0]))
+        return rule(
+            message, sent=item.text or ABSENT, sent_at=sent.at(item), received_at=received.at_place(_arrival(item)[0])
+        )
 
     def swapped(rule: Rule, earlier: Item, later: Item) -> Violation:
-        return moved(rule, f"The {_kind(later)} now comes before the {_kind(earlier)}.", later)
+        other = "an earlier one" if _kind(later) == _kind(earlier) else f"the {_kind(earlier)}"
+        return moved(rule, f"The {_kind(later)} now comes before {other}.", later)
 
     if swap := _first_swap(instructions) or _swap_in_conversation(spoken):
         yield swapped(ORDER_CHANGED, *swap)
@@ -259,9 +277,3 @@ def _first_swap(items: Iterable[Item]) -> tuple[Item, Item] | None:
 def _kind(item: Item) -> str:
     kind = "instruction" if item.role == SYSTEM else block_type(item.block).replace("_", " ")
     return f"{kind} of turn {item.turn}" if item.turn else kind
-
-
-def _gist(item: Item) -> str | None:
-    if isinstance(item.block, Media):
-        return item.block.source.data or item.block.source.url
-    return item.text if item.call_id is None else item.call_id

@@ -65,7 +65,12 @@ def compare_reasoning(sent: RequestView, received: RequestView, leg: Leg) -> Ite
         yield from _compare_unasked(sent, received, leg)
     elif not wants_thinking(other):
         if not _may_leave_off(sent, leg):
-            yield LOST("The request to think never reached the upstream.", sent=_amount(asked), sent_at=_at(sent))
+            yield LOST(
+                "The request to think never reached the upstream.",
+                sent=_amount(asked),
+                sent_at=_at(sent),
+                received_at=_at(received),
+            )
     elif not _same_amount(asked, other, sent.request.generation.max_tokens, leg):
         yield CHANGED(
             f"The {'thinking budget' if asked.budget_tokens else 'effort'} was changed.",
@@ -86,7 +91,9 @@ def _compare_unasked(sent: RequestView, received: RequestView, leg: Leg) -> Iter
     if wants_thinking(other) and not leg.tolerates(LEAST_EFFORT, is_off and other.effort in _LOW_EFFORTS):
         yield INVENTED("The client did not ask for thinking.", received=_amount(other), received_at=_at(received))
     elif is_off and not _is_off(other):
-        lost = LOST("The request not to think never reached the upstream.", sent_at=_at(sent))
+        lost = LOST(
+            "The request not to think never reached the upstream.", sent_at=_at(sent), received_at=_at(received)
+        )
         yield from leg.missed("reasoning.off", lost)
 
 

@@ -13,15 +13,16 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request.conversation import ASSISTANT, Item, flatten
 from nyro_conformance.judge.request.fields import STATE_IGNORED, UNDOCUMENTED_LOST
 from nyro_conformance.judge.request.leg import compare_requests, read_sent, unreadable
+from nyro_conformance.judge.request.quotes import quoting_the_wire
 from nyro_conformance.judge.request.signatures import note_respelt_signatures, signature_key, signature_of
 from nyro_conformance.judge.request.thinking import SIGNATURE_LEAKED, THINKING_LOST
 from nyro_conformance.judge.request.views import RequestView, read_request
 from nyro_conformance.judge.search import SearchableText
-from nyro_conformance.pointers import nodes, same_json
+from nyro_conformance.pointers import dig, nodes, same_json
 from nyro_conformance.protocols.facts.requests import RequestFacts
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.carriers import opaque_value
-from nyro_ir.content import ContentBlock, Reasoning, Text, Thinking, ToolResult, ToolUse
+from nyro_ir.content import ContentBlock, Reasoning, Text, Thinking, ToolResult, ToolUse, block_type
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.request import AiRequest, Message
 
@@ -82,7 +83,8 @@ def judge_second_request(case: Case, sequel: Sequel, turn: SecondTurn, leg: Leg)
         replayed = [item for item in received.items if item.role == ASSISTANT and item.turn >= last_turn]
         note_respelt_signatures(case.answer.content, (item.block for item in replayed), leg)
         signed = _signed_blocks(case.answer.content, turn, leg)
-        yield from _compare_signatures(signed, replayed, sent, received, leg, is_finished=not sequel.results)
+        for found in _compare_signatures(signed, replayed, sent, received, leg, is_finished=not sequel.results):
+            yield quoting_the_wire(found, sent.places, received.places)
 
 
 def _added_messages(case: Case, sequel: Sequel) -> list[Message]:
@@ -132,7 +134,7 @@ def _compare_signatures(
         indexes.setdefault(signature_of(item.block, leg), index)
     their_calls = _calls_before([item.block for item in replayed])
     for block, signature, number, calls_before in signed:
-        subject = f"The signature of block {number} ({type(block).__name__})"
+        subject = f"The signature of the answer's block {number} ({block_type(block).replace('_', ' ')})"
         is_unchecked = facts.signs_any_block and (is_finished or type(block) is not ToolUse)
         key = signature_key(signature, leg)
         if key not in indexes:
@@ -144,13 +146,23 @@ def _compare_signatures(
         other = replayed[indexes[key]]
         if not _signs_the_same(block, other.block, facts) or calls_before != their_calls[indexes[key]]:
             moved = OPTIONAL_LOST if is_unchecked else SIGNATURE_MOVED
-            message = f"{subject} came back on other content, or elsewhere."
+            message = f"{subject} {_how_misplaced(block, other, replayed, leg)}."
             yield moved(
                 message,
                 sent=signature,
                 sent_at=sent.at_signature(block),
                 received_at=received.at_signature(other.block),
             )
+
+
+def _how_misplaced(block: ContentBlock, other: Item, replayed: list[Item], leg: Leg) -> str:
+    facts, kind = leg.receiver.requests, block_type(other.block).replace("_", " ")
+    if _signs_the_same(block, other.block, facts):
+        return "came back with its block at another place among the calls"
+    copies = (item.block for item in replayed if signature_of(item.block, leg) == signature_of(block, leg))
+    if any(_signs_the_same(block, copy, facts) for copy in copies):
+        return f"was copied onto a {kind} that it does not sign"
+    return f"came back on a {kind} other than the one that it signed"
 
 
 def _signs_the_same(block: ContentBlock, other: ContentBlock, facts: RequestFacts) -> bool:
@@ -177,5 +189,5 @@ def _compare_state(case: Case, turn: SecondTurn, leg: Leg) -> Iterator[Violation
     arrived = SearchableText("".join(node for _, node in nodes(body) if type(node) is str))
     at_client = leg.sender.requests.stored_turns
     if at_client and (missing := [text for text in earlier if text not in arrived]):
-        message = f"{at_client.field} was accepted, but the earlier turn is not in the prompt."
-        yield STATE_IGNORED(message, sent=missing[0], sent_at=f"/{at_client.field}")
+        message = f"{at_client.field} was accepted, but the earlier text {missing[0]!r} is not in the prompt."
+        yield STATE_IGNORED(message, sent=dig(parsed(turn.sent.body), at_client.field), sent_at=f"/{at_client.field}")

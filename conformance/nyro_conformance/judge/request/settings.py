@@ -71,7 +71,7 @@ def compare_settings(sent: RequestView, written: AiRequest, received: RequestVie
         if value is not None and value != []:
             yield from _compare_setting(name, value, other, sent, received, leg)
         elif other is not None and not _may_be_added(name, other, leg):
-            message = f"{name} was set, though the client left it alone."
+            message = f"{received.places.key_of(name)} was set, though the client left it alone."
             yield INVENTED(message, received=other, received_at=received.places.of_field(name))
 
 
@@ -106,13 +106,25 @@ def _compare_setting(
         return
     sent_at, received_at = sent.places.of_field(name), received.places.of_field(name)
     if in_single_precision(other) == in_single_precision(value):
-        message = f"{name} was sent on with a value that {leg.target} refuses."
-        yield OUT_OF_RANGE(message, received=other, sent_at=sent_at, received_at=received_at)
+        message = f"{sent.places.key_of(name)} was sent on with a value that {leg.target} refuses."
+        yield OUT_OF_RANGE(message, received=other, received_at=received_at)
     elif other is not None and other != []:
-        yield CHANGED(f"{name} was changed.", sent=value, received=other, sent_at=sent_at, received_at=received_at)
+        yield CHANGED(
+            f"{sent.places.key_of(name)} was changed.",
+            sent=value,
+            received=other,
+            sent_at=sent_at,
+            received_at=received_at,
+        )
     else:
         yield from leg.missed(
-            f"setting.{name}", LOST(f"{name} never reached the upstream.", sent=value, sent_at=sent_at)
+            f"setting.{name}",
+            LOST(
+                f"{sent.places.key_of(name)} never reached the upstream.",
+                sent=value,
+                sent_at=sent_at,
+                received_at=received_at,
+            ),
         )
 
 

@@ -8,11 +8,13 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request.conversation import ASSISTANT, Item
 from nyro_conformance.judge.request.fields import UNDOCUMENTED_LOST
 from nyro_conformance.judge.request.prompt import TEXT_INVENTED
+from nyro_conformance.judge.request.quotes import what_happened
 from nyro_conformance.judge.request.signatures import note_respelt_signatures, signature_key, signature_of
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.judge.texts import ReceivedTexts, without
 from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_ir.carriers import opaque_value
 from nyro_ir.content import Reasoning, Thinking, ToolUse
 
 RULES = RuleSet(Side.REQUEST, Feature.REASONING, Harm.MEANING)
@@ -100,7 +102,7 @@ def _compare_native(
     lost = THINKING_LOST if carry.owed else UNDOCUMENTED_LOST
     ours = [thought for thought in ours if _has_place_at_client(thought, leg)]
     note_respelt_signatures((one.item.block for one in ours), (one.item.block for one in theirs), leg)
-    yield from _compare_each(ours, theirs, sent, lost, leg)
+    yield from _compare_each(ours, theirs, sent, received, lost, leg)
     order = list(dict.fromkeys(thought.signature for thought in ours))
     known = set(order)
     other_order = list(dict.fromkeys(thought.signature for thought in theirs if thought.signature in known))
@@ -110,7 +112,7 @@ def _compare_native(
 
 
 def _compare_each(
-    ours: list[_Thought], theirs: list[_Thought], sent: RequestView, lost: Rule, leg: Leg
+    ours: list[_Thought], theirs: list[_Thought], sent: RequestView, received: RequestView, lost: Rule, leg: Leg
 ) -> Iterator[Violation]:
     arrived_text = SearchableText("".join(thought.text for thought in theirs))
     sent_copies = Counter(thought.signature for thought in ours if thought.signature)
@@ -120,17 +122,26 @@ def _compare_each(
     for thought in theirs:
         if thought.signature:
             signed_texts[thought.signature].add(thought.text)
+    by_signature = {thought.signature: thought.item for thought in theirs if thought.signature}
+    by_position = {thought.position: thought.item for thought in theirs if thought.signature not in sent_copies}
     for item, text, signature, position in ours:
+        other = by_signature.get(signature or "") or by_position.get(position)
         if text not in arrived_text or not signed_texts[signature] <= {text}:
-            yield lost("Earlier reasoning did not go back as it was.", sent=text, sent_at=sent.at(item))
-        elif not signature:
+            message = f"Earlier reasoning {what_happened(text, other)}."
+            yield lost(message, sent=text, sent_at=sent.at(item), received_at=received.at(other) if other else None)
             continue
-        elif not copies[signature]:
-            yield lost("A signature did not go back as it was.", sent=signature, sent_at=sent.at_signature(item.block))
+        if not signature:
+            continue
+        if not copies[signature]:
+            how = what_happened(signature, other and opaque_value(other.block))
         elif (signature, position) not in positions:
-            yield lost("A signature went back in another place.", sent=signature, sent_at=sent.at_signature(item.block))
+            how = "went back in another place"
         elif copies[signature] > sent_copies[signature] and not leg.receiver.requests.accepts_repeated_signatures:
-            yield lost("Signed reasoning went back twice.", sent=signature, sent_at=sent.at_signature(item.block))
+            how = "went back twice"
+        else:
+            continue
+        received_at = received.at_signature(other.block) if other else None
+        yield lost(f"A signature {how}.", sent_at=sent.at_signature(item.block), received_at=received_at)
 
 
 def _thoughts(items: list[Item], leg: Leg) -> list[_Thought]:

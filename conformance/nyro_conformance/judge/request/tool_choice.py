@@ -26,6 +26,12 @@ ONE_FORCED_CALL = RULES.tolerance(
     "one-forced-call", "A forced tool is called once, so a limit of one call adds nothing."
 )
 
+_MODES_IN_WORDS = {
+    ToolChoiceMode.AUTO: "is free to call tools",
+    ToolChoiceMode.REQUIRED: "must call some tool",
+    ToolChoiceMode.NONE: "must call no tool",
+}
+
 
 def compare_choice(tools: ToolComparison, format_tool: ToolSpec | None) -> Iterator[Violation]:
     """`format_tool` is the added tool that stands for the output schema."""
@@ -45,7 +51,7 @@ def _compare_mode(tools: ToolComparison) -> Iterator[Violation]:
     wanted = _meaning(ToolChoice(choice.mode, tools.names.get(choice.name or "", choice.name)), offered)
     found = _meaning(other, offered)
     if wanted != found:
-        message = f"The tool choice was {_words(wanted)}, and is now {_words(found)}."
+        message = f"The client said that the model {_words(wanted)}, but now it {_words(found)}."
         yield CHANGED(message, sent_at=_at(tools.sent), received_at=_at(tools.received))
         return
     tools.leg.tolerates(ONLY_TOOL, choice.mode != other.mode)
@@ -62,9 +68,7 @@ def _compare_allowed(tools: ToolComparison) -> Iterator[Violation]:
     if ours == theirs:
         return
     violation = CHANGED(
-        "Other tools may now be called.",
-        sent=sorted(ours),
-        received=sorted(theirs),
+        f"The tools that may be called were {', '.join(sorted(ours))}, and are now {', '.join(sorted(theirs))}.",
         sent_at=_at(tools.sent),
         received_at=_at(tools.received),
     )
@@ -97,7 +101,7 @@ def _meaning(choice: ToolChoice, offered: list[ToolSpec]) -> ToolChoice:
 
 
 def _words(choice: ToolChoice) -> str:
-    return f"the tool {choice.name!r}" if choice.mode == ToolChoiceMode.FORCED else repr(str(choice.mode))
+    return f"must call {choice.name!r}" if choice.mode == ToolChoiceMode.FORCED else _MODES_IN_WORDS[choice.mode]
 
 
 def _at(view: RequestView) -> str | None:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.pairing import Match, pair_up, unpaired
+from nyro_conformance.judge.request.quotes import what_happened
 from nyro_conformance.judge.request.schema_findings import SchemaFindings, SchemaPlace
 from nyro_conformance.judge.request.schema_meaning import compare_schemas
 from nyro_conformance.judge.request.schema_spelling import can_be_strict
 from nyro_conformance.judge.request.views import RequestView
+from nyro_conformance.judge.request.wire_places import holder_of
 from nyro_conformance.pointers import dig
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.content import ToolKind
@@ -68,6 +70,11 @@ class ToolComparison:
         self.names = {ours[index].name: theirs[other].name for index, other in self._pairs.items()}
         """Each tool's name at the upstream."""
 
+    def of_another_kind(self) -> set[str]:
+        """The names of the tools that were turned into another kind, as a free-text tool into a function."""
+        ours, theirs = self.sent.settings.tools, self.received.settings.tools
+        return {ours[index].name for index, other in self._pairs.items() if ours[index].kind != theirs[other].kind}
+
     def compare_definitions(self, format_tool: ToolSpec | None) -> Iterator[Violation]:
         """`format_tool` is the added tool that stands for the output schema."""
         settings, theirs = self.sent.settings, self.received.settings.tools
@@ -102,7 +109,9 @@ class ToolComparison:
         if other.name != tool.name and not self.leg.tolerates(RENAMED, self._may_rename(tool)):
             yield self._changed("The name of {} was changed.", "name", tool, other)
         elif self.leg.is_native and tool.namespace != other.namespace:
-            yield self._changed("The namespace of {} was changed.", "namespace", tool, other)
+            yield self._changed(
+                f"The namespace of {{}} {what_happened(tool.namespace, other.namespace)}.", "namespace", tool, other
+            )
         if tool.kind != other.kind:
             yield from self._compare_kinds(tool, other)
             return
@@ -112,14 +121,15 @@ class ToolComparison:
         if description != other_description:
             is_extended = tool.namespace != other.namespace and description in other_description
             if not self.leg.tolerates(NAMESPACE_DESCRIPTION, is_extended):
-                yield self._changed("The description of {} changed.", "description", tool, other)
+                how = what_happened(description, other_description)
+                yield self._changed(f"The description of {{}} {how}.", "description", tool, other)
         yield from self._compare_parameters(tool, other)
         yield from self._compare_strictness(tool, other)
 
     def _compare_kinds(self, tool: ToolSpec, other: ToolSpec) -> Iterator[Violation]:
         """A free-text tool that became a function has its schema, and some of its description, from the gateway."""
         if tool.kind == ToolKind.FUNCTION or self.leg.is_native:
-            yield self._changed("The kind of {} was changed.", "kind", tool, other)
+            yield self._changed(f"The kind of {{}} was {tool.kind}, and is now {other.kind}.", "type", tool, other)
         elif (tool.description or "") not in (other.description or ""):
             yield self._changed("The description of {} is gone.", "description", tool, other)
         elif not self.leg.tolerates(FREE_TEXT_AS_FUNCTION, _has_string_parameter(other)):
@@ -152,7 +162,7 @@ class ToolComparison:
             return
         sent_at, received_at = _member_at(self.sent, tool, "strict"), _member_at(self.received, other, "strict")
         if not is_strict:
-            how = "`strict` is left out, which turns it on" if other.strict is None else "`strict` is on"
+            how = "`strict` is left out or null, which turns it on" if other.strict is None else "`strict` is on"
             message = f"The client did not make the tool {tool.name!r} strict, but at the upstream {how}."
             yield STRICT_CHANGED(message, sent_at=sent_at, received_at=received_at)
         elif not self.leg.tolerates(NOT_STRICT, not can_be_strict(tool.parameters)):
@@ -162,8 +172,6 @@ class ToolComparison:
     def _changed(self, template: str, member: str, tool: ToolSpec, other: ToolSpec) -> Violation:
         return CHANGED(
             template.format(f"the tool {tool.name!r}"),
-            sent=getattr(tool, member),
-            received=getattr(other, member),
             sent_at=_member_at(self.sent, tool, member),
             received_at=_member_at(self.received, other, member),
         )
@@ -179,8 +187,9 @@ def _has_string_parameter(tool: ToolSpec) -> bool:
 
 
 def _member_at(view: RequestView, tool: ToolSpec, member: str) -> str | None:
-    """Or the tool's own pointer, if the wire has no member of that name."""
-    return view.places.toward(view.places.of_tool(tool), f"/{member}")
+    """It stands beside the tool's name, or in the object round that. If in neither, the pointer is the tool's own."""
+    at = view.places.of_tool(tool)
+    return view.places.of_path(member, below=at) or view.places.of_path(member, below=holder_of(at)) or at
 
 
 def _schema_at(view: RequestView, tool: ToolSpec) -> str | None:

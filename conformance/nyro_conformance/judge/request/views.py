@@ -34,6 +34,11 @@ class RequestView:
     def at(self, item: Item) -> str | None:
         return self.at_place(item.place)
 
+    def at_message(self, item: Item) -> str | None:
+        """The item of the request's list of turns that has it."""
+        pointer = self.at(item)
+        return pointer and "/".join(pointer.split("/")[:3])
+
     def at_place(self, place: int) -> str | None:
         return self._pointers[place]
 

@@ -1,7 +1,7 @@
 """JSON pointers to the parts of one request. Nothing is worked out until a finding asks."""
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
@@ -17,7 +17,7 @@ from nyro_conformance.rules import ABSENT
 from nyro_ir import homing
 from nyro_ir.carriers import opaque_value
 from nyro_ir.content import ContentBlock, Media, RedactedThinking, Thinking, ToolResult, ToolUse
-from nyro_ir.jsonio import escape, fold_key
+from nyro_ir.jsonio import JsonObject, escape, fold_key
 from nyro_ir.protocol import Protocol
 from nyro_ir.request import AiRequest, ToolSpec
 
@@ -62,6 +62,15 @@ class WirePlaces:
                 return found, False
         return found, True
 
+    def around(self, pointer: str | None, is_meant: Callable[[JsonObject], bool]) -> str | None:
+        """The innermost object at or round a pointer that passes a test, or else the pointer."""
+        outer = pointer
+        while outer:
+            if type(value := self.value_at(outer)) is dict and is_meant(value):
+                return outer
+            outer = holder_of(outer)
+        return pointer
+
     def value_at(self, pointer: str) -> Any:
         """What the wire has there, or ABSENT."""
         value = self._document
@@ -78,6 +87,10 @@ class WirePlaces:
 
     def of_field(self, name: str) -> str | None:
         return self.of_home(f"generation.{name}", f"ext.{name}", f"bag.{name}")
+
+    def key_of(self, name: str) -> str:
+        """A field's name as this request spells it."""
+        return (self.of_field(name) or name).rpartition("/")[2]
 
     def of_signature(self, block: ContentBlock) -> str | None:
         signature = opaque_value(block)
