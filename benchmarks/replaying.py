@@ -15,7 +15,9 @@ from hypothesis.strategies import SearchStrategy
 from nyro_conformance.sampling.dice import Dice
 
 T = TypeVar("T")
-_SETTINGS = hypothesis.settings(database=None, suppress_health_check=list(hypothesis.HealthCheck))
+_SETTINGS = hypothesis.settings(
+    database=None, phases=[hypothesis.Phase.shrink], suppress_health_check=list(hypothesis.HealthCheck)
+)
 
 
 class Shrunk(NamedTuple):
