@@ -30,6 +30,8 @@ class Bridges:
     """The field that `limited_choice` reads, where a loss of the choice is reported."""
     format_field: ClassVar[str | None] = None
     """The field that asks for JSON without a schema."""
+    schema_field: ClassVar[str | None] = None
+    """The field of the Ext that may hold an output schema."""
     preferred_schema_key: ClassVar[str | None] = None
     """The wire key whose schema overrules `request.response_format`."""
     state_fields: ClassVar[tuple[str, ...]] = ()

@@ -57,6 +57,13 @@ class Limits(msgspec.Struct, frozen=True, kw_only=True):
     max_temperature: int
     max_stops: int | None
     min_output_tokens: int
+    max_seed: int | None
+    refused_at_tool_root: tuple[str, ...]
+    """The keywords that a tool's schema may have anywhere but at its root."""
+    complete_schemas: bool
+    """The root of a schema needs `properties`, and each array `items`."""
+    json_mode_needs_word: bool
+    media_in_model_turns: bool
     instructions_in_turns: bool
     """System messages may stand among the others."""
     media_in_results: bool

@@ -15,6 +15,7 @@ OPENAPI_KEYS = frozenset(
 )
 _SNAKE_KEYS = {snake_case(key): key for key in OPENAPI_KEYS if not key.islower()}
 _NOT_STRICT = frozenset({"allOf", "oneOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas"})
+_NOT_BESIDE_REFERENCE = frozenset({"description", "title", "default"})
 _HOLD_NAMED = frozenset({"properties", "$defs", "definitions"})
 _HOLD_UNNAMED = frozenset({"items", "prefixItems", "anyOf", "any_of", "oneOf", "allOf", "additionalProperties"})
 _NOT_JSON_SCHEMA = frozenset({"nullable", *_SNAKE_KEYS, *INT64_KEYS})
@@ -35,6 +36,22 @@ def subschemas(schema: Any) -> Iterator[JsonObject]:
             elif key in _HOLD_UNNAMED:
                 below += value if type(value) is list else (value,)
         pending += below[::-1]
+
+
+def has_type(schema: Any, name: str) -> bool:
+    kind = schema.get("type") if type(schema) is dict else None
+    return kind == name or (type(kind) is list and name in kind)
+
+
+def referent(node: JsonObject, root: JsonObject) -> JsonObject | None:
+    """The schema within `root` that a node's `$ref` names."""
+    reference = node.get("$ref")
+    if type(reference) is not str or not reference.startswith("#"):
+        return None
+    found: Any = root
+    for step in reference.split("/")[1:]:
+        found = found.get(step.replace("~1", "/").replace("~0", "~")) if type(found) is dict else None
+    return found if type(found) is dict else None
 
 
 def uses_openapi(schema: Any) -> bool:
@@ -88,8 +105,9 @@ def meets_strict_mode(schema: Any) -> bool:
     for node in subschemas(schema):
         if not _NOT_STRICT.isdisjoint(node):
             return False
-        kind = node.get("type")
-        if "properties" in node or kind == "object" or (type(kind) is list and "object" in kind):
+        if "$ref" in node and not _NOT_BESIDE_REFERENCE.isdisjoint(node):
+            return False
+        if "properties" in node or has_type(node, "object"):
             properties, required = node.get("properties") or {}, node.get("required") or []
             if node.get("additionalProperties") is not False or type(properties) is not dict:
                 return False

@@ -203,7 +203,7 @@ def test_geminis_own_dialect_becomes_json_schema():
     wire = translate(GEMINI, CHAT, tools={"function_declarations": [{"name": "f", "parameters": own}]})
     assert wire.body["tools"][0]["function"]["parameters"] == {
         "type": "object",
-        "properties": {"type": {"type": ["array", "null"], "minItems": 1}},
+        "properties": {"type": {"type": ["array", "null"], "minItems": 1, "items": {}}},
     }
 
 

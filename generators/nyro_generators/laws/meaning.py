@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import nyro_ir as ir
 from nyro_generators.laws.reading import Document, canonical
+from nyro_ir.codecs.shared.repair import ASK_FOR_JSON, UNEXPLAINED_FAILURE
+from nyro_ir.codecs.shared.schema_repair import completed
 from nyro_ir.renames import CUSTOM_INPUT
 from nyro_ir.request import INSTRUCTION_ROLES
 from nyro_ir.schemas import to_json_schema
@@ -41,7 +43,7 @@ def pairs(request: ir.AiRequest) -> list[tuple[int | None, str]]:
                 # A later round may use an id again.
                 numbers[block.id] = next(counter)
             elif isinstance(block, ir.ToolResult):
-                paired.append((numbers.get(block.tool_use_id), _text_without_spaces(block.content)))
+                paired.append((numbers.get(block.tool_use_id), _result_text(block)))
     return sorted(paired, key=str)
 
 
@@ -61,13 +63,20 @@ def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
     reasoning, tools = ir.effective_reasoning(request), ir.effective_tools(request)
     thinks = reasoning.enabled is not False and reasoning.effort != "none"
     settings = {name: getattr(request.generation, name) for name in _SETTINGS}
+    # These words only repeat what the format says.
+    instructions = [
+        block
+        for block in request.system + blocks_of(*INSTRUCTION_ROLES)
+        if not (isinstance(block, ir.Text) and block.text == ASK_FOR_JSON)
+    ]
     return {
-        "instructions": Facet(_text_without_spaces(request.system + blocks_of(*INSTRUCTION_ROLES)), _BLOCK),
+        "instructions": Facet(_text_without_spaces(instructions), _BLOCK),
         "assistant texts": Facet(_text_without_spaces(blocks_of("assistant")), _BLOCK),
         "calls": Facet(calls(blocks_of("assistant")), f"{_BLOCK}(/name|/arguments)?"),
         "results": Facet(pairs(request), _BLOCK),
         "tools": Facet(
-            [(tool.name, tool.description or "", _parameters(tool)) for tool in tools], f"({_TOOLS})(/name)?"
+            [(tool.name, tool.description or "", _parameters(tool)) for tool in tools],
+            f"({_TOOLS})(/name|/parameters)?",
         ),
         "choice": Facet(
             _choice(request),
@@ -76,7 +85,7 @@ def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
         "one call at a time": Facet(request.tool_config.parallel is False, "/tool_config/parallel"),
         "format": Facet(
             (form.type, canonical(to_json_schema(form.schema))) if form and form.type != "text" else None,
-            "/response_format|/ext/response_mime_type",
+            "/response_format(/schema)?|/ext/response_(mime_type|json_schema)",
         ),
         "thinking": Facet(
             thinks and bool(reasoning.enabled or reasoning.effort), "(/reasoning|/ext/(thinking|output)_config).*"
@@ -110,13 +119,18 @@ def _text_without_spaces(blocks: list[ir.ContentBlock]) -> str:
     return "".join(words(blocks).split())
 
 
+def _result_text(result: ir.ToolResult) -> str:
+    text = _text_without_spaces(result.content)
+    return "" if result.is_error and text == UNEXPLAINED_FAILURE else text
+
+
 def _arguments(call: ir.ToolUse) -> str:
     return canonical({CUSTOM_INPUT: call.input} if call.kind == ir.ToolKind.CUSTOM else call.input)
 
 
 def _parameters(tool: ir.ToolSpec) -> str:
     """A tool that takes free text is elsewhere a function of one string."""
-    schema = to_json_schema(tool.parameters) or {}
+    schema = completed(to_json_schema(tool.parameters)) or {}
     if tool.kind == ir.ToolKind.CUSTOM:
         return canonical({CUSTOM_INPUT: {"type": "string"}})
     return canonical(schema.get("properties") or {})

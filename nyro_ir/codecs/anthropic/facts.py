@@ -3,11 +3,25 @@
 import re
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from nyro_ir import homing
 from nyro_ir.codecs.shared import media
 from nyro_ir.content import Document, Image, Source
 from nyro_ir.facts import WORD, Attachment, Facts, Holds, Limits, MediaSupport, Signatures
 from nyro_ir.protocol import ANTHROPIC
+
+_IMAGE_STARTS = {"iVBORw0KGg": "image/png", "/9j/": "image/jpeg", "R0lGOD": "image/gif", "UklGR": "image/webp"}
+"""The signature of each format, in base64."""
+
+
+def _image(attachment: Attachment) -> Image | None:
+    """The API refuses an image whose bytes are not of its stated type."""
+    data = attachment.source.data or ""
+    for start, media_type in _IMAGE_STARTS.items():
+        if data.startswith(start) and media_type != attachment.media_type:
+            return Image(replace(attachment.source, media_type=media_type))
+    return media.web_image(attachment)
 
 
 def _document(attachment: Attachment) -> Document | None:
@@ -63,6 +77,11 @@ FACTS = Facts(
         max_temperature=1,
         max_stops=None,
         min_output_tokens=1,
+        max_seed=None,
+        refused_at_tool_root=("anyOf", "oneOf", "allOf"),
+        complete_schemas=False,
+        json_mode_needs_word=False,
+        media_in_model_turns=False,
         instructions_in_turns=False,
         media_in_results=True,
         custom_tools=False,
@@ -82,7 +101,7 @@ FACTS = Facts(
         native_blocks=(Image, Document),
         file_ids=True,
         reads_url=media.is_public_url,
-        image=media.web_image,
+        image=_image,
         audio=media.refused,
         file=_document,
     ),

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from nyro_ir.codecs.anthropic.content import read_block, write_blocks, write_content
 from nyro_ir.codecs.anthropic.ext import AnthropicExt
 from nyro_ir.codecs.anthropic.facts import FACTS
+from nyro_ir.codecs.anthropic.schemas import enforceable
 from nyro_ir.codecs.anthropic.settings import read_choice, read_thinking, write_choice, write_model_settings
 from nyro_ir.codecs.shared.cache_marks import limit_marks, marked, read_mark
 from nyro_ir.codecs.shared.hosted import read_tools, write_tools
@@ -24,6 +25,7 @@ from nyro_ir.vendor import VendorExtensions
 BETA = "anthropic-beta"
 _VERSION = "anthropic-version"
 _MAX_BREAKPOINTS = 4
+_MAX_STRICT_TOOLS = 20
 _ROWS = Rows(FACTS, FACTS.homing.request)
 
 
@@ -66,6 +68,8 @@ def _read_tool(wire: JsonObject) -> ToolSpec | None:
 
 def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
     request = original if writer.exact else repair(original, writer)
+    if not writer.exact:
+        request = writer.amend(request, tools=_strict_where_possible(request.tools, writer))
     body = _ROWS.write({}, request, writer)
     # Breakpoints are counted in the order of the prompt: tools, system, messages.
     if tools := write_tools(request, writer, _write_tool):
@@ -116,6 +120,19 @@ def _without_trailing_space(messages: list[Message], writer: Writer) -> list[Mes
         return messages
     writer.lose(last, "text", "a prefill may not end in whitespace")
     return [*messages[:-1], writer.amend(messages[-1], content=[*blocks, writer.amend(last, text=last.text.rstrip())])]
+
+
+def _strict_where_possible(tools: list[ToolSpec], writer: Writer) -> list[ToolSpec]:
+    """A tool keeps its whole schema, and gives up strict mode if the API could not enforce it."""
+    kept, room = [], _MAX_STRICT_TOOLS
+    for tool in tools:
+        if tool.strict and room and enforceable(tool.parameters) == tool.parameters:
+            room -= 1
+        elif tool.strict:
+            writer.lose(tool, "strict", "anthropic cannot enforce " + ("this schema" if room else "so many schemas"))
+            tool = writer.amend(tool, strict=None)
+        kept.append(tool)
+    return kept
 
 
 def _write_tool(tool: ToolSpec, writer: Writer) -> JsonObject:

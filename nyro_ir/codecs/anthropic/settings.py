@@ -1,8 +1,9 @@
 """Anthropic's tool choice, thinking and output format."""
 
 from nyro_ir.bridges import EFFORT_BUDGETS, effort_for
+from nyro_ir.codecs.anthropic.schemas import enforceable
 from nyro_ir.codecs.shared.reading import keep, take, take_integer
-from nyro_ir.codecs.shared.repair import lose_format, lose_reasoning
+from nyro_ir.codecs.shared.repair import lose_format, lose_reasoning, lose_schema
 from nyro_ir.codecs.shared.tool_repair import allowed_names, lose_choice
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.jsonio import JsonObject
@@ -75,7 +76,10 @@ def write_model_settings(body: JsonObject, request: AiRequest, original: AiReque
     config: JsonObject = {} if reasoning.effort is None else {"effort": reasoning.effort}
     form = request.response_format
     if form is not None and form.schema is not None:
-        config["format"] = {"type": "json_schema", "schema": form.schema}
+        schema = form.schema if writer.exact else enforceable(form.schema)
+        if schema != form.schema:
+            lose_schema(original, writer, "it was fitted to the subset of JSON Schema that anthropic can enforce")
+        config["format"] = {"type": "json_schema", "schema": schema}
     elif form is not None and form.type != "text":
         lose_format(original, writer, "anthropic has no JSON mode without a schema")
     if config:
@@ -91,9 +95,7 @@ def _thinking_type(reasoning: ReasoningConfig) -> str:
 def _fitted(body: JsonObject, request: AiRequest, original: AiRequest, writer: Writer) -> ReasoningConfig:
     fitted = _thinking(request.reasoning, original, writer)
     limit, budget = request.generation.max_tokens, fitted.budget_tokens
-    forced = body.get("tool_choice", {}).get("type") in ("any", "tool")
-    if budget is not None and (forced or (limit is not None and limit <= _MIN_BUDGET)):
-        reason = "a tool is forced" if forced else "the token limit leaves no room for it"
+    if reason := _against_thinking(body, fitted, limit):
         for field in ("enabled", "effort", "budget_tokens"):
             if getattr(request.reasoning, field) is not None:
                 lose_reasoning(original, writer, field, f"thinking is left off, since {reason}")
@@ -114,6 +116,23 @@ def _fitted(body: JsonObject, request: AiRequest, original: AiRequest, writer: W
                 del body[field]
                 writer.lose(request.generation, field, "anthropic refuses this value while thinking is on")
     return fitted
+
+
+def _against_thinking(body: JsonObject, thinking: ReasoningConfig, limit: int | None) -> str | None:
+    if thinking.enabled and _is_prefill(body["messages"][-1]):
+        return "the answer is prefilled"
+    if thinking.budget_tokens is None:
+        return None
+    if body.get("tool_choice", {}).get("type") in ("any", "tool"):
+        return "a tool is forced"
+    return "the token limit leaves no room for it" if limit is not None and limit <= _MIN_BUDGET else None
+
+
+def _is_prefill(message: JsonObject) -> bool:
+    content = message["content"]
+    return message["role"] == "assistant" and (
+        type(content) is str or all(one.get("type") == "text" for one in content)
+    )
 
 
 def _thinking(asked: ReasoningConfig, original: AiRequest, writer: Writer) -> ReasoningConfig:

@@ -22,6 +22,7 @@ _MODE_NUMBERS = {1: "AUTO", 2: "ANY", 3: "NONE"}
 class GeminiBridges(Bridges):
     choice_field = "tool_config"
     format_field = "response_mime_type"
+    schema_field = "response_json_schema"
     preferred_schema_key = "responseJsonSchema"
     state_fields = ("cached_content",)
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from nyro_ir import homing
-from nyro_ir.codecs.openai.facts import AUDIO_FORMATS, SHARED_BAG_VALUES, VENDOR
+from nyro_ir.codecs.openai.facts import AUDIO_FORMATS, REFUSED_AT_TOOL_ROOT, SHARED_BAG_VALUES, VENDOR
 from nyro_ir.codecs.shared import media
 from nyro_ir.content import Audio, File, Image, Text
 from nyro_ir.facts import WORD, Attachment, Facts, Holds, Limits, MediaSupport, Signatures
@@ -70,6 +70,11 @@ FACTS = Facts(
         max_temperature=2,
         max_stops=4,
         min_output_tokens=1,
+        max_seed=None,
+        refused_at_tool_root=REFUSED_AT_TOOL_ROOT,
+        complete_schemas=True,
+        json_mode_needs_word=True,
+        media_in_model_turns=False,
         instructions_in_turns=True,
         media_in_results=False,
         custom_tools=True,

@@ -3,15 +3,20 @@
 from msgspec.structs import replace
 
 from nyro_ir.codecs import codec
+from nyro_ir.codecs.shared.schema_repair import completed
 from nyro_ir.codecs.shared.tool_repair import ToolRepair
 from nyro_ir.codecs.shared.turns import Turns
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import MEDIA_TYPES, ContentBlock
+from nyro_ir.content import MEDIA_TYPES, ContentBlock, Text
 from nyro_ir.exceptions import Untranslatable
 from nyro_ir.facts import Limits
-from nyro_ir.request import AiRequest, GenerationConfig, ResponseFormat
+from nyro_ir.request import AiRequest, GenerationConfig, Message, ResponseFormat
 from nyro_ir.schemas import meets_strict_mode, to_json_schema
 from nyro_ir.state import vendor_state
+
+ASK_FOR_JSON = "Answer in JSON."
+UNEXPLAINED_FAILURE = "Error"
+"""The text of a failed result that has none, for a target that needs one."""
 
 
 def repair(request: AiRequest, writer: Writer) -> AiRequest:
@@ -23,6 +28,9 @@ def repair(request: AiRequest, writer: Writer) -> AiRequest:
     if ext is not None and ext.owner != writer.target:
         bridges = codec(ext.owner).bridges
         form, reasoning = bridges.response_format(ext, request), bridges.reasoning(ext, request)
+    form = None if form is None else _format(form, request, writer)
+    if form is not None and form.type == "json_object" and writer.facts.limits.json_mode_needs_word:
+        messages = _with_json_word(messages)
     repaired = replace(
         request,
         system=system,
@@ -31,7 +39,7 @@ def repair(request: AiRequest, writer: Writer) -> AiRequest:
         tool_config=tools.config(),
         generation=_generation(request.generation, writer, writer.facts.limits),
         reasoning=reasoning,
-        response_format=None if form is None else _format(form, request, writer),
+        response_format=form,
     )
     return writer.derive(repaired, request)
 
@@ -50,6 +58,23 @@ def lose_format(request: AiRequest, writer: Writer, reason: str) -> None:
         writer.lose(request.response_format, None, reason)
     elif request.ext is not None:
         writer.lose(request.ext, codec(request.ext.owner).bridges.format_field, reason)
+
+
+def lose_schema(request: AiRequest, writer: Writer, reason: str) -> None:
+    """Report a change to the output schema at the home that it came from."""
+    field = None if request.ext is None else codec(request.ext.owner).bridges.schema_field
+    if request.ext is not None and field and getattr(request.ext, field) is not None:
+        writer.lose(request.ext, field, reason)
+    elif request.response_format is not None:
+        writer.lose(request.response_format, "schema", reason)
+
+
+def _with_json_word(messages: list[Message]) -> list[Message]:
+    """Responses does not look for the word in `instructions`, so it goes among the messages."""
+    texts = (block.text for message in messages for block in message.content if type(block) is Text)
+    if any("json" in text.lower() for text in texts):
+        return messages
+    return [Message("system", [Text(ASK_FOR_JSON)]), *messages]
 
 
 def _refuse_vendor_state(request: AiRequest, writer: Writer) -> None:
@@ -73,6 +98,9 @@ def _generation(generation: GenerationConfig, writer: Writer, limits: Limits) ->
     if generation.max_tokens is not None and generation.max_tokens < limits.min_output_tokens:
         changes["max_tokens"] = limits.min_output_tokens
         writer.lose(generation, "max_tokens", f"raised to {writer.target}'s least limit, {limits.min_output_tokens}")
+    if limits.max_seed is not None and not -limits.max_seed - 1 <= (seed := generation.seed or 0) <= limits.max_seed:
+        changes["seed"] = seed & limits.max_seed
+        writer.lose(generation, "seed", f"only the bits that {writer.target} takes were kept")
     if generation.stop is not None:
         kept = [stop for stop in generation.stop if stop and (limits.blank_text or not stop.isspace())]
         changes["stop"] = kept[: limits.max_stops] or None
@@ -100,6 +128,8 @@ def _format(form: ResponseFormat, request: AiRequest, writer: Writer) -> Respons
         strict = True if (strict or source_always_binds) and meets_strict_mode(schema) else None
         if form.strict and not strict:
             writer.lose(form, "strict", "the schema does not meet strict mode's rules")
+    if strict and writer.facts.limits.complete_schemas:
+        schema = completed(schema)
     return writer.amend(form, schema=schema, strict=strict, openapi=False)
 
 

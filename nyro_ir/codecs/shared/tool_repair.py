@@ -1,8 +1,11 @@
 """Tools, tool choices and calls, in the names and shapes that a target takes."""
 
+from typing import Any
+
 from nyro_ir import bridges
 from nyro_ir.codecs import codec
 from nyro_ir.codecs.shared.ids import legal
+from nyro_ir.codecs.shared.schema_repair import completed, with_plain_root
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import CUSTOM, FUNCTION, ToolKind, ToolUse
 from nyro_ir.ext import hosted_tools
@@ -95,8 +98,8 @@ class ToolRepair:
             writer.lose(tool, "name", f"it is {name} toward {writer.target}")
         if tool.kind == CUSTOM:
             changes |= self._custom_tool_changes(tool)
-        elif tool.openapi:
-            changes |= {"parameters": to_json_schema(tool.parameters), "openapi": False}
+        elif (parameters := self._parameters(tool)) is not tool.parameters:
+            changes |= {"parameters": parameters, "openapi": False}
         if writer.facts.holds.strict_tools and bridges.effective_strict(self._request, tool):
             if not meets_strict_mode(tool.parameters):
                 changes["strict"] = None
@@ -104,6 +107,14 @@ class ToolRepair:
             elif tool.strict is not True:
                 changes["strict"] = True
         return writer.amend(tool, **changes) if changes else tool
+
+    def _parameters(self, tool: ToolSpec) -> Any:
+        schema = to_json_schema(tool.parameters) if tool.openapi else tool.parameters
+        if type(schema) is dict and (refused := [key for key in self._limits.refused_at_tool_root if key in schema]):
+            reason = f"{self._writer.target} refuses `{refused[0]}` at the root, so the alternatives were merged"
+            self._writer.lose(tool, "parameters", reason)
+            schema = with_plain_root(schema, refused)
+        return completed(schema) if self._limits.complete_schemas else schema
 
     def _custom_tool_changes(self, tool: ToolSpec) -> JsonObject:
         writer = self._writer

@@ -79,7 +79,10 @@ class Turns:
                 waiting.append((call, step))
                 step.calls.append(call)
                 block = call
-            step.blocks.append(block)
+            if type(block) in MEDIA_TYPES and not self._limits.media_in_model_turns:
+                step.media += self._sendable(self._without_foreign_state([block]))
+            else:
+                step.blocks.append(block)
 
     def _user(self, message: Message) -> None:
         rest: list[ContentBlock] = []

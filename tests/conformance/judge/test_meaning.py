@@ -77,7 +77,7 @@ def must_rules(check, exchange):
             "tools/one-call",
             "gc",
             {"tools/0/function/parameters/properties/city/type": "STRING"},
-            "request.tool.schema-changed",
+            "api.chat.schema",
         ),
         ("formats/schema", "cg", {"generationConfig/responseMimeType": GONE}, "request.format.lost"),
         ("fields/responses-context", "rr", {"background": GONE}, None),

@@ -9,6 +9,8 @@ from tests.conformance.judge.valid_wire import ANSWERS, GONE, PATHS, REQUESTS, c
 
 FIRST, CALL, RESULT = (f"/messages/{n}/content" for n in range(3))
 FUNCTION = "/tools/0/functionDeclarations/0"
+PARAMETERS = "/tools/0/function/parameters"
+SYSTEM = {"role": "system", "content": "Be brief."}
 VERSIONED = {"Anthropic-Version": "2023-06-01"}
 THINKING = ("/thinking", {"type": "enabled", "budget_tokens": 1024})
 MARKED = {"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}
@@ -25,6 +27,18 @@ def chat_ids(call_id):
     return ("/messages/1/tool_calls/0/id", call_id), ("/messages/2/tool_call_id", call_id)
 
 
+def closed(value):
+    return {"type": "object", "properties": {"value": value}, "required": ["value"], "additionalProperties": False}
+
+
+def strict(value):
+    return ("/tools/0/function/strict", True), (PARAMETERS, closed(value))
+
+
+def output(value):
+    return "/output_config", {"format": {"type": "json_schema", "schema": closed(value)}}
+
+
 def calling(**config):
     return "/toolConfig", {"functionCallingConfig": config}
 
@@ -39,7 +53,24 @@ FAULTS = {
         ("role", ("/messages/1/role", "model")),
         ("empty", ("/messages", [])),
         ("empty", (FIRST, [])),
-        ("name", ("/tools/0/function/name", "x" * 65)),
+        ("name", ("/tools/0/function/name", "x" * 129)),
+        ("long-name", ("/tools/0/function/name", "x" * 65)),
+        (
+            "media",
+            (FIRST, [{"type": "file", "file": {"filename": "a.txt", "file_data": "data:text/plain;base64,aGk="}}]),
+        ),
+        ("schema", (f"{PARAMETERS}/type", "OBJECT")),
+        ("schema", (f"{PARAMETERS}/properties", GONE)),
+        ("schema", (f"{PARAMETERS}/properties/city/type", ["array", "null"])),
+        ("schema", (f"{PARAMETERS}/properties/city/minLength", "1")),
+        ("schema", (f"{PARAMETERS}/required", None)),
+        ("schema", (f"{PARAMETERS}/oneOf", [{"required": ["city"]}])),
+        ("strict-schema", *strict({"$ref": "#", "description": "The next."})),
+        ("strict-schema", *strict({"allOf": [{"type": "string"}]})),
+        ("json-word", ("/response_format", {"type": "json_object"})),
+        ("limit", ("/metadata", dict.fromkeys("abcdefghijklmnopq", "x"))),
+        ("limit", ("/metadata", {"k" * 65: "x"})),
+        ("limit", ("/logit_bias", {"50256": -101})),
         ("media", (RESULT, [PNG])),
         ("media", (FIRST, [changed(PNG, ("/image_url/url", "AAAA"))])),
         ("tool-choice", ("/tools", GONE), ("/tool_choice", "auto")),
@@ -52,7 +83,8 @@ FAULTS = {
         ("call-unanswered", ("/messages/+2", {"role": "user", "content": "Wait."})),
         ("result-orphaned", ("/messages/1", GONE)),
         ("strict-schema", ("/tools/0/function/strict", True)),
-        ("call-id", *chat_ids("c" * 41)),
+        ("call-id", *chat_ids("c" * 65)),
+        ("long-call-id", *chat_ids("c" * 41)),
         ("dependent-field", ("/stream_options", {"include_usage": True})),
         ("empty-list", ("/stop", [])),
         ("schema.request.unknown-key", ("/temprature", 1)),
@@ -76,6 +108,12 @@ FAULTS = {
         ("call-id", ("/input/1/call_id", "c" * 65), ("/input/2/call_id", "c" * 65)),
         ("reasoning-alone", ("/input/+3", REASONING)),
         ("item-id", ("/input/1/id", "c1")),
+        ("reasoning-not-stored", ("/input/+1", REASONING), ("/store", False)),
+        ("schema", ("/tools/0/parameters/properties", GONE)),
+        ("long-name", ("/text", {"format": {"type": "json_schema", "name": "x" * 65, "schema": {}}})),
+        ("json-word", ("/text", {"format": {"type": "json_object"}}), ("/instructions", "Write JSON.")),
+        ("limit", ("/previous_response_id", "resp_1"), ("/conversation", "conv_1")),
+        ("limit", ("/tools/+0", {"type": "file_search", "vector_store_ids": ["v"], "max_num_results": 51})),
     ],
     ANTHROPIC: [
         ("required-member", ("/max_tokens", GONE)),
@@ -105,6 +143,23 @@ FAULTS = {
         ("signature", (f"{CALL}/+0", {"type": "thinking", "thinking": "Hm."})),
         ("cache-breakpoints", ("/system", [MARKED] * 5)),
         ("cache-breakpoints", ("/system", [MARKED, LASTING])),
+        ("cache-breakpoints", ("/system", [MARKED] * 4), ("/cache_control", {"type": "ephemeral"})),
+        ("thinking-conflict", THINKING, ("/messages/+3", {"role": "assistant", "content": "It is"})),
+        ("thinking-conflict", ("/thinking", {"type": "adaptive"}), ("/temperature", 0.2)),
+        ("system-place", ("/messages/+2", SYSTEM)),
+        ("system-place", ("/messages/+3", SYSTEM), ("/messages/+4", {"role": "user", "content": "Well?"})),
+        ("role", (f"{CALL}/+0", image("image/png"))),
+        ("error-result", (f"{RESULT}/0/is_error", True), (f"{RESULT}/0/content", "")),
+        ("error-result", (f"{RESULT}/0/is_error", True), (f"{RESULT}/0/content", [image("image/png")])),
+        ("image-type", (f"{FIRST}/0", image("image/png", "/9j/4AAQSkZJRgABAQ=="))),
+        ("schema", ("/tools/0/input_schema/allOf", [{"required": ["city"]}])),
+        ("schema", ("/tools/0/input_schema/properties/city/type", "STRING")),
+        ("strict-schema", ("/tools/0/strict", True)),
+        ("strict-schema", output({"type": "integer", "minimum": 1})),
+        ("strict-schema", output({"type": "string", "pattern": "^(?!x)"})),
+        ("strict-schema", output({"type": "array", "items": {"$ref": "#"}})),
+        ("limit", ("/metadata", {"user_id": "u" * 513})),
+        ("limit", (f"{CALL}/+0", {"type": "server_tool_use", "id": "ws_1", "name": "web_search", "input": {}})),
     ],
     GEMINI: [
         ("required-member", ("/contents/2/parts/0/functionResponse/response", "21")),
@@ -131,6 +186,12 @@ FAULTS = {
         ("schema", (f"{FUNCTION}/parameters/properties/city/const", "Oslo")),
         ("schema", (f"{FUNCTION}/parameters/properties/city/type", ["string", "null"])),
         ("schema", (f"{FUNCTION}/parametersJsonSchema", {})),
+        ("incomplete-schema", (f"{FUNCTION}/parameters/properties/city/type", "ARRAY")),
+        ("incomplete-schema", (f"{FUNCTION}/parameters/required", ["town"])),
+        ("role", ("/contents/2/role", "function")),
+        ("range", ("/generationConfig", {"seed": 2**31})),
+        ("limit", ("/generation_config", {"thinking_config": {"thinking_budget": -2}})),
+        ("dependent-field", ("/generationConfig", {"responseSchema": {"type": "STRING"}})),
     ],
 }
 
@@ -149,6 +210,28 @@ ACCEPTED = {
     "a new tool choice": (CHAT, ("/tool_choice", {"type": "eager"})),
     "an output whose call the vendor holds": (RESPONSES, ("/input/1", GONE), ("/previous_response_id", "resp_1")),
     "reasoning with no id, last": (RESPONSES, ("/input/+3", {"type": "reasoning", "summary": []})),
+    "an output that names its tool": (
+        RESPONSES,
+        ("/input/+3", {"type": "function_call_output", "name": "f", "output": ""}),
+    ),
+    "JSON mode in a stored conversation": (
+        RESPONSES,
+        ("/text", {"format": {"type": "json_object"}}),
+        ("/previous_response_id", "resp_1"),
+    ),
+    "a default that looks like a schema": (CHAT, (f"{PARAMETERS}/properties/city/default", {"type": "ARRAY"})),
+    "two system messages after results": (ANTHROPIC, ("/messages/+3", SYSTEM), ("/messages/+3", SYSTEM)),
+    "a forced tool with adaptive thinking": (
+        ANTHROPIC,
+        ("/thinking", {"type": "adaptive"}),
+        ("/tool_choice", {"type": "any"}),
+    ),
+    "bounds in a tool that is not strict": (ANTHROPIC, ("/tools/0/input_schema/properties/city/maxLength", 9)),
+    "a definition used twice": (
+        ANTHROPIC,
+        output({"anyOf": [{"$ref": "#/$defs/a"}, {"$ref": "#/$defs/b"}]}),
+        ("/output_config/format/schema/$defs", {"a": closed({"$ref": "#/$defs/b"}), "b": {"type": "string"}}),
+    ),
     "a new item": (RESPONSES, ("/input/+2", {"type": "aura_call"})),
     "the assistant first": (ANTHROPIC, ("/messages/0", GONE)),
     "a new block and field": (ANTHROPIC, (f"{FIRST}/+0", {"type": "aura"}), ("/mood", "calm")),

@@ -12,7 +12,7 @@ from nyro_conformance.judge.request.cache_marks import compare_cache_marks
 from nyro_conformance.judge.request.conversation import SYSTEM, USER, collect_texts, counterpart, flatten
 from nyro_conformance.judge.request.fields import compare_fields, compare_speakers, has_field_beyond
 from nyro_conformance.judge.request.history import HistoryComparison
-from nyro_conformance.judge.request.media import MediaComparison
+from nyro_conformance.judge.request.media import MediaComparison, may_leave_model_turn
 from nyro_conformance.judge.request.native_blocks import compare_native_blocks
 from nyro_conformance.judge.request.output_format import compare_format, find_format_tool
 from nyro_conformance.judge.request.quotes import quoting_the_wire
@@ -39,7 +39,9 @@ UNREADABLE = RULES.add(
 BLOCK_IN_WORDS = RULES.tolerance(
     "block-in-words", "A block or a title that the target has no place for may be put in words in its turn's role."
 )
-JSON_IN_WORDS = RULES.tolerance("json-in-words", "Where the target has no JSON mode, the prompt may ask for JSON.")
+JSON_IN_WORDS = RULES.tolerance(
+    "json-in-words", "Where the target has no JSON mode, or needs the word for it, the prompt may ask for JSON."
+)
 
 
 def judge_request(authored: AiRequest, sent: Request, received: Request, leg: Leg) -> Iterator[Violation]:
@@ -127,17 +129,26 @@ def may_decline(request: AiRequest, leg: Leg) -> bool:
     )
 
 
+def _lacks_json_word(sent: RequestView, leg: Leg) -> bool:
+    """An instruction is not counted, since it may go where the API does not look."""
+    if leg.is_native or not leg.receiver.requests.json_mode_needs_word:
+        return False
+    return not any("json" in (item.text or "").lower() for item in sent.items if item.role != SYSTEM)
+
+
 def _open_places(sent: RequestView, received: RequestView, leg: Leg) -> dict[int, Tolerance]:
     """The places in the received request at which a rewrite may add words, each with the tolerance that allows it."""
     by_role: dict[str, Tolerance] = {}
-    if sent.settings.output_format.type == "json_object" and not leg.carry("format.json").owed:
+    needs_words = not leg.carry("format.json").owed or _lacks_json_word(sent, leg)
+    if sent.settings.output_format.type == "json_object" and needs_words:
         by_role = {SYSTEM: JSON_IN_WORDS, USER: JSON_IN_WORDS}
     turns_with_moved_media = set()
     for item in sent.items:
         if not leg.is_native and (is_own(item.block) or getattr(item.block, "title", None)):
             by_role[item.role] = BLOCK_IN_WORDS
         other = counterpart(item, received.items)
-        if item.within and other and other.role == USER and leg.carry("result.media").rewrites:
+        may_move = leg.carry("result.media").rewrites if item.within else may_leave_model_turn(item, leg)
+        if may_move and other and other.role == USER:
             turns_with_moved_media.add(other.turn)
     places = {item.place: by_role[item.role] for item in received.items if item.role in by_role}
     for item in received.items:

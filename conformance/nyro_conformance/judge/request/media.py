@@ -9,11 +9,12 @@ from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import AS_TEXT, MEDIA_IDENTITY, USER_MESSAGE, media_identity, media_type
 from nyro_conformance.judge.pairing import Match, pair_up, unpaired
-from nyro_conformance.judge.request.conversation import TOOL, USER, Item, result_texts
+from nyro_conformance.judge.request.conversation import ASSISTANT, TOOL, USER, Item, result_texts
 from nyro_conformance.judge.request.prompt import ORDER_CHANGED, ROLE_CHANGED
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.request.wire_places import holder_of
 from nyro_conformance.judge.texts import ReceivedTexts
+from nyro_conformance.protocols.shared.images import type_of_image
 from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 from nyro_ir.content import Document, File, Image, Media, SearchResult, Text, ToolResult, ToolUse, block_type
 
@@ -25,6 +26,15 @@ CHANGED = RULES.add(
     "request.media.changed", MUST, Change.CHANGED, "Media keeps its bytes, its type and its level of detail."
 )
 INVENTED = RULES.add("request.media.invented", MUST, Change.INVENTED, "No media is added or repeated.")
+SHOWN_BY_USER = RULES.tolerance(
+    "model-media-as-user", "Where a model's turn holds no media, what the model made may follow in a user's turn."
+)
+TRUE_TYPE = RULES.tolerance("true-image-type", "An image with a wrong media type may get the one that its bytes have.")
+
+
+def may_leave_model_turn(item: Item, leg: Leg) -> bool:
+    is_from_model = item.role == ASSISTANT and isinstance(item.block, Media)
+    return is_from_model and not leg.is_native and not leg.receiver.requests.model_turns_hold_media
 
 
 class _Media(NamedTuple):
@@ -90,7 +100,8 @@ class MediaComparison:
             yield self._violation(CHANGED, f"{label} {what}.", media, other)
             return
         self._leg.tolerates(MEDIA_IDENTITY, _shown(ours) != _shown(theirs))
-        if _has_other_type(ours, theirs):
+        has_true_type = type_of_image(theirs.source.data or "") == media_type(theirs.source)
+        if _has_other_type(ours, theirs) and not self._leg.tolerates(TRUE_TYPE, has_true_type):
             yield changed("another media type", media_type(ours.source), media_type(theirs.source) or None)
         elif isinstance(ours, Image) and isinstance(theirs, Image) and _detail(ours) != _detail(theirs):
             violation = changed(f"{'another' if theirs.detail else 'no'} level of detail", ours.detail, theirs.detail)
@@ -102,6 +113,8 @@ class MediaComparison:
     def _compare_place(self, label: str, media: _Media, other: _Media) -> Iterator[Violation]:
         item, other_item = media.item, other.item
         may_follow = item.within is not None and USER_MESSAGE.name in self._leg.carry("result.media").rewrites
+        if self._leg.tolerates(SHOWN_BY_USER, other_item.role == USER and may_leave_model_turn(item, self._leg)):
+            return
         if other_item.role != item.role:
             if not self._leg.tolerates(USER_MESSAGE, may_follow and other_item.role == USER):
                 message = f"{label} arrived with the role {other_item.role!r}."

@@ -12,7 +12,6 @@ from nyro_conformance.judge.request.schema_spelling import (
     as_json_schema,
     in_stated_order,
     nullable_flags,
-    openapi_spellings,
     plain,
     type_names,
 )
@@ -77,16 +76,12 @@ class SchemaComparison(NamedTuple):
 def compare_schemas(sent: Any, received: Any, leg: Leg, *, is_enforced: bool) -> SchemaComparison:
     """A schema `is_enforced` if it is an output schema or that of a strict tool."""
     facts = leg.receiver.requests
-    misspelt = None if facts.has_openapi_schemas else next(openapi_spellings(received), None)
-    # A client that misspells its own schema has only itself to blame.
-    from_openapi, is_sent_misspelt = leg.sender.requests.has_openapi_schemas, any(openapi_spellings(sent))
-    if misspelt and (from_openapi or not is_sent_misspelt):
-        return SchemaComparison(Difference(*misspelt), set())
+    from_openapi = leg.sender.requests.has_openapi_schemas
     entry = leg.receiver.carry["schema.enforced" if is_enforced else "schema.keywords"]
     may_be_lowered = entry == f"as:{LOWERED.name}" and not leg.is_native
     walk = _Walk(
-        _as_read(sent, is_openapi=from_openapi, ignore_type_case=is_sent_misspelt),
-        _as_read(received, is_openapi=facts.has_openapi_schemas, ignore_type_case=is_sent_misspelt),
+        _as_read(sent, is_openapi=from_openapi),
+        _as_read(received, is_openapi=facts.has_openapi_schemas),
         facts.schema_subset if may_be_lowered else None,
         is_enforced,
     )
@@ -96,10 +91,9 @@ def compare_schemas(sent: Any, received: Any, leg: Leg, *, is_enforced: bool) ->
     return SchemaComparison(difference, walk.tolerances, walk.reordered, _unread_nullable(sent, received, leg))
 
 
-def _as_read(schema: Any, *, is_openapi: bool, ignore_type_case: bool) -> Any:
-    if is_openapi:
-        return as_json_schema(in_stated_order(schema), ignore_type_case=True)
-    return as_json_schema(schema, ignore_type_case=ignore_type_case)
+def _as_read(schema: Any, *, is_openapi: bool) -> Any:
+    """Types in capitals mean the same everywhere. An API that refuses them has a rule for that."""
+    return as_json_schema(in_stated_order(schema) if is_openapi else schema)
 
 
 def _unread_nullable(sent: Any, received: Any, leg: Leg) -> Difference | None:
@@ -130,6 +124,8 @@ class _Lowering:
             return ENUM_UNTYPED
         if key == "type" and sent is ABSENT:
             return TYPE_ADDED
+        if key == "items" and sent is ABSENT and type(received) is dict and received.keys() == {"type"}:
+            return TYPE_ADDED
         if key == "default" and sent is None and received is ABSENT:
             return NULL_DEFAULT
         if key == "description" and self._dropped and _extends(sent, received):
@@ -148,7 +144,7 @@ class _Walk:
         self._subset = subset
         self._is_enforced = is_enforced
         self._seen: set[Hashable] = set()
-        self._open_references: list[Any] = []
+        self._open_references: list[Any] = ["#"]
         self.tolerances: set[Tolerance] = set()
         self.reordered: Difference | None = None
 

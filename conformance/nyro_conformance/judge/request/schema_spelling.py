@@ -18,8 +18,8 @@ _COUNTS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "m
 """They are 64-bit integers, which protobuf's JSON writes in quotes."""
 _QUOTED_COUNT = re.compile(r"[0-9]{1,19}")
 _HAVE_SNAKE_CASE = (*_COUNTS, "anyOf", "propertyOrdering")
-_CAPITAL_TYPES = ("OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN")
 _NEVER_STRICT = ("allOf", "oneOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas")
+_NEVER_BESIDE_REFERENCE = ("description", "title", "default")
 _NULL = {"type": "null"}
 _SILENT = frozenset({"$schema", "$id", "$comment", "$defs", "definitions", "propertyOrdering"})
 """Keywords that constrain nothing. Definitions are read where they are referred to."""
@@ -43,16 +43,6 @@ def schemas_within(schema: Any, pointer: str = "") -> Iterator[tuple[str, JsonOb
             yield from schemas_within(value, f"{pointer}/{key}")
 
 
-def openapi_spellings(schema: Any) -> Iterator[tuple[str, Any, Any]]:
-    """Each type in capitals and count in quotes, which readers of JSON Schema refuse: where, what is meant, what is."""
-    for pointer, node in schemas_within(schema):
-        for key, value in node.items():
-            if key == "type" and value in _CAPITAL_TYPES:
-                yield f"{pointer}/{key}", value.lower(), value
-            elif _is_quoted_count(key, value):
-                yield f"{pointer}/{key}", int(value), value
-
-
 def nullable_flags(schema: Any) -> Iterator[str]:
     """Where only OpenAPI's `nullable` allows null."""
     for pointer, node in schemas_within(schema):
@@ -74,7 +64,7 @@ def in_stated_order(schema: Any) -> Any:
     return root
 
 
-def as_json_schema(schema: Any, *, ignore_type_case: bool) -> Any:
+def as_json_schema(schema: Any) -> Any:
     """A copy without the spellings of OpenAPI and protobuf. No schema means an object, which some APIs want said."""
     if schema is not None and type(schema) is not dict:
         return schema
@@ -84,7 +74,7 @@ def as_json_schema(schema: Any, *, ignore_type_case: bool) -> Any:
             if "_" in key and camel(key) in _HAVE_SNAKE_CASE:
                 node[camel(key)] = node.pop(key)
         node.update({key: int(value) for key, value in node.items() if _is_quoted_count(key, value)})
-        if ignore_type_case and type(node.get("type")) is str:
+        if type(node.get("type")) is str:
             node["type"] = node["type"].lower()
         if node.pop("nullable", None) is True:
             _allow_null(node)
@@ -97,6 +87,8 @@ def can_be_strict(schema: Any) -> bool:
         return False
     for _, node in schemas_within(schema):
         if any(key in node for key in _NEVER_STRICT):
+            return False
+        if "$ref" in node and any(key in node for key in _NEVER_BESIDE_REFERENCE):
             return False
         if ("properties" in node or "object" in type_names(node.get("type"))) and not _is_closed(node):
             return False

@@ -101,6 +101,9 @@ def _compare_setting(
         return
     if leg.tolerates(SINGLE_PRECISION, in_single_precision(fitted) == in_single_precision(other)):
         return
+    # A seed means nothing to another model, so one that does not fit may become any other.
+    if leg.tolerates(CLAMPED, name == "seed" and fitted is None and other != value):
+        return
     is_unset = other is None or other in _DEFAULTS[name]
     if is_unset and _may_lapse(name, value, sent, leg):
         return
@@ -146,6 +149,8 @@ def _clamped(name: str, value: Any, facts: RequestFacts) -> Any:
         return None
     if name == "stop":
         return [stop for stop in value if facts.accepts_blank_text or stop.strip()][: facts.max_stops]
+    if name == "seed" and facts.max_seed is not None and not -facts.max_seed - 1 <= value <= facts.max_seed:
+        return None
     if name == "max_tokens":
         return max(value, facts.min_output_tokens)
     if name == "temperature":

@@ -8,7 +8,8 @@ from nyro_conformance.judge.pairing import Match, pair_up, unpaired
 from nyro_conformance.judge.request.quotes import what_happened
 from nyro_conformance.judge.request.schema_findings import SchemaFindings, SchemaPlace
 from nyro_conformance.judge.request.schema_meaning import compare_schemas
-from nyro_conformance.judge.request.schema_spelling import can_be_strict
+from nyro_conformance.judge.request.schema_root import flattened
+from nyro_conformance.judge.request.schema_spelling import can_be_strict, plain, schemas_within
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.request.wire_places import holder_of
 from nyro_conformance.pointers import dig
@@ -48,7 +49,12 @@ NAMESPACE_DESCRIPTION = RULES.tolerance(
     "namespace-description", "A tool that leaves its namespace may take the namespace's description with it."
 )
 WITHHELD = RULES.tolerance("withheld-tools", "A tool that the model may not call need not be offered.")
-NOT_STRICT = RULES.tolerance("unfit-for-strict", "Strict mode may be off for a schema that strict mode would refuse.")
+ROOT_FLATTENED = RULES.tolerance(
+    "schema-root-flattened", "Where a union is refused at the root of a tool's schema, its alternatives may be merged."
+)
+NOT_STRICT = RULES.tolerance(
+    "unfit-for-strict", "Strict mode may be off for a schema, or for a number of tools, that it would refuse."
+)
 
 
 def fits_both_ends(name: str, leg: Leg) -> bool:
@@ -142,7 +148,9 @@ class ToolComparison:
 
     def _compare_parameters(self, tool: ToolSpec, other: ToolSpec) -> Iterator[Violation]:
         is_enforced = self.received.is_strict(other)
-        comparison = compare_schemas(tool.parameters, other.parameters, self.leg, is_enforced=is_enforced)
+        flat = flattened(tool.parameters, other.parameters, self.leg)
+        parameters = flat if self.leg.tolerates(ROOT_FLATTENED, flat) else tool.parameters
+        comparison = compare_schemas(parameters, other.parameters, self.leg, is_enforced=is_enforced)
         comparison.record(self.leg)
         if not (comparison.difference or comparison.nullable):
             return
@@ -165,9 +173,20 @@ class ToolComparison:
             how = "`strict` is left out or null, which turns it on" if other.strict is None else "`strict` is on"
             message = f"The client did not make the tool {tool.name!r} strict, but at the upstream {how}."
             yield STRICT_CHANGED(message, sent_at=sent_at, received_at=received_at)
-        elif not self.leg.tolerates(NOT_STRICT, not can_be_strict(tool.parameters)):
+        elif not self.leg.tolerates(NOT_STRICT, not self._can_stay_strict(tool)):
             message = f"Strict mode was turned off for the tool {tool.name!r}."
             yield from self.leg.missed("tool.strict", STRICT_CHANGED(message, sent_at=sent_at, received_at=received_at))
+
+    def _can_stay_strict(self, tool: ToolSpec) -> bool:
+        facts = self.leg.receiver.requests
+        if not can_be_strict(tool.parameters):
+            return False
+        if self.leg.is_native or facts.max_strict_tools is None or facts.schema_subset is None:
+            return True
+        if sum(map(self.sent.is_strict, self.sent.settings.tools)) > facts.max_strict_tools:
+            return False
+        nodes = [plain(node, tool.parameters) for _, node in schemas_within(tool.parameters)]
+        return all(facts.schema_subset.accepts(key, value) for node in nodes for key, value in node.items())
 
     def _changed(self, template: str, member: str, tool: ToolSpec, other: ToolSpec) -> Violation:
         return CHANGED(

@@ -6,6 +6,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from nyro_conformance.pointers import dig, integer, string
+from nyro_conformance.protocols.anthropic.content_rules import check_image_type, check_result, check_system_places
+from nyro_conformance.protocols.anthropic.schema_rules import check_schemas
 from nyro_conformance.protocols.facts.validity import ApiRequest
 from nyro_conformance.protocols.shared.api_rules import (
     MALFORMED,
@@ -16,6 +18,7 @@ from nyro_conformance.protocols.shared.api_rules import (
     is_base64,
     is_known_choice,
 )
+from nyro_conformance.protocols.shared.bounds import Bound, Exclusive, Pattern, Row, check_rows
 from nyro_conformance.protocols.shared.members import Members, entries, located, optional
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.jsonio import JsonObject
@@ -83,7 +86,7 @@ CONFLICT = RULES.add(
     "api.anthropic.thinking-conflict",
     MUST,
     Change.INVALID,
-    "Thinking rules out a forced tool and changed sampling.",
+    "Thinking rules out a prefill and changed sampling, and with a budget also a forced tool.",
     _THINKING_GUIDE,
     feature=Feature.SETTING,
 )
@@ -100,7 +103,7 @@ BREAKPOINTS = RULES.add(
     "api.anthropic.cache-breakpoints",
     MUST,
     Change.INVALID,
-    "There are at most four cache breakpoints, those of an hour first.",
+    "There are at most four cache breakpoints, the request's own among them, and those of an hour come first.",
     "Anthropic's guide Prompt caching",
     feature=Feature.CACHE,
 )
@@ -123,6 +126,22 @@ _REQUEST: Members = {
     "metadata": optional(dict),
 }
 _RANGES = {"temperature": (0, 1), "top_p": (0, 1), "top_k": (0, None), "max_tokens": (0, None)}
+_BLOCK = "messages/*/content"
+_LIMITS: tuple[Row, ...] = (
+    Bound("messages", 0, 100_000),
+    Bound("metadata/user_id", 0, 512),
+    Bound(f"{_BLOCK}/type=tool_use/name", 1, 200),
+    Bound(f"{_BLOCK}/type=document/title", 1, 500),
+    Bound(f"{_BLOCK}/type=document/context", 1),
+    Bound(f"{_BLOCK}/type=text/citations/type=web_search_result_location/url", 1, 2048),
+    Bound(f"{_BLOCK}/type=text/citations/type=web_search_result_location/title", 1, 512),
+    Pattern(f"{_BLOCK}/type=server_tool_use/id", "srvtoolu_[a-zA-Z0-9_]+"),
+    Exclusive(f"{_BLOCK}/type=tool_result", "status", "is_error"),
+    Exclusive("tools/*", "allowed_domains", "blocked_domains"),
+    Bound("tools/*/max_characters", 1),
+    Bound("tools/*/user_location/country", 2, 2),
+    *(Bound(f"tools/*/user_location/{key}", 1, 255) for key in ("city", "region", "timezone")),
+)
 _BLOCKS: dict[str, Members] = {
     "text": {"text": str},
     "image": {"source.type": str},
@@ -132,7 +151,10 @@ _BLOCKS: dict[str, Members] = {
     "thinking": {"thinking": str},
     "redacted_thinking": {"data": str},
 }
-_ROLE_OF = {"tool_use": "assistant", "thinking": "assistant", "redacted_thinking": "assistant", "tool_result": "user"}
+_ROLE_OF = {
+    **dict.fromkeys(("tool_use", "thinking", "redacted_thinking"), "assistant"),
+    **dict.fromkeys(("tool_result", "image", "search_result", "container_upload"), "user"),
+}
 _MEDIA_TYPES = {"image": ("image/jpeg", "image/png", "image/gif", "image/webp"), "document": ("application/pdf",)}
 _FOREIGN_BLOCKS = (
     *("image_url", "input_audio", "file", "refusal", "input_text", "output_text", "input_image", "input_file"),
@@ -160,6 +182,7 @@ def check_request(request: ApiRequest) -> Iterator[Violation]:
     yield from API.check_members("", body, {key: kind for key, kind in _REQUEST.items() if not waived.get(key)})
     yield from API.check_fields(request)
     yield from API.check_ranges("", body, _RANGES)
+    yield from check_rows(API.limit, body, _LIMITS)
     if type(metadata := body.get("metadata")) is dict:
         yield from API.check_foreign_keys("/metadata", metadata, [key for key in metadata if key != "user_id"])
     stops = entries(body, "stop_sequences")
@@ -168,8 +191,10 @@ def check_request(request: ApiRequest) -> Iterator[Violation]:
     for pointer, block in located(body, "system"):
         yield from _check_block(pointer, block, "system")
     yield from _check_messages(body)
+    yield from check_system_places(body)
     yield from _check_turns(_turns(body), continues=string(body, "thread", "type") == "continue")
     yield from _check_tools(body)
+    yield from check_schemas(body)
     yield from _check_tool_choice(body)
     yield from _check_thinking(body, request.headers.get("anthropic-beta", ""))
     yield from _check_breakpoints(body)
@@ -223,6 +248,7 @@ def _check_message(pointer: str, message: JsonObject, *, is_prefill: bool) -> It
     for place, block in located(message, "content", pointer):
         yield from _check_block(place, block, role)
         if string(block, "type") == "tool_result":
+            yield from check_result(place, block)
             for inner_place, inner in located(block, "content", place):
                 yield from _check_block(inner_place, inner, role)
 
@@ -272,6 +298,8 @@ def _check_source(pointer: str, kind: str, source: Any) -> Iterator[Violation]:
         elif not (data := string(source, "data")) or not is_base64(data):
             message = f"The data of the {kind} at {pointer} is not plain base64."
             yield API.media(message, received=data, received_at=f"{pointer}/source/data")
+        elif kind == "image":
+            yield from check_image_type(pointer, source)
 
 
 def _check_turns(turns: list[_Turn], *, continues: bool) -> Iterator[Violation]:
@@ -343,6 +371,8 @@ def _check_thinking(body: JsonObject, betas: str) -> Iterator[Violation]:
     thinking = body.get("thinking")
     if type(thinking) is dict:
         yield from API.check_members("/thinking", thinking, {"type": str})
+    if string(thinking, "type") in ("enabled", "adaptive"):
+        yield from _check_conflicts(body)
     if string(thinking, "type") != "enabled":
         return
     budget, limit = integer(thinking, "budget_tokens"), integer(body, "max_tokens")
@@ -354,15 +384,22 @@ def _check_thinking(body: JsonObject, betas: str) -> Iterator[Violation]:
     elif limit is not None and budget >= limit and "interleaved-thinking" not in betas:
         message = f"The thinking budget of {budget} is not below max_tokens, {limit}."
         yield BUDGET(message, received=thinking, received_at="/thinking")
-    top_p = body.get("top_p")
+
+
+def _check_conflicts(body: JsonObject) -> Iterator[Violation]:
+    top_p, has_budget = body.get("top_p"), string(body, "thinking", "type") == "enabled"
     conflicts = {
-        "tool_choice": string(body, "tool_choice", "type") in ("any", "tool"),
+        "tool_choice": has_budget and string(body, "tool_choice", "type") in ("any", "tool"),
         "temperature": body.get("temperature") not in (None, 1),
         "top_k": body.get("top_k") is not None,
         "top_p": isinstance(top_p, int | float) and top_p < 0.95,
     }
     for key in filter(conflicts.get, conflicts):
-        yield CONFLICT(f"This `{key}` is refused while thinking is enabled.", received=body[key], received_at=f"/{key}")
+        yield CONFLICT(f"This `{key}` is refused while thinking is on.", received=body[key], received_at=f"/{key}")
+    for turn in _turns(body)[-1:]:
+        # A turn with other blocks is the model's own, sent back to be continued.
+        if turn.role == "assistant" and {string(block, "type") for _, block in turn.blocks} == {"text"}:
+            yield CONFLICT(f"The prefill at {turn.pointer} is refused while thinking is on.", received_at=turn.pointer)
 
 
 def _check_breakpoints(body: JsonObject) -> Iterator[Violation]:
@@ -375,6 +412,8 @@ def _check_breakpoints(body: JsonObject) -> Iterator[Violation]:
         for place, holder in holders
         if dig(holder, "cache_control")
     }
+    if body.get("cache_control"):
+        lifetimes["/cache_control"] = string(body, "cache_control", "ttl")
     places = list(lifetimes)
     if len(places) > _MOST_BREAKPOINTS:
         yield BREAKPOINTS(f"There are {len(places)} cache breakpoints.", received_at=places[_MOST_BREAKPOINTS])

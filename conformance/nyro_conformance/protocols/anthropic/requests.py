@@ -7,7 +7,9 @@ from typing import Any
 import msgspec
 
 from nyro_conformance.pointers import dig, string
+from nyro_conformance.protocols.anthropic.schema_rules import FORMATS, MOST_STRICT_TOOLS
 from nyro_conformance.protocols.facts.requests import RequestFacts, SchemaSubset, SettingPaths, Settings
+from nyro_conformance.protocols.shared.json_schemas import COMBINATORS
 from nyro_conformance.protocols.shared.settings import DEFAULT_TIERS, core_settings, field_value, with_hosted_tools
 from nyro_ir.content import ToolUse
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoiceMode
@@ -17,7 +19,7 @@ _BUDGET_OF_AN_EFFORT = 4096
 """Under a token limit of this or less, no gateway is expected to find room for a budget of its own choice."""
 _SCHEMA_KEYWORDS = ("type", "anyOf", "allOf", "description", "title", "properties", "required", "items", "$ref")
 _SCHEMA_VALUES: dict[str, tuple[Any, ...]] = {
-    "format": ("date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid"),
+    "format": FORMATS,
     "minItems": (0, 1),
     "additionalProperties": (False,),
 }
@@ -68,6 +70,8 @@ def _cannot_think(request: AiRequest, settings: Settings) -> bool:
         return True
     if settings.tool_choice.mode in (ToolChoiceMode.REQUIRED, ToolChoiceMode.FORCED):
         return True
+    if request.messages and request.messages[-1].role == "assistant":
+        return True
     # To think on from a call, the API wants its own signed thinking before that call.
     turns = [message for message in request.messages if message.role == "assistant"]
     return bool(turns) and any(isinstance(block, ToolUse) for block in turns[-1].content)
@@ -95,10 +99,15 @@ REQUESTS = RequestFacts(
     max_stops=None,
     max_temperature=1,
     min_output_tokens=1,
+    max_seed=None,
+    json_mode_needs_word=False,
+    model_turns_hold_media=False,
     tool_name=re.compile(r"[a-zA-Z0-9_-]{1,64}"),
     tools_are_strict_by_default=False,
     limits_tools_without_requiring_one=False,
     schema_subset=SchemaSubset(accepts=_accepts_keyword, enum_needs_type=False),
+    refused_at_tool_root=COMBINATORS,
+    max_strict_tools=MOST_STRICT_TOOLS,
     has_openapi_schemas=False,
     results_are_json_values=False,
     pairs_results_by_name=False,

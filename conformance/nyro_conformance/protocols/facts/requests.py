@@ -81,6 +81,10 @@ class RequestFacts:
     max_stops: int | None
     max_temperature: float
     min_output_tokens: int
+    max_seed: int | None
+    json_mode_needs_word: bool
+    """The API refuses JSON mode unless a message has the word JSON."""
+    model_turns_hold_media: bool
 
     # Tools.
     tool_name: Pattern[str]
@@ -89,6 +93,9 @@ class RequestFacts:
     limits_tools_without_requiring_one: bool
     """A list of allowed tools can go with the choice `auto`."""
     schema_subset: SchemaSubset | None
+    refused_at_tool_root: tuple[str, ...]
+    """The keywords that a tool's schema may have anywhere but at its root."""
+    max_strict_tools: int | None
     has_openapi_schemas: bool
     """A schema may have its types in capitals and its counts in quotes."""
     results_are_json_values: bool

@@ -15,8 +15,10 @@ from nyro_conformance.protocols.shared.api_rules import (
     is_base64,
     is_known_choice,
 )
+from nyro_conformance.protocols.shared.bounds import Bound, Exclusive, Row, check_rows
 from nyro_conformance.protocols.shared.members import Members, located, optional
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.schemas.walk import camel as camel_key
 from nyro_ir.jsonio import JsonObject
 
 _SDK = "the request types of google-genai, and the Gemini API reference"
@@ -59,7 +61,17 @@ THINKING = RULES.add(
     "the Gemini 3 developer guide",
     feature=Feature.SETTING,
 )
+DEPENDENT = RULES.add(
+    "api.gemini.dependent-field",
+    MUST,
+    Change.INVALID,
+    "A setting that qualifies another is not sent alone.",
+    "GenerationConfig in the Gemini API's discovery document",
+    feature=Feature.FIELD,
+    follows=[FaultKind(Feature.FORMAT, Change.LOST), FaultKind(Feature.FIELD, Change.LOST)],
+)
 
+INT32 = (-(2**31), 2**31 - 1)
 _NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}")
 _GENERATION = re.compile(r"models/gemini-(\d{1,3})\b")
 _REQUEST: Members = {
@@ -69,9 +81,29 @@ _REQUEST: Members = {
     "tools": optional(list, dict),
     "toolConfig": optional(dict),
 }
-_RANGES = {"temperature": (0, 2), "topP": (0, 1), "stopSequences": (0, 5), "candidateCount": (1, 8)}
-# Google's own examples have sent results under each of the last two.
-_ROLES = ("", "user", "model", "function", "tool")
+_RANGES = {
+    "temperature": (0, 2),
+    "topP": (0, 1),
+    "stopSequences": (0, 5),
+    "candidateCount": (1, 8),
+    "logprobs": (0, 20),
+    **dict.fromkeys(("seed", "topK", "maxOutputTokens"), INT32),
+}
+_LIMITS: tuple[Row, ...] = (
+    Bound("generationConfig/thinkingConfig/thinkingBudget", -1, INT32[1]),
+    Exclusive("generationConfig/speechConfig", "voiceConfig", "multiSpeakerVoiceConfig"),
+    Bound("toolConfig/retrievalConfig/latLng/latitude", -90, 90),
+    Bound("toolConfig/retrievalConfig/latLng/longitude", -180, 180),
+    Bound("contents/*/parts/*/videoMetadata/fps", 0, 24),
+    Bound("contents/*/parts/*/functionCall/name", 0, 128),
+    Exclusive("tools/*/functionDeclarations/*", "response", "responseJsonSchema"),
+)
+_NEEDS = {
+    "logprobs": "responseLogprobs",
+    "responseSchema": "responseMimeType",
+    "responseJsonSchema": "responseMimeType",
+}
+_ROLES = ("", "user", "model")
 _DATA: dict[str, Members] = {
     "inlineData": {"mimeType": str, "data": str},
     "fileData": {"fileUri": str},
@@ -102,6 +134,7 @@ def _check_in_camel_case(request: ApiRequest) -> Iterator[Violation]:
     body, path = camel(request.body), request.path
     yield from API.check_members("", body, _REQUEST)
     yield from API.check_fields(request)
+    yield from check_rows(API.limit, body, _LIMITS, spell=camel_key)
     if body.get("contents") == []:
         yield API.empty("There are no contents.", received_at="/contents")
     contents = []
@@ -206,6 +239,11 @@ def _check_settings(settings: JsonObject, on_vertex: bool) -> Iterator[Violation
     yield from API.check_ranges(pointer, settings, _RANGES)
     yield from API.check_foreign_keys(pointer, settings, _FOREIGN_SETTINGS)
     yield from check_schema_slot(pointer, settings, "responseSchema", "responseJsonSchema", on_vertex=on_vertex)
+    for key, needed in _NEEDS.items():
+        if settings.get(key) and not settings.get(needed):
+            yield DEPENDENT(
+                f"`{key}` is sent without `{needed}`.", received=settings[key], received_at=f"{pointer}/{key}"
+            )
     thinking = camel(settings.get("thinkingConfig"))
     yield from API.check_foreign_keys(f"{pointer}/thinkingConfig", thinking, ("type", "effort", "budgetTokens"))
     has_level = string(thinking, "thinkingLevel").upper() not in ("", "THINKING_LEVEL_UNSPECIFIED")

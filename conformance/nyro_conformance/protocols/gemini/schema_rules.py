@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from nyro_conformance.pointers import dig, string
 from nyro_conformance.protocols.gemini.protobuf_json import camel
+from nyro_conformance.protocols.shared.json_schemas import SCHEMA_CHANGED
 from nyro_conformance.protocols.shared.members import entries, located
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.jsonio import JsonObject, escape
@@ -15,6 +17,14 @@ SCHEMA = RULES.add(
     Change.INVALID,
     "A Schema has only Schema's keys and types, and no JSON Schema twin beside it.",
     'Schema in @google/genai, and the recorded refusal "Unknown name exclusiveMinimum"',
+)
+INCOMPLETE = RULES.add(
+    "api.gemini.incomplete-schema",
+    MUST,
+    Change.INVALID,
+    "In a Schema an array has `items`, and what is required is a property.",
+    'the refusals "items: missing field" and "required[0]: property is not defined"',
+    follows=SCHEMA_CHANGED,
 )
 
 _KEYS = frozenset(
@@ -42,11 +52,23 @@ def check_schema_slot(pointer: str, holder: JsonObject, key: str, twin: str, *, 
             yield SCHEMA(f"The schema at {place} {problem}.", received=value, received_at=place)
             return
         schema = camel(value)
+        if gap := _gap(schema):
+            yield INCOMPLETE(f"The schema at {place} {gap}.", received=value, received_at=place)
+            return
         if type(properties := schema.get("properties")) is dict:
             pending += [(f"{place}/properties/{escape(name)}", child) for name, child in properties.items()]
         pending += located(schema, "anyOf", place)
         if schema.get("items") is not None:
             pending.append((f"{place}/items", schema["items"]))
+
+
+def _gap(schema: JsonObject) -> str | None:
+    if string(schema, "type").upper() == "ARRAY" and schema.get("items") is None:
+        return "is an array without `items`"
+    for name in entries(schema, "required"):
+        if type(name) is str and dig(schema, "properties", name) is None:
+            return f"requires {name!r}, which is not one of its properties"
+    return None
 
 
 def _flaw(value: Any, keys: frozenset[str]) -> str | None:

@@ -13,6 +13,7 @@ from nyro_conformance.protocols.shared.api_rules import (
     is_base64,
     is_known_choice,
 )
+from nyro_conformance.protocols.shared.bounds import Bound
 from nyro_conformance.protocols.shared.members import Members, entries, located, optional
 from nyro_conformance.protocols.shared.openai_api_rules import CALLED_NAME, CHOICE_MODES, RANGES, SETTINGS, OpenAIRules
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
@@ -28,10 +29,19 @@ CALL_ID = RULES.add(
     "api.chat.call-id",
     MUST,
     Change.INVALID,
-    "A call id has at most 40 characters.",
-    'the refusal "tool_calls[0].id\': string too long"',
+    "A call id has at most 64 characters.",
+    'the refusal "Expected a string with maximum length 64" (decolua/9router#3167)',
     feature=Feature.CALL_ID,
     follows=[FaultKind(Feature.TOOL_CALL, Change.INVENTED), FaultKind(Feature.CALL_ID)],
+)
+LONG_CALL_ID = RULES.add(
+    "api.chat.long-call-id",
+    SHOULD,
+    Change.INVALID,
+    "A call id has at most 40 characters. Longer ones have been both refused and accepted.",
+    "the refusal in agno-agi/agno#5382, and the accepted ids in vercel/ai#17233",
+    feature=Feature.CALL_ID,
+    follows=CALL_ID.follows,
 )
 DEPENDENT = RULES.add(
     "api.chat.dependent-field",
@@ -65,7 +75,9 @@ _RANGES = RANGES | {
     "n": (1, 128),
     "frequency_penalty": (-2, 2),
     "presence_penalty": (-2, 2),
+    "seed": (-(2**63), 2**63 - 1),
 }
+_LIMITS = (Bound("logit_bias/*", -100, 100), Bound("functions", 1, 128))
 _NEEDS = {"stream_options": "stream", "top_logprobs": "logprobs", "parallel_tool_calls": "tools"}
 
 _CONTENT: Members = {"content": (str, list)}
@@ -102,6 +114,8 @@ def check_request(request: ApiRequest) -> Iterator[Violation]:
     yield from API.check_members("", body, _REQUEST if "/deployments/" in request.path else {"model": str, **_REQUEST})
     yield from API.check_fields(request)
     yield from API.check_ranges("", body, _RANGES)
+    yield from API.check_limits(body, _LIMITS)
+    yield from API.check_json_word("/response_format", body.get("response_format"), body.get("messages"))
     for key, needed in _NEEDS.items():
         if _is_set(key, body.get(key)) and not body.get(needed):
             yield DEPENDENT(f"`{key}` is sent without `{needed}`.", received=body[key], received_at=f"/{key}")
@@ -154,7 +168,8 @@ def _check_call(pointer: str, call: Any) -> Iterator[Violation]:
     yield from API.check_name(f"{pointer}/function", dig(call, "function"), CALLED_NAME)
     if len(call_id := string(call, "id")) > 40:
         message = f"The call id at {pointer} has {len(call_id)} characters."
-        yield CALL_ID(message, received=call_id, received_at=f"{pointer}/id")
+        broken = CALL_ID if len(call_id) > 64 else LONG_CALL_ID
+        yield broken(message, received=call_id, received_at=f"{pointer}/id")
 
 
 def _check_part(pointer: str, part: Any, role: str) -> Iterator[Violation]:
@@ -169,7 +184,7 @@ def _check_part(pointer: str, part: Any, role: str) -> Iterator[Violation]:
     elif kind == "image_url":
         yield from API.check_image(pointer, dig(part, "image_url", "url"), f"{pointer}/image_url/url")
     elif kind == "file" and type(part.get("file")) is dict:
-        yield from API.check_file(pointer, part["file"], f"{pointer}/file")
+        yield from API.check_file(pointer, part["file"], f"{pointer}/file", only_pdf=True)
     elif kind == "input_audio":
         subject, place = f"The audio at {pointer}", f"{pointer}/input_audio"
         if (form := string(part, kind, "format")) not in ("", "wav", "mp3"):

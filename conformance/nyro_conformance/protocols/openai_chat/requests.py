@@ -5,6 +5,7 @@ from dataclasses import replace
 from nyro_conformance.pointers import string
 from nyro_conformance.protocols.facts.requests import RequestFacts, SettingPaths, Settings
 from nyro_conformance.protocols.shared import openai_requests
+from nyro_conformance.protocols.shared.openai_schema_rules import REFUSED_AT_ROOT
 from nyro_conformance.protocols.shared.settings import DEFAULT_TIERS, declared_tools, field_value, with_hosted_tools
 from nyro_ir.request import AiRequest, ToolChoice, ToolChoiceMode
 
@@ -47,10 +48,15 @@ REQUESTS = RequestFacts(
     max_stops=4,
     max_temperature=2,
     min_output_tokens=1,
+    max_seed=None,
+    json_mode_needs_word=True,
+    model_turns_hold_media=False,
     tool_name=openai_requests.TOOL_NAME,
     tools_are_strict_by_default=False,
     limits_tools_without_requiring_one=True,
     schema_subset=None,
+    refused_at_tool_root=REFUSED_AT_ROOT,
+    max_strict_tools=None,
     has_openapi_schemas=False,
     results_are_json_values=False,
     pairs_results_by_name=False,

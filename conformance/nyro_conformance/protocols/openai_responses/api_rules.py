@@ -9,6 +9,7 @@ from nyro_conformance.protocols.shared.api_rules import (
     first_mispairing,
     is_known_choice,
 )
+from nyro_conformance.protocols.shared.bounds import Bound, Exclusive, Row
 from nyro_conformance.protocols.shared.members import Members, entries, located, optional
 from nyro_conformance.protocols.shared.openai_api_rules import CALLED_NAME, CHOICE_MODES, RANGES, SETTINGS, OpenAIRules
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
@@ -42,6 +43,15 @@ ITEM_ID = RULES.add(
     "Items keep the ids that the API gave them, by which it finds what it has stored.",
     f'the refusal "Expected an ID that begins with", and {_FOLLOWER}',
 )
+NOT_STORED = RULES.add(
+    "api.responses.reasoning-not-stored",
+    SHOULD,
+    Change.INVALID,
+    "With `store: false`, a reasoning item has its encrypted content, unless an earlier request stored it.",
+    'the refusal "Items are not persisted when `store` is set to false"',
+    feature=Feature.SIGNATURE,
+    follows=[FaultKind(Feature.REASONING, Change.LOST), FaultKind(Feature.SIGNATURE, Change.LOST)],
+)
 
 _REQUEST: Members = {
     "model": str,
@@ -54,6 +64,25 @@ _REQUEST: Members = {
     **SETTINGS,
 }
 _RANGES = RANGES | {"max_output_tokens": (16, None)}
+_LONGEST_TEXT = 10_485_760
+_LIMITS: tuple[Row, ...] = (
+    Exclusive("", "previous_response_id", "conversation"),
+    # The API description has no bound for this key, but the refusals name one.
+    Bound("user", 0, 64),
+    Bound("context_management", 1),
+    Bound("context_management/*/compact_threshold", 1000),
+    Bound("input/type=function_call_output/output", 0, _LONGEST_TEXT),
+    Bound("input/type=function_call_output/output/*/text", 0, _LONGEST_TEXT),
+    Bound("input/type=function_call_output/output/*/image_url", 0, 2 * _LONGEST_TEXT),
+    Bound("input/type=function_call_output/output/*/file_data", 0, 7 * _LONGEST_TEXT),
+    Bound("tools/type=namespace/name", 1),
+    Bound("tools/type=namespace/tools", 1),
+    Bound("tools/type=file_search/max_num_results", 1, 50),
+    Bound("tools/type=file_search/ranking_options/score_threshold", 0, 1),
+    Bound("tools/type=image_generation/output_compression", 0, 100),
+    Bound("tools/type=image_generation/partial_images", 0, 3),
+    Bound("tools/*/container/file_ids", 0, 50),
+)
 _VENDOR_STATE = ("previous_response_id", "conversation", "prompt")
 
 _ROLES = ("user", "assistant", "system", "developer")
@@ -87,6 +116,9 @@ def check_request(request: ApiRequest) -> Iterator[Violation]:
     yield from API.check_members("", body, {key: kind for key, kind in _REQUEST.items() if not waived.get(key)})
     yield from API.check_fields(request)
     yield from API.check_ranges("", body, _RANGES)
+    yield from API.check_limits(body, _LIMITS)
+    if not has_state:
+        yield from API.check_json_word("/text/format", dig(body, "text", "format"), body.get("input"))
     yield from API.check_foreign_keys("/reasoning", body.get("reasoning"), ("type", "budget_tokens", "max_tokens"))
     yield from API.check_foreign_keys("/stream_options", body.get("stream_options"), ("include_usage",))
     if body.get("input") == [] and not has_state:
@@ -107,6 +139,11 @@ def _kind(item: Any) -> str:
     return string(item, "type") or ("item_reference" if item.keys() - {"type"} == {"id"} else "message")
 
 
+def _is_unprompted(item: Any) -> bool:
+    """An output may name its tool in place of a call."""
+    return _kind(item) == "function_call_output" and item.get("call_id") is None and bool(string(item, "name"))
+
+
 def _check_item(pointer: str, item: Any) -> Iterator[Violation]:
     kind, role = _kind(item), string(item, "role")
     if kind == "message" and role not in _ROLES:
@@ -117,7 +154,7 @@ def _check_item(pointer: str, item: Any) -> Iterator[Violation]:
         yield API.foreign(f"The value at {pointer} is not an input item.", received=item, received_at=pointer)
     if kind not in _ITEMS:
         return
-    yield from API.check_members(pointer, item, _ITEMS[kind])
+    yield from API.check_members(pointer, item, {"output": (str, list)} if _is_unprompted(item) else _ITEMS[kind])
     yield from API.check_foreign_keys(pointer, item, ("tool_calls", "tool_call_id", "cache_control", "is_error"))
     if kind in _CALLS:
         yield from _check_call(pointer, item)
@@ -165,7 +202,7 @@ def _check_pairing(body: JsonObject, has_state: bool) -> Iterator[Violation]:
         kind, call_id, place = _kind(item), string(item, "call_id"), f"{pointer}/call_id"
         if kind in _CALLS and (f"{kind}_output", call_id) not in answered:
             yield API.unanswered(f"The call at {pointer} has no {kind}_output.", received=call_id, received_at=place)
-        elif kind in _OUTPUTS and call_id not in called and not has_state:
+        elif kind in _OUTPUTS and call_id not in called and not has_state and not _is_unprompted(item):
             yield API.orphaned(f"The output at {pointer} answers no earlier call.", received=call_id, received_at=place)
         called.add(call_id)
 
@@ -181,6 +218,9 @@ def _check_reasoning(body: JsonObject) -> Iterator[Violation]:
         elif not dig(follower, "id") and body.get("store") is not False:
             message = f"The item that follows the stored reasoning item at {pointer} has lost its id."
             yield ITEM_ID(message, received_at=f"/input/{index + 1}")
+        elif body.get("store") is False and not item.get("encrypted_content"):
+            message = f"The reasoning item at {pointer} has only an id, though nothing is stored."
+            yield NOT_STORED(message, received=item, received_at=pointer)
 
 
 def _check_tools(body: JsonObject) -> Iterator[Violation]:
@@ -189,7 +229,7 @@ def _check_tools(body: JsonObject) -> Iterator[Violation]:
             message = f"The tool at {pointer} is in another protocol's shape."
             yield API.foreign(message, received=tool, received_at=pointer)
         elif string(tool, "type") == "function":
-            yield from API.check_schema_holder(pointer, tool, "parameters")
+            yield from API.check_schema_holder(pointer, tool, "parameters", name_length=128)
             yield from API.check_foreign_keys(pointer, tool, ("cache_control",))
         else:
             yield from API.check_members(pointer, tool, {"type": str})

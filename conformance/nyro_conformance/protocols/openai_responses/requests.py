@@ -6,6 +6,7 @@ from typing import Any
 from nyro_conformance.pointers import dig, nodes, objects, string
 from nyro_conformance.protocols.facts.requests import RequestFacts, SettingPaths, Settings, StoredTurns
 from nyro_conformance.protocols.shared import openai_requests
+from nyro_conformance.protocols.shared.openai_schema_rules import REFUSED_AT_ROOT
 from nyro_conformance.protocols.shared.settings import (
     DEFAULT_TIERS,
     declared_tools,
@@ -66,10 +67,15 @@ REQUESTS = RequestFacts(
     max_stops=None,
     max_temperature=2,
     min_output_tokens=16,
+    max_seed=None,
+    json_mode_needs_word=True,
+    model_turns_hold_media=False,
     tool_name=openai_requests.TOOL_NAME,
     tools_are_strict_by_default=True,
     limits_tools_without_requiring_one=True,
     schema_subset=None,
+    refused_at_tool_root=REFUSED_AT_ROOT,
+    max_strict_tools=None,
     has_openapi_schemas=False,
     results_are_json_values=False,
     pairs_results_by_name=False,

@@ -61,6 +61,14 @@ class ApiRules:
             # A gateway that passes on the client's value only leaves the refusal to the upstream.
             follows=[FaultKind(Feature.SETTING, Change.INVALID, level=SHOULD)],
         )
+        self.limit = rules.add(
+            f"{family}.limit",
+            MUST,
+            Change.INVALID,
+            "A field keeps to its stated bounds and pattern, and is not sent with one that excludes it.",
+            source,
+            feature=Feature.FIELD,
+        )
         self.role = rules.add(
             f"{family}.role",
             MUST,

@@ -1,18 +1,21 @@
 """What Chat Completions and Responses refuse alike, and the envelope in which they say so."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import NoneType
 from typing import Any
 
-from nyro_conformance.pointers import dig, string
+from nyro_conformance.pointers import dig, keys_of, nodes, string
 from nyro_conformance.protocols.facts.validity import Envelope
 from nyro_conformance.protocols.shared.api_rules import ApiRules, is_base64
-from nyro_conformance.protocols.shared.members import entries, located, optional
-from nyro_conformance.rules import MUST, Change, Feature, RuleSet, Violation
-from nyro_ir.jsonio import escape
+from nyro_conformance.protocols.shared.bounds import Bound, Row, check_rows
+from nyro_conformance.protocols.shared.json_schemas import SCHEMA_CHANGED
+from nyro_conformance.protocols.shared.members import optional
+from nyro_conformance.protocols.shared.openai_schema_rules import SchemaRules
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, RuleSet, Violation
+from nyro_ir.jsonio import JsonObject
 
-NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+NAME = re.compile(r"[a-zA-Z0-9_-]{1,128}")
 CALLED_NAME = re.compile(r"[a-zA-Z0-9_-]+")
 CHOICE_MODES = ("none", "auto", "required")
 SETTINGS = {
@@ -33,6 +36,14 @@ ENVELOPE = Envelope(
     lookalikes={"Anthropic": {"type": "error"}},
 )
 
+_LIMITS = (
+    Bound("metadata", 0, 16),
+    Bound("metadata/*", 0, 512),
+    Bound("safety_identifier", 0, 64),
+    # The API description has no bound for this key, but the refusals name one.
+    Bound("prompt_cache_key", 0, 64),
+)
+_METADATA_KEY_LENGTH = 64
 _DATA_URL = re.compile(r"data:([^,;]+)[^,]*?;base64,", re.IGNORECASE)
 
 
@@ -41,51 +52,53 @@ def _data_url_type(url: str) -> str | None:
     return head[1].lower() if head and is_base64(url[head.end() :]) else None
 
 
-def _objects(pointer: str, schema: Any) -> Iterator[tuple[str, Any]]:
-    """The object schemas within a schema. A property that is named like a keyword is not taken for one."""
-    pending = [(pointer, schema)]
-    while pending:
-        pointer, schema = pending.pop()
-        kind = dig(schema, "type")
-        if kind == "object" or (type(kind) is list and "object" in kind):
-            yield pointer, schema
-        for key in ("properties", "$defs", "definitions"):
-            if type(named := dig(schema, key)) is dict:
-                pending += [(f"{pointer}/{key}/{escape(name)}", child) for name, child in named.items()]
-        pending += located(schema, "anyOf", pointer)
-        if type(items := dig(schema, "items")) is dict:
-            pending.append((f"{pointer}/items", items))
-
-
 class OpenAIRules(ApiRules):
     def __init__(self, rules: RuleSet, family: str, source: str, *, pairing_source: str) -> None:
         super().__init__(rules, family, source, pairing_source=pairing_source)
-        self._strict = rules.add(
-            f"{family}.strict-schema",
-            MUST,
+        self._schemas = SchemaRules(rules, family)
+        self._long_name = rules.add(
+            f"{family}.long-name",
+            SHOULD,
             Change.INVALID,
-            "In a strict schema every object is closed and requires all its properties.",
-            "OpenAI's guide Structured Outputs, and a recorded refusal",
+            "A name has at most the 64 characters that are documented, though up to 128 have been accepted.",
+            source,
             feature=Feature.TOOL,
         )
+        self._json_word = rules.add(
+            f"{family}.json-word",
+            MUST,
+            Change.INVALID,
+            "JSON mode needs the word JSON in a message. In Responses, `instructions` do not count.",
+            "OpenAI's guide Structured Outputs, and the refusal \"must contain the word 'json' in some form\"",
+            feature=Feature.FORMAT,
+            follows=[FaultKind(Feature.TEXT, Change.LOST), FaultKind(Feature.FORMAT, Change.LOST), *SCHEMA_CHANGED],
+        )
 
-    def check_schema_holder(self, pointer: str, holder: Any, key: str) -> Iterator[Violation]:
-        """A function or an output format: a name, and a schema under `key`."""
+    def check_schema_holder(self, pointer: str, holder: Any, key: str, *, name_length: int = 64) -> Iterator[Violation]:
+        """A function or an output format: a name of the documented length, and a schema under `key`."""
         yield from self.check_members(pointer, holder, {"name": str, key: optional(dict), "strict": optional(bool)})
         yield from self.check_name(pointer, holder, NAME)
-        if dig(holder, "strict") is not True:
+        if len(name := string(holder, "name")) > name_length and NAME.fullmatch(name):
+            message = f"The name at {pointer} has {len(name)} characters."
+            yield self._long_name(message, received=name, received_at=f"{pointer}/name")
+        is_function, is_strict = key == "parameters", dig(holder, "strict") is True
+        schema = dig(holder, key)
+        if found := self._schemas.first_flaw(f"{pointer}/{key}", schema, is_function=is_function, is_strict=is_strict):
+            yield found
+
+    def check_limits(self, body: JsonObject, rows: Iterable[Row]) -> Iterator[Violation]:
+        yield from check_rows(self.limit, body, (*_LIMITS, *rows))
+        for key in keys_of(body.get("metadata")):
+            if len(str(key)) > _METADATA_KEY_LENGTH:
+                message = f"A key of `metadata` has more than {_METADATA_KEY_LENGTH} characters."
+                yield self.limit(message, received=key, received_at="/metadata")
+
+    def check_json_word(self, pointer: str, form: Any, messages: Any) -> Iterator[Violation]:
+        if string(form, "type") != "json_object":
             return
-        for place, schema in _objects(f"{pointer}/{key}", holder.get(key)):
-            properties = schema.get("properties")
-            required = {name for name in entries(schema, "required") if type(name) is str}
-            if type(properties) is dict and (left_out := [name for name in properties if name not in required]):
-                yield self._strict(f"The strict schema at {place} does not require {left_out[0]!r}.", received_at=place)
-                return
-            if schema.get("additionalProperties") is not False:
-                yield self._strict(
-                    f"The strict schema at {place} lacks `additionalProperties: false`.", received_at=place
-                )
-                return
+        if not any(type(value) is str and "json" in value.lower() for _, value in nodes(messages)):
+            message = "JSON mode is on, but no message has the word JSON."
+            yield self._json_word(message, received=form, received_at=pointer)
 
     def check_image(self, pointer: str, url: Any, url_pointer: str) -> Iterator[Violation]:
         if type(url) is not str or url.lower().startswith(("http://", "https://")):
@@ -94,12 +107,14 @@ class OpenAIRules(ApiRules):
             message = f"The image at {pointer} is neither a web address nor an image's data URL."
             yield self.media(message, received=url, received_at=url_pointer)
 
-    def check_file(self, pointer: str, file: Any, file_pointer: str) -> Iterator[Violation]:
+    def check_file(self, pointer: str, file: Any, file_pointer: str, *, only_pdf: bool = False) -> Iterator[Violation]:
         if data := string(file, "file_data"):
             media_type, place = _data_url_type(data), f"{file_pointer}/file_data"
             if media_type is None:
                 message = f"The `file_data` at {pointer} is not a base64 data URL."
                 yield self.media(message, received=data, received_at=place)
+            elif only_pdf and media_type != "application/pdf":
+                yield self.media(f"The file at {pointer} is not a PDF.", received=media_type, received_at=place)
             elif media_type.startswith(("audio/", "video/")):
                 yield self.media(f"The file at {pointer} is not a document.", received=media_type, received_at=place)
         elif not (dig(file, "file_id") or dig(file, "file_url")):

@@ -35,6 +35,8 @@ def _lowered(schema: Any) -> JsonObject:
         node["properties"] = {name: _lowered(one) for name, one in node["properties"].items()}
     if "items" in node:
         node["items"] = _lowered(node["items"])
+    elif node.get("type") == "array":
+        node["items"] = {"type": "string"}
     if "anyOf" in node:
         node["anyOf"] = [_lowered(one) for one in node["anyOf"]]
     return {key: value for key, value in node.items() if key in _KEYWORDS}

@@ -1,0 +1,83 @@
+"""The plain bounds and patterns of a request body, as rows of a table."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from nyro_conformance.pointers import dig, keys_of, string
+from nyro_conformance.rules import Rule, Violation
+from nyro_ir.jsonio import escape
+
+_UNITS: dict[type, str] = {str: " characters", list: " entries", dict: " members"}
+
+
+class Bound(NamedTuple):
+    """The least and the greatest number, or length of a string, a list or an object."""
+
+    path: str
+    """A step is a key, `*` for every entry, or `type=WORD` for the entries of that type."""
+    least: float
+    most: float | None = None
+
+    def flaw(self, value: Any) -> str | None:
+        size = len(value) if type(value) in _UNITS else value
+        if type(size) not in (int, float) or (size >= self.least and (self.most is None or size <= self.most)):
+            return None
+        limits = f"{self.least} or more" if self.most is None else f"{self.least} to {self.most}"
+        found = f"has {size}{_UNITS[type(value)]}" if type(value) in _UNITS else f"is {size}"
+        return f"{found}, but the API takes {limits}"
+
+
+class Pattern(NamedTuple):
+    path: str
+    expression: str
+
+    def flaw(self, value: Any) -> str | None:
+        if type(value) is not str or re.fullmatch(self.expression, value):
+            return None
+        return f"does not match {self.expression}"
+
+
+class Exclusive(NamedTuple):
+    """Two members of one object that may not both be set."""
+
+    path: str
+    one: str
+    other: str
+
+    def flaw(self, value: Any) -> str | None:
+        if dig(value, self.one) in (None, []) or dig(value, self.other) in (None, []):
+            return None
+        return f"has both `{self.one}` and `{self.other}`"
+
+
+Row = Bound | Pattern | Exclusive
+
+
+def check_rows(rule: Rule, body: Any, rows: Iterable[Row], spell: Callable[[str], str] = str) -> Iterator[Violation]:
+    """`spell` gives a key of the body as the rows have it."""
+    for row in rows:
+        for pointer, value in _found(body, row.path, spell):
+            if not (flaw := row.flaw(value)):
+                continue
+            if pointer:
+                yield rule(f"The value at {pointer} {flaw}.", received=value, received_at=pointer)
+            else:
+                yield rule(f"The request {flaw}.", received_at=pointer)
+
+
+def _found(body: Any, path: str, spell: Callable[[str], str]) -> list[tuple[str, Any]]:
+    found = [("", body)]
+    for step in filter(None, path.split("/")):
+        found = [
+            (f"{at}/{escape(str(key))}", holder[key]) for at, holder in found for key in _keys(holder, step, spell)
+        ]
+    return found
+
+
+def _keys(holder: Any, step: str, spell: Callable[[str], str]) -> list[Any]:
+    if step == "*":
+        return keys_of(holder)
+    if step.startswith("type="):
+        return [key for key in keys_of(holder) if string(holder, key, "type") == step.removeprefix("type=")]
+    return [key for key in holder if spell(key) == step] if type(holder) is dict else []
