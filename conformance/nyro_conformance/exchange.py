@@ -82,6 +82,8 @@ class Exchange(msgspec.Struct):
     """The unmatched turn of an earlier attempt, for which the check ran again alone."""
     gap: str | None = None
     """What the harness could not do for this turn, so that the gateway cannot be judged on it."""
+    earlier_call: UpstreamCall | None = None
+    """For a turn with no calls: the first call that its route made, which names the model behind the route."""
 
     def turns(self) -> "Iterator[Exchange]":
         """Each request that the client sent for this attempt, with what followed from it."""

@@ -14,6 +14,8 @@ from nyro_ir.jsonio import JsonObject, pretty
 from nyro_ir.protocol import Protocol
 
 _IN_A_STREAM = (ir.AiErrorKind.STREAM_MID_ERROR, ir.AiErrorKind.UNEXPECTED_EOF)
+_FOR_ANY_MODEL = ir.EncodeOptions(fit_to_model=False)
+"""The harness puts the target's model in the place of the file's."""
 
 
 def generate(case_id: str, case: Case) -> dict[str, bytes]:
@@ -22,7 +24,7 @@ def generate(case_id: str, case: Case) -> dict[str, bytes]:
     for protocol in case.clients:
         model = case.request.model or spec_of(protocol).endpoints.default_model
         request = replace(case.request, model=model, stream=False)
-        files[f"{protocol}.request.json"] = pretty(ir.encode_request(protocol, request).body)
+        files[f"{protocol}.request.json"] = pretty(ir.encode_request(protocol, request, options=_FOR_ANY_MODEL).body)
     for protocol in case.upstreams:
         files |= generate_responses(case_id, case, protocol)
     return files

@@ -2,23 +2,25 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nyro_conformance.corpus.case import MEDIA_URL, Check
 from nyro_conformance.corpus.generation import small_talk, without_quirks
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.exchange import Exchange, Reply, Request
+from nyro_conformance.exchange import Exchange, Reply, Request, UpstreamCall
 from nyro_conformance.harness.client.requests import ask
 from nyro_conformance.harness.client.second_turn import second_request
 from nyro_conformance.harness.gateway.target import Target
 from nyro_conformance.harness.upstream.pending import Crowd, PendingCheck
 from nyro_conformance.harness.upstream.server import ScriptedUpstream
+from nyro_conformance.routes import Route
 
 
 @dataclass
 class Driver(ABC):
     target: Target
     upstream: ScriptedUpstream
+    _first_calls: dict[Route, UpstreamCall] = field(default_factory=dict, init=False)
 
     @abstractmethod
     async def send(self, check: Check, pending: PendingCheck, request: Request) -> Reply:
@@ -73,6 +75,10 @@ class Driver(ABC):
         reply = await self.send(check, pending, request)
         stand_ins = {pending.nonce: "", self.upstream.media_url: MEDIA_URL} | pending.identifiers.stand_ins
         turn = Exchange(request, reply, calls, stand_ins, pending.nonce)
+        if calls:
+            self._first_calls.setdefault(check.route, calls[-1])
+        else:
+            turn.earlier_call = self._first_calls.get(check.route)
         if calls and (reply.is_success or pending.golden.case.answer.error):
             self.upstream.unserved.note_survived(unserved)
             return turn

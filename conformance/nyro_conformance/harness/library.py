@@ -54,7 +54,7 @@ def load_library(reference: str) -> Library:
 
 class LibraryDriver(Driver):
     def __init__(self, library: Library) -> None:
-        upstreams = {spec.protocol: Upstream(spec.endpoints.default_model) for spec in specs()}
+        upstreams = {spec.protocol: Upstream(spec.endpoints.unlisted_model) for spec in specs()}
         target = Target(library.name, "", upstreams, routes=library.routes)
         super().__init__(target, ScriptedUpstream())
         self._library = library
@@ -118,7 +118,7 @@ def _needs_server(case: Case) -> bool:
 def _asks_for_another_framing(client: Protocol, case: Case) -> bool:
     """A library sees only the body, and the framing is asked for outside it."""
     spec = spec_of(client)
-    request = addressed(client, {}, spec.endpoints.default_model, Mode.STREAM, case.request.vendor.ingress)
+    request = addressed(client, {}, spec.endpoints.unlisted_model, Mode.STREAM, case.request.vendor.ingress)
     return spec.endpoints.framing_asked(request.path) is not spec.framings[0]
 
 
@@ -129,7 +129,7 @@ def _upstream_request(check: Check, converted: Any, client_request: Request) -> 
     body = {key: value for key, value in converted.items() if key not in ("model", "stream")}
     if spec.client.usage_switch:
         spec.client.usage_switch.turn_on(body)
-    return addressed(spec.protocol, body, spec.endpoints.default_model, check.mode, client_request.headers)
+    return addressed(spec.protocol, body, spec.endpoints.unlisted_model, check.mode, client_request.headers)
 
 
 def _refusal(client: Protocol, kind: AiErrorKind, error: Exception) -> Reply:

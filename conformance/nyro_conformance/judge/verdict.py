@@ -22,8 +22,9 @@ from nyro_conformance.judge.refusals import (
     upstream_not_called,
 )
 from nyro_conformance.judge.request.defects import own_request_defects
-from nyro_conformance.judge.request.leg import UNREADABLE, judge_request, may_decline
-from nyro_conformance.judge.request.refused_settings import refused_setting
+from nyro_conformance.judge.request.leg import UNREADABLE, judge_request, may_decline, read_sent
+from nyro_conformance.judge.request.model_fit import is_beyond_model
+from nyro_conformance.judge.request.refused_settings import intended_model, refused_setting
 from nyro_conformance.judge.request.second_turn import SecondTurn, judge_second_request
 from nyro_conformance.judge.response.leg import judge_response
 from nyro_conformance.judge.response.reading import parse_response
@@ -114,9 +115,12 @@ def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
         return _Judgement(crossed)
     if not exchange.calls:
         if not broken and is_about_content(exchange):
-            if may_decline(case.request, Leg(*check.route)):
+            leg = Leg(*check.route)
+            _, written = read_sent(case.request, exchange.request, leg)
+            model = intended_model(exchange, written, leg)
+            if may_decline(case.request, leg) or is_beyond_model(model, written, leg):
                 return _Judgement(client.error_defects(), declined=True)
-            if unsupported := refused_setting(case.request, exchange.reply.body, Leg(*check.route)):
+            if unsupported := refused_setting(case.request, exchange.reply.body, model, leg):
                 return _Judgement([unsupported, *client.error_defects()], declined=True)
         return _Judgement(broken or [upstream_not_called(exchange, REFUSED)])
     # The last call is the one whose response the client got. It is judged in the protocol that it really used.

@@ -10,19 +10,22 @@ from nyro_conformance.protocols.registry import spec_of, specs
 from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_ir import AiError, AiErrorKind, Protocol
 from nyro_ir.jsonio import loads
+from nyro_ir.options import DEFAULT_OPTIONS
 
 
-async def translate(call: Call, send: Send) -> HttpResponse:
-    """The request's model names the upstream's protocol."""
+async def translate(call: Call, send: Send, options: ir.EncodeOptions = DEFAULT_OPTIONS) -> HttpResponse:
+    """The request's model is the upstream's protocol, or `PROTOCOL/MODEL`."""
     client = call.protocol
     upstreams = {spec.protocol.value: spec.protocol for spec in specs()}
     try:
         body = loads(call.body)
         request = ir.decode_request(client, body, path=call.path, headers=call.headers)
-        upstream = upstreams.get(request.model or "")
+        name, _, model = (request.model or "").partition("/")
+        upstream = upstreams.get(name)
         if upstream is None:
             return refusal(client, AiErrorKind.MODEL_NOT_AVAILABLE, f"The models are {', '.join(upstreams)}.", 404)
-        wire = _encode(request, client, upstream)
+        request.model = model or spec_of(upstream).endpoints.unlisted_model
+        wire = _encode(request, client, upstream, options)
     except ir.NyroError as error:
         return refusal(client, AiErrorKind.INVALID_REQUEST, str(error), 400)
     if lost := _lost_hosted_tool(client, wire):
@@ -46,14 +49,13 @@ def refusal(client: Protocol, kind: AiErrorKind, message: str, status: int) -> H
     return _from_wire(ir.encode_error(client, AiError(kind, message, status)))
 
 
-def _encode(request: ir.AiRequest, client: Protocol, upstream: Protocol) -> ir.WireRequest:
-    request.model = spec_of(upstream).endpoints.default_model
+def _encode(request: ir.AiRequest, client: Protocol, upstream: Protocol, options: ir.EncodeOptions) -> ir.WireRequest:
     if client == upstream:
-        return ir.encode_request(upstream, request)
+        return ir.encode_request(upstream, request, options=options)
     if spec_of(client).client.expects_reasoning(request):
         # The client has no word for a summary, and the upstream may show no reasoning without it.
         request.reasoning.summary = "auto"
-    wire = ir.encode_request(upstream, request)
+    wire = ir.encode_request(upstream, request, options=options)
     # The IR keeps each protocol's count apart, though it converts the candidates of a response.
     source, target = spec_of(client).client.candidate_count, spec_of(upstream).client.candidate_count
     if source and target and (count := source.read(request)):

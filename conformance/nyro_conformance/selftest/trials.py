@@ -77,5 +77,6 @@ async def run_trials(work: Sequence[tuple[Variant, list[Check]]], advance: Calla
 
 
 def _asking_for(gateway: RunningGateway, variant: Variant) -> RunningGateway:
-    upstreams = {name: Upstream(name, {VARIANT_HEADER: variant.name}) for name in gateway.target.upstreams}
+    headers = {VARIANT_HEADER: variant.name}
+    upstreams = {name: Upstream(variant.model_for(name), headers) for name in gateway.target.upstreams}
     return replace(gateway, target=msgspec.structs.replace(gateway.target, upstreams=upstreams))

@@ -8,6 +8,8 @@ import msgspec
 from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.evidence import Finding, present
+from nyro_conformance.judge.request.model_forms import model_of, refused_by
+from nyro_conformance.judge.request.views import read_request
 from nyro_conformance.judge.response.leg import NO_ENDING, WRONG_MODE
 from nyro_conformance.judge.response.reading import ParsedResponse, parse_response
 from nyro_conformance.judge.validity.defects import answer_defects, error_defects, request_defects, stream_defects
@@ -86,6 +88,8 @@ class _Review:
                 protocol, body, path=request.path, headers=self._headers, snapshot=snapshot, all_headers=is_whole
             )
             self._report(defects, body)
+            if not self._has_failed():
+                self._check_model(request, body)
             # An invalid `stream` is reported once, as such.
             if not self._has_failed():
                 wants_stream = _asks_for_stream(self._spec, request, body)
@@ -97,6 +101,18 @@ class _Review:
             _parsed_within_limits(entry.reply.body)
             response = parse_response(protocol, entry.reply)
             self._report(list(self._check_reply(response, wants_stream)), response.json)
+
+    def _check_model(self, request: Request, body: Any) -> None:
+        try:
+            view = read_request(self._protocol, request)
+        except DecodeError:
+            return
+        refused = [one.violation for one in refused_by(model_of(view), view)]
+        if self._entry.reply is None or not self._entry.reply.is_success:
+            self._report(refused, body)
+        elif refused:
+            # A host or a gateway that serves the vendor's model may take what the vendor would not.
+            self.notes.append(f"accepted here, but not by the model's vendor: {refused[0].message}")
 
     def _has_failed(self) -> bool:
         return any(finding.level == MUST for finding in self.findings)

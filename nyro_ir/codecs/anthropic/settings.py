@@ -2,6 +2,7 @@
 
 from nyro_ir.bridges import EFFORT_BUDGETS, effort_for
 from nyro_ir.codecs.anthropic.schemas import enforceable
+from nyro_ir.codecs.shared.model_fit import least_effort, nearest_effort
 from nyro_ir.codecs.shared.reading import keep, take, take_integer
 from nyro_ir.codecs.shared.repair import lose_format, lose_reasoning, lose_schema
 from nyro_ir.codecs.shared.tool_repair import allowed_names, lose_choice
@@ -135,22 +136,36 @@ def _is_prefill(message: JsonObject) -> bool:
     )
 
 
+def _thinks_adaptively(asked: ReasoningConfig, writer: Writer) -> bool:
+    option, refused = writer.options.anthropic_thinking, writer.model.refuses
+    if option == "adaptive" or (option is None and "budget" in refused):
+        return True
+    # Only some models think adaptively, and a request of another protocol does not show that this one does.
+    return asked.adaptive and writer.source in (None, ME) and "adaptive" not in refused
+
+
 def _thinking(asked: ReasoningConfig, original: AiRequest, writer: Writer) -> ReasoningConfig:
     effort, budget = asked.effort, asked.budget_tokens
+    model = writer.model
     if asked.enabled is False or effort == "none":
+        if "thinking-off" in model.refuses:
+            lose_reasoning(original, writer, "effort" if effort else "enabled", f"{model.name} always thinks")
+            return ReasoningConfig(effort=least_effort(model))
         return ReasoningConfig(enabled=False)
     if effort is not None and effort not in EFFORT_BUDGETS:
         lose_reasoning(original, writer, "effort", f"anthropic has no effort {effort!r}")
         effort = None
     if effort is None and budget is None and not asked.enabled and not asked.adaptive:
         return ReasoningConfig()
-    # Only some models think adaptively, and a request of another protocol does not show that this one does.
-    asked_for_adaptive = asked.adaptive and writer.source in (None, ME)
-    if asked_for_adaptive or writer.options.anthropic_thinking == "adaptive":
+    if _thinks_adaptively(asked, writer):
         if budget is not None:
             lose_reasoning(original, writer, "budget_tokens", "adaptive thinking takes an effort, not a budget")
             effort = effort or effort_for(budget)
-        return ReasoningConfig(True, True, "low" if effort == "minimal" else effort, display=asked.display)
+        effort = "low" if effort == "minimal" else effort
+        if effort is not None and (nearest := nearest_effort(effort, model)) != effort:
+            lose_reasoning(original, writer, "effort", f"it became {nearest}, which {model.name} has")
+            effort = nearest
+        return ReasoningConfig(True, True, effort, display=asked.display)
     if budget is None:
         budget = EFFORT_BUDGETS[effort or "medium"]
         lose_reasoning(original, writer, "effort" if effort else "enabled", f"it became a budget of {budget} tokens")

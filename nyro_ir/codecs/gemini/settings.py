@@ -7,6 +7,7 @@ from nyro_ir.codecs.gemini.facts import FACTS
 from nyro_ir.codecs.gemini.schemas import fits_dialect, lower_types, respell_types
 from nyro_ir.codecs.gemini.spelling import camel_on, take_many
 from nyro_ir.codecs.shared.hosted import interleave
+from nyro_ir.codecs.shared.model_fit import least_effort, nearest_effort
 from nyro_ir.codecs.shared.reading import each, hints, keep, need, take, take_any, take_object
 from nyro_ir.codecs.shared.repair import lose_reasoning
 from nyro_ir.codecs.shared.rows import Rows
@@ -165,24 +166,47 @@ def write_config(body: JsonObject, request: AiRequest, original: AiRequest, writ
         }
 
 
+def _least_thinking(asked: ReasoningConfig, original: AiRequest, writer: Writer) -> JsonObject:
+    model = writer.model
+    if "thinking-off" not in model.refuses:
+        return {"thinkingBudget": 0}
+    lose_reasoning(original, writer, "effort" if asked.effort else "enabled", f"{model.name} always thinks")
+    if model.budgets:
+        return {"thinkingBudget": model.budgets[0]}
+    return {"thinkingLevel": least_effort(model).upper()}
+
+
+def _takes_level(effort: str | None, budget: int | None, writer: Writer) -> bool:
+    if writer.options.gemini_thinking is not None:
+        return writer.options.gemini_thinking == "level" and bool(effort or budget)
+    # The models that have levels still take a budget, so one that was asked for stays.
+    has_levels = bool(writer.model.efforts or writer.model.default_effort)
+    return has_levels and effort is not None and budget is None
+
+
 def _thinking(asked: ReasoningConfig, original: AiRequest, writer: Writer) -> JsonObject:
     effort, budget = asked.effort, asked.budget_tokens
     if asked.enabled is False or effort == "none":
-        return {"thinkingBudget": 0}
+        return _least_thinking(asked, original, writer)
     if effort is not None and effort not in EFFORT_BUDGETS:
         lose_reasoning(original, writer, "effort", f"gemini has no effort {effort!r}")
         effort = None
     # Anthropic shows its thinking unless it is told not to.
     shows_thoughts = asked.summary or (asked.enabled and asked.display != "omitted")
     wire: JsonObject = {"includeThoughts": True} if shows_thoughts else {}
-    if writer.options.gemini_thinking == "level" and (effort or budget):
+    if _takes_level(effort, budget, writer):
         level = effort or effort_for(budget or 0)
-        wire["thinkingLevel"] = (level if level in _LEVELS else "high").upper()
-        if budget is not None or level not in _LEVELS:
+        wire["thinkingLevel"] = nearest_effort(level if level in _LEVELS else "high", writer.model).upper()
+        if budget is not None or wire["thinkingLevel"] != level.upper():
             setting = "effort" if budget is None else "budget_tokens"
             lose_reasoning(original, writer, setting, f"it became {wire['thinkingLevel']}")
     elif budget is not None or effort is not None:
         wire["thinkingBudget"] = min(EFFORT_BUDGETS[effort or ""], _MAX_DERIVED_BUDGET) if budget is None else budget
+        if writer.model.budgets and wire["thinkingBudget"] > 0:
+            least, most = writer.model.budgets
+            wire["thinkingBudget"] = min(max(wire["thinkingBudget"], least), most)
+        if budget not in (None, wire["thinkingBudget"]):
+            lose_reasoning(original, writer, "budget_tokens", f"clamped to the range of {writer.model.name}")
         if effort is not None:
             lose_reasoning(original, writer, "effort", f"the budget is {wire['thinkingBudget']} tokens")
     elif asked.enabled or asked.adaptive:

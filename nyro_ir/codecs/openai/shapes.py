@@ -9,12 +9,14 @@ from nyro_ir.bridges import EFFORT_BUDGETS, effort_for
 from nyro_ir.codecs.openai.facts import AUDIO_FORMATS, AUDIO_TYPES
 from nyro_ir.codecs.shared.ids import legal
 from nyro_ir.codecs.shared.media import PDF, source_of, url_of
+from nyro_ir.codecs.shared.model_fit import least_effort, nearest_effort
 from nyro_ir.codecs.shared.reading import blank, keep, need, take, take_any, wrong_type
 from nyro_ir.codecs.shared.repair import lose_reasoning
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import Audio, Citation, File, Source, Span
 from nyro_ir.facts import WORD
 from nyro_ir.jsonio import JsonObject
+from nyro_ir.models import Model
 from nyro_ir.protocol import Protocol
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoice, ToolChoiceMode, ToolSpec
 from nyro_ir.vendor import Ext
@@ -114,14 +116,33 @@ def with_effort(request: AiRequest, original: AiRequest, writer: Writer) -> AiRe
     elif reasoning.enabled and effort is None:
         effort = "medium"
         lose_reasoning(original, writer, "enabled", f"{writer.target} takes an effort, so medium was chosen")
-    if effort is not None and effort != "none" and (effort == "max" or effort not in EFFORT_BUDGETS):
+    is_known = effort in (None, "none", *writer.model.efforts) or (effort in EFFORT_BUDGETS and effort != "max")
+    if not is_known:
         if effort == reasoning.effort:
             lose_reasoning(original, writer, "effort", f"{writer.target} has no effort {effort!r}")
         effort = "xhigh" if effort == "max" else None
-    if effort == reasoning.effort:
+    if (fitted := _effort_for_model(effort, request, writer.model)) != effort:
+        setting = "effort" if reasoning.effort else "enabled"
+        lose_reasoning(original, writer, setting, f"{writer.model.name} refuses the effort {effort!r} here")
+        effort = fitted
+    summary = reasoning.summary
+    if summary is not None and "thinking" in writer.model.refuses:
+        lose_reasoning(original, writer, "summary", f"{writer.model.name} does not think")
+        summary = None
+    if (effort, summary) == (reasoning.effort, reasoning.summary):
         return request
-    amended = ReasoningConfig(effort=effort, summary=reasoning.summary)
+    amended = ReasoningConfig(effort=effort, summary=summary)
     return writer.derive(replace(request, reasoning=amended), request)
+
+
+def _effort_for_model(effort: str | None, request: AiRequest, model: Model) -> str | None:
+    if "thinking" in model.refuses:
+        return None
+    if request.tools and "tools" in model.refuses_while_thinking and (effort or model.thinks_by_default):
+        return "none"
+    if effort == "none":
+        return least_effort(model) if "thinking-off" in model.refuses else effort
+    return effort and nearest_effort(effort, model)
 
 
 def with_common_words(ext: E, writer: Writer) -> E:

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from nyro_ir.codecs import codec
+from nyro_ir.codecs.shared.model_fit import without_refused
 from nyro_ir.codecs.shared.schema_repair import completed
 from nyro_ir.codecs.shared.tool_repair import ToolRepair
 from nyro_ir.codecs.shared.turns import Turns
@@ -10,6 +11,7 @@ from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import MEDIA_TYPES, ContentBlock, Text
 from nyro_ir.exceptions import Untranslatable
 from nyro_ir.facts import Limits
+from nyro_ir.models import find_model
 from nyro_ir.request import AiRequest, GenerationConfig, Message, ResponseFormat
 from nyro_ir.schemas import meets_strict_mode, to_json_schema
 from nyro_ir.state import vendor_state
@@ -22,6 +24,8 @@ UNEXPLAINED_FAILURE = "Error"
 def repair(request: AiRequest, writer: Writer) -> AiRequest:
     """A copy with the bridges read and all that the target would refuse mended. The request is not changed."""
     _refuse_vendor_state(request, writer)
+    if writer.options.fit_to_model:
+        writer.model = find_model(writer.target, request.model)
     tools = ToolRepair(request, writer)
     system, messages = Turns(writer, tools).arrange(request)
     ext, form, reasoning = request.ext, request.response_format, request.reasoning
@@ -31,13 +35,14 @@ def repair(request: AiRequest, writer: Writer) -> AiRequest:
     form = None if form is None else _format(form, request, writer)
     if form is not None and form.type == "json_object" and writer.facts.limits.json_mode_needs_word:
         messages = _with_json_word(messages)
+    generation = without_refused(request.generation, reasoning, writer)
     repaired = replace(
         request,
         system=system,
         messages=messages,
         tools=tools.specs,
         tool_config=tools.config(),
-        generation=_generation(request.generation, writer, writer.facts.limits),
+        generation=_generation(generation, writer, writer.facts.limits),
         reasoning=reasoning,
         response_format=form,
     )

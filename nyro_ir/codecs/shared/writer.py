@@ -9,6 +9,7 @@ from nyro_ir.content import Block, CacheControl, block_type
 from nyro_ir.facts import Facts
 from nyro_ir.jsonio import JsonObject, copy
 from nyro_ir.losses import Audit, Loss, Note
+from nyro_ir.models import UNKNOWN_MODEL, Model
 from nyro_ir.node import Hints, Node
 from nyro_ir.options import DEFAULT_OPTIONS, EncodeOptions
 from nyro_ir.protocol import Protocol
@@ -26,7 +27,19 @@ class Writer:
     `facts` are the target's. `answering` is set when the output goes to a client rather than to a vendor.
     """
 
-    __slots__ = ("_derived", "_notes", "answering", "exact", "facts", "marks", "options", "renames", "source", "target")
+    __slots__ = (
+        "_derived",
+        "_notes",
+        "answering",
+        "exact",
+        "facts",
+        "marks",
+        "model",
+        "options",
+        "renames",
+        "source",
+        "target",
+    )
 
     def __init__(
         self,
@@ -42,6 +55,8 @@ class Writer:
         self.target = target = facts.protocol
         self.options = options
         self.exact = source == target and not options.repair
+        self.model: Model = UNKNOWN_MODEL
+        """The one that a repaired request is fitted to."""
         self.renames = Renames()
         self.marks: list[tuple[JsonObject, Node, CacheControl]] = []
         """The cache breakpoints written so far: each wire object, its node and the mark."""

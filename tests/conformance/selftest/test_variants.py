@@ -73,7 +73,7 @@ def corpus():
     return expand(load_corpus())
 
 
-async def traffic(gateway, check):
+async def traffic(gateway, check, model=None):
     """What a gateway sends to the upstream, and what it writes to the client, with no socket between them."""
     sent = []
 
@@ -84,7 +84,7 @@ async def traffic(gateway, check):
         playback = play(check.golden, call.protocol, Request(call.path, call.headers, call.body))
         return HttpResponse(playback.status, dict(playback.headers), b"".join(playback.chunks))
 
-    request, _ = ask(check, check.route.upstream, "nonce", "http://127.0.0.1/media/")
+    request, _ = ask(check, model or check.route.upstream, "nonce", "http://127.0.0.1/media/")
     answer = await gateway(Call(check.route.client, request.path, request.headers, request.body), send)
     written = b""
     try:
@@ -101,7 +101,8 @@ async def traffic(gateway, check):
 def test_a_benign_variant_changes_the_traffic_of_a_check_that_it_is_run_on(variant):
     async def differs():
         for check in checks_for(variant, corpus(), 1):
-            if await traffic(variant.gateway, check) != await traffic(translate, check):
+            model = variant.model_for(check.route.upstream)
+            if await traffic(variant.gateway, check, model) != await traffic(translate, check):
                 return True
         return False
 

@@ -18,6 +18,9 @@ HAND_EDITED: set[str] = set()
 """Accepted first-party exchanges that may fail, because they are shown to be edited. There is none."""
 
 PREDICTED = {
+    "638b5d13c625": "api.model.setting",
+    "99c7cda22193": "api.model.setting",
+    "113631f7476c": "api.model.thinking",
     "1de408235171": "api.gemini.schema",
     "4e4b6a718d94": "api.chat.media",
     "bcc7f3ac4278": "api.chat.media",
@@ -28,7 +31,7 @@ PREDICTED = {
     "bd81fe2df836": "api.responses.strict-schema",
     "8e0f1c764b5b": "api.responses.item-id",
 }
-"""The other refusals depend on the model, or on what a URL serves."""
+"""The other refusals depend on what the table of models has no word for, or on what a URL serves."""
 
 
 def linted(record, **options):

@@ -13,6 +13,7 @@ from nyro_conformance.judge.request.conversation import SYSTEM, USER, collect_te
 from nyro_conformance.judge.request.fields import compare_fields, compare_speakers, has_field_beyond
 from nyro_conformance.judge.request.history import HistoryComparison
 from nyro_conformance.judge.request.media import MediaComparison, may_leave_model_turn
+from nyro_conformance.judge.request.model_fit import with_model
 from nyro_conformance.judge.request.native_blocks import compare_native_blocks
 from nyro_conformance.judge.request.output_format import compare_format, find_format_tool
 from nyro_conformance.judge.request.quotes import quoting_the_wire
@@ -77,7 +78,7 @@ def read_sent(authored: AiRequest, wire: Request, leg: Leg) -> tuple[RequestView
 
 def compare_requests(sent: RequestView, written: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     """`written` is `sent` in its client's terms."""
-    for violation in _compare(sent, written, received, leg):
+    for violation in with_model(_compare(sent, written, received, leg), written, received, leg):
         yield quoting_the_wire(violation, sent.places, received.places)
 
 

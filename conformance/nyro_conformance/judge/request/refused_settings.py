@@ -4,14 +4,18 @@ import re
 
 from msgspec.structs import asdict
 
+from nyro_conformance.exchange import Exchange
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.request.views import settings_of
+from nyro_conformance.judge.request.model_forms import NEUTRAL_VALUES, model_of
+from nyro_conformance.judge.request.views import RequestView, read_request, settings_of
 from nyro_conformance.pointers import nodes
 from nyro_conformance.protocols.facts.requests import Settings
 from nyro_conformance.rules import SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import homing
+from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonio import fold_key
+from nyro_ir.models import UNKNOWN_MODEL, Model, find_model
 from nyro_ir.request import AiRequest
 
 RULES = RuleSet(Side.SERVER, Feature.SETTING, Harm.BREAKAGE)
@@ -19,7 +23,7 @@ UNSUPPORTED = RULES.add(
     "gateway.unsupported-setting",
     SHOULD,
     Change.FAILED,
-    "A setting that is refused by name, as one that the model does not support, loses nothing but goes unchecked.",
+    "A setting that is refused by name, for a model that is not known to take it, loses nothing but goes unchecked.",
     "recorded 400s of OpenAI and Anthropic, which refuse a temperature or an effort for some models",
 )
 
@@ -27,15 +31,33 @@ _OF_REASONING = ("effort", "reasoning_effort", "thinking", "thinking_config")
 _WORD = re.compile(r"\w+")
 
 
-def refused_setting(request: AiRequest, body: bytes, leg: Leg) -> Violation | None:
-    """A gateway that knows the model may say so before the provider does."""
+def intended_model(exchange: Exchange, written: RequestView, leg: Leg) -> Model:
+    """The model that a refused request would have reached. Without an earlier call, the client's name has to do."""
+    if (call := exchange.earlier_call) is None:
+        return find_model(leg.target, written.request.model)
+    try:
+        return model_of(read_request(call.protocol, call.request))
+    except DecodeError:
+        return UNKNOWN_MODEL
+
+
+def refused_setting(request: AiRequest, body: bytes, model: Model, leg: Leg) -> Violation | None:
+    """A gateway that knows the model may say so before the provider does, unless the table knows better."""
     message = " ".join(value for _, value in nodes(parsed(body)) if type(value) is str)
     words = {fold_key(word) for word in _WORD.findall(message)}
     settings = settings_of(request, leg.source)
     named = [name for name in _optional(request, settings) if not words.isdisjoint(_spellings(name, settings, leg))]
+    named = [name for name in named if not _is_taken(name, model)]
     if not named or "support" not in message.lower():
         return None
     return UNSUPPORTED(f"The gateway refused {', '.join(named)} as unsupported.", received=message)
+
+
+def _is_taken(name: str, model: Model) -> bool:
+    """The table has all that a model refuses of the settings that it has words for, and nothing of the others."""
+    if not model.name or name in model.may_refuse:
+        return False
+    return name == "reasoning" or name in NEUTRAL_VALUES
 
 
 def _optional(request: AiRequest, settings: Settings) -> list[str]:

@@ -52,6 +52,11 @@ class Endpoints:
     """From the path, with its query, of a request for a stream."""
     side_endpoints: Callable[[], SideEndpoints] | None
 
+    @property
+    def unlisted_model(self) -> str:
+        """A name that `golden/models.toml` does not know, so that every setting is owed."""
+        return f"{self.default_model}-unlisted"
+
     def serves(self, method: str, path: str) -> bool:
         return method == self.method and bare_path(path).endswith(self.path_endings)
 

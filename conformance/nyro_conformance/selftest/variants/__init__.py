@@ -3,7 +3,7 @@
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.reference.messages import Call, Gateway, HttpResponse, Send
 from nyro_conformance.reference.translation import translate
-from nyro_conformance.selftest.variants import choices, conduct, rewriting, scripted
+from nyro_conformance.selftest.variants import choices, conduct, models, rewriting, scripted
 from nyro_conformance.selftest.variants.variant import Variant
 
 VARIANT_HEADER = "x-nyro-variant"
@@ -11,7 +11,13 @@ VARIANT_HEADER = "x-nyro-variant"
 
 def variants() -> dict[str, Variant]:
     found: dict[str, Variant] = {}
-    for variant in (*scripted.faults(), *conduct.FAULTS, *choices.variants(), *rewriting.variants()):
+    for variant in (
+        *scripted.faults(),
+        *conduct.FAULTS,
+        *choices.variants(),
+        *models.variants(),
+        *rewriting.variants(),
+    ):
         if variant.name in found:
             raise SetupError(f"two variants are named {variant.name!r}")
         found[variant.name] = variant

@@ -29,7 +29,8 @@ def rewritable_route(call: Call) -> Route | None:
         model = ir.decode_request(call.protocol, call.body, path=call.path, headers=call.headers).model
     except ir.NyroError:
         return None
-    return next((route for route in rewritable_routes() if route == (call.protocol, model)), None)
+    upstream = (model or "").partition("/")[0]
+    return next((route for route in rewritable_routes() if route == (call.protocol, upstream)), None)
 
 
 def places_of(protocol: Protocol) -> Places:

@@ -37,11 +37,12 @@ _Place = tuple[Any, Any]
 
 
 class _Fault(msgspec.Struct):
-    """`Variant` explains the first three. The last four are edits to the messages, in the order of their travel."""
+    """`Variant` explains the first four. The last four are edits to the messages, in the order of their travel."""
 
     rule: str
     on: str
     kind: str | None = None
+    model: str | None = None
     report: str | None = None
     """The public bug report that it plays, as owner/repo#number."""
     when: str | None = None
@@ -88,7 +89,7 @@ def _variant(name: str, table: JsonObject) -> Variant:
     if fault.when is not None:
         _check_path(fault.when, _REQUEST_ROOTS)
         gateway = _only_when(fault.when, gateway)
-    return Variant(name, gateway, (Scope.parse(fault.on),), fault.rule, fault.kind)
+    return Variant(name, gateway, (Scope.parse(fault.on),), fault.rule, fault.kind, fault.model)
 
 
 def _only_when(path: str, faulty: Gateway) -> Gateway:

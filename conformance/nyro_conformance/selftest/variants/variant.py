@@ -34,6 +34,12 @@ class Variant:
     """The rule that must catch it. A benign variant has none."""
     kind: str | None = None
     """The kind of reported fault that it stands for."""
+    model: str | None = None
+    """The upstream's model. Without one, it is a model that the table does not know."""
+
+    def model_for(self, upstream: str) -> str:
+        """What a client asks the reference gateway for."""
+        return f"{upstream}/{self.model}" if self.model else upstream
 
 
 def is_in(scopes: Iterable[Scope], case: str, route: str, mode: str) -> bool:
