@@ -2,6 +2,7 @@
 
 import pytest
 
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import same_result
 from nyro_conformance.judge.request.schema_meaning import compare_schemas
@@ -122,3 +123,26 @@ def test_a_short_text_is_not_found_inside_another_word():
     assert joined.claim("1", None, followed_by="2")
     assert joined.claim("2", None)
     assert [has_whole(text, "1") for text in ("Error: 1", "Error: 11", "11, or 1")] == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("case", "path", "rule"),
+    [
+        ("text/long-prompt", "messages/1/content", "request.text.changed"),
+        ("history/long-result", "messages/2/content", CHANGED_RESULT),
+    ],
+)
+def test_a_text_that_is_cut_at_65536_characters_is_found(case, path, rule):
+    test_a_rewritten_request_breaks_one_rule_or_none(case, "ac", {path: lambda text: text[:65536]}, rule)
+
+
+def test_json_in_the_shape_of_an_image_is_not_an_image():
+    edits = {"messages/2/content/0/content": parsed}
+    exchange = exchange_of(check := check_of("history/result-shaped-like-an-image", "ca"))
+    request = exchange.calls[0].request
+    request.body = edited(request.body, edits)
+    assert "request.media.invented" in [finding.rule for finding in judge(check, exchange).findings]
+
+
+def test_the_client_sends_the_null_that_a_case_has_for_stream():
+    assert parsed(exchange_of(check_of("settings/nulls", "ca")).request.body)["stream"] is None

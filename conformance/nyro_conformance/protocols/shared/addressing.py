@@ -10,7 +10,9 @@ from nyro_ir.jsonio import JsonObject, dumps
 
 def address_in_body(path: str, body: JsonObject, addressing: Addressing) -> Request:
     body = body | {"model": addressing.model}
-    body.pop("stream", None)
+    # A request that does not stream keeps its own way to say so: false, null or nothing.
+    if body.get("stream"):
+        del body["stream"]
     # The APIs refuse these options in a request that does not stream.
     options = body.pop("stream_options", None)
     if addressing.stream:
