@@ -14,7 +14,7 @@ def test_what_is_written_is_read_back(framing):
     events = events_of(PAYLOADS, named=framing is SSE)
     chunks = framing.write(events)
     assert len(chunks) == len(events)
-    assert framing.read(b"".join(chunks)) == events
+    assert [event._replace(written=b"") for event in framing.read(b"".join(chunks))] == events
 
 
 @pytest.mark.parametrize(
@@ -64,5 +64,6 @@ def test_the_judge_and_the_codecs_find_the_same_events():
     choose = random.Random(0).choices
     for _ in range(2000):
         body = b"".join(choose(pieces, k=12))
+        assert b"".join(one.written + one.trailing for one in SSE.read(body)) in (body, b"")
         ours = [(one.name, one.data, one.flaw is Flaw.BARE, one.unterminated) for one in SSE.read(body)]
         assert ours == [(one.name, one.data, one.bare, one.unterminated) for one in tolerant.parse(body)], body

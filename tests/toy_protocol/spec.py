@@ -191,6 +191,8 @@ SPEC = ProtocolSpec(
             ending=_ending,
             is_error=lambda event: dig(event.payload, "event") == "error",
             is_skipped=lambda event: False,
+            stops_at_done=False,
+            form_rules={},
             sends_bare_errors=False,
             check_events=_nothing,
             check_order=_nothing,

@@ -7,5 +7,6 @@ from nyro_conformance.framing.events import Event, Flaw, events_of, parsed
 from nyro_conformance.framing.interface import Framing, find_framing
 from nyro_conformance.framing.json_array import JSON_ARRAY
 from nyro_conformance.framing.sse import SSE
+from nyro_conformance.framing.sse_forms import Form
 
-__all__ = ["JSON_ARRAY", "SSE", "Event", "Flaw", "Framing", "events_of", "find_framing", "parsed"]
+__all__ = ["JSON_ARRAY", "SSE", "Event", "Flaw", "Form", "Framing", "events_of", "find_framing", "parsed"]

@@ -27,6 +27,10 @@ class Event(NamedTuple):
     unterminated: bool = False
     """The stream ends inside it, so its data may be incomplete."""
     flaw: Flaw | None = None
+    written: bytes = b""
+    """As it was read, with all that came since the event before it. It is empty where a reader keeps only the data."""
+    trailing: bytes = b""
+    """What follows the last event of a stream, and makes no event."""
 
     @property
     def pointer(self) -> str:

@@ -1,6 +1,5 @@
 """Server-sent events, as WHATWG HTML defines them."""
 
-import io
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +10,8 @@ from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonio import MAX_BYTES
 
 _AFTER_EVENT = re.compile(rb"(?<=\n\n)|(?<=\r\n\r\n)")
+LINE = re.compile(rb"(?!\Z)([^\r\n]*)(?:\r\n|\r|\n|\Z)")
+"""The group is the line without its end."""
 
 
 class Sse(Framing):
@@ -24,7 +25,11 @@ class Sse(Framing):
         return "event-stream" in content_type.partition(";")[0].lower()
 
     def read(self, body: bytes) -> list[Event]:
-        return list(_events(body))
+        events = list(_events(body))
+        if events:
+            length = sum(len(event.written) for event in events)
+            events[-1] = events[-1]._replace(trailing=body[length:])
+        return events
 
     def write(self, events: Sequence[Event]) -> list[bytes]:
         return [_chunk(event) for event in events]
@@ -60,29 +65,33 @@ class _Block:
         if len(self._data) + len(self._bare) > MAX_BYTES:
             raise DecodeError(f"an event is larger than the limit of {MAX_BYTES >> 20} MiB")
 
-    def events(self, number: int, *, unterminated: bool) -> list[Event]:
-        events = []
+    @property
+    def is_empty(self) -> bool:
+        return not (self._data or self._bare)
+
+    def events(self, number: int, written: bytes, *, unterminated: bool) -> Iterator[Event]:
         if self._data:
             data = bytes(self._data[1:])
-            events.append(Event(number, self._name, data, parsed(data), unterminated))
+            yield Event(number, self._name, data, parsed(data), unterminated, None, written)
+            number, written = number + 1, b""
         if self._bare:
             data = bytes(self._bare[1:])
-            events.append(Event(number + len(events), None, data, parsed(data), unterminated, Flaw.BARE))
-        return events
+            yield Event(number, None, data, parsed(data), unterminated, Flaw.BARE, written)
 
 
 def _events(body: bytes) -> Iterator[Event]:
-    text = body.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    block, count = _Block(), 0
+    block, count, start = _Block(), 0, 0
     # A list of all the lines could take many times the body's memory.
-    for line in io.BytesIO(text):
-        if line == b"\n":
-            events = block.events(count, unterminated=False)
+    for line in LINE.finditer(body, len(BOM_UTF8) if body.startswith(BOM_UTF8) else 0):
+        if line[1]:
+            block.add(line[1])
+            continue
+        if not block.is_empty:
+            events = list(block.events(count, body[start : line.end()], unterminated=False))
             yield from events
-            block, count = _Block(), count + len(events)
-        else:
-            block.add(line.removesuffix(b"\n"))
-    yield from block.events(count, unterminated=True)
+            count, start = count + len(events), line.end()
+        block = _Block()
+    yield from block.events(count, body[start:], unterminated=True)
 
 
 def _chunk(event: Event) -> bytes:

@@ -13,6 +13,7 @@ from nyro_conformance.judge.request.views import read_request
 from nyro_conformance.judge.response.leg import NO_ENDING, WRONG_MODE
 from nyro_conformance.judge.response.reading import ParsedResponse, parse_response
 from nyro_conformance.judge.validity.defects import answer_defects, error_defects, request_defects, stream_defects
+from nyro_conformance.judge.validity.quoting import with_last_event, without_quote
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.protocols.spec import ProtocolSpec
 from nyro_conformance.results import Outcome
@@ -123,6 +124,9 @@ class _Review:
         self._secrets.learn_bodies(self._entry)
         shown = self._secrets.from_body(body)
         for violation in sorted(violations, key=lambda found: found.rule.level != MUST)[:_MOST_FINDINGS]:
+            # A secret may be known only by its member's name, or be escaped otherwise in the bytes.
+            if shown != body:
+                violation = without_quote(violation)
             received = self._as_shown(violation.received, body, shown)
             message, pointer = map(self._secrets.from_text, (violation.message, violation.received_at or ""))
             safe = violation._replace(message=message, received=received, received_at=pointer or None)
@@ -149,7 +153,8 @@ class _Review:
             if error_protocol(response.json, response.reply.headers):
                 self.notes.append(f"the body is an error, though the status is {response.reply.status}")
         else:
-            defects = stream_defects(protocol, response.events, headers=headers, snapshot=snapshot)
+            asked = parsed(self._entry.request.body) if self._entry.request else None
+            defects = stream_defects(protocol, response.events, headers=headers, snapshot=snapshot, request_body=asked)
         yield from defects
         if any(defect.rule.level == MUST for defect in defects):
             return
@@ -158,7 +163,8 @@ class _Review:
         elif response.events is not None and response.ending.failed:
             self.notes.append("the stream reports an error")
         elif response.events is not None and not response.ending.finished:
-            yield NO_ENDING(f"The stream stops after {len(response.events)} events, with no ending and no error.")
+            message = f"The stream stops after {len(response.events)} events, with no ending and no error."
+            yield with_last_event(NO_ENDING(message), response.events)
 
     def _check_failure(self, reply: Reply, body: Any) -> Iterator[Violation]:
         self._secrets.learn_bodies(self._entry)

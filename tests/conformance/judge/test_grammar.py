@@ -13,6 +13,7 @@ from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, GONE, STREAMS, a
 
 DELTA = "choices/0/delta"
 CALL = f"{DELTA}/tool_calls/0"
+EMPTY_TEXT = {"role": "model", "parts": [{"text": ""}]}
 SEARCHING = {"type": "response.web_search_call.searching", "item_id": "msg_1", "sequence_number": 15}
 
 # A rule, and the edits that break it. A pair of strings with no leading slash replaces text on the wire.
@@ -24,7 +25,8 @@ FAULTS = {
         ("object", ("/1/object", "chat.completion")),
         ("id-changed", ("/1/id", "chat_2")),
         ("role", ("/0", GONE)),
-        ("role-first", (f"/1/{DELTA}/role", "assistant")),
+        ("role-first", (f"/0/{DELTA}/role", GONE), (f"/1/{DELTA}/role", "assistant")),
+        ("role-repeated", (f"/1/{DELTA}/role", "assistant")),
         ("choice-index", *((f"/{n}/choices/0/index", 1) for n in range(5))),
         ("call-index", (f"/2/{CALL}/index", 1), (f"/3/{CALL}/index", 1)),
         ("call-index", (f"/3/{CALL}/id", "c3")),
@@ -39,6 +41,8 @@ FAULTS = {
         ("stream.event.not-json", ("/+1", "keep-alive")),
         ("stream.event.no-data-field", ("data: {", "{")),
         ("stream.event.unterminated", ("[DONE]\n\n", "[DONE]")),
+        ("stream.event.no-data", ("data: [DONE]", "event: ping\n\ndata: [DONE]")),
+        ("stream.event.padded-done", ("[DONE]", " [DONE]")),
         ("api.answer.role", (f"/0/{DELTA}/role", "model")),
         ("api.answer.foreign-stop", ("/4/choices/0/finish_reason", "tool_use")),
     ],
@@ -51,6 +55,8 @@ FAULTS = {
         ("sequence-number", ("/3/sequence_number", 0)),
         ("order", ("/0", GONE)),
         ("order", ("/+12", STREAMS[RESPONSES][11])),
+        ("order", ("/+0", {"type": "keepalive"})),
+        ("foreign-event", ("/+2", {"type": "ping"})),
         ("response-id", ("/11/response/id", "resp_2")),
         ("status", ("/11/response/status", "in_progress")),
         ("item-index", ("/7/output_index", 0)),
@@ -75,6 +81,9 @@ FAULTS = {
         ("required-member", ("/5/delta/partial_json", {})),
         ("event-name", ("event: content_block_delta\n", "")),
         ("stream.event.no-data-field", ("data: {", "{")),
+        ("event-misnamed", ("event: content_block_delta", "event: message")),
+        ("stream.event.byte-order-mark", ("event: message_start", "\ufeffevent: message_start")),
+        ("stream.event.last-lost", ('stop"}\n\n', 'stop"}\n')),
         ("done-marker", ("/+9", "[DONE]")),
         ("order", ("/+0", STREAMS[ANTHROPIC][0])),
         ("order", ("/0", GONE)),
@@ -95,7 +104,15 @@ FAULTS = {
         ("done-marker", ("/+2", "[DONE]")),
         ("event-name", ("data: ", "event: chunk\ndata: ")),
         ("after-finish", ("/0/candidates/0/finishReason", "STOP")),
-        ("finish-repeated", ("/+2", {"candidates": [{"finishReason": "STOP"}]})),
+        ("comment", ("data: ", ": hi\n\ndata: ")),
+        ("no-space", ("data: ", "data:")),
+        ("other-line", ("data: ", "id: 1\ndata: ")),
+        ("multiline", ("data: {", "data: {\ndata: ")),
+        ("line-ends", ("\n\n", "\n\r\n")),
+        ("empty-chunk", ("/+2", {"usageMetadata": {"totalTokenCount": 3}})),
+        ("empty-chunk", ("/1/candidates/0/content", GONE)),
+        ("role", ("/1/candidates/0/content/role", GONE)),
+        ("finish-repeated", ("/+2", {"candidates": [{"content": EMPTY_TEXT, "finishReason": "STOP"}]})),
         ("api.answer.role", ("/0/candidates/0/content/role", "assistant")),
     ],
 }
@@ -116,15 +133,23 @@ HARMLESS = {
     "a new stop reason": (ANTHROPIC, ("/7/delta/stop_reason", "tired")),
     "input cut by the limit": (ANTHROPIC, ("/5/delta/partial_json", "{"), ("/7/delta/stop_reason", "max_tokens")),
     "the whole message at the start": (ANTHROPIC, ("/0/message", ANSWERS[ANTHROPIC]), *[("/1", GONE)] * 7),
-    "usage alone at the end": (GEMINI, ("/+2", {"usageMetadata": {"totalTokenCount": 3}})),
+    "usage with an empty text at the end": (
+        GEMINI,
+        ("/+2", {"candidates": [{"content": EMPTY_TEXT}], "usageMetadata": {}}),
+    ),
+    "a blocked end with no content": (GEMINI, ("/1/candidates/0", {"finishReason": "SAFETY"})),
 }
 
 
-def events_of(protocol, *edits):
+def bytes_of(protocol, *edits):
     text = as_sse(changed(STREAMS[protocol], *(edit for edit in edits if edit[0].startswith("/"))))
     for old, new in (edit for edit in edits if not edit[0].startswith("/")):
         text = text.replace(old, new)
-    return SSE.read(text.encode())
+    return text.encode()
+
+
+def events_of(protocol, *edits):
+    return SSE.read(bytes_of(protocol, *edits))
 
 
 def full_name(protocol, rule):
@@ -152,6 +177,17 @@ def test_a_finding_points_into_its_event(protocol, rule, edits):
     assert found.received_at in dict(nodes([event.payload for event in events])).keys() - {""}
     if number := re.search(r"[Ee]vent (\d+)", found.message):
         assert found.received_at.split("/")[1] == number[1]
+
+
+@pytest.mark.parametrize(("protocol", "rule", "edits"), ROWS, ids=[rule for _, rule, _ in ROWS])
+def test_a_finding_quotes_the_bytes(protocol, rule, edits):
+    [found] = stream_defects(protocol, events_of(protocol, *edits))
+    _, quote = found.message.split(" On the wire: ")
+    written = quote.replace("\\n", "\n").replace("\\r", "\r").replace("\\ufeff", "\ufeff").encode()
+    event = events_of(protocol, *edits)[int(found.received_at.split("/")[1])]
+    assert written.strip()
+    assert written in bytes_of(protocol, *edits)
+    assert written in event.written
 
 
 @pytest.mark.parametrize("protocol", Protocol)

@@ -65,7 +65,7 @@ def test_curl_gives_the_status_and_may_have_been_run_twice(lint, convert):
 
 
 def test_a_stream_from_curl_is_judged_as_it_came(lint):
-    assert rules(lint(OK + transcript(ANTHROPIC).rstrip())) == ["stream.event.unterminated"]
+    assert rules(lint(OK + transcript(ANTHROPIC).rstrip())) == ["stream.event.last-lost"]
 
 
 @pytest.mark.parametrize("text", [lines(record(), record(GEMINI)), HAR.read_text("utf-8"), transcript(CHAT)], ids=len)

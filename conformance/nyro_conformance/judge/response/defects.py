@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+from nyro_conformance.exchange import Request
+from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.judge.validity.defects import answer_defects, stream_defects
@@ -17,9 +19,9 @@ CUT_EVENT = RULES.tolerance(
 )
 
 
-def gateway_defects(upstream: ParsedResponse, client: ParsedResponse, leg: Leg) -> list[Violation]:
-    """Of a response with a good status."""
-    defects = _not_relayed(partial(_defects, origin=leg.source), upstream, client, leg)
+def gateway_defects(upstream: ParsedResponse, client: ParsedResponse, leg: Leg, request: Request) -> list[Violation]:
+    """Of a response with a good status. `request` is the client's."""
+    defects = _not_relayed(partial(_defects, origin=leg.source, request=request), upstream, client, leg)
     return [defect for defect in defects if not leg.tolerates(CUT_EVENT, _is_cut_event(defect, upstream))]
 
 
@@ -37,9 +39,16 @@ def _not_relayed(
     return [defect for defect in defects if not leg.tolerates(RELAYED, defect.rule in broken_upstream)]
 
 
-def _defects(response: ParsedResponse, origin: Protocol) -> list[Violation]:
+def _defects(response: ParsedResponse, origin: Protocol, request: Request) -> list[Violation]:
     if response.events is not None:
-        return stream_defects(response.protocol, response.events, snapshot=response.snapshot, origin=origin)
+        return stream_defects(
+            response.protocol,
+            response.events,
+            snapshot=response.snapshot,
+            origin=origin,
+            request_body=parsed(request.body),
+            headers=request.headers,
+        )
     if response.json is None:
         return []
     return answer_defects(response.protocol, response.json, snapshot=response.snapshot, origin=origin)

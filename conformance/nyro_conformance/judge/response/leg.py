@@ -24,6 +24,8 @@ from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops
 from nyro_conformance.judge.response.text import compare_partial_text
 from nyro_conformance.judge.response.tracing import block_pointers, error_event, error_payload
 from nyro_conformance.judge.response.usage import compare_usage, owes_usage
+from nyro_conformance.judge.validity.quoting import with_last_event
+from nyro_conformance.judge.validity.streams import check_framing_asked
 from nyro_conformance.routes import Mode
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation, without_consequences
 from nyro_ir import AiError, AiErrorKind, AiResponse, DecodeError, StopReason
@@ -99,7 +101,7 @@ class _Comparison:
         if not upstream.reply.is_success or upstream.is_blocked_prompt:
             yield from self._after_http_error()
             return
-        defects = gateway_defects(upstream, client, self.leg) if client.reply.is_success else []
+        defects = gateway_defects(upstream, client, self.leg, self.request) if client.reply.is_success else []
         yield from defects
         if upstream.ending.failed or not upstream.is_finished:
             yield from self._after_broken_stream()
@@ -137,7 +139,7 @@ class _Comparison:
         if is_error:
             yield from self._report_error()
             return
-        yield from _check_form(client, self.mode)
+        yield from _check_form(client, self.mode, self.request.path)
         yield from self._check_ending()
         received = client.meaning()
         if isinstance(received, DecodeError):
@@ -163,7 +165,8 @@ class _Comparison:
         if self.client.is_aborted and not self._passes_break_on():
             yield DROPPED(f"The upstream's answer was whole, but the client's stream broke off {_after(self.client)}.")
         elif not self.client.is_finished:
-            yield NO_ENDING(f"The client's stream stops {_after(self.client)}, and lacks the ending of a whole answer.")
+            message = f"The client's stream stops {_after(self.client)}, and lacks the ending of a whole answer."
+            yield with_last_event(NO_ENDING(message), self.client.events)
 
     def _passes_break_on(self) -> bool:
         """The upstream's connection may fail after the last event of a whole response."""
@@ -216,13 +219,15 @@ def _after(client: ParsedResponse) -> str:
     return f"after event {len(client.payloads) - 1}" if client.payloads else "before its first event"
 
 
-def _check_form(client: ParsedResponse, mode: Mode) -> Iterator[Violation]:
+def _check_form(client: ParsedResponse, mode: Mode, path: str) -> Iterator[Violation]:
     if client.json is None:
         return
     is_stream = client.framing is not None
     if is_stream != (mode == Mode.STREAM):
         yield WRONG_MODE("The client got a stream." if is_stream else "The client asked for a stream, and got none.")
         return
+    if client.framing and client.events:
+        yield from check_framing_asked(client.protocol, path, client.framing, client.events)
     wanted = client.framing.content_type if client.framing else "application/json"
     if content_type(client.reply) != wanted:
         yield CONTENT_TYPE(

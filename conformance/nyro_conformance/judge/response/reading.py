@@ -12,7 +12,7 @@ from nyro_conformance.exchange import Failure, Reply
 from nyro_conformance.framing import Event, Framing, parsed
 from nyro_conformance.judge.places import Places
 from nyro_conformance.judge.validity.defects import error_defects
-from nyro_conformance.judge.validity.streams import Ending, ending
+from nyro_conformance.judge.validity.streams import Ending, ending, read_by_sdks
 from nyro_conformance.protocols.facts.responses import Payloads, ResponseFacts
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import Violation
@@ -85,9 +85,18 @@ class ParsedResponse:
         try:
             if self.events is None:
                 return decode_response(self.protocol, self.reply.body)
-            return fold(decode_stream(self.protocol, [self.reply.body]))
+            return fold(decode_stream(self.protocol, [self._without_unread_noise()]))
         except DecodeError as error:
             return error
+
+    def _without_unread_noise(self) -> bytes:
+        """A decoder would stumble over data that is no JSON object, even where the SDKs never parse it."""
+        events = self.events or []
+        read = {event.number for event in read_by_sdks(self.protocol, events)}
+        kept = [event for event in events if event.number in read or type(event.payload) is dict]
+        if self.framing is None or len(kept) == len(events):
+            return self.reply.body
+        return b"".join(self.framing.write(kept))
 
     def repeated_readings(self, meaning: AiResponse) -> Iterator[AiResponse]:
         """What a client makes of the response if it reads one of the other places where the protocol repeats it."""

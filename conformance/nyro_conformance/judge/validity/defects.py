@@ -12,12 +12,13 @@ from nyro_conformance.framing import Event
 from nyro_conformance.judge.validity.documented import declared_keys
 from nyro_conformance.judge.validity.envelopes import check_envelope, lacks_only_a_type
 from nyro_conformance.judge.validity.foreign import foreign_fields
+from nyro_conformance.judge.validity.quoting import quoting
 from nyro_conformance.judge.validity.repeats import once_each
 from nyro_conformance.judge.validity.schemas import check_schema
-from nyro_conformance.judge.validity.streams import check_stream
+from nyro_conformance.judge.validity.streams import check_forms, check_stream, read_by_sdks
 from nyro_conformance.judge.validity.words import check_words
 from nyro_conformance.pointers import dig
-from nyro_conformance.protocols.facts.validity import ApiRequest
+from nyro_conformance.protocols.facts.validity import ApiRequest, Asked
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.protocols.shared.api_rules import MALFORMED
 from nyro_conformance.rules import MUST, Violation, explains, without_consequences
@@ -84,16 +85,19 @@ def stream_defects(
     headers: Headers | None = None,
     snapshot: str | None = None,
     origin: Protocol | None = None,
+    request_body: Any = None,
 ) -> list[Violation]:
     """It says nothing of a missing ending, which only the caller can blame on someone."""
 
     def by_schema() -> Iterator[Violation]:
-        for event in events:
+        for event in read_by_sdks(protocol, events):
             if type(event.payload) is dict:
                 for found in check_schema(protocol, "event", event.payload, headers=headers, snapshot=snapshot):
                     yield found._replace(received_at=f"{event.pointer}{found.received_at}")
 
-    return _combined(check_stream(protocol, events, origin), once_each(by_schema()))
+    by_rules = check_stream(protocol, events, origin, Asked(request_body, _in_lower_case(headers or {})))
+    # The form of an event says nothing of what it holds, so neither kind of defect hides the other.
+    return check_forms(protocol, events) + _combined(by_rules, quoting(once_each(by_schema()), events))
 
 
 def error_defects(protocol: Protocol, body: Any, *, snapshot: str | None = None) -> list[Violation]:

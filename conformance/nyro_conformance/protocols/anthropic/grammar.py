@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from nyro_conformance.framing import Event, parsed
-from nyro_conformance.pointers import dig, string
+from nyro_conformance.framing import Event, Form, parsed
+from nyro_conformance.pointers import dig, objects, string
 from nyro_conformance.protocols.anthropic.needed_members import INPUT_COUNTS, OPENING_BLOCKS, block_parts
-from nyro_conformance.protocols.facts.validity import Ending, Grammar
+from nyro_conformance.protocols.facts.validity import Asked, Ending, Grammar
 from nyro_conformance.protocols.shared.members import (
     MemberRule,
     Members,
@@ -17,6 +17,7 @@ from nyro_conformance.protocols.shared.members import (
     typed,
 )
 from nyro_conformance.protocols.shared.stream_endings import looks_like_error
+from nyro_conformance.protocols.shared.stream_forms import BOM, NO_DATA
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 
 _SDK = "the stream reader and accumulate_event in anthropic; MessageStream in @anthropic-ai/sdk"
@@ -25,7 +26,10 @@ _DOCS = "Anthropic's guide Streaming Messages"
 RULES = RuleSet(Side.RESPONSE, Feature.STREAM, Harm.BREAKAGE)
 MEMBERS = MemberRule(RULES, "stream.anthropic", _SDK)
 EVENT_NAME = RULES.add(
-    "stream.anthropic.event-name", MUST, Change.INVALID, "An event is named for its type, or the SDKs skip it.", _SDK
+    "stream.anthropic.event-name", MUST, Change.INVALID, "An event has a name, or the SDKs skip it.", _SDK
+)
+EVENT_MISNAMED = RULES.add(
+    "stream.anthropic.event-misnamed", SHOULD, Change.INVALID, "An event is named for its type.", _DOCS
 )
 DONE = RULES.add("stream.anthropic.done-marker", SHOULD, Change.INVALID, "Only Chat streams end with [DONE].", _DOCS)
 ORDER = RULES.add(
@@ -52,7 +56,11 @@ DELTA_TYPE = RULES.add(
     "stream.anthropic.delta-type", MUST, Change.INVALID, "A delta fits its block, or the SDKs discard it.", _SDK
 )
 TOOL_INPUT = RULES.add(
-    "stream.anthropic.tool-input", MUST, Change.INVALID, "The fragments of a tool's input make one JSON object.", _SDK
+    "stream.anthropic.tool-input",
+    MUST,
+    Change.INVALID,
+    "The fragments of a tool's input make one JSON object, unless the request asks for fine-grained streaming.",
+    f"{_SDK}; Anthropic's guide Fine-grained tool streaming",
 )
 STOP_REASON = RULES.add(
     "stream.anthropic.stop-reason", MUST, Change.INVALID, "The last message_delta gives the stop reason.", _SDK
@@ -121,14 +129,19 @@ def _is_error(event: Event) -> bool:
 
 
 def _is_skipped(event: Event) -> bool:
+    if not event.name:
+        # An object with no name is skipped too, but it was meant to be read.
+        return type(event.payload) is not dict and not event.is_done and event.flaw is None
     return event.name == "ping" or (not event.data.strip() and event.name != "error")
 
 
 def check_events(events: list[Event]) -> Iterator[Violation]:
-    misnamed = next((event for event in events if event.type in _EVENTS and event.name != event.type), None)
-    if misnamed:
-        how = f"is named {misnamed.name!r}" if misnamed.name else "has no `event:` line"
-        yield EVENT_NAME(f"Event {misnamed.number}, a {misnamed.type}, {how}.", received_at=misnamed.pointer)
+    misnamed = [event for event in events if event.type in _EVENTS and event.name != event.type]
+    if first := next((event for event in misnamed if not event.name), None):
+        yield EVENT_NAME(f"Event {first.number}, a {first.type}, has no `event:` line.", received_at=first.pointer)
+    elif first := next(iter(misnamed), None):
+        message = f"Event {first.number}, a {first.type}, is named {first.name!r}."
+        yield EVENT_MISNAMED(message, received_at=first.pointer)
     for event in events:
         if event.is_done:
             yield DONE(f"Event {event.number} is [DONE].", received_at=event.pointer)
@@ -152,12 +165,14 @@ def _parts(event: Event) -> Iterator[Part]:
 @dataclass
 class _Block:
     type: str
+    is_eager: bool
     fragments: list[str] = field(default_factory=list)
 
 
 class _Blocks:
-    def __init__(self, count: int, *, inputs_are_whole: bool) -> None:
+    def __init__(self, count: int, asked: Asked, *, inputs_are_whole: bool) -> None:
         self._count = count
+        self._asked = asked
         self._inputs_are_whole = inputs_are_whole
         self.open: dict[int, _Block] = {}
 
@@ -171,8 +186,9 @@ class _Blocks:
         elif event.type == "content_block_delta":
             yield from self._extend(event, self.open[index])
         else:
-            text = "".join(self.open.pop(index).fragments)
-            if text and self._inputs_are_whole and type(parsed(text)) is not dict:
+            block = self.open.pop(index)
+            text = "".join(block.fragments)
+            if text and self._inputs_are_whole and not block.is_eager and type(parsed(text)) is not dict:
                 message = f"Event {event.number} stops block {index}, whose input is not a JSON object."
                 yield TOOL_INPUT(message, received=text, received_at=event.pointer)
 
@@ -182,7 +198,8 @@ class _Blocks:
             yield BLOCK_INDEX(f"{opening}, but the next block is {self._count}.", received_at=f"{event.pointer}/index")
         if self.open:
             yield BLOCK_OVERLAP(f"{opening} while another is open.", received_at=event.pointer)
-        self.open[index] = _Block(string(event.payload, "content_block", "type"))
+        block = event.payload["content_block"]
+        self.open[index] = _Block(string(block, "type"), _is_eager(string(block, "name"), self._asked))
         self._count += 1
 
     @staticmethod
@@ -198,9 +215,17 @@ class _Blocks:
             yield DELTA_TYPE(message, received=carried, received_at=f"{event.pointer}/delta/{key}")
 
 
-def check_order(events: list[Event], whole: bool) -> Iterator[Violation]:
+def _is_eager(tool_name: str, asked: Asked) -> bool:
+    """Whether the tool's input is streamed as the model writes it, with no check that it is JSON."""
+    for tool in objects(asked.body, "tools"):
+        if tool.get("name") == tool_name and tool.get("eager_input_streaming") is not None:
+            return tool["eager_input_streaming"] is True
+    return "fine-grained-tool-streaming" in asked.headers.get("anthropic-beta", "")
+
+
+def check_order(events: list[Event], whole: bool, asked: Asked) -> Iterator[Violation]:
     reason = _stop_reason(events)
-    state, blocks = State.NEW, _Blocks(0, inputs_are_whole=False)
+    state, blocks = State.NEW, _Blocks(0, asked, inputs_are_whole=False)
     for event in events:
         if event.type not in _EVENTS:
             continue
@@ -212,7 +237,7 @@ def check_order(events: list[Event], whole: bool) -> Iterator[Violation]:
         state = NEXT_STATE[state][event.type]
         if event.type == "message_start":
             count = len(entries(event.payload, "message", "content"))
-            blocks = _Blocks(count, inputs_are_whole=whole and reason not in _INTERRUPTIONS)
+            blocks = _Blocks(count, asked, inputs_are_whole=whole and reason not in _INTERRUPTIONS)
         elif state == State.CONTENT:
             yield from blocks.read(event, int(event.payload["index"]))
         elif state == State.DONE and whole:
@@ -239,6 +264,8 @@ GRAMMAR = Grammar(
     ending=ending,
     is_error=_is_error,
     is_skipped=_is_skipped,
+    stops_at_done=False,
+    form_rules={Form.BOM_ON_NAME: BOM, Form.BOM_ON_DATA: BOM, Form.ERROR_ALONE: NO_DATA},
     sends_bare_errors=False,
     check_events=check_events,
     check_order=check_order,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from nyro_conformance.framing import Event
+from nyro_conformance.framing import Event, Form
 from nyro_conformance.rules import Rule, RuleSet, Violation
 from nyro_conformance.schemas.walk import Path
 from nyro_ir.jsonio import JsonObject
@@ -29,6 +29,14 @@ class Ending(NamedTuple):
     """It holds an error that the official SDK surfaces."""
 
 
+class Asked(NamedTuple):
+    """The request that a stream answers, as far as it is known."""
+
+    body: Any
+    headers: Mapping[str, str]
+    """With names in lower case."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Grammar:
     """What a stream must be like."""
@@ -39,11 +47,15 @@ class Grammar:
     """Whether an event is meant as an error, even in a form that the SDK would miss."""
     is_skipped: Callable[[Event], bool]
     """Whether the SDKs pass over an event without parsing it."""
+    stops_at_done: bool
+    """The SDKs read nothing after [DONE]."""
+    form_rules: Mapping[Form, Rule]
+    """The forms of server-sent events that make an SDK raise or lose content, and the rule that each breaks."""
     sends_bare_errors: bool
     """The API itself ends a stream with an error that has no `data:` before it and no blank line after it."""
     check_events: Callable[[list[Event]], Iterable[Violation]]
     """What can be judged whatever state the stream is in. A `must` on the feature `shape` skips `check_order`."""
-    check_order: Callable[[list[Event], bool], Iterable[Violation]]
+    check_order: Callable[[list[Event], bool, Asked], Iterable[Violation]]
     """The state machine. It is told whether the stream is whole, so that all it opened has to be closed."""
 
 

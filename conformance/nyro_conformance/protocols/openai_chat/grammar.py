@@ -6,7 +6,7 @@ from typing import Any
 
 from nyro_conformance.framing import Event
 from nyro_conformance.pointers import dig, integer, objects, string
-from nyro_conformance.protocols.facts.validity import Ending, Grammar
+from nyro_conformance.protocols.facts.validity import Asked, Ending, Grammar
 from nyro_conformance.protocols.openai_chat.needed_members import usage_parts
 from nyro_conformance.protocols.shared.members import (
     MemberRule,
@@ -17,6 +17,7 @@ from nyro_conformance.protocols.shared.members import (
     optional,
 )
 from nyro_conformance.protocols.shared.stream_endings import before_done, has_error, looks_like_error
+from nyro_conformance.protocols.shared.stream_forms import OPENAI_FORMS, by_meaning
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 
 _SDK = "ChatCompletionStreamState in openai for Python; ChatCompletionStream in openai for Node"
@@ -33,11 +34,12 @@ OBJECT = RULES.add(
 )
 ID_CHANGED = RULES.add("stream.chat.id-changed", SHOULD, Change.INVALID, "Every chunk has the same id.", _DOCS)
 ROLE = RULES.add("stream.chat.role", MUST, Change.INVALID, "A choice is given a role, or the Node SDK throws.", _SDK)
-ROLE_ONCE = RULES.add(
-    "stream.chat.role-first",
-    SHOULD,
+ROLE_FIRST = RULES.add("stream.chat.role-first", SHOULD, Change.INVALID, "The role is in the first delta.", _DOCS)
+ROLE_REPEATED = RULES.add(
+    "stream.chat.role-repeated",
+    MUST,
     Change.INVALID,
-    "The role is in the first delta only; the Python SDK joins repeats.",
+    "The role is sent once. The Python SDK joins repeats into `assistantassistant`, which no next request may hold.",
     _SDK,
 )
 CHOICE_INDEX = RULES.add(
@@ -57,12 +59,16 @@ CALL_INCOMPLETE = RULES.add(
     "stream.chat.call-incomplete", MUST, Change.INVALID, "A call is given an id, a type and a name.", _SDK
 )
 AFTER_FINISH = RULES.add(
-    "stream.chat.after-finish", MUST, Change.INVALID, "No content follows the finish reason of its choice.", _SDK
+    "stream.chat.after-finish",
+    MUST,
+    Change.INVALID,
+    "No content follows the finish reason of its choice.",
+    by_meaning("`finish_reason` in OpenAI's reference says that the model has stopped, and clients act on it"),
 )
 FINISH_REPEATED = RULES.add("stream.chat.finish-repeated", SHOULD, Change.INVALID, "A choice finishes once.", _DOCS)
 FINISH_MISSING = RULES.add(
     "stream.chat.finish-missing",
-    SHOULD,
+    MUST,
     Change.INVALID,
     "A choice gets a finish reason, or the Node SDK's stream() throws.",
     _SDK,
@@ -120,7 +126,7 @@ def _is_chunk(event: Event) -> bool:
 
 def check_events(events: list[Event]) -> Iterator[Violation]:
     first_id = ""
-    for event in filter(_is_chunk, events):
+    for event in filter(_is_chunk, before_done(events)):
         if (kind := dig(event.payload, "object")) != _CHUNK_OBJECT:
             message = f"The `object` of event {event.number} is not {_CHUNK_OBJECT}."
             yield OBJECT(message, received=kind, received_at=f"{event.pointer}/object")
@@ -176,9 +182,10 @@ class _Choice:
 
     def read(self, number: int, pointer: str, choice: Any) -> Iterator[Violation]:
         if string(choice, "delta", "role"):
-            if number != self.opened_by:
-                how = "repeats" if self.has_role else "is late with"
-                yield ROLE_ONCE(f"Event {number} {how} the role.", received_at=f"{pointer}/delta/role")
+            if self.has_role:
+                yield ROLE_REPEATED(f"Event {number} repeats the role.", received_at=f"{pointer}/delta/role")
+            elif number != self.opened_by:
+                yield ROLE_FIRST(f"Event {number} is late with the role.", received_at=f"{pointer}/delta/role")
             self.has_role = True
         if self.finished and _has_content(choice):
             message = f"Event {number} adds content after the finish reason."
@@ -229,7 +236,7 @@ class _Choice:
             yield from call.close()
 
 
-def check_order(events: list[Event], whole: bool) -> Iterator[Violation]:
+def check_order(events: list[Event], whole: bool, _: Asked) -> Iterator[Violation]:
     read = before_done(events)
     choices: dict[int, _Choice] = {}
     for event in filter(_is_chunk, read):
@@ -260,6 +267,8 @@ GRAMMAR = Grammar(
     ending=ending,
     is_error=looks_like_error,
     is_skipped=lambda event: False,
+    stops_at_done=True,
+    form_rules=OPENAI_FORMS,
     sends_bare_errors=False,
     check_events=check_events,
     check_order=check_order,

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from nyro_conformance.framing import Event
 from nyro_conformance.pointers import dig, integer, string
-from nyro_conformance.protocols.facts.validity import Ending, Grammar
+from nyro_conformance.protocols.facts.validity import Asked, Ending, Grammar
 from nyro_conformance.protocols.openai_responses.item_grammar import DOCS, ITEM_EVENTS, SDK, Output
 from nyro_conformance.protocols.openai_responses.needed_members import content_part, item_parts, output_parts
 from nyro_conformance.protocols.shared.members import (
@@ -16,6 +16,7 @@ from nyro_conformance.protocols.shared.members import (
     optional,
 )
 from nyro_conformance.protocols.shared.stream_endings import before_done, looks_like_error
+from nyro_conformance.protocols.shared.stream_forms import OPENAI_FORMS
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 
 RULES = RuleSet(Side.RESPONSE, Feature.STREAM, Harm.BREAKAGE)
@@ -40,6 +41,13 @@ ORDER = RULES.add(
 RESPONSE_ID = RULES.add(
     "stream.responses.response-id", MUST, Change.INVALID, "The response keeps its id, or the Python SDK raises.", SDK
 )
+FOREIGN = RULES.add(
+    "stream.responses.foreign-event",
+    MUST,
+    Change.INVALID,
+    "An event's type is `response.*`, `error` or `keepalive`. The Node SDK's stream() throws on others, such as ping.",
+    SDK,
+)
 STATUS = RULES.add(
     "stream.responses.status", SHOULD, Change.INVALID, "A terminal event is named for the response's status.", DOCS
 )
@@ -52,7 +60,7 @@ class State(StrEnum):
     CLOSED = "after [DONE]"
 
 
-_ITEM, _DONE = "an item's event", "[DONE]"
+_ITEM, _DONE, _KEEPALIVE = "an item's event", "[DONE]", "keepalive"
 NEXT_STATE: dict[State, dict[str, State]] = {
     State.NEW: {"response.created": State.OPEN, _DONE: State.CLOSED},
     State.OPEN: {
@@ -100,8 +108,11 @@ def _is_error(event: Event) -> bool:
 
 
 def check_events(events: list[Event]) -> Iterator[Violation]:
-    events = [event for event in events if not event.is_done]
+    events = before_done(events)
     for event in events:
+        if event.type and not event.type.startswith("response.") and event.type != _KEEPALIVE:
+            message = f"Event {event.number} is a {event.type}, which is no event of this protocol."
+            yield FOREIGN(message, received_at=f"{event.pointer}/type")
         yield from MEMBERS.check(f"event {event.number}", _parts(event))
     known = [event for event in events if event.type in _EVENTS or _PROGRESS.fullmatch(event.type)]
     if misnamed := next((event for event in known if event.name != event.type), None):
@@ -122,8 +133,7 @@ def check_events(events: list[Event]) -> Iterator[Violation]:
 def _parts(event: Event) -> Iterator[Part]:
     pointer, payload = event.pointer, event.payload
     if event.type not in _EVENTS:
-        if event.name in _EVENTS:
-            yield Part("the event", pointer, payload, {"type": str})
+        yield Part("the event", pointer, payload, {"type": str})
         return
     yield Part("the event", pointer, payload, _EVENTS[event.type])
     yield from output_parts(f"{pointer}/response", dig(payload, "response"))
@@ -142,15 +152,16 @@ def _symbol(event: Event) -> str | None:
     return event.type if event.type in _LIFECYCLE else None
 
 
-def check_order(events: list[Event], whole: bool) -> Iterator[Violation]:
+def check_order(events: list[Event], whole: bool, _: Asked) -> Iterator[Violation]:
     state, response_id, output = State.NEW, "", Output()
     for event in events:
         symbol = _symbol(event)
-        if symbol is None:
+        # The SDKs' helpers take nothing before response.created, not even a keepalive.
+        if symbol is None and state != State.NEW:
             if _PROGRESS.fullmatch(event.type):
                 yield from output.mention(event)
             continue
-        if symbol not in NEXT_STATE[state]:
+        if symbol is None or symbol not in NEXT_STATE[state]:
             legal = " or ".join(name for name in NEXT_STATE[state] if name != _DONE) or "nothing"
             message = f"Event {event.number} is a {event.type} {state}, where {legal} may come."
             yield ORDER(message, received_at=event.pointer)
@@ -186,6 +197,8 @@ GRAMMAR = Grammar(
     ending=ending,
     is_error=_is_error,
     is_skipped=lambda event: False,
+    stops_at_done=True,
+    form_rules=OPENAI_FORMS,
     sends_bare_errors=False,
     check_events=check_events,
     check_order=check_order,

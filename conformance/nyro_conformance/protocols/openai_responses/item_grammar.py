@@ -10,6 +10,7 @@ from nyro_conformance.protocols.shared.members import (
     Members,
     entries,
 )
+from nyro_conformance.protocols.shared.stream_forms import by_meaning
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 
 SDK = "ResponseStreamState in openai for Python; ResponseStream in openai for Node"
@@ -27,7 +28,11 @@ ITEM_ID = RULES.add(
     "stream.responses.item-id", MUST, Change.INVALID, "An item has one identity, its own, from added to done.", SDK
 )
 ITEM_UNCLOSED = RULES.add(
-    "stream.responses.item-unclosed", MUST, Change.INVALID, "Clients act on an item when it is done.", DOCS
+    "stream.responses.item-unclosed",
+    MUST,
+    Change.INVALID,
+    "Clients act on an item when it is done.",
+    by_meaning("process_responses_event in Codex takes a finished item from response.output_item.done"),
 )
 PART_INDEX = RULES.add(
     "stream.responses.part-index", MUST, Change.INVALID, "A message's parts count up from 0, added before use.", SDK
@@ -36,7 +41,11 @@ STEP_SKIPPED = RULES.add(
     "stream.responses.step-skipped", SHOULD, Change.INVALID, "Each item and part is added, filled and done.", DOCS
 )
 DELTAS = RULES.add(
-    "stream.responses.deltas-disagree", MUST, Change.INVALID, "The deltas add up to what the done events hold.", SDK
+    "stream.responses.deltas-disagree",
+    MUST,
+    Change.INVALID,
+    "The deltas add up to what the done events hold.",
+    by_meaning("a client that joins the deltas and one that takes the done events get different answers"),
 )
 SNAPSHOT = RULES.add(
     "stream.responses.snapshot", MUST, Change.INVALID, "The final response has the text and calls that were sent.", SDK

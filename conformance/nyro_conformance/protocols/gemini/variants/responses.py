@@ -82,6 +82,11 @@ def gemini_calls_given_ids(draft: Draft) -> ResponseEdit:
     return each_payload(give_ids)
 
 
+def _with_empty_text(chunk: JsonObject) -> JsonObject:
+    """The SDKs' chats forget an answer that has a chunk with no part."""
+    return {"candidates": [{"content": {"role": "model", "parts": [{"text": ""}]}}], **chunk}
+
+
 @of_stream(FEW_STREAMS + ",stops/*")
 async def gemini_usage_in_a_chunk_of_its_own(_: Places, events: Events) -> Events:
     last = None
@@ -93,7 +98,7 @@ async def gemini_usage_in_a_chunk_of_its_own(_: Places, events: Events) -> Event
             last = None
         yield event
     if last is not None:
-        yield last
+        yield _with_empty_text(last)
 
 
 @of_stream(FEW_STREAMS)
@@ -101,7 +106,8 @@ async def gemini_opens_with_usage_alone(_: Places, events: Events) -> Events:
     is_first = True
     async for event in events:
         if is_first and "candidates" in event:
-            yield {"usageMetadata": {"promptTokenCount": dig(event, "usageMetadata", "promptTokenCount") or 0}}
+            count = dig(event, "usageMetadata", "promptTokenCount") or 0
+            yield _with_empty_text({"usageMetadata": {"promptTokenCount": count}})
         is_first = False
         yield event
 

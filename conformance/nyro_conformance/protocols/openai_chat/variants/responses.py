@@ -182,12 +182,6 @@ def usage_chunk_with_an_empty_choice(_: Places, payload: JsonObject) -> None:
         payload["choices"] = [{"index": 0, "delta": {}, "finish_reason": None}]
 
 
-@of_response(FEW_STREAMS, modes="stream")
-def role_in_every_chunk(_: Places, payload: JsonObject) -> None:
-    for delta in members(objects(payload, "choices"), "delta"):
-        delta["role"] = "assistant"
-
-
 @of_stream(FEW_STREAMS)
 async def role_in_the_first_piece(_: Places, events: Events) -> Events:
     role: JsonObject = {}
@@ -234,7 +228,6 @@ REWRITES = (
     whole_call_in_one_chunk,
     usage_in_the_finish_chunk,
     usage_chunk_with_an_empty_choice,
-    role_in_every_chunk,
     role_in_the_first_piece,
     finish_reason_on_the_last_piece,
     done_marker_after_an_error,
