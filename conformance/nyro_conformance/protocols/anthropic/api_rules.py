@@ -139,6 +139,7 @@ _LIMITS: tuple[Row, ...] = (
     Exclusive(f"{_BLOCK}/type=tool_result", "status", "is_error"),
     Exclusive("tools/*", "allowed_domains", "blocked_domains"),
     Bound("tools/*/max_characters", 1),
+    Pattern(f"{_BLOCK}/type=tool_result/content/type=tool_reference/tool_name", "[a-zA-Z0-9_-]{1,256}"),
     Bound("tools/*/user_location/country", 2, 2),
     *(Bound(f"tools/*/user_location/{key}", 1, 255) for key in ("city", "region", "timezone")),
 )

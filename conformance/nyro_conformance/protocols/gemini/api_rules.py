@@ -15,7 +15,7 @@ from nyro_conformance.protocols.shared.api_rules import (
     is_base64,
     is_known_choice,
 )
-from nyro_conformance.protocols.shared.bounds import Bound, Exclusive, Row, check_rows
+from nyro_conformance.protocols.shared.bounds import Bound, Exclusive, Pattern, Row, check_rows
 from nyro_conformance.protocols.shared.members import Members, located, optional
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 from nyro_conformance.schemas.walk import camel as camel_key
@@ -96,6 +96,7 @@ _LIMITS: tuple[Row, ...] = (
     Bound("toolConfig/retrievalConfig/latLng/longitude", -180, 180),
     Bound("contents/*/parts/*/videoMetadata/fps", 0, 24),
     Bound("contents/*/parts/*/functionCall/name", 0, 128),
+    Pattern("tools/*/functionDeclarations/*/parametersJsonSchema/type", "(?i)object"),
     Exclusive("tools/*/functionDeclarations/*", "response", "responseJsonSchema"),
 )
 _NEEDS = {

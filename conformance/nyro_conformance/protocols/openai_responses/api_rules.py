@@ -125,6 +125,9 @@ def check_request(request: ApiRequest) -> Iterator[Violation]:
         yield API.empty("There is no input.", received_at="/input")
     for pointer, item in located(body, "input"):
         yield from _check_item(pointer, item)
+    for pointer, item in list(located(body, "input"))[:-1]:
+        if _kind(item) == "compaction_trigger":
+            yield API.limit(f"The compaction trigger at {pointer} is not the last item.", received_at=pointer)
     yield from first_mispairing(_check_pairing(body, has_state))
     yield from _check_reasoning(body)
     yield from _check_tools(body)

@@ -1,0 +1,62 @@
+"""Each way round a refusal of the target's API passes, and the nearest fault does not."""
+
+import pytest
+from msgspec.structs import replace
+
+from tests.conformance.judge.in_process import check_of, exchange_of
+from tests.conformance.judge.test_meaning import GONE, edited, must_rules
+
+DECLARATION = "tools/0/functionDeclarations/0"
+STRINGS = {"type": "ARRAY", "items": {"type": "STRING"}}
+CELLS = {"type": "OBJECT", "properties": {"tags": STRINGS, "rows": {"type": "ARRAY", "items": STRINGS}}}
+SCHEMA_CHANGED = "request.tool.schema-changed"
+UNBOUNDED = {"tools/0/strict": True, "tools/0/input_schema/properties/guests": {"type": "integer"}}
+
+
+@pytest.mark.parametrize(
+    ("case", "route", "edits", "rule"),
+    [
+        (
+            "schemas/array-without-items",
+            "ag",
+            {f"{DECLARATION}/parametersJsonSchema": GONE, f"{DECLARATION}/parameters": CELLS},
+            None,
+        ),
+        # OpenAI takes `items: {}`, so it needs no narrower type.
+        (
+            "schemas/array-without-items",
+            "ar",
+            {"tools/0/parameters/properties/tags/items": {"type": "string"}},
+            SCHEMA_CHANGED,
+        ),
+        ("schemas/union-at-the-root", "ga", {"tools/0/input_schema/description": GONE}, None),
+        ("schemas/union-at-the-root", "ga", {"tools/0/input_schema/required": []}, SCHEMA_CHANGED),
+        ("tools/strict-with-bounds", "ca", UNBOUNDED, None),
+        ("tools/strict-with-bounds", "cr", {"tools/0/strict": False}, "request.tool.strict-changed"),
+        ("tools/strict-on-and-off", "ca", {"tools/0/strict": GONE}, "request.tool.strict-changed"),
+        ("settings/seed-beyond-int32", "cg", {"generationConfig/seed": GONE}, None),
+        ("settings/seed-beyond-int32", "cg", {"generationConfig/seed": 2**31 - 1}, None),
+        ("settings/seed", "cg", {"generationConfig/seed": 7}, "request.setting.changed"),
+        ("formats/json-mode-unsaid", "gc", {"messages/0/content": "Reply with a JSON object."}, None),
+        (
+            "formats/json-mode",
+            "gc",
+            {"messages": lambda messages: [{"role": "system", "content": "Reply in JSON."}, *messages]},
+            "request.text.invented",
+        ),
+        (
+            "media/mislabelled-image",
+            "ca",
+            {"messages/0/content/1/source/media_type": "image/gif"},
+            "request.media.changed",
+        ),
+        ("media/made-by-the-model", "ga", {"messages/2": GONE}, "request.media.lost"),
+        ("history/empty-failed-result", "ga", {"messages/2/content/0/content": "The tool failed."}, None),
+    ],
+)
+def test_a_repaired_request(case, route, edits, rule):
+    check = check_of(case, route)
+    exchange = exchange_of(check)
+    call = exchange.calls[-1]
+    request = replace(call.request, body=edited(call.request.body, edits))
+    assert must_rules(check, replace(exchange, calls=[replace(call, request=request)])) == ([rule] if rule else [])
