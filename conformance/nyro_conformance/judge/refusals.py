@@ -3,13 +3,14 @@
 from nyro_conformance.exchange import Exchange
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.case_terms import without_nonce
+from nyro_conformance.judge.request.sources import TURNS
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 
 RULES = RuleSet(Side.SERVER, Feature.MESSAGE, Harm.BREAKAGE)
 REFUSED = RULES.add("gateway.refused", MUST, Change.FAILED, "A request that both protocols can express is passed on.")
 NOT_CALLED = RULES.add("gateway.upstream-not-called", MUST, Change.FAILED, "An answer comes from the upstream.")
 OWN_ANSWER_REFUSED = RULES.add(
-    "replay.refused", MUST, Change.FAILED, "The gateway takes its own answer back as history.", side=Side.REQUEST
+    "replay.refused", MUST, Change.FAILED, "The gateway takes its own answer back as history.", TURNS, side=Side.REQUEST
 )
 COMPRESSED = RULES.add(
     "gateway.compressed-request",

@@ -4,10 +4,11 @@ import pytest
 
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.request.leg import UNREADABLE, judge_request
 from nyro_conformance.judge.verdict import judge
 from nyro_conformance.pointers import nodes, same_json
-from nyro_conformance.rules import ABSENT
+from nyro_conformance.rules import ABSENT, MEANING
 from tests.conformance.judge.in_process import check_of, exchange_of
 from tests.conformance.judge.mutants import mutants
 from tests.conformance.judge.test_meaning import GONE, edited
@@ -117,3 +118,9 @@ def test_arguments_are_shown_as_each_protocol_writes_them():
 )
 def test_one_fault_has_one_finding_that_names_it(case, route, edits, words):
     assert words in only_finding(case, route, edits).message
+
+
+def test_each_rule_on_a_request_has_a_source_outside_this_project():
+    rules = [rule for rule in rules_by_id().values() if rule.id.startswith(("request.", "replay."))]
+    assert rules
+    assert [rule.id for rule in rules if rule.source == MEANING] == []

@@ -4,7 +4,7 @@ import pytest
 
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.normalisations import same_result
+from nyro_conformance.judge.normalisations import in_single_precision, same_result
 from nyro_conformance.judge.request.schema_meaning import compare_schemas
 from nyro_conformance.judge.texts import ReceivedTexts, has_whole
 from nyro_conformance.judge.verdict import judge
@@ -34,7 +34,6 @@ def padded(signature):
     [
         ("settings/fine-fractions", "cg", {"generationConfig/temperature": 0.12345600128173828}, None),
         ("settings/fine-fractions", "cg", {"generationConfig/temperature": 0.12346}, "request.setting.changed"),
-        ("settings/seed", "cg", {"generationConfig/seed": 2147483648.0}, "request.setting.changed"),
         (
             "values/fractions",
             "ca",
@@ -146,3 +145,7 @@ def test_json_in_the_shape_of_an_image_is_not_an_image():
 
 def test_the_client_sends_the_null_that_a_case_has_for_stream():
     assert parsed(exchange_of(check_of("settings/nulls", "ca")).request.body)["stream"] is None
+
+
+def test_a_whole_number_may_not_pass_through_a_32_bit_float():
+    assert in_single_precision({"seed": 2**24 + 1}) != in_single_precision({"seed": 2.0**24})

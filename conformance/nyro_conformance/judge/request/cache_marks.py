@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.conversation import Item
 from nyro_conformance.judge.request.fields import UNDOCUMENTED_LOST
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.content import CacheControl, CacheTtl, ToolUse, block_type
 
-RULES = RuleSet(Side.REQUEST, Feature.CACHE, Harm.COST)
+RULES = RuleSet(Side.REQUEST, Feature.CACHE, Harm.COST, source=sources.CACHE_MARKS)
 LOST = RULES.add("request.cache-mark.lost", MUST, Change.LOST, "A cache breakpoint keeps its block and its lifetime.")
 INVENTED = RULES.add(
     "request.cache-mark.invented", SHOULD, Change.INVENTED, "An added cache breakpoint changes the bill."

@@ -7,6 +7,7 @@ from typing import Any
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import DEFAULTS, SINGLE_PRECISION, holds, in_single_precision
 from nyro_conformance.judge.pairing import json_key
+from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.conversation import counterpart
 from nyro_conformance.judge.request.quotes import what_happened
 from nyro_conformance.judge.request.settings import INVENTED
@@ -22,7 +23,7 @@ from nyro_ir.jsonio import escape
 from nyro_ir.protocol import Protocol
 from nyro_ir.request import AiRequest
 
-RULES = RuleSet(Side.REQUEST, Feature.FIELD, Harm.MEANING)
+RULES = RuleSet(Side.REQUEST, Feature.FIELD, Harm.MEANING, source=sources.BODY)
 FIELD_LOST = RULES.add(
     "request.field.lost", MUST, Change.LOST, "On a same-protocol route every documented field arrives as it was."
 )
@@ -37,7 +38,6 @@ LEAKED = RULES.add(
     MUST,
     Change.LEAKED,
     "A field of another protocol is not sent on: the APIs refuse keys that they do not know.",
-    "the request types of the three vendors' SDKs",
     harm=Harm.BREAKAGE,
 )
 CANDIDATES_LOST = RULES.add(
@@ -53,6 +53,7 @@ STATE_IGNORED = RULES.add(
     MUST,
     Change.LOST,
     "A conversation or cache that is kept at the vendor is named again, or refused.",
+    sources.STORED_STATE,
 )
 COUNTERPART = RULES.tolerance("counterpart", "A field of one protocol may become its counterpart in another.")
 SET_ORDER = RULES.tolerance("extended-set", "A list that is a set may be reordered, and gain the gateway's defaults.")

@@ -14,6 +14,7 @@ from nyro_conformance.judge.normalisations import (
 )
 from nyro_conformance.judge.pairing import Match, pair_up, unpaired
 from nyro_conformance.judge.places import BlockPointers
+from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.conversation import ASSISTANT, Item, result_texts
 from nyro_conformance.judge.request.prompt import ROLE_CHANGED
 from nyro_conformance.judge.request.tools import RENAMED, fits_both_ends
@@ -23,8 +24,8 @@ from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, S
 from nyro_ir.content import Media, ServerToolUse, ToolResult, ToolUse
 from nyro_ir.jsonio import dumps_text
 
-RULES = RuleSet(Side.REQUEST, Feature.TOOL_RESULT, Harm.MEANING)
-CALLS = CallRules(RULES, "upstream")
+RULES = RuleSet(Side.REQUEST, Feature.TOOL_RESULT, Harm.MEANING, source=sources.RESULTS)
+CALLS = CallRules(RULES, "upstream", sources.CALLS)
 LOST = RULES.add("request.tool-result.lost", MUST, Change.LOST, "Every tool result reaches the upstream as a result.")
 CHANGED = RULES.add(
     "request.tool-result.changed", MUST, Change.CHANGED, "A result keeps its content, and whether it is an error."

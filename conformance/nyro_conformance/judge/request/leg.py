@@ -7,7 +7,7 @@ from nyro_conformance.framing import parsed
 from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import USER_MESSAGE
-from nyro_conformance.judge.request import prompt
+from nyro_conformance.judge.request import prompt, sources
 from nyro_conformance.judge.request.cache_marks import compare_cache_marks
 from nyro_conformance.judge.request.conversation import SYSTEM, USER, collect_texts, counterpart, flatten
 from nyro_conformance.judge.request.fields import compare_fields, compare_speakers, has_field_beyond
@@ -29,13 +29,12 @@ from nyro_ir.content import Media
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.request import AiRequest
 
-RULES = RuleSet(Side.REQUEST, Feature.MESSAGE, Harm.BREAKAGE)
+RULES = RuleSet(Side.REQUEST, Feature.MESSAGE, Harm.BREAKAGE, source=sources.BODY)
 UNREADABLE = RULES.add(
     "request.unreadable",
     MUST,
     Change.INVALID,
     "What the upstream gets is a request of its protocol.",
-    "the request types of the SDKs",
 )
 BLOCK_IN_WORDS = RULES.tolerance(
     "block-in-words", "A block or a title that the target has no place for may be put in words in its turn's role."

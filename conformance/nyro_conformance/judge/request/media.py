@@ -9,6 +9,7 @@ from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import AS_TEXT, MEDIA_IDENTITY, USER_MESSAGE, media_identity, media_type
 from nyro_conformance.judge.pairing import Match, pair_up, unpaired
+from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.conversation import ASSISTANT, TOOL, USER, Item, result_texts
 from nyro_conformance.judge.request.prompt import ORDER_CHANGED, ROLE_CHANGED
 from nyro_conformance.judge.request.views import RequestView
@@ -18,7 +19,7 @@ from nyro_conformance.protocols.shared.images import type_of_image
 from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 from nyro_ir.content import Document, File, Image, Media, SearchResult, Text, ToolResult, ToolUse, block_type
 
-RULES = RuleSet(Side.REQUEST, Feature.MEDIA, Harm.MEANING)
+RULES = RuleSet(Side.REQUEST, Feature.MEDIA, Harm.MEANING, source=sources.MEDIA)
 LOST = RULES.add(
     "request.media.lost", MUST, Change.LOST, "Every image, recording and file reaches the upstream as media."
 )

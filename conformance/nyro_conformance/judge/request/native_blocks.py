@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from nyro_conformance.judge.blocks import FREE_MEMBERS, IDS, BlockRules, citations, is_own
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.places import BlockPointers
+from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.conversation import Item
 from nyro_conformance.judge.request.fields import FIELD_LOST, UNDOCUMENTED_LOST, field_violation
 from nyro_conformance.judge.request.prompt import ORDER_CHANGED
@@ -18,7 +19,7 @@ from nyro_ir.content import ContentBlock, Document, ToolKind
 from nyro_ir.node import Node
 from nyro_ir.request import Message, ToolSpec
 
-RULES = RuleSet(Side.REQUEST, Feature.BLOCK, Harm.MEANING)
+RULES = RuleSet(Side.REQUEST, Feature.BLOCK, Harm.MEANING, source=sources.BLOCKS)
 BLOCKS = BlockRules(RULES, IDS)
 
 _IR_DETAILS = ("filename", "title", "context", "format")

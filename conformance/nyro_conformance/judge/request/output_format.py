@@ -5,6 +5,7 @@ from typing import Any
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import LABELS
+from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.quotes import what_happened
 from nyro_conformance.judge.request.schema_findings import SchemaFindings, SchemaPlace
 from nyro_conformance.judge.request.schema_meaning import compare_schemas
@@ -15,7 +16,7 @@ from nyro_conformance.pointers import dig, string
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.request import ResponseFormat, ToolChoiceMode, ToolSpec
 
-RULES = RuleSet(Side.REQUEST, Feature.FORMAT, Harm.MEANING)
+RULES = RuleSet(Side.REQUEST, Feature.FORMAT, Harm.MEANING, source=sources.FORMAT)
 LOST = RULES.add(
     "request.format.lost",
     MUST,

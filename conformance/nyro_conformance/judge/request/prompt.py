@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import HOISTED, JOINING
+from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.conversation import ASSISTANT, SYSTEM, TOOL, USER, Item
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.texts import Position, ReceivedTexts, Stretch
@@ -24,12 +25,13 @@ from nyro_conformance.rules import (
 )
 from nyro_ir.content import Reasoning, Refusal, ToolUse, block_type
 
-RULES = RuleSet(Side.REQUEST, Feature.TEXT, Harm.MEANING)
+RULES = RuleSet(Side.REQUEST, Feature.TEXT, Harm.MEANING, source=sources.TURNS)
 INSTRUCTION_LOST = RULES.add(
     "request.instruction.lost",
     MUST,
     Change.LOST,
     "Every system or developer text reaches the upstream.",
+    sources.INSTRUCTIONS,
     feature=Feature.INSTRUCTION,
 )
 INSTRUCTION_MOVED = RULES.add(
@@ -37,6 +39,7 @@ INSTRUCTION_MOVED = RULES.add(
     SHOULD,
     Change.MOVED,
     "A later instruction keeps its place, or the cached prefix changes every turn.",
+    sources.INSTRUCTIONS,
     feature=Feature.INSTRUCTION,
 )
 INSTRUCTION_TRIMMED = RULES.add(
@@ -44,6 +47,7 @@ INSTRUCTION_TRIMMED = RULES.add(
     SHOULD,
     Change.CHANGED,
     "An instruction keeps the whitespace at its ends.",
+    sources.INSTRUCTIONS,
     feature=Feature.INSTRUCTION,
 )
 INSTRUCTIONS_RUN_TOGETHER = RULES.add(
@@ -51,6 +55,7 @@ INSTRUCTIONS_RUN_TOGETHER = RULES.add(
     SHOULD,
     Change.CHANGED,
     "Instructions that are joined have whitespace between them, or the last word of one runs into the next.",
+    sources.INSTRUCTIONS,
     feature=Feature.INSTRUCTION,
 )
 TEXT_LOST = RULES.add("request.text.lost", MUST, Change.LOST, "Every text of the conversation reaches the upstream.")

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import AS_BUDGET, AS_EFFORT
+from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.protocols.facts.requests import Settings
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.request import AiRequest, ReasoningConfig
 
-RULES = RuleSet(Side.REQUEST, Feature.SETTING, Harm.MEANING)
+RULES = RuleSet(Side.REQUEST, Feature.SETTING, Harm.MEANING, source=sources.REASONING)
 LOST = RULES.add("request.reasoning.lost", MUST, Change.LOST, "A request to think reaches the upstream.")
 CHANGED = RULES.add("request.reasoning.changed", MUST, Change.CHANGED, "An effort or a budget keeps its value.")
 SUMMARY_LOST = RULES.add(

@@ -5,13 +5,14 @@ from typing import Any
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import DEFAULTS, SINGLE_PRECISION, in_single_precision
+from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.reasoning import wants_thinking
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.protocols.facts.requests import RequestFacts
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.request import AiRequest
 
-RULES = RuleSet(Side.REQUEST, Feature.SETTING, Harm.MEANING)
+RULES = RuleSet(Side.REQUEST, Feature.SETTING, Harm.MEANING, source=sources.BODY)
 LOST = RULES.add("request.setting.lost", MUST, Change.LOST, "Each generation setting that the target has reaches it.")
 CHANGED = RULES.add(
     "request.setting.changed", MUST, Change.CHANGED, "A setting keeps its value, or is clamped to the target's range."
@@ -24,7 +25,6 @@ OUT_OF_RANGE = RULES.add(
     SHOULD,
     Change.INVALID,
     "A value that the target would refuse is clamped, or refused by the gateway.",
-    "the ranges in the three vendors' SDK documentation",
     harm=Harm.BREAKAGE,
 )
 CLAMPED = RULES.tolerance(

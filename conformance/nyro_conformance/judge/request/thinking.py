@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.conversation import ASSISTANT, Item
 from nyro_conformance.judge.request.fields import UNDOCUMENTED_LOST
 from nyro_conformance.judge.request.prompt import TEXT_INVENTED
@@ -17,7 +18,7 @@ from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, S
 from nyro_ir.carriers import opaque_value
 from nyro_ir.content import Reasoning, Thinking, ToolUse
 
-RULES = RuleSet(Side.REQUEST, Feature.REASONING, Harm.MEANING)
+RULES = RuleSet(Side.REQUEST, Feature.REASONING, Harm.MEANING, source=sources.SIGNATURES)
 THINKING_LOST = RULES.add(
     "request.thinking.lost",
     MUST,

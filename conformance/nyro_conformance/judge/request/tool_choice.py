@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.tools import ToolComparison
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.request import ToolChoice, ToolChoiceMode, ToolSpec
 
-RULES = RuleSet(Side.REQUEST, Feature.TOOL_CHOICE, Harm.MEANING)
+RULES = RuleSet(Side.REQUEST, Feature.TOOL_CHOICE, Harm.MEANING, source=sources.TOOL_CHOICE)
 CHANGED = RULES.add(
     "request.tool-choice.changed",
     MUST,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.pairing import Match, pair_up, unpaired
+from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.quotes import what_happened
 from nyro_conformance.judge.request.schema_findings import SchemaFindings, SchemaPlace
 from nyro_conformance.judge.request.schema_meaning import compare_schemas
@@ -17,7 +18,7 @@ from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, V
 from nyro_ir.content import ToolKind
 from nyro_ir.request import ToolChoiceMode, ToolSpec
 
-RULES = RuleSet(Side.REQUEST, Feature.TOOL, Harm.MEANING)
+RULES = RuleSet(Side.REQUEST, Feature.TOOL, Harm.MEANING, source=sources.TOOLS)
 LOST = RULES.add("request.tool.lost", MUST, Change.LOST, "Every tool that the client offers is offered to the model.")
 INVENTED = RULES.add(
     "request.tool.invented", MUST, Change.INVENTED, "The model is offered no tool that the client cannot run."
