@@ -132,3 +132,9 @@ def test_a_refusal_by_name_is_held_against_the_model_that_the_route_reached_befo
     earlier = Request(request.path, {}, json.dumps({"model": model, "messages": []}).encode())
     verdict = judge(check, Exchange(request, reply, earlier_call=UpstreamCall(CHAT, earlier, Reply(200))))
     assert (verdict.declined, [finding.rule for finding in verdict.findings]) == (declined, rules)
+
+
+@pytest.mark.parametrize(("model", "rules"), [("gpt-5.2", []), ("gpt-5.5", ["request.reasoning.lost"])])
+def test_the_effort_none_may_be_left_out_only_where_it_is_the_default(model, rules):
+    verdict = verdict_of("reasoning/off", "cc", model, lambda body: body.pop("reasoning_effort"))
+    assert [finding.rule for finding in verdict.findings] == rules

@@ -128,11 +128,16 @@ class _Fit:
 
     def _is_default_thinking(self) -> bool:
         """Both requests come to what the model does unasked, and one of them by saying nothing."""
+        if reasoning.wants_thinking(self._asked) and not self._leg.is_native and not self._model.thinks_by_default:
+            # From another protocol even the default effort is a request to think.
+            return False
         both = self._asked, self._other
         return all(map(self._is_default, both)) and not all(map(reasoning.wants_thinking, both))
 
     def _is_default(self, config: ReasoningConfig) -> bool:
-        if is_off(config) or config.budget_tokens or config.effort not in (None, self._model.default_effort):
+        if is_off(config):
+            return not self._model.thinks_by_default
+        if config.budget_tokens or config.effort not in (None, self._model.default_effort):
             return False
         return self._model.thinks_by_default or not (config.enabled or config.adaptive)
 
