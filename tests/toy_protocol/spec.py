@@ -5,6 +5,7 @@ from functools import partial
 
 from nyro_conformance.framing import SSE
 from nyro_conformance.pointers import dig, objects, string
+from nyro_conformance.protocols.facts.additions import Additions
 from nyro_conformance.protocols.facts.client import ClientHabits
 from nyro_conformance.protocols.facts.endpoints import Endpoints
 from nyro_conformance.protocols.facts.recognition import Fit, Recognition
@@ -135,6 +136,9 @@ SPEC = ProtocolSpec(
         accepts_snake_case=False,
         family=None,
         family_fields=(),
+        additions=Additions(
+            defaults={}, needed_by_translations={}, steers_model=lambda path, value: False, unlocked_by_flags={}
+        ),
         flags_header=None,
         flagged_keys={},
     ),

@@ -112,8 +112,8 @@ def _invented(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Vi
 
 def _compare_documented(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     facts, rows = leg.sender.requests, homing.table(leg.source).request
-    theirs = _documented(received, leg.target)
-    for path, value in _documented(sent, leg.source).items():
+    theirs = documented_fields(received, leg.target)
+    for path, value in documented_fields(sent, leg.source).items():
         other = theirs.get(path)
         if path in facts.unordered_keys and type(value) is list and type(other) is list and not holds(other, value):
             present = set(map(json_key, other))
@@ -142,8 +142,8 @@ def _compare_undocumented(sent: RequestView, received: RequestView) -> Iterator[
 def _compare_flags(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     """A beta flag may go if the field that it unlocks goes with it."""
     facts = leg.sender.requests
-    arrived = set(_flags(received.request, facts))
-    lost = [flag for flag in _flags(sent.request, facts) if flag not in arrived]
+    arrived = set(beta_flags(received.request, facts))
+    lost = [flag for flag in beta_flags(sent.request, facts) if flag not in arrived]
     if lost:
         keys = [key for start, key in facts.flagged_keys.items() if any(flag.startswith(start) for flag in lost)]
         headers = [view.request.vendor.ingress.get(facts.flags_header or "") for view in (sent, received)]
@@ -153,7 +153,7 @@ def _compare_flags(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
         )
 
 
-def _flags(request: AiRequest, facts: RequestFacts) -> list[str]:
+def beta_flags(request: AiRequest, facts: RequestFacts) -> list[str]:
     header = request.vendor.ingress.get(facts.flags_header, "") if facts.flags_header else ""
     return [flag for flag in dict.fromkeys(map(str.strip, header.split(","))) if flag]
 
@@ -229,7 +229,7 @@ def _steering(request: AiRequest, facts: RequestFacts) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, *facts.steering_fields[name])}
 
 
-def _documented(view: RequestView, protocol: Protocol) -> dict[str, Any]:
+def documented_fields(view: RequestView, protocol: Protocol) -> dict[str, Any]:
     """By wire path, the values of the fields that no rule on meaning looks at."""
     values = {}
     for path, row in homing.table(protocol).request.items():

@@ -19,6 +19,7 @@ from nyro_conformance.judge.response.defects import gateway_defects
 from nyro_conformance.judge.response.errors import compare_http_error
 from nyro_conformance.judge.response.expected import expected_response
 from nyro_conformance.judge.response.fields import compare_documented_members, compare_other_members
+from nyro_conformance.judge.response.invention import invented_blocks, invented_members, unasked_usage
 from nyro_conformance.judge.response.reading import ParsedResponse, content_type
 from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops, without_invalid_output
 from nyro_conformance.judge.response.text import compare_partial_text
@@ -194,6 +195,8 @@ class _Comparison:
         yield from compare_stops(sent, upstream, received, client, leg)
         if owes_counts := owes_usage(self.request, upstream, client, leg):
             yield from compare_usage(sent, upstream, client, leg)
+        yield from unasked_usage(self.request, client, leg)
+        yield from invented_members(self.request, upstream, client, leg)
         if original is not None:
             yield from compare_documented_members(upstream, client, owes_counts=owes_counts)
             if upstream.events is None and client.events is None:
@@ -210,6 +213,7 @@ class _Comparison:
         violations = list(compare_content(sent, self.upstream, received, at, self.leg))
         if original is None:
             violations += compare_media(sent, received, self.client, at, self.leg)
+            violations += invented_blocks(self.upstream, received, at, self.leg)
             return [*violations, *compare_links(self.upstream, received, at)]
         at = block_pointers(self.upstream, original.content, self.client, received.content)
         return [*violations, *compare_vendor_blocks(original, received, at)]

@@ -1,6 +1,17 @@
 """The response rules and tolerances, by module."""
 
-from nyro_conformance.judge.response import broken_streams, content, defects, errors, fields, leg, stops, text, usage
+from nyro_conformance.judge.response import (
+    broken_streams,
+    content,
+    defects,
+    errors,
+    fields,
+    invention,
+    leg,
+    stops,
+    text,
+    usage,
+)
 
 RULE_SETS = (
     broken_streams.RULES,
@@ -8,6 +19,7 @@ RULE_SETS = (
     defects.RULES,
     errors.RULES,
     fields.RULES,
+    invention.RULES,
     leg.RULES,
     stops.RULES,
     text.RULES,

@@ -8,6 +8,7 @@ import msgspec
 
 from nyro_conformance.pointers import dig, string
 from nyro_conformance.protocols.anthropic.schema_rules import FORMATS, MOST_STRICT_TOOLS
+from nyro_conformance.protocols.anthropic.additions import ADDITIONS
 from nyro_conformance.protocols.facts.requests import RequestFacts, SchemaSubset, SettingPaths, Settings
 from nyro_conformance.protocols.shared.json_schemas import COMBINATORS
 from nyro_conformance.protocols.shared.settings import DEFAULT_TIERS, core_settings, field_value, with_hosted_tools
@@ -136,6 +137,7 @@ REQUESTS = RequestFacts(
     accepts_snake_case=False,
     family=None,
     family_fields=(),
+    additions=ADDITIONS,
     flags_header="anthropic-beta",
     flagged_keys={
         "context-management": "context_management",

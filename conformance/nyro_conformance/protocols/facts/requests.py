@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from re import Pattern
 from typing import Any
 
+from nyro_conformance.protocols.facts.additions import Additions
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoice, ToolSpec
 
 
@@ -150,6 +151,7 @@ class RequestFacts:
     family: str | None
     """Protocols of one family mean the same by their bags, and by the Ext fields of `family_fields`."""
     family_fields: tuple[str, ...]
+    additions: Additions
     flags_header: str | None
     """The header that lists beta flags."""
     flagged_keys: Mapping[str, str]

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from nyro_conformance.protocols.facts.requests import RequestFacts, SchemaSubset, SettingPaths, Settings
+from nyro_conformance.protocols.gemini.additions import ADDITIONS
 from nyro_conformance.protocols.shared.settings import (
     DEFAULT_TIERS,
     core_settings,
@@ -173,6 +174,7 @@ REQUESTS = RequestFacts(
     accepts_snake_case=True,
     family=None,
     family_fields=(),
+    additions=ADDITIONS,
     flags_header=None,
     flagged_keys={},
 )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from nyro_conformance.pointers import string
 from nyro_conformance.protocols.facts.requests import RequestFacts, SettingPaths, Settings
+from nyro_conformance.protocols.openai_chat.additions import ADDITIONS
 from nyro_conformance.protocols.shared import openai_requests
 from nyro_conformance.protocols.shared.openai_schema_rules import REFUSED_AT_ROOT
 from nyro_conformance.protocols.shared.settings import DEFAULT_TIERS, declared_tools, field_value, with_hosted_tools
@@ -95,6 +96,7 @@ REQUESTS = RequestFacts(
     accepts_snake_case=False,
     family=openai_requests.FAMILY,
     family_fields=openai_requests.FAMILY_FIELDS,
+    additions=ADDITIONS,
     flags_header=None,
     flagged_keys={},
 )

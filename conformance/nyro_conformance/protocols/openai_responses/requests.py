@@ -5,6 +5,7 @@ from typing import Any
 
 from nyro_conformance.pointers import dig, nodes, objects, string
 from nyro_conformance.protocols.facts.requests import RequestFacts, SettingPaths, Settings, StoredTurns
+from nyro_conformance.protocols.openai_responses.additions import ADDITIONS
 from nyro_conformance.protocols.shared import openai_requests
 from nyro_conformance.protocols.shared.openai_schema_rules import REFUSED_AT_ROOT
 from nyro_conformance.protocols.shared.settings import (
@@ -114,6 +115,7 @@ REQUESTS = RequestFacts(
     accepts_snake_case=False,
     family=openai_requests.FAMILY,
     family_fields=openai_requests.FAMILY_FIELDS,
+    additions=ADDITIONS,
     flags_header=None,
     flagged_keys={},
 )

@@ -11,6 +11,10 @@ from nyro_ir.request import AiRequest, ToolChoiceMode
 
 FAMILY = "openai"
 FAMILY_FIELDS = ("verbosity", "top_logprobs", "prompt_cache_retention")
+COMMON_DEFAULTS: dict[str, tuple[Any, ...]] = {
+    "stream_options": ({"include_obfuscation": True},),
+    "prompt_cache_retention": ("in_memory", "in-memory"),
+}
 TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 EFFORT_STAND_INS = {"max": ("xhigh", "high")}
 
