@@ -61,6 +61,13 @@ class UpstreamCall(msgspec.Struct):
     """The answer's JSON went out as the arguments of a tool that the gateway forced, so its spacing is not kept."""
 
 
+class Keys(msgspec.Struct, frozen=True):
+    """Those that must stay on their own side of the gateway. None where the target file does not say so."""
+
+    client: str | None = None
+    upstream: str | None = None
+
+
 class Exchange(msgspec.Struct):
     request: Request
     reply: Reply
@@ -84,6 +91,7 @@ class Exchange(msgspec.Struct):
     """What the harness could not do for this turn, so that the gateway cannot be judged on it."""
     earlier_call: UpstreamCall | None = None
     """For a turn with no calls: the first call that its route made, which names the model behind the route."""
+    keys: Keys = Keys()
 
     def turns(self) -> "Iterator[Exchange]":
         """Each request that the client sent for this attempt, with what followed from it."""

@@ -139,6 +139,7 @@ SPEC = ProtocolSpec(
         additions=Additions(
             defaults={}, needed_by_translations={}, steers_model=lambda path, value: False, unlocked_by_flags={}
         ),
+        refuses_other_content_types=False,
         flags_header=None,
         flagged_keys={},
     ),

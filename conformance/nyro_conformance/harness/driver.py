@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from nyro_conformance.corpus.case import MEDIA_URL, Check
 from nyro_conformance.corpus.generation import small_talk, without_quirks
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.exchange import Exchange, Reply, Request, UpstreamCall
+from nyro_conformance.exchange import Exchange, Keys, Reply, Request, UpstreamCall
 from nyro_conformance.harness.client.requests import ask
 from nyro_conformance.harness.client.second_turn import second_request
 from nyro_conformance.harness.gateway.target import Target
@@ -29,6 +29,9 @@ class Driver(ABC):
     def lacks(self, check: Check) -> str | None:
         """Why a check cannot run here, as far as that is known without trying."""
         return self.target.lacks(check.route)
+
+    def keys_to_judge(self) -> Keys:
+        return Keys()
 
     def ending(self) -> str | None:
         """How the gateway's process ended, if it has."""
@@ -74,7 +77,7 @@ class Driver(ABC):
         strays_before = self.upstream.stray_count
         reply = await self.send(check, pending, request)
         stand_ins = {pending.nonce: "", self.upstream.media_url: MEDIA_URL} | pending.identifiers.stand_ins
-        turn = Exchange(request, reply, calls, stand_ins, pending.nonce)
+        turn = Exchange(request, reply, calls, stand_ins, pending.nonce, keys=self.keys_to_judge())
         if calls:
             self._first_calls.setdefault(check.route, calls[-1])
         else:

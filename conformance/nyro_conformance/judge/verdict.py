@@ -12,6 +12,7 @@ from nyro_conformance.judge import conduct
 from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.case_terms import restored, without_nonce
 from nyro_conformance.judge.evidence import Finding, present
+from nyro_conformance.judge.headers import judge_headers
 from nyro_conformance.judge.one_bug import one_rule_for_each_bug
 from nyro_conformance.judge.refusals import (
     COMPRESSED,
@@ -95,6 +96,8 @@ def _judge_turns(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement
         later, declined = _judge_sequel(check, case.sequel, exchange, exchange.sequel, ledger)
         found += [one._replace(message=f"On the second turn: {one.message}") for one in _new(later, found)]
     found += conduct.compare_attempts(exchange)
+    for turn in exchange.turns():
+        found += _new(judge_headers(turn), found)
     return _Judgement(found, declined)
 
 

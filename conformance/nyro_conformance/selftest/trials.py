@@ -15,6 +15,7 @@ from nyro_conformance.harness.grading import grade_attempt
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.rules import MUST
 from nyro_conformance.selftest.variants import VARIANT_HEADER
+from nyro_conformance.selftest.variants.keys import CLIENT_KEY, UPSTREAM_KEY
 from nyro_conformance.selftest.variants.variant import Variant, is_in
 
 _START = ["${python}", "-m", "nyro_conformance.selftest", "--port", "${port}", "--upstream", "${upstream}"]
@@ -79,4 +80,6 @@ async def run_trials(work: Sequence[tuple[Variant, list[Check]]], advance: Calla
 def _asking_for(gateway: RunningGateway, variant: Variant) -> RunningGateway:
     headers = {VARIANT_HEADER: variant.name}
     upstreams = {name: Upstream(variant.model_for(name), headers) for name in gateway.target.upstreams}
-    return replace(gateway, target=msgspec.structs.replace(gateway.target, upstreams=upstreams))
+    gateway = replace(gateway, target=msgspec.structs.replace(gateway.target, upstreams=upstreams))
+    # A benign relay passes its client's key on, which is right for a target that has none of its own.
+    return replace(gateway, key=CLIENT_KEY, upstream_key=UPSTREAM_KEY) if variant.rule else gateway

@@ -55,8 +55,8 @@ def launched(target: Target, variables: Mapping[str, str], watchdog: Watchdog) -
     # A proxy must not come between the gateway and the scripted upstream.
     env = dict(os.environ) | dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1,localhost") | {"PYTHONUNBUFFERED": "1"}
     env |= {name: fill(value, variables) for name, value in target.env.items()}
-    if target.api_key_env is not None:
-        env[target.api_key_env] = variables[f"env:{target.api_key_env}"]
+    for name in filter(None, (target.api_key_env, target.upstream_key_env)):
+        env[name] = variables[f"env:{name}"]
     if shutil.which(command[0], path=env.get("PATH")) is None:
         raise SetupError(f"{target.name}: the program {command[0]!r} is not on PATH. {target.install}".strip())
     with log.open("wb") as output:

@@ -12,13 +12,13 @@ import httpx2
 
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.exchange import Reply, Request
+from nyro_conformance.exchange import Keys, Reply, Request
 from nyro_conformance.harness.client.http import Address, open_client, send, status_of
 from nyro_conformance.harness.client.requests import credentials
 from nyro_conformance.harness.driver import Driver
 from nyro_conformance.harness.gateway.process import GatewayProcess, free_port, launched
 from nyro_conformance.harness.gateway.secrets import Secrets
-from nyro_conformance.harness.gateway.target import Client, Target, fill
+from nyro_conformance.harness.gateway.target import NO_KEY, Client, Target, fill
 from nyro_conformance.harness.gateway.watchdog import watched_folder
 from nyro_conformance.harness.upstream.pending import PendingCheck
 from nyro_conformance.harness.upstream.server import serving
@@ -34,6 +34,7 @@ class RunningGateway(Driver):
     secrets: Secrets
     key: str
     process: GatewayProcess | None = None
+    upstream_key: str | None = None
 
     @property
     def url(self) -> str:
@@ -49,6 +50,12 @@ class RunningGateway(Driver):
         reply = await send(self.client, address, request, pending.start_waiting(), has_enough)
         await pending.settled()
         return reply
+
+    def keys_to_judge(self) -> Keys:
+        # A gateway that has no key of its own for the upstream is meant to pass its client's on.
+        if self.upstream_key in (None, self.key):
+            return Keys()
+        return Keys(None if self.key == NO_KEY else self.key, self.upstream_key)
 
     def ending(self) -> str | None:
         return self.process.ending() if self.process else None
@@ -92,8 +99,11 @@ async def running_gateway(target: Target) -> AsyncIterator[RunningGateway]:
         if target.api_key_env is not None:
             # Wherever the target file passes the key on, the gateway gets the one that the client sends.
             variables[f"env:{target.api_key_env}"] = key
+        upstream_key = target.upstream_key(variables)
+        if upstream_key is not None:
+            variables[f"env:{target.upstream_key_env}"] = upstream_key
         client = await stack.enter_async_context(open_client())
-        gateway = RunningGateway(target, upstream, variables, client, secrets, key)
+        gateway = RunningGateway(target, upstream, variables, client, secrets, key, upstream_key=upstream_key)
         if target.start:
             if "${port}" not in target.url and await status_of(client, gateway.url, 1) is not None:
                 raise gateway.failure(f"was not started, because something else already answers at {gateway.url}")

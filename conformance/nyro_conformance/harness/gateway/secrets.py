@@ -54,6 +54,8 @@ class Secrets:
         key = target.api_key({})
         if key != NO_KEY and len(key) >= _SHORTEST_PIECE:
             self._add(key)
+        if upstream_key := target.upstream_key({}):
+            self._add(upstream_key)
 
     def learn_from(self, exchange: Exchange) -> None:
         """The keys of a gateway that we did not start are known only from its calls."""

@@ -21,6 +21,7 @@ from nyro_ir.protocol import Protocol
 
 FORMAT = 1
 NO_KEY = "no-key"
+_SHORTEST_JUDGED_KEY = 12
 _VARIABLE = re.compile(r"\$\{((?:env:)?\w+)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"(?:[!-~](?:[ -~]*[!-~])?)?")
@@ -64,6 +65,8 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
     routes: list[str] = []
     env: dict[str, str] = {}
     files: dict[str, str] = {}
+    upstream_key_env: str | None = None
+    """The variable that holds the key which the gateway sends to its upstreams."""
 
     def lacks(self, route: Route) -> str | None:
         """Why the file itself rules a route out."""
@@ -78,16 +81,28 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
         return {*FORMAT_1_PROTOCOLS, *self.clients, *in_routes}
 
     def api_key(self, variables: Mapping[str, str]) -> str:
+        return NO_KEY if self.api_key_env is None else self._key("api_key_env", self.api_key_env, variables)
+
+    def upstream_key(self, variables: Mapping[str, str]) -> str | None:
+        if self.upstream_key_env is None:
+            return None
+        key = self._key("upstream_key_env", self.upstream_key_env, variables)
+        own_key = key if self.api_key_env is None else self.api_key(variables)
+        if min(len(key), len(own_key)) < _SHORTEST_JUDGED_KEY:
+            raise SetupError(
+                f"{self.name}: with upstream_key_env, each key needs {_SHORTEST_JUDGED_KEY} characters or more, "
+                "or an ordinary word could be taken for a leak"
+            )
+        return key
+
+    def _key(self, setting: str, name: str, variables: Mapping[str, str]) -> str:
         """A gateway that we start has `[env]` over the shell's variables. One that runs already never saw `[env]`."""
-        name = self.api_key_env
-        if name is None:
-            return NO_KEY
         if name in self.env and (self.start or name not in os.environ):
             key = fill(self.env[name], variables).strip()
         else:
             key = os.environ.get(name, "").strip()
         if not key or not _HEADER_VALUE.fullmatch(key):
-            raise SetupError(f"{self.name}: the variable that api_key_env names is not set, or is not printable ASCII")
+            raise SetupError(f"{self.name}: the variable that {setting} names is not set, or is not printable ASCII")
         return key
 
 

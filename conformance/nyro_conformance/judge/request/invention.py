@@ -84,8 +84,9 @@ def _invented_fields(sent: RequestView, received: RequestView, leg: Leg) -> Iter
 
 def _fields(view: RequestView, protocol: Protocol) -> dict[str, Any]:
     """By wire path. The SDK's types know some that the homing table does not."""
+    known = fields_of(protocol) - {path.partition("/")[0] for path in homing.table(protocol).request if "/" in path}
     spelling = camel if view.facts.accepts_snake_case else str
-    unhomed = {spelling(key): value for key, value in view.request.extra.items() if key in fields_of(protocol)}
+    unhomed = {spelling(key): value for key, value in view.request.extra.items() if key in known}
     return {path: value for path, value in (unhomed | documented_fields(view, protocol)).items() if value is not None}
 
 
@@ -123,9 +124,7 @@ def _invented_flags(sent: RequestView, received: RequestView, leg: Leg) -> Itera
     added = [flag for flag in beta_flags(received.request, facts) if flag not in own]
     for flag in added:
         if not leg.tolerates(NEEDED_FLAG, _is_needed(flag, received, leg)):
-            message = (
-                f"The upstream got the flag {flag} in {facts.flags_header}, though nothing in the request needs it."
-            )
+            message = f"{flag} was added to {facts.flags_header}, though nothing in the request needs it."
             yield FLAG_INVENTED(message, received=flag)
 
 

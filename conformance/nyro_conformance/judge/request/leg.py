@@ -12,9 +12,9 @@ from nyro_conformance.judge.request.cache_marks import compare_cache_marks
 from nyro_conformance.judge.request.conversation import SYSTEM, USER, collect_texts, counterpart, flatten
 from nyro_conformance.judge.request.fields import compare_fields, compare_speakers, has_field_beyond
 from nyro_conformance.judge.request.history import HistoryComparison
+from nyro_conformance.judge.request.invention import find_inventions
 from nyro_conformance.judge.request.media import MediaComparison, may_leave_model_turn
 from nyro_conformance.judge.request.model_fit import with_model
-from nyro_conformance.judge.request.invention import find_inventions
 from nyro_conformance.judge.request.native_blocks import compare_native_blocks
 from nyro_conformance.judge.request.output_format import compare_format, find_format_tool
 from nyro_conformance.judge.request.quotes import quoting_the_wire

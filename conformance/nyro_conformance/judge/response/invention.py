@@ -65,7 +65,11 @@ def invented_members(
 ) -> Iterator[Violation]:
     """One finding for each member, however many values it has within."""
     sent = _members(upstream).keys() if leg.is_native else set()
-    added = {member.name: member for key, member in reversed(list(_members(client).items())) if key not in sent}
+    added: dict[str, Member] = {}
+    for key, member in _members(client).items():
+        # An object that has nothing but its type is empty.
+        if key not in sent and not key.endswith("/type"):
+            added.setdefault(member.name, member)
     for member in added.values():
         is_echo = client.facts.content.echoes_request and dig(parsed(request.body), member.name)
         if leg.tolerates(ECHOED_REQUEST, is_echo) or leg.tolerates(COUNTERPART, _may_be_translated(upstream, leg)):
@@ -94,7 +98,20 @@ def _may_be_translated(upstream: ParsedResponse, leg: Leg) -> bool:
     original = upstream.meaning()
     if not isinstance(original, AiResponse):
         return True
-    return original.stop_reason not in _PLAIN_STOPS or _has_more_than_the_core(upstream, original)
+    if original.stop_reason not in _PLAIN_STOPS or _has_further_counts(upstream):
+        return True
+    return _has_more_than_the_core(upstream, original)
+
+
+def _has_further_counts(upstream: ParsedResponse) -> bool:
+    """Such as the tokens of images, which the IR does not count."""
+    facts = upstream.facts.usage
+    usages = [dig(payload, *path) for payload in upstream.payloads for path in facts.paths]
+    counts = facts.merge([usage for usage in usages if type(usage) is dict])
+    shared = {pointer for pointers in facts.sums.values() for pointer in pointers}
+    # A breakdown that has one part repeats its count.
+    known = {0, *(count for pointer, count in counts.items() if pointer in shared)}
+    return any(count not in known for count in counts.values())
 
 
 def _has_more_than_the_core(upstream: ParsedResponse, original: AiResponse) -> bool:

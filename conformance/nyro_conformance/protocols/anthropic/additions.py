@@ -24,6 +24,7 @@ ADDITIONS = Additions(
         "prompt-caching": ("cache_control",),
         "skills": ("skills",),
         "structured-outputs": ("output_format", "json_schema", "strict"),
+        "thinking-display": ("display",),
         "web-fetch": ("web_fetch",),
         "web-search": ("web_search",),
     },

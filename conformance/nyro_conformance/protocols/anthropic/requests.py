@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from nyro_conformance.pointers import dig, string
-from nyro_conformance.protocols.anthropic.schema_rules import FORMATS, MOST_STRICT_TOOLS
 from nyro_conformance.protocols.anthropic.additions import ADDITIONS
+from nyro_conformance.protocols.anthropic.schema_rules import FORMATS, MOST_STRICT_TOOLS
 from nyro_conformance.protocols.facts.requests import RequestFacts, SchemaSubset, SettingPaths, Settings
 from nyro_conformance.protocols.shared.json_schemas import COMBINATORS
 from nyro_conformance.protocols.shared.settings import DEFAULT_TIERS, core_settings, field_value, with_hosted_tools
@@ -138,6 +138,7 @@ REQUESTS = RequestFacts(
     family=None,
     family_fields=(),
     additions=ADDITIONS,
+    refuses_other_content_types=False,
     flags_header="anthropic-beta",
     flagged_keys={
         "context-management": "context_management",

@@ -152,6 +152,8 @@ class RequestFacts:
     """Protocols of one family mean the same by their bags, and by the Ext fields of `family_fields`."""
     family_fields: tuple[str, ...]
     additions: Additions
+    refuses_other_content_types: bool
+    """The API is known to refuse a body that is not sent as application/json."""
     flags_header: str | None
     """The header that lists beta flags."""
     flagged_keys: Mapping[str, str]

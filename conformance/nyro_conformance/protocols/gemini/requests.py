@@ -175,6 +175,7 @@ REQUESTS = RequestFacts(
     family=None,
     family_fields=(),
     additions=ADDITIONS,
+    refuses_other_content_types=False,
     flags_header=None,
     flagged_keys={},
 )

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from nyro_conformance.pointers import string
+from nyro_conformance.pointers import dig, nodes, string
 from nyro_conformance.protocols.facts.responses import (
     ContentFacts,
     ErrorFacts,
@@ -34,11 +34,16 @@ _FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "
 def _documented_members(payloads: Payloads) -> dict[str, Member]:
     """A breakdown of tokens that has only text repeats their count, and is left out."""
     members = find_members(payloads, _DOCUMENTED, camel)
-    for path, member in list(members.items()):
-        if path.endswith("Details/*/modality") and member.values == ["TEXT"]:
-            del members[path]
-            members.pop(path.removesuffix("modality") + "tokenCount", None)
-    return members
+    telling = set()
+    for payload in payloads.values():
+        for pointer, entry in nodes(dig(payload, "usageMetadata") or dig(payload, "usage_metadata")):
+            if string(entry, "modality") != "TEXT" and (dig(entry, "tokenCount") or dig(entry, "token_count")):
+                telling.add(camel(pointer.removeprefix("/").partition("/")[0]))
+    return {
+        path: member
+        for path, member in members.items()
+        if not member.name.endswith("Details") or member.name in telling
+    }
 
 
 def _stop_word(payload: Any) -> str:

@@ -97,6 +97,7 @@ REQUESTS = RequestFacts(
     family=openai_requests.FAMILY,
     family_fields=openai_requests.FAMILY_FIELDS,
     additions=ADDITIONS,
+    refuses_other_content_types=True,
     flags_header=None,
     flagged_keys={},
 )

@@ -3,7 +3,7 @@
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.reference.messages import Call, Gateway, HttpResponse, Send
 from nyro_conformance.reference.translation import translate
-from nyro_conformance.selftest.variants import choices, conduct, models, rewriting, scripted
+from nyro_conformance.selftest.variants import choices, conduct, keys, models, rewriting, scripted
 from nyro_conformance.selftest.variants.variant import Variant
 
 VARIANT_HEADER = "x-nyro-variant"
@@ -14,6 +14,7 @@ def variants() -> dict[str, Variant]:
     for variant in (
         *scripted.faults(),
         *conduct.FAULTS,
+        *keys.FAULTS,
         *choices.variants(),
         *models.variants(),
         *rewriting.variants(),
