@@ -153,6 +153,7 @@ SPEC = ProtocolSpec(
             reasoning_texts=_nothing,
             documented_members=lambda payloads: {},
             has_raw_reasoning=lambda payloads: False,
+            is_default=lambda name, value: False,
             echoes_request=False,
         ),
         stops=StopFacts(

@@ -69,7 +69,7 @@ def compare_other_members(
             arrived = other.extra.get(name)
             if same_json(arrived, value) or not _says_more(name, value, judged):
                 continue
-            if leg.tolerates(DEFAULTS, holds(arrived, value)):
+            if leg.tolerates(DEFAULTS, holds(arrived, value) or upstream.facts.content.is_default(name, value)):
                 continue
             is_declared = is_documented(leg.source, "response", upstream.json, name)
             if not _may_differ(name, is_declared, leg):

@@ -13,7 +13,13 @@ from nyro_conformance.protocols.facts.responses import (
     StopFacts,
     UsageFacts,
 )
-from nyro_conformance.protocols.shared.responses import ERROR_WRAPPER, find_members, latest_counts, wrapped_labels
+from nyro_conformance.protocols.shared.responses import (
+    ERROR_WRAPPER,
+    find_members,
+    is_usual_tier,
+    latest_counts,
+    wrapped_labels,
+)
 from nyro_ir.content import Text, ToolUse
 from nyro_ir.response import StopReason
 
@@ -39,6 +45,7 @@ RESPONSES = ResponseFacts(
         reasoning_texts=lambda payloads: (),
         has_raw_reasoning=lambda payloads: False,
         documented_members=_documented_members,
+        is_default=is_usual_tier,
         echoes_request=False,
     ),
     stops=StopFacts(

@@ -53,6 +53,8 @@ class ContentFacts:
     """Whether the response has the reasoning of an open model, which it needs back to go on from a call."""
     documented_members: Callable[[Payloads], Mapping[str, Member]]
     """What a same-protocol route must keep, by a key that is the same in a whole body and in a stream."""
+    is_default: Callable[[str, Any], bool]
+    """Whether a member of a body or of its usage, by its name and value, says only what a client would assume."""
     echoes_request: bool
     """A response repeats the settings of its request."""
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from nyro_conformance.pointers import dig, nodes, string
+from nyro_conformance.pointers import dig, objects, string
 from nyro_conformance.protocols.facts.responses import (
     ContentFacts,
     ErrorFacts,
@@ -32,18 +32,22 @@ _FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "
 
 
 def _documented_members(payloads: Payloads) -> dict[str, Member]:
-    """A breakdown of tokens that has only text repeats their count, and is left out."""
-    members = find_members(payloads, _DOCUMENTED, camel)
-    telling = set()
-    for payload in payloads.values():
-        for pointer, entry in nodes(dig(payload, "usageMetadata") or dig(payload, "usage_metadata")):
-            if string(entry, "modality") != "TEXT" and (dig(entry, "tokenCount") or dig(entry, "token_count")):
-                telling.add(camel(pointer.removeprefix("/").partition("/")[0]))
-    return {
-        path: member
-        for path, member in members.items()
-        if not member.name.endswith("Details") or member.name in telling
-    }
+    return find_members({start: _without_defaults(payload) for start, payload in payloads.items()}, _DOCUMENTED, camel)
+
+
+def _without_defaults(payload: Any) -> Any:
+    for key in ("usageMetadata", "usage_metadata"):
+        if type(usage := dig(payload, key)) is dict:
+            payload = payload | {key: {name: value for name, value in usage.items() if not _is_default(name, value)}}
+    return payload
+
+
+def _is_default(name: str, value: Any) -> bool:
+    """A breakdown of tokens that has only text repeats their count."""
+    if not camel(name).endswith("TokensDetails"):
+        return False
+    counted = [entry for entry in objects(value) if entry.get("tokenCount") or entry.get("token_count")]
+    return all(entry.get("modality") == "TEXT" for entry in counted)
 
 
 def _stop_word(payload: Any) -> str:
@@ -72,6 +76,7 @@ RESPONSES = ResponseFacts(
         reasoning_texts=lambda payloads: (),
         has_raw_reasoning=lambda payloads: False,
         documented_members=_documented_members,
+        is_default=_is_default,
         echoes_request=False,
     ),
     stops=StopFacts(

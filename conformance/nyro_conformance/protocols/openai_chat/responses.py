@@ -20,6 +20,7 @@ from nyro_conformance.protocols.shared.responses import (
     ERROR_WRAPPER,
     find_members,
     first_choice,
+    is_usual_tier,
     latest_counts,
     wrapped_labels,
 )
@@ -71,6 +72,7 @@ RESPONSES = ResponseFacts(
         reasoning_texts=_reasoning_texts,
         has_raw_reasoning=lambda payloads: any(_reasoning_texts(payloads)),
         documented_members=_documented_members,
+        is_default=is_usual_tier,
         echoes_request=False,
     ),
     stops=StopFacts(

@@ -15,7 +15,13 @@ from nyro_conformance.protocols.facts.responses import (
     StopFacts,
     UsageFacts,
 )
-from nyro_conformance.protocols.shared.responses import ERROR_WRAPPER, find_members, latest_counts, wrapped_labels
+from nyro_conformance.protocols.shared.responses import (
+    ERROR_WRAPPER,
+    find_members,
+    is_usual_tier,
+    latest_counts,
+    wrapped_labels,
+)
 from nyro_ir.response import StopReason
 
 _DOCUMENTED = re.compile(r"/(service_tier|conversation|metadata|output/\*/(phase|content/\*/logprobs))(/|$)")
@@ -82,6 +88,10 @@ def _documented_members(payloads: Payloads) -> dict[str, Member]:
     return members | find_members(_final_response(payloads), _DOCUMENTED, lambda path: path)
 
 
+def _is_default(name: str, value: Any) -> bool:
+    return is_usual_tier(name, value) or (name == "billing" and value == {"payer": "developer"})
+
+
 def _stop_word(payload: Any) -> str:
     """The status, or for an incomplete response its reason."""
     response = dig(payload, "response") or payload
@@ -103,6 +113,7 @@ RESPONSES = ResponseFacts(
         reasoning_texts=lambda payloads: (),
         has_raw_reasoning=_has_raw_reasoning,
         documented_members=_documented_members,
+        is_default=_is_default,
         echoes_request=True,
     ),
     stops=StopFacts(

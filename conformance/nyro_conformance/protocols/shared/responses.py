@@ -34,6 +34,10 @@ def latest_counts(usages: list[Any]) -> dict[str, int]:
     return counts
 
 
+def is_usual_tier(name: str, value: Any) -> bool:
+    return name == "service_tier" and value in DEFAULT_TIERS
+
+
 def find_members(payloads: Payloads, pattern: re.Pattern[str], path_in_body: Callable[[str], str]) -> dict[str, Member]:
     """The values at each path that a pattern matches. A path has `*` for each index, and group 1 ends in the name.
 
@@ -47,7 +51,7 @@ def find_members(payloads: Payloads, pattern: re.Pattern[str], path_in_body: Cal
             if value is None or type(value) in (dict, list) or (is_count and value == 0):
                 continue
             path = path_in_body(_INDEX.sub("/*", pointer))
-            if not (match := pattern.match(path)) or (path.endswith("/service_tier") and value in DEFAULT_TIERS):
+            if not (match := pattern.match(path)) or is_usual_tier(path.rpartition("/")[2], value):
                 continue
             if path not in members:
                 name = match[1].rpartition("/")[2]
