@@ -106,7 +106,7 @@ def a_format_in_an_ext_is_not_read(monkeypatch):
 
 BUGS = [
     (lowering_drops_a_keyword_that_gemini_has, "schemas/bounds", "cg", "request.tool.schema-changed"),
-    (the_walk_of_a_schema_stops_at_its_root, "schemas/gemini-schema-type", "gc", "request.tool.schema-changed"),
+    (the_walk_of_a_schema_stops_at_its_root, "schemas/gemini-schema-type", "gc", "api.chat.schema"),
     (to_json_schema_drops("nullable"), "schemas/gemini-schema-type", "gc", "request.tool.schema-changed"),
     (to_json_schema_drops("enum"), "schemas/gemini-schema-type", "ga", "request.tool.schema-changed"),
     (no_schema_meets_strict_mode, "tools/strict-on-and-off", "cr", "request.tool.strict-changed"),
