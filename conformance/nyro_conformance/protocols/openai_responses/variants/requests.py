@@ -41,6 +41,9 @@ def instructions_as_a_message(draft: Draft) -> None:
 
 @toward_upstream("system/*")
 def opening_messages_as_instructions(draft: Draft) -> None:
+    # JSON mode needs its word in a message.
+    if string(draft.body, "text", "format", "type") == "json_object":
+        return
     found = turns(draft)
     opening = list(takewhile(lambda item: item.get("role") in openai.INSTRUCTING_ROLES, found[:-1]))
     parts = [part for item in opening for part in as_parts(draft.places, item, "content")]
