@@ -89,7 +89,7 @@ _TABLE = {
     ],
     (RESPONSES, "events"): [
         ("type=response.completed", "", GONE),
-        ("type=response.created", "", REPEATED),
+        ("type=response.created", "", GONE),
         ("type=response.output_item.added", "", GONE),
         ("type=response.content_part.added", "", GONE),
         (_TEXT_DELTA, "", REPEATED),

@@ -39,6 +39,13 @@ ORDER = RULES.add(
     "One message_start, the blocks, message_delta, one message_stop.",
     _SDK,
 )
+LATE_STOP = RULES.add(
+    "stream.anthropic.late-stop",
+    SHOULD,
+    Change.INVALID,
+    "Blocks stop before message_delta, and message_stop is sent once.",
+    _DOCS,
+)
 BLOCK_INDEX = RULES.add(
     "stream.anthropic.block-index",
     MUST,
@@ -50,7 +57,11 @@ BLOCK_UNCLOSED = RULES.add(
     "stream.anthropic.block-unclosed", MUST, Change.INVALID, "The SDKs hand a block over when it is stopped.", _SDK
 )
 BLOCK_OVERLAP = RULES.add(
-    "stream.anthropic.block-overlap", SHOULD, Change.INVALID, "A block stops before the next one starts.", _DOCS
+    "stream.anthropic.block-overlap",
+    MUST,
+    Change.INVALID,
+    "A block stops before the next one starts: at each stop the Node SDK hands over the newest block.",
+    _SDK,
 )
 DELTA_TYPE = RULES.add(
     "stream.anthropic.delta-type", MUST, Change.INVALID, "A delta fits its block, or the SDKs discard it.", _SDK
@@ -88,8 +99,11 @@ NEXT_STATE: dict[State, dict[str, State]] = {
     State.DONE: {},
 }
 
+# The SDKs take these, though they are out of turn.
+_LATE_STOPS = {(State.STOPPING, "content_block_stop"), (State.DONE, "message_stop")}
+
 _EVENTS: dict[str, Members] = {
-    "message_start": {"message.id": str, "message.role": str, "message.content": list, "message.usage": dict},
+    "message_start": {"message.role": str, "message.content": list, "message.usage": dict},
     "content_block_start": {"index": int, "content_block": dict},
     "content_block_delta": {"index": int, "delta": dict},
     "content_block_stop": {"index": int},
@@ -97,6 +111,7 @@ _EVENTS: dict[str, Members] = {
     "message_stop": {},
 }
 _OPENING: Members = {
+    "id": optional(str),
     "type": optional(str),
     "model": optional(str),
     "usage.output_tokens": optional(int),
@@ -228,6 +243,11 @@ def check_order(events: list[Event], whole: bool, asked: Asked) -> Iterator[Viol
     state, blocks = State.NEW, _Blocks(0, asked, inputs_are_whole=False)
     for event in events:
         if event.type not in _EVENTS:
+            continue
+        if (state, event.type) in _LATE_STOPS:
+            yield LATE_STOP(f"Event {event.number} is a {event.type} {state}.", received_at=event.pointer)
+            if state == State.STOPPING:
+                yield from blocks.read(event, int(event.payload["index"]))
             continue
         if event.type not in NEXT_STATE[state]:
             legal = " or ".join(NEXT_STATE[state]) or "nothing"

@@ -56,7 +56,11 @@ CALL_REPEATED = RULES.add(
     _SDK,
 )
 CALL_INCOMPLETE = RULES.add(
-    "stream.chat.call-incomplete", MUST, Change.INVALID, "A call is given an id, a type and a name.", _SDK
+    "stream.chat.call-incomplete",
+    MUST,
+    Change.INVALID,
+    "A call is given an id, a type and a name, and each fragment of a function's call has `function`.",
+    _SDK,
 )
 AFTER_FINISH = RULES.add(
     "stream.chat.after-finish",
@@ -81,7 +85,7 @@ DONE_MARKER = RULES.add(
 )
 
 _CHUNK_OBJECT = "chat.completion.chunk"
-_CHUNK: Members = {"id": str, "choices": list, "created": optional(float), "model": optional(str)}
+_CHUNK: Members = {"id": optional(str), "choices": list, "created": optional(float), "model": optional(str)}
 _CHOICE: Members = {
     "index": int,
     "delta": dict,
@@ -119,7 +123,7 @@ def _says_something(event: Event) -> bool:
 
 
 def _is_chunk(event: Event) -> bool:
-    """Azure's filter results and other people's keep-alives are not, and the SDKs pass over them."""
+    """Azure's filter results are not, and the SDKs pass over them."""
     has_role = any(dig(choice, "delta", "role") for choice in objects(event.payload, "choices"))
     return string(event.payload, "object") == _CHUNK_OBJECT or has_role or _says_something(event)
 
@@ -223,6 +227,9 @@ class _Choice:
         self.call_ids.add(call_id)
         call.id = call.id or call_id
         call.type = call.type or string(fragment, "type")
+        if call.type == "function" and type(fragment.get("function")) is not dict:
+            message = f"Event {number} has a fragment of call {index} with no `function`."
+            yield CALL_INCOMPLETE(message, received=fragment, received_at=pointer)
         call.name += name
         call.has_arguments |= bool(dig(fragment, "function", "arguments"))
 

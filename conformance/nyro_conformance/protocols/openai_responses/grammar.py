@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import pairwise
 
 from nyro_conformance.framing import Event
 from nyro_conformance.pointers import dig, integer, string
@@ -20,7 +21,7 @@ from nyro_conformance.protocols.shared.stream_forms import OPENAI_FORMS
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 
 RULES = RuleSet(Side.RESPONSE, Feature.STREAM, Harm.BREAKAGE)
-MEMBERS = MemberRule(RULES, "stream.responses", SDK)
+MEMBERS = MemberRule(RULES, "stream.responses", f"{SDK}; ResponseCompleted and process_responses_event in Codex")
 EVENT_NAME = RULES.add("stream.responses.event-name", SHOULD, Change.INVALID, "An event is named for its type.", DOCS)
 SEQUENCE = RULES.add(
     "stream.responses.sequence-number",
@@ -40,6 +41,13 @@ ORDER = RULES.add(
 )
 RESPONSE_ID = RULES.add(
     "stream.responses.response-id", MUST, Change.INVALID, "The response keeps its id, or the Python SDK raises.", SDK
+)
+REPEATED = RULES.add(
+    "stream.responses.lifecycle-repeated",
+    SHOULD,
+    Change.INVALID,
+    "response.created and the terminal event are each sent once.",
+    DOCS,
 )
 FOREIGN = RULES.add(
     "stream.responses.foreign-event",
@@ -114,7 +122,7 @@ def check_events(events: list[Event]) -> Iterator[Violation]:
             message = f"Event {event.number} is a {event.type}, which is no event of this protocol."
             yield FOREIGN(message, received_at=f"{event.pointer}/type")
         yield from MEMBERS.check(f"event {event.number}", _parts(event))
-    known = [event for event in events if event.type in _EVENTS or _PROGRESS.fullmatch(event.type)]
+    known = [event for event in _without_repeats(events) if event.type in _EVENTS or _PROGRESS.fullmatch(event.type)]
     if misnamed := next((event for event in known if event.name != event.type), None):
         how = f"is named {misnamed.name!r}" if misnamed.name else "has no `event:` line"
         yield EVENT_NAME(f"Event {misnamed.number}, a {misnamed.type}, {how}.", received_at=misnamed.pointer)
@@ -152,9 +160,30 @@ def _symbol(event: Event) -> str | None:
     return event.type if event.type in _LIFECYCLE else None
 
 
+def _is_repeat(earlier: Event, event: Event) -> bool:
+    """The same response straight after itself changes nothing in an SDK."""
+    is_once_only = event.type in ("response.created", "response.completed", "response.incomplete")
+    return (
+        is_once_only
+        and event.type == earlier.type
+        and dig(event.payload, "response") == dig(earlier.payload, "response")
+    )
+
+
+def _check_repeats(events: list[Event]) -> Iterator[Violation]:
+    for earlier, event in pairwise(events):
+        if _is_repeat(earlier, event):
+            yield REPEATED(f"Event {event.number} is a second {event.type}.", received_at=event.pointer)
+
+
+def _without_repeats(events: list[Event]) -> list[Event]:
+    return events[:1] + [event for earlier, event in pairwise(events) if not _is_repeat(earlier, event)]
+
+
 def check_order(events: list[Event], whole: bool, _: Asked) -> Iterator[Violation]:
     state, response_id, output = State.NEW, "", Output()
-    for event in events:
+    yield from _check_repeats(events)
+    for event in _without_repeats(events):
         symbol = _symbol(event)
         # The SDKs' helpers take nothing before response.created, not even a keepalive.
         if symbol is None and state != State.NEW:

@@ -34,6 +34,13 @@ ITEM_UNCLOSED = RULES.add(
     "Clients act on an item when it is done.",
     by_meaning("process_responses_event in Codex takes a finished item from response.output_item.done"),
 )
+AFTER_DONE = RULES.add(
+    "stream.responses.after-item-done",
+    MUST,
+    Change.INVALID,
+    "An item is done once, and no delta follows that.",
+    by_meaning("process_responses_event in Codex takes a finished item from each response.output_item.done"),
+)
 PART_INDEX = RULES.add(
     "stream.responses.part-index", MUST, Change.INVALID, "A message's parts count up from 0, added before use.", SDK
 )
@@ -262,18 +269,23 @@ class Output:
         if event.type == "response.output_item.added":
             yield from self._add(event, index)
             return
-        if not 0 <= index < count or self._items[index].done:
-            why = "is already done" if 0 <= index < count else "was never added"
-            yield _at(event, ITEM_INDEX, f"is a {event.type} for item {index}, which {why}")
+        if not 0 <= index < count:
+            yield _at(event, ITEM_INDEX, f"is a {event.type} for item {index}, which was never added")
             return
         item = self._items[index]
+        if item.done:
+            is_inner_done = event.type.endswith(".done") and stem != "response.output_item"
+            rule = STEP_SKIPPED if is_inner_done else AFTER_DONE
+            yield _at(event, rule, f"is a {event.type} for item {index}, which is already done")
+            return
         named, item_id = string(event.payload, "item_id"), string(item.value, "id")
         if stem == "response.output_item":
             yield from item.finish(event)
         elif stem in _CHANNELS and _CHANNELS[stem].item != item.type:
             yield _at(event, ITEM_INDEX, f"is a {event.type} for item {index}, which is a {item.type}")
-        elif named and item_id and named != item_id:
-            message = f"Event {event.number} names another id than {item_id!r}, that of item {index}."
+        elif named and named != item_id:
+            added_as = f"the id {item_id!r}" if item_id else "no id"
+            message = f"Event {event.number} names {named!r}, but item {index} was added with {added_as}."
             yield ITEM_ID(message, received=named, received_at=f"{event.pointer}/item_id")
         else:
             yield from item.fill(event)
