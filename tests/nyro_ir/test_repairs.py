@@ -166,6 +166,10 @@ def test_a_thinking_budget_fits_under_the_limit_or_thinking_is_off(limit, budget
         (RESPONSES, {"conversation": "conv_1"}),
         (RESPONSES, {"prompt": {"id": "pmpt_1"}}),
         (RESPONSES, {"input": [{"type": "item_reference", "id": "msg_1"}]}),
+        (
+            RESPONSES,
+            {"input": [{"type": "compaction", "encrypted_content": "c2VhbA=="}, {"role": "user", "content": "On."}]},
+        ),
         (RESPONSES, {"input": [{"role": "user", "content": [{"type": "input_file", "file_id": "file-1"}]}]}),
         (GEMINI, {"cachedContent": "cachedContents/1"}),
         (GEMINI, {"continuationToken": "t"}),

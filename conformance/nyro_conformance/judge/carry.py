@@ -92,7 +92,8 @@ def _carry(feature: str, source: Protocol, target: Protocol) -> Carry:
     of_source, of_target = spec_of(source).carry[feature], spec_of(target).carry[feature]
     entries = {of_source, of_target}
     lossy = {"none", "dialect"} if source == target else {"none", "dialect", "may", "should"}
-    wished = entries == {"dialect"} if source == target else of_target == "should" and of_source != "none"
+    is_wished_across = (of_target == "should" and of_source != "none") or (of_source, of_target) == ("should", "must")
+    wished = entries == {"dialect"} if source == target else is_wished_across
     return Carry(
         sent=of_source != "none",
         owed=entries.isdisjoint(lossy),

@@ -203,6 +203,9 @@ class Turns:
         # A reference stands for a part of the prompt, and may leave its type out.
         if block.data.get("type", "item_reference") == "item_reference" and "id" in block.data:
             raise Untranslatable(f"the item {block.data['id']!r} is kept where {self._writer.target} cannot read it")
+        is_sealed = block.data.get("encrypted_content") and not block.data.get("content")
+        if block.data.get("type") == "compaction" and is_sealed:
+            raise Untranslatable(f"the compacted history is sealed, so {self._writer.target} cannot read it")
         self._writer.drop(block)
 
     def _flattened(self, block: SearchResult | Document) -> list[ContentBlock]:

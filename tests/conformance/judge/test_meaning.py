@@ -114,7 +114,7 @@ def test_a_rewritten_request(case, route, edits, rule):
         ("usage/cache-read", "cc", {"usage/prompt_tokens_details/cached_tokens": 0}, "response.usage.lost"),
         ("hosted/responses-mcp", "rr", {"output/1/arguments": '{ "term": "otter" }', "output/1/id": "mcp_9"}, None),
         ("hosted/responses-mcp", "rr", {"output/1/arguments": '{"term":"mink"}'}, "response.block.lost"),
-        ("hosted/responses-web-search", "cr", {"choices/0/message/annotations": GONE}, None),
+        ("hosted/responses-web-search", "cr", {"choices/0/message/annotations/1": GONE}, "response.link.lost"),
         ("tools/namespace", "rc", {"output/0/namespace": GONE}, "response.tool-call.renamed"),
     ],
 )

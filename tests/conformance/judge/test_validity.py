@@ -181,6 +181,7 @@ FAULTS = {
             ("/contents/+1", REQUESTS[GEMINI]["contents"][1]),
             ("/contents/3/parts/+0", {"functionResponse": {"name": "weather", "response": {}}}),
         ),
+        ("result-reference", ("/contents/2/parts/0/functionResponse/response", {"items": {"$ref": "#/$defs/city"}})),
         ("system-text", ("/systemInstruction", {"parts": [{"inlineData": {"mimeType": "image/png", "data": "AAAA"}}]})),
         ("signature", ("/contents/1/parts/0/thoughtSignature", GONE)),
         ("thinking-conflict", ("/generationConfig", {"thinkingConfig": {"thinkingBudget": 9, "thinkingLevel": "LOW"}})),

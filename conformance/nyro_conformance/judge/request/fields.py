@@ -19,6 +19,7 @@ from nyro_conformance.protocols.shared.settings import field_value
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 from nyro_conformance.schemas.walk import camel
 from nyro_ir import homing
+from nyro_ir.content import Opaque
 from nyro_ir.jsonio import escape
 from nyro_ir.protocol import Protocol
 from nyro_ir.request import AiRequest
@@ -170,7 +171,8 @@ def _uses_key(request: AiRequest, key: str, protocol: Protocol) -> bool:
 def _ignored_state(sent: RequestView) -> Iterator[Violation]:
     for name, value in sent.settings.stored_state.items():
         message = f"{sent.places.key_of(name)} was accepted and ignored, so the model sees only part of the prompt."
-        yield STATE_IGNORED(message, sent=value, sent_at=sent.places.of_field(name))
+        among_turns = (sent.at(item) for item in sent.items if type(item.block) is Opaque and item.block.data == value)
+        yield STATE_IGNORED(message, sent=value, sent_at=sent.places.of_field(name) or next(among_turns, None))
 
 
 def _compare_candidates(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:

@@ -34,6 +34,9 @@ RESPELT = RULES.tolerance(
     "References may be inlined, defaults left out, and null, unions and constants written in any equal way.",
 )
 CLOSED = RULES.tolerance("schema-closed", "Where a schema is enforced, its objects may be closed to other properties.")
+MAP_CLOSED = RULES.tolerance(
+    "schema-map-closed", "A subset that has only closed objects may close a map too, as Anthropic's own SDK does."
+)
 RECURSION_CUT = RULES.tolerance(
     "schema-recursion", "A subset of JSON Schema has no recursion, so a reference that leads to itself may be cut off."
 )
@@ -120,6 +123,8 @@ class _Lowering:
         """The one that covers this keyword's change, if any does."""
         if key in self._unsupported and (received is ABSENT or _approximates(key, sent, received)):
             return LOWERED
+        if key == "additionalProperties" and key in self._unsupported and received is False:
+            return MAP_CLOSED
         if key == "type" and received is ABSENT and "enum" in self._received and not self._subset.enum_needs_type:
             return ENUM_UNTYPED
         if key == "type" and sent is ABSENT:
@@ -217,7 +222,8 @@ def _extends(sent: Any, received: Any) -> bool:
 
 
 def _approximates(key: str, sent: Any, received: Any) -> bool:
-    """A subset may have one type for each value, and only strings in an enum."""
+    """A subset may have one type for each value, and only strings that are not empty in an enum."""
     if key == "enum" and type(sent) is list and type(received) is list:
-        return [item if type(item) is str else dumps_text(item) for item in sent] == received
+        quoted = [item if type(item) is str else dumps_text(item) for item in sent]
+        return received in (quoted, [item for item in quoted if item])
     return key == "type" and all(name in type_names(sent) for name in type_names(received))

@@ -21,7 +21,7 @@ _HAVE_SNAKE_CASE = (*_COUNTS, "anyOf", "propertyOrdering")
 _NEVER_STRICT = ("allOf", "oneOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas")
 _NEVER_BESIDE_REFERENCE = ("description", "title", "default")
 _NULL = {"type": "null"}
-_SILENT = frozenset({"$schema", "$id", "$comment", "$defs", "definitions", "propertyOrdering"})
+_SILENT = frozenset({"$schema", "$id", "$anchor", "$comment", "$defs", "definitions", "propertyOrdering"})
 """Keywords that constrain nothing. Definitions are read where they are referred to."""
 _DEFAULTS: JsonObject = {"properties": {}, "required": [], "description": "", "additionalProperties": True, "items": {}}
 _MAX_REFERENCES = 32

@@ -40,6 +40,13 @@ SIGNATURE_LOST = RULES.add(
 SIGNATURE_MOVED = RULES.add(
     "replay.signature.moved", MUST, Change.MOVED, "A signature comes back on what it signed, and in its place.", _SOURCE
 )
+ID_CHANGED = RULES.add(
+    "replay.signature.id-changed",
+    MUST,
+    Change.CHANGED,
+    "Encrypted reasoning is bound to the id of its item. It comes back under that id, or under none.",
+    'the refusal "Encrypted content item_id did not match the target item id" in maximhq/bifrost#5186',
+)
 OPTIONAL_LOST = RULES.add(
     "replay.signature.optional-lost",
     SHOULD,
@@ -153,6 +160,13 @@ def _compare_signatures(
                 sent_at=sent.at_signature(block),
                 received_at=received.at_signature(other.block),
             )
+        elif (issued := _reasoning_id(block)) and (given := _reasoning_id(other.block)) not in (None, issued):
+            message = f"{subject} came back under another id than it was issued with."
+            yield ID_CHANGED(message, sent=issued, received=given, received_at=received.at(other))
+
+
+def _reasoning_id(block: ContentBlock) -> str | None:
+    return block.id if isinstance(block, Reasoning) else None
 
 
 def _how_misplaced(block: ContentBlock, other: Item, replayed: list[Item], leg: Leg) -> str:

@@ -24,9 +24,9 @@ from nyro_conformance.judge.response.text import (
 from nyro_conformance.judge.texts import joins
 from nyro_conformance.pointers import nodes, same_json
 from nyro_conformance.protocols.facts.responses import Located
-from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiResponse, StopReason
-from nyro_ir.content import Citation, ContentBlock, Media, Refusal, ToolKind, ToolUse, block_type
+from nyro_ir.content import Citation, ContentBlock, Media, Refusal, Text, ToolKind, ToolUse, block_type
 
 RULES = RuleSet(Side.RESPONSE, Feature.ORDER, Harm.MEANING, source=sources.ORDER)
 REORDERED = RULES.add("response.content.reordered", MUST, Change.MOVED, "Texts and calls keep their order.")
@@ -40,6 +40,14 @@ REFUSAL_CHANGED = RULES.add(
     "An answer is not shown as a refusal, nor the other way round.",
     sources.REFUSAL,
     feature=Feature.REFUSAL,
+)
+EMPTY_TEXT = RULES.add(
+    "response.text.empty-block",
+    SHOULD,
+    Change.INVENTED,
+    "No empty text block is added where the API refuses one: a client keeps it, and sends it back on every later turn.",
+    'the refusal "text content blocks must be non-empty" in anthropics/claude-code#88536',
+    feature=Feature.BLOCK,
 )
 BLOCKS = BlockRules(RULES, IDS | SEALS, sources.BLOCKS)
 CALLS = CallRules(RULES, "client", sources.CALLS)
@@ -62,6 +70,7 @@ def compare_content(
     is_raw = upstream.facts.content.has_raw_reasoning(upstream.payloads_by_pointer)
     yield from compare_text_and_reasoning(sent, received, at, leg, is_raw=is_raw)
     yield from _compare_refusals(sent, received, at, leg)
+    yield from _compare_empty_texts(sent, received, at, leg)
     yield from _compare_calls(_calls(sent), _calls(received), at, leg)
     if joins("".join(texts(owed_text_blocks(sent, received, leg))), texts(sent.content)):
         yield from _compare_order(_outline(sent.content, leg), _outline(received.content, leg), at, leg)
@@ -96,7 +105,7 @@ def _other_number_of_choices(sent: AiResponse, received: AiResponse) -> Violatio
 
 
 def compare_links(upstream: ParsedResponse, received: AiResponse, at: BlockPointers) -> Iterator[Violation]:
-    """Between protocols a citation may be dropped, but it may not point where the upstream's JSON does not."""
+    """Between protocols, a citation may not point where the upstream's JSON does not."""
     if links := [link for link in citations(received.content) if isinstance(link, Citation) and link.source]:
         known = {value for _, value in nodes(upstream.json) if type(value) is str}
         yield from BLOCKS.invented((link for link in links if link.source not in known), at)
@@ -143,6 +152,18 @@ def _compare_refusals(sent: AiResponse, received: AiResponse, at: BlockPointers,
             sent_at=at.sent(sent_refusal),
             received_at=at.received(text_blocks(received.content)[0]),
         )
+
+
+def _compare_empty_texts(sent: AiResponse, received: AiResponse, at: BlockPointers, leg: Leg) -> Iterator[Violation]:
+    empty = _empty_texts(received)
+    # Where a text was lost, its empty block has a finding already.
+    has_all_text = joins("".join(texts(received.content)), texts(sent.content))
+    if empty and has_all_text and not _empty_texts(sent) and not leg.receiver.requests.accepts_blank_text:
+        yield EMPTY_TEXT("An empty text block was added to the answer.", received="", received_at=at.received(empty[0]))
+
+
+def _empty_texts(response: AiResponse) -> list[Text]:
+    return [block for block in response.content if type(block) is Text and not block.text]
 
 
 def _first_refusal(response: AiResponse) -> Refusal | None:

@@ -20,6 +20,7 @@ from nyro_conformance.judge.response.errors import compare_http_error
 from nyro_conformance.judge.response.expected import expected_response
 from nyro_conformance.judge.response.fields import compare_documented_members, compare_other_members
 from nyro_conformance.judge.response.invention import invented_blocks, invented_members, unasked_usage
+from nyro_conformance.judge.response.links import compare_cited_links
 from nyro_conformance.judge.response.reading import ParsedResponse, content_type
 from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops, without_invalid_output
 from nyro_conformance.judge.response.text import compare_partial_text
@@ -214,7 +215,9 @@ class _Comparison:
         if original is None:
             violations += compare_media(sent, received, self.client, at, self.leg)
             violations += invented_blocks(self.upstream, received, at, self.leg)
-            return [*violations, *compare_links(self.upstream, received, at)]
+            violations += compare_links(self.upstream, received, at)
+            # A link goes missing, or moves, with the text that it backs.
+            return violations or list(compare_cited_links(sent, received, at, self.leg))
         at = block_pointers(self.upstream, original.content, self.client, received.content)
         return [*violations, *compare_vendor_blocks(original, received, at)]
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from nyro_conformance.pointers import string
 from nyro_conformance.protocols.facts.validity import ApiRequest
 from nyro_conformance.protocols.gemini.protobuf_json import as_spelled, camel, repeated
+from nyro_conformance.protocols.gemini.result_rules import check_result_references
 from nyro_conformance.protocols.gemini.schema_rules import check_schema_slot
 from nyro_conformance.protocols.shared.api_rules import (
     ApiRules,
@@ -188,6 +189,7 @@ def _check_part(pointer: str, part: JsonObject) -> Iterator[Violation]:
             yield from API.check_foreign_keys(place, data, ("arguments", "callId", "toolCallId", "thoughtSignature"))
             if data.get("name") == "":
                 yield API.name(f"The name at {place} is empty.", received_at=f"{place}/name")
+    yield from check_result_references(f"{pointer}/functionResponse", camel(part.get("functionResponse")))
     if not is_base64(encoded := string(part, "inlineData", "data")):
         message = f"The data at {pointer} is not plain base64."
         yield API.media(message, received=encoded, received_at=f"{pointer}/inlineData/data")

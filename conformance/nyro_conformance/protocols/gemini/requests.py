@@ -103,9 +103,9 @@ def _member(holder: Any, key: str) -> Any:
 
 
 def _accepts_keyword(key: str, value: Any) -> bool:
-    """`Schema` has one type for each value, and only strings in an enum."""
+    """`Schema` has one type for each value, and only strings that are not empty in an enum."""
     if key == "enum":
-        return type(value) is list and all(type(item) is str for item in value)
+        return type(value) is list and all(type(item) is str and item for item in value)
     if key == "type":
         return type(value) is not list or len([name for name in value if name != "null"]) == 1
     return key in _SCHEMA_KEYWORDS

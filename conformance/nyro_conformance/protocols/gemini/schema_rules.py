@@ -16,7 +16,7 @@ SCHEMA = RULES.add(
     MUST,
     Change.INVALID,
     "A Schema has only Schema's keys and types, and no JSON Schema twin beside it.",
-    'Schema in @google/genai, and the recorded refusal "Unknown name exclusiveMinimum"',
+    'Schema in @google/genai, and the recorded refusal "Unknown name exclusiveMinimum"; BerriAI/litellm#14155',
 )
 INCOMPLETE = RULES.add(
     "api.gemini.incomplete-schema",
@@ -83,4 +83,6 @@ def _flaw(value: Any, keys: frozenset[str]) -> str | None:
         return "has a `type` that is not the name of one type"
     if any(type(choice) is not str for choice in entries(schema, "enum")):
         return "has an `enum` of other values than strings"
+    if "" in entries(schema, "enum"):
+        return "has an empty string in its `enum`"
     return None

@@ -159,6 +159,8 @@ def _check_item(pointer: str, item: Any) -> Iterator[Violation]:
         return
     yield from API.check_members(pointer, item, {"output": (str, list)} if _is_unprompted(item) else _ITEMS[kind])
     yield from API.check_foreign_keys(pointer, item, ("tool_calls", "tool_call_id", "cache_control", "is_error"))
+    if kind != "message":
+        yield from API.check_foreign_keys(pointer, item, ("role",))
     if kind in _CALLS:
         yield from _check_call(pointer, item)
     item_id, prefix = string(item, "id"), _ID_PREFIXES.get(kind, "")

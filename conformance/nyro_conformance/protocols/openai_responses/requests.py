@@ -15,6 +15,7 @@ from nyro_conformance.protocols.shared.settings import (
     fields_in_use,
     with_hosted_tools,
 )
+from nyro_ir.content import Opaque
 from nyro_ir.request import AiRequest, ToolSpec
 
 
@@ -29,11 +30,18 @@ def _read_settings(request: AiRequest) -> Settings:
             taken = max(taken, entry.position)
         else:
             hosted.append(entry.spec)
+    stored = fields_in_use(request, "previous_response_id", "conversation", "prompt")
     return replace(
         with_hosted_tools(openai_requests.common_settings(request), hosted),
         tools=tools + request.tools[taken:],
-        stored_state=fields_in_use(request, "previous_response_id", "conversation", "prompt"),
+        stored_state=stored | _unreadable_items(request),
     )
+
+
+def _unreadable_items(request: AiRequest) -> dict[str, Any]:
+    """The items that stand for a part of the prompt which only OpenAI can read, by their type."""
+    items = [block.data for message in request.messages for block in message.content if type(block) is Opaque]
+    return {item["type"]: item for item in items if item.get("type") in ("compaction", "item_reference")}
 
 
 def _is_namespace(spec: Any) -> bool:

@@ -118,7 +118,8 @@ def results_wrapped_with_their_name(draft: Draft) -> None:
 @toward_upstream(prompts.RESULTS)
 def results_parsed(draft: Draft) -> None:
     def parse(said: Any) -> JsonObject:
-        value = parsed(said) if type(said) is str else None
+        # The API would take a lone `$ref` for the name of a file.
+        value = parsed(said) if type(said) is str and '{"$ref"' not in said else None
         return {"result": value or said}
 
     prompts.edit_results(draft, parse)

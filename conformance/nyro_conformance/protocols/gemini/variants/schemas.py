@@ -28,7 +28,7 @@ def _lowered(schema: Any) -> JsonObject:
         node |= _lowered_types(node.pop("type"))
     if "oneOf" in node:
         node["anyOf"] = node["oneOf"]
-    values = [value for value in node.pop("enum", ()) if value is not None]
+    values = [value for value in node.pop("enum", ()) if value not in (None, "")]
     if values and all(type(value) is str for value in values):
         node |= {"type": "string", "enum": values}
     if "properties" in node:

@@ -1,0 +1,65 @@
+"""The links that back a response's text, on their way between protocols."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.places import BlockPointers
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_ir import AiResponse
+from nyro_ir.content import Citation, Text
+
+_FEATURE = "answer.link"
+_OF_OPENAI = "ChatCompletionMessage.Annotation and ResponseOutputText.URLCitation in openai"
+RULES = RuleSet(Side.RESPONSE, Feature.BLOCK, Harm.MEANING)
+LOST = RULES.add(
+    "response.link.lost", MUST, Change.LOST, "A cited link arrives where both protocols write it alike.", _OF_OPENAI
+)
+MOVED = RULES.add(
+    "response.link.moved", MUST, Change.MOVED, "A cited link's offsets still mark the words that it backs.", _OF_OPENAI
+)
+OPTIONAL_LOST = RULES.add(
+    "response.link.optional-lost",
+    SHOULD,
+    Change.LOST,
+    "A cited link arrives even where the two protocols keep other details with it.",
+    "CitationsWebSearchResultLocation in @anthropic-ai/sdk; Citation in @google/genai",
+)
+
+
+class _Link(NamedTuple):
+    citation: Citation
+    words: str | None
+    """The text between its offsets, if it has both in characters."""
+
+
+def compare_cited_links(sent: AiResponse, received: AiResponse, at: BlockPointers, leg: Leg) -> Iterator[Violation]:
+    is_owed, arrived = leg.carry(_FEATURE).owed, _links(received)
+    for link in _links(sent):
+        url = link.citation.source
+        others = [other for other in arrived if other.citation.source == url]
+        if not others:
+            rule = LOST if is_owed else OPTIONAL_LOST
+            lost = rule(f"The citation of {url} never reached the client.", sent=url, sent_at=at.sent(link.citation))
+            yield from leg.missed_lesser(_FEATURE, lost)
+        elif is_owed and link.words is not None and all(other.words != link.words for other in others):
+            yield MOVED(
+                f"The citation of {url} marked {link.words!r}, and now marks {others[0].words or ''!r}.",
+                sent_at=at.sent(link.citation),
+                received_at=at.received(others[0].citation),
+            )
+
+
+def _links(response: AiResponse) -> list[_Link]:
+    links = []
+    for block in response.content:
+        if type(block) is Text:
+            links += [_Link(one, _marked(block.text, one)) for one in block.citations if one.source and not one.kind]
+    return links
+
+
+def _marked(text: str, citation: Citation) -> str | None:
+    span = citation.location
+    if span is None or span.in_bytes or span.start is None or span.end is None:
+        return None
+    return text[span.start : span.end]
