@@ -75,7 +75,7 @@ def test_each_error_on_the_wire_is_of_the_kind_that_its_case_says():
 def test_swapping_two_rows_of_each_homing_table_contradicts_a_witness(tmp_path):
     package = Path(shutil.copytree(Path(ir.__file__).parent, tmp_path / "nyro_ir"))
     for protocol in ir.Protocol:
-        table = package / "homing" / f"{protocol}.toml"
+        table = package / "codecs" / protocol.name.lower() / "homing.toml"
         one, other = '"generation.temperature"', '"generation.top_p"'
         table.write_text(other.join(part.replace(other, one) for part in table.read_text().split(one)))
     case = Path(__file__).parents[3] / "golden/cases/settings/temperature-and-top-p"

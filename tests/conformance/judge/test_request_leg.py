@@ -68,7 +68,7 @@ def test_a_finding_points_into_both_requests(case, route, edits, sent_at, receiv
 )
 def test_what_the_target_has_no_place_for_is_an_allowed_loss(case, route, loss):
     verdict = verdict_on(case, route, {})
-    assert (verdict.findings, verdict.losses) == ([], (loss,))
+    assert (verdict.findings, verdict.losses) == ([], [loss])
 
 
 @pytest.mark.parametrize(
