@@ -69,7 +69,11 @@ _DIALECT_FIELDS = {"id", "title"}
 class Audit:
     """Walks the IR of one finished encode."""
 
-    def __init__(self, root: AiRequest | AiResponse, facts: Facts, notes: list[Note]) -> None:
+    def __init__(
+        self, root: AiRequest | AiResponse, facts: Facts, notes: list[Note], carried: set[tuple[int, str]]
+    ) -> None:
+        """`carried` has the keys of `extra` that were written after all, each after the id of its node."""
+        self._carried = carried
         self._root = root
         self._facts = facts
         self._target = target = facts.protocol
@@ -104,7 +108,8 @@ class Audit:
         target, facts = self._target, self._facts
         owner = node.origin or self._source or target
         if node.extra and owner != target:
-            yield from ((path, f"only {owner} knows this key") for path in _unknown_paths(node.extra))
+            extra = {key: value for key, value in node.extra.items() if (id(node), key) not in self._carried}
+            yield from ((path, f"only {owner} knows this key") for path in _unknown_paths(extra))
         for field, fact in _OPTIONAL_FIELDS.get(type(node), {}).items():
             if not getattr(facts.holds, fact) and self._is_lost(node, field):
                 yield f"/{field}", self._no_place

@@ -70,9 +70,14 @@ def write_model_settings(body: JsonObject, request: AiRequest, original: AiReque
     reasoning = request.reasoning
     if not writer.exact:
         reasoning = _fitted(body, request, original, writer)
+    display = reasoning.display
+    if request.reasoning.summary and reasoning.enabled and display != "omitted":
+        display = "summarized"
+    elif request.reasoning.summary:
+        lose_reasoning(original, writer, "summary", "there is no thinking to show")
     if reasoning.enabled is not None or reasoning.adaptive or reasoning.budget_tokens is not None:
         kind = _thinking_type(reasoning)
-        thinking = present({"type": kind, "budget_tokens": reasoning.budget_tokens, "display": reasoning.display})
+        thinking = present({"type": kind, "budget_tokens": reasoning.budget_tokens, "display": display})
         body["thinking"] = writer.finish(thinking, reasoning)
     config: JsonObject = {} if reasoning.effort is None else {"effort": reasoning.effort}
     form = request.response_format

@@ -8,6 +8,7 @@ from nyro_ir.codecs.gemini.content import NO_NAME, read_part, write_parts
 from nyro_ir.codecs.gemini.ext import GoogleExt
 from nyro_ir.codecs.gemini.facts import FACTS
 from nyro_ir.codecs.gemini.pairing import pair_calls
+from nyro_ir.codecs.gemini.resolution import write_resolution
 from nyro_ir.codecs.gemini.settings import read_config, read_tools, write_config, write_tools
 from nyro_ir.codecs.gemini.spelling import camel_on, take_many, take_word
 from nyro_ir.codecs.shared.model_paths import MAX_PATH, PREFIX
@@ -116,6 +117,7 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
         body["model"] = f"{prefix}{request.model}"
     _ROWS.write(body, request, writer)
     write_config(body, request, original, writer)
+    write_resolution(body, request, writer)
     return _write_path(request, writer), {}, writer.finish(body, request)
 
 

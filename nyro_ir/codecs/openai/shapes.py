@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from nyro_ir.bridges import EFFORT_BUDGETS, effort_for
+from nyro_ir.codecs import same_vendor
 from nyro_ir.codecs.openai.facts import AUDIO_FORMATS, AUDIO_TYPES
 from nyro_ir.codecs.shared.ids import legal
 from nyro_ir.codecs.shared.media import PDF, source_of, url_of
@@ -13,7 +14,7 @@ from nyro_ir.codecs.shared.model_fit import least_effort, nearest_effort
 from nyro_ir.codecs.shared.reading import blank, keep, need, take, take_any, wrong_type
 from nyro_ir.codecs.shared.repair import lose_reasoning
 from nyro_ir.codecs.shared.writer import Writer, present
-from nyro_ir.content import Audio, Citation, File, Source, Span
+from nyro_ir.content import Audio, Block, Citation, File, Source, Span
 from nyro_ir.facts import WORD
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.models import Model
@@ -23,6 +24,7 @@ from nyro_ir.vendor import Ext
 
 E = TypeVar("E", bound=Ext)
 _AUDIO = "input_audio"
+_BREAKPOINT = "prompt_cache_breakpoint"
 MODES = ("none", "auto", "required")
 _MODE_NAMED = {mode.value: mode for mode in ToolChoiceMode}
 _COMMON_WORDS = {"verbosity": ("low", "medium", "high"), "prompt_cache_retention": ("in_memory", "24h")}
@@ -88,6 +90,14 @@ def write_audio(block: Audio, writer: Writer) -> JsonObject:
     if writer.exact and kind.startswith("audio/x-"):
         form = kind.removeprefix("audio/x-")
     return {"type": _AUDIO, _AUDIO: {"data": block.source.data, "format": form}}
+
+
+def add_breakpoint(part: JsonObject, block: Block, writer: Writer) -> None:
+    """An input part of either protocol marks the end of a cached prefix in the same way."""
+    owner = block.origin or writer.source
+    if _BREAKPOINT in block.extra and owner and owner != writer.target and same_vendor(owner, writer.target):
+        part[_BREAKPOINT] = block.extra[_BREAKPOINT]
+        writer.carry(block, _BREAKPOINT)
 
 
 def read_link(wire: JsonObject, origin: Protocol, at: str = "") -> Citation:

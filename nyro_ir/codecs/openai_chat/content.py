@@ -1,7 +1,7 @@
 """Chat's content parts and tool calls."""
 
 from nyro_ir import carriers
-from nyro_ir.codecs.openai.shapes import read_audio, read_file, write_audio, write_file
+from nyro_ir.codecs.openai.shapes import add_breakpoint, read_audio, read_file, write_audio, write_file
 from nyro_ir.codecs.openai_chat.facts import FACTS
 from nyro_ir.codecs.shared import media
 from nyro_ir.codecs.shared.cache_marks import marked, read_mark
@@ -89,6 +89,8 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
         case _:
             writer.drop(block)
             return None
+    if not writer.answering and isinstance(block, Text | Media):
+        add_breakpoint(wire, block, writer)
     return marked(wire, block, writer)
 
 

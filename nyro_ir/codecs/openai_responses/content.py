@@ -1,7 +1,15 @@
 """The parts of a Responses message or tool output."""
 
 from nyro_ir.codecs.openai.facts import AUDIO_TYPES
-from nyro_ir.codecs.openai.shapes import read_audio, read_file, read_link, write_audio, write_file, write_link
+from nyro_ir.codecs.openai.shapes import (
+    add_breakpoint,
+    read_audio,
+    read_file,
+    read_link,
+    write_audio,
+    write_file,
+    write_link,
+)
 from nyro_ir.codecs.shared import media
 from nyro_ir.codecs.shared.citations import placed_links
 from nyro_ir.codecs.shared.parts import read_text
@@ -110,6 +118,8 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
         case _:
             writer.drop(block)
             return None
+    if not from_model and isinstance(block, Text | Image | File):
+        add_breakpoint(wire, block, writer)
     return writer.finish(wire, block)
 
 

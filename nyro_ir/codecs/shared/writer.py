@@ -28,6 +28,7 @@ class Writer:
     """
 
     __slots__ = (
+        "_carried",
         "_derived",
         "_notes",
         "answering",
@@ -61,17 +62,23 @@ class Writer:
         self.marks: list[tuple[JsonObject, Node, CacheControl]] = []
         """The cache breakpoints written so far: each wire object, its node and the mark."""
         self._notes: list[tuple[Node, str | None, str]] = []
+        self._carried: list[tuple[Node, str]] = []
         self._derived: list[tuple[Node, Node]] = []
 
     def lose(self, node: Node, field: str | None, reason: str) -> None:
         self._notes.append((node, field, reason))
+
+    def carry(self, node: Node, key: str) -> None:
+        """Note that a key of another protocol's `extra` was written, and so is no loss."""
+        self._carried.append((node, key))
 
     def losses(self, root: AiRequest | AiResponse) -> list[Loss]:
         originals: dict[int, Node] = {}
         for made, original in self._derived:
             originals[id(made)] = originals.get(id(original), original)
         notes = [Note(originals.get(id(node), node), field, reason) for node, field, reason in self._notes]
-        return Audit(root, self.facts, notes).losses()
+        carried = {(id(originals.get(id(node), node)), key) for node, key in self._carried}
+        return Audit(root, self.facts, notes, carried).losses()
 
     def drop(self, block: Block) -> None:
         """Note a block that the target has no place for, at least where it stands."""

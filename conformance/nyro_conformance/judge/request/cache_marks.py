@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request import sources
-from nyro_conformance.judge.request.conversation import Item
+from nyro_conformance.judge.request.conversation import ASSISTANT, Item
 from nyro_conformance.judge.request.fields import UNDOCUMENTED_LOST
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
@@ -14,6 +14,13 @@ from nyro_ir.content import CacheControl, CacheTtl, ToolUse, block_type
 
 RULES = RuleSet(Side.REQUEST, Feature.CACHE, Harm.COST, source=sources.CACHE_MARKS)
 LOST = RULES.add("request.cache-mark.lost", MUST, Change.LOST, "A cache breakpoint keeps its block and its lifetime.")
+DIALECT_LOST = RULES.add(
+    "request.cache-mark.dialect-lost",
+    SHOULD,
+    Change.LOST,
+    "A breakpoint that a client wrote in a router's dialect reaches an upstream that has them.",
+    "CacheControlEphemeral in @anthropic-ai/sdk, which no type of openai has",
+)
 INVENTED = RULES.add(
     "request.cache-mark.invented", SHOULD, Change.INVENTED, "An added cache breakpoint changes the bill."
 )
@@ -51,17 +58,25 @@ def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> I
     missing = ours - theirs if were_sent else Counter()
     # In a dialect they are meant for a target that has them, so they are owed there.
     if missing and (leg.receiver.carry["cache-mark"] == "must" or carry.wished):
-        rule = UNDOCUMENTED_LOST if carry.wished else LOST
+        rule = LOST
+        if not carry.owed:
+            rule = UNDOCUMENTED_LOST if leg.is_native else DIALECT_LOST
         for mark in missing:
             how, received_at = _fate(mark, list(theirs - ours))
             message = f"The {mark.lifetime} breakpoint on {mark.place} {how}."
             yield rule(message, sent_at=mark.pointer, received_at=received_at)
         return
-    for mark in missing:
+    arrived_parts = _marked_parts(received)
+    for mark in _without_lifetimes(missing) - arrived_parts:
         yield from leg.missed(
             "cache-mark", LOST("A cache breakpoint never reached the upstream.", sent_at=mark.pointer)
         )
-    if theirs.total() > (ours.total() if were_sent else 0):
+    sent_parts = _marked_parts(sent)
+    if not leg.is_native:
+        for mark in sent_parts - arrived_parts - _without_lifetimes(theirs):
+            lost = LOST(f"The breakpoint on {mark.place} never reached the upstream.", sent_at=mark.pointer)
+            yield from leg.missed("cache-breakpoint", lost)
+    if theirs.total() > (ours.total() if were_sent else 0) + sent_parts.total():
         for mark in theirs - ours:
             yield INVENTED(f"A {mark.lifetime} breakpoint was added on {mark.place}.", received_at=mark.pointer)
 
@@ -84,19 +99,35 @@ def _breakpoints(view: RequestView) -> Counter[_Breakpoint]:
         for tool in view.request.tools
         if tool.cache_control
     ]
+    lifetimes = {item: _lifetime(item.block.cache_control) for item in view.items if item.block.cache_control}
+    return Counter(marks) + _on_blocks(view, lifetimes)
+
+
+def _marked_parts(view: RequestView) -> Counter[_Breakpoint]:
+    """The breakpoints of a protocol that has lifetimes of its own. Not all have a place for one in the model's turn."""
+    key = view.facts.breakpoint_key
+    marked = [item for item in view.items if key and item.block.extra.get(key) and item.role != ASSISTANT]
+    return _on_blocks(view, dict.fromkeys(marked, ""))
+
+
+def _without_lifetimes(marks: Counter[_Breakpoint]) -> Counter[_Breakpoint]:
+    return Counter(replace(mark, lifetime="") for mark in marks.elements())
+
+
+def _on_blocks(view: RequestView, lifetimes: dict[Item, str]) -> Counter[_Breakpoint]:
+    marks = []
     call_numbers = _call_numbers(view.items)
-    for item in view.items:
-        if item.block.cache_control:
-            words = item.text.split()
-            mark = _Breakpoint(
-                lifetime=_lifetime(item.block.cache_control),
-                turn=item.turn,
-                last_word=words[-1] if words else None,
-                block_type=None if words else block_type(item.block),
-                call_number=call_numbers.get(item.call_id),
-                pointer=_mark_at(view, view.at(item)),
-            )
-            marks.append(mark)
+    for item, lifetime in lifetimes.items():
+        words = item.text.split()
+        mark = _Breakpoint(
+            lifetime=lifetime,
+            turn=item.turn,
+            last_word=words[-1] if words else None,
+            block_type=None if words else block_type(item.block),
+            call_number=call_numbers.get(item.call_id),
+            pointer=_mark_at(view, view.at(item)),
+        )
+        marks.append(mark)
     return Counter(marks)
 
 

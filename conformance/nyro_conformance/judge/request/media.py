@@ -12,6 +12,7 @@ from nyro_conformance.judge.pairing import Match, pair_up, unpaired
 from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.conversation import ASSISTANT, TOOL, USER, Item, result_texts
 from nyro_conformance.judge.request.prompt import ORDER_CHANGED, ROLE_CHANGED
+from nyro_conformance.judge.request.resolution import asked_levels, compare_resolution
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.request.wire_places import holder_of
 from nyro_conformance.judge.texts import ReceivedTexts
@@ -104,11 +105,24 @@ class MediaComparison:
         has_true_type = type_of_image(theirs.source.data or "") == media_type(theirs.source)
         if _has_other_type(ours, theirs) and not self._leg.tolerates(TRUE_TYPE, has_true_type):
             yield changed("another media type", media_type(ours.source), media_type(theirs.source) or None)
-        elif isinstance(ours, Image) and isinstance(theirs, Image) and _detail(ours) != _detail(theirs):
-            violation = changed(f"{'another' if theirs.detail else 'no'} level of detail", ours.detail, theirs.detail)
+        elif isinstance(ours, Image) and isinstance(theirs, Image):
+            for found in self._compare_detail(label, ours, theirs):
+                sent_at, received_at = holder_of(self._sent.at(media.item)), holder_of(self._received.at(other.item))
+                yield found._replace(sent_at=sent_at, received_at=received_at)
+
+    def _compare_detail(self, label: str, ours: Image, theirs: Image) -> Iterator[Violation]:
+        # A client's resolution is no field of the image. On its own route the rules on fields judge it.
+        if self._leg.sender.requests.read_resolution is not None or not self._leg.carry("media.detail").sent:
+            return
+        if read_resolution := self._leg.receiver.requests.read_resolution:
+            resolution = read_resolution(self._received.request, theirs)
+            yield from compare_resolution(ours, resolution, self._levels, self._leg)
+        elif _detail(ours) != _detail(theirs):
+            message = f"{label} has {'another' if theirs.detail else 'no'} level of detail."
+            violation = CHANGED(message, sent=ours.detail, received=theirs.detail)
             if theirs.detail is None:
                 yield from self._leg.missed("media.detail", violation)
-            elif self._leg.carry("media.detail").sent:
+            else:
                 yield violation
 
     def _compare_place(self, label: str, media: _Media, other: _Media) -> Iterator[Violation]:
@@ -146,6 +160,10 @@ class MediaComparison:
             return None
         found = self._result_texts.claim(data, None) or self._texts.claim(data, None, with_label=True)
         return None if found is None else found.place
+
+    @cached_property
+    def _levels(self) -> set[str | None]:
+        return asked_levels(media.block for media in _media(self._sent.items))
 
     @cached_property
     def _result_texts(self) -> ReceivedTexts:

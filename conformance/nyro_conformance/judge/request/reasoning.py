@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.normalisations import AS_BUDGET, AS_EFFORT
+from nyro_conformance.judge.normalisations import AS_BUDGET, AS_EFFORT, DEFAULTS
 from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.protocols.facts.requests import Settings
@@ -17,7 +17,7 @@ SUMMARY_LOST = RULES.add(
     "request.reasoning.summary-lost",
     SHOULD,
     Change.LOST,
-    "Responses and Gemini show their reasoning only if they are asked to.",
+    "Most models show their reasoning only if they are asked to.",
 )
 INVENTED = RULES.add("request.reasoning.invented", MUST, Change.INVENTED, "Thinking is not turned on unasked.")
 LEAST_EFFORT = RULES.tolerance(
@@ -82,9 +82,23 @@ def compare_reasoning(sent: RequestView, received: RequestView, leg: Leg) -> Ite
         )
     elif leg.is_native:
         yield from _compare_display(sent, received, leg)
-    elif sent.settings.shows_reasoning and not other.summary and leg.receiver.requests.shows_reasoning_only_if_asked:
-        message = "The request to show reasoning never reached the upstream."
-        yield SUMMARY_LOST(message, sent=asked.summary or _amount(asked), sent_at=_display_at(sent) or _at(sent))
+    elif sent.settings.shows_reasoning and not other.summary:
+        yield from _check_shown(sent, received, leg)
+
+
+def _check_shown(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    asked = sent.settings.reasoning
+    lost = SUMMARY_LOST(
+        "The request to show reasoning never reached the upstream.",
+        sent=asked.summary or asked.display or _amount(asked),
+        sent_at=_display_at(sent) or _at(sent),
+    )
+    if not received.settings.shows_reasoning:
+        yield from leg.missed_lesser("reasoning.summary", lost)
+    elif received.settings.reasoning.display is None:
+        # The models that take a budget show their reasoning unasked.
+        message = "Whether reasoning is shown was left to the model's default."
+        yield from leg.missed("reasoning.summary", lost._replace(message=message))
 
 
 def _compare_unasked(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
@@ -112,7 +126,10 @@ def _compare_display(sent: RequestView, received: RequestView, leg: Leg) -> Iter
     became_budget = asked.adaptive and other.budget_tokens is not None
     for name in ("summary", "display"):
         value, found = getattr(asked, name), getattr(other, name)
-        if value and value != found and not leg.tolerates(THINKING_MODE, name == "display" and became_budget):
+        if not value or value == found or leg.tolerates(THINKING_MODE, name == "display" and became_budget):
+            continue
+        is_default = found is None and sent.settings.shows_reasoning and received.settings.shows_reasoning
+        if not leg.tolerates(DEFAULTS, is_default):
             yield CHANGED(
                 "The request to show reasoning was changed.",
                 sent=value,

@@ -6,6 +6,7 @@ from re import Pattern
 from typing import Any
 
 from nyro_conformance.protocols.facts.additions import Additions
+from nyro_ir.content import Image
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoice, ToolSpec
 
 
@@ -87,6 +88,12 @@ class RequestFacts:
     """The API refuses JSON mode unless a message has the word JSON."""
     model_turns_hold_media: bool
 
+    # Media and caching.
+    read_resolution: Callable[[AiRequest, Image], str | None] | None
+    """Where a resolution stands in for an image's level of detail: "low", "medium", "high", or None if unset."""
+    breakpoint_key: str | None
+    """The member of a part that ends a cached prefix, where that is not the IR's `cache_control`."""
+
     # Tools.
     tool_name: Pattern[str]
     """The names that every model takes, which no gateway has reason to change."""
@@ -115,7 +122,6 @@ class RequestFacts:
     """While the model thinks, only the default temperature, top_p and top_k are taken."""
     cannot_think: Callable[[AiRequest, Settings], bool]
     """Whether the API would refuse to think for this request of another protocol."""
-    shows_reasoning_only_if_asked: bool
 
     # Reasoning in the history.
     accepts_unsigned_reasoning: bool

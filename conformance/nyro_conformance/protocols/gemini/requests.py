@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from nyro_conformance.pointers import string
 from nyro_conformance.protocols.facts.requests import RequestFacts, SchemaSubset, SettingPaths, Settings
 from nyro_conformance.protocols.gemini.additions import ADDITIONS
 from nyro_conformance.protocols.shared.settings import (
@@ -17,6 +18,7 @@ from nyro_conformance.protocols.shared.settings import (
     with_hosted_tools,
     with_limited_choice,
 )
+from nyro_ir.content import Image
 from nyro_ir.jsonio import fold_key
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoiceMode
 
@@ -114,6 +116,14 @@ def _accepts_keyword(key: str, value: Any) -> bool:
 _THINKING = "generationConfig/thinkingConfig"
 _OUTPUT_SCHEMAS = ("generationConfig/responseJsonSchema", "generationConfig/responseSchema")
 
+
+def _read_resolution(request: AiRequest, image: Image) -> str | None:
+    """A part's own overrides that of the request."""
+    own = string(image.extra, "mediaResolution", "level") or string(image.extra, "media_resolution", "level")
+    word = (own or string(request.vendor.passthrough_safe, "media_resolution")).lower()
+    return next((level for level in ("low", "medium", "high") if word.endswith(level)), None)
+
+
 REQUESTS = RequestFacts(
     read_settings=_read_settings,
     paths=SettingPaths(
@@ -129,6 +139,8 @@ REQUESTS = RequestFacts(
     max_stops=5,
     max_temperature=2,
     min_output_tokens=1,
+    read_resolution=_read_resolution,
+    breakpoint_key=None,
     max_seed=2**31 - 1,
     json_mode_needs_word=False,
     model_turns_hold_media=True,
@@ -148,7 +160,6 @@ REQUESTS = RequestFacts(
     thinking_mode_varies_by_model=False,
     thinking_pins_sampling=False,
     cannot_think=lambda request, settings: False,
-    shows_reasoning_only_if_asked=True,
     accepts_unsigned_reasoning=True,
     accepts_repeated_signatures=True,
     signs_any_block=True,

@@ -15,6 +15,7 @@ COMMON_DEFAULTS: dict[str, tuple[Any, ...]] = {
     "stream_options": ({"include_obfuscation": True},),
     "prompt_cache_retention": ("in_memory", "in-memory"),
 }
+BREAKPOINT_KEY = "prompt_cache_breakpoint"
 TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 EFFORT_STAND_INS = {"max": ("xhigh", "high")}
 
