@@ -117,7 +117,13 @@ def bump(session: nox.Session) -> None:
     session.run("nyro-conformance", "regen")
     pinned = sorted({str(path.parents[1] / f"{path.stem}.py") for path in Path("tests").glob("**/__snapshots__/*")})
     session.run("pytest", "-q", "--snapshot-update", *pinned)
-    session.run("pytest", "-q", "--tb=short", "tests/conformance/sdk/test_homes.py")
+    session.run(
+        "pytest",
+        "-q",
+        "--tb=short",
+        "tests/conformance/sdk/test_homes.py",
+        "tests/conformance/sdk/test_contradictions.py",
+    )
 
 
 @nox.session

@@ -7,6 +7,7 @@ import msgspec
 
 from nyro_conformance.corpus.case import Golden
 from nyro_conformance.sdk.comparison import Action, Difference, What, differences
+from nyro_conformance.sdk.contradictions import Contradiction, contradictions
 from nyro_conformance.sdk.homes import Homes
 from nyro_conformance.sdk.impact import Impact
 from nyro_conformance.sdk.snapshot import Snapshot
@@ -47,6 +48,8 @@ class Drift(msgspec.Struct, kw_only=True):
     old: Side = msgspec.field(name="from")
     new: Side = msgspec.field(name="to")
     changes: list[Change]
+    contradictions: list[Contradiction] = []
+    """Of the carry table, by the new snapshot."""
 
 
 def drift(old: Snapshot, new: Snapshot, goldens: list[Golden]) -> Drift:
@@ -58,7 +61,12 @@ def drift(old: Snapshot, new: Snapshot, goldens: list[Golden]) -> Drift:
         first = merged.setdefault(identity, change)
         first.places += [place for place in change.places if place not in first.places]
         first.cases = sorted({*first.cases, *change.cases})
-    return Drift(old=Side(old.name, old.versions), new=Side(new.name, new.versions), changes=list(merged.values()))
+    return Drift(
+        old=Side(old.name, old.versions),
+        new=Side(new.name, new.versions),
+        changes=list(merged.values()),
+        contradictions=list(contradictions(new)),
+    )
 
 
 def _changes(old: Snapshot, new: Snapshot, goldens: list[Golden]) -> Iterator[Change]:

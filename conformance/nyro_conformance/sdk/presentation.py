@@ -12,6 +12,7 @@ from nyro_ir.jsonio import fold_key
 _SIGNS = {"added": "+", "removed": "-", "retyped": "~"}
 _WIDTH = 118
 _ADVICE = "Each needs a row in a homing table or a decision in golden/schemas/homes.toml, and a case."
+_CONTRADICTED = "Contradictions of golden/carry.toml"
 _Key = TypeVar("_Key")
 
 
@@ -27,6 +28,10 @@ def as_text(report: Drift) -> str:
                 lines += _wrapped("; ".join(filter(None, notes)), 8)
         if inside := _inside(changes, str):
             lines += _wrapped(inside, 2)
+    if report.contradictions:
+        lines += ["", _CONTRADICTED]
+        for sentence in _contradictions(report, str):
+            lines += _wrapped(sentence, 2)
     return "\n".join(map(printable, [*lines, "", _summary(report)])) + "\n"
 
 
@@ -42,7 +47,15 @@ def as_markdown(report: Drift) -> str:
                 lines.append(f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in cells)} |")
         if inside := _inside(changes, _code):
             lines += ["", inside]
+    if report.contradictions:
+        lines += ["", f"## {_CONTRADICTED}", "", *(f"- {sentence}" for sentence in _contradictions(report, _code))]
     return "\n".join(map(printable, lines)) + "\n"
+
+
+def _contradictions(report: Drift, mark: Callable[[str], str]) -> Iterator[str]:
+    for found in report.contradictions:
+        members = ", ".join(map(mark, found.members))
+        yield f"{mark(found.feature)} is {mark('none')} for {found.protocol}, whose SDK has {members}."
 
 
 def _title(report: Drift) -> str:
