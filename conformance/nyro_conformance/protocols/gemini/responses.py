@@ -25,7 +25,7 @@ from nyro_ir.content import Text, ToolUse
 from nyro_ir.response import StopReason
 
 _DOCUMENTED = re.compile(
-    r"/(promptFeedback|modelStatus|usageMetadata/(toolUsePromptTokenCount|\w+Details)|candidates/\*/"
+    r"/(promptFeedback|modelStatus|usageMetadata/(toolUsePromptTokenCount|\w+TokensDetails)|candidates/\*/"
     r"(safetyRatings|(grounding|urlContext)Metadata|avgLogprobs|logprobsResult|finishMessage))(/|$)"
 )
 _FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY", "LANGUAGE")
