@@ -40,6 +40,10 @@ class Bridges:
     def tools(self, ext: Any, declared: list[ToolSpec]) -> list[ToolSpec]:
         return declared
 
+    def tools_in_turns(self, request: AiRequest) -> list[ToolSpec]:
+        """The client's tools that the conversation itself declares."""
+        return []
+
     def limited_choice(self, ext: Any) -> tuple[ToolChoiceMode | None, list[str]]:
         """A tool choice's mode, and the names that it is held to."""
         return None, []
@@ -73,12 +77,15 @@ def effort_for(budget: int) -> str:
 
 
 def effective_tools(request: AiRequest) -> list[ToolSpec]:
-    """`tools`, with the deprecated `functions` and the members of namespaces."""
+    """`tools`, with the deprecated `functions`, the members of namespaces, and those that turns declare."""
     tools, ext = request.tools, request.ext
     functions = request.vendor.passthrough_safe.get("functions")
     if type(functions) is list:
         tools = tools + list(declared_tools(functions, None))
-    return tools if ext is None else codec(ext.owner).bridges.tools(ext, tools)
+    if ext is None:
+        return tools
+    bridges = codec(ext.owner).bridges
+    return bridges.tools(ext, tools) + bridges.tools_in_turns(request)
 
 
 def effective_strict(request: AiRequest, tool: ToolSpec) -> bool:
@@ -168,7 +175,8 @@ def declared_tools(declarations: list[Any], namespace: str | None) -> Iterator[T
         if name := member(item, "name", str):
             kind = CUSTOM if item.get("type") == "custom" else FUNCTION
             description, strict = member(item, "description", str), member(item, "strict", bool)
-            yield ToolSpec(name, description, item.get("parameters"), strict, kind, namespace=namespace)
+            form = member(item, "format", dict)
+            yield ToolSpec(name, description, item.get("parameters"), strict, kind, format=form, namespace=namespace)
 
 
 def member(container: Any, key: str, kind: type) -> Any:

@@ -23,6 +23,7 @@ from nyro_conformance.judge.refusals import (
     upstream_not_called,
 )
 from nyro_conformance.judge.request.defects import own_request_defects
+from nyro_conformance.judge.request.flaws import may_refuse_history
 from nyro_conformance.judge.request.leg import UNREADABLE, judge_request, may_decline, read_sent
 from nyro_conformance.judge.request.model_fit import is_beyond_model
 from nyro_conformance.judge.request.refused_settings import intended_model, refused_setting
@@ -121,7 +122,11 @@ def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
             leg = Leg(*check.route)
             _, written = read_sent(case.request, exchange.request, leg)
             model = intended_model(exchange, written, leg)
-            if may_decline(case.request, leg) or is_beyond_model(model, written, leg):
+            if (
+                may_decline(case.request, leg)
+                or is_beyond_model(model, written, leg)
+                or may_refuse_history(written, leg)
+            ):
                 return _Judgement(client.error_defects(), declined=True)
             if unsupported := refused_setting(case.request, exchange.reply.body, model, leg):
                 return _Judgement([unsupported, *client.error_defects()], declined=True)

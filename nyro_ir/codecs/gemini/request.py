@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import takewhile
 from urllib.parse import quote, unquote
 
 from nyro_ir.codecs.gemini.content import NO_NAME, read_part, write_parts
@@ -22,10 +23,12 @@ from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Node
 from nyro_ir.protocol import GEMINI as ME
 from nyro_ir.request import AiRequest, Message, SafetySetting
+from nyro_ir.state import vendor_state
 from nyro_ir.vendor import VendorExtensions
 
 PLACEHOLDER_SIGNATURE = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
 """Base64 of `skip_thought_signature_validator`."""
+_OPENING = "(Earlier turns are left out.)"
 _SYSTEM = "systemInstruction"
 _SYSTEM_ROLES = ("user", "system", "model")
 _MODELS = "models/"
@@ -100,7 +103,7 @@ def _read_safety(wire: JsonObject) -> SafetySetting:
 
 def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
     request = original if writer.exact else repair(original, writer)
-    body: JsonObject = {"contents": _write_messages(request.messages, writer)}
+    body: JsonObject = {"contents": _opening(request, writer) + _write_messages(request.messages, writer)}
     if request.system:
         require_text_only(request.system, writer)
         role = _spelt_after("system-role:", request, writer)
@@ -136,6 +139,17 @@ def _write_path(request: AiRequest, writer: Writer) -> str:
     if request.stream:
         method = "streamGenerateContent" if ingress.get("alt") == "json" else "streamGenerateContent?alt=sse"
     return f"{ingress.get(PREFIX, _USUAL_PREFIX)}{model}:{method}"
+
+
+def _opening(request: AiRequest, writer: Writer) -> list[JsonObject]:
+    """Gemini refuses a call that follows no user turn. A cache holds the turns before these."""
+    if writer.exact or vendor_state(request):
+        return []
+    for message in takewhile(lambda message: message.role == "assistant", request.messages):
+        if ToolUse in map(type, message.content):
+            writer.lose(message, "role", "gemini refuses a call before any user turn, so one was added")
+            return [{"role": "user", "parts": [{"text": _OPENING}]}]
+    return []
 
 
 def _write_messages(messages: list[Message], writer: Writer) -> list[JsonObject]:

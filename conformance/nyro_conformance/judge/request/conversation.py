@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nyro_conformance.judge.texts import Position, ReceivedTexts
-from nyro_ir.content import ContentBlock, Media, Refusal, Text, ToolResult, ToolUse
+from nyro_ir.content import ContentBlock, Media, Opaque, Refusal, Text, ToolResult, ToolUse
 from nyro_ir.request import INSTRUCTION_ROLES, AiRequest
 
 SYSTEM, USER, ASSISTANT, TOOL = "system", "user", "assistant", "tool"
@@ -42,7 +42,9 @@ def flatten(request: AiRequest) -> list[Item]:
     items: list[Item] = []
     turn, last_role = 0, SYSTEM
     for role, block, speaker in _blocks(request):
-        if role not in (SYSTEM, last_role):
+        # An item before all others, such as a list of tools, does not begin the conversation.
+        is_preamble = turn == 0 and isinstance(block, Opaque)
+        if role not in (SYSTEM, last_role) and not is_preamble:
             turn, last_role = turn + 1, role
         items.append(Item(role, block, len(items), turn, speaker))
         if isinstance(block, ToolResult):

@@ -5,8 +5,11 @@ from collections.abc import Hashable, Iterable, Iterator
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.request.flaws import Flaws
+from nyro_conformance.judge.request.views import read_request
 from nyro_conformance.judge.validity.defects import request_defects
-from nyro_conformance.rules import Feature, Rule, Violation, without_consequences
+from nyro_conformance.rules import MUST, Feature, Rule, Violation, without_consequences
+from nyro_ir.exceptions import DecodeError
 from nyro_ir.protocol import Protocol
 
 
@@ -18,8 +21,24 @@ def own_request_defects(
         return
     # What an API demands may depend on the model in the path, and the gateway's name for that model says nothing.
     asked = Request(received.path, sent.headers, sent.body) if leg.is_native else sent
-    relayed = {_kind(defect.rule, leg) for defect in _defects(leg.source, asked, snapshot)}
-    yield from without_consequences((one for one in defects if _kind(one.rule, leg) not in relayed), found)
+    given = [] if _owes_repair(sent, leg) else _defects(leg.source, asked, snapshot)
+    yield from without_consequences((one for one in defects if not _is_relayed(one.rule, given, leg)), found)
+
+
+def _owes_repair(sent: Request, leg: Leg) -> bool:
+    """Agents send imperfect histories whatever their API says, and could not read another API's refusal of one."""
+    if leg.is_native:
+        return False
+    try:
+        return bool(Flaws(read_request(leg.source, sent)))
+    except DecodeError:
+        return False
+
+
+def _is_relayed(rule: Rule, given: list[Violation], leg: Leg) -> bool:
+    """What the client's own API would accept is no excuse for what the upstream would refuse."""
+    alike = [defect.rule for defect in given if _kind(defect.rule, leg) == _kind(rule, leg)]
+    return any(other.level in (MUST, rule.level) for other in alike)
 
 
 def _defects(

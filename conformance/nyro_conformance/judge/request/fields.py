@@ -146,12 +146,17 @@ def _compare_flags(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
     arrived = set(beta_flags(received.request, facts))
     lost = [flag for flag in beta_flags(sent.request, facts) if flag not in arrived]
     if lost:
-        keys = [key for start, key in facts.flagged_keys.items() if any(flag.startswith(start) for flag in lost)]
+        needed = [flag for flag in lost if not _went_with_its_field(flag, received.request, leg)]
         headers = [view.request.vendor.ingress.get(facts.flags_header or "") for view in (sent, received)]
-        is_needed = any(_uses_key(received.request, key, leg.target) for key in keys)
-        yield (FIELD_LOST if is_needed else UNDOCUMENTED_LOST)(
-            f"The beta flag {lost[0]} never reached the upstream.", sent=headers[0], received=headers[1]
+        yield (FIELD_LOST if needed else UNDOCUMENTED_LOST)(
+            f"The beta flag {(needed or lost)[0]} never reached the upstream.", sent=headers[0], received=headers[1]
         )
+
+
+def _went_with_its_field(flag: str, received: AiRequest, leg: Leg) -> bool:
+    """A flag that unlocks no field changes how the model or the API behaves, so it is always needed."""
+    keys = [key for start, key in leg.sender.requests.flagged_keys.items() if flag.startswith(start)]
+    return bool(keys) and not any(_uses_key(received, key, leg.target) for key in keys)
 
 
 def beta_flags(request: AiRequest, facts: RequestFacts) -> list[str]:

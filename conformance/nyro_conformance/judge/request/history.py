@@ -15,7 +15,15 @@ from nyro_conformance.judge.normalisations import (
 from nyro_conformance.judge.pairing import Match, pair_up, unpaired
 from nyro_conformance.judge.places import BlockPointers
 from nyro_conformance.judge.request import sources
-from nyro_conformance.judge.request.conversation import ASSISTANT, Item, result_texts
+from nyro_conformance.judge.request.conversation import ASSISTANT, Item, counterpart, result_texts
+from nyro_conformance.judge.request.flaws import (
+    CALL_DROPPED,
+    CALL_RESTORED,
+    ORPHAN_DROPPED,
+    REPEAT_RESOLVED,
+    REUNITED,
+    Flaws,
+)
 from nyro_conformance.judge.request.prompt import ROLE_CHANGED
 from nyro_conformance.judge.request.tools import RENAMED, fits_both_ends
 from nyro_conformance.judge.request.views import RequestView
@@ -69,6 +77,7 @@ class _Result:
 class _History:
     def __init__(self, view: RequestView, items: list[Item]) -> None:
         self.view = view
+        self.items = items
         self.call_items: list[Item] = []
         self.calls: list[ToolUse] = []
         self.results: list[_Result] = []
@@ -80,6 +89,9 @@ class _History:
                 self.calls.append(item.block)
             elif isinstance(item.block, ToolResult):
                 self.results.append(_Result(item, item.block, latest.get(item.block.tool_use_id)))
+
+    def without(self, left_out: set[Item]) -> "_History":
+        return _History(self.view, [item for item in self.items if item not in left_out])
 
     def at_whole(self, result: _Result) -> str | None:
         """The object that names the result's call."""
@@ -95,6 +107,8 @@ class HistoryComparison:
         self._sent = _History(sent, sent.items)
         self._received = _History(received, _without_hosted_calls(sent.items, received.items, leg))
         self._call_pairs = CALLS.pair(self._sent.calls, self._received.calls)
+        self._flaws = Flaws(sent)
+        self._set_repaired_calls_aside()
         # Results cannot be held to calls that have come to share an id, which has a finding of its own.
         sent_ids = {self._sent.calls[index].id for index in self._call_pairs}
         self._ids_are_usable = len({call.id for call in self._received.calls}) >= len(sent_ids)
@@ -127,9 +141,11 @@ class HistoryComparison:
             if index in pairs:
                 other = others[pairs[index]]
                 result.item.arrived = other.item.place, 0
-                yield from self._compare_content(result, other)
+                if not self._leg.tolerates(REPEAT_RESOLVED, self._holds_all_repeats(result, other)):
+                    yield from self._compare_content(result, other)
                 yield from self._compare_pairing(result, other)
-            else:
+        for index, result in enumerate(self._sent.results):
+            if index not in pairs:
                 yield from self._missing(result, texts)
         # While there are no more results than calls, an added one may belong to a call that had none.
         has_result_to_spare = len(others) > len(self._sent.calls)
@@ -139,6 +155,38 @@ class HistoryComparison:
                 at = self._received.view.at(others[index].item)
                 how = "repeated" if others[index].text in sent_texts else "added"
                 yield INVENTED(f"A tool result was {how}.", received=others[index].text, received_at=at)
+
+    def reunited(self) -> set[Item]:
+        """The calls and results that the client sent apart, and that now stand together."""
+        items, moved = self._received.view.items, set()
+        for result, call in self._flaws.apart.items():
+            their_call, their_result = counterpart(call, items), counterpart(result, items)
+            if their_call and their_result and self._leg.tolerates(REUNITED, their_result.turn == their_call.turn + 1):
+                moved |= {call, result}
+        return moved
+
+    def _set_repaired_calls_aside(self) -> None:
+        """Those that went for lack of a result, and those that were made up for a result that had none."""
+        sent, received = self._sent, self._received
+        missing = {item for index, item in enumerate(sent.call_items) if index not in self._call_pairs}
+        dropped = missing & self._flaws.unanswered
+        orphans = [result for result in sent.results if result.item in self._flaws.orphans]
+        added = set(unpaired(received.calls, self._call_pairs))
+        restored = {
+            received.call_items[other.call]
+            for other in received.results
+            if other.call is not None and other.call in added and any(self._is_same(one, other) for one in orphans)
+        }
+        self._leg.tolerates(CALL_DROPPED, dropped)
+        self._leg.tolerates(CALL_RESTORED, restored)
+        if dropped or restored:
+            self._sent, self._received = sent.without(dropped), received.without(restored)
+            self._call_pairs = CALLS.pair(self._sent.calls, self._received.calls)
+
+    def _holds_all_repeats(self, result: _Result, other: _Result) -> bool:
+        blocks = [item.block for item in self._flaws.repeats.get(result.item, ())]
+        texts = [text for block in blocks if isinstance(block, ToolResult) for text in result_texts(block)]
+        return bool(texts) and joins(other.text, texts)
 
     def _renamed_calls(self) -> dict[str, str]:
         """A tool that is no longer offered has no name at the upstream, but its calls may still need another."""
@@ -191,8 +239,11 @@ class HistoryComparison:
     def _missing(self, result: _Result, texts: ReceivedTexts) -> Iterator[Violation]:
         as_text = texts.claim(result.text, None, with_label=True) if result.text.strip() else None
         at = self._sent.view.at(result.item)
+        if self._leg.tolerates(REPEAT_RESOLVED, any(item.arrived for item in self._flaws.repeats.get(result.item, ()))):
+            return
         if as_text is None:
-            yield LOST(f"{result.label} never reached the upstream.", sent=result.text, sent_at=at)
+            if not self._leg.tolerates(ORPHAN_DROPPED, result.item in self._flaws.orphans):
+                yield LOST(f"{result.label} never reached the upstream.", sent=result.text, sent_at=at)
         elif not self._leg.tolerates(ORPHAN_AS_TEXT, result.call is None):
             received_at = self._received.view.at_place(as_text.place)
             yield LOST(f"{result.label} became plain text.", sent=result.text, sent_at=at, received_at=received_at)

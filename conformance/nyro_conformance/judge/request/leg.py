@@ -11,6 +11,7 @@ from nyro_conformance.judge.request import prompt, sources
 from nyro_conformance.judge.request.cache_marks import compare_cache_marks
 from nyro_conformance.judge.request.conversation import SYSTEM, USER, collect_texts, counterpart, flatten
 from nyro_conformance.judge.request.fields import compare_fields, compare_speakers, has_field_beyond
+from nyro_conformance.judge.request.flaws import opening_place
 from nyro_conformance.judge.request.history import HistoryComparison
 from nyro_conformance.judge.request.invention import find_inventions
 from nyro_conformance.judge.request.media import MediaComparison, may_leave_model_turn
@@ -93,7 +94,7 @@ def _compare(sent: RequestView, written: RequestView, received: RequestView, leg
     yield from compare_thinking(sent, received, texts, leg)
 
     yield from prompt.invented_texts(sent, received, texts, _open_places(sent, received, leg), leg)
-    yield from prompt.compare_order(sent, received, leg)
+    yield from prompt.compare_order(sent, received, leg, history.reunited())
     yield from compare_cache_marks(sent, received, leg)
     yield from compare_speakers(sent, received, leg)
 
@@ -117,6 +118,7 @@ def may_decline(request: AiRequest, leg: Leg) -> bool:
     if leg.is_native:
         return False
     settings, blocks = settings_of(request, leg.source), [item.block for item in flatten(request)]
+    blocks = [block for block in blocks if block not in settings.tool_declarations]
     present = {
         "media": any(isinstance(block, Media) for block in blocks),
         "format.schema": settings.output_format.type != "text",
@@ -156,4 +158,4 @@ def _open_places(sent: RequestView, received: RequestView, leg: Leg) -> dict[int
     for item in received.items:
         if item.role == USER and item.turn in turns_with_moved_media:
             places[item.place] = USER_MESSAGE
-    return places
+    return places | opening_place(sent, received, leg)

@@ -3,6 +3,7 @@
 from nyro_conformance.judge.request import (
     cache_marks,
     fields,
+    flaws,
     history,
     invention,
     leg,
@@ -29,6 +30,7 @@ RULE_SETS = (
     fields.RULES,
     history.RULES,
     invention.RULES,
+    flaws.RULES,
     leg.RULES,
     media.RULES,
     model_fit.RULES,

@@ -6,7 +6,7 @@ from re import Pattern
 from typing import Any
 
 from nyro_conformance.protocols.facts.additions import Additions
-from nyro_ir.content import Image
+from nyro_ir.content import ContentBlock, Image
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoice, ToolSpec
 
 
@@ -19,6 +19,8 @@ class Settings:
 
     tools: list[ToolSpec]
     """Those that the client runs."""
+    tool_declarations: list[ContentBlock]
+    """The blocks of the conversation that declare some of those."""
     has_hosted_tools: bool
     tool_choice: ToolChoice
     allowed_tools: list[str]
@@ -108,6 +110,10 @@ class RequestFacts:
     """A schema may have its types in capitals and its counts in quotes."""
     results_are_json_values: bool
     pairs_results_by_name: bool
+    results_follow_calls_at_once: bool
+    """Each call has exactly one result, in the next turn."""
+    calls_need_user_turn: bool
+    """A conversation may not open with a call."""
     results_have_tool_kind: bool
     """The result of a free-text tool has another form than that of a function."""
 

@@ -30,6 +30,20 @@ API = ApiRules(RULES, "api.gemini", _SDK, pairing_source=_PAIRING)
 CALLS_SPLIT = RULES.add(
     "api.gemini.calls-split", SHOULD, Change.INVALID, "The calls of one step stand in one model turn.", _PAIRING
 )
+CALL_FIRST = RULES.add(
+    "api.gemini.call-first",
+    MUST,
+    Change.INVALID,
+    "A turn of calls follows a user turn or a turn of results.",
+    'the refusal "function call turn comes immediately after a user turn", in google-gemini/gemini-cli#11814',
+)
+CALLS_MISALIGNED = RULES.add(
+    "api.gemini.calls-misaligned",
+    MUST,
+    Change.INVALID,
+    "Calls that stand in several model turns are paired by position, so their results keep the calls' order.",
+    "the failure reported in QuantumNous/new-api#7457",
+)
 SILENT_TURN = RULES.add(
     "api.gemini.silent-turn",
     SHOULD,
@@ -126,6 +140,9 @@ class _Content(NamedTuple):
     def having(self, key: str) -> list[JsonObject]:
         return [part for part in self.parts if part.get(key) is not None]
 
+    def names(self, key: str) -> list[str]:
+        return [string(part, key, "name") for part in self.having(key)]
+
 
 def check_request(request: ApiRequest) -> Iterator[Violation]:
     for found in _check_in_camel_case(request):
@@ -145,6 +162,9 @@ def _check_in_camel_case(request: ApiRequest) -> Iterator[Violation]:
         parts = [part for _, part in repeated(content, "parts")]
         contents.append(_Content(pointer, string(content, "role").lower() == "model", parts))
     yield from first_mispairing(_check_pairing(contents))
+    # A cache holds the turns that come before these.
+    if not body.get("cachedContent"):
+        yield from _check_opening(contents)
     generation = _GENERATION.search(path)
     if generation and int(generation[1]) >= 3:
         yield from _check_signatures(contents)
@@ -219,11 +239,31 @@ def _check_pairing(contents: list[_Content]) -> Iterator[Violation]:
         elif results > calls:
             message = f"The turn at {following.pointer} answers {results} calls, but {calls} were made."
             yield API.orphaned(message, received_at=following.pointer)
+    yield from _check_split_calls(contents, steps)
+
+
+def _check_split_calls(contents: list[_Content], steps: list[_Content]) -> Iterator[Violation]:
+    """Google's SDK splits streamed calls too, but answers them in their order."""
+    calls_in_turn = {content.pointer: len(content.having("functionCall")) for content in contents}
+    for step, following in pairwise(steps):
+        called, answered = step.names("functionCall"), following.names("functionResponse")
+        is_split = 0 < calls_in_turn.get(step.pointer, 0) < len(called)
+        if is_split and called != answered and sorted(called) == sorted(answered):
+            message = f"The calls from {step.pointer} stand in several turns, and their results are in another order."
+            yield CALLS_MISALIGNED(message, received_at=following.pointer)
     for content, following in pairwise(contents):
         if content.having("functionCall") and following.having("functionCall"):
             yield CALLS_SPLIT(
                 f"The calls at {following.pointer} follow a turn of calls.", received_at=following.pointer
             )
+
+
+def _check_opening(contents: list[_Content]) -> Iterator[Violation]:
+    first = next(_steps(contents), None)
+    if first is not None and first.from_model and first.having("functionCall"):
+        yield CALL_FIRST(
+            "The conversation opens with a call, and no user turn is before it.", received_at=first.pointer
+        )
 
 
 def _check_signatures(contents: list[_Content]) -> Iterator[Violation]:

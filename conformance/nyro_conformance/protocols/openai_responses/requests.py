@@ -31,17 +31,37 @@ def _read_settings(request: AiRequest) -> Settings:
         else:
             hosted.append(entry.spec)
     stored = fields_in_use(request, "previous_response_id", "conversation", "prompt")
+    declarations = _items_of_type(request, "additional_tools")
     return replace(
         with_hosted_tools(openai_requests.common_settings(request), hosted),
-        tools=tools + request.tools[taken:],
+        tools=_with_additional(tools + request.tools[taken:], declarations),
+        tool_declarations=list(declarations),
         stored_state=stored | _unreadable_items(request),
     )
 
 
 def _unreadable_items(request: AiRequest) -> dict[str, Any]:
     """The items that stand for a part of the prompt which only OpenAI can read, by their type."""
-    items = [block.data for message in request.messages for block in message.content if type(block) is Opaque]
-    return {item["type"]: item for item in items if item.get("type") in ("compaction", "item_reference")}
+    return {block.data["type"]: block.data for block in _items_of_type(request, "compaction", "item_reference")}
+
+
+def _items_of_type(request: AiRequest, *types: str) -> list[Opaque]:
+    blocks = (block for message in request.messages for block in message.content)
+    return [block for block in blocks if type(block) is Opaque and block.data.get("type") in types]
+
+
+def _with_additional(tools: list[ToolSpec], declarations: list[Opaque]) -> list[ToolSpec]:
+    """A tool that is declared again is still one tool."""
+    additional: list[ToolSpec] = []
+    for block in declarations:
+        for spec in objects(block.data, "tools"):
+            if _is_namespace(spec):
+                additional += declared_tools(spec["tools"], spec["name"])
+            elif spec.get("type") in ("function", "custom"):
+                additional += declared_tools([spec], None)
+    known = {(tool.namespace, tool.name) for tool in tools}
+    new = {(tool.namespace, tool.name): tool for tool in additional}
+    return tools + [tool for key, tool in new.items() if key not in known]
 
 
 def _is_namespace(spec: Any) -> bool:
@@ -90,6 +110,8 @@ REQUESTS = RequestFacts(
     has_openapi_schemas=False,
     results_are_json_values=False,
     pairs_results_by_name=False,
+    results_follow_calls_at_once=False,
+    calls_need_user_turn=False,
     results_have_tool_kind=True,
     effort_stand_ins=openai_requests.EFFORT_STAND_INS,
     min_thinking_budget=None,

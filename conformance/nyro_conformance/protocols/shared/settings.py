@@ -20,6 +20,7 @@ def core_settings(request: AiRequest) -> Settings:
     """What the IR's own fields say."""
     return Settings(
         tools=request.tools,
+        tool_declarations=[],
         has_hosted_tools=False,
         tool_choice=request.tool_config.choice or ToolChoice(ToolChoiceMode.AUTO),
         allowed_tools=[],
@@ -64,6 +65,7 @@ def declared_tools(declarations: Any, namespace: str | None) -> list[ToolSpec]:
             parameters=declaration.get("parameters"),
             strict=strict if type(strict) is bool else None,
             kind=ToolKind.CUSTOM if declaration.get("type") == "custom" else ToolKind.FUNCTION,
+            format=declaration["format"] if type(declaration.get("format")) is dict else None,
             namespace=namespace,
         )
         if tool.name:
