@@ -25,7 +25,8 @@ _INTRODUCTION = f"""\
 
 A rule is `must` only if breaking it changes meaning, is refused by the real API or breaks an official SDK, and no
 accepted first-party recording breaks it. Any other is `should`, and fails a check only with `--strict`. A defect that
-the gateway was sent and only passed on is not its own. Where no source is named, it is {MEANING}.
+the gateway was sent and only passed on is not its own, unless it translated
+[an imperfect history](api-limits.md#imperfect-histories). Where no source is named, it is {MEANING}.
 
 The harm is `meaning` if the model or the client silently reads something else, `cost` if token counts or caching are
 silently wrong, and `breakage` if an API or an SDK would refuse the message, or an error is wrong.
