@@ -130,8 +130,7 @@ class Turns:
                 continue
             if blocks := self._sendable(self._without_foreign_state(turn.blocks)):
                 messages.append(self._holding(turn.message, "assistant", blocks))
-            # A last turn with no results at all is a prefill, whose calls are not due an answer yet.
-            if len(turn.results) < len(turn.calls) and (turn.results or turn.media or turn is not self._turns[-1]):
+            if len(turn.results) < len(turn.calls):
                 self._answer_the_rest(turn)
             if turn.results:
                 messages.append(Message("tool", turn.results))

@@ -110,6 +110,8 @@ def test_only_an_api_that_needs_an_opening_turn_may_be_given_one():
         ("imperfect/call-first", "ca", False),
         ("imperfect/empty-turn-after-result", "ca", True),
         ("imperfect/empty-turn-after-result", "cr", False),
+        ("imperfect/calls-in-two-messages", "cg", True),
+        ("history/parallel-results", "rc", False),
         ("history/id-reused-in-next-round", "ca", False),
         ("tools/additional-tools", "rc", False),
     ],

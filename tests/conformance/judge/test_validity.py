@@ -176,6 +176,12 @@ FAULTS = {
         ("foreign-field", ("/stream", True)),
         ("call-unanswered", ("/contents/2/parts/0", {"text": "Well?"})),
         ("result-orphaned", ("/contents/1/parts/0", {"text": "I will look."})),
+        ("call-first", ("/contents/0", GONE)),
+        (
+            "calls-misaligned",
+            ("/contents/+2", {"role": "model", "parts": [{"functionCall": {"name": "tides"}}]}),
+            ("/contents/3/parts/+0", {"functionResponse": {"name": "tides", "response": {}}}),
+        ),
         (
             "calls-split",
             ("/contents/+1", REQUESTS[GEMINI]["contents"][1]),

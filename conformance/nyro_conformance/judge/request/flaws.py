@@ -50,7 +50,9 @@ class Flaws:
                 self.repeats |= dict.fromkeys(group.results, group.results)
             call = group.calls[0]
             self.apart |= {result: call for result in group.results if result.turn > call.turn + 1}
-        self.has_split_calls = any(_splits_calls(*pair) for pair in pairwise(view.request.messages))
+        # Where results need not follow at once, a message for each call is the usual form.
+        is_split = any(_splits_calls(*pair) for pair in pairwise(view.request.messages))
+        self.has_split_calls = is_split and view.facts.results_follow_calls_at_once
         self.opens_with_call = _opens_with_call(view.items)
         self.has_empty_turn = any(map(_is_empty_turn, view.request.messages))
 
