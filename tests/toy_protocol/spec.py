@@ -202,6 +202,7 @@ SPEC = ProtocolSpec(
             is_skipped=lambda event: False,
             stops_at_done=False,
             form_rules={},
+            standalone=frozenset(),
             sends_bare_errors=False,
             check_events=_nothing,
             check_order=_nothing,

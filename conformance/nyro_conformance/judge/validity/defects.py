@@ -96,8 +96,11 @@ def stream_defects(
                     yield found._replace(received_at=f"{event.pointer}{found.received_at}")
 
     by_rules = check_stream(protocol, events, origin, Asked(request_body, _in_lower_case(headers or {})))
-    # The form of an event says nothing of what it holds, so neither kind of defect hides the other.
-    return check_forms(protocol, events) + _combined(by_rules, quoting(once_each(by_schema()), events))
+    standalone = spec_of(protocol).validity.grammar.standalone
+    # These say nothing of what the events hold, so they hide no departure from the schema.
+    apart = check_forms(protocol, events) + [violation for violation in by_rules if violation.rule in standalone]
+    others = [violation for violation in by_rules if violation.rule not in standalone]
+    return apart + _combined(others, quoting(once_each(by_schema()), events))
 
 
 def error_defects(protocol: Protocol, body: Any, *, snapshot: str | None = None) -> list[Violation]:

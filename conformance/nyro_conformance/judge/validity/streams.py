@@ -156,7 +156,7 @@ def _check_events(protocol: Protocol, events: list[Event], origin: Protocol | No
     # Nothing is known of the state after an error or an unreadable event.
     ordered = list(takewhile(is_sound, events))
     is_whole = finished and not failed and len(ordered) == len(events)
-    in_order = _first_fault(grammar.check_order(ordered, is_whole, asked))
+    in_order = _first_fault(grammar.check_order(ordered, is_whole, asked), grammar.standalone)
     return without_consequences(in_events, in_order) + in_order
 
 
@@ -184,11 +184,12 @@ def _check_framing(grammar: Grammar, events: list[Event], *, is_cut: bool) -> It
             yield NOT_JSON(f"The data of event {number} is not a JSON object{why}.", received=text, received_at=pointer)
 
 
-def _first_fault(violations: Iterable[Violation]) -> list[Violation]:
-    """A `must` stops the machine and stands alone, since all else may only follow from it."""
-    lesser: dict[Rule, Violation] = {}
+def _first_fault(violations: Iterable[Violation], standalone: frozenset[Rule]) -> list[Violation]:
+    """Any other `must` than a standalone one stops the machine, since all else may only follow from it."""
+    found: dict[Rule, Violation] = {}
     for violation in violations:
-        if violation.rule.level == MUST:
-            return [violation]
-        lesser.setdefault(violation.rule, violation)
-    return list(lesser.values())
+        if violation.rule.level == MUST and violation.rule not in standalone:
+            earlier = [one for one in found.values() if one.rule in standalone]
+            return [*without_consequences(earlier, [violation]), violation]
+        found.setdefault(violation.rule, violation)
+    return list(found.values())

@@ -18,7 +18,7 @@ from nyro_conformance.protocols.shared.members import (
 )
 from nyro_conformance.protocols.shared.stream_endings import looks_like_error
 from nyro_conformance.protocols.shared.stream_forms import BOM, NO_DATA
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 
 _SDK = "the stream reader and accumulate_event in anthropic; MessageStream in @anthropic-ai/sdk"
 _DOCS = "Anthropic's guide Streaming Messages"
@@ -62,6 +62,8 @@ BLOCK_OVERLAP = RULES.add(
     Change.INVALID,
     "A block stops before the next one starts: at each stop the Node SDK hands over the newest block.",
     _SDK,
+    # A block that is never stopped, or stopped under another index, stays open too.
+    follows=[FaultKind(Feature.STREAM, Change.INVALID)],
 )
 DELTA_TYPE = RULES.add(
     "stream.anthropic.delta-type", MUST, Change.INVALID, "A delta fits its block, or the SDKs discard it.", _SDK
@@ -286,6 +288,7 @@ GRAMMAR = Grammar(
     is_skipped=_is_skipped,
     stops_at_done=False,
     form_rules={Form.BOM_ON_NAME: BOM, Form.BOM_ON_DATA: BOM, Form.ERROR_ALONE: NO_DATA},
+    standalone=frozenset({BLOCK_OVERLAP}),
     sends_bare_errors=False,
     check_events=check_events,
     check_order=check_order,

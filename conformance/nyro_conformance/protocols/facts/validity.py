@@ -51,6 +51,8 @@ class Grammar:
     """The SDKs read nothing after [DONE]."""
     form_rules: Mapping[Form, Rule]
     """The forms of server-sent events that make an SDK raise or lose content, and the rule that each breaks."""
+    standalone: frozenset[Rule]
+    """The `must` rules that a stream can break and still be followed. They hide no other finding."""
     sends_bare_errors: bool
     """The API itself ends a stream with an error that has no `data:` before it and no blank line after it."""
     check_events: Callable[[list[Event]], Iterable[Violation]]

@@ -164,6 +164,7 @@ GRAMMAR = Grammar(
         Form.NAME_ALONE: EVENT_NAME,
         Form.ERROR_ALONE: EVENT_NAME,
     },
+    standalone=frozenset({EVENT_NAME, EMPTY_CHUNK, ROLE}),
     sends_bare_errors=True,
     check_events=check_events,
     check_order=check_order,

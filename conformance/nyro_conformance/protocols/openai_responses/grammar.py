@@ -228,6 +228,7 @@ GRAMMAR = Grammar(
     is_skipped=lambda event: False,
     stops_at_done=True,
     form_rules=OPENAI_FORMS,
+    standalone=frozenset(),
     sends_bare_errors=False,
     check_events=check_events,
     check_order=check_order,
