@@ -49,3 +49,15 @@ def test_a_stripped_keyword_is_a_finding(keyword, area, root, rule):
     assert any(is_caught(case_id, gateway, rule) for case_id in having if case_id != as_property)
     if not keyword.startswith("$"):
         assert is_caught(as_property, gateway, rule)
+
+
+def test_a_constant_may_be_respelt_within_any_keyword_that_holds_a_schema():
+    def respell(message):
+        for _, node in list(nodes(message["body"])):
+            if type(node) is dict and "const" in node:
+                node["enum"] = [node.pop("const")]
+
+    check = check_of("schemas/applicators", "rc")
+    verdict = judge(check, exchange_of(check, edited(request=respell)))
+    assert not verdict.findings
+    assert "schema-spelling" in verdict.tolerances

@@ -9,6 +9,7 @@ from nyro_conformance.judge.pairing import json_key
 from nyro_conformance.judge.request.schema_spelling import (
     MANY_SCHEMAS,
     ONE_SCHEMA,
+    SCHEMAS_BY_PROPERTY,
     as_json_schema,
     in_stated_order,
     nullable_flags,
@@ -189,7 +190,7 @@ class _Walk:
 
     def _compare_keyword(self, key: str, sent: Any, received: Any, at: str) -> Iterator[Difference]:
         are_lists = type(sent) is list and type(received) is list
-        if key == "properties" and type(sent) is dict and type(received) is dict:
+        if key in SCHEMAS_BY_PROPERTY and type(sent) is dict and type(received) is dict:
             if self.reordered is None and list(sent) != list(received):
                 self.reordered = Difference(at, list(sent), list(received))
             for name in sent | received:

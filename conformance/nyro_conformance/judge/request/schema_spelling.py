@@ -11,9 +11,13 @@ from nyro_conformance.pointers import dig
 from nyro_conformance.schemas.walk import camel
 from nyro_ir.jsonio import JsonObject, copy, escape
 
-ONE_SCHEMA = ("items", "additionalProperties", "propertyNames", "not")
+ONE_SCHEMA = (
+    *("items", "contains", "unevaluatedItems", "additionalProperties", "unevaluatedProperties", "propertyNames"),
+    *("not", "if", "then", "else"),
+)
+SCHEMAS_BY_PROPERTY = ("properties", "patternProperties", "dependentSchemas")
 MANY_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
-_NAMED_SCHEMAS = ("properties", "$defs", "definitions")
+_NAMED_SCHEMAS = (*SCHEMAS_BY_PROPERTY, "$defs", "definitions")
 _COUNTS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
 """They are 64-bit integers, which protobuf's JSON writes in quotes."""
 _QUOTED_COUNT = re.compile(r"[0-9]{1,19}")
