@@ -93,6 +93,20 @@ def test_a_repair_that_costs_more_than_the_flaw_is_a_finding(case, layout, rule)
     assert rule in rules(verdict_of(f"imperfect/{case}", "ca", repairing(layout)))
 
 
+def test_a_result_without_a_call_that_is_sent_on_is_one_fault():
+    async def merging(call, send):
+        async def forward(upstream):
+            body = json.loads(upstream.body)
+            text, orphan, *rest = body["messages"]
+            result = {"type": "tool_result", "tool_use_id": "call_south", "content": orphan["content"]}
+            body["messages"] = [{"role": "user", "content": [result, {"type": "text", "text": text["content"]}]}, *rest]
+            return await send(Call(upstream.protocol, upstream.path, upstream.headers, json.dumps(body).encode()))
+
+        return await translate(call, forward)
+
+    assert rules(verdict_of("imperfect/result-without-call", "ca", merging)) == ["api.anthropic.result-orphaned"]
+
+
 def test_only_an_api_that_needs_an_opening_turn_may_be_given_one():
     assert "opening-turn" in verdict_of("imperfect/call-first", "cg").tolerances
     opened = repairing([0, {"role": "user", "content": "Carry on."}, 1, 2, 3])

@@ -156,9 +156,9 @@ class HistoryComparison:
                 how = "repeated" if others[index].text in sent_texts else "added"
                 yield INVENTED(f"A tool result was {how}.", received=others[index].text, received_at=at)
 
-    def reunited(self) -> set[Item]:
-        """The calls and results that the client sent apart, and that now stand together."""
-        items, moved = self._received.view.items, set()
+    def free_to_move(self) -> set[Item]:
+        """The results that have no call, and the calls and results that were sent apart and now stand together."""
+        items, moved = self._received.view.items, set(self._flaws.orphans)
         for result, call in self._flaws.apart.items():
             their_call, their_result = counterpart(call, items), counterpart(result, items)
             if their_call and their_result and self._leg.tolerates(REUNITED, their_result.turn == their_call.turn + 1):

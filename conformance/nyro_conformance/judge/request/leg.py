@@ -94,7 +94,7 @@ def _compare(sent: RequestView, written: RequestView, received: RequestView, leg
     yield from compare_thinking(sent, received, texts, leg)
 
     yield from prompt.invented_texts(sent, received, texts, _open_places(sent, received, leg), leg)
-    yield from prompt.compare_order(sent, received, leg, history.reunited())
+    yield from prompt.compare_order(sent, received, leg, history.free_to_move())
     yield from compare_cache_marks(sent, received, leg)
     yield from compare_speakers(sent, received, leg)
 

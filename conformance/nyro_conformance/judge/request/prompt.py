@@ -213,10 +213,10 @@ def invented_texts(
             yield TEXT_CHANGED(message, received_at=received.at_place(extra.place))
 
 
-def compare_order(sent: RequestView, received: RequestView, leg: Leg, reunited: set[Item]) -> Iterator[Violation]:
-    """The calls and results in `reunited` had reason to move."""
+def compare_order(sent: RequestView, received: RequestView, leg: Leg, free: set[Item]) -> Iterator[Violation]:
+    """The calls and results in `free` may stand anywhere."""
     placed = [item for item in sent.items if item.arrived and not item.within and not isinstance(item.block, Reasoning)]
-    placed = [item for item in placed if item not in reunited]
+    placed = [item for item in placed if item not in free]
     instructions = [item for item in placed if item.role == SYSTEM]
     early = _results_between_calls(placed)
     spoken = [item for item in placed if item.role != SYSTEM and item not in early]
