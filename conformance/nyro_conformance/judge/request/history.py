@@ -272,6 +272,9 @@ class HistoryComparison:
 
     def _compare_pairing(self, result: _Result, other: _Result) -> Iterator[Violation]:
         facts, expected_call = self._leg.receiver.requests, self._received_call(result)
+        if other.call is None and result.item in self._flaws.repeats:
+            # Without ids a call takes only its first result. The API's rules judge a surplus one.
+            return
         name = None if other.call is None else self._received.calls[other.call].name
         if expected_call is not None and self._ids_are_usable and other.call != expected_call:
             now = "no call" if other.call is None else f"call {other.call + 1}"

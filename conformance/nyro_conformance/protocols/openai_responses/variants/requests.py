@@ -45,7 +45,10 @@ def opening_messages_as_instructions(draft: Draft) -> None:
     if string(draft.body, "text", "format", "type") == "json_object":
         return
     found = turns(draft)
-    opening = list(takewhile(lambda item: item.get("role") in openai.INSTRUCTING_ROLES, found[:-1]))
+    # An item that declares tools has an instructing role too, but no content.
+    opening = list(
+        takewhile(lambda item: item.get("role") in openai.INSTRUCTING_ROLES and "content" in item, found[:-1])
+    )
     parts = [part for item in opening for part in as_parts(draft.places, item, "content")]
     if parts and all(map(is_plain_text, parts)):
         texts = [string(draft.body, "instructions"), *(part["text"] for part in parts)]
