@@ -74,7 +74,7 @@ def compare_reasoning(sent: RequestView, received: RequestView, leg: Leg) -> Ite
             )
     elif not _same_amount(asked, other, sent.request.generation.max_tokens, leg):
         yield CHANGED(
-            f"The {'thinking budget' if asked.budget_tokens else 'effort'} was changed.",
+            _change_of_amount(asked, other),
             sent=_amount(asked),
             received=_amount(other),
             sent_at=_at(sent),
@@ -84,6 +84,13 @@ def compare_reasoning(sent: RequestView, received: RequestView, leg: Leg) -> Ite
         yield from _compare_display(sent, received, leg)
     elif sent.settings.shows_reasoning and not other.summary:
         yield from _check_shown(sent, received, leg)
+
+
+def _change_of_amount(asked: ReasoningConfig, other: ReasoningConfig) -> str:
+    name = "thinking budget" if asked.budget_tokens else "effort"
+    if other.budget_tokens is None and other.effort is None:
+        return f"The {name} was dropped, so how much to think is left to the model."
+    return f"The {name} was changed."
 
 
 def _check_shown(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:

@@ -29,6 +29,10 @@ class SchemaFindings(NamedTuple):
     def changed(self, rule: Rule, difference: Difference) -> Violation:
         sent_at, is_in_sent = self.sent.follow(difference.pointer)
         received_at, is_in_received = self.received.follow(difference.pointer)
+        if difference.is_dangling:
+            reference = difference.received["$ref"]
+            message = f"In {self.subject}, the reference {reference!r} now leads to no definition."
+            return rule(message, sent_at=self.sent.root, received_at=received_at)
         if is_in_sent:
             is_dropped = difference.received is ABSENT and not is_in_received
             what = f"{self.sent.name(sent_at)} was {'dropped' if is_dropped else 'changed'}"

@@ -60,6 +60,8 @@ class Difference(NamedTuple):
     pointer: str
     sent: Any
     received: Any
+    is_dangling: bool = False
+    """The received node refers to a definition that its schema does not have."""
 
 
 class SchemaComparison(NamedTuple):
@@ -177,6 +179,10 @@ class _Walk:
         self._open_references.pop()
 
     def _compare_keywords(self, sent: JsonObject, received: JsonObject, at: str) -> Iterator[Difference]:
+        # References that lead somewhere have been resolved by now.
+        if "$ref" in received and "$ref" not in sent:
+            yield Difference(at, sent, received, is_dangling=True)
+            return
         lowering = _Lowering(sent, received, self._subset) if self._subset else None
         for key in sent | received:
             one, other = sent.get(key, ABSENT), received.get(key, ABSENT)
