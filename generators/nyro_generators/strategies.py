@@ -63,7 +63,7 @@ def wire_answers(protocol: str | None = None, *, quirks: bool = True) -> st.Sear
 
 
 def wire_streams(protocol: str | None = None, *, quirks: bool = True) -> st.SearchStrategy[Stream]:
-    """`quirks` are unknown events and keys, and a protocol's rarer framings."""
+    """`quirks` are unknown events and keys, a protocol's rarer framings, and forms that some SDK cannot read."""
     return _of(protocol, partial(roll_stream, quirks=quirks))
 
 

@@ -30,14 +30,16 @@ class Frame(NamedTuple):
     """What follows the content, and is not needed to read the event."""
 
 
-def sse_frames(dice: Dice, events: list[JsonObject], *, named: bool) -> list[Frame]:
-    """`named` gives each event an `event` line, with its `type`."""
+def sse_frames(dice: Dice, events: list[JsonObject], *, named: bool, quirks: bool) -> list[Frame]:
+    """`named` gives each event an `event` line, with its `type`. Without `quirks`, every official SDK can read it."""
     newline = dice.pick((b"\n", b"\n", b"\r\n", b"\r"))
     colon = dice.pick((b": ", b": ", b":"))
     indent = 1 if dice.chance(10) else None
     escaped = dice.chance(30)
     ignored = dice.pick(_IGNORED_LINES)
     name_last = dice.chance(10)
+    if not quirks:
+        colon, indent, ignored = b": ", None, []
     frames = []
     for number, event in enumerate(events, 1):
         text = json.dumps(event, ensure_ascii=escaped, indent=indent).encode()
@@ -47,7 +49,7 @@ def sse_frames(dice: Dice, events: list[JsonObject], *, named: bool) -> list[Fra
             # The last event ends with its data, so that every shorter stream really lacks a part of it.
             lines = [*lines, name] if name_last and number < len(events) else [name, *lines]
         frames.append(Frame(newline.join([*ignored, *lines]), 2 * newline))
-    if dice.chance(5):
+    if dice.chance(5) and quirks:
         frames[0] = frames[0]._replace(content=BOM_UTF8 + frames[0].content)
     return frames
 

@@ -54,7 +54,7 @@ STREAMS = StreamSamples(
     error_event=lambda form, body, number: body,
     unknown_event={"type": UNKNOWN, "payload": 1},
     free_form_keys=("input",),
-    frames=lambda dice, plan: sse_frames(dice, plan.events, named=True),
+    frames=lambda dice, plan: sse_frames(dice, plan.events, named=True, quirks=plan.quirks),
     plain_frame=plain_sse_frame,
     call_in_pieces=None,
 )

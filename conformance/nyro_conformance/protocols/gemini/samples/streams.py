@@ -46,7 +46,7 @@ def _split_part(dice: Dice, part: JsonObject) -> list[JsonObject]:
 def _frames(dice: Dice, plan: StreamPlan) -> list[Frame]:
     if plan.quirks and dice.chance(20):
         return json_array_frames(dice, plan.events)
-    return sse_frames(dice, plan.events, named=False)
+    return sse_frames(dice, plan.events, named=False, quirks=plan.quirks)
 
 
 def _call_in_pieces(texts: list[str]) -> list[JsonObject]:

@@ -43,7 +43,7 @@ def _call_deltas(dice: Dice, index: int, call: JsonObject) -> list[JsonObject]:
 
 
 def _frames(dice: Dice, plan: StreamPlan) -> list[Frame]:
-    frames = sse_frames(dice, plan.events, named=False)
+    frames = sse_frames(dice, plan.events, named=False, quirks=plan.quirks)
     # Some hosts leave the end mark out.
     if not plan.fails and dice.chance(90):
         frames.append(Frame(b"data: [DONE]", b"\n\n"))

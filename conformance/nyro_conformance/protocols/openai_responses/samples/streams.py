@@ -64,7 +64,7 @@ STREAMS = StreamSamples(
     error_event=_error_event,
     unknown_event={"type": UNKNOWN, "payload": 1},
     free_form_keys=(),
-    frames=lambda dice, plan: sse_frames(dice, plan.events, named=True),
+    frames=lambda dice, plan: sse_frames(dice, plan.events, named=True, quirks=plan.quirks),
     plain_frame=plain_sse_frame,
     call_in_pieces=None,
 )
