@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.blocks import is_own
@@ -73,8 +75,22 @@ def read_sent(authored: AiRequest, wire: Request, leg: Leg) -> tuple[RequestView
         # A case may bring a wire file that is wrong on purpose.
         view = RequestView(authored, WirePlaces(leg.source, parsed(wire.body), AiRequest()))
         return view, view
-    expected = RequestView(authored, decoded.places)
-    return expected, expected if authored.vendor.protocol == leg.source else decoded
+    if authored.vendor.protocol == leg.source:
+        view = RequestView(authored, decoded.places)
+        return view, view
+    if leg.sender.carry["schema.enforced"] == "as:lowered":
+        authored = _with_schemas_as_sent(authored, decoded)
+    return RequestView(authored, decoded.places), decoded
+
+
+def _with_schemas_as_sent(authored: AiRequest, sent: RequestView) -> AiRequest:
+    """A client whose API enforces only part of JSON Schema has lowered its own, and the gateway saw no other."""
+    form, sent_schema = authored.response_format, sent.settings.output_format.schema
+    if form is not None and form.schema is not None and sent_schema is not None:
+        form = replace(form, schema=sent_schema)
+    strict = {tool.name: tool.parameters for tool in sent.settings.tools if tool.strict}
+    tools = [replace(tool, parameters=strict.get(tool.name, tool.parameters)) for tool in authored.tools]
+    return replace(authored, response_format=form, tools=tools)
 
 
 def compare_requests(sent: RequestView, written: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
