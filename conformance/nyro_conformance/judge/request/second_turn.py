@@ -176,6 +176,8 @@ def _how_misplaced(block: ContentBlock, other: Item, replayed: list[Item], leg: 
     copies = (item.block for item in replayed if signature_of(item.block, leg) == signature_of(block, leg))
     if any(_signs_the_same(block, copy, facts) for copy in copies):
         return f"was copied onto a {kind} that it does not sign"
+    if type(other.block) is not type(block):
+        return f"came back on a block of another kind ({kind})"
     return f"came back on a {kind} other than the one that it signed"
 
 

@@ -72,6 +72,8 @@ def compare_thinking(sent: RequestView, received: RequestView, texts: ReceivedTe
         known = set(sent_texts)
         suspect = next((thought for thought in arrived if thought.text not in known), arrived[-1])
         message = "The history has reasoning that the client did not send."
+        if all(any(thought.text in text for text in sent_texts) for thought in arrived):
+            message = "Pieces of the reasoning in the history were repeated, left out or put in another order."
         yield TEXT_INVENTED(message, received=added, received_at=received.at(suspect.item))
     if not leg.is_native:
         yield from _leaked_signatures(ours, theirs, sent, received, leg)

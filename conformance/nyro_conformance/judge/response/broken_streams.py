@@ -98,9 +98,8 @@ def _compare_causes(sent: AiError | None, received: AiError | None, leg: Leg) ->
     leg.tolerates(ERROR_WRAPPING, received.message != sent.message)
     if sent.root_kind == received.root_kind:
         return
-    message = (
-        f"The upstream's error event says {in_words(sent.root_kind)}, and the client's {in_words(received.root_kind)}."
-    )
+    kinds = in_words(sent.root_kind), in_words(received.root_kind)
+    message = f"The upstream's error event is of {kinds[0]}, and the client's of {kinds[1]}."
     if sent.is_retryable and received.root_kind in CALLERS_FAULT:
         yield KIND_CHANGED(message)
     elif leg.is_native:

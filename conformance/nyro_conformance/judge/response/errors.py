@@ -114,7 +114,8 @@ def holds_message(response: ParsedResponse, message: str) -> bool:
 
 
 def in_words(kind: Kind) -> str:
-    return f'"{kind.replace("_", " ")}"'
+    """Our name for a kind, which is not on the wire and so is never quoted."""
+    return "no known kind" if kind == Kind.UNKNOWN else f"the kind {kind.replace('_', ' ')}"
 
 
 def is_rounded_up(sent: float, received: float) -> bool:
@@ -173,7 +174,7 @@ def _compare_kinds(sent: AiError, received: AiError, leg: Leg) -> Violation | No
         f"Both have the status {sent.status}" if same_status else f"The status {sent.status} became {received.status}"
     )
     message = (
-        f"The upstream's error says {in_words(sent.kind)}, and the client's {in_words(received.kind)}. {statuses}."
+        f"The upstream's error is of {in_words(sent.kind)}, and the client's of {in_words(received.kind)}. {statuses}."
     )
     is_coarser = received.kind == _COARSER.get(sent.kind) or {sent.kind, received.kind} <= _SERVERS_FAULT
     if not (same_status or is_coarser):

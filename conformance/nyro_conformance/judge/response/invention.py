@@ -67,8 +67,9 @@ def invented_members(
     sent = _members(upstream).keys() if leg.is_native else set()
     added: dict[str, Member] = {}
     for key, member in _members(client).items():
-        # An object that has nothing but its type is empty.
-        if key not in sent and not key.endswith("/type"):
+        # An empty text says nothing, and neither does an object that has only its type.
+        is_empty = key.endswith("/type") or all(value == "" for value in member.values)
+        if key not in sent and not is_empty:
             added.setdefault(member.name, member)
     for member in added.values():
         is_echo = client.facts.content.echoes_request and dig(parsed(request.body), member.name)

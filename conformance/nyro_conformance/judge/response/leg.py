@@ -104,10 +104,12 @@ class _Comparison:
             yield from self._after_http_error()
             return
         defects = gateway_defects(upstream, client, self.leg, self.request) if client.reply.is_success else []
-        yield from defects
         if upstream.ending.failed or not upstream.is_finished:
-            yield from self._after_broken_stream()
+            violations = self._after_broken_stream()
+            yield from without_consequences(defects, violations)
+            yield from violations
         else:
+            yield from defects
             is_invalid = any(defect.rule.level == MUST for defect in defects)
             yield from without_consequences(self._after_success(is_invalid=is_invalid), defects)
 

@@ -18,7 +18,7 @@ from nyro_conformance.protocols.shared.members import (
 )
 from nyro_conformance.protocols.shared.stream_endings import before_done, has_error, looks_like_error
 from nyro_conformance.protocols.shared.stream_forms import OPENAI_FORMS, by_meaning
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 
 _SDK = "ChatCompletionStreamState in openai for Python; ChatCompletionStream in openai for Node"
 _DOCS = "OpenAI's reference for the chat completion chunk object"
@@ -76,6 +76,8 @@ FINISH_MISSING = RULES.add(
     Change.INVALID,
     "A choice gets a finish reason, or the Node SDK's stream() throws.",
     _SDK,
+    # A broken answer lacks an error. A finish reason would only hide the break better.
+    follows=[FaultKind(Feature.ERROR, Change.LOST)],
 )
 AFTER_DONE = RULES.add(
     "stream.chat.after-done", MUST, Change.INVALID, "Nothing of the answer follows [DONE], where the SDKs stop.", _SDK
