@@ -15,6 +15,12 @@ class Flaw(StrEnum):
     BARE = "it has no `data:` before it"
     UNCLOSED = "the array has no closing bracket after it"
     MALFORMED = "the bytes are malformed, or cut where nothing can be read"
+    CHECKSUM = "a checksum is wrong"
+    LENGTH = "its length is too short for its headers"
+    TOO_LARGE = "it is past the limit of 24 MiB for a payload, or 128 KiB for headers"
+    HEADERS = "its headers are malformed, or one comes twice"
+    UNTYPED = "its headers do not say which type of message and of event it is"
+    CUT = "the stream ends inside it"
 
 
 class Event(NamedTuple):
