@@ -69,6 +69,7 @@ from nyro_ir.errors import AiError, AiErrorKind
 from nyro_ir.exceptions import DecodeError, InvalidCodec, NyroError, UnknownFraming, UnknownProtocol, Untranslatable
 from nyro_ir.ext import (
     AnthropicExt,
+    BedrockExt,
     GoogleExt,
     OpenAIChatExt,
     OpenAIResponsesExt,
@@ -106,6 +107,7 @@ __all__ = [
     "AiStreamDelta",
     "AnthropicExt",
     "Audio",
+    "BedrockExt",
     "Block",
     "CacheControl",
     "CacheTtl",

@@ -138,6 +138,8 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     """A stream may go on with one block while another is open."""
     lists_in_instalments: bool
     """In a stream, a list that has no home continues the last one, and does not replace it."""
+    adaptive_thinking: bool
+    """A request can ask for Claude's adaptive thinking by name, and so shows that its model has it."""
 
     invalid_output_words: tuple[str, ...]
     """The stop reasons by which the vendor says that what the model wrote is invalid, and is not to be used."""

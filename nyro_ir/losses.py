@@ -72,7 +72,7 @@ class Audit:
     def __init__(
         self, root: AiRequest | AiResponse, facts: Facts, notes: list[Note], carried: set[tuple[int, str]]
     ) -> None:
-        """`carried` has the keys of `extra` that were written after all, each after the id of its node."""
+        """`carried` has the Ext fields and keys of `extra` that were written after all, each after its node's id."""
         self._carried = carried
         self._root = root
         self._facts = facts
@@ -138,7 +138,7 @@ class Audit:
         owners_bridges = codec(ext.owner).bridges
         for field in ext.__struct_fields__:
             value = getattr(ext, field)
-            if field in Node.__struct_fields__ or value is None or value == []:
+            if field in Node.__struct_fields__ or value is None or value == [] or (id(ext), field) in self._carried:
                 continue
             row = homing.request_homes(ext.owner).get(f"ext.{field}")
             if (row and row.is_bridged_to(self._target)) or owners_bridges.is_bridged_value(value):

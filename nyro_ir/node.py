@@ -33,6 +33,8 @@ class Hints(msgspec.Struct, omit_defaults=True, repr_omit_defaults=True, forbid_
     """Paths where an integer was written with a decimal point."""
     numbered: list[str] = []
     """Paths where an enum's value was written as its number."""
+    json_text: str = ""
+    """How a JSON value was laid out in a string. It is replayed for as long as it parses to the node's value."""
 
 
 class Node(

@@ -12,6 +12,7 @@ class Protocol(StrEnum):
     OPENAI_RESPONSES = "openai-responses"
     ANTHROPIC = "anthropic"
     GEMINI = "gemini"
+    BEDROCK = "bedrock"
 
     @classmethod
     def _missing_(cls, value: object) -> "Protocol | None":
@@ -22,6 +23,7 @@ CHAT = Protocol.OPENAI_CHAT
 RESPONSES = Protocol.OPENAI_RESPONSES
 ANTHROPIC = Protocol.ANTHROPIC
 GEMINI = Protocol.GEMINI
+BEDROCK = Protocol.BEDROCK
 
 _BY_NAME: dict[str, Protocol] = {protocol.value: protocol for protocol in Protocol}
 

@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 SOURCES = ("nyro_ir", "conformance", "generators", "benchmarks")
 FOLDERS = {protocol.name.lower() for protocol in Protocol}
 CONSTANTS = {"CHAT", "RESPONSES", "OPENAI", *(protocol.name for protocol in Protocol)}
-EXTS = {"AnthropicExt", "GoogleExt", "OpenAIChatExt", "OpenAIResponsesExt"}
+EXTS = {"AnthropicExt", "BedrockExt", "GoogleExt", "OpenAIChatExt", "OpenAIResponsesExt"}
 ALLOWED = {
     "nyro_ir/protocol.py": "the names",
     "nyro_ir/codecs/__init__.py": "the registry of codecs",

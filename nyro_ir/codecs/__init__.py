@@ -32,6 +32,7 @@ _BUILT_IN = {
     Protocol.OPENAI_RESPONSES: "nyro_ir.codecs.openai_responses.codec",
     Protocol.ANTHROPIC: "nyro_ir.codecs.anthropic.codec",
     Protocol.GEMINI: "nyro_ir.codecs.gemini.codec",
+    Protocol.BEDROCK: "nyro_ir.codecs.bedrock.codec",
 }
 _ADDED: "dict[Protocol, Codec]" = {}
 

@@ -33,6 +33,10 @@ class FrameParser(ABC):
     def close(self) -> Iterable[Frame]:
         """The last frame, if the stream ended inside it and its data may still be of use."""
 
+    def describe_cut(self) -> str | None:
+        """A sentence on the frame that the stream ended inside, where the framing can tell how much is missing."""
+        return None
+
     def is_end_mark(self, frame: Frame) -> bool:
         """Asked of a frame whose data is not JSON."""
         return False

@@ -13,9 +13,11 @@ import pytest
 from nyro_conformance import cli
 from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.harness import plan as plans
-from nyro_ir import Protocol
+from nyro_conformance.protocols.registry import specs
 
 golden_cases = cache(load_corpus)
+
+CHECKED = [spec.protocol for spec in specs()]
 
 
 @dataclass
@@ -24,11 +26,11 @@ class Relays:
 
     folder: Path
 
-    def target(self, fault="", *, top="", tables="", routes=tuple(f"{protocol}:{protocol}" for protocol in Protocol)):
+    def target(self, fault="", *, top="", tables="", routes=tuple(f"{protocol}:{protocol}" for protocol in CHECKED)):
         command = [sys.executable, "-S", str(Path(__file__).with_name("relay.py")), "${port}", "${upstream}", fault]
         text = f'name = "relay"\nurl = "http://127.0.0.1:${{port}}"\nstart = {json.dumps(command)}\n{top}\n'
         text += f"routes = {json.dumps(routes)}\n"
-        text += "".join(f'[upstreams.{protocol}]\nmodel = "m"\n' for protocol in Protocol)
+        text += "".join(f'[upstreams.{protocol}]\nmodel = "m"\n' for protocol in CHECKED)
         path = self.folder / f"relay-{fault}.toml"
         path.write_text(f'{text}[env]\nRELAY_PIDS = "{self.folder / "pids"}"\n{tables}')
         return str(path)

@@ -6,11 +6,13 @@ import sys
 from functools import partial
 from itertools import chain, repeat
 from pathlib import Path
+from zlib import crc32
 
 import pytest
 
 import nyro_ir as ir
 from nyro_ir import opentrans
+from nyro_ir.codecs import codec
 from nyro_ir.framing import sse
 from nyro_ir.jsonio import MAX_BYTES, MAX_DEPTH
 
@@ -44,7 +46,7 @@ def too_large(body):
         for name, read in BODY_READERS.items():
             yield f"{name} {protocol}", partial(read, protocol, body)
         for name, read in STREAM_READERS.items():
-            yield f"{name} {protocol}", partial(list, read(protocol, endless(*ENDLESS["line"])))
+            yield f"{name} {protocol}", partial(list, read(protocol, too_long_an_event(protocol)))
     for shape, parts in ENDLESS.items():
         yield shape, partial(list, ir.decode_stream("anthropic", endless(*parts)))
     yield "a whole transcript", partial(sse.parse, body)
@@ -59,7 +61,18 @@ def too_deep():
             for name, read in BODY_READERS.items():
                 yield f"{name} {protocol} {shape}", partial(read, protocol, body)
             for name, read in STREAM_READERS.items():
-                yield f"{name} {protocol} {shape}", partial(list, read(protocol, [b"data: " + body + b"\n\n"]))
+                yield f"{name} {protocol} {shape}", partial(list, read(protocol, [framed(protocol, body)]))
+
+
+def framed(protocol, data):
+    return codec(protocol).framings[0].writer().write(data, "event")
+
+
+def too_long_an_event(protocol):
+    if codec(protocol).framings[0] is sse.SSE:
+        return endless(*ENDLESS["line"])
+    sizes = (MAX_BYTES + 1).to_bytes(4) + bytes(4)
+    return endless(sizes + crc32(sizes).to_bytes(4), b"a" * PIECE)
 
 
 def endless(opening, piece):

@@ -102,7 +102,7 @@ def test_the_bridges_of_other_protocols_reach_it(toy):
 
 
 def test_it_is_listed_with_its_homing_table(toy):
-    assert codecs.registered() == protocols() == (*PROTOCOLS, "toy")
+    assert codecs.registered() == protocols() == (*ir.Protocol, "toy")
     assert homing.table(ir.Protocol("toy")).request["heat"].home == "generation.temperature"
 
 

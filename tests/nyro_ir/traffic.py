@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import nyro_ir as ir
 
-PROTOCOLS = [str(protocol) for protocol in ir.Protocol]
-CHAT, RESPONSES, ANTHROPIC, GEMINI = PROTOCOLS
+CHAT, RESPONSES, ANTHROPIC, GEMINI, BEDROCK = map(str, ir.Protocol)
+PROTOCOLS = [CHAT, RESPONSES, ANTHROPIC, GEMINI]
+"""Those whose streams are text. The tests of Bedrock are in a folder of their own."""
 ROUTES = [(source, target) for source in PROTOCOLS for target in PROTOCOLS]
 CROSSINGS = [(source, target) for source, target in ROUTES if source != target]
 

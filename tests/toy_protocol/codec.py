@@ -93,6 +93,7 @@ FACTS = Facts(
     quoted_integers=False,
     overlapping_blocks=False,
     lists_in_instalments=False,
+    adaptive_thinking=False,
     invalid_output_words=(),
 )
 _REQUEST_ROWS = Rows(FACTS, FACTS.homing.request)

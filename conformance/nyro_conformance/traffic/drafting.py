@@ -15,7 +15,7 @@ from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.framing import Event, parsed
 from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.pointers import nodes
-from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.protocols.registry import spec_of, specs
 from nyro_conformance.protocols.spec import ProtocolSpec
 from nyro_conformance.traffic.entries import Damage, Entry
 from nyro_conformance.traffic.remote_media import serve_locally
@@ -24,7 +24,6 @@ from nyro_conformance.traffic.secrets import Secrets
 from nyro_ir import Protocol
 from nyro_ir.jsonform import typed
 from nyro_ir.jsonio import dumps, loads, pretty
-from nyro_ir.protocol import protocols
 
 _WHY = "A recorded {} exchange, which has to keep its meaning on every route that can carry it."
 _ERROR_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-should-retry")
@@ -69,7 +68,7 @@ def draft(protocol: Protocol, entry: Entry, record_id: str, secrets: Secrets) ->
         notes.append("the request is a stand-in")
     else:
         request = _request(protocol, recorded_request, secrets, authored)
-    able = [other for other in protocols() if _can_express(other, request)]
+    able = [spec.protocol for spec in specs() if _can_express(spec.protocol, request)]
     case = Case(_WHY.format(protocol), request, response, tags=["imported"], clients=able, upstreams=list(able))
     digest = hashlib.sha256(pretty(msgspec.to_builtins([request, response])) + b"".join(authored.values())).hexdigest()
     name = _slug(secrets.from_text(record_id) or _first_words(request))

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from nyro_ir import carriers
 from nyro_ir.codecs.anthropic.facts import FACTS
+from nyro_ir.codecs.claude.limits import as_taken_if_failed
 from nyro_ir.codecs.shared import media
 from nyro_ir.codecs.shared.answers import object_input
 from nyro_ir.codecs.shared.cache_marks import marked, read_mark
 from nyro_ir.codecs.shared.citations import links
 from nyro_ir.codecs.shared.parts import LIST, read_parts, read_text, shortest
 from nyro_ir.codecs.shared.reading import blank, each, keep, need, omitted, take, take_any, take_list, take_text, within
-from nyro_ir.codecs.shared.repair import UNEXPLAINED_FAILURE
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import (
     Audio,
@@ -189,7 +189,7 @@ def write_block(block: ContentBlock, writer: Writer, *, from_model: bool = False
             value = block.input if writer.exact and block.input is not None else object_input(block, writer) or {}
             wire = {"type": "tool_use", "id": block.id, "name": block.name, "input": value}
         case ToolResult():
-            block = _as_taken_if_failed(block, writer)
+            block = as_taken_if_failed(block, writer)
             content = write_content(block.content, block, writer)
             wire = {"type": "tool_result", "tool_use_id": block.tool_use_id}
             wire |= present({"content": None if content == [] else content, "is_error": block.is_error})
@@ -203,18 +203,6 @@ def write_block(block: ContentBlock, writer: Writer, *, from_model: bool = False
         case _:
             return _write_vendor_block(block, writer)
     return marked(wire, block, writer)
-
-
-def _as_taken_if_failed(result: ToolResult, writer: Writer) -> ToolResult:
-    """The API wants a failed result to have text, and nothing else."""
-    if writer.exact or not result.is_error:
-        return result
-    if not result.content:
-        return writer.amend(result, content=[Text(UNEXPLAINED_FAILURE)])
-    if any(isinstance(block, Media) for block in result.content):
-        writer.lose(result, "is_error", "anthropic takes no media in a failed result")
-        return writer.amend(result, is_error=None)
-    return result
 
 
 def _write_reasoning(block: Reasoning) -> JsonObject:

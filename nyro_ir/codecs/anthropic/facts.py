@@ -3,25 +3,15 @@
 import re
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from nyro_ir import homing
 from nyro_ir.codecs.shared import media
 from nyro_ir.content import Document, Image, Source
 from nyro_ir.facts import WORD, Attachment, Facts, Holds, Limits, MediaSupport, Signatures
 from nyro_ir.protocol import ANTHROPIC
 
-_IMAGE_STARTS = {"iVBORw0KGg": "image/png", "/9j/": "image/jpeg", "R0lGOD": "image/gif", "UklGR": "image/webp"}
-"""The signature of each format, in base64."""
-
 
 def _image(attachment: Attachment) -> Image | None:
-    """The API refuses an image whose bytes are not of its stated type."""
-    data = attachment.source.data or ""
-    for start, media_type in _IMAGE_STARTS.items():
-        if data.startswith(start) and media_type != attachment.media_type:
-            return Image(replace(attachment.source, media_type=media_type))
-    return media.web_image(attachment)
+    return media.web_image(media.with_true_image_type(attachment))
 
 
 def _document(attachment: Attachment) -> Document | None:
@@ -113,5 +103,6 @@ FACTS = Facts(
     quoted_integers=False,
     overlapping_blocks=False,
     lists_in_instalments=False,
+    adaptive_thinking=True,
     invalid_output_words=("schema_enforcement_failed",),
 )

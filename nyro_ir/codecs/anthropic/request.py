@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from nyro_ir.codecs.anthropic.content import read_block, write_blocks, write_content
 from nyro_ir.codecs.anthropic.ext import AnthropicExt
 from nyro_ir.codecs.anthropic.facts import FACTS
-from nyro_ir.codecs.anthropic.schemas import enforceable
 from nyro_ir.codecs.anthropic.settings import read_choice, read_thinking, write_choice, write_model_settings
+from nyro_ir.codecs.claude.limits import MAX_BREAKPOINTS, object_schema, strict_where_possible, without_trailing_space
 from nyro_ir.codecs.shared.cache_marks import limit_marks, marked, read_mark
 from nyro_ir.codecs.shared.hosted import read_tools, write_tools
 from nyro_ir.codecs.shared.model_paths import read_model_path, write_model_path
@@ -15,7 +15,7 @@ from nyro_ir.codecs.shared.reading import blank, default, each, hints, keep, nee
 from nyro_ir.codecs.shared.repair import repair, require_text_only
 from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.writer import Writer, present
-from nyro_ir.content import CUSTOM, Text
+from nyro_ir.content import CUSTOM
 from nyro_ir.exceptions import Untranslatable
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import ANTHROPIC as ME
@@ -24,8 +24,6 @@ from nyro_ir.vendor import VendorExtensions
 
 BETA = "anthropic-beta"
 _VERSION = "anthropic-version"
-_MAX_BREAKPOINTS = 4
-_MAX_STRICT_TOOLS = 20
 _ROWS = Rows(FACTS, FACTS.homing.request)
 
 
@@ -69,7 +67,7 @@ def _read_tool(wire: JsonObject) -> ToolSpec | None:
 def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
     request = original if writer.exact else repair(original, writer)
     if not writer.exact:
-        request = writer.amend(request, tools=_strict_where_possible(request.tools, writer))
+        request = writer.amend(request, tools=strict_where_possible(request.tools, writer))
     body = _ROWS.write({}, request, writer)
     # Breakpoints are counted in the order of the prompt: tools, system, messages.
     if tools := write_tools(request, writer, _write_tool):
@@ -83,7 +81,7 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
     if request.stream:
         body["stream"] = True
     if writer.marks and not writer.exact:
-        limit_marks(writer, _MAX_BREAKPOINTS - ("cache_control" in body))
+        limit_marks(writer, MAX_BREAKPOINTS - ("cache_control" in body))
     headers = {_VERSION: "2023-06-01"}
     if BETA in request.vendor.ingress:
         headers[BETA] = request.vendor.ingress[BETA]
@@ -92,7 +90,7 @@ def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], Jso
 
 def _write_messages(messages: list[Message], writer: Writer) -> list[JsonObject]:
     if not writer.exact:
-        messages = _without_trailing_space(messages, writer)
+        messages = without_trailing_space(messages, writer)
     written: list[JsonObject] = []
     after_results = False
     for message in messages:
@@ -111,37 +109,7 @@ def _write_messages(messages: list[Message], writer: Writer) -> list[JsonObject]
     return written
 
 
-def _without_trailing_space(messages: list[Message], writer: Writer) -> list[Message]:
-    """The API refuses a prefill that ends in whitespace."""
-    if not messages or messages[-1].role != "assistant":
-        return messages
-    *blocks, last = messages[-1].content
-    if type(last) is not Text or last.text == last.text.rstrip():
-        return messages
-    writer.lose(last, "text", "a prefill may not end in whitespace")
-    return [*messages[:-1], writer.amend(messages[-1], content=[*blocks, writer.amend(last, text=last.text.rstrip())])]
-
-
-def _strict_where_possible(tools: list[ToolSpec], writer: Writer) -> list[ToolSpec]:
-    """A tool keeps its whole schema, and gives up strict mode if the API could not enforce it."""
-    kept, room = [], _MAX_STRICT_TOOLS
-    for tool in tools:
-        if tool.strict and room and enforceable(tool.parameters) == tool.parameters:
-            room -= 1
-        elif tool.strict:
-            writer.lose(tool, "strict", "anthropic cannot enforce " + ("this schema" if room else "so many schemas"))
-            tool = writer.amend(tool, strict=None)
-        kept.append(tool)
-    return kept
-
-
 def _write_tool(tool: ToolSpec, writer: Writer) -> JsonObject:
-    schema = tool.parameters
-    if not writer.exact or tool.kind == CUSTOM:
-        schema = schema if type(schema) is dict else {"properties": {}}
-        if schema.get("type") != "object":
-            if "type" in schema:
-                writer.lose(tool, "parameters/type", "a tool's input must be an object")
-            schema = schema | {"type": "object"}
+    schema = tool.parameters if writer.exact and tool.kind != CUSTOM else object_schema(tool, writer)
     wire = present({"name": tool.name, "description": tool.description, "input_schema": schema, "strict": tool.strict})
     return marked(wire, tool, writer)

@@ -72,7 +72,7 @@ FACTS = Facts(
         native_blocks=(Image, Audio, File),
         # Its files are named by URL, in schemes of its own too.
         file_ids=False,
-        reads_url=lambda url: True,
+        reads_url=lambda url: not url.startswith("s3://"),
         image=media.any_image,
         audio=lambda attachment: Audio(attachment.source),
         file=media.any_file,
@@ -85,5 +85,6 @@ FACTS = Facts(
     quoted_integers=True,
     overlapping_blocks=False,
     lists_in_instalments=False,
+    adaptive_thinking=False,
     invalid_output_words=("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "MALFORMED_RESPONSE"),
 )

@@ -14,7 +14,7 @@ from nyro_ir.codecs.gemini.settings import read_config, read_tools, write_config
 from nyro_ir.codecs.gemini.spelling import camel_on, take_many, take_word
 from nyro_ir.codecs.shared.model_paths import MAX_PATH, PREFIX
 from nyro_ir.codecs.shared.reading import each, hints, keep, omitted, take, take_object
-from nyro_ir.codecs.shared.repair import repair, require_text_only
+from nyro_ir.codecs.shared.repair import OPENING, repair, require_text_only
 from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import ContentBlock, ToolResult, ToolUse
@@ -28,7 +28,6 @@ from nyro_ir.vendor import VendorExtensions
 
 PLACEHOLDER_SIGNATURE = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
 """Base64 of `skip_thought_signature_validator`."""
-_OPENING = "(Earlier turns are left out.)"
 _SYSTEM = "systemInstruction"
 _SYSTEM_ROLES = ("user", "system", "model")
 _MODELS = "models/"
@@ -148,7 +147,7 @@ def _opening(request: AiRequest, writer: Writer) -> list[JsonObject]:
     for message in takewhile(lambda message: message.role == "assistant", request.messages):
         if ToolUse in map(type, message.content):
             writer.lose(message, "role", "gemini refuses a call before any user turn, so one was added")
-            return [{"role": "user", "parts": [{"text": _OPENING}]}]
+            return [{"role": "user", "parts": [{"text": OPENING}]}]
     return []
 
 

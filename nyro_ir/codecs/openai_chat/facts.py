@@ -106,5 +106,6 @@ FACTS = Facts(
     quoted_integers=False,
     overlapping_blocks=True,
     lists_in_instalments=True,
+    adaptive_thinking=False,
     invalid_output_words=(),
 )

@@ -89,5 +89,6 @@ FACTS = Facts(
     quoted_integers=False,
     overlapping_blocks=False,
     lists_in_instalments=False,
+    adaptive_thinking=False,
     invalid_output_words=(),
 )

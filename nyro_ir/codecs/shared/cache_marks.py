@@ -29,17 +29,17 @@ def marked(wire: JsonObject, node: Block | ToolSpec, writer: Writer) -> JsonObje
     return writer.finish(wire, node)
 
 
-def limit_marks(writer: Writer, room: int) -> None:
+def limit_marks(writer: Writer, room: int, key: str = "cache_control") -> None:
     """Keep the marks of the highest priority, later ones first, and no long-lived one after a short-lived one."""
     by_rank = sorted(range(len(writer.marks)), key=lambda index: (-writer.marks[index][2].breakpoint_priority, -index))
     kept = set(by_rank[:room])
     after_short = False
     for index, (wire, node, mark) in enumerate(writer.marks):
         if index not in kept:
-            del wire["cache_control"]
+            del wire[key]
             writer.lose(node, "cache_control", "there are more breakpoints than the API takes")
         elif mark.ttl != CacheTtl.EPHEMERAL_1H:
             after_short = True
         elif after_short:
-            del wire["cache_control"]["ttl"]
+            del wire[key]["ttl"]
             writer.lose(mark, "ttl", "a 1h breakpoint may not follow a 5m one")

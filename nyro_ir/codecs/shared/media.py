@@ -3,6 +3,8 @@
 from binascii import a2b_base64, b2a_base64
 from urllib.parse import unquote_to_bytes
 
+from msgspec.structs import replace
+
 from nyro_ir.codecs import codec, registered, same_vendor
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import Audio, Document, File, Image, Media, Source, Text
@@ -13,6 +15,8 @@ PDF = "application/pdf"
 PLAIN_TEXT = "text/plain"
 
 _WEB_IMAGES = ("image/jpeg", "image/png", "image/gif", "image/webp")
+_IMAGE_STARTS = {"iVBORw0KGg": "image/png", "/9j/": "image/jpeg", "R0lGOD": "image/gif", "UklGR": "image/webp"}
+"""The signature of each format, in base64."""
 _BY_SUFFIX = {
     "jpg": "image/jpeg",
     "jpeg": "image/jpeg",
@@ -106,11 +110,24 @@ def web_image(attachment: Attachment) -> Image | None:
     return any_image(attachment)
 
 
+def with_true_image_type(attachment: Attachment) -> Attachment:
+    """For an API that refuses an image whose bytes are not of its stated type."""
+    data = attachment.source.data or ""
+    for start, media_type in _IMAGE_STARTS.items():
+        if data.startswith(start) and media_type != attachment.media_type:
+            return attachment._replace(source=replace(attachment.source, media_type=media_type), media_type=media_type)
+    return attachment
+
+
+def base64_of(text: str) -> str:
+    return _base64(text.encode("utf-8", "replace"))
+
+
 def any_file(attachment: Attachment) -> File:
     """Plain text is sent in base64, as any other file is."""
     block, source = attachment.block, attachment.source
     if source.text is not None:
-        source = Source(source.media_type or PLAIN_TEXT, _base64(source.text.encode("utf-8", "replace")))
+        source = Source(source.media_type or PLAIN_TEXT, base64_of(source.text))
     return File(source, block.detail if type(block) is File else None, attachment.name)
 
 

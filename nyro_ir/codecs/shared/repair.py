@@ -17,6 +17,8 @@ from nyro_ir.schemas import meets_strict_mode, to_json_schema
 from nyro_ir.state import vendor_state
 
 ASK_FOR_JSON = "Answer in JSON."
+OPENING = "(Earlier turns are left out.)"
+"""The user's turn before a conversation that the model opens, for a target that needs one."""
 UNEXPLAINED_FAILURE = "Error"
 """The text of a failed result that has none, for a target that needs one."""
 

@@ -69,7 +69,7 @@ class Writer:
         self._notes.append((node, field, reason))
 
     def carry(self, node: Node, key: str) -> None:
-        """Note that a key of another protocol's `extra` was written, and so is no loss."""
+        """Note that a key of another protocol's `extra`, or a field of its Ext, was written, and so is no loss."""
         self._carried.append((node, key))
 
     def losses(self, root: AiRequest | AiResponse) -> list[Loss]:

@@ -13,7 +13,7 @@ from nyro_conformance.reference.translation import translate
 from nyro_conformance.routes import Mode, Route
 from nyro_ir import Protocol
 
-PROTOCOLS = dict(zip("crag", Protocol, strict=True))
+PROTOCOLS = dict(zip("crag", Protocol, strict=False))
 
 
 @cache

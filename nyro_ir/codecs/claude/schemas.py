@@ -1,4 +1,4 @@
-"""The subset of JSON Schema to which Anthropic can hold a model: in an output format, and in a strict tool."""
+"""The subset of JSON Schema to which Claude can be held: in an output format, and in a strict tool."""
 
 import re
 from collections.abc import Iterator

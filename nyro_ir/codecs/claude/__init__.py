@@ -1,0 +1,1 @@
+"""What Claude takes and refuses, in whichever protocol it is served."""
