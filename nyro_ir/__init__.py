@@ -78,6 +78,7 @@ from nyro_ir.ext import (
 from nyro_ir.folding import fold, unfold
 from nyro_ir.jsonform import from_json, json_schema, to_json
 from nyro_ir.losses import Loss
+from nyro_ir.needed_tools import missing_tools
 from nyro_ir.node import Hints, Node, drop_hints, walk
 from nyro_ir.options import EncodeOptions
 from nyro_ir.protocol import Protocol
@@ -203,6 +204,7 @@ __all__ = [
     "fold",
     "from_json",
     "json_schema",
+    "missing_tools",
     "to_json",
     "unfold",
     "walk",

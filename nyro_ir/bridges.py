@@ -3,11 +3,11 @@
 Ext values are kept as written and unchecked, so every bridge passes over what it cannot read.
 """
 
-from collections.abc import Iterator
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, NamedTuple
 
 from nyro_ir.codecs import codec, registered
-from nyro_ir.content import CUSTOM, FUNCTION
+from nyro_ir.content import CUSTOM, FUNCTION, VENDOR_TYPES, ContentBlock
 from nyro_ir.jsonio import JsonObject, fold_key
 from nyro_ir.protocol import Protocol
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoice, ToolChoiceMode, ToolSpec
@@ -18,6 +18,19 @@ EFFORT_BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384, "
 JSON_MIME = "application/json"
 KeyPath = tuple[str, ...]
 _DECLARATION_KEYS: dict[str, type] = {"name": str, "description": str, "parameters": object, "strict": bool}
+ToolNamer = Callable[[ToolSpec], str]
+"""Gives the name that the upstream knows a tool by."""
+
+
+class StandIn(NamedTuple):
+    """What any protocol can be sent in the place of a block that only one has."""
+
+    role: str
+    blocks: list[ContentBlock]
+    reason: str
+    """For the loss report."""
+    answer_as: Callable[[str], ContentBlock] | None = None
+    """Makes, of the answer's text, the one block that the client then expects."""
 
 
 class Bridges:
@@ -36,13 +49,33 @@ class Bridges:
     """The wire key whose schema overrules `request.response_format`."""
     state_fields: ClassVar[tuple[str, ...]] = ()
     """The fields that name a part of the prompt that the vendor keeps."""
+    forced_tool_fields: ClassVar[tuple[str, ...]] = ()
+    """The fields that turn on one of the vendor's tools, outside the list of tools."""
 
     def tools(self, ext: Any, declared: list[ToolSpec]) -> list[ToolSpec]:
         return declared
 
-    def tools_in_turns(self, request: AiRequest) -> list[ToolSpec]:
-        """The client's tools that the conversation itself declares."""
+    def declarations_in(self, block: ContentBlock) -> dict[str, Any]:
+        """The tools that a block of the conversation declares, as written, by their paths in the block."""
+        return {}
+
+    def client_tools(self, spec: Any) -> list[ToolSpec]:
+        """The client's own tools in a declaration that was kept as written."""
         return []
+
+    def is_run_by_client(self, spec: JsonObject) -> bool:
+        """For a tool that the vendor defines."""
+        return False
+
+    def forces_hosted_tool(self, ext: Any) -> bool:
+        return False
+
+    def stand_in(self, block: ContentBlock, name_of: ToolNamer) -> StandIn | None:
+        return None
+
+    def json_schema(self, schema: Any) -> Any:
+        """A JSON Schema without the liberties that only this protocol's API allows in one."""
+        return schema
 
     def limited_choice(self, ext: Any) -> tuple[ToolChoiceMode | None, list[str]]:
         """A tool choice's mode, and the names that it is held to."""
@@ -85,7 +118,21 @@ def effective_tools(request: AiRequest) -> list[ToolSpec]:
     if ext is None:
         return tools
     bridges = codec(ext.owner).bridges
-    return bridges.tools(ext, tools) + bridges.tools_in_turns(request)
+    tools = bridges.tools(ext, tools)
+    # A search may find a tool that is declared already, or find one again.
+    later = {(tool.namespace, tool.name): tool for tool in _tools_in_turns(request, bridges)}
+    if later:
+        known = {(tool.namespace, tool.name) for tool in tools}
+        tools = tools + [tool for key, tool in later.items() if key not in known]
+    return tools
+
+
+def _tools_in_turns(request: AiRequest, bridges: Bridges) -> Iterator[ToolSpec]:
+    for message in request.messages:
+        for block in message.content:
+            if type(block) in VENDOR_TYPES:
+                for spec in bridges.declarations_in(block).values():
+                    yield from bridges.client_tools(spec)
 
 
 def effective_strict(request: AiRequest, tool: ToolSpec) -> bool:

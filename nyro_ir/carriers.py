@@ -8,12 +8,16 @@ from binascii import a2b_base64, b2a_base64
 from collections import deque
 from collections.abc import Iterable
 from enum import StrEnum
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+import msgspec
 from msgspec.structs import replace
 
 from nyro_ir.content import Block, ContentBlock, Reasoning, RedactedThinking, Text, Thinking, ToolUse
+from nyro_ir.exceptions import DecodeError
 from nyro_ir.facts import Facts
+from nyro_ir.jsonio import dumps_text, loads
 from nyro_ir.protocol import Protocol
 
 _PREFIX = "nyro1:"
@@ -28,6 +32,18 @@ class Place(StrEnum):
     REDACTED = "redacted"
     NEXT_CALL = "call"
     LAST_TEXT = "text"
+    THOUGHTS = "thoughts"
+    """It stands on a call, and holds the reasoning before that call, with the call's own signature."""
+
+
+class Thought(NamedTuple):
+    block: Reasoning
+    follows_text: bool
+    """A text stood between it and the call before, or the start of the turn."""
+
+
+_Bundle = tuple[str | None, list[tuple[str, str, bool]]]
+"""What a call's own slot would hold; and each thought's carrier, its text and whether it follows a text."""
 
 
 def opaque_value(block: Block) -> str | None:
@@ -56,7 +72,17 @@ def for_client(block: Block, client: Facts, place: Place = Place.SAME_BLOCK) -> 
         return opaque_value(block)
     place = Place.REDACTED if type(block) is RedactedThinking else place
     block_id = quote(block.id or "", safe="", errors="replace") if isinstance(block, Reasoning) else ""
-    carrier = f"{_PREFIX}{block.issuer}:{place}:{block_id}:{opaque_value(block) or ''}"
+    return _in_slot(f"{_PREFIX}{block.issuer}:{place}:{block_id}:{opaque_value(block) or ''}", client)
+
+
+def with_thoughts(call: ToolUse, thoughts: list[Thought], client: Facts) -> str:
+    """For the slot of a call, toward a client that may discard the foreign reasoning before it."""
+    own = for_client(call, client) if call.signature else None
+    entries = [(for_client(block, client), getattr(block, "thinking", ""), late) for block, late in thoughts]
+    return _in_slot(f"{_PREFIX}{client.protocol}:{Place.THOUGHTS}::{dumps_text([own, entries])}", client)
+
+
+def _in_slot(carrier: str, client: Facts) -> str:
     if client.signatures.as_bytes:
         return b2a_base64(carrier.encode(errors="replace"), newline=False).decode()
     return carrier
@@ -82,8 +108,7 @@ def unpack(blocks: list[ContentBlock], target: Protocol) -> list[tuple[ContentBl
     """One turn with its carriers opened: each resulting block, and the block that it was made from."""
     result: list[tuple[ContentBlock, ContentBlock]] = []
     waiting: dict[type[Block], deque[tuple[Protocol, str]]] = {Text: deque(), ToolUse: deque()}
-    for original in blocks:
-        block = original
+    for block, original in _with_discarded_thoughts(blocks):
         if opened := _open(opaque_value(block) or ""):
             issuer, place, block_id, value = opened
             if place is Place.NEXT_CALL:
@@ -105,6 +130,41 @@ def unpack(blocks: list[ContentBlock], target: Protocol) -> list[tuple[ContentBl
         empty = Text("", issuer=issuer, signature=value)
         result.append((empty, empty))
     return result
+
+
+def _with_discarded_thoughts(blocks: list[ContentBlock]) -> list[tuple[ContentBlock, ContentBlock]]:
+    """The turn as a client that keeps every part would have sent it, each block with the one that it came from."""
+    result: list[tuple[ContentBlock, ContentBlock]] = []
+    kept_thoughts = any(isinstance(block, Reasoning) and block.signature for block in blocks)
+    if not kept_thoughts and any(type(block) is ToolUse and _open_bundle(block.signature) for block in blocks):
+        # The calls have the same thoughts, with their signatures.
+        blocks = [block for block in blocks if type(block) is not Thinking]
+    start = 0
+    for block in blocks:
+        made = block
+        if type(block) is ToolUse and (bundle := _open_bundle(block.signature)):
+            own, entries = bundle
+            made = replace(block, signature=own)
+            early: list[tuple[ContentBlock, ContentBlock]] = []
+            for carrier, text, follows_text in () if kept_thoughts else entries:
+                thought = Thinking(text, signature=carrier, issuer=block.issuer)
+                (result if follows_text else early).append((thought, thought))
+            result[start:start] = early
+        result.append((made, block))
+        if type(block) is ToolUse:
+            start = len(result)
+    return result
+
+
+def _open_bundle(signature: str | None) -> _Bundle | None:
+    opened = _open(signature or "")
+    if opened is None or opened[1] is not Place.THOUGHTS:
+        return None
+    try:
+        bundle: _Bundle = msgspec.convert(loads(opened[3]), _Bundle)
+    except (DecodeError, msgspec.ValidationError):
+        return None, []
+    return bundle
 
 
 def _reissued(block: ContentBlock, issuer: Protocol, place: Place, block_id: str | None, value: str) -> ContentBlock:

@@ -117,10 +117,12 @@ class ToolKind(StrEnum):
     FUNCTION = "function"
     CUSTOM = "custom"
     """Takes free text in place of JSON."""
+    SEARCH = "tool_search"
+    """The client's own search for further tools. It is a function, whose calls have another form in Responses."""
 
 
 # Python 3.11 finds a global several times as fast as an enum's attribute.
-FUNCTION, CUSTOM = ToolKind.FUNCTION, ToolKind.CUSTOM
+FUNCTION, CUSTOM, SEARCH = ToolKind.FUNCTION, ToolKind.CUSTOM, ToolKind.SEARCH
 TOOL_KINDS = {kind.value: kind for kind in ToolKind}
 
 
@@ -275,6 +277,8 @@ ContentBlock = (
 Media = Image | Audio | File | Document
 Reasoning = Thinking | RedactedThinking
 MEDIA_TYPES = frozenset(get_args(Media))
+VENDOR_TYPES = frozenset((Opaque, ServerToolUse, ServerToolResult))
+"""The blocks that hold a vendor's JSON as it was written."""
 
 
 def block_type(block: Block) -> str:

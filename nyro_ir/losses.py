@@ -150,10 +150,15 @@ class Audit:
                 yield f"/{field}", reason
 
     def _hosted_tools(self, ext: Ext, field: str) -> Iterator[tuple[str, str]]:
+        owners_bridges = codec(ext.owner).bridges
         for index, tool in enumerate(getattr(ext, field)):
             if bridges.is_namespace(tool.spec):
                 for path in _lost_from_namespace(tool.spec, self._facts):
                     yield f"/{field}/{index}/spec/{path}", "the namespace's tools are declared one by one"
+            elif owners_bridges.client_tools(tool.spec):
+                yield f"/{field}/{index}", "it became a function"
+            elif owners_bridges.is_run_by_client(tool.spec):
+                yield f"/{field}/{index}", f"the client runs this tool, and only {ext.owner} knows its parameters"
             else:
                 yield f"/{field}/{index}", f"only {ext.owner} has this tool"
 

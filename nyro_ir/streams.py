@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
+from nyro_ir.api import encode_error, encode_response
 from nyro_ir.codecs import codec
 from nyro_ir.codecs.shared.stream_reader import StreamReader
-from nyro_ir.deltas import AiStreamDelta
+from nyro_ir.deltas import AiStreamDelta, ForeignEvent, ServerToolEvent
 from nyro_ir.exceptions import DecodeError, UnknownFraming
+from nyro_ir.folding import fold
 from nyro_ir.framing import Framing, parser_for
+from nyro_ir.losses import Loss
 from nyro_ir.renames import Renames
 
 
@@ -40,8 +43,16 @@ class StreamEncoder:
         chosen = _framing(protocol, framing)
         self.content_type = chosen.content_type
         self._writer = codec(protocol).stream_writer(chosen.writer(), renames, include_usage=include_usage)
+        self._protocol, self._renames = protocol, renames
+        self._deltas: list[AiStreamDelta] = []
+
+    @property
+    def losses(self) -> list[Loss]:
+        """What did not arrive as it was, of the deltas so far. The paths point into their `fold`."""
+        return _losses(self._protocol, self._deltas, self._renames)
 
     def feed(self, delta: AiStreamDelta) -> bytes:
+        self._deltas.append(delta)
         return self._writer.feed(delta)
 
     def close(self) -> bytes:
@@ -60,18 +71,55 @@ def decode_stream(protocol: str, chunks: Iterable[bytes] | bytes) -> Iterator[Ai
         raise
 
 
-def encode_stream(protocol: str, deltas: Iterable[AiStreamDelta], *, renames: Renames | None = None) -> Iterator[bytes]:
+def encode_stream(
+    protocol: str, deltas: Iterable[AiStreamDelta], *, renames: Renames | None = None, losses: list[Loss] | None = None
+) -> Iterator[bytes]:
+    """`losses` is a list to which the loss report is added when the stream ends."""
+    seen: list[AiStreamDelta] = []
+    if losses is not None:
+        deltas = _recorded(deltas, seen)
     target = codec(protocol)
     writer = target.stream_writer(target.framings[0].writer(), renames, include_usage=True)
-    yield from filter(None, map(writer.feed, deltas))
+    try:
+        yield from filter(None, map(writer.feed, deltas))
+    finally:
+        if losses is not None:
+            losses += _losses(protocol, seen, renames)
     if chunk := writer.close():
         yield chunk
 
 
 def convert_stream(
-    source: str, target: str, chunks: Iterable[bytes] | bytes, *, renames: Renames | None = None
+    source: str,
+    target: str,
+    chunks: Iterable[bytes] | bytes,
+    *,
+    renames: Renames | None = None,
+    losses: list[Loss] | None = None,
 ) -> Iterator[bytes]:
-    return encode_stream(target, decode_stream(source, chunks), renames=renames)
+    return encode_stream(target, decode_stream(source, chunks), renames=renames, losses=losses)
+
+
+def _recorded(deltas: Iterable[AiStreamDelta], seen: list[AiStreamDelta]) -> Iterator[AiStreamDelta]:
+    for delta in deltas:
+        seen.append(delta)
+        yield delta
+
+
+def _losses(protocol: str, deltas: list[AiStreamDelta], renames: Renames | None) -> list[Loss]:
+    """A stream loses what its body would, and the events that no body has."""
+    response = fold(deltas)
+    # A body has no place for content beside an error, but a stream has sent its content by then.
+    error, response.error = response.error, None
+    losses = list(encode_response(protocol, response, renames=renames).losses)
+    if error is not None:
+        losses += [Loss(f"/error{loss.path}", loss.reason) for loss in encode_error(protocol, error).losses]
+    source = response.vendor.protocol
+    if source != codec(protocol).facts.protocol:
+        events = (delta for delta in deltas if isinstance(delta, ForeignEvent | ServerToolEvent) and delta.payload)
+        for name in dict.fromkeys(event.event_type for event in events):
+            losses.append(Loss("/events", f"only {source} has the event {name}"))
+    return losses
 
 
 def _as_bytes(chunk: bytes | str) -> bytes:

@@ -82,12 +82,12 @@ def _read_message(file: Path, kind: Kind | None) -> Request | Reply:
 
 def _convert_stream(source: Protocol, target: Protocol, stream: bytes) -> tuple[bytes, list[str]]:
     deltas = list(ir.decode_stream(source, [stream]))
-    response = ir.fold(deltas)
-    if response.error is not None:
-        notes = [f"the stream ends in an error: {response.error.message}"]
-    else:
-        notes = [f"lost {loss.path}: {loss.reason}" for loss in ir.encode_response(target, response).losses]
-    return b"".join(ir.encode_stream(target, deltas)), notes
+    losses: list[ir.Loss] = []
+    output = b"".join(ir.encode_stream(target, deltas, losses=losses))
+    notes = [f"lost {loss.path}: {loss.reason}" for loss in losses]
+    if error := ir.fold(deltas).error:
+        notes.insert(0, f"the stream ends in an error: {error.message}")
+    return output, notes
 
 
 def _convert_body(

@@ -11,6 +11,7 @@ from nyro_conformance.framing import parsed
 from nyro_conformance.judge import conduct
 from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.case_terms import restored, without_nonce
+from nyro_conformance.judge.compaction import NOT_COMPACTED
 from nyro_conformance.judge.evidence import Finding, present
 from nyro_conformance.judge.headers import judge_headers
 from nyro_conformance.judge.one_bug import one_rule_for_each_bug
@@ -28,6 +29,7 @@ from nyro_conformance.judge.request.leg import UNREADABLE, judge_request, may_de
 from nyro_conformance.judge.request.model_fit import is_beyond_model
 from nyro_conformance.judge.request.refused_settings import intended_model, refused_setting
 from nyro_conformance.judge.request.second_turn import SecondTurn, judge_second_request
+from nyro_conformance.judge.request.views import settings_of
 from nyro_conformance.judge.response.leg import judge_response
 from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.rules import MUST, Change, FaultKind, Feature, Rule, Side, Violation, explains
@@ -93,7 +95,8 @@ def _judge_turns(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement
         found += _new(_judge_turn(check, copy, ledger).violations, found)
         if case.script.repeats > 1 and copy.calls:
             found += _new(_compare_prefix(exchange, copy), found)
-    if case.sequel and exchange.sequel and not explains(_rules(found), _SPOILS_THE_REPLAY):
+    is_spoilt = explains(_rules(found), _SPOILS_THE_REPLAY) or NOT_COMPACTED in _rules(found)
+    if case.sequel and exchange.sequel and not is_spoilt:
         later, declined = _judge_sequel(check, case.sequel, exchange, exchange.sequel, ledger)
         found += [one._replace(message=f"On the second turn: {one.message}") for one in _new(later, found)]
     found += conduct.compare_attempts(exchange)
@@ -163,7 +166,8 @@ def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchang
     # What a second turn loses, the first has lost already.
     leg = Leg(check.route.client, call.protocol, Ledger(tolerances=ledger.tolerances))
     found = list(judge_second_request(case, sequel, turn, leg))
-    if not found and sequel.replay != "id":
+    keeps_history = sequel.replay != "id" and not settings_of(case.request, leg.source).is_compaction
+    if not found and keeps_history:
         found += _compare_prefix(first, second)
     return _Judgement(_with_defects(found, check, second))
 

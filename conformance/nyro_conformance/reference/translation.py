@@ -1,6 +1,5 @@
 """Decode, encode, forward, and the same on the way back."""
 
-import re
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from typing import Any
@@ -28,9 +27,8 @@ async def translate(call: Call, send: Send, options: ir.EncodeOptions = DEFAULT_
         wire = _encode(request, client, upstream, options)
     except ir.NyroError as error:
         return refusal(client, AiErrorKind.INVALID_REQUEST, str(error), 400)
-    if lost := _lost_hosted_tool(client, wire):
-        # Without its search or its sandbox, the model would be doing another task.
-        return refusal(client, AiErrorKind.INVALID_REQUEST, f"A tool cannot be offered: {lost.reason}.", 400)
+    if missing := ir.missing_tools(upstream, request):
+        return refusal(client, AiErrorKind.INVALID_REQUEST, f"A tool cannot be offered: {missing[0].reason}.", 400)
     stream = _ClientStream(call, body, wire.renames) if request.stream else None
     try:
         response = await send(Call(upstream, wire.path, dict(wire.headers), wire.content))
@@ -61,14 +59,6 @@ def _encode(request: ir.AiRequest, client: Protocol, upstream: Protocol, options
     if source and target and (count := source.read(request)):
         target.write(wire.body, count)
     return wire
-
-
-def _lost_hosted_tool(client: Protocol, wire: ir.WireRequest) -> ir.Loss | None:
-    patterns = spec_of(client).client.hosted_tool_paths
-    for loss in wire.losses:
-        if any(re.fullmatch(pattern, loss.path) for pattern in patterns):
-            return loss
-    return None
 
 
 def _from_wire(wire: ir.WireResponse) -> HttpResponse:

@@ -1,15 +1,17 @@
-"""The effort and the output schema, which Anthropic keeps in `output_config`."""
+"""The effort and the output schema, which Anthropic keeps in `output_config`, and its own kinds of tool."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
-from nyro_ir.bridges import Bridges, KeyPath, member
+from nyro_ir.bridges import Bridges, KeyPath, StandIn, ToolNamer, member
 from nyro_ir.codecs.anthropic.ext import AnthropicExt
-from nyro_ir.jsonio import fold_key
-from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat
+from nyro_ir.content import ContentBlock, Opaque, Text
+from nyro_ir.jsonio import JsonObject, fold_key
+from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolSpec
 
+_RUN_BY_CLIENT = ("bash_", "text_editor_", "computer_", "browser_", "memory_")
 _FORMAT_KEYS = ("type", "schema")
 _KEYS_READ = {"output_config": ("effort", "format"), "output_format": _FORMAT_KEYS}
 
@@ -29,6 +31,19 @@ class AnthropicBridges(Bridges):
 
     def reasoning_field(self, ext: AnthropicExt, request: AiRequest, setting: str) -> str | None:
         return "output_config/effort" if setting == "effort" and request.reasoning.effort is None else None
+
+    def is_run_by_client(self, spec: JsonObject) -> bool:
+        return str(spec.get("type")).startswith(_RUN_BY_CLIENT)
+
+    def stand_in(self, block: ContentBlock, name_of: ToolNamer) -> StandIn | None:
+        """A reference loads a deferred tool. Elsewhere every tool is offered from the start, so its name is enough."""
+        if type(block) is not Opaque or block.data.get("type") != "tool_reference":
+            return None
+        name = member(block.data, "tool_name", str)
+        if not name:
+            return None
+        text = Text(f"This tool can now be called: {name_of(ToolSpec(name))}")
+        return StandIn("user", [text], "it became a text that names the tool")
 
     def unread(self, field: str, value: Any) -> Iterator[KeyPath]:
         for key, item in value.items():

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from nyro_ir.bridges import EFFORT_BUDGETS, JSON_MIME, Bridges, KeyPath, member
 from nyro_ir.codecs.gemini.ext import GoogleExt
+from nyro_ir.codecs.gemini.schemas import with_lower_types
 from nyro_ir.jsonio import JsonObject, fold_key
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoiceMode
 
@@ -26,6 +27,12 @@ class GeminiBridges(Bridges):
     preferred_schema_key = "responseJsonSchema"
     state_fields = ("cached_content",)
 
+    def is_run_by_client(self, spec: JsonObject) -> bool:
+        return member(spec, "computerUse", dict) is not None
+
+    def json_schema(self, schema: Any) -> Any:
+        return with_lower_types(schema)
+
     def limited_choice(self, ext: GoogleExt) -> tuple[ToolChoiceMode | None, list[str]]:
         if not ext.tool_config:
             return None, []
@@ -35,7 +42,7 @@ class GeminiBridges(Bridges):
 
     def response_format(self, ext: GoogleExt, request: AiRequest) -> ResponseFormat | None:
         if ext.response_json_schema is not None:
-            return ResponseFormat("json_schema", ext.response_json_schema)
+            return ResponseFormat("json_schema", with_lower_types(ext.response_json_schema))
         if request.response_format is None and ext.response_mime_type == JSON_MIME:
             return ResponseFormat("json_object")
         return request.response_format

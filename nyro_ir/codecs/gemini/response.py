@@ -1,6 +1,7 @@
 """Gemini responses."""
 
 from nyro_ir.codecs.gemini import errors
+from nyro_ir.codecs.gemini.call_carriers import CallCarriers
 from nyro_ir.codecs.gemini.content import give_id, read_part, write_parts
 from nyro_ir.codecs.gemini.facts import FACTS
 from nyro_ir.codecs.gemini.spelling import camel_on, take_word
@@ -111,6 +112,9 @@ def write(response: AiResponse, writer: Writer) -> JsonObject:
 
 def _write_candidate(answer: AiResponse, writer: Writer) -> JsonObject:
     blocks = for_client(answer, writer)
+    if not writer.exact:
+        carrying = CallCarriers().carrying
+        blocks = [writer.derive(made, block) if (made := carrying(block)) is not block else block for block in blocks]
     parts = write_parts(blocks, writer)
     wire: JsonObject = {"content": {"role": "model", "parts": parts} if parts else {"role": "model"}}
     if sources := write_citations(blocks, 0, writer):

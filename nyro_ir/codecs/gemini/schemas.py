@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nyro_ir.jsonio import copy
+from nyro_ir.jsonio import JsonObject, copy
 from nyro_ir.schemas import OPENAPI_KEYS, subschemas
 
 _NUMBERED_TYPES = dict(enumerate(("string", "number", "integer", "boolean", "array", "object", "null"), 1))
@@ -28,6 +28,26 @@ def lower_types(schema: Any) -> str:
         else:
             cases.append(_AS_WRITTEN)
     return "".join(cases)
+
+
+def with_lower_types(schema: Any) -> Any:
+    """The API takes `Schema`'s names of types in a JSON Schema too, and Gemini CLI writes them there."""
+    if not any(map(_has_capital_type, subschemas(schema))):
+        return schema
+    schema = copy(schema)
+    for node in filter(_has_capital_type, subschemas(schema)):
+        names = node["type"]
+        node["type"] = list(map(_lowered, names)) if type(names) is list else _lowered(names)
+    return schema
+
+
+def _has_capital_type(node: JsonObject) -> bool:
+    names = node.get("type")
+    return any(_lowered(name) != name for name in (names if type(names) is list else (names,)))
+
+
+def _lowered(name: Any) -> Any:
+    return name.lower() if type(name) is str and name.lower() in _TYPE_NUMBERS else name
 
 
 def respell_types(schema: Any, cases: str) -> Any:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from nyro_ir import deltas as d
 from nyro_ir.codecs.gemini import errors, response
+from nyro_ir.codecs.gemini.call_carriers import CallCarriers
 from nyro_ir.codecs.gemini.content import read_part, write_parts
 from nyro_ir.codecs.gemini.facts import FACTS
 from nyro_ir.codecs.gemini.partial_args import PartialArguments
@@ -150,6 +151,7 @@ class EventWriter(StreamWriter):
     def __init__(self, frames: FrameWriter, renames: Renames | None, *, include_usage: bool) -> None:
         super().__init__(frames, renames, include_usage=include_usage)
         self._called: set[int] = set()
+        self._carriers: dict[int, CallCarriers] = defaultdict(CallCarriers)
         self._text_bytes: dict[int, int] = defaultdict(int)
         self._extras: dict[int, JsonObject] = defaultdict(dict)
         self._envelope: JsonObject | None = None
@@ -173,6 +175,7 @@ class EventWriter(StreamWriter):
     def end(self, draft: Draft) -> None:
         """Text has left in its pieces, so all that remains of it is its signature. Any other block leaves whole."""
         block, number = draft.built(), draft.choice
+        block = self._carriers[number].carrying(block)
         remaining: list[ContentBlock] = []
         if type(block) is Text:
             self._keep_citations(block, number)

@@ -22,6 +22,11 @@ class OpenAIBridges(Bridges):
         mode = ToolChoiceMode.REQUIRED if member(config, "mode", str) == "required" else ToolChoiceMode.AUTO
         return mode, [name for name in names if name]
 
+    def forces_hosted_tool(self, ext: Any) -> bool:
+        if not is_allowed_tools(ext.tool_choice_ext):
+            return type(ext.tool_choice_ext) is dict
+        return not self.limited_choice(ext)[1]
+
     def is_bridged_value(self, value: Any) -> bool:
         return is_allowed_tools(value)
 

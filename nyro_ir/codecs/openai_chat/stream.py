@@ -18,7 +18,6 @@ from nyro_ir.codecs.shared.stream_writer import StreamWriter
 from nyro_ir.codecs.shared.writer import present
 from nyro_ir.content import (
     CUSTOM,
-    FUNCTION,
     Opaque,
     Reasoning,
     RedactedThinking,
@@ -134,7 +133,7 @@ class EventWriter(StreamWriter):
             draft.position = written.calls
             written.calls += 1
             call = write_call(block, self.writer)
-            if block.kind == FUNCTION:
+            if block.kind != CUSTOM:
                 call.get("function", call)["arguments"] = ""
             self._call(draft, call)
 

@@ -9,6 +9,7 @@ from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.content import (
     CUSTOM,
     FUNCTION,
+    SEARCH,
     CodeExecutionResult,
     ContentBlock,
     ExecutableCode,
@@ -126,7 +127,7 @@ def write_item(block: ContentBlock, item_id: str | None, writer: Writer) -> Json
         case ToolUse():
             wire = _write_call(block, writer)
             if item_id is not None:
-                wire |= {"id": f"fc_{item_id}", "status": "completed"}
+                wire |= {"id": f"{'tsc' if block.kind == SEARCH else 'fc'}_{item_id}", "status": "completed"}
         case ToolResult():
             parts = [part for inner in block.content if (part := write_part(inner, writer)) is not None]
             output = shortest(parts, as_list=writer.spelt(block, LIST)) if parts or writer.exact else ""
@@ -157,6 +158,10 @@ def write_item(block: ContentBlock, item_id: str | None, writer: Writer) -> Json
 
 
 def _write_call(call: ToolUse, writer: Writer) -> JsonObject:
+    if call.kind == SEARCH:
+        # Its arguments are a JSON value, so a text that does not parse can only be a string.
+        value = (call.arguments or {}) if call.input is None else call.input
+        return {"type": "tool_search_call", "call_id": call.id, "execution": "client", "arguments": value}
     if call.kind == CUSTOM:
         wire = {"type": "custom_tool_call", "call_id": call.id, "name": call.name, "input": call.input or ""}
     else:

@@ -15,7 +15,7 @@ from nyro_ir.codecs.shared.answers import with_carrier
 from nyro_ir.codecs.shared.ids import digest
 from nyro_ir.codecs.shared.stream_writer import StreamWriter
 from nyro_ir.codecs.shared.writer import present
-from nyro_ir.content import CUSTOM, ContentBlock, Refusal, ServerToolUse, Text, Thinking, ToolUse
+from nyro_ir.content import CUSTOM, FUNCTION, SEARCH, ContentBlock, Refusal, ServerToolUse, Text, Thinking, ToolUse
 from nyro_ir.errors import AiError, AiErrorKind
 from nyro_ir.folding import Draft
 from nyro_ir.framing import FrameWriter
@@ -23,6 +23,13 @@ from nyro_ir.jsonio import JsonObject
 from nyro_ir.node import Hints
 from nyro_ir.renames import Renames
 from nyro_ir.response import Usage
+
+_BEFORE_ARGUMENTS: dict[str, JsonObject] = {
+    FUNCTION: {"arguments": ""},
+    CUSTOM: {"input": ""},
+    SEARCH: {"arguments": {}},
+}
+"""How a call is announced. The arguments of a search have no events, and come with the finished item."""
 
 
 class EventWriter(StreamWriter):
@@ -50,7 +57,7 @@ class EventWriter(StreamWriter):
         if type(block) is ToolUse:
             for carrier in with_carrier(block, self.writer)[:-1]:
                 self._whole(carrier)
-            empty = {"input": ""} if block.kind == CUSTOM else {"arguments": ""}
+            empty = _BEFORE_ARGUMENTS[block.kind]
             call = write_item(block, self._new_id(), self.writer) or {}
             self._add_item(draft, call | empty | {"status": "in_progress"})
         elif not is_part(block) and type(block) is not Thinking:
@@ -72,7 +79,7 @@ class EventWriter(StreamWriter):
                 self._item_event("refusal.delta", content_index=draft.position, delta=text)
         elif type(block) is Thinking:
             self._think(draft, text)
-        elif type(block) is ToolUse:
+        elif type(block) is ToolUse and block.kind != SEARCH:
             subject = "custom_tool_call_input" if block.kind == CUSTOM else "function_call_arguments"
             self._item_event(f"{subject}.delta", delta=text)
 
@@ -106,7 +113,7 @@ class EventWriter(StreamWriter):
             self._close_thought(block)
         elif type(block) is ToolUse and block.kind == CUSTOM:
             self._item_event("custom_tool_call_input.done", input=item.get("input") or "")
-        elif type(block) is ToolUse:
+        elif type(block) is ToolUse and block.kind != SEARCH:
             self._item_event("function_call_arguments.done", name=block.name, arguments=item.get("arguments") or "")
         self._item_done(item)
 

@@ -29,6 +29,9 @@ def for_client(response: AiResponse, writer: Writer) -> list[ContentBlock]:
     """The content with the client's own tools, and with carriers for the signatures that have no slot."""
     if writer.exact and not writer.renames:
         return response.content
+    if (whole := writer.renames.as_one_block(response.content)) is not None:
+        writer.lose(response, "content", "its text became the one block that the client asked for")
+        return [whole]
     ids = None
     blocks: list[ContentBlock] = []
     for block in response.content:

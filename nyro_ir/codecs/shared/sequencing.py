@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from nyro_ir import deltas as d
 from nyro_ir.content import ToolUse
-from nyro_ir.folding import Draft, block_deltas, is_piece
+from nyro_ir.folding import Draft, block_deltas, fold, is_piece
 from nyro_ir.renames import Renames
 
 
@@ -48,6 +48,23 @@ class Serialiser:
             if not any(type(delta) is d.ItemDone for delta in held):
                 self._current = index
         return out
+
+
+class Gatherer:
+    """Holds all content back, for a client that expects the answer as one block."""
+
+    def __init__(self, renames: Renames) -> None:
+        self._renames = renames
+        self._held: list[d.AiStreamDelta] = []
+
+    def feed(self, delta: d.AiStreamDelta) -> list[d.AiStreamDelta]:
+        if getattr(delta, "index", None) is not None:
+            self._held.append(delta)
+            return []
+        if type(delta) is not d.Done:
+            return [delta]
+        whole = self._renames.as_one_block(fold(self._held).content)
+        return [*self._held, delta] if whole is None else [d.ItemStart(0, whole), d.ItemDone(0), delta]
 
 
 class Restorer:

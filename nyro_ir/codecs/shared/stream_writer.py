@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from nyro_ir import deltas as d
 from nyro_ir.codecs.shared.answers import CallIds
-from nyro_ir.codecs.shared.sequencing import Restorer, Serialiser
+from nyro_ir.codecs.shared.sequencing import Gatherer, Restorer, Serialiser
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import CUSTOM, FUNCTION, Citation, Refusal, ToolUse
+from nyro_ir.content import CUSTOM, Citation, Refusal, ToolUse
 from nyro_ir.errors import AiError, cut_stream
 from nyro_ir.facts import Facts
 from nyro_ir.folding import Draft, block_deltas, implied_block, is_piece, update_head, update_stop, update_usage
@@ -44,6 +44,7 @@ class StreamWriter(ABC):
         self._hidden: set[int] = set()
         self._ids = CallIds(self.writer, None)
         self._restorer = Restorer(renames) if renames else None
+        self._gatherer = Gatherer(renames) if renames and renames.answer_as else None
         self._serialiser = None if self.facts.overlapping_blocks else Serialiser()
 
     def begin(self) -> None:  # noqa: B027
@@ -111,6 +112,10 @@ class StreamWriter(ABC):
                 self._hidden.add(delta.index)
         if self._hidden and getattr(delta, "index", None) in self._hidden:
             return
+        for gathered in self._gatherer.feed(delta) if self._gatherer else (delta,):
+            self._adapt(gathered)
+
+    def _adapt(self, delta: d.AiStreamDelta) -> None:
         for restored in self._restorer.feed(delta) if self._restorer else (delta,):
             if self._serialiser is None:
                 self._write(restored)
@@ -198,7 +203,7 @@ class StreamWriter(ABC):
         draft = self._drafts.pop(index)
         block, final = draft.block, delta.block if delta else None
         if type(block) is ToolUse:
-            if not draft.pieces and block.kind == FUNCTION and not self.writer.exact:
+            if not draft.pieces and block.kind != CUSTOM and not self.writer.exact:
                 self._add(draft, "{}")
             final = replace(final, id=block.id) if type(final) is ToolUse else None
         draft.final = final

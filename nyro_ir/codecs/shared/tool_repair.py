@@ -1,13 +1,13 @@
 """Tools, tool choices and calls, in the names and shapes that a target takes."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from nyro_ir import bridges
 from nyro_ir.codecs import codec
 from nyro_ir.codecs.shared.ids import legal
 from nyro_ir.codecs.shared.schema_repair import completed, with_plain_root
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import CUSTOM, FUNCTION, ToolKind, ToolUse
+from nyro_ir.content import CUSTOM, FUNCTION, SEARCH, ToolKind, ToolUse
 from nyro_ir.ext import hosted_tools
 from nyro_ir.jsonio import JsonObject, escape
 from nyro_ir.renames import CUSTOM_INPUT, ClientTool
@@ -20,6 +20,22 @@ _ID_LENGTH = 40
 _FORMAT_KEYS = ("type", "syntax", "definition")
 
 
+class _Key(NamedTuple):
+    """How the client tells its tools apart. Its search has no name of its own, so a function may have the same."""
+
+    name: str
+    namespace: str | None
+    is_search: bool
+
+    @property
+    def is_plain(self) -> bool:
+        return self.namespace is None and not self.is_search
+
+
+def _key_of(tool: ToolSpec) -> _Key:
+    return _Key(tool.name, tool.namespace, tool.kind == SEARCH)
+
+
 class ToolRepair:
     """A tool has one name in its definition, the choice and every call. `Writer.renames` has the way back."""
 
@@ -27,17 +43,18 @@ class ToolRepair:
         self._request = request
         self._writer = writer
         self._limits = writer.facts.limits
-        self._names: dict[tuple[str | None, str], str] = {}
-        """The name on the wire, by the namespace and the name that the client gave."""
+        self._names: dict[_Key, str] = {}
+        """The name on the wire."""
         self._ids: set[str] = set()
         # An Ext that goes back to its protocol is written as it is, so a bridge would say its settings twice.
         native = self._has_native_ext = request.ext is not None and request.ext.owner == writer.target
         declared = request.tools if native else bridges.effective_tools(request)
         self._has_hosted = native and bool(hosted_tools(request.ext))
-        self._taken = {tool.name for tool in declared if tool.namespace is None} if declared else set()
+        self._taken = {tool.name for tool in declared if tool.namespace is None and tool.kind != SEARCH}
+        self._bridges = None if native or request.ext is None else codec(request.ext.owner).bridges
         self.specs: list[ToolSpec] = []
         for tool in declared:
-            if (tool.namespace, tool.name) in self._names:
+            if _key_of(tool) in self._names:
                 writer.lose(tool, None, "an earlier tool has its name, so no call could tell them apart")
             else:
                 self.specs.append(self._spec(tool))
@@ -62,8 +79,8 @@ class ToolRepair:
         return config if choice is config.choice else writer.amend(config, choice=choice)
 
     def _forced(self, choice: ToolChoice) -> ToolChoice | None:
-        for (_, clients_name), wire_name in self._declared.items():
-            if clients_name == choice.name:
+        for key, wire_name in self._declared.items():
+            if key.name == choice.name:
                 return self._writer.amend(choice, name=wire_name)
         if self._has_hosted:
             # It may name one of the vendor's tools.
@@ -87,7 +104,13 @@ class ToolRepair:
             writer.lose(call, "name", f"it is {name} toward {writer.target}")
         if call.kind == CUSTOM and not self._limits.custom_tools:
             changes |= {"kind": FUNCTION, "input": {CUSTOM_INPUT: call.input}, "arguments": None}
+        elif call.kind == SEARCH:
+            changes["kind"] = FUNCTION
         return writer.amend(call, **changes) if changes else call
+
+    def name_of(self, tool: ToolSpec) -> str:
+        """The name that the upstream knows a declared tool by."""
+        return self._declared.get(_key_of(tool), tool.name)
 
     def _spec(self, tool: ToolSpec) -> ToolSpec:
         writer = self._writer
@@ -96,6 +119,8 @@ class ToolRepair:
         if name != tool.name:
             changes |= {"name": name, "namespace": None}
             writer.lose(tool, "name", f"it is {name} toward {writer.target}")
+        if tool.kind == SEARCH:
+            changes["kind"] = FUNCTION
         if tool.kind == CUSTOM:
             changes |= self._custom_tool_changes(tool)
         elif (parameters := self._parameters(tool)) is not tool.parameters:
@@ -110,6 +135,8 @@ class ToolRepair:
 
     def _parameters(self, tool: ToolSpec) -> Any:
         schema = to_json_schema(tool.parameters) if tool.openapi else tool.parameters
+        if self._bridges is not None:
+            schema = self._bridges.json_schema(schema)
         if type(schema) is dict and (refused := [key for key in self._limits.refused_at_tool_root if key in schema]):
             reason = f"{self._writer.target} refuses `{refused[0]}` at the root, so the alternatives were merged"
             self._writer.lose(tool, "parameters", reason)
@@ -119,7 +146,7 @@ class ToolRepair:
     def _custom_tool_changes(self, tool: ToolSpec) -> JsonObject:
         writer = self._writer
         if not self._limits.custom_tools:
-            return {"kind": FUNCTION, "parameters": _one_string(), "format": None}
+            return {"kind": FUNCTION, "parameters": _one_string(tool.format), "format": None}
         if tool.format is None:
             return {}
         if tool.format.get("type") not in ("text", "grammar"):
@@ -133,15 +160,16 @@ class ToolRepair:
         return {"format": {key: value for key, value in tool.format.items() if key in _FORMAT_KEYS}}
 
     def _name(self, name: str, namespace: str | None, kind: ToolKind) -> str:
-        known = self._names.get((namespace, name))
+        key = _Key(name, namespace, kind == SEARCH)
+        known = self._names.get(key)
         if known is not None:
             return known
         wire = name if namespace is None else f"{namespace}__{name}"
-        if not self._limits.tool_name.fullmatch(wire) or (namespace is not None and wire in self._taken):
+        if not self._limits.tool_name.fullmatch(wire) or (not key.is_plain and wire in self._taken):
             wire = legal(wire, _NAME_LENGTH, self._taken)
         self._taken.add(wire)
-        self._names[namespace, name] = wire
-        if wire != name or (kind == CUSTOM and not self._limits.custom_tools):
+        self._names[key] = wire
+        if wire != name or kind == SEARCH or (kind == CUSTOM and not self._limits.custom_tools):
             self._writer.renames.tools[wire] = ClientTool(name, namespace, kind)
         return wire
 
@@ -169,10 +197,15 @@ def lose_choice(request: AiRequest, writer: Writer, reason: str) -> None:
         writer.lose(request.ext, codec(request.ext.owner).bridges.choice_field, reason)
 
 
-def _one_string() -> JsonObject:
+def _one_string(form: JsonObject | None) -> JsonObject:
+    """Nothing holds the model to a grammar here, but it has to know it, or the client could not parse its text."""
+    text = {"type": "string"}
+    if definition := bridges.member(form, "definition", str):
+        syntax = bridges.member(form, "syntax", str) or "formal"
+        text["description"] = f"The text must follow this {syntax} grammar:\n{definition}"
     return {
         "type": "object",
-        "properties": {CUSTOM_INPUT: {"type": "string"}},
+        "properties": {CUSTOM_INPUT: text},
         "required": [CUSTOM_INPUT],
         "additionalProperties": False,
     }

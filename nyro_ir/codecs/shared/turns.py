@@ -6,6 +6,7 @@ from typing import final
 from msgspec.structs import replace
 
 from nyro_ir import carriers
+from nyro_ir.codecs.shared.stand_ins import stand_in_for, with_stand_ins
 from nyro_ir.codecs.shared.tool_repair import ToolRepair
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import (
@@ -51,7 +52,7 @@ class Turns:
     def arrange(self, request: AiRequest) -> tuple[list[ContentBlock], list[Message]]:
         """The instruction blocks and the messages."""
         system = self._sendable(request.system) if request.system else []
-        for message in request.messages:
+        for message in with_stand_ins(request.messages, self._tools, self._writer):
             if message.role == "assistant":
                 self._assistant(message)
             elif message.role not in INSTRUCTION_ROLES:
@@ -181,7 +182,7 @@ class Turns:
             elif type(block) is ContainerUpload and not writer.issued(block):
                 raise Untranslatable(f"the file {block.file_id!r} is kept where {writer.target} cannot read it")
             elif type(block) is Opaque and not writer.issued(block):
-                self._drop_opaque(block)
+                kept += self._instead_of(block)
             elif (type(block) is SearchResult or type(block) is Document) and not self._limits.nested_documents:
                 kept += self._flattened(block)
             else:
@@ -198,7 +199,9 @@ class Turns:
         elif block.citations:
             self._writer.lose(block, "citations", "the text that they back is empty")
 
-    def _drop_opaque(self, block: Opaque) -> None:
+    def _instead_of(self, block: Opaque) -> list[ContentBlock]:
+        if stand_in := stand_in_for(block, self._tools, self._writer):
+            return stand_in.blocks
         # A reference stands for a part of the prompt, and may leave its type out.
         if block.data.get("type", "item_reference") == "item_reference" and "id" in block.data:
             raise Untranslatable(f"the item {block.data['id']!r} is kept where {self._writer.target} cannot read it")
@@ -206,6 +209,7 @@ class Turns:
         if block.data.get("type") == "compaction" and is_sealed:
             raise Untranslatable(f"the compacted history is sealed, so {self._writer.target} cannot read it")
         self._writer.drop(block)
+        return []
 
     def _flattened(self, block: SearchResult | Document) -> list[ContentBlock]:
         """A heading, and then the blocks that it is made of."""

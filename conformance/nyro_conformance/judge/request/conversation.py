@@ -1,6 +1,6 @@
 """A request's messages as one flat list, so that merged, split and regrouped turns read alike."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from nyro_conformance.judge.texts import Position, ReceivedTexts
@@ -38,10 +38,10 @@ class Item:
         return self.block.tool_use_id if isinstance(self.block, ToolResult) else None
 
 
-def flatten(request: AiRequest) -> list[Item]:
+def flatten(request: AiRequest, read: Callable[[ContentBlock], ContentBlock] | None = None) -> list[Item]:
     items: list[Item] = []
     turn, last_role = 0, SYSTEM
-    for role, block, speaker in _blocks(request):
+    for role, block, speaker in _blocks(request, read):
         # An item before all others, such as a list of tools, does not begin the conversation.
         is_preamble = turn == 0 and isinstance(block, Opaque)
         if role not in (SYSTEM, last_role) and not is_preamble:
@@ -54,12 +54,15 @@ def flatten(request: AiRequest) -> list[Item]:
     return items
 
 
-def _blocks(request: AiRequest) -> Iterator[tuple[str, ContentBlock, str | None]]:
+def _blocks(
+    request: AiRequest, read: Callable[[ContentBlock], ContentBlock] | None
+) -> Iterator[tuple[str, ContentBlock, str | None]]:
     yield from ((SYSTEM, block, None) for block in request.system)
     for message in request.messages:
         role = SYSTEM if message.role in INSTRUCTION_ROLES else message.role
+        content = map(read, message.content) if read else message.content
         # Results answer the turn before them, wherever they stand in their message.
-        for block in sorted(message.content, key=lambda block: not isinstance(block, ToolResult)):
+        for block in sorted(content, key=lambda block: not isinstance(block, ToolResult)):
             if isinstance(block, ToolResult):
                 yield TOOL, block, None
             elif not isinstance(block, Text) or block.text or block.signature:

@@ -53,6 +53,9 @@ FILLED_RESULT = RULES.tolerance(
 HOSTED_AS_CALL = RULES.tolerance(
     "hosted-as-call", "A call that one vendor ran may be shown to another as an ordinary call and its result."
 )
+FOUND_IN_WORDS = RULES.tolerance(
+    "found-tools-in-words", "Between protocols, the tools that a search found may be told to the model in any words."
+)
 
 
 _MAX_LABEL = 200
@@ -236,6 +239,10 @@ class HistoryComparison:
             has_whole(other.text, text) or has_whole(other.text, dumps_text(text)[1:-1]) for text in result.texts
         )
 
+    def _tells_of_found_tools(self, result: _Result, other: _Result) -> bool:
+        is_search = result.block.tool_use_id in self._sent.view.settings.found_tools
+        return is_search and not self._leg.is_native and all(has_whole(other.text, text) for text in result.texts)
+
     def _missing(self, result: _Result, texts: ReceivedTexts) -> Iterator[Violation]:
         as_text = texts.claim(result.text, None, with_label=True) if result.text.strip() else None
         at = self._sent.view.at(result.item)
@@ -251,6 +258,8 @@ class HistoryComparison:
     def _compare_content(self, result: _Result, other: _Result) -> Iterator[Violation]:
         if self._is_same(result, other):
             self._leg.tolerates(_rewriting(result, other), result.text != other.text)
+        elif self._leg.tolerates(FOUND_IN_WORDS, self._tells_of_found_tools(result, other)):
+            return
         elif not self._leg.tolerates(RESULT_LABEL, self._is_labelled(result, other)):
             if other.text.strip():
                 yield CHANGED(

@@ -8,6 +8,7 @@ from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.compaction import BY_SUMMARY
 from nyro_conformance.judge.normalisations import USER_MESSAGE
 from nyro_conformance.judge.request import prompt, sources
 from nyro_conformance.judge.request.cache_marks import compare_cache_marks
@@ -15,6 +16,7 @@ from nyro_conformance.judge.request.conversation import SYSTEM, USER, collect_te
 from nyro_conformance.judge.request.fields import compare_fields, compare_speakers, has_field_beyond
 from nyro_conformance.judge.request.flaws import opening_place
 from nyro_conformance.judge.request.history import HistoryComparison
+from nyro_conformance.judge.request.hosted_tools import compare_hosted
 from nyro_conformance.judge.request.invention import find_inventions
 from nyro_conformance.judge.request.media import MediaComparison, may_leave_model_turn
 from nyro_conformance.judge.request.model_fit import with_model
@@ -25,6 +27,7 @@ from nyro_conformance.judge.request.reasoning import compare_reasoning, is_think
 from nyro_conformance.judge.request.settings import compare_settings, has_setting_beyond
 from nyro_conformance.judge.request.thinking import compare_thinking
 from nyro_conformance.judge.request.tool_choice import compare_choice
+from nyro_conformance.judge.request.tool_search import compare_found_tools, places_of_found_tools
 from nyro_conformance.judge.request.tools import ToolComparison
 from nyro_conformance.judge.request.views import RequestView, read_request, settings_of
 from nyro_conformance.judge.request.wire_places import WirePlaces
@@ -100,6 +103,8 @@ def compare_requests(sent: RequestView, written: RequestView, received: RequestV
 
 
 def _compare(sent: RequestView, written: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    if sent.settings.found_tools and not leg.is_native:
+        sent = sent.with_plain_blocks()
     texts, tools = collect_texts(received.items), ToolComparison(sent, received, leg)
     history = HistoryComparison(sent, received, leg)
     # Each of these claims the received texts that it can account for, and notes where its items arrived.
@@ -107,9 +112,11 @@ def _compare(sent: RequestView, written: RequestView, received: RequestView, leg
     yield from MediaComparison(sent, received, texts, leg).violations()
     yield from history.compare_calls(tools.names, tools.of_another_kind())
     yield from history.compare_results(texts)
+    yield from compare_found_tools(tools)
     yield from compare_thinking(sent, received, texts, leg)
 
-    yield from prompt.invented_texts(sent, received, texts, _open_places(sent, received, leg), leg)
+    open_places = _open_places(sent, received, leg) | places_of_found_tools(tools)
+    yield from prompt.invented_texts(sent, received, texts, open_places, leg)
     yield from prompt.compare_order(sent, received, leg, history.free_to_move())
     yield from compare_cache_marks(sent, received, leg)
     yield from compare_speakers(sent, received, leg)
@@ -117,7 +124,7 @@ def _compare(sent: RequestView, written: RequestView, received: RequestView, leg
     format_tool = find_format_tool(tools)
     yield from tools.compare_definitions(format_tool)
     yield from compare_choice(tools, format_tool)
-    yield from tools.compare_hosted()
+    yield from compare_hosted(tools, format_tool)
     if format_tool is None:
         yield from compare_format(sent, received, leg)
 
@@ -133,7 +140,8 @@ def may_decline(request: AiRequest, leg: Leg) -> bool:
     """Whether a clean refusal is a right response to this request. With nothing to translate, it never is."""
     if leg.is_native:
         return False
-    settings, blocks = settings_of(request, leg.source), [item.block for item in flatten(request)]
+    settings = settings_of(request, leg.source)
+    blocks = [item.block for item in flatten(request, settings.plain_block)]
     blocks = [block for block in blocks if block not in settings.tool_declarations]
     present = {
         "media": any(isinstance(block, Media) for block in blocks),
@@ -162,6 +170,8 @@ def _open_places(sent: RequestView, received: RequestView, leg: Leg) -> dict[int
     needs_words = not leg.carry("format.json").owed or _lacks_json_word(sent, leg)
     if sent.settings.output_format.type == "json_object" and needs_words:
         by_role = {SYSTEM: JSON_IN_WORDS, USER: JSON_IN_WORDS}
+    if sent.settings.is_compaction and not leg.is_native:
+        by_role = {SYSTEM: BY_SUMMARY, USER: BY_SUMMARY}
     turns_with_moved_media = set()
     for item in sent.items:
         if not leg.is_native and (is_own(item.block) or getattr(item.block, "title", None)):

@@ -5,6 +5,7 @@ from nyro_conformance.judge.request import (
     fields,
     flaws,
     history,
+    hosted_tools,
     invention,
     leg,
     media,
@@ -22,6 +23,7 @@ from nyro_conformance.judge.request import (
     signatures,
     thinking,
     tool_choice,
+    tool_search,
     tools,
 )
 
@@ -29,6 +31,7 @@ RULE_SETS = (
     cache_marks.RULES,
     fields.RULES,
     history.RULES,
+    hosted_tools.RULES,
     invention.RULES,
     flaws.RULES,
     leg.RULES,
@@ -47,5 +50,6 @@ RULE_SETS = (
     signatures.RULES,
     thinking.RULES,
     tool_choice.RULES,
+    tool_search.RULES,
     tools.RULES,
 )

@@ -10,13 +10,14 @@ from nyro_conformance.corpus.case import Case, Sequel
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.compaction import compare_summary
 from nyro_conformance.judge.request.conversation import ASSISTANT, Item, flatten
 from nyro_conformance.judge.request.fields import STATE_IGNORED, UNDOCUMENTED_LOST
 from nyro_conformance.judge.request.leg import compare_requests, read_sent, unreadable
 from nyro_conformance.judge.request.quotes import quoting_the_wire
 from nyro_conformance.judge.request.signatures import note_respelt_signatures, signature_key, signature_of
 from nyro_conformance.judge.request.thinking import SIGNATURE_LEAKED, THINKING_LOST
-from nyro_conformance.judge.request.views import RequestView, read_request
+from nyro_conformance.judge.request.views import RequestView, read_request, settings_of
 from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.pointers import dig, nodes, same_json
 from nyro_conformance.protocols.facts.requests import RequestFacts
@@ -77,6 +78,9 @@ def judge_second_request(case: Case, sequel: Sequel, turn: SecondTurn, leg: Leg)
         received = read_request(leg.target, turn.received)
     except DecodeError as error:
         yield unreadable(error, leg)
+        return
+    if settings_of(case.request, leg.source).is_compaction:
+        yield from compare_summary(case.answer, received.places.document)
         return
     added = _added_messages(case, sequel)
     sent, _ = read_sent(_extended(case.request, added), turn.sent, leg)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.compaction import BY_SUMMARY
 from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.tools import ToolComparison
 from nyro_conformance.judge.request.views import RequestView
@@ -37,6 +38,9 @@ _MODES_IN_WORDS = {
 def compare_choice(tools: ToolComparison, format_tool: ToolSpec | None) -> Iterator[Violation]:
     """`format_tool` is the added tool that stands for the output schema."""
     if not (tools.sent.settings.tools and tools.received.settings.tools):
+        return
+    is_forbidden = tools.received.settings.tool_choice.mode == ToolChoiceMode.NONE
+    if tools.leg.tolerates(BY_SUMMARY, is_forbidden and tools.is_summary()):
         return
     if format_tool is None:
         yield from _compare_mode(tools)

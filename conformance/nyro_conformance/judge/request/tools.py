@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.compaction import BY_SUMMARY
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.pairing import Match, pair_up, unpaired
 from nyro_conformance.judge.request import sources
@@ -50,6 +51,7 @@ NAMESPACE_DESCRIPTION = RULES.tolerance(
     "namespace-description", "A tool that leaves its namespace may take the namespace's description with it."
 )
 WITHHELD = RULES.tolerance("withheld-tools", "A tool that the model may not call need not be offered.")
+UNFOUND = RULES.tolerance("deferred-tools", "A deferred tool need not be offered until the client's search finds it.")
 ROOT_FLATTENED = RULES.tolerance(
     "schema-root-flattened", "Where a union is refused at the root of a tool's schema, its alternatives may be merged."
 )
@@ -77,6 +79,10 @@ class ToolComparison:
         self.names = {ours[index].name: theirs[other].name for index, other in self._pairs.items()}
         """Each tool's name at the upstream."""
 
+    def is_summary(self) -> bool:
+        """The client asks for a compaction, which the upstream does not have."""
+        return self.sent.settings.is_compaction is not None and not self.leg.is_native
+
     def of_another_kind(self) -> set[str]:
         """The names of the tools that were turned into another kind, as a free-text tool into a function."""
         ours, theirs = self.sent.settings.tools, self.received.settings.tools
@@ -88,10 +94,15 @@ class ToolComparison:
         if not theirs and settings.tool_choice.mode == ToolChoiceMode.NONE:
             self.leg.tolerates(WITHHELD, settings.tools)
             return
+        if not theirs and self.leg.tolerates(BY_SUMMARY, self.is_summary()):
+            return
         allowed = set(settings.allowed_tools)
+        unfound = settings.deferred_tools.difference(*settings.found_tools.values())
         for index, tool in enumerate(settings.tools):
             if index in self._pairs:
                 yield from self._compare_tool(tool, theirs[self._pairs[index]])
+            elif self.leg.tolerates(UNFOUND, tool.name in unfound and not self.leg.is_native):
+                continue
             elif not self.leg.tolerates(WITHHELD, allowed and tool.name not in allowed):
                 message = f"The tool {tool.name!r} never reached the upstream."
                 yield LOST(message, sent=tool.name, sent_at=self.sent.places.of_tool(tool))
@@ -103,15 +114,6 @@ class ToolComparison:
                         "A tool was added.", received=tool.name, received_at=self.received.places.of_tool(tool)
                     )
 
-    def compare_hosted(self) -> Iterator[Violation]:
-        """On a same-protocol route they are compared as fields."""
-        ours, theirs = self.sent.settings.has_hosted_tools, self.received.settings.has_hosted_tools
-        if ours and not theirs and not self.leg.is_native:
-            message = "A tool that the vendor runs was dropped, and the request was not refused."
-            yield LOST(message, sent_at=self.sent.places.of_home("tools"))
-        elif theirs and not ours:
-            yield INVENTED("A tool that the vendor runs was added.", received_at=self.received.places.of_home("tools"))
-
     def _compare_tool(self, tool: ToolSpec, other: ToolSpec) -> Iterator[Violation]:
         if other.name != tool.name and not self.leg.tolerates(RENAMED, self._may_rename(tool)):
             yield self._changed("The name of {} was changed.", "name", tool, other)
@@ -119,14 +121,16 @@ class ToolComparison:
             yield self._changed(
                 f"The namespace of {{}} {what_happened(tool.namespace, other.namespace)}.", "namespace", tool, other
             )
-        if tool.kind != other.kind:
+        is_search_as_function = tool.kind == ToolKind.SEARCH and other.kind == ToolKind.FUNCTION
+        if tool.kind != other.kind and (self.leg.is_native or not is_search_as_function):
             yield from self._compare_kinds(tool, other)
             return
         if tool.format and not self.leg.is_native and not holds(other.format, tool.format):
             yield self._changed("The grammar of {} changed.", "format", tool, other)
         description, other_description = tool.description or "", other.description or ""
         if description != other_description:
-            is_extended = tool.namespace != other.namespace and description in other_description
+            is_moved = tool.namespace != other.namespace or tool.kind != other.kind
+            is_extended = is_moved and description in other_description
             if not self.leg.tolerates(NAMESPACE_DESCRIPTION, is_extended):
                 how = what_happened(description, other_description)
                 yield self._changed(f"The description of {{}} {how}.", "description", tool, other)

@@ -24,6 +24,12 @@ class RequestView:
         self.settings = self.facts.read_settings(request)
         self.items = flatten(request)
 
+    def with_plain_blocks(self) -> "RequestView":
+        """With the calls and results of the client's search for tools as ordinary ones."""
+        view = RequestView(self.request, self.places)
+        view.items = flatten(self.request, self.settings.plain_block)
+        return view
+
     def is_strict(self, tool: ToolSpec) -> bool:
         if tool.strict is not None:
             return tool.strict

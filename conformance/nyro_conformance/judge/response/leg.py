@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange, Request
 from nyro_conformance.judge.carry import Ledger, Leg
+from nyro_conformance.judge.compaction import compare_compaction
+from nyro_conformance.judge.request.views import settings_of
 from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.broken_streams import BREAK_PASSED_ON, compare_broken_stream
 from nyro_conformance.judge.response.content import (
@@ -28,6 +32,7 @@ from nyro_conformance.judge.response.tracing import block_pointers, error_event,
 from nyro_conformance.judge.response.usage import compare_usage, owes_usage
 from nyro_conformance.judge.validity.quoting import with_last_event
 from nyro_conformance.judge.validity.streams import check_framing_asked
+from nyro_conformance.protocols.facts.requests import Settings
 from nyro_conformance.routes import Mode
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation, without_consequences
 from nyro_ir import AiError, AiErrorKind, AiResponse, DecodeError, StopReason
@@ -79,7 +84,8 @@ def judge_response(
 ) -> Iterator[Violation]:
     leg = Leg(upstream.protocol, client.protocol, ledger)
     sent = expected_response(check.golden.case, exchange, client, leg)
-    return _Comparison(leg, exchange.request, check.mode, sent, upstream, client).violations()
+    asked = settings_of(check.golden.case.request, client.protocol)
+    return _Comparison(leg, exchange.request, asked, check.mode, sent, upstream, client).violations()
 
 
 @dataclass
@@ -87,6 +93,7 @@ class _Comparison:
     leg: Leg
     request: Request
     """The client's."""
+    asked: Settings
     mode: Mode
     sent: AiResponse
     """The meaning of the upstream's response."""
@@ -211,17 +218,23 @@ class _Comparison:
         return meaning if isinstance(meaning, AiResponse) else None
 
     def _compare_blocks(self, original: AiResponse | None, received: AiResponse) -> list[Violation]:
-        sent = without_invalid_output(self.sent, self.upstream, received, self.leg)
-        at = block_pointers(self.upstream, sent.content, self.client, received.content)
-        violations = list(compare_content(sent, self.upstream, received, at, self.leg))
+        if self.asked.is_compaction and not self.leg.is_native:
+            return list(compare_compaction(received, self.asked.is_compaction))
+        plain = self._with_plain_blocks(received)
+        sent = without_invalid_output(self._with_plain_blocks(self.sent), self.upstream, plain, self.leg)
+        at = block_pointers(self.upstream, sent.content, self.client, plain.content)
+        violations = list(compare_content(sent, self.upstream, plain, at, self.leg))
         if original is None:
             violations += compare_media(sent, received, self.client, at, self.leg)
-            violations += invented_blocks(self.upstream, received, at, self.leg)
+            violations += invented_blocks(self.upstream, plain, at, self.leg)
             violations += compare_links(self.upstream, received, at)
             # A link goes missing, or moves, with the text that it backs.
             return violations or list(compare_cited_links(sent, received, at, self.leg))
         at = block_pointers(self.upstream, original.content, self.client, received.content)
         return [*violations, *compare_vendor_blocks(original, received, at)]
+
+    def _with_plain_blocks(self, response: AiResponse) -> AiResponse:
+        return replace(response, content=list(map(self.asked.plain_block, response.content)))
 
 
 def _after(client: ParsedResponse) -> str:

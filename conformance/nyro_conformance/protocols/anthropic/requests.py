@@ -12,9 +12,10 @@ from nyro_conformance.protocols.anthropic.schema_rules import FORMATS, MOST_STRI
 from nyro_conformance.protocols.facts.requests import RequestFacts, SchemaSubset, SettingPaths, Settings
 from nyro_conformance.protocols.shared.json_schemas import COMBINATORS
 from nyro_conformance.protocols.shared.settings import DEFAULT_TIERS, core_settings, field_value, with_hosted_tools
-from nyro_ir.content import ToolUse
+from nyro_ir.content import Opaque, ToolResult, ToolUse
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoiceMode
 
+_RUN_BY_CLIENT = ("bash_", "text_editor_", "computer_", "browser_", "memory_")
 _MIN_BUDGET = 1024
 _BUDGET_OF_AN_EFFORT = 4096
 """Under a token limit of this or less, no gateway is expected to find room for a budget of its own choice."""
@@ -27,16 +28,33 @@ _SCHEMA_VALUES: dict[str, tuple[Any, ...]] = {
 
 
 def _read_settings(request: AiRequest) -> Settings:
-    hosted = (tool.spec for tool in field_value(request, "server_tools") or ())
+    hosted = [tool.spec for tool in field_value(request, "server_tools") or ()]
+    types = [string(spec, "type") for spec in hosted]
+    # Without the vendor's own search, nothing would ever load the tools that wait for it.
+    vendor_searches = any(kind.startswith("tool_search_tool") for kind in types)
+    deferred = [tool.name for tool in request.tools if tool.extra.get("defer_loading") and not vendor_searches]
     settings = with_hosted_tools(core_settings(request), hosted)
     effort = request.reasoning.effort or string(field_value(request, "output_config"), "effort") or None
     return replace(
         settings,
+        vendor_tools_run_by_client=[kind for kind in types if kind.startswith(_RUN_BY_CLIENT)],
+        deferred_tools=frozenset(deferred),
+        found_tools=_found_tools(request),
         output_format=request.response_format or _output_format(request),
         reasoning=msgspec.structs.replace(request.reasoning, effort=effort),
         shows_reasoning=_shows_reasoning(request.reasoning),
         stored_state=_stored_state(request),
     )
+
+
+def _found_tools(request: AiRequest) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    results = (block for message in request.messages for block in message.content if type(block) is ToolResult)
+    for result in results:
+        for block in result.content:
+            if type(block) is Opaque and block.data.get("type") == "tool_reference":
+                found.setdefault(result.tool_use_id, []).append(string(block.data, "tool_name"))
+    return found
 
 
 def _output_format(request: AiRequest) -> ResponseFormat:

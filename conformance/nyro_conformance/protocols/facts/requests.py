@@ -22,6 +22,19 @@ class Settings:
     tool_declarations: list[ContentBlock]
     """The blocks of the conversation that declare some of those."""
     has_hosted_tools: bool
+    """Any that the vendor defines."""
+    vendor_tools_run_by_client: list[str]
+    """The types of those among them that the client runs, such as an editor of files."""
+    forces_hosted_tool: bool
+    """In a way that `tool_choice` does not show."""
+    deferred_tools: frozenset[str]
+    """The names of those that the model is not shown until the client's own search has found them."""
+    found_tools: Mapping[str, list[str]]
+    """The names that each such search found, by the id of its call."""
+    plain_block: Callable[[ContentBlock], ContentBlock]
+    """The call or the result of such a search as an ordinary one. Any other block is returned as it is."""
+    is_compaction: Callable[[ContentBlock], bool] | None
+    """If the request asks for its conversation to be compacted: whether a block of the answer is the outcome."""
     tool_choice: ToolChoice
     allowed_tools: list[str]
     """The names that a choice which is not forced is held to. Empty means all."""

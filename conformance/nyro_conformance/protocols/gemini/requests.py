@@ -22,6 +22,7 @@ from nyro_ir.content import Image
 from nyro_ir.jsonio import fold_key
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoiceMode
 
+_COMPUTER = "computerUse"
 _JSON = "application/json"
 _TYPES_WITH_A_SCHEMA = (_JSON, "text/x.enum")
 _MODES = {
@@ -59,7 +60,9 @@ def _read_settings(request: AiRequest) -> Settings:
         stored_state=fields_in_use(request, "cached_content", "continuation_token"),
         verbatim={"safetySettings": safety or None},
     )
-    settings = with_hosted_tools(settings, (tool.spec for tool in field_value(request, "builtin_tools") or ()))
+    hosted = [tool.spec for tool in field_value(request, "builtin_tools") or ()]
+    run_by_client = [_COMPUTER for spec in hosted if _member(spec, _COMPUTER) is not None]
+    settings = replace(with_hosted_tools(settings, hosted), vendor_tools_run_by_client=run_by_client)
     config = _member(field_value(request, "tool_config"), "functionCallingConfig")
     listed = _member(config, "allowedFunctionNames")
     names = [name for name in listed if type(name) is str] if type(listed) is list else []

@@ -19,6 +19,8 @@ def _read_settings(request: AiRequest) -> Settings:
         settings,
         tools=settings.tools + declared_tools(field_value(request, "functions"), None),
         has_hosted_tools=settings.has_hosted_tools or searches,
+        forces_hosted_tool=searches
+        or string(field_value(request, "tool_choice_ext"), "type") not in ("", "allowed_tools"),
         tool_choice=_deprecated_choice(request) or settings.tool_choice,
     )
 

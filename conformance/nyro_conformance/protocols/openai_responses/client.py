@@ -19,7 +19,9 @@ def _user_texts(body: JsonObject) -> Iterator[tuple[JsonObject, str]]:
 
 def _history(body: JsonObject) -> list[JsonObject]:
     items: str | list[JsonObject] = body["input"]
-    return [{"role": "user", "content": items}] if isinstance(items, str) else items
+    if isinstance(items, str):
+        return [{"role": "user", "content": items}]
+    return [item for item in items if dig(item, "type") != "compaction_trigger"]
 
 
 def _model_turn(received: Received) -> Turn:

@@ -6,37 +6,29 @@ from typing import Any
 from nyro_conformance.pointers import dig, nodes, objects, string
 from nyro_conformance.protocols.facts.requests import RequestFacts, SettingPaths, Settings, StoredTurns
 from nyro_conformance.protocols.openai_responses.additions import ADDITIONS
+from nyro_conformance.protocols.openai_responses.tools import with_tools
 from nyro_conformance.protocols.shared import openai_requests
 from nyro_conformance.protocols.shared.openai_schema_rules import REFUSED_AT_ROOT
 from nyro_conformance.protocols.shared.settings import (
     DEFAULT_TIERS,
-    declared_tools,
-    field_value,
     fields_in_use,
-    with_hosted_tools,
 )
-from nyro_ir.content import Opaque
-from nyro_ir.request import AiRequest, ToolSpec
+from nyro_ir.content import ContentBlock, Opaque
+from nyro_ir.request import AiRequest
 
 
 def _read_settings(request: AiRequest) -> Settings:
-    """A namespace stands among the vendor's tools, but is only a named group of the client's."""
-    tools: list[ToolSpec] = []
-    hosted = []
-    taken = 0
-    for entry in field_value(request, "builtin_tools") or ():
-        if _is_namespace(entry.spec):
-            tools += request.tools[taken : entry.position] + declared_tools(entry.spec["tools"], entry.spec["name"])
-            taken = max(taken, entry.position)
-        else:
-            hosted.append(entry.spec)
     stored = fields_in_use(request, "previous_response_id", "conversation", "prompt")
-    declarations = _items_of_type(request, "additional_tools")
     return replace(
-        with_hosted_tools(openai_requests.common_settings(request), hosted),
-        tools=_with_additional(tools + request.tools[taken:], declarations),
-        tool_declarations=list(declarations),
+        with_tools(openai_requests.common_settings(request), request),
         stored_state=stored | _unreadable_items(request),
+        is_compaction=_is_compaction if _items_of_type(request, "compaction_trigger") else None,
+    )
+
+
+def _is_compaction(block: ContentBlock) -> bool:
+    return (
+        type(block) is Opaque and block.data.get("type") == "compaction" and bool(block.data.get("encrypted_content"))
     )
 
 
@@ -48,24 +40,6 @@ def _unreadable_items(request: AiRequest) -> dict[str, Any]:
 def _items_of_type(request: AiRequest, *types: str) -> list[Opaque]:
     blocks = (block for message in request.messages for block in message.content)
     return [block for block in blocks if type(block) is Opaque and block.data.get("type") in types]
-
-
-def _with_additional(tools: list[ToolSpec], declarations: list[Opaque]) -> list[ToolSpec]:
-    """A tool that is declared again is still one tool."""
-    additional: list[ToolSpec] = []
-    for block in declarations:
-        for spec in objects(block.data, "tools"):
-            if _is_namespace(spec):
-                additional += declared_tools(spec["tools"], spec["name"])
-            elif spec.get("type") in ("function", "custom"):
-                additional += declared_tools([spec], None)
-    known = {(tool.namespace, tool.name) for tool in tools}
-    new = {(tool.namespace, tool.name): tool for tool in additional}
-    return tools + [tool for key, tool in new.items() if key not in known]
-
-
-def _is_namespace(spec: Any) -> bool:
-    return spec.get("type") == "namespace" and type(spec.get("name")) is str and type(spec.get("tools")) is list
 
 
 def _continues(payloads: list[Any], body: Any) -> bool:

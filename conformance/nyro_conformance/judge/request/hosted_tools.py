@@ -1,0 +1,54 @@
+"""Tools that the vendor defines. On a same-protocol route they are compared as fields."""
+
+from collections.abc import Iterator
+
+from nyro_conformance.judge.request import sources
+from nyro_conformance.judge.request.tools import INVENTED, LOST, ToolComparison
+from nyro_conformance.protocols.facts.requests import Settings
+from nyro_conformance.rules import SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_ir.request import ToolChoiceMode, ToolSpec
+
+RULES = RuleSet(Side.REQUEST, Feature.TOOL, Harm.MEANING, source=sources.TOOLS)
+OFFER_DROPPED = RULES.add(
+    "request.tool.hosted-dropped",
+    SHOULD,
+    Change.LOST,
+    "A hosted tool that is only offered is mapped or declined. If it is dropped, the client's own tools still work.",
+)
+AS_FUNCTION = RULES.tolerance(
+    "vendor-tool-as-function", "A tool that the vendor defines and the client runs may become a function."
+)
+
+
+def compare_hosted(tools: ToolComparison, format_tool: ToolSpec | None) -> Iterator[Violation]:
+    """`format_tool` is the added tool that stands for the output schema."""
+    ours, theirs, leg = tools.sent.settings, tools.received.settings, tools.leg
+    if theirs.has_hosted_tools and not ours.has_hosted_tools:
+        yield INVENTED("A tool that the vendor runs was added.", received_at=tools.received.places.of_home("tools"))
+    if leg.is_native or not ours.has_hosted_tools:
+        return
+    at, added = tools.sent.places.of_home("tools"), [tool for tool in tools.added if tool is not format_tool]
+    if run_by_client := ours.vendor_tools_run_by_client:
+        if len(added) + len(theirs.vendor_tools_run_by_client) < len(run_by_client):
+            message = "A tool that the vendor defines and the client runs was dropped, and the request was not refused."
+            yield LOST(message, sent=run_by_client, sent_at=at)
+        else:
+            leg.tolerates(AS_FUNCTION, added)
+    elif theirs.has_hosted_tools:
+        return
+    elif added:
+        message = "A tool that the vendor runs became a function, which nobody runs."
+        yield LOST(message, sent_at=at, received_at=tools.received.places.of_tool(added[0]))
+    elif _is_needed(ours):
+        yield LOST("A tool that the vendor runs was dropped, and the request was not refused.", sent_at=at)
+    else:
+        yield OFFER_DROPPED("A tool that the vendor runs was offered beside the client's, and was dropped.", sent_at=at)
+
+
+def _is_needed(settings: Settings) -> bool:
+    """The model is forced to use a hosted tool, or has no other."""
+    choice = settings.tool_choice
+    if choice.mode == ToolChoiceMode.NONE:
+        return False
+    names_another = choice.mode == ToolChoiceMode.FORCED and all(tool.name != choice.name for tool in settings.tools)
+    return settings.forces_hosted_tool or names_another or not settings.tools
