@@ -18,6 +18,7 @@ ALLOWED = {
     "nyro_ir/ext.py": "the union of the Exts",
     "conformance/nyro_conformance/protocols/registry.py": "the registry of specs",
     "conformance/nyro_conformance/routes.py": "what format 1 means where it names no protocols",
+    "conformance/nyro_conformance/agents/programs.py": "the protocol that each agent speaks",
     "benchmarks/converters.py": "the peers' names for them",
 }
 

@@ -31,6 +31,12 @@ async def listening(app: web.Application, port: int, bind: str, *, cancel: bool 
         listener = socket.create_server((bind, port), family=family, backlog=1024)
     except OSError as error:
         raise SetupError(f"cannot listen on {bind}, port {port}: {error.strerror}") from None
+    async with accepting(app, listener, cancel=cancel):
+        yield f"http://{f'[{bind}]' if family == socket.AF_INET6 else bind}:{listener.getsockname()[1]}"
+
+
+@asynccontextmanager
+async def accepting(app: web.Application, listener: socket.socket, *, cancel: bool = False) -> AsyncIterator[None]:
     runner = web.AppRunner(
         app,
         access_log=None,
@@ -43,6 +49,6 @@ async def listening(app: web.Application, port: int, bind: str, *, cancel: bool 
     await runner.setup()
     try:
         await web.SockSite(runner, listener).start()
-        yield f"http://{f'[{bind}]' if family == socket.AF_INET6 else bind}:{listener.getsockname()[1]}"
+        yield
     finally:
         await runner.cleanup()

@@ -6,7 +6,21 @@ from typing import TYPE_CHECKING, TextIO
 
 import typer
 
-from nyro_conformance.cli import convert, corpus, diff, drift, fuzz, import_, lint, report, run, selftest, show, targets
+from nyro_conformance.cli import (
+    agents,
+    convert,
+    corpus,
+    diff,
+    drift,
+    fuzz,
+    import_,
+    lint,
+    report,
+    run,
+    selftest,
+    show,
+    targets,
+)
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.plain_text import printable
 
@@ -23,6 +37,7 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(show.show)
 app.command()(fuzz.fuzz)
+app.command()(agents.agents)
 app.command()(targets.init)
 app.command()(targets.probe)
 app.command()(targets.serve)

@@ -22,6 +22,7 @@ def selftest(
     from nyro_conformance.cli.running import progress_bar, until_signalled
     from nyro_conformance.corpus.folders import load_corpus
     from nyro_conformance.corpus.selection import expand
+    from nyro_conformance.judge import agent_steps
     from nyro_conformance.judge.catalogue import rules_by_id
     from nyro_conformance.selftest.names import refuse_unknown_names
     from nyro_conformance.selftest.trials import checks_for, run_trials
@@ -50,7 +51,9 @@ def selftest(
             typer.echo(f"ok {trial.variant.name}: {', '.join(broken)}")
     faulty, benign = ([trial for trial in trials if bool(trial.variant.rule) == kind] for kind in (True, False))
     caught = [trial for trial in faulty if not trial.flaws()]
-    unproven = [] if variant else sorted(rules_by_id().keys() - {trial.variant.rule for trial in caught})
+    # The steps of an agent's run need an agent. The tests show each of them with a small one.
+    rules = rules_by_id().keys() - {rule.id for rule in agent_steps.RULES.rules}
+    unproven = [] if variant else sorted(rules - {trial.variant.rule for trial in caught})
     for rule_id in unproven:
         typer.echo(f"NO FAULT shows {rule_id}")
     typer.echo(f"faulty variants caught: {len(caught)} of {len(faulty)}")
@@ -59,5 +62,5 @@ def selftest(
         f" ({sum(len(trial.results) for trial in benign)} checks)"
     )
     if not variant:
-        typer.echo(f"rules shown by a fault: {len(rules_by_id()) - len(unproven)} of {len(rules_by_id())}")
+        typer.echo(f"rules shown by a fault: {len(rules) - len(unproven)} of {len(rules)}")
     raise typer.Exit(int(bool(unproven) or any(trial.flaws() for trial in trials)))

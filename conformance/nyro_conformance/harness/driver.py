@@ -56,6 +56,11 @@ class Driver(ABC):
             first.control = await self.exchange(check._replace(golden=without_quirks(check.golden)), alone=alone)
         return first
 
+    async def relay(self, check: Check, request: Request) -> Exchange:
+        """One turn with a request that another client wrote. It has no nonce, so nothing else may be under way."""
+        with self.upstream.expecting(PendingCheck(check.golden, Crowd(1), self.target.timeout), alone=True) as pending:
+            return await self._turn(check, pending, request)
+
     async def _converse(self, check: Check, crowd: Crowd, alone: bool) -> Exchange | None:
         case = check.golden.case
         with self.upstream.expecting(PendingCheck(check.golden, crowd, self.target.timeout), alone=alone) as pending:

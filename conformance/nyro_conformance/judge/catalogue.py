@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 
-from nyro_conformance.judge import compaction, conduct, headers, normalisations, refusals
+from nyro_conformance.judge import agent_steps, compaction, conduct, headers, normalisations, refusals
 from nyro_conformance.judge.request.rule_sets import RULE_SETS as OF_REQUESTS
 from nyro_conformance.judge.response.rule_sets import RULE_SETS as OF_RESPONSES
 from nyro_conformance.judge.validity.rule_sets import RULE_SETS as OF_VALIDITY
@@ -34,6 +34,7 @@ def _rule_sets(of_specs: tuple[ProtocolSpec, ...]) -> list[RuleSet]:
     of_protocols = [rule_set for spec in of_specs for rule_set in spec.validity.rules]
     return [
         compaction.RULES,
+        agent_steps.RULES,
         conduct.RULES,
         headers.RULES,
         normalisations.RULES,

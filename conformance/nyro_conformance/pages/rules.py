@@ -14,6 +14,7 @@ _FAMILIES = {
     "replay": "The second turn, which sends back the gateway's own answer",
     "error": "Errors, cut streams and aborted connections",
     "gateway": "The gateway as a server",
+    "agent": "The steps of a [real agent's run](agents.md)",
     "stream": "The grammar of each protocol's stream",
     "api": "What the real APIs refuse, and what the official SDKs need",
     "schema": "The schemas that come from the SDKs",
@@ -31,7 +32,8 @@ the gateway was sent and only passed on is not its own, unless it translated
 The harm is `meaning` if the model or the client silently reads something else, `cost` if token counts or caching are
 silently wrong, and `breakage` if an API or an SDK would refuse the message, or an error is wrong.
 
-`nyro-conformance rules` prints this page, and `nyro-conformance selftest` shows each rule catching a fault.
+`nyro-conformance rules` prints this page, and `nyro-conformance selftest` shows each rule catching a fault,
+apart from an agent's steps.
 """
 _CARRY = """\
 What a gateway owes for a feature, toward each protocol. The weaker of the source's and the target's entries holds, and

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from nyro_conformance.agents.table import print_agents
 from nyro_conformance.plain_text import clip, printable
 from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.ranking import RuleGroup, Standing, group_findings
@@ -50,6 +51,7 @@ def print_report(console: Console, report: Report) -> None:
     _print_unjudged(console, report)
     console.print(_grid(report))
     console.print()
+    print_agents(console, report)
     # After many screens of findings, the worst have long scrolled away.
     worst = ", ".join(printable(group.rule) for group in new[:_RECALLED]) if len(new) > _SCREENFUL else ""
     for line in filter(None, (worst and f"Start with: {worst}", tally.rules_broken(groups), _losses(report))):

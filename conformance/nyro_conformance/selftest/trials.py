@@ -10,11 +10,11 @@ from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange
 from nyro_conformance.harness.attempts import Attempt, Attempts, for_each, unmatched_turn
 from nyro_conformance.harness.gateway.running import RunningGateway, running_gateway
-from nyro_conformance.harness.gateway.target import Upstream, load_target
+from nyro_conformance.harness.gateway.target import Target, Upstream, load_target
 from nyro_conformance.harness.grading import grade_attempt
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.rules import MUST
-from nyro_conformance.selftest.variants import VARIANT_HEADER
+from nyro_conformance.selftest.variants import VARIANT_HEADER, variant_named
 from nyro_conformance.selftest.variants.keys import CLIENT_KEY, UPSTREAM_KEY
 from nyro_conformance.selftest.variants.variant import Variant, is_in
 
@@ -77,9 +77,19 @@ async def run_trials(work: Sequence[tuple[Variant, list[Check]]], advance: Calla
     return list(trials.values())
 
 
-def _asking_for(gateway: RunningGateway, variant: Variant) -> RunningGateway:
+def target_of(name: str) -> Target:
+    """One variant as a target."""
+    target = msgspec.structs.replace(load_target("reference"), name=name, start=_START)
+    return _with_variant(target, variant_named(name))
+
+
+def _with_variant(target: Target, variant: Variant) -> Target:
     headers = {VARIANT_HEADER: variant.name}
-    upstreams = {name: Upstream(variant.model_for(name), headers) for name in gateway.target.upstreams}
-    gateway = replace(gateway, target=msgspec.structs.replace(gateway.target, upstreams=upstreams))
+    upstreams = {name: Upstream(variant.model_for(name), headers) for name in target.upstreams}
+    return msgspec.structs.replace(target, upstreams=upstreams)
+
+
+def _asking_for(gateway: RunningGateway, variant: Variant) -> RunningGateway:
+    gateway = replace(gateway, target=_with_variant(gateway.target, variant))
     # A benign relay passes its client's key on, which is right for a target that has none of its own.
     return replace(gateway, key=CLIENT_KEY, upstream_key=UPSTREAM_KEY) if variant.rule else gateway

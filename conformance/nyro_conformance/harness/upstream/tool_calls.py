@@ -27,7 +27,7 @@ def obeying_choice(response: ir.AiResponse, sent: ir.AiRequest, received: ir.AiR
     forced = _forced_tool(received)
     if forced is not None and not kept and _is_finished(response):
         ours = next((tool for tool in authored if _counterpart(tool, authored, offered) == forced), forced)
-        value = "a" if ours.kind == ir.ToolKind.CUSTOM else _example(ours.parameters) or {}
+        value = "a" if ours.kind == ir.ToolKind.CUSTOM else example_of(ours.parameters) or {}
         return _calling(response, ours, value)
     if len(kept) == len(calls):
         return response
@@ -61,6 +61,13 @@ def as_offered(response: ir.AiResponse, sent: ir.AiRequest, received: ir.AiReque
     authored, offered = ir.effective_tools(sent), ir.effective_tools(received)
     content = [_renamed(block, authored, offered) if type(block) is ir.ToolUse else block for block in response.content]
     return replace(response, content=content)
+
+
+def is_offered(call: ir.ToolUse, sent: ir.AiRequest, received: ir.AiRequest) -> bool:
+    """Whether the call's tool reached the model, under any name."""
+    authored = ir.effective_tools(sent)
+    ours = _tool_of(call, authored)
+    return ours is not None and _counterpart(ours, authored, ir.effective_tools(received)) is not None
 
 
 def _is_finished(response: ir.AiResponse) -> bool:
@@ -102,14 +109,14 @@ def _calling(response: ir.AiResponse, tool: ir.ToolSpec, value: Any) -> ir.AiRes
     )
 
 
-def _example(schema: Any) -> Any:
+def example_of(schema: Any) -> Any:
     """A value with the types and the required properties of a plain schema."""
     if (member := dig(schema, "enum", 0)) is not None:
         return member
     required = dig(schema, "required")
     if type(required) is list:
-        return {name: _example(dig(schema, "properties", name)) for name in required if type(name) is str}
-    return _EXAMPLES.get(string(schema, "type"), {})
+        return {name: example_of(dig(schema, "properties", name)) for name in required if type(name) is str}
+    return _EXAMPLES.get(string(schema, "type").lower(), {})
 
 
 def _tool_of(call: ir.ToolUse, tools: list[ir.ToolSpec]) -> ir.ToolSpec | None:

@@ -25,11 +25,18 @@ def variants() -> dict[str, Variant]:
     return found
 
 
+def variant_named(name: str) -> Variant:
+    variant = variants().get(name)
+    if variant is None:
+        raise SetupError(f"there is no variant {name!r}; `nyro-conformance selftest --verbose` lists them")
+    return variant
+
+
 def gateway_of(default: str | None) -> Gateway:
     """Acts as the variant that a request's header names, or else as `default`, or else as the reference gateway."""
     known = variants()
-    if default is not None and default not in known:
-        raise SetupError(f"there is no variant {default!r}; `nyro-conformance selftest --verbose` lists them")
+    if default is not None:
+        variant_named(default)
 
     async def gateway(call: Call, send: Send) -> HttpResponse:
         name = call.headers.get(VARIANT_HEADER) or default

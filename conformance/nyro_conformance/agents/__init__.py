@@ -1,0 +1,1 @@
+"""Real coding agents, run through a gateway against the scripted upstream."""

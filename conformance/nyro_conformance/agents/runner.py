@@ -1,0 +1,137 @@
+"""Runs agents through a gateway, one at a time, and gives each task a result."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from nyro_conformance.agents.grading import grade_session
+from nyro_conformance.agents.session import Session, Task, run_session
+from nyro_conformance.agents.steps import FailedStep, failed_steps
+from nyro_conformance.corpus.case import Check, Golden
+from nyro_conformance.corpus.generation import small_talk
+from nyro_conformance.exchange import Reply, Request
+from nyro_conformance.harness.driver import Driver
+from nyro_conformance.harness.gateway.secrets import Secrets
+from nyro_conformance.harness.gateway.target import Upstream
+from nyro_conformance.harness.probe import Diagnosis, probe_check
+from nyro_conformance.harness.upstream.pending import PendingCheck
+from nyro_conformance.harness.upstream.server import play_pending
+from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.results import Outcome, Result
+from nyro_conformance.routes import Mode, Route
+
+_COOLDOWN_POLL_SECONDS = 1
+_TRY_LATER = (429, 503)
+_COOLING = "the gateway kept away from this upstream after the scripted failure"
+
+
+class _NoGateway(Driver):
+    """The agent talks to the scripted upstream in its own protocol."""
+
+    async def send(self, check: Check, pending: PendingCheck, request: Request) -> Reply:
+        play_pending(pending, check.route.client, request)
+        return pending.calls[-1].reply
+
+
+@dataclass
+class AgentRunner:
+    """Its methods raise `SetupError` if the gateway dies, or an agent does not start."""
+
+    driver: Driver
+    programs: Mapping[str, Path]
+    seconds: float
+    """For each run of an agent."""
+    strict: bool = False
+    keep_messages: bool = False
+    _controls: dict[str, list[FailedStep]] = field(default_factory=dict)
+    _has_played_failure: bool = False
+
+    async def run(
+        self, tasks: Sequence[Task], diagnoses: Mapping[Route, Diagnosis], record: Callable[[Result], None]
+    ) -> None:
+        # A failure may start a cooldown, so those come last.
+        for task in sorted(tasks, key=lambda task: task.scenario.has_failures):
+            diagnosis = diagnoses[task.route]
+            if diagnosis.outcome is not None:
+                record(Result(*task.key, diagnosis.outcome, [], str(diagnosis)))
+            elif reason := self._lacks(task):
+                record(Result(*task.key, Outcome.UNSUPPORTED, [], reason))
+            elif self._has_played_failure and not await self._has_cooled_down(task.route):
+                record(Result(*task.key, Outcome.ERROR, [], f"{_COOLING}, for longer than `cooldown_timeout`"))
+            else:
+                record(await self._result_of(task))
+
+    def _lacks(self, task: Task) -> str | None:
+        check = probe_check(task.route, Mode.STREAM)
+        if task.scenario.has_failures:
+            case = check.golden.case
+            golden = Golden(task.case, replace(case, script=replace(case.script, abort=True)), {})
+            check = check._replace(golden=golden)
+        return self.driver.lacks(check)
+
+    async def _has_cooled_down(self, route: Route) -> bool:
+        deadline = time.monotonic() + self.driver.target.cooldown_timeout
+        while time.monotonic() < deadline:
+            exchange = await self.driver.exchange(probe_check(route), alone=True)
+            self._check_gateway()
+            if exchange is not None and exchange.calls:
+                return True
+            await asyncio.sleep(_COOLDOWN_POLL_SECONDS)
+        return False
+
+    def _check_gateway(self) -> None:
+        if ending := self.driver.ending():
+            raise self.driver.failure(f"{ending} during the run")
+
+    async def _result_of(self, task: Task) -> Result:
+        session = await run_session(task, self.programs[task.agent.name], self.driver, self.seconds)
+        self._check_gateway()
+        self._has_played_failure |= task.scenario.has_failures
+        session = _without_cooldown(session)
+        failed = failed_steps(session)
+        result = grade_session(session, failed, strict=self.strict, keep_messages=self.keep_messages)
+        reported = {rules_by_id()[finding.rule] for finding in result.findings}
+        if blamed := [one for one in failed if one.violation.rule in reported]:
+            result = await self._beside_control(result, session, blamed)
+        secrets = Secrets(self.driver.target)
+        for turn in session.turns:
+            secrets.learn_from(turn.exchange)
+        return secrets.hide_in_result(result, small_talk())
+
+    async def _beside_control(self, result: Result, session: Session, blamed: list[FailedStep]) -> Result:
+        """A step that the agent fails without a gateway too says nothing of the gateway."""
+        control = {(one.violation.rule, one.place) for one in await self._control(session.task)}
+        first = blamed[0]
+        if (first.violation.rule, first.place) in control:
+            reason = f"{session.task.agent.name} fails here without a gateway too. {first.violation.message}"
+        elif session.is_late and first.violation.rule.id == result.findings[-1].rule:
+            reason = f"{session.task.agent.name} did not finish, and the judge found no fault. {session.ending}"
+        else:
+            return result
+        return Result(*result.key, Outcome.ERROR, [], reason, result.messages)
+
+    async def _control(self, task: Task) -> list[FailedStep]:
+        if task.case not in self._controls:
+            protocol = task.agent.protocol
+            upstreams = {protocol: Upstream(spec_of(protocol).endpoints.unlisted_model)}
+            direct = _NoGateway(replace(self.driver.target, upstreams=upstreams), self.driver.upstream)
+            task = task._replace(route=Route(protocol, protocol))
+            session = await run_session(task, self.programs[task.agent.name], direct, self.seconds)
+            self._controls[task.case] = failed_steps(session)
+        return self._controls[task.case]
+
+
+def _without_cooldown(session: Session) -> Session:
+    """After an upstream's failure a gateway may turn requests away for a while. Those are not judged."""
+    turns, has_failed = [], False
+    for turn in session.turns:
+        calls = turn.exchange.calls
+        if calls or not has_failed or turn.exchange.reply.status not in _TRY_LATER:
+            turns.append(turn)
+        has_failed |= bool(calls) and turn.check.golden.case.answer.error is not None
+    return session._replace(turns=turns)
