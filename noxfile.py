@@ -79,6 +79,13 @@ def gateways(session: nox.Session, gateway: str) -> None:
 
 
 @nox.session
+def agents(session: nox.Session) -> None:
+    """Run real coding agents through a gateway. Arguments after -- go to `nyro-conformance agents`."""
+    session.install("-e", ".")
+    session.run("nyro-conformance", "agents", *session.posargs)
+
+
+@nox.session
 def package(session: nox.Session) -> None:
     """Install a wheel, an sdist and the last commit outside the checkout, and use each."""
     session.install("uv")

@@ -14,9 +14,6 @@ from nyro_conformance.judge.evidence import Finding, present
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.rules import MUST, explains
 
-UNCARRIED_SIGNATURE = "A signature did not come back: the agent returns no member that can carry one."
-GIVEN_UP = "The agent gave up after an upstream's failure that the gateway passed on rightly."
-
 
 def grade_session(session: Session, failed: Sequence[FailedStep], *, strict: bool, keep_messages: bool) -> Result:
     judged = [_judge_turn(turn) for turn in session.turns]
@@ -62,9 +59,9 @@ def _causes(step: FailedStep, findings: list[Finding]) -> list[str]:
 def _allowed_loss(session: Session, step: FailedStep, causes: list[str]) -> str | None:
     rule = step.violation.rule
     if rule is agent_steps.NO_SIGNATURE and not session.task.agent.returns_signatures:
-        return UNCARRIED_SIGNATURE
+        return agent_steps.UNCARRIED_SIGNATURE
     if rule is agent_steps.NO_RECOVERY and not causes:
-        return GIVEN_UP
+        return agent_steps.GIVEN_UP
     return None
 
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -20,14 +21,15 @@ from nyro_conformance.harness.gateway.target import Upstream
 from nyro_conformance.harness.probe import Diagnosis, probe_check
 from nyro_conformance.harness.upstream.pending import PendingCheck
 from nyro_conformance.harness.upstream.server import play_pending
-from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.judge import agent_steps
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.routes import Mode, Route
+from nyro_conformance.rules import MUST
 
 _COOLDOWN_POLL_SECONDS = 1
 _TRY_LATER = (429, 503)
-_COOLING = "the gateway kept away from this upstream after the scripted failure"
+_COOLING = "the gateway keeps away from this upstream after an error, for longer than `cooldown_timeout`"
 
 
 class _NoGateway(Driver):
@@ -62,7 +64,7 @@ class AgentRunner:
             elif reason := self._lacks(task):
                 record(Result(*task.key, Outcome.UNSUPPORTED, [], reason))
             elif self._has_played_failure and not await self._has_cooled_down(task.route):
-                record(Result(*task.key, Outcome.ERROR, [], f"{_COOLING}, for longer than `cooldown_timeout`"))
+                record(Result(*task.key, Outcome.ERROR, [], _COOLING))
             else:
                 record(await self._result_of(task))
 
@@ -92,28 +94,31 @@ class AgentRunner:
         session = await run_session(task, self.programs[task.agent.name], self.driver, self.seconds)
         self._check_gateway()
         self._has_played_failure |= task.scenario.has_failures
-        session = _without_cooldown(session)
-        failed = failed_steps(session)
-        result = grade_session(session, failed, strict=self.strict, keep_messages=self.keep_messages)
-        reported = {rules_by_id()[finding.rule] for finding in result.findings}
-        if blamed := [one for one in failed if one.violation.rule in reported]:
-            result = await self._beside_control(result, session, blamed)
+        result = await self._graded(_without_cooldown(session))
         secrets = Secrets(self.driver.target)
         for turn in session.turns:
             secrets.learn_from(turn.exchange)
         return secrets.hide_in_result(result, small_talk())
 
-    async def _beside_control(self, result: Result, session: Session, blamed: list[FailedStep]) -> Result:
-        """A step that the agent fails without a gateway too says nothing of the gateway."""
-        control = {(one.violation.rule, one.place) for one in await self._control(session.task)}
-        first = blamed[0]
-        if (first.violation.rule, first.place) in control:
-            reason = f"{session.task.agent.name} fails here without a gateway too. {first.violation.message}"
-        elif session.is_late and first.violation.rule.id == result.findings[-1].rule:
-            reason = f"{session.task.agent.name} did not finish, and the judge found no fault. {session.ending}"
-        else:
+    async def _graded(self, session: Session) -> Result:
+        """A failed step counts only if it is the gateway's doing."""
+        grade = partial(grade_session, session, strict=self.strict, keep_messages=self.keep_messages)
+        failed, name = failed_steps(session), session.task.agent.name
+        result = grade(failed)
+        broken = {finding.rule for finding in result.findings if finding.level == MUST}
+        # That the agent gave up is a finding only if the judge has found its cause, so it needs no control.
+        blamed = [one for one in failed if one.violation.rule.id in broken - {agent_steps.NO_RECOVERY.id}]
+        if not blamed:
             return result
-        return Result(*result.key, Outcome.ERROR, [], reason, result.messages)
+        if session.is_late and broken == {failed[-1].violation.rule.id}:
+            reason = f"{name} did not finish, and the judge found no fault. {session.ending} See --timeout."
+            return Result(*result.key, Outcome.ERROR, [], reason, result.messages)
+        control = {one.key for one in await self._control(session.task)}
+        shared = [one for one in blamed if one.key in control]
+        if len(shared) == len(blamed):
+            reason = f"{name} fails here without a gateway too. {shared[0].violation.message}"
+            return Result(*result.key, Outcome.ERROR, [], reason, result.messages)
+        return grade([one for one in failed if one.key not in control]) if shared else result
 
     async def _control(self, task: Task) -> list[FailedStep]:
         if task.case not in self._controls:

@@ -25,6 +25,10 @@ class FailedStep(NamedTuple):
     turns: tuple[Turn, ...]
     """Those that show it."""
 
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.violation.rule.id, self.place
+
 
 def failed_steps(session: Session) -> list[FailedStep]:
     """In the order of the run, one for each rule, up to the first that the task does not survive."""

@@ -1,7 +1,8 @@
 """The table of agent by upstream, from a saved report."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rich import box
@@ -10,9 +11,13 @@ from rich.table import Table
 from rich.text import Text
 
 from nyro_conformance.agents.programs import AGENTS
+from nyro_conformance.agents.scenarios import SCENARIOS, Shape
 from nyro_conformance.judge import agent_steps
-from nyro_conformance.plain_text import printable
-from nyro_conformance.results import Report, Result
+from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.plain_text import clip, printable
+from nyro_conformance.results import Outcome, Report, Result
+from nyro_conformance.rules import MUST, Change, Feature, Harm, Side
 
 _STEPS = {
     agent_steps.REFUSED.id: "refused",
@@ -25,11 +30,31 @@ _STEPS = {
     agent_steps.NO_COMPACTION.id: "no compaction",
     agent_steps.NO_ANSWER.id: "the answer not printed",
 }
+_ALLOWED_LOSSES = {
+    agent_steps.UNCARRIED_SIGNATURE: "signatures",
+    agent_steps.GIVEN_UP: "the turn in which the upstream fails",
+}
+_NOUNS: dict[str, str] = {
+    Feature.CACHE: "cache marks",
+    Feature.USAGE: "token counts",
+    Feature.STOP: "the stop reason",
+    Feature.SHAPE: "a message's form",
+    Feature.TOOL: "a tool",
+    Feature.SETTING: "a setting",
+    Feature.FIELD: "a field",
+    Feature.BLOCK: "a block",
+    Feature.ERROR: "an error",
+}
+_LISTED = 3
+_NOUN_WIDTH = 40
 
 
 class Cell(NamedTuple):
     text: str
     style: str
+
+
+_NOT_RUN = Cell("-", "dim")
 
 
 def cells(report: Report) -> dict[str, dict[str, Cell]]:
@@ -46,17 +71,109 @@ def print_agents(console: Console, report: Report) -> None:
     rows = cells(report)
     if not rows:
         return
-    upstreams = list(dict.fromkeys(upstream for row in rows.values() for upstream in row))
+    upstreams = _upstreams(rows)
     table = Table(box=box.HORIZONTALS, show_edge=False, show_lines=True, pad_edge=False)
-    table.add_column("agent \\ upstream", no_wrap=True)
+    table.add_column("agent", no_wrap=True)
     for upstream in upstreams:
-        table.add_column(Text(printable(upstream)), overflow="fold")
+        table.add_column(Text(printable(upstream)), overflow="fold", min_width=min(len(upstream), _NOUN_WIDTH))
     for agent, row in rows.items():
-        in_order = (row.get(upstream, Cell("-", "dim")) for upstream in upstreams)
+        in_order = (row.get(upstream, _NOT_RUN) for upstream in upstreams)
         table.add_row(agent, *(Text(printable(cell.text), cell.style) for cell in in_order))
     console.print(table)
+    if notice := _left_out(report):
+        console.print(Text(notice, "yellow"), soft_wrap=True)
     console.print()
 
 
+def agents_markdown(report: Report) -> Iterator[str]:
+    """Its blocks, of which a report with no agent's run has none."""
+    rows = cells(report)
+    if not rows:
+        return
+    upstreams = _upstreams(rows)
+    lines = [["agent", *map(_escaped, upstreams)], ["---"] * (len(upstreams) + 1)]
+    for agent, row in rows.items():
+        lines.append([agent, *(_escaped(row.get(upstream, _NOT_RUN).text) for upstream in upstreams)])
+    yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    if notice := _left_out(report):
+        yield notice
+
+
+def _escaped(text: str) -> str:
+    """A saved report may hold any text. As character references, signs are never markup."""
+    return re.sub(r"[^A-Za-z0-9 ,;()-]", lambda sign: f"&#{ord(sign[0])};", printable(text))
+
+
+def _upstreams(rows: dict[str, dict[str, Cell]]) -> list[str]:
+    return list(dict.fromkeys(upstream for row in rows.values() for upstream in row))
+
+
 def _cell(results: Sequence[Result]) -> Cell:
+    outcomes = {result.outcome for result in results}
+    findings = [finding for result in results for finding in result.findings]
+    style = "blue" if Outcome.KNOWN in outcomes and Outcome.FAIL not in outcomes else "red"
+    if failure := _first_failure(results):
+        return Cell(failure, style)
+    if Outcome.ERROR in outcomes:
+        return Cell("no verdict", "red")
+    if outcomes == {Outcome.UNSUPPORTED}:
+        return Cell("unsupported", "dim")
+    if outcomes.isdisjoint((Outcome.FAIL, Outcome.KNOWN)):
+        style = "yellow"
+    lost = [_noun(finding) for finding in findings if finding.change == Change.LOST]
+    lost += [_allowed_loss(loss) for result in results for loss in result.losses]
+    changed = [_noun(finding) for finding in findings if finding.change != Change.LOST and finding.level == MUST]
+    flaws = [f"{verb} {_listing(nouns)}" for verb, nouns in (("damages", changed), ("loses", lost)) if nouns]
+    if flaws:
+        return Cell(f"works, but {'; '.join(flaws)}", style)
     return Cell("works", "green")
+
+
+def _first_failure(results: Sequence[Result]) -> str | None:
+    """A new failure comes before a known one."""
+    failures = [(result, finding) for result in results for finding in result.findings if _step_of(finding)]
+    if not failures:
+        return None
+    result, finding = min(failures, key=lambda failure: failure[1].known is not None)
+    _, scenario, shape = result.case.split("/")
+    remarks = [] if scenario == SCENARIOS[0].name else [scenario]
+    checked = {one.case.split("/")[2] for one in results if one.has_verdict}
+    failing = {one.case.split("/")[2] for one, other in failures if other.rule == finding.rule}
+    if failing != checked:
+        remarks.append(f"{shape} model")
+    if finding.known is not None:
+        remarks.append("known")
+    return f"{_step_of(finding)} ({', '.join(remarks)})" if remarks else _step_of(finding)
+
+
+def _step_of(finding: Finding) -> str | None:
+    """The scripted upstream answers any request, so the judge has to tell which ones a vendor would refuse."""
+    rule = rules_by_id().get(finding.rule)
+    if rule is not None and (finding.level, rule.side, rule.harm) == (MUST, Side.REQUEST, Harm.BREAKAGE):
+        return "a request that the vendor would refuse"
+    return _STEPS.get(finding.rule)
+
+
+def _noun(finding: Finding) -> str:
+    return _NOUNS.get(finding.feature or "", f"the {finding.feature or 'message'}".replace("-", " "))
+
+
+def _allowed_loss(sentence: str) -> str:
+    if sentence in _ALLOWED_LOSSES:
+        return _ALLOWED_LOSSES[sentence]
+    subject, found, _ = sentence.partition(" never reached")
+    return subject[:1].lower() + subject[1:] if found else "a detail"
+
+
+def _listing(nouns: list[str]) -> str:
+    nouns = list(dict.fromkeys(nouns))
+    listed = ", ".join(clip(noun, _NOUN_WIDTH) for noun in nouns[:_LISTED])
+    return f"{listed} and {len(nouns) - _LISTED} more" if len(nouns) > _LISTED else listed
+
+
+def _left_out(report: Report) -> str:
+    """A cell speaks only for what was run."""
+    parts = {part for result in report.results if result.has_verdict for part in result.case.split("/")[1:]}
+    missing = [scenario.name for scenario in SCENARIOS if scenario.name not in parts]
+    missing += [f"the {shape} model" for shape in Shape if shape not in parts]
+    return f"Not checked: {', '.join(missing)}." if missing else ""

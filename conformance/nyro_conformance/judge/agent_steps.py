@@ -5,6 +5,10 @@ from nyro_conformance.rules import MUST, Change, FaultKind, Feature, Harm, RuleS
 RULES = RuleSet(Side.SERVER, Feature.MESSAGE, Harm.BREAKAGE, source="the same agent's run without a gateway")
 _IN_THE_RESPONSE = FaultKind(side=Side.RESPONSE)
 
+UNCARRIED_SIGNATURE = "A signature did not come back: the agent returns no member that can carry one."
+GIVEN_UP = "The agent gave up after an upstream's failure that the gateway passed on rightly."
+"""These two are allowed losses, in the place of a failed step."""
+
 REFUSED = RULES.add(
     "agent.refused",
     MUST,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from nyro_conformance.agents.table import agents_markdown
 from nyro_conformance.plain_text import clip, printable
 from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.ranking import RuleGroup, Standing, group_findings
@@ -49,6 +50,7 @@ def _comparison(reports: Sequence[Report], groups: Sequence[Sequence[RuleGroup]]
 def _gateway(report: Report, groups: Sequence[RuleGroup]) -> Iterator[str]:
     yield f"## {'❌' if report.exit_status() else '✅'} {_code(report.target)}: {tally.tally(report.results).sentence}"
     yield from (f"> {notice}" for notice in tally.notices(report))
+    yield from agents_markdown(report)
     routes = tally.by_route(report.results)
     grid = [[client, *(routes[f"{client}:{upstream}"].cell for upstream in protocols())] for client in protocols()]
     yield _table(["client ↓ upstream →", *protocols()], grid)

@@ -1,0 +1,208 @@
+"""Each step that can fail is shown by a fault of a gateway, and what is not the gateway's doing is not blamed on it."""
+
+import asyncio
+import dataclasses
+import json
+import re
+
+import pytest
+
+from nyro_conformance.agents import sandbox
+from nyro_conformance.agents.programs import AGENTS
+from nyro_conformance.agents.proxy import MAX_REQUESTS
+from nyro_conformance.agents.runner import AgentRunner
+from nyro_conformance.agents.scenarios import SCENARIOS, Shape
+from nyro_conformance.agents.session import Task
+from nyro_conformance.agents.table import cells
+from nyro_conformance.exchange import Reply, Request
+from nyro_conformance.harness.driver import Driver
+from nyro_conformance.harness.gateway.target import Target, Upstream
+from nyro_conformance.harness.probe import Diagnosis, State
+from nyro_conformance.harness.upstream.server import ScriptedUpstream, play_pending
+from nyro_conformance.judge import agent_steps
+from nyro_conformance.protocols.registry import specs
+from nyro_conformance.reference.messages import Call, HttpResponse
+from nyro_conformance.reference.translation import translate
+from nyro_conformance.results import FORMAT, Report
+from nyro_conformance.routes import Route
+
+CLAUDE = AGENTS["claude-code"]
+STOP = b'event: message_stop\ndata: {"type":"message_stop"}\n\n'
+
+
+def unchanged(data):
+    return data
+
+
+@dataclasses.dataclass
+class Gateway(Driver):
+    """The reference gateway with no socket, and with edits of what it sends each way."""
+
+    edit_request: object = unchanged
+    edit_response: object = unchanged
+    refuse: object = lambda _request: None
+
+    async def send(self, check, pending, request):
+        async def call_upstream(call):
+            sent = Request(call.path, call.headers, self.edit_request(call.body))
+            playback = play_pending(pending, call.protocol, sent)
+            return HttpResponse(playback.status, playback.headers, b"".join(playback.chunks))
+
+        if status := self.refuse(request):
+            return Reply(status, {}, b'{"type":"error","error":{"type":"api_error","message":"No."}}')
+        response = await translate(Call(check.route.client, request.path, request.headers, request.body), call_upstream)
+        return Reply(response.status, response.headers, self.edit_response(await response.read()))
+
+
+@pytest.fixture
+def run(fake_agent, monkeypatch):
+    monkeypatch.setattr(sandbox, "namespace_command", tuple)
+
+    def run(scenario, habit="plain", upstream=CLAUDE.protocol, agent=CLAUDE, seconds=60, **faults):
+        target = Target("t", "", {spec.protocol: Upstream(spec.protocol.value) for spec in specs()})
+        runner = AgentRunner(Gateway(target, ScriptedUpstream(), **faults), {agent.name: fake_agent(habit)}, seconds)
+        (chosen,) = (one for one in SCENARIOS if one.name == scenario)
+        task, results = Task(agent, chosen, Shape.DEFAULT, Route(agent.protocol, upstream)), []
+        asyncio.run(runner.run([task], {task.route: Diagnosis(State.WORKS)}, results.append))
+        return results[0]
+
+    return run
+
+
+def cell(result):
+    (one,) = cells(Report(FORMAT, "t", [result]))["claude-code"].values()
+    return one.text
+
+
+def replacing(pattern, new, count=0):
+    return lambda data: re.sub(pattern, new, data, count=count)
+
+
+def without_tools(body):
+    return json.dumps({key: value for key, value in json.loads(body).items() if key != "tools"}).encode()
+
+
+def cut_once():
+    seen = []
+
+    def edit(stream):
+        seen.append(stream)
+        return stream.replace(b"message_stop", b"ping") if len(seen) == 1 else stream
+
+    return edit
+
+
+def ending_cleanly(stream):
+    ending = b'event: content_block_stop\ndata: {"type":"content_block_stop","index":0}\n\nevent: message_delta\ndata: '
+    ending += b'{"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":{"output_tokens":1}}\n\n'
+    return re.sub(rb"event: error\n.*\n\n", ending + STOP, stream)
+
+
+FAULTS = {
+    "agent.refused": ("tools", {"refuse": lambda _: 400}, "gateway.refused", "refused"),
+    "agent.tool.lost": ("tools", {"edit_request": without_tools}, "request.tool.lost", "no tools offered"),
+    "agent.result.lost": (
+        "mcp",
+        {"edit_request": replacing(b"cardamom", b"nothing")},
+        "request.tool-result.",
+        "a result missing (mcp)",
+    ),
+    "agent.image.lost": (
+        "tools",
+        {"edit_request": replacing(rb'"type":"image","source":\{.*?\}', b'"type":"text","text":"a picture"')},
+        "request.media.lost",
+        "the image missing",
+    ),
+    "agent.signature.lost": (
+        "tools",
+        {"edit_request": replacing(rb'\{"type":"thinking".*?\},', b"")},
+        "request.thinking.lost",
+        "a signature missing",
+    ),
+    "agent.request.repeated": ("tools", {"edit_response": cut_once()}, "stream.", "a request repeated"),
+    "agent.retry.missing": ("failures", {"edit_response": ending_cleanly}, "error.stream.", "no retry (failures)"),
+    "agent.compaction.missing": (
+        "compaction",
+        {"edit_response": replacing(rb'"cache_read_input_tokens":\d+', b'"cache_read_input_tokens":0')},
+        "response.usage.",
+        "no compaction (compaction)",
+    ),
+    "agent.answer.lost": (
+        "tools",
+        {"edit_response": replacing(b"The task is done", b"")},
+        "response.text.",
+        "the answer not printed",
+    ),
+}
+
+
+def test_every_step_has_a_fault():
+    assert FAULTS.keys() == {rule.id for rule in agent_steps.RULES.rules}
+
+
+@pytest.mark.parametrize("rule", FAULTS)
+def test_a_fault_fails_its_step_and_the_judge_names_the_cause(run, rule):
+    scenario, faults, cause, shown = FAULTS[rule]
+    result = run(scenario, **faults)
+    step, *others = result.findings
+    assert (result.outcome, step.rule, cell(result)) == ("fail", rule, shown)
+    assert cause in step.message.partition(" See ")[2]
+    assert [one.rule for one in others if one.rule.startswith("agent.")] == []
+    assert result.messages
+
+
+@pytest.mark.parametrize("upstream", [spec.protocol for spec in specs()])
+def test_calls_an_image_and_signatures_pass_to_every_upstream(run, upstream):
+    result = run("tools", upstream=upstream)
+    assert (result.outcome, result.findings, cell(result).startswith("works")) == ("pass", [], True)
+
+
+def test_a_fault_that_the_task_survives_is_named_in_the_cell(run):
+    result = run("tools", edit_request=replacing(b"Reads a file.", b"Reads."))
+    assert (result.outcome, cell(result)) == ("fail", "works, but damages a tool")
+
+
+def test_a_request_that_a_vendor_would_refuse_does_not_work(run):
+    result = run("tools", edit_request=replacing(b'"max_tokens":4096,', b""))
+    assert cell(result) == "a request that the vendor would refuse"
+
+
+def test_a_signature_that_the_agent_cannot_return_is_an_allowed_loss(run):
+    result = run("tools", "drops-thinking", agent=dataclasses.replace(CLAUDE, returns_signatures=False))
+    assert (result.outcome, cell(result)) == ("pass", "works, but loses signatures")
+
+
+def test_of_two_failed_steps_only_the_gateways_is_blamed(run):
+    result = run("tools", "blind", **FAULTS["agent.signature.lost"][1])
+    assert [one.rule for one in result.findings if one.rule.startswith("agent.")] == ["agent.signature.lost"]
+
+
+def test_a_failure_that_was_passed_on_rightly_is_not_blamed(run):
+    result = run("failures", "never-retries")
+    assert (result.outcome, result.findings, result.losses) == ("pass", [], [agent_steps.GIVEN_UP])
+
+
+def test_a_cooldown_after_a_rate_limit_is_not_blamed(run):
+    statuses = iter([None, 429])
+    result = run("failures", refuse=lambda _: next(statuses, None))
+    assert (result.outcome, result.findings, result.losses) == ("pass", [], [])
+
+
+@pytest.mark.parametrize(
+    ("scenario", "habit", "seconds", "reason"),
+    [
+        ("tools", "blind", 60, "fails here without a gateway too. The image is missing: the agent did not send it."),
+        (
+            "tools",
+            "loops",
+            60,
+            f"without a gateway too. After parallel calls: the agent had to ask {MAX_REQUESTS} times",
+        ),
+        ("mcp", "ignores-mcp", 60, "it offers no tool named"),
+        ("tools", "hangs", 2, "did not finish, and the judge found no fault. It was stopped after 2 s."),
+    ],
+)
+def test_what_is_wrong_with_the_agent_is_no_verdict(run, scenario, habit, seconds, reason):
+    result = run(scenario, habit, seconds=seconds)
+    assert (result.outcome, result.findings, cell(result)) == ("error", [], "no verdict")
+    assert reason in result.reason
