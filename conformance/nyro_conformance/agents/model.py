@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 import nyro_ir as ir
 from nyro_conformance.agents.programs import Action, Agent, ToolForm
 from nyro_conformance.agents.scenarios import ANSWER, SUMMARY_WORD, Kind, Scenario, Step, Use
@@ -101,8 +103,10 @@ class Model:
                 return _saying(_SUMMARY)
             case Kind.ANSWER:
                 return _saying(ANSWER)
-        calls = [self._call(use, number, ir.effective_tools(asked)) for number, use in enumerate(step.uses)]
         usage = _usage(self.agent.full_context if step.fills_context else _INPUT_TOKENS)
+        if step.fills_context and not self.agent.compacts_between_calls:
+            return replace(_saying("I have read the first file."), usage=usage)
+        calls = [self._call(use, number, ir.effective_tools(asked)) for number, use in enumerate(step.uses)]
         return ir.AiResponse(content=self._with_thinking(calls), stop_reason=ir.StopReason.TOOL_USE, usage=usage)
 
     def _call(self, use: Use, number: int, tools: list[ir.ToolSpec]) -> ir.ToolUse:

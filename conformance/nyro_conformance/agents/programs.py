@@ -1,6 +1,7 @@
 """The agents: where each comes from, how it is set up, and what its tools and its output look like."""
 
 import json
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -41,6 +42,8 @@ class Setting(NamedTuple):
     model: str | None
     """None leaves the choice to the agent."""
     mcp_command: list[str] | None
+    second_prompt: str | None
+    """What the user says after the first answer. Only an agent that does not compact between calls is given one."""
 
 
 class Launch(NamedTuple):
@@ -66,6 +69,8 @@ class Agent:
     """It sends back some member in which a gateway can carry a signature."""
     full_context: int
     """A count of input tokens at which it compacts, with either model."""
+    compacts_between_calls: bool
+    """If not, it compacts only when the user speaks again."""
 
 
 def _as_given(arguments: Any) -> Any:
@@ -163,6 +168,11 @@ def _gemini_cli(setting: Setting) -> Launch:
     if setting.mcp_command:
         server = {"command": setting.mcp_command[0], "args": setting.mcp_command[1:], "trust": True}
         settings["mcpServers"] = {MCP_SERVER: server}
+    if setting.second_prompt:
+        # A hook that turns an answer down gives the next prompt. The folder notes that it has done so.
+        verdict = shlex.quote(json.dumps({"decision": "deny", "reason": setting.second_prompt}))
+        hook = {"type": "command", "command": f"mkdir ~/asked 2>/dev/null && echo {verdict} || echo {{}}"}
+        settings["hooks"] = {"AfterAgent": [{"hooks": [hook]}]}
     env = {
         "GEMINI_API_KEY": KEY,
         "GOOGLE_GEMINI_BASE_URL": setting.url,
@@ -229,6 +239,7 @@ _ALL = (
         answer=lambda output: string(parsed(output), "result"),
         returns_signatures=True,
         full_context=990_000,
+        compacts_between_calls=True,
     ),
     Agent(
         name="codex",
@@ -251,6 +262,7 @@ _ALL = (
         answer=lambda output: _last_text(output, "agent_message", "item"),
         returns_signatures=True,
         full_context=990_000,
+        compacts_between_calls=True,
     ),
     Agent(
         name="gemini-cli",
@@ -262,7 +274,8 @@ _ALL = (
         tools={Action.READ: (_GEMINI_READ,), Action.VIEW: (_GEMINI_READ,), Action.LOOK_UP: (_LOOK_UP,)},
         answer=lambda output: string(parsed(output), "response"),
         returns_signatures=True,
-        full_context=990_000,
+        full_context=900_000,
+        compacts_between_calls=False,
     ),
     Agent(
         name="opencode",
@@ -275,6 +288,7 @@ _ALL = (
         answer=lambda output: _last_text(output, "text", "part"),
         returns_signatures=False,
         full_context=195_000,
+        compacts_between_calls=True,
     ),
 )
 AGENTS = {agent.name: agent for agent in _ALL}

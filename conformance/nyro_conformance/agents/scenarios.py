@@ -8,6 +8,7 @@ from nyro_conformance.agents.programs import MCP_TOOL, Action
 from nyro_conformance.sampling.png import png
 
 UNKNOWN_MODEL = "some-unknown-model"
+SECOND_PROMPT = "Go on with the other file."
 ANSWER = "The task is done, and its last word is marjoram."
 SUMMARY_WORD = "tamarind"
 LEDGER_WORD = "cardamom"
@@ -59,6 +60,10 @@ class Scenario(NamedTuple):
     @property
     def needs_mcp(self) -> bool:
         return any(use.action == Action.LOOK_UP for step in self.steps for use in step.uses)
+
+    @property
+    def fills_context(self) -> bool:
+        return any(step.fills_context for step in self.steps)
 
     @property
     def has_failures(self) -> bool:

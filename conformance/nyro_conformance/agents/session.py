@@ -80,7 +80,11 @@ def _set_up(task: Task, sandbox: Sandbox) -> tuple[list[str], dict[str, str]]:
         tool = [MCP_TOOL, json.dumps(scenarios.LEDGER_ARGUMENTS), scenarios.LEDGER_WORD]
         mcp_command = [*python_script("mcp_server.py"), *tool]
     model = scenarios.UNKNOWN_MODEL if task.shape == Shape.UNKNOWN else None
-    launch = task.agent.launch(Setting(sandbox.url, sandbox.home, task.scenario.prompt, model, mcp_command))
+    second_prompt = None
+    if task.scenario.fills_context and not task.agent.compacts_between_calls:
+        second_prompt = scenarios.SECOND_PROMPT
+    setting = Setting(sandbox.url, sandbox.home, task.scenario.prompt, model, mcp_command, second_prompt)
+    launch = task.agent.launch(setting)
     for path, content in launch.files.items():
         files.write(path, json.dumps(content).encode())
     for name, data in scenarios.FILES.items():
