@@ -91,6 +91,10 @@ class Bridges:
         """The path in the Ext from which `reasoning` took a setting, if it did."""
         return None
 
+    def top_k(self, ext: Any) -> tuple[str, int] | None:
+        """The path in the Ext and the value of a `top_k` that may go on to another protocol's model."""
+        return None
+
     def is_bridged_value(self, value: Any) -> bool:
         """For a field whose homing row is not bridged, because only one shape of its value is."""
         return False

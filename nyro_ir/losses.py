@@ -143,7 +143,8 @@ class Audit:
             row = homing.request_homes(ext.owner).get(f"ext.{field}")
             if (row and row.is_bridged_to(self._target)) or owners_bridges.is_bridged_value(value):
                 for keys in owners_bridges.unread(field, value):
-                    yield _pointer(field, *keys), reason
+                    if (id(ext), "/".join((field, *keys))) not in self._carried:
+                        yield _pointer(field, *keys), reason
             elif type(value) is list and isinstance(value[0], HostedTool):
                 yield from self._hosted_tools(ext, field)
             else:

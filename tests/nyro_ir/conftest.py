@@ -5,18 +5,20 @@ import json
 import pytest
 
 from tests.nyro_ir.golden import golden_exchanges
-from tests.nyro_ir.traffic import Answer, Request, Stream
+from tests.nyro_ir.traffic import Answer, Request, Stream, body_of
 
 
-@pytest.fixture(scope="session", params=["golden", "recorded"])
+@pytest.fixture(scope="session", params=["golden", "recorded", "converse"])
 def exchanges(request):
-    return golden_exchanges() if request.param == "golden" else request.getfixturevalue("recordings")
+    if request.param == "golden":
+        return golden_exchanges()
+    return request.getfixturevalue("recordings" if request.param == "recorded" else "converse_recordings")
 
 
 def _successes(exchanges):
     for record in exchanges:
         if record["response"] and record["response"]["status"] < 400:
-            yield record["id"], record["protocol"], record["response"]["body"]
+            yield record["id"], record["protocol"], body_of(record["response"])
 
 
 @pytest.fixture(scope="session")
@@ -33,16 +35,16 @@ def wire_answers(exchanges):
     return [
         Answer(name, protocol, json.loads(body))
         for name, protocol, body in _successes(exchanges)
-        if body.lstrip().startswith("{")
+        if body.lstrip().startswith(b"{")
     ]
 
 
 @pytest.fixture(scope="session")
 def wire_streams(exchanges):
     return [
-        Stream(name, protocol, body.encode())
+        Stream(name, protocol, body)
         for name, protocol, body in _successes(exchanges)
-        if not body.lstrip().startswith("{")
+        if not body.lstrip().startswith(b"{")
     ]
 
 

@@ -9,14 +9,27 @@ import pytest
 
 import nyro_ir as ir
 from nyro_ir.framing import sse as framing
+from nyro_ir.framing.event_stream import EventStreamParser
 from tests.nyro_ir.test_no_silent_loss import Output
 from tests.nyro_ir.test_stream_laws import meaning
-from tests.nyro_ir.traffic import GEMINI, PROTOCOLS, among, breaches, canonical, converted, folded, leaves, sse
+from tests.nyro_ir.traffic import (
+    ALL_PROTOCOLS,
+    BEDROCK,
+    GEMINI,
+    among,
+    breaches,
+    canonical,
+    converted,
+    folded,
+    frames,
+    leaves,
+    sse,
+)
 
 SAMPLE = 120
 MARK = "zqnovel"
 # The user's own JSON, where a new key would be a new argument or keyword.
-USERS_OWN = re.compile(r"args|response|.*[sS]chema|parameters")
+USERS_OWN = re.compile(r"args|response|.*[sS]chema|parameters|json")
 # A fault of the decoder: it misses `block_reason_message`, and makes up a message of its own.
 UNREAD_IN_SNAKE_CASE = {"errors/prompt-blocked/wire/gemini.response.json": True}
 LISTS_OF_BLOCKS = ("content", "parts", "output", "input", "system", "tools", "annotations", "citations")
@@ -86,7 +99,7 @@ def test_a_novelty_comes_back_exactly_and_elsewhere_arrives_or_is_reported(wire_
             return "not exact"
         marks = [(pointer, value) for pointer, value in leaves(ir.to_json(source)) if str(value).startswith(MARK)]
         silent = []
-        for target in () if getattr(source, "error", None) else PROTOCOLS:
+        for target in () if getattr(source, "error", None) else ALL_PROTOCOLS:
             try:
                 output = Output(item.encode(source, target))
             except ir.Untranslatable:
@@ -108,21 +121,30 @@ def test_gemini_in_snake_case_comes_back_exactly_and_translates_alike(wire_messa
             return None
         return usual != other
 
-    items = sample([item for item in wire_messages if item.protocol == GEMINI])
+    items = sample([item for item in wire_messages if item.protocol == GEMINI]) or pytest.skip("none is Gemini's")
     assert breaches(items, faults) == among(items, UNREAD_IN_SNAKE_CASE)
+
+
+def with_novelties(stream, mutate):
+    novel = {"type": "novel.event", "novel": 1}
+    if stream.protocol == BEDROCK:
+        events = [(frame.name, mutate(json.loads(frame.data))) for frame in EventStreamParser().feed(stream.data)]
+        return frames(*events[:1], ("novelEvent", novel), *events[1:])
+    events = [event.data for event in framing.parse(stream.data) if is_whole(event)]
+    events = [data if data.startswith(b"[DONE]") else mutate(json.loads(data)) for data in events]
+    return sse(*events[:1], novel, *events[1:])
 
 
 @pytest.mark.parametrize("mutate", [unknown_keys, nulls])
 def test_novel_keys_and_events_do_not_change_what_a_stream_means(wire_streams, mutate):
     def faults(stream):
-        events = [event.data for event in framing.parse(stream.data) if is_whole(event)]
-        events = [data if data.startswith(b"[DONE]") else mutate(json.loads(data)) for data in events]
-        data = sse(*events[:1], {"type": "novel.event", "novel": 1}, *events[1:])
+        data = with_novelties(stream, mutate)
         return [
             target
-            for target in PROTOCOLS
+            for target in ALL_PROTOCOLS
             if meaning(folded(target, converted(stream.protocol, target, data)))
             != meaning(folded(target, converted(stream.protocol, target, stream.data)))
         ]
 
-    assert breaches(sample([stream for stream in wire_streams if len(stream.data) < 10_000]), faults) == {}
+    short = [stream for stream in wire_streams if len(stream.data) < 10_000]
+    assert breaches(sample(short), faults) == {}

@@ -3,16 +3,28 @@
 import base64
 import json
 import re
+from urllib.parse import unquote
 
 import pytest
 
 import nyro_ir as ir
-from tests.nyro_ir.traffic import ANTHROPIC, GEMINI, PROTOCOLS, among, breaches, leaves, text_of
+from tests.nyro_ir.traffic import (
+    ALL_PROTOCOLS,
+    ANTHROPIC,
+    BEDROCK,
+    GEMINI,
+    among,
+    breaches,
+    foreign_to,
+    leaves,
+    text_of,
+)
 
 # The IR's own words, which no wire repeats. The settings among them are compared by meaning below.
 VOCABULARY = re.compile(
     r"/format|.*/hints/.*|.*/(origin|issuer|protocol|role|kind|type|openapi|position|in_bytes|part)"
     r"|(/alternatives/\d+)?/(raw_)?stop_reason|/usage/\w+_tokens|/stream|/vendor/ingress/(alt|path-prefix)"
+    r"|/vendor/passthrough_safe/function_call"
     r"|/tool_config/choice/mode|/reasoning/(enabled|adaptive|summary)|.*/citations/\d+/location/(start|end)"
     r"|/ext/(response_mime_type|tool_config/\w+/mode|thinking_config/include\w+|logprobs|tool_choice_ext/(\w+/)?mode)"
 )
@@ -47,9 +59,11 @@ def from_base64(text):
 
 class Output:
     def __init__(self, wire):
-        found = list(values_in([wire.body, getattr(wire, "path", "")]))
+        found = list(values_in([wire.body, unquote(getattr(wire, "path", ""))]))
         self.scalars = set(found)
         self.keys = {pointer.partition("/functionResponse/")[2] for pointer, _ in leaves(wire.body)}
+        self.statuses = {value for pointer, value in leaves(wire.body) if pointer.endswith("/toolResult/status")}
+        self.formats = {value for pointer, value in leaves(wire.body) if pointer.endswith("/format")}
         self.text = "\0".join(value for value in found if isinstance(value, str))
         self.losses = [loss.path for loss in wire.losses]
         renames = wire.renames.tools if isinstance(wire, ir.WireRequest) else {}
@@ -67,7 +81,7 @@ class Output:
         if (pointer, value) in SAID_OTHERWISE:
             return True
         if pointer.endswith("/is_error"):
-            return "response/error" in self.keys
+            return "response/error" in self.keys or "error" in self.statuses
         if AUDIO_WORDS.get(value, ...) in self.scalars or (pointer.endswith("/name") and value in self.renamed):
             return True
         # JSON Schema has a null type for Gemini's `nullable`, and its counts are not quoted.
@@ -77,7 +91,8 @@ class Output:
             return True
         if pointer.endswith("/media_type"):
             # A URL's server names the type, and text that is sent as text needs none.
-            return not value.startswith(("image/", "audio/")) or value in self.text or "http" in self.text
+            is_named = value in self.text or value.partition("/")[2].replace("jpg", "jpeg") in self.formats
+            return not value.startswith(("image/", "audio/")) or is_named or "http" in self.text
         spellings = [str(value), str(value).lower(), str(value).upper()]
         if pointer.endswith("/data"):
             standard = value.replace("-", "+").replace("_", "/")
@@ -103,7 +118,7 @@ def translated(item, target):
         return source, None
 
 
-@pytest.fixture(scope="module", params=PROTOCOLS)
+@pytest.fixture(scope="module", params=ALL_PROTOCOLS)
 def target(request):
     return request.param
 
@@ -120,8 +135,8 @@ def test_every_value_arrives_or_is_reported(wire_messages, target):
             if not (VOCABULARY.fullmatch(pointer) or output.reports(pointer) or output.holds(pointer, value))
         ]
 
-    items = [item for item in wire_messages if item.protocol != target]
-    known = UNREPORTED_NAMESPACE if target in (ANTHROPIC, GEMINI) else {}
+    items = foreign_to(target, wire_messages)
+    known = UNREPORTED_NAMESPACE if target in (ANTHROPIC, GEMINI, BEDROCK) else {}
     assert breaches(items, silently_lost) == among(items, known)
 
 
@@ -137,7 +152,7 @@ def settings(request):
         "/tool_config/choice|/ext/tool_c|/vendor/passthrough_safe/function_call": choice.mode if choice else "auto",
         "/tool_config/parallel": request.tool_config.parallel is False,
         "/response_format|/ext/response_mime_type": form.type if form else "text",
-        "/reasoning|/ext/thinking_config|/ext/output_config": thinks if asked else None,
+        "/reasoning|/ext/(thinking_config|output_config|additional_model)": thinks if asked else None,
         **{f"/generation/{name}": getattr(request.generation, name) for name in ("temperature", "top_p", "max_tokens")},
     }
 
@@ -155,7 +170,7 @@ def test_every_setting_keeps_its_meaning_or_is_reported(wire_requests, target):
             if value != after[homes] and not any(re.match(homes, path) for path in reported)
         ]
 
-    assert breaches([item for item in wire_requests if item.protocol != target], changed) == {}
+    assert breaches(foreign_to(target, wire_requests), changed) == {}
 
 
 def test_counts_and_stop_reasons_keep_their_meaning_or_are_reported(wire_answers, target):
@@ -178,7 +193,7 @@ def test_counts_and_stop_reasons_keep_their_meaning_or_are_reported(wire_answers
             faults.append((before, after))
         return faults
 
-    assert breaches([item for item in wire_answers if item.protocol != target], changed) == {}
+    assert breaches(foreign_to(target, wire_answers), changed) == {}
 
 
 def cited(answer):
@@ -203,11 +218,11 @@ def test_a_link_backs_the_same_words(wire_answers, target):
             arrived.content = [ir.Text(text_of(arrived), links)]
         return set(cited(source)) - set(cited(arrived))
 
-    assert breaches([item for item in wire_answers if item.protocol != target], moved) == {}
+    assert breaches(foreign_to(target, wire_answers), moved) == {}
 
 
 def test_only_a_missing_part_of_the_prompt_raises(wire_requests, target):
-    reasons = re.compile("is kept|only Google can read|cannot take|needs at least one|only text in its instructions")
+    reasons = re.compile("is kept|is sealed|cannot take|needs at least one|only text in its instructions")
 
     def unlisted(item):
         try:
@@ -222,6 +237,6 @@ def test_only_a_missing_part_of_the_prompt_raises(wire_requests, target):
 def test_translating_leaves_the_ir_unchanged(wire_messages):
     def changed(item):
         before = ir.to_json(item.decode())
-        return [target for target in PROTOCOLS if ir.to_json(translate(item, target)[0]) != before]
+        return [target for target in ALL_PROTOCOLS if ir.to_json(translate(item, target)[0]) != before]
 
     assert breaches(wire_messages, changed) == {}

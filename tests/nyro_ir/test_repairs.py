@@ -1,14 +1,29 @@
 """Law 6: across protocols, encoders mend what the target would refuse, and say what that cost."""
 
+from itertools import permutations
+
 import pytest
 
 import nyro_ir as ir
 from nyro_conformance.judge.validity.defects import check_request, check_response
+from nyro_conformance.protocols.registry import specs
 from tests.nyro_ir.golden import golden_exchanges
 from tests.nyro_ir.specification import lost, translate
-from tests.nyro_ir.traffic import ANTHROPIC, CHAT, CROSSINGS, GEMINI, PROTOCOLS, RESPONSES, breaches, events_of, folded
+from tests.nyro_ir.traffic import (
+    ALL_PROTOCOLS,
+    ANTHROPIC,
+    CHAT,
+    GEMINI,
+    PROTOCOLS,
+    RESPONSES,
+    breaches,
+    events_of,
+    folded,
+    foreign_to,
+)
 
 each_target = pytest.mark.parametrize("target", PROTOCOLS)
+each_judged_target = pytest.mark.parametrize("target", [spec.protocol for spec in specs()])
 ASK = ir.Message("user", [ir.Text("Go.")])
 PNG = ir.Image(ir.Source("image/png", "aGk="))
 
@@ -204,7 +219,7 @@ def opaque_state(content):
     ]
 
 
-@pytest.mark.parametrize(("client", "upstream"), CROSSINGS)
+@pytest.mark.parametrize(("client", "upstream"), list(permutations(ALL_PROTOCOLS, 2)))
 @pytest.mark.parametrize("streamed", [False, True])
 def test_signatures_survive_a_second_turn_and_reach_only_their_issuer(client, upstream, streamed):
     answer = ir.AiResponse("r", "m", signed_answer(upstream), vendor=ir.VendorExtensions(ir.Protocol(upstream)))
@@ -213,7 +228,7 @@ def test_signatures_survive_a_second_turn_and_reach_only_their_issuer(client, up
     second = ir.convert_request(client, upstream, echoed.content, path=echoed.path)
     turns = [message for message in ir.decode_request(upstream, second.content).messages if message.role == "assistant"]
     assert opaque_state([block for turn in turns for block in turn.content]) == opaque_state(answer.content)
-    for stranger in set(PROTOCOLS) - {client, upstream}:
+    for stranger in set(ALL_PROTOCOLS) - {client, upstream}:
         content = ir.convert_request(client, stranger, echoed.content, path=echoed.path).content
         assert not [mark for mark in (b"SIG1", b"ENC2", b"U0lH", b"nyro1", b"bnlybzE6") if mark in content]
 
@@ -239,7 +254,7 @@ def test_reasoning_is_not_sent_as_stored_when_its_follower_has_lost_its_id(encry
     assert (item.get("id"), item.get("encrypted_content"), body.get("store")) == (item_id, encrypted, store)
 
 
-@each_target
+@each_judged_target
 def test_a_translation_of_an_accepted_request_is_valid(exchanges, wire_requests, target):
     accepted = {record["id"] for record in exchanges if record["response"] and record["response"]["status"] < 400}
     accepted |= {record["id"] for record in golden_exchanges()}
@@ -250,14 +265,14 @@ def test_a_translation_of_an_accepted_request_is_valid(exchanges, wire_requests,
         except ir.Untranslatable:
             return None
 
-    assert breaches([item for item in wire_requests if item.id in accepted and item.protocol != target], faults) == {}
+    assert breaches([item for item in foreign_to(target, wire_requests) if item.id in accepted], faults) == {}
 
 
-@each_target
+@each_judged_target
 def test_a_translation_of_an_answer_is_valid(wire_answers, target):
     def faults(item):
         wire = item.encode(item.decode(), target)
         found = check_response(ir.Protocol(target), wire.body) if wire.status == 200 else ()
         return [violation.rule.id for violation in found if violation.rule.level == "must"]
 
-    assert breaches([item for item in wire_answers if item.protocol != target], faults) == {}
+    assert breaches(foreign_to(target, wire_answers), faults) == {}

@@ -6,7 +6,7 @@ from collections import Counter
 
 import nyro_ir as ir
 from nyro_ir.homing import table
-from tests.nyro_ir.traffic import ANTHROPIC, CHAT, GEMINI, RESPONSES, among, breaches, canonical, leaves
+from tests.nyro_ir.traffic import ANTHROPIC, BEDROCK, CHAT, GEMINI, RESPONSES, among, breaches, canonical, leaves
 
 # Written from section 7 of the specification, not from the codecs.
 BLOCKS_WITH_A_VARIANT = {
@@ -14,12 +14,15 @@ BLOCKS_WITH_A_VARIANT = {
     RESPONSES: "message|(in|out)put_text|input_(image|file|audio)|refusal|reasoning|.*_call(_output)?",
     ANTHROPIC: "text|image|document|search_result|(redacted_)?thinking|.*tool_(use|result)|container_upload",
     GEMINI: "text|(inline|file)data|(function|tool)(call|response)|executablecode|codeexecutionresult",
+    BEDROCK: "text|json|image|document|video|audio|tool(use|result)|(reasoning|citations|guard)content|searchresult",
 }
 KEYS_WITH_A_HOME = {
     ir.Message: "role|content|parts|toolcalls|toolcallid|refusal|reasoningcontent",
     ir.Text: "text|citations|annotations|cachecontrol|thoughtsignature",
-    ir.ToolUse: "(function/|functioncall/)?(name|arguments|args|input)|callid|cachecontrol|thoughtsignature",
-    ir.ToolResult: "tooluseid|callid|content|output|iserror|cachecontrol|functionresponse/(name|response|id)",
+    ir.ToolUse: "(function/|functioncall/)?(name|arguments|args|input)|callid|cachecontrol|thoughtsignature"
+    "|tooluse/(tooluseid|name|input)",
+    ir.ToolResult: "toolresult/(tooluseid|content|status)|"
+    "tooluseid|callid|content|output|iserror|cachecontrol|functionresponse/(name|response|id)",
     ir.ToolSpec: "(function/)?(name|description|parameters|strict)|inputschema|cachecontrol",
     ir.Thinking: "thinking|signature|encryptedcontent|summary|thoughtsignature",
 }
@@ -144,7 +147,7 @@ def test_no_field_with_a_home_hides_in_extra(wire_messages):
 def test_no_block_with_a_variant_is_opaque(wire_messages):
     def opaque(item):
         blocks = [node.data for _, node in ir.walk(item.decode()) if isinstance(node, ir.Opaque)]
-        if item.protocol == GEMINI:
+        if item.protocol in (GEMINI, BEDROCK):
             kinds = [folded_key(key) for block in blocks for key in block]
         else:
             kinds = [block.get("type", "") for block in blocks]
@@ -160,6 +163,6 @@ def test_hints_hold_no_value_of_the_users(wire_messages):
             value for hints in spellings for _, value in leaves([hints.blank, hints.omitted]) if type(value) is str
         ]
         structural = {"", "{}", "user", "model", "assistant", "message", "completed", "function", "custom", "ephemeral"}
-        return set(texts) - structural - {"chat.completion", "response"}
+        return set(texts) - structural - {"chat.completion", "response", "tool_use"}
 
     assert breaches(wire_messages, values) == {}

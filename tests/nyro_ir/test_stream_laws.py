@@ -1,17 +1,18 @@
-"""The stream laws, on every golden and recorded stream and toward all four protocols."""
+"""The stream laws, on every golden and recorded stream and toward every protocol."""
 
 import random
 
 import pytest
 
 import nyro_ir as ir
-from nyro_conformance.framing import SSE
 from nyro_conformance.judge.validity.streams import check_stream
+from nyro_conformance.protocols.registry import spec_of, specs
 from tests.nyro_ir.traffic import (
+    ALL_PROTOCOLS,
     ANTHROPIC,
+    BEDROCK,
     CHAT,
     GEMINI,
-    PROTOCOLS,
     RESPONSES,
     breaches,
     calls_of,
@@ -21,7 +22,7 @@ from tests.nyro_ir.traffic import (
     thinking_of,
 )
 
-each_target = pytest.mark.parametrize("target", PROTOCOLS)
+each_target = pytest.mark.parametrize("target", ALL_PROTOCOLS)
 STOPS_ALIKE = {"stop_sequence": "end_turn", "pause_turn": "end_turn", "refusal": "content_filter"}
 
 
@@ -70,13 +71,13 @@ def as_far_as_it_can_say(target, response):
         meant["failure"] = "server_error", response.error.message
     elif response.error and response.error.root_kind == "content_filtered" and target == ANTHROPIC:
         meant["failure"] = "invalid_request", response.error.message
-    if meant["stop"] == "other" and target in (CHAT, ANTHROPIC) and response.vendor.protocol != target:
+    if meant["stop"] == "other" and target in (CHAT, ANTHROPIC, BEDROCK) and response.vendor.protocol != target:
         meant["stop"] = "end_turn"
     if has_unfinished_call and target == GEMINI:
         # Its arguments are an object, so a call is sent whole or not at all.
         meant["calls"] = [call for call in meant["calls"] if call[1] is not None]
-    if has_unfinished_call and response.error and target == ANTHROPIC:
-        # Late counts need a `message_delta`, which would have to close the call as if it were whole.
+    if response.error and (target == BEDROCK or (has_unfinished_call and target == ANTHROPIC)):
+        # Late counts need a `metadata` or a `message_delta`, which would have to end what came as if it were whole.
         del meant["counts"]
     return meant
 
@@ -92,7 +93,7 @@ def meaning(response):
     }
 
 
-@each_target
+@pytest.mark.parametrize("target", [spec.protocol for spec in specs()])
 def test_a_converted_stream_meets_the_grammar_and_folds_to_the_same_meaning(wire_streams, target):
     def differences(stream):
         data = converted(stream.protocol, target, stream.data)
@@ -104,7 +105,8 @@ def test_a_converted_stream_meets_the_grammar_and_folds_to_the_same_meaning(wire
             # The counts are in `response.failed`, after the error at which a decoder stops.
             final = ir.decode_response(target, ir.jsonio.loads(data.rpartition(b"data: ")[2])["response"])
             after["counts"] = meaning(final)["counts"]
-        broken = [violation.rule.id for violation in check_stream(ir.Protocol(target), SSE.read(data))]
+        events = spec_of(ir.Protocol(target)).framings[0].read(data)
+        broken = [violation.rule.id for violation in check_stream(ir.Protocol(target), events)]
         return broken + [(name, before[name], after[name]) for name in before if before[name] != after[name]]
 
     assert breaches(wire_streams, differences) == {}
@@ -130,7 +132,7 @@ def test_text_leaves_as_soon_as_it_arrives(wire_streams, target):
 @each_target
 def test_a_cut_stream_never_ends_as_a_success(wire_streams, target):
     endings = (b'"finish_reason":"', b'"finish_reason": "', b"[DONE]", b"finishReason", b"message_stop")
-    endings += (b"response.completed", b"response.incomplete")
+    endings += (b"response.completed", b"response.incomplete", b"messageStop")
 
     def succeeds(stream):
         end = min((place for ending in endings if (place := stream.data.find(ending)) >= 0), default=len(stream.data))

@@ -1,13 +1,18 @@
 """Golden and recorded exchanges by kind, and the ways in which the laws compare JSON."""
 
+import base64
 import json
 from typing import NamedTuple
 
-import nyro_ir as ir
+import pytest
 
-CHAT, RESPONSES, ANTHROPIC, GEMINI, BEDROCK = map(str, ir.Protocol)
+import nyro_ir as ir
+from nyro_ir.framing.event_stream import EventStreamWriter
+
+ALL_PROTOCOLS = [str(protocol) for protocol in ir.Protocol]
+CHAT, RESPONSES, ANTHROPIC, GEMINI, BEDROCK = ALL_PROTOCOLS
 PROTOCOLS = [CHAT, RESPONSES, ANTHROPIC, GEMINI]
-"""Those whose streams are text. The tests of Bedrock are in a folder of their own."""
+"""Those of the specification. The laws run on all, and Bedrock's own tests are in `bedrock/`."""
 ROUTES = [(source, target) for source in PROTOCOLS for target in PROTOCOLS]
 CROSSINGS = [(source, target) for source, target in ROUTES if source != target]
 
@@ -50,10 +55,19 @@ class Stream(NamedTuple):
     data: bytes
 
 
+def body_of(response):
+    return base64.b64decode(response["body_base64"]) if "body_base64" in response else response["body"].encode()
+
+
 def breaches(items, check):
     """What `check` says of each item that it finds fault with, so that one run shows every such recording."""
     assert items
     return {item.id: fault for item in items if (fault := check(item))}
+
+
+def foreign_to(target, items):
+    """The items that have to be translated. A file of recordings may be all of one protocol."""
+    return [item for item in items if item.protocol != target] or pytest.skip(f"all are of {target}")
 
 
 def among(items, known):
@@ -93,6 +107,11 @@ def converted(source, target, data, **options):
 
 def sse(*events):
     return b"".join(b"data: " + (e if isinstance(e, bytes) else json.dumps(e).encode()) + b"\n\n" for e in events)
+
+
+def frames(*events):
+    """An AWS event stream, from each event's name and payload."""
+    return b"".join(EventStreamWriter().write(json.dumps(payload).encode(), name) for name, payload in events)
 
 
 def events_of(data):

@@ -1,5 +1,6 @@
 """Anthropic's tool choice, thinking and output format."""
 
+from nyro_ir.codecs import codec
 from nyro_ir.codecs.claude import thinking
 from nyro_ir.codecs.claude.schemas import enforceable
 from nyro_ir.codecs.shared.reading import keep, take, take_integer
@@ -9,6 +10,7 @@ from nyro_ir.codecs.shared.writer import Writer, present
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import ANTHROPIC as ME
 from nyro_ir.request import AiRequest, ReasoningConfig, ToolChoice, ToolChoiceMode
+from nyro_ir.vendor import Ext
 
 _TYPES = {
     ToolChoiceMode.AUTO: "auto",
@@ -90,7 +92,15 @@ def _fitted(body: JsonObject, request: AiRequest, original: AiRequest, writer: W
     for field in ("temperature", "top_p"):
         if getattr(generation, field) is None:
             body.pop(field, None)
+    if not fitted.enabled and "top_k" not in writer.model.refuses:
+        _write_foreign_top_k(body, request.ext, writer)
     return fitted
+
+
+def _write_foreign_top_k(body: JsonObject, ext: Ext | None, writer: Writer) -> None:
+    if ext is not None and (found := codec(ext.owner).bridges.top_k(ext)):
+        field, body["top_k"] = found
+        writer.carry(ext, field)
 
 
 def _is_prefill(message: JsonObject) -> bool:

@@ -101,7 +101,7 @@ def _write_format(key: str, source: Source, writer: Writer) -> str | None:
 
 
 def _write_source(source: Source, writer: Writer) -> JsonObject:
-    if source.file_id is not None or not is_s3_url(source.url or "s3://"):
+    if source.file_id is not None or (source.url or "").lower().startswith(("http:", "https:", "data:")):
         raise Untranslatable("bedrock cannot take media by file id, or by a URL outside S3")
     location = None if source.url is None else {"uri": source.url}
     return writer.finish(present({"bytes": source.data, "text": source.text, "s3Location": location}), source)

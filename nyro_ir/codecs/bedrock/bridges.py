@@ -1,4 +1,4 @@
-"""Thinking and effort, which Bedrock keeps in `additionalModelRequestFields`, in each model's own words."""
+"""Thinking, effort and `top_k`, which Bedrock keeps in `additionalModelRequestFields`, in each model's own words."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from nyro_ir.bridges import Bridges, KeyPath
 from nyro_ir.codecs.bedrock.ext import BedrockExt
-from nyro_ir.jsonio import escape
+from nyro_ir.codecs.bedrock.families import TOP_K_PATHS
 from nyro_ir.request import AiRequest, ReasoningConfig
 
 _FIELD = "additional_model_request_fields"
@@ -43,7 +43,13 @@ class BedrockBridges(Bridges):
         found = _settings(ext.additional_model_request_fields)
         if setting not in found or getattr(request.reasoning, setting) is not None:
             return None
-        return "/".join(map(escape, (_FIELD, *found[setting][0])))
+        return "/".join((_FIELD, *found[setting][0]))
+
+    def top_k(self, ext: BedrockExt) -> tuple[str, int] | None:
+        for path in TOP_K_PATHS:
+            if type(value := _at(ext.additional_model_request_fields, path)) is int:
+                return "/".join((_FIELD, *path)), value
+        return None
 
     def unread(self, field: str, value: Any) -> Iterator[KeyPath]:
         if type(value) is not dict:
@@ -51,7 +57,7 @@ class BedrockBridges(Bridges):
             return
         read = {path for path, _ in _settings(value).values()}
         for key, item in value.items():
-            if type(item) is dict and any(path[0] == key for path in read):
+            if type(item) is dict and any(path[0] == key and len(path) > 1 for path in (*read, *TOP_K_PATHS)):
                 yield from ((key, name) for name in item if (key, name) not in read and item[name] is not None)
             elif (key,) not in read and item is not None:
                 yield (key,)

@@ -15,6 +15,7 @@ class Family(NamedTuple):
 
 CLAUDE = Family("thinking", ("top_k",), caches_messages=True, caches_tools=True)
 _NOVA = Family(None, ("inferenceConfig", "topK"), caches_messages=True)
+TOP_K_PATHS = (CLAUDE.top_k, _NOVA.top_k)
 _BY_ID = {
     "amazon.nova-2": _NOVA._replace(reasoning="reasoningConfig"),
     "amazon.nova": _NOVA,

@@ -1,7 +1,6 @@
 """Reading Bedrock streams. Text and reasoning have no start event, and open with their first delta."""
 
 from binascii import a2b_base64, b2a_base64
-from typing import Any
 
 from nyro_ir import deltas as d
 from nyro_ir.codecs.bedrock import errors, response
@@ -41,6 +40,7 @@ class Reader(StreamReader):
     def __init__(self, parser: FrameParser) -> None:
         super().__init__(parser)
         self._slots: dict[int | None, _Slot] = {}
+        self._latest: int | None = None
         self._awaited = {"messageStop", "metadata"}
 
     def event(self, payload: JsonObject, name: str | None) -> None:
@@ -85,7 +85,7 @@ class Reader(StreamReader):
             self.done()
 
     def _start(self, position: int | None, start: JsonObject) -> None:
-        self._stop_block(position)
+        self._make_room(position)
         if type(start.get("toolResult")) is dict:
             start["toolResult"]["content"] = []
             self._slots[position] = _Slot(wire=start)
@@ -119,14 +119,14 @@ class Reader(StreamReader):
         slot = self._slots.get(position)
         if slot is not None and slot.index is not None and type(self.blocks[slot.index]) is kind:
             return slot.index
-        self._stop_block(position)
+        self._make_room(position)
         index = self.open(Text("") if kind is Text else Thinking("", issuer=ME))
         self._slots[position] = _Slot(index)
         return index
 
     def _started_as(self, position: int | None, key: str) -> _Slot:
         slot = self._slots.get(position)
-        if slot is None or type(slot.wire.get(key)) is not dict or key != _kind_of(slot.wire):
+        if slot is None or _kind_of(slot.wire) != key:
             raise DecodeError(f"a delta came for a {key} block that is not open", f"/{INDEX}")
         return slot
 
@@ -148,7 +148,7 @@ class Reader(StreamReader):
                 self.out.append(d.SignatureDelta(index, signature, ME))
         if (data := take(delta, "redactedContent", str, at)) is not None:
             if position not in self._slots or _kind_of(self._slots[position].wire) != "reasoningContent":
-                self._stop_block(position)
+                self._make_room(position)
                 self._slots[position] = _Slot(wire={"reasoningContent": {}})
             self._slots[position].pieces.append(data)
 
@@ -158,6 +158,14 @@ class Reader(StreamReader):
             slot.pieces.append(data)
         slot.wire["image"]["source"] |= source
         slot.wire["image"] |= {key: value for key, value in delta.items() if value is not None}
+
+    def _make_room(self, position: int | None) -> None:
+        """Before a new block. One that is being put together is whole by now, and must keep its place in the order."""
+        latest = self._slots.get(self._latest)
+        if latest is not None and latest.index is None:
+            self._stop_block(self._latest)
+        self._stop_block(position)
+        self._latest = position
 
     def _stop_block(self, position: int | None) -> None:
         slot = self._slots.pop(position, None)
@@ -175,7 +183,7 @@ class Reader(StreamReader):
         self.close(self.open(_read_models_block(slot.wire)))
 
 
-def _kind_of(wire: dict[str, Any]) -> str | None:
+def _kind_of(wire: JsonObject) -> str | None:
     return next((key for key in ("toolResult", "image", "reasoningContent") if type(wire.get(key)) is dict), None)
 
 

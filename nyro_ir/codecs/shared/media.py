@@ -174,7 +174,7 @@ def _portable(block: Media, writer: Writer) -> Source:
         media_type, data = _read_data_url(url)
         url = None
     elif url is not None and not support.reads_url(url):
-        raise Untranslatable(f"only {_vendors_that_read(url)} can read {url[:200]!r}")
+        raise Untranslatable(f"{target} cannot take this URL: only {_vendors_that_read(url)} can read {url[:200]!r}")
     if data is None and url is None and source.file_id is None and source.text is None:
         raise Untranslatable(f"{target} cannot take media whose source is not known")
     if data is not None:
