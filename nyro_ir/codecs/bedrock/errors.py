@@ -132,8 +132,10 @@ def _translate(error: AiError) -> _Written:
     kind, message = error.root_kind, error.message
     if kind in _WORDINGS:
         return _Written(400, "ValidationException", {"message": with_wording(message, *_WORDINGS[kind])})
+    if kind == Kind.UNKNOWN and (status := status_for(error)) != _MODEL_ERROR:
+        return _Written(status, "ConflictException" if status == 409 else "UnknownError", {"message": message})
     if kind == Kind.UNKNOWN:
         # A bare 424 would be read as the model's failure.
-        return _Written(_MODEL_ERROR, "ModelErrorException", {"message": message, _ORIGINAL_STATUS: status_for(error)})
+        return _Written(_MODEL_ERROR, "ModelErrorException", {"message": message, _ORIGINAL_STATUS: _MODEL_ERROR})
     name = _NAMES.get(kind, "InternalServerException")
     return _Written(_EXCEPTIONS[name][0], name, {"message": message})

@@ -139,6 +139,15 @@ def test_each_kind_in_mid_stream_is_one_of_the_streams_exceptions(kind):
     assert raised.value.response["Error"]["Code"] in operation("ConverseStream").get_event_stream_output().members
 
 
+@pytest.mark.parametrize("status", [409, 418])
+def test_an_error_of_no_known_kind_keeps_its_status(status):
+    wire = ir.encode_error(BEDROCK, ir.decode_error(CHAT, status, {"error": {"message": "No."}}))
+    assert (wire.status, ir.decode_error(BEDROCK, status, wire.content, headers=wire.headers).kind) == (
+        status,
+        "unknown",
+    )
+
+
 def test_an_error_from_a_proxy_is_classified_by_its_status():
     error = ir.decode_error(BEDROCK, 502, b"<html>Bad gateway</html>")
     assert (error.kind, ir.encode_error(BEDROCK, error).body) == ("server_error", {"message": error.message})
