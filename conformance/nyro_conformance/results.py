@@ -116,6 +116,27 @@ class Scope(msgspec.Struct, frozen=True, omit_defaults=True):
         return matches(result.case, self.cases or ["*"]) and matches(result.route, self.routes or ["*"])
 
 
+class CheckKey(msgspec.Struct, frozen=True):
+    case: str
+    route: str
+    mode: str
+
+
+class CauseSummary(msgspec.Struct, frozen=True):
+    """An entry of a saved report's `causes`. We never read it back, since results get merged and filtered."""
+
+    id: str
+    title: str
+    level: str
+    checks: int
+    routes: list[str]
+    example: CheckKey
+    rule: str = ""
+    side: str = ""
+    mends: int = 0
+    known: bool = False
+
+
 class Report(msgspec.Struct, omit_defaults=True):
     format: int
     target: str

@@ -106,6 +106,8 @@ class Rule:
     id: str
     level: Level
     reason: str
+    title: str
+    """What goes wrong when it is broken, as the title of a bug report."""
     source: str
     side: Side
     feature: Feature
@@ -126,6 +128,14 @@ class Rule:
         return Violation(self, message, sent, received, sent_at, received_at)
 
 
+class Subject(NamedTuple):
+    """What tells one bug from another under the same rule: a feature or a path, and what happened to it."""
+
+    name: str
+    """Part of a cause's id, which users store. It holds nothing of the case or the route, and never changes."""
+    title: str
+
+
 class Violation(NamedTuple):
     """A finding before its values have been shortened for a reader."""
 
@@ -137,6 +147,10 @@ class Violation(NamedTuple):
     """A JSON pointer into what went into the gateway. In a stream it starts with the event's number."""
     received_at: str | None = None
     """The same, into what came out."""
+    subject: Subject | None = None
+
+    def about(self, name: str, title: str) -> "Violation":
+        return self._replace(subject=Subject(name, title))
 
 
 class Tolerance(NamedTuple):
@@ -165,6 +179,7 @@ class RuleSet:
         reason: str,
         source: str | None = None,
         *,
+        title: str = "",
         side: Side | None = None,
         feature: Feature | None = None,
         harm: Harm | None = None,
@@ -175,6 +190,7 @@ class RuleSet:
             id=rule_id,
             level=level,
             reason=reason,
+            title=title or f"Broken rule: {reason}".removesuffix("."),
             source=source or self.source,
             side=side or self.side,
             feature=feature or self.feature,

@@ -1,5 +1,6 @@
 """Findings as a reader gets them: each value shortened to the part that matters."""
 
+import re
 from itertools import zip_longest
 from typing import Any
 
@@ -14,6 +15,9 @@ _LEAD = 40
 _MAX_MESSAGE = 400
 _QUOTE_WIDTH = 80
 """Of a value within a message."""
+_MAX_TITLE = 160
+_MAX_SUBJECT = 80
+_NOT_IN_IDS = re.compile(r"[^\w.]+", re.ASCII)
 
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -34,10 +38,14 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
     change: str | None = None
     harm: str | None = None
     """These three are the rule's. They are plain text, since another release may know other values."""
+    cause: str | None = None
+    """The id of the bug that it shows. The first release did not save it."""
+    title: str | None = None
+    """What that bug does."""
 
 
 def present(violation: Violation) -> Finding:
-    rule, message, sent, received, sent_at, received_at = violation
+    rule, message, sent, received, sent_at, received_at, subject = violation
     one, other = ("" if value is ABSENT else dumps_text(value) for value in (sent, received))
     sent_text, received_text = (text or None for text in _shortened_pair(one, other, _WIDTH))
     message = _shorten(message, 0, _MAX_MESSAGE)
@@ -52,7 +60,15 @@ def present(violation: Violation) -> Finding:
         feature=rule.feature,
         change=rule.change,
         harm=rule.harm,
+        cause=cause_id(rule.id, subject.name if subject else ""),
+        title=_shorten(subject.title if subject else rule.title, 0, _MAX_TITLE),
     )
+
+
+def cause_id(rule_id: str, subject: str) -> str:
+    """It depends on one finding alone, so no other check, filter or bug can change it. A shell takes it unquoted."""
+    name = _NOT_IN_IDS.sub("-", subject).strip("-.")[:_MAX_SUBJECT]
+    return f"{rule_id}:{name}" if name else rule_id
 
 
 def explain(sent: Any, received: Any) -> str:

@@ -9,6 +9,8 @@ import msgspec
 
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.reports.causes import causes_of
+from nyro_conformance.reports.older import with_cause_ids
 from nyro_conformance.results import FORMAT, KnownFailure, Outcome, Report, Result, Scope
 from nyro_conformance.routes import all_routes, matches
 from nyro_ir.jsonio import dumps
@@ -29,14 +31,15 @@ def load_report(path: Path) -> Report:
         case {"results": [{"id": _} as first, *_]} if "case" not in first:
             raise SetupError(f"{path}: a report of `lint`, which has no cases or routes; give one that `run` saved")
     try:
-        return msgspec.convert({"format": FORMAT} | value if type(value) is dict else value, Report)
+        return with_cause_ids(msgspec.convert({"format": FORMAT} | value if type(value) is dict else value, Report))
     except (msgspec.ValidationError, UnicodeError) as error:
         raise SetupError(f"{path}: not a report that `run --json` saved: {error}") from None
 
 
 def render_json(report: Report) -> bytes:
     """One result on each line, so that `grep` finds a whole one."""
-    fields = msgspec.to_builtins(report)
+    report = with_cause_ids(report)
+    fields = msgspec.to_builtins(report) | {"causes": msgspec.to_builtins([one.summary for one in causes_of(report)])}
     results = b",\n".join(map(dumps, fields.pop("results")))
     return dumps(fields).removesuffix(b"}") + b',"results":[\n' + results + b"\n]}\n"
 

@@ -4,6 +4,7 @@ import pytest
 
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.reports import saved as saved_module
+from nyro_conformance.reports.older import with_cause_ids
 from nyro_conformance.reports.saved import load_report, merge
 from nyro_conformance.results import KnownFailure
 from tests.conformance.reports.sample import MINIMAL, check, hostile, report_of, sample
@@ -11,7 +12,7 @@ from tests.conformance.reports.sample import MINIMAL, check, hostile, report_of,
 
 @pytest.mark.parametrize("report", [sample(), hostile(), report_of()], ids=["sample", "hostile", "empty"])
 def test_a_report_comes_back_as_it_was_saved(saved, report):
-    assert load_report(saved(report)) == report
+    assert load_report(saved(report)) == with_cause_ids(report)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -82,7 +82,7 @@ class Secrets:
         hide = partial(self.hide, public=golden.files.values())
         findings = []
         for finding in result.findings:
-            members = ("message", "sent", "sent_at", "received", "received_at")
+            members = ("message", "sent", "sent_at", "received", "received_at", "cause", "title")
             texts = {name: hide(text) for name in members if (text := getattr(finding, name))}
             findings.append(replace(finding, **texts))
         messages = [_hidden_in_message(message, hide) for message in result.messages]

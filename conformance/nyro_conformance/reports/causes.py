@@ -1,0 +1,151 @@
+"""The bugs that a run found, in the order in which to fix them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.reports.blame import side_at_fault
+from nyro_conformance.reports.catalogue import harm_of
+from nyro_conformance.reports.older import with_cause_ids
+from nyro_conformance.reports.ranking import Severity, Sighting, Standing, sightings
+from nyro_conformance.reports.triggers import Trigger, trigger_of
+from nyro_conformance.results import CauseSummary, CheckKey, Outcome, Report, Result
+from nyro_conformance.rules import MUST, Change, Harm, Side
+
+_Tried = Mapping[tuple[str, str], list[Result]]
+"""The judged checks of each case and mode."""
+
+
+@dataclass
+class Cause:
+    """One bug, as near as it can be told from outside."""
+
+    id: str
+    sightings: list[Sighting]
+    """One for each check."""
+    mends: int
+    """The failing or known checks that nothing else fails."""
+    side: str
+    """Such as "reading Gemini". Unlike the id, it depends on the routes that were run."""
+
+    @cached_property
+    def example(self) -> Sighting:
+        return min(self.sightings, key=example_order)
+
+    @property
+    def rule(self) -> str:
+        return self.example.finding.rule
+
+    @property
+    def level(self) -> str:
+        return self.example.finding.level
+
+    @property
+    def title(self) -> str:
+        return self.example.finding.title or self.rule
+
+    @property
+    def severity(self) -> Severity:
+        return self.example.severity
+
+    @property
+    def standing(self) -> Standing:
+        """It is known only if all of its findings are."""
+        return self.example.standing
+
+    @property
+    def trigger(self) -> Trigger:
+        return trigger_of(self.example.result.case)
+
+    @property
+    def routes(self) -> set[str]:
+        return {seen.result.route for seen in self.sightings}
+
+    @property
+    def modes(self) -> set[str]:
+        return {seen.result.mode for seen in self.sightings}
+
+    @property
+    def cases(self) -> list[str]:
+        return list(dict.fromkeys(seen.result.case for seen in (self.example, *self.sightings)))
+
+    @property
+    def summary(self) -> CauseSummary:
+        return CauseSummary(
+            id=self.id,
+            title=self.title,
+            level=self.level,
+            checks=len(self.sightings),
+            routes=sorted(self.routes),
+            example=CheckKey(*self.example.result.key),
+            rule=self.rule,
+            side=self.side,
+            mends=self.mends,
+            known=self.standing == Standing.KNOWN,
+        )
+
+
+def causes_of(report: Report) -> list[Cause]:
+    """The first is the one to fix first. Known ones come last."""
+    report = with_cause_ids(report)
+    seen_by_cause: dict[str, list[Sighting]] = defaultdict(list)
+    mends: dict[str, int] = defaultdict(int)
+    tried: dict[tuple[str, str], list[Result]] = defaultdict(list)
+    for result in report.results:
+        if result.has_verdict and result.outcome != Outcome.DECLINED:
+            tried[result.case, result.mode].append(result)
+        firsts = first_of_each_cause(sightings(result, strict=report.strict))
+        for cause, seen in firsts.items():
+            seen_by_cause[cause].append(seen)
+        failing = [cause for cause, seen in firsts.items() if report.strict or seen.finding.level == MUST]
+        if len(failing) == 1:
+            mends[failing[0]] += 1
+    causes = [Cause(cause, seen, mends[cause], _side(seen, tried)) for cause, seen in seen_by_cause.items()]
+    return sorted(causes, key=_rank)
+
+
+def first_of_each_cause(seen: Iterable[Sighting]) -> dict[str, Sighting]:
+    firsts: dict[str, Sighting] = {}
+    for one in seen:
+        firsts.setdefault(one.finding.cause or one.finding.rule, one)
+    return firsts
+
+
+def example_order(seen: Sighting) -> tuple[object, ...]:
+    """The best example is news, is ordinary, has few other findings, and is short."""
+    result = seen.result
+    return (
+        seen.standing == Standing.KNOWN,
+        trigger_of(result.case),
+        len(result.findings),
+        sum(len(message.body) for message in result.messages),
+        result.key,
+    )
+
+
+def _rank(cause: Cause) -> tuple[object, ...]:
+    """Harm comes first, except that a bug with only a rare trigger follows all others of its level."""
+    return (
+        cause.standing == Standing.KNOWN,
+        cause.level != MUST,
+        cause.trigger == Trigger.RARE,
+        harm_of(cause.example.finding) == Harm.COST,
+        cause.trigger,
+        cause.severity,
+        -len(cause.sightings),
+        cause.id,
+    )
+
+
+def _side(seen: list[Sighting], tried: _Tried) -> str:
+    rule = rules_by_id().get(seen[0].finding.rule)
+    side = rule.side if rule else Side.SERVER
+    twins = (twin for key in {(one.result.case, one.result.mode) for one in seen} for twin in tried.get(key, []))
+    return side_at_fault(
+        {one.result.route for one in seen},
+        {twin.route for twin in twins},
+        side,
+        is_invalid=rule is not None and rule.change == Change.INVALID,
+    )
