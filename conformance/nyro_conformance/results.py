@@ -1,7 +1,9 @@
 """The outcome of a run. Saved as JSON, this is the report format."""
 
 import base64
+from datetime import UTC, datetime
 from enum import StrEnum
+from importlib import metadata
 from typing import Annotated
 
 import msgspec
@@ -152,6 +154,15 @@ class Report(msgspec.Struct, omit_defaults=True):
     """Shards, such as "2/4", that `report` was not given."""
     unsent: int = 0
     """Examples that `fuzz` had no time for."""
+    date: str | None = None
+    """When the run ended, in UTC, such as "2026-05-14T09:30:00Z". Of merged runs, the last."""
+    version: str | None = None
+    """Of nyro-conformance. The first release saved neither this nor the date."""
+
+    def stamped(self) -> "Report":
+        """As a run that has just ended."""
+        date = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        return msgspec.structs.replace(self, date=date, version=metadata.version("nyro-conformance"))
 
     def exit_status(self) -> int:
         outcomes = {result.outcome for result in self.results}

@@ -58,7 +58,7 @@ def fuzz(
         stop = stop_of(campaign.run())
     failures = [plan.annotated(result) if save else _with_rerun(result, campaign) for result in campaign.failures()]
     results = failures + campaign.results + campaign.shortfalls(excused=budget is not None and stop is None)
-    report = Report(FORMAT, name, results, strict, partial=stop is not None)
+    report = Report(FORMAT, name, results, strict, partial=stop is not None).stamped()
     report.unsent = campaign.planned - campaign.sent.total() if stop is None else 0
     try:
         write_reports([report], json=json, junit=junit, markdown=markdown, html=html)

@@ -89,4 +89,4 @@ def _run_until_stopped(plan: "Plan", keep_messages: bool) -> tuple["Report", Bas
         results.get(check.key) or ungraded(check, Outcome.ERROR, "the run stopped before this check")
         for check in plan.checks
     ]
-    return Report(FORMAT, name, ordered, plan.strict, partial=stop is not None, scopes=[plan.scope]), stop
+    return Report(FORMAT, name, ordered, plan.strict, partial=stop is not None, scopes=[plan.scope]).stamped(), stop

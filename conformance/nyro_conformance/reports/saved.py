@@ -70,6 +70,8 @@ def merge(reports: Sequence[Report]) -> Report:
         partial=any(report.partial for report in reports) and any(one.outcome == Outcome.ERROR for one in results),
         scopes=list(dict.fromkeys(scope for report in reports for scope in report.scopes)),
         missing=list(dict.fromkeys(shard for report in reports for shard in report.missing)),
+        date=max((report.date for report in reports if report.date), default=None),
+        version=", ".join(sorted({report.version for report in reports if report.version})) or None,
         unsent=sum(report.unsent for report in reports),
         stale=[entry for entry in stale if not any(_covers(entry, one) for one in breaking[entry.rule.lower()])],
     )
