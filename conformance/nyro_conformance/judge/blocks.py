@@ -7,8 +7,20 @@ from typing import Any, NamedTuple
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.pairing import Match, json_key, pair_up, unpaired
 from nyro_conformance.judge.places import BlockPointers
+from nyro_conformance.pointers import string
 from nyro_conformance.rules import MUST, Change, Feature, RuleSet, Violation
-from nyro_ir.content import ContentBlock, Document, Media, Reasoning, Refusal, Text, ToolResult, ToolUse, block_type
+from nyro_ir.content import (
+    ContentBlock,
+    Document,
+    Media,
+    Opaque,
+    Reasoning,
+    Refusal,
+    Text,
+    ToolResult,
+    ToolUse,
+    block_type,
+)
 from nyro_ir.node import Node
 
 _OF_SPELLING = frozenset({"hints", "origin", "issuer"})
@@ -88,8 +100,12 @@ class BlockRules:
 
     def invented(self, blocks: Iterable[ContentBlock], at: BlockPointers) -> Iterator[Violation]:
         for block in blocks:
-            message = f"A block of the type {block_type(block)} was added."
-            yield self._invented(message, received=data_of(block), received_at=at.received(block))
+            if isinstance(block, Opaque):
+                kind, data = string(block.data, "type"), block.data
+            else:
+                kind, data = block_type(block), data_of(block)
+            message = f"A block of the type {kind} was added." if kind else "A block of no known type was added."
+            yield self._invented(message, received=data, received_at=at.received(block))
 
     def _comparable(self, block: ContentBlock) -> _Comparable:
         return _Comparable(block_type(block), self._without_free_members(data_of(block)))

@@ -16,7 +16,7 @@ from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import ABSENT
 from nyro_ir import homing
 from nyro_ir.carriers import opaque_value
-from nyro_ir.content import ContentBlock, Media, RedactedThinking, Thinking, ToolResult, ToolUse
+from nyro_ir.content import ContentBlock, Media, Opaque, RedactedThinking, Thinking, ToolResult, ToolUse
 from nyro_ir.jsonio import JsonObject, escape, fold_key
 from nyro_ir.protocol import Protocol
 from nyro_ir.request import AiRequest, ToolSpec
@@ -104,7 +104,14 @@ class WirePlaces:
         pointers = [self._strings.of(value) for _, value in nodes(data_of(block))]
         paths = [pointer.split("/")[:-1] for pointer in pointers if pointer]
         shared = takewhile(lambda steps: len(set(steps)) == 1, zip(*paths, strict=False))
-        return "/".join(steps[0] for steps in shared) or None
+        return "/".join(steps[0] for steps in shared) or self._of_unknown(block)
+
+    def _of_unknown(self, block: ContentBlock) -> str | None:
+        """A block of no known type may have no string to go by, but it is kept as its list had it."""
+        if not isinstance(block, Opaque):
+            return None
+        entries = ((at, value) for at, value in nodes(self._document) if at.rpartition("/")[2].isdecimal())
+        return next((at for at, value in entries if value == block.data), None)
 
     def of_items(self, items: list[Item]) -> list[str | None]:
         """`items` are those of the decoded request, or of the authored one that was written as this wire."""
