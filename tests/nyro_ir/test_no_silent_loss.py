@@ -207,7 +207,9 @@ def test_a_link_backs_the_same_words(wire_answers, target):
 
 
 def test_only_a_missing_part_of_the_prompt_raises(wire_requests, target):
-    reasons = re.compile("is kept|only Google can read|cannot take|needs at least one|only text in its instructions")
+    reasons = re.compile(
+        "is kept|history is sealed|only Google can read|cannot take|needs at least one|only text in its instructions"
+    )
 
     def unlisted(item):
         try:

@@ -23,6 +23,8 @@ from tests.nyro_ir.traffic import (
 
 each_target = pytest.mark.parametrize("target", PROTOCOLS)
 STOPS_ALIKE = {"stop_sequence": "end_turn", "pause_turn": "end_turn", "refusal": "content_filter"}
+# By these a vendor says that the output is invalid, so it must not arrive as a turn that ended well.
+INVALID_OUTPUT = {"MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL", "schema_enforcement_failed"}
 
 
 def pieces(data, seed):
@@ -71,7 +73,10 @@ def as_far_as_it_can_say(target, response):
     elif response.error and response.error.root_kind == "content_filtered" and target == ANTHROPIC:
         meant["failure"] = "invalid_request", response.error.message
     if meant["stop"] == "other" and target in (CHAT, ANTHROPIC) and response.vendor.protocol != target:
-        meant["stop"] = "end_turn"
+        if response.raw_stop_reason not in INVALID_OUTPUT:
+            meant["stop"] = "end_turn"
+        elif target == CHAT:
+            meant["stop"] = "max_tokens"
     if has_unfinished_call and target == GEMINI:
         # Its arguments are an object, so a call is sent whole or not at all.
         meant["calls"] = [call for call in meant["calls"] if call[1] is not None]
