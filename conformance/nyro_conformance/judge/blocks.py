@@ -52,6 +52,7 @@ class BlockRules:
             Change.LOST,
             "With nothing to translate, every block and citation arrives.",
             source,
+            title=f"A block of the {rules.side} is lost",
             feature=Feature.BLOCK,
         )
         self._invented = rules.add(
@@ -60,6 +61,7 @@ class BlockRules:
             Change.INVENTED,
             "No block or citation is added or repeated.",
             source,
+            title=f"A block is added to the {rules.side}",
             feature=Feature.BLOCK,
         )
 

@@ -24,6 +24,7 @@ class CallRules:
             Change.LOST,
             f"Every tool call reaches the {reader}.",
             source,
+            title=f"A tool call never reaches the {reader}",
             feature=Feature.TOOL_CALL,
         )
         self._invented = rules.add(
@@ -32,6 +33,7 @@ class CallRules:
             Change.INVENTED,
             "No call is added or repeated.",
             source,
+            title=f"The {reader} gets a tool call that nobody made",
             feature=Feature.TOOL_CALL,
         )
         self._renamed = rules.add(
@@ -40,6 +42,7 @@ class CallRules:
             Change.CHANGED,
             "A call names its tool as the tool list does.",
             source,
+            title=f"A tool call reaches the {reader} under another name",
             feature=Feature.TOOL_CALL,
         )
         self.arguments = rules.add(
@@ -48,6 +51,7 @@ class CallRules:
             Change.CHANGED,
             "A call's arguments keep their JSON value.",
             source,
+            title=f"A tool call reaches the {reader} with other arguments",
             feature=Feature.TOOL_CALL,
         )
         self._ids = rules.add(
@@ -56,6 +60,7 @@ class CallRules:
             Change.INVALID,
             "Each call has an id of its own for its result to name.",
             source,
+            title=f"A tool call reaches the {reader} without an id of its own",
             feature=Feature.CALL_ID,
             harm=Harm.BREAKAGE,
         )

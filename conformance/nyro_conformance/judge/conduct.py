@@ -16,16 +16,27 @@ from nyro_ir.request import ToolSpec
 
 RULES = RuleSet(Side.SERVER, Feature.TRANSPORT, Harm.BREAKAGE)
 TIMED_OUT = RULES.add(
-    "gateway.timeout", MUST, Change.FAILED, "The gateway answers once its upstream has.", "the target's timeout"
+    "gateway.timeout",
+    MUST,
+    Change.FAILED,
+    "The gateway answers once its upstream has.",
+    "the target's timeout",
+    title="The gateway does not answer, though its upstream has",
 )
 UNDELIVERABLE = RULES.add(
-    "gateway.body.unusable", MUST, Change.INVALID, "A body is in its stated encoding, and has an end.", "HTTP"
+    "gateway.body.unusable",
+    MUST,
+    Change.INVALID,
+    "A body is in its stated encoding, and has an end.",
+    "HTTP",
+    title="The response cannot be decoded, or has no end",
 )
 REPEATED = RULES.add(
     "gateway.repeated",
     SHOULD,
     Change.INVENTED,
     "A request that succeeded is not sent, and paid for, again.",
+    title="A request that succeeded is sent upstream again",
     harm=Harm.COST,
 )
 CROSSED = RULES.add(
@@ -34,6 +45,7 @@ CROSSED = RULES.add(
     Change.LEAKED,
     "One caller's words never reach another's prompt or answer.",
     "HTTP",
+    title="One caller's words reach another caller",
     feature=Feature.MESSAGE,
     harm=Harm.MEANING,
 )
@@ -43,11 +55,17 @@ INCONSISTENT = RULES.add(
     Change.CHANGED,
     "A request is passed on every time, whatever else is in flight.",
     "HTTP",
+    title="A request is passed on only some of the time",
     feature=Feature.MESSAGE,
     harm=Harm.MEANING,
 )
 BUFFERED = RULES.add(
-    "gateway.buffered", SHOULD, Change.FAILED, "Text is passed on while the upstream is still streaming.", "HTTP"
+    "gateway.buffered",
+    SHOULD,
+    Change.FAILED,
+    "Text is passed on while the upstream is still streaming.",
+    "HTTP",
+    title="A stream is held back until the upstream has finished",
 )
 LEFT_OPEN = RULES.add(
     "gateway.hang-up-ignored",
@@ -55,6 +73,7 @@ LEFT_OPEN = RULES.add(
     Change.LOST,
     "When the client hangs up the upstream is let go, and stops billing.",
     "HTTP",
+    title="The upstream keeps generating after the client has hung up",
     harm=Harm.COST,
 )
 UNSTABLE = RULES.add(
@@ -63,6 +82,7 @@ UNSTABLE = RULES.add(
     Change.CHANGED,
     "The same history gives the same prompt, or the vendor's cache never hits.",
     "the vendors' guides to prompt caching",
+    title="The same history gives another prompt each time, so the cache never hits",
     side=Side.REQUEST,
     feature=Feature.CACHE,
     harm=Harm.COST,
@@ -73,6 +93,7 @@ MISREAD = RULES.add(
     Change.CHANGED,
     "A harmless quirk of a compatible server changes nothing for the client.",
     "the same check without the quirk",
+    title="A harmless quirk of a compatible server damages the response",
     side=Side.RESPONSE,
     feature=Feature.MESSAGE,
 )

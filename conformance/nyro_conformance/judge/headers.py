@@ -15,9 +15,15 @@ TYPE_REFUSED = RULES.add(
     Change.INVALID,
     "A request is sent as application/json where the API refuses any other content type.",
     "OpenAI's error unsupported_content_type, quoted in openai/openai-openapi#502",
+    title="The request has a content type that the upstream refuses",
 )
 TYPE_WRONG = RULES.add(
-    "request.content-type", SHOULD, Change.INVALID, "The content type says that the body is JSON.", "RFC 9110, 8.3"
+    "request.content-type",
+    SHOULD,
+    Change.INVALID,
+    "The content type says that the body is JSON.",
+    "RFC 9110, 8.3",
+    title="The request's content type does not say JSON",
 )
 UPSTREAM_KEY_LEAKED = RULES.add(
     "gateway.upstream-key.leaked",
@@ -25,6 +31,7 @@ UPSTREAM_KEY_LEAKED = RULES.add(
     Change.LEAKED,
     "The upstream's key never reaches a client, who could then spend it.",
     _KEYS,
+    title="The upstream's key is shown to the client",
     side=Side.RESPONSE,
     harm=Harm.COST,
 )
@@ -34,6 +41,7 @@ CLIENT_KEY_LEAKED = RULES.add(
     Change.LEAKED,
     "The key that opens the gateway never reaches an upstream.",
     _KEYS,
+    title="The client's key is sent to the upstream",
     harm=Harm.COST,
 )
 

@@ -7,10 +7,28 @@ from nyro_conformance.judge.request.sources import TURNS
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 
 RULES = RuleSet(Side.SERVER, Feature.MESSAGE, Harm.BREAKAGE)
-REFUSED = RULES.add("gateway.refused", MUST, Change.FAILED, "A request that both protocols can express is passed on.")
-NOT_CALLED = RULES.add("gateway.upstream-not-called", MUST, Change.FAILED, "An answer comes from the upstream.")
+REFUSED = RULES.add(
+    "gateway.refused",
+    MUST,
+    Change.FAILED,
+    "A request that both protocols can express is passed on.",
+    title="A valid request is refused",
+)
+NOT_CALLED = RULES.add(
+    "gateway.upstream-not-called",
+    MUST,
+    Change.FAILED,
+    "An answer comes from the upstream.",
+    title="The client gets an answer that no upstream gave",
+)
 OWN_ANSWER_REFUSED = RULES.add(
-    "replay.refused", MUST, Change.FAILED, "The gateway takes its own answer back as history.", TURNS, side=Side.REQUEST
+    "replay.refused",
+    MUST,
+    Change.FAILED,
+    "The gateway takes its own answer back as history.",
+    TURNS,
+    title="The gateway refuses its own answer as history",
+    side=Side.REQUEST,
 )
 COMPRESSED = RULES.add(
     "gateway.compressed-request",
@@ -18,6 +36,7 @@ COMPRESSED = RULES.add(
     Change.FAILED,
     "A compressed request is decoded, or refused with 415.",
     "RFC 9110, 8.4",
+    title="A compressed request is taken for JSON",
     feature=Feature.TRANSPORT,
 )
 UNSUPPORTED_MEDIA_TYPE = 415

@@ -13,16 +13,27 @@ from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet,
 from nyro_ir.content import CacheControl, CacheTtl, ToolUse, block_type
 
 RULES = RuleSet(Side.REQUEST, Feature.CACHE, Harm.COST, source=sources.CACHE_MARKS)
-LOST = RULES.add("request.cache-mark.lost", MUST, Change.LOST, "A cache breakpoint keeps its block and its lifetime.")
+LOST = RULES.add(
+    "request.cache-mark.lost",
+    MUST,
+    Change.LOST,
+    "A cache breakpoint keeps its block and its lifetime.",
+    title="A cache breakpoint is lost or changed",
+)
 DIALECT_LOST = RULES.add(
     "request.cache-mark.dialect-lost",
     SHOULD,
     Change.LOST,
     "A breakpoint that a client wrote in a router's dialect reaches an upstream that has them.",
     "CacheControlEphemeral in @anthropic-ai/sdk, which no type of openai has",
+    title="A cache breakpoint in a router's dialect is lost",
 )
 INVENTED = RULES.add(
-    "request.cache-mark.invented", SHOULD, Change.INVENTED, "An added cache breakpoint changes the bill."
+    "request.cache-mark.invented",
+    SHOULD,
+    Change.INVENTED,
+    "An added cache breakpoint changes the bill.",
+    title="A cache breakpoint is added unasked",
 )
 
 

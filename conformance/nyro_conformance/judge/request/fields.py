@@ -26,19 +26,25 @@ from nyro_ir.request import AiRequest
 
 RULES = RuleSet(Side.REQUEST, Feature.FIELD, Harm.MEANING, source=sources.BODY)
 FIELD_LOST = RULES.add(
-    "request.field.lost", MUST, Change.LOST, "On a same-protocol route every documented field arrives as it was."
+    "request.field.lost",
+    MUST,
+    Change.LOST,
+    "On a same-protocol route every documented field arrives as it was.",
+    title="A documented field of the request is lost",
 )
 UNDOCUMENTED_LOST = RULES.add(
     "request.field.undocumented-lost",
     SHOULD,
     Change.LOST,
     "On a same-protocol route other fields arrive too: APIs gain them often.",
+    title="Fields that the gateway does not know are dropped from the request",
 )
 LEAKED = RULES.add(
     "request.field.leaked",
     MUST,
     Change.LEAKED,
     "A field of another protocol is not sent on: the APIs refuse keys that they do not know.",
+    title="A field of another protocol is sent upstream",
     harm=Harm.BREAKAGE,
 )
 CANDIDATES_LOST = RULES.add(
@@ -47,6 +53,7 @@ CANDIDATES_LOST = RULES.add(
     Change.LOST,
     "A request for several answers reaches an upstream that can give them.",
     "n in openai, candidateCount in @google/genai",
+    title="A request for several answers is dropped",
     feature=Feature.SETTING,
 )
 STATE_IGNORED = RULES.add(
@@ -55,6 +62,7 @@ STATE_IGNORED = RULES.add(
     Change.LOST,
     "A conversation or cache that is kept at the vendor is named again, or refused.",
     sources.STORED_STATE,
+    title="A stored conversation or cache is accepted and ignored",
 )
 COUNTERPART = RULES.tolerance("counterpart", "A field of one protocol may become its counterpart in another.")
 SET_ORDER = RULES.tolerance("extended-set", "A list that is a set may be reordered, and gain the gateway's defaults.")

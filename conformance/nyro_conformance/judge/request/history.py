@@ -34,14 +34,34 @@ from nyro_ir.jsonio import dumps_text
 
 RULES = RuleSet(Side.REQUEST, Feature.TOOL_RESULT, Harm.MEANING, source=sources.RESULTS)
 CALLS = CallRules(RULES, "upstream", sources.CALLS)
-LOST = RULES.add("request.tool-result.lost", MUST, Change.LOST, "Every tool result reaches the upstream as a result.")
+LOST = RULES.add(
+    "request.tool-result.lost",
+    MUST,
+    Change.LOST,
+    "Every tool result reaches the upstream as a result.",
+    title="A tool result never reaches the upstream",
+)
 CHANGED = RULES.add(
-    "request.tool-result.changed", MUST, Change.CHANGED, "A result keeps its content, and whether it is an error."
+    "request.tool-result.changed",
+    MUST,
+    Change.CHANGED,
+    "A result keeps its content, and whether it is an error.",
+    title="A tool result is changed",
 )
 MISPAIRED = RULES.add(
-    "request.tool-result.mispaired", MUST, Change.MOVED, "A result still answers the call that it answered."
+    "request.tool-result.mispaired",
+    MUST,
+    Change.MOVED,
+    "A result still answers the call that it answered.",
+    title="A tool result is paired with the wrong call",
 )
-INVENTED = RULES.add("request.tool-result.invented", MUST, Change.INVENTED, "No result is added or repeated.")
+INVENTED = RULES.add(
+    "request.tool-result.invented",
+    MUST,
+    Change.INVENTED,
+    "No result is added or repeated.",
+    title="A tool result is added or repeated",
+)
 RESULT_LABEL = RULES.tolerance(
     "result-label",
     "Words in a tool result may stand in for its error flag, or label its media or their new place.",

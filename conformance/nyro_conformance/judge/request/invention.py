@@ -29,6 +29,7 @@ FIELD_INVENTED = RULES.add(
     Change.INVENTED,
     "A documented field that the client did not send is left out, or has its default.",
     "the request types of the vendors' SDKs, and the defaults in their comments",
+    title="The request gains a field that the client did not send",
 )
 FLAG_INVENTED = RULES.add(
     "request.flag.invented",
@@ -36,6 +37,7 @@ FLAG_INVENTED = RULES.add(
     Change.INVENTED,
     "A beta flag changes how the API behaves, so one is added only for a field that needs it.",
     "AnthropicBeta in @anthropic-ai/sdk",
+    title="The request gains a beta flag that nothing needs",
 )
 TURN_INVENTED = RULES.add(
     "request.turn.invented",
@@ -43,6 +45,7 @@ TURN_INVENTED = RULES.add(
     Change.INVENTED,
     "No empty user message is added: the model takes it for a turn, and answers it.",
     "the message types of the vendors' SDKs, in which each message is a turn of the conversation",
+    title="An empty user message is added",
     feature=Feature.TEXT,
 )
 NEEDED_FLAG = RULES.tolerance("needed-flag", "A beta flag may be added for something that the request uses.")

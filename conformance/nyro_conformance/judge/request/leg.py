@@ -39,6 +39,7 @@ UNREADABLE = RULES.add(
     MUST,
     Change.INVALID,
     "What the upstream gets is a request of its protocol.",
+    title="The upstream gets a request that is not of its protocol",
 )
 BLOCK_IN_WORDS = RULES.tolerance(
     "block-in-words", "A block or a title that the target has no place for may be put in words in its turn's role."

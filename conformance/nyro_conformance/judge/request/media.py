@@ -22,12 +22,26 @@ from nyro_ir.content import Document, File, Image, Media, SearchResult, Text, To
 
 RULES = RuleSet(Side.REQUEST, Feature.MEDIA, Harm.MEANING, source=sources.MEDIA)
 LOST = RULES.add(
-    "request.media.lost", MUST, Change.LOST, "Every image, recording and file reaches the upstream as media."
+    "request.media.lost",
+    MUST,
+    Change.LOST,
+    "Every image, recording and file reaches the upstream as media.",
+    title="Media never reaches the upstream",
 )
 CHANGED = RULES.add(
-    "request.media.changed", MUST, Change.CHANGED, "Media keeps its bytes, its type and its level of detail."
+    "request.media.changed",
+    MUST,
+    Change.CHANGED,
+    "Media keeps its bytes, its type and its level of detail.",
+    title="Media is changed on its way to the upstream",
 )
-INVENTED = RULES.add("request.media.invented", MUST, Change.INVENTED, "No media is added or repeated.")
+INVENTED = RULES.add(
+    "request.media.invented",
+    MUST,
+    Change.INVENTED,
+    "No media is added or repeated.",
+    title="Media is added or repeated",
+)
 SHOWN_BY_USER = RULES.tolerance(
     "model-media-as-user", "Where a model's turn holds no media, what the model made may follow in a user's turn."
 )

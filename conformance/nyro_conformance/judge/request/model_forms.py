@@ -23,15 +23,24 @@ SETTING = RULES.add(
     Change.INVALID,
     "A request has no sampling setting that its model refuses.",
     _TABLE,
+    title="The request has a sampling setting that its model refuses",
     follows=[_INVENTED_SETTING],
 )
-KEY = RULES.add("api.model.key", MUST, Change.INVALID, "A setting has the key by which its model takes it.", _TABLE)
+KEY = RULES.add(
+    "api.model.key",
+    MUST,
+    Change.INVALID,
+    "A setting has the key by which its model takes it.",
+    _TABLE,
+    title="A setting is sent under a key that its model refuses",
+)
 THINKING = RULES.add(
     "api.model.thinking",
     MUST,
     Change.INVALID,
     "Thinking is asked for, or turned off, in a form and an amount that the model takes.",
     _TABLE,
+    title="Thinking is set in a way that the model refuses",
     follows=[_INVENTED_SETTING],
 )
 FORCED_TOOL = RULES.add(
@@ -40,6 +49,7 @@ FORCED_TOOL = RULES.add(
     Change.INVALID,
     "No call is forced of a model that refuses that.",
     _TABLE,
+    title="A call is forced of a model that refuses that",
     feature=Feature.TOOL_CHOICE,
     follows=[FaultKind(Feature.TOOL_CHOICE)],
 )
@@ -49,6 +59,7 @@ PREFILL = RULES.add(
     Change.INVALID,
     "A request ends with a turn of the model only if that model continues one.",
     _TABLE,
+    title="A prefill is sent to a model that refuses one",
     feature=Feature.ROLE,
     follows=[FaultKind(Feature.ROLE), FaultKind(Feature.ORDER), FaultKind(Feature.TEXT, Change.LOST)],
 )

@@ -22,12 +22,14 @@ LOST = RULES.add(
     MUST,
     Change.LOST,
     "A request for JSON, or for a schema, reaches the upstream.",
+    title="A request for JSON output, or for a schema, is lost",
 )
 CHANGED = RULES.add(
     "request.format.changed",
     MUST,
     Change.CHANGED,
     "The answer is held to the format that the client asked for.",
+    title="The output format is changed",
 )
 REORDERED = RULES.add(
     "request.format.reordered",
@@ -35,6 +37,7 @@ REORDERED = RULES.add(
     Change.MOVED,
     "An output schema's properties keep their order, in which the model writes them: reasons before the verdict.",
     "Schema.propertyOrdering in @google/genai, and process_schema in google-genai, which sets it from the keys' order",
+    title="The properties of an output schema are reordered",
 )
 LABELS_IN_SCHEMA = RULES.tolerance(
     "labels-in-schema", "The name and description of an output format may go in its schema's title and description."

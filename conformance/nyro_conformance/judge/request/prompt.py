@@ -32,6 +32,7 @@ INSTRUCTION_LOST = RULES.add(
     Change.LOST,
     "Every system or developer text reaches the upstream.",
     sources.INSTRUCTIONS,
+    title="A system instruction never reaches the upstream",
     feature=Feature.INSTRUCTION,
 )
 INSTRUCTION_MOVED = RULES.add(
@@ -40,6 +41,7 @@ INSTRUCTION_MOVED = RULES.add(
     Change.MOVED,
     "A later instruction keeps its place, or the cached prefix changes every turn.",
     sources.INSTRUCTIONS,
+    title="A later system instruction is moved to the start",
     feature=Feature.INSTRUCTION,
 )
 INSTRUCTION_TRIMMED = RULES.add(
@@ -48,6 +50,7 @@ INSTRUCTION_TRIMMED = RULES.add(
     Change.CHANGED,
     "An instruction keeps the whitespace at its ends.",
     sources.INSTRUCTIONS,
+    title="A system instruction is trimmed",
     feature=Feature.INSTRUCTION,
 )
 INSTRUCTIONS_RUN_TOGETHER = RULES.add(
@@ -56,18 +59,36 @@ INSTRUCTIONS_RUN_TOGETHER = RULES.add(
     Change.CHANGED,
     "Instructions that are joined have whitespace between them, or the last word of one runs into the next.",
     sources.INSTRUCTIONS,
+    title="System instructions are joined with nothing between them",
     feature=Feature.INSTRUCTION,
 )
-TEXT_LOST = RULES.add("request.text.lost", MUST, Change.LOST, "Every text of the conversation reaches the upstream.")
-TEXT_CHANGED = RULES.add("request.text.changed", MUST, Change.CHANGED, "A text arrives character for character.")
+TEXT_LOST = RULES.add(
+    "request.text.lost",
+    MUST,
+    Change.LOST,
+    "Every text of the conversation reaches the upstream.",
+    title="A text of the conversation never reaches the upstream",
+)
+TEXT_CHANGED = RULES.add(
+    "request.text.changed",
+    MUST,
+    Change.CHANGED,
+    "A text arrives character for character.",
+    title="A text of the conversation is changed",
+)
 TEXT_INVENTED = RULES.add(
-    "request.text.invented", MUST, Change.INVENTED, "The model reads nothing that the client did not send."
+    "request.text.invented",
+    MUST,
+    Change.INVENTED,
+    "The model reads nothing that the client did not send.",
+    title="The prompt gains text that the client did not send",
 )
 ROLE_CHANGED = RULES.add(
     "request.role.changed",
     MUST,
     Change.CHANGED,
     "What one party said is not put in another's mouth.",
+    title="A message arrives under another role",
     feature=Feature.ROLE,
 )
 ORDER_CHANGED = RULES.add(
@@ -75,6 +96,7 @@ ORDER_CHANGED = RULES.add(
     MUST,
     Change.MOVED,
     "Turns, texts, media and calls keep their order.",
+    title="Parts of the conversation change places",
     feature=Feature.ORDER,
 )
 TURN_SORTED = RULES.add(
@@ -82,6 +104,7 @@ TURN_SORTED = RULES.add(
     MUST,
     Change.MOVED,
     "Within a model's turn, texts and calls keep their order.",
+    title="Texts and tool calls of an earlier turn change places",
     feature=Feature.ORDER,
 )
 CALLS_SPLIT = RULES.add(
@@ -89,6 +112,7 @@ CALLS_SPLIT = RULES.add(
     SHOULD,
     Change.MOVED,
     "Parallel calls stay in one turn, or the model reads that it saw one result before it made the next call.",
+    title="Parallel tool calls are split into turns",
     feature=Feature.ORDER,
 )
 BLANK_TEXT = RULES.tolerance("blank-text", "A text of only whitespace may be dropped where an API refuses it.")

@@ -11,15 +11,34 @@ from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet,
 from nyro_ir.request import AiRequest, ReasoningConfig
 
 RULES = RuleSet(Side.REQUEST, Feature.SETTING, Harm.MEANING, source=sources.REASONING)
-LOST = RULES.add("request.reasoning.lost", MUST, Change.LOST, "A request to think reaches the upstream.")
-CHANGED = RULES.add("request.reasoning.changed", MUST, Change.CHANGED, "An effort or a budget keeps its value.")
+LOST = RULES.add(
+    "request.reasoning.lost",
+    MUST,
+    Change.LOST,
+    "A request to think reaches the upstream.",
+    title="A request to think is dropped",
+)
+CHANGED = RULES.add(
+    "request.reasoning.changed",
+    MUST,
+    Change.CHANGED,
+    "An effort or a budget keeps its value.",
+    title="The reasoning effort or budget is changed",
+)
 SUMMARY_LOST = RULES.add(
     "request.reasoning.summary-lost",
     SHOULD,
     Change.LOST,
     "Most models show their reasoning only if they are asked to.",
+    title="A request to show reasoning is dropped",
 )
-INVENTED = RULES.add("request.reasoning.invented", MUST, Change.INVENTED, "Thinking is not turned on unasked.")
+INVENTED = RULES.add(
+    "request.reasoning.invented",
+    MUST,
+    Change.INVENTED,
+    "Thinking is not turned on unasked.",
+    title="Thinking is turned on unasked",
+)
 LEAST_EFFORT = RULES.tolerance(
     "least-effort", "The least effort and no thinking may stand in for each other: some models lack one of them."
 )

@@ -25,6 +25,7 @@ UNSUPPORTED = RULES.add(
     Change.FAILED,
     "A setting that is refused by name, for a model that is not known to take it, loses nothing but goes unchecked.",
     "recorded 400s of OpenAI and Anthropic, which refuse a temperature or an effort for some models",
+    title="A setting is refused as unsupported",
 )
 
 _OF_REASONING = ("effort", "reasoning_effort", "thinking", "thinking_config")

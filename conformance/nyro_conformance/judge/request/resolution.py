@@ -12,12 +12,14 @@ LOST = RULES.add(
     SHOULD,
     Change.LOST,
     "An image's level of detail becomes a resolution, which sets what the model can read in it and what it costs.",
+    title="An image's level of detail is dropped",
 )
 REVERSED = RULES.add(
     "request.media.detail-reversed",
     MUST,
     Change.CHANGED,
     "A high level of detail does not become a low resolution, nor the other way round.",
+    title="An image's level of detail is reversed",
     harm=Harm.MEANING,
 )
 SHARED = RULES.tolerance(

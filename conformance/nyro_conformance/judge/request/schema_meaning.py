@@ -29,6 +29,7 @@ NULLABLE_KEPT = RULES.add(
     "OpenAPI's `nullable` becomes the type `null` for a target that reads JSON Schema, which has no such keyword.",
     # It is no `must`, since the zod helper of openai writes `nullable` itself.
     "Schema.nullable in @google/genai; transform_schema in anthropic, which takes it for an unsupported keyword",
+    title="OpenAPI's `nullable` is left in a JSON Schema",
 )
 RESPELT = RULES.tolerance(
     "schema-spelling",

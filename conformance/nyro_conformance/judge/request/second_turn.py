@@ -36,9 +36,15 @@ SIGNATURE_LOST = RULES.add(
     Change.LOST,
     "Signed or encrypted reasoning comes back to its issuer on the next turn.",
     _SOURCE,
+    title="Signed reasoning does not come back on the next turn",
 )
 SIGNATURE_MOVED = RULES.add(
-    "replay.signature.moved", MUST, Change.MOVED, "A signature comes back on what it signed, and in its place.", _SOURCE
+    "replay.signature.moved",
+    MUST,
+    Change.MOVED,
+    "A signature comes back on what it signed, and in its place.",
+    _SOURCE,
+    title="A signature comes back on something that it did not sign",
 )
 ID_CHANGED = RULES.add(
     "replay.signature.id-changed",
@@ -46,6 +52,7 @@ ID_CHANGED = RULES.add(
     Change.CHANGED,
     "Encrypted reasoning is bound to the id of its item. It comes back under that id, or under none.",
     'the refusal "Encrypted content item_id did not match the target item id" in maximhq/bifrost#5186',
+    title="Encrypted reasoning comes back under another id",
 )
 OPTIONAL_LOST = RULES.add(
     "replay.signature.optional-lost",
@@ -53,6 +60,7 @@ OPTIONAL_LOST = RULES.add(
     Change.LOST,
     "Reasoning comes back even where the API would go on without it: in a finished turn, or on Gemini's text.",
     _SOURCE,
+    title="Reasoning that the API could do without does not come back on the next turn",
 )
 NAMED_ITEM = RULES.tolerance("named-item", "Reasoning that the vendor has stored may go back as its id alone.")
 

@@ -13,18 +13,33 @@ from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet,
 from nyro_ir.request import AiRequest
 
 RULES = RuleSet(Side.REQUEST, Feature.SETTING, Harm.MEANING, source=sources.BODY)
-LOST = RULES.add("request.setting.lost", MUST, Change.LOST, "Each generation setting that the target has reaches it.")
+LOST = RULES.add(
+    "request.setting.lost",
+    MUST,
+    Change.LOST,
+    "Each generation setting that the target has reaches it.",
+    title="A generation setting is dropped",
+)
 CHANGED = RULES.add(
-    "request.setting.changed", MUST, Change.CHANGED, "A setting keeps its value, or is clamped to the target's range."
+    "request.setting.changed",
+    MUST,
+    Change.CHANGED,
+    "A setting keeps its value, or is clamped to the target's range.",
+    title="A generation setting is changed",
 )
 INVENTED = RULES.add(
-    "request.setting.invented", MUST, Change.INVENTED, "A setting that the client left alone keeps the API's default."
+    "request.setting.invented",
+    MUST,
+    Change.INVENTED,
+    "A setting that the client left alone keeps the API's default.",
+    title="A generation setting is added unasked",
 )
 OUT_OF_RANGE = RULES.add(
     "request.setting.out-of-range",
     SHOULD,
     Change.INVALID,
     "A value that the target would refuse is clamped, or refused by the gateway.",
+    title="A setting is sent on with a value that the upstream refuses",
     harm=Harm.BREAKAGE,
 )
 CLAMPED = RULES.tolerance(

@@ -25,12 +25,14 @@ THINKING_LOST = RULES.add(
     Change.LOST,
     "Reasoning and signatures go back to their issuer unchanged, or it refuses the next turn.",
     "ThinkingBlockParam in @anthropic-ai/sdk; Part.thoughtSignature in @google/genai",
+    title="Earlier reasoning or its signature is dropped from the history",
 )
 SIGNATURE_LEAKED = RULES.add(
     "request.signature.leaked",
     MUST,
     Change.LEAKED,
     "One vendor's signature is never offered to another as that vendor's own.",
+    title="One vendor's signature is sent to another",
     feature=Feature.SIGNATURE,
     harm=Harm.BREAKAGE,
 )

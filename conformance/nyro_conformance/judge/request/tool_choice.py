@@ -15,12 +15,14 @@ CHANGED = RULES.add(
     MUST,
     Change.CHANGED,
     "The model stays free, bound or forbidden to call tools.",
+    title="The tool choice is changed",
 )
 PARALLEL_CHANGED = RULES.add(
     "request.tool-choice.parallel-changed",
     MUST,
     Change.CHANGED,
     "A limit of one call at a time is kept.",
+    title="The limit of one tool call at a time is changed",
 )
 ONLY_TOOL = RULES.tolerance("only-tool", "To require a call where one tool is offered is to force that tool.")
 ONE_FORCED_CALL = RULES.tolerance(

@@ -19,18 +19,33 @@ from nyro_ir.content import ToolKind
 from nyro_ir.request import ToolChoiceMode, ToolSpec
 
 RULES = RuleSet(Side.REQUEST, Feature.TOOL, Harm.MEANING, source=sources.TOOLS)
-LOST = RULES.add("request.tool.lost", MUST, Change.LOST, "Every tool that the client offers is offered to the model.")
+LOST = RULES.add(
+    "request.tool.lost",
+    MUST,
+    Change.LOST,
+    "Every tool that the client offers is offered to the model.",
+    title="A tool is not offered to the model",
+)
 INVENTED = RULES.add(
-    "request.tool.invented", MUST, Change.INVENTED, "The model is offered no tool that the client cannot run."
+    "request.tool.invented",
+    MUST,
+    Change.INVENTED,
+    "The model is offered no tool that the client cannot run.",
+    title="The model is offered a tool that the client does not have",
 )
 CHANGED = RULES.add(
     "request.tool.changed",
     MUST,
     Change.CHANGED,
     "A tool keeps its description, and its name where the target takes it.",
+    title="A tool's definition is changed",
 )
 SCHEMA_CHANGED = RULES.add(
-    "request.tool.schema-changed", MUST, Change.CHANGED, "A tool's parameters allow the same arguments."
+    "request.tool.schema-changed",
+    MUST,
+    Change.CHANGED,
+    "A tool's parameters allow the same arguments.",
+    title="A tool's parameters are changed",
 )
 STRICT_CHANGED = RULES.add(
     "request.tool.strict-changed",
@@ -38,6 +53,7 @@ STRICT_CHANGED = RULES.add(
     Change.CHANGED,
     "Strict mode stays on or off. Left out, it is on in Responses and off elsewhere.",
     "FunctionTool.strict and FunctionDefinition.strict in openai",
+    title="A tool's strict mode is switched",
 )
 RENAMED = RULES.tolerance(
     "renamed-tool",

@@ -25,6 +25,7 @@ SWALLOWED = RULES.add(
     Change.LOST,
     "An error in mid-stream reaches the client as an error.",
     sources.STREAM_ERROR,
+    title="An error in mid-stream never reaches the client",
 )
 CONTRADICTED = RULES.add(
     "error.stream.contradicted",
@@ -32,12 +33,23 @@ CONTRADICTED = RULES.add(
     Change.CHANGED,
     "A failed stream does not also end as a success.",
     sources.STREAM_ERROR,
+    title="A failed stream also ends as a success",
 )
 CUT_HIDDEN = RULES.add(
-    "error.stream.cut-hidden", MUST, Change.LOST, "A stream that was cut does not end as a success.", sources.ENDING
+    "error.stream.cut-hidden",
+    MUST,
+    Change.LOST,
+    "A stream that was cut does not end as a success.",
+    sources.ENDING,
+    title="A stream that was cut ends as a success",
 )
 CUT_UNTOLD = RULES.add(
-    "error.stream.cut-untold", SHOULD, Change.LOST, "The SDKs take a stream that just stops as whole.", sources.ENDING
+    "error.stream.cut-untold",
+    SHOULD,
+    Change.LOST,
+    "The SDKs take a stream that just stops as whole.",
+    sources.ENDING,
+    title="A stream that was cut just stops, with no error",
 )
 ABORT_HIDDEN = RULES.add(
     "error.stream.abort-hidden",
@@ -45,6 +57,7 @@ ABORT_HIDDEN = RULES.add(
     Change.LOST,
     "A dropped connection does not become a clean end.",
     sources.HTTP_MESSAGE,
+    title="A dropped connection becomes a clean end of the stream",
 )
 BREAK_PASSED_ON = RULES.tolerance(
     "break-passed-on",

@@ -29,9 +29,19 @@ from nyro_ir import AiResponse, StopReason
 from nyro_ir.content import Citation, ContentBlock, Media, Refusal, Text, ToolKind, ToolUse, block_type
 
 RULES = RuleSet(Side.RESPONSE, Feature.ORDER, Harm.MEANING, source=sources.ORDER)
-REORDERED = RULES.add("response.content.reordered", MUST, Change.MOVED, "Texts and calls keep their order.")
+REORDERED = RULES.add(
+    "response.content.reordered",
+    MUST,
+    Change.MOVED,
+    "Texts and calls keep their order.",
+    title="Texts and tool calls of the answer change places",
+)
 SORTED = RULES.add(
-    "response.content.sorted", MUST, Change.MOVED, "Text that follows a call is not gathered in front of it."
+    "response.content.sorted",
+    MUST,
+    Change.MOVED,
+    "Text that follows a call is not gathered in front of it.",
+    title="Text that follows a tool call is moved in front of it",
 )
 REFUSAL_CHANGED = RULES.add(
     "response.refusal.changed",
@@ -39,6 +49,7 @@ REFUSAL_CHANGED = RULES.add(
     Change.CHANGED,
     "An answer is not shown as a refusal, nor the other way round.",
     sources.REFUSAL,
+    title="An answer and a refusal are taken for each other",
     feature=Feature.REFUSAL,
 )
 EMPTY_TEXT = RULES.add(
@@ -47,6 +58,7 @@ EMPTY_TEXT = RULES.add(
     Change.INVENTED,
     "No empty text block is added where the API refuses one: a client keeps it, and sends it back on every later turn.",
     'the refusal "text content blocks must be non-empty" in anthropics/claude-code#88536',
+    title="The answer gains an empty text block",
     feature=Feature.BLOCK,
 )
 BLOCKS = BlockRules(RULES, IDS | SEALS, sources.BLOCKS)

@@ -20,13 +20,21 @@ from nyro_ir import AiErrorKind as Kind
 
 SOURCE = sources.ERROR
 RULES = RuleSet(Side.RESPONSE, Feature.ERROR, Harm.MEANING)
-AS_SUCCESS = RULES.add("error.became-success", MUST, Change.CHANGED, "SDKs raise and retry by the HTTP status.", SOURCE)
+AS_SUCCESS = RULES.add(
+    "error.became-success",
+    MUST,
+    Change.CHANGED,
+    "SDKs raise and retry by the HTTP status.",
+    SOURCE,
+    title="An upstream error reaches the client as a success",
+)
 KIND_CHANGED = RULES.add(
     "error.kind.changed",
     MUST,
     Change.CHANGED,
     "A client retries, waits or gives up by the kind of error.",
     SOURCE,
+    title="An upstream error reaches the client as another kind of error",
     harm=Harm.BREAKAGE,
 )
 KIND_COARSENED = RULES.add(
@@ -35,6 +43,7 @@ KIND_COARSENED = RULES.add(
     Change.CHANGED,
     "An error stays as exact as the protocol can say it.",
     SOURCE,
+    title="An upstream error loses its exact kind",
     harm=Harm.BREAKAGE,
 )
 MESSAGE_LOST = RULES.add(
@@ -43,6 +52,7 @@ MESSAGE_LOST = RULES.add(
     Change.LOST,
     "The caller learns what to mend in its request.",
     SOURCE,
+    title="The upstream's message about a bad request is lost",
     harm=Harm.BREAKAGE,
 )
 MESSAGE_HIDDEN = RULES.add(
@@ -51,6 +61,7 @@ MESSAGE_HIDDEN = RULES.add(
     Change.LOST,
     "The upstream's explanation reaches the client.",
     SOURCE,
+    title="The upstream's error message is hidden",
     harm=Harm.BREAKAGE,
 )
 RETRY_AFTER = RULES.add(
@@ -59,6 +70,7 @@ RETRY_AFTER = RULES.add(
     Change.LOST,
     "The client learns how long to wait.",
     sources.RETRY,
+    title="Retry-After never reaches the client",
     harm=Harm.BREAKAGE,
 )
 FILTER_AS_STOP = RULES.tolerance(

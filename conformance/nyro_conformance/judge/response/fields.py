@@ -18,13 +18,18 @@ from nyro_ir.jsonio import escape
 
 RULES = RuleSet(Side.RESPONSE, Feature.FIELD, Harm.MEANING, source=sources.BODY)
 LOST = RULES.add(
-    "response.field.lost", MUST, Change.LOST, "On a same-protocol route every documented field arrives as it was."
+    "response.field.lost",
+    MUST,
+    Change.LOST,
+    "On a same-protocol route every documented field arrives as it was.",
+    title="A documented field of the response is lost",
 )
 UNDOCUMENTED_LOST = RULES.add(
     "response.field.undocumented-lost",
     SHOULD,
     Change.LOST,
     "On a same-protocol route other fields arrive too: APIs gain them often.",
+    title="Fields that the gateway does not know are dropped from the response",
 )
 ECHOED_REQUEST = RULES.tolerance(
     "echoed-request", "A response that repeats its request shows the settings that the gateway sent, or its own."

@@ -23,6 +23,7 @@ FIELD_INVENTED = RULES.add(
     Change.INVENTED,
     "A documented field that the upstream gave no ground for is left out, or has its default.",
     _SOURCE,
+    title="The response gains a field that the upstream did not send",
 )
 COUNT_INVENTED = RULES.add(
     "response.usage.invented",
@@ -30,6 +31,7 @@ COUNT_INVENTED = RULES.add(
     Change.INVENTED,
     "The client is not told of searches or kinds of tokens that the upstream did not count.",
     _SOURCE,
+    title="The client is told of usage that the upstream did not count",
     feature=Feature.USAGE,
     harm=Harm.COST,
 )
@@ -39,6 +41,7 @@ UNASKED_USAGE = RULES.add(
     Change.INVENTED,
     "A usage chunk has no choices, so a client that did not ask for it fails at `choices[0]`.",
     "include_usage of ChatCompletionStreamOptions in openai",
+    title="A usage chunk is sent to a client that did not ask for it",
     feature=Feature.USAGE,
     harm=Harm.BREAKAGE,
 )

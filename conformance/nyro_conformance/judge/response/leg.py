@@ -40,13 +40,24 @@ UNREADABLE = RULES.add(
     Change.INVALID,
     "What the client gets is an answer in its protocol.",
     _SOURCE,
+    title="The client gets a response that is not of its protocol",
     feature=Feature.MESSAGE,
 )
 WRONG_MODE = RULES.add(
-    "response.mode.changed", MUST, Change.CHANGED, "The answer is a stream if, and only if, one was asked for.", _SOURCE
+    "response.mode.changed",
+    MUST,
+    Change.CHANGED,
+    "The answer is a stream if, and only if, one was asked for.",
+    _SOURCE,
+    title="A stream is sent for a plain request, or the other way round",
 )
 CONTENT_TYPE = RULES.add(
-    "response.content-type", SHOULD, Change.INVALID, "The content type says what the body is.", _SOURCE
+    "response.content-type",
+    SHOULD,
+    Change.INVALID,
+    "The content type says what the body is.",
+    _SOURCE,
+    title="The response has the wrong content type",
 )
 AS_ERROR = RULES.add(
     "response.became-error",
@@ -54,6 +65,7 @@ AS_ERROR = RULES.add(
     Change.FAILED,
     "A good answer reaches the client as one.",
     _SOURCE,
+    title="A good answer reaches the client as an error",
     feature=Feature.MESSAGE,
 )
 NO_ENDING = RULES.add(
@@ -62,6 +74,7 @@ NO_ENDING = RULES.add(
     Change.LOST,
     "A whole answer has its protocol's ending.",
     sources.ENDING,
+    title="A whole answer's stream has no ending",
     feature=Feature.STREAM,
 )
 DROPPED = RULES.add(

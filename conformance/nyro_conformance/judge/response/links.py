@@ -13,10 +13,20 @@ _FEATURE = "answer.link"
 _OF_OPENAI = "ChatCompletionMessage.Annotation and ResponseOutputText.URLCitation in openai"
 RULES = RuleSet(Side.RESPONSE, Feature.BLOCK, Harm.MEANING)
 LOST = RULES.add(
-    "response.link.lost", MUST, Change.LOST, "A cited link arrives where both protocols write it alike.", _OF_OPENAI
+    "response.link.lost",
+    MUST,
+    Change.LOST,
+    "A cited link arrives where both protocols write it alike.",
+    _OF_OPENAI,
+    title="A cited link is lost",
 )
 MOVED = RULES.add(
-    "response.link.moved", MUST, Change.MOVED, "A cited link's offsets still mark the words that it backs.", _OF_OPENAI
+    "response.link.moved",
+    MUST,
+    Change.MOVED,
+    "A cited link's offsets still mark the words that it backs.",
+    _OF_OPENAI,
+    title="A cited link marks the wrong words",
 )
 OPTIONAL_LOST = RULES.add(
     "response.link.optional-lost",
@@ -24,6 +34,7 @@ OPTIONAL_LOST = RULES.add(
     Change.LOST,
     "A cited link arrives even where the two protocols keep other details with it.",
     "CitationsWebSearchResultLocation in @anthropic-ai/sdk; Citation in @google/genai",
+    title="A cited link is lost between protocols that write links differently",
 )
 
 

@@ -19,15 +19,23 @@ CHANGED = RULES.add(
     MUST,
     Change.CHANGED,
     "Agents decide what to do next by why the answer ended.",
+    title="The stop reason is changed",
     follows=[FaultKind(Feature.STOP, Change.INVALID)],
 )
-LOST = RULES.add("response.stop-reason.lost", MUST, Change.LOST, "A finished answer says why it ended.")
+LOST = RULES.add(
+    "response.stop-reason.lost",
+    MUST,
+    Change.LOST,
+    "A finished answer says why it ended.",
+    title="A finished answer has no stop reason",
+)
 SEQUENCE = RULES.add(
     "response.stop-sequence.lost",
     MUST,
     Change.LOST,
     "A response names its stop sequence, where its protocol can.",
     sources.STOP_SEQUENCE,
+    title="The response does not name its stop sequence",
 )
 INVALID_PASSED = RULES.add(
     "response.stop-reason.invalid-output-passed",
@@ -35,6 +43,7 @@ INVALID_PASSED = RULES.add(
     Change.CHANGED,
     "A call or a text that the upstream declared invalid does not reach the client as a good one.",
     sources.INVALID_OUTPUT,
+    title="Output that the upstream declared invalid is passed on as good",
 )
 FAILURE_UNTOLD = RULES.add(
     "response.stop-reason.failure-untold",
@@ -42,6 +51,7 @@ FAILURE_UNTOLD = RULES.add(
     Change.CHANGED,
     "A model that failed to write its call or its answer does not seem to have finished.",
     sources.INVALID_OUTPUT,
+    title="A model that failed seems to have finished",
 )
 UNMARKED = RULES.add(
     "response.refusal.unmarked",
@@ -49,6 +59,7 @@ UNMARKED = RULES.add(
     Change.LOST,
     "A client can tell a refusal from an answer.",
     sources.REFUSAL,
+    title="A refusal looks like an ordinary answer",
     feature=Feature.REFUSAL,
 )
 UNSHARED_REASON = RULES.tolerance(

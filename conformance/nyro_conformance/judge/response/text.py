@@ -24,6 +24,7 @@ TEXT_LOST = RULES.add(
     Change.LOST,
     "All of the answer's text reaches the client.",
     sources.TEXT,
+    title="Text of the answer never reaches the client",
     feature=Feature.TEXT,
 )
 TEXT_CHANGED = RULES.add(
@@ -32,6 +33,7 @@ TEXT_CHANGED = RULES.add(
     Change.CHANGED,
     "The answer's text arrives character for character.",
     sources.TEXT,
+    title="The answer's text is changed",
     feature=Feature.TEXT,
 )
 TEXT_INVENTED = RULES.add(
@@ -40,10 +42,15 @@ TEXT_INVENTED = RULES.add(
     Change.INVENTED,
     "The client is told nothing that the model did not say.",
     sources.TEXT,
+    title="The answer gains text that the model did not write",
     feature=Feature.TEXT,
 )
 REASONING_LOST = RULES.add(
-    "response.reasoning.lost", MUST, Change.LOST, "Reasoning reaches a client whose protocol shows it."
+    "response.reasoning.lost",
+    MUST,
+    Change.LOST,
+    "Reasoning reaches a client whose protocol shows it.",
+    title="The model's reasoning never reaches the client",
 )
 DIALECT_LOST = RULES.add(
     "response.reasoning.dialect-lost",
@@ -51,15 +58,28 @@ DIALECT_LOST = RULES.add(
     Change.LOST,
     "The raw reasoning of an open model is passed on, since it is needed again after a call.",
     sources.RAW_REASONING,
+    title="An open model's raw reasoning never reaches the client",
 )
 REASONING_CHANGED = RULES.add(
-    "response.reasoning.changed", MUST, Change.CHANGED, "Reasoning that is shown is the model's own."
+    "response.reasoning.changed",
+    MUST,
+    Change.CHANGED,
+    "Reasoning that is shown is the model's own.",
+    title="The model's reasoning is changed",
 )
 REASONING_PADDED = RULES.add(
-    "response.reasoning.padded", SHOULD, Change.CHANGED, "No whitespace is added at the end of the reasoning."
+    "response.reasoning.padded",
+    SHOULD,
+    Change.CHANGED,
+    "No whitespace is added at the end of the reasoning.",
+    title="Whitespace is added to the model's reasoning",
 )
 REASONING_LEAKED = RULES.add(
-    "response.reasoning.leaked", MUST, Change.LEAKED, "Reasoning is never shown as the answer."
+    "response.reasoning.leaked",
+    MUST,
+    Change.LEAKED,
+    "Reasoning is never shown as the answer.",
+    title="The model's reasoning is shown as its answer",
 )
 BLOCKS_AS_TEXT = RULES.tolerance(
     "blocks-as-text", "A block that the client's protocol lacks, such as executed code, may be shown as text."

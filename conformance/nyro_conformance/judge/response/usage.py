@@ -14,12 +14,26 @@ from nyro_ir import AiResponse, Usage
 from nyro_ir.content import Reasoning
 
 RULES = RuleSet(Side.RESPONSE, Feature.USAGE, Harm.COST, source=sources.USAGE)
-LOST = RULES.add("response.usage.lost", MUST, Change.LOST, "The client learns how many tokens it used.")
+LOST = RULES.add(
+    "response.usage.lost",
+    MUST,
+    Change.LOST,
+    "The client learns how many tokens it used.",
+    title="Token counts never reach the client",
+)
 CHANGED = RULES.add(
-    "response.usage.changed", MUST, Change.CHANGED, "Token counts are converted, never summed, estimated or mixed up."
+    "response.usage.changed",
+    MUST,
+    Change.CHANGED,
+    "Token counts are converted, never summed, estimated or mixed up.",
+    title="Token counts are wrong",
 )
 DETAIL_LOST = RULES.add(
-    "response.usage.detail-lost", SHOULD, Change.LOST, "Cached and reasoning tokens have their own prices."
+    "response.usage.detail-lost",
+    SHOULD,
+    Change.LOST,
+    "Cached and reasoning tokens have their own prices.",
+    title="Counts of cached or reasoning tokens never reach the client",
 )
 UNASKED = RULES.tolerance(
     "unasked-usage", "Where a stream has token counts only on request, a client that did not ask is owed none."

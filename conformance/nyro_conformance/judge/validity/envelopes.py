@@ -11,10 +11,20 @@ from nyro_ir.protocol import Protocol
 _SOURCE = "ErrorObject in openai; ErrorResponse in @anthropic-ai/sdk; APIError in google-genai"
 RULES = RuleSet(Side.RESPONSE, Feature.ERROR, Harm.BREAKAGE)
 MALFORMED = RULES.add(
-    "error.envelope.malformed", MUST, Change.INVALID, "An error has the members that the client's SDK reads.", _SOURCE
+    "error.envelope.malformed",
+    MUST,
+    Change.INVALID,
+    "An error has the members that the client's SDK reads.",
+    _SOURCE,
+    title="An error is not in the shape that the client's SDK reads",
 )
 FOREIGN = RULES.add(
-    "error.envelope.foreign", SHOULD, Change.INVALID, "An error is in the words of the client's own protocol.", _SOURCE
+    "error.envelope.foreign",
+    SHOULD,
+    Change.INVALID,
+    "An error is in the words of the client's own protocol.",
+    _SOURCE,
+    title="An error is in another protocol's words",
 )
 
 

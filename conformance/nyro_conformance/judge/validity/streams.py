@@ -45,6 +45,7 @@ NOT_JSON = RULES.add(
     Change.INVALID,
     "An event's data is one JSON object.",
     "the stream readers of the official SDKs",
+    title="An event's data is not one JSON object",
 )
 UNTERMINATED = RULES.add(
     "stream.event.unterminated",
@@ -52,6 +53,7 @@ UNTERMINATED = RULES.add(
     Change.INVALID,
     "A last [DONE] ends with a blank line, or a strict reader discards it.",
     "WHATWG HTML, Interpreting an event stream",
+    title="No blank line follows the last [DONE]",
 )
 LAST_LOST = RULES.add(
     "stream.event.last-lost",
@@ -59,6 +61,7 @@ LAST_LOST = RULES.add(
     Change.INVALID,
     "The last event ends with a blank line, or an SDK discards it or throws.",
     "WHATWG HTML, Interpreting an event stream; the stream readers of the official SDKs",
+    title="No blank line follows the last event, so SDKs lose it",
 )
 OTHER_FRAMING = RULES.add(
     "stream.framing.changed",
@@ -66,6 +69,7 @@ OTHER_FRAMING = RULES.add(
     Change.CHANGED,
     "A stream has the framing that was asked for: the SDKs ask for server-sent events, and raise on a JSON array.",
     "the stream readers of the official SDKs",
+    title="A stream comes in another framing than was asked for",
     feature=Feature.TRANSPORT,
 )
 UNCLOSED = RULES.add(
@@ -74,6 +78,7 @@ UNCLOSED = RULES.add(
     Change.INVALID,
     "A whole stream that is a JSON array ends with `]`, or no JSON parser takes it.",
     "RFC 8259, section 5",
+    title="A streamed JSON array is never closed",
 )
 BARE = RULES.add(
     "stream.event.no-data-field",
@@ -81,6 +86,7 @@ BARE = RULES.add(
     Change.INVALID,
     "An event's JSON comes after `data:`, or the SDKs never see it.",
     "WHATWG HTML, Interpreting an event stream; the stream readers of the official SDKs",
+    title="An event's JSON has no `data:` before it",
 )
 
 

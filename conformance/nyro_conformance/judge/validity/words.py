@@ -16,6 +16,7 @@ ROLE = RULES.add(
     Change.INVALID,
     "An answer has the model's role, under which the client sends it back.",
     _SOURCE,
+    title="The answer has the wrong role",
 )
 STOP = RULES.add(
     "api.answer.foreign-stop",
@@ -23,6 +24,7 @@ STOP = RULES.add(
     Change.INVALID,
     "A stop reason is not another protocol's, which no client knows.",
     _SOURCE,
+    title="The stop reason is another protocol's word",
     feature=Feature.STOP,
 )
 

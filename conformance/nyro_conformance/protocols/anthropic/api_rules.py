@@ -36,6 +36,7 @@ VERSION = RULES.add(
     Change.INVALID,
     "A request names an API version.",
     "Anthropic's page Versions",
+    title="A request to Anthropic names no API version",
     feature=Feature.TRANSPORT,
 )
 CALL_ID = RULES.add(
@@ -44,6 +45,7 @@ CALL_ID = RULES.add(
     Change.INVALID,
     "Tool ids are unique, and of letters, digits, _ and -.",
     _SDK,
+    title="A tool call has an id that Anthropic refuses",
     feature=Feature.CALL_ID,
     follows=[FaultKind(Feature.TOOL_CALL, Change.INVENTED), FaultKind(Feature.CALL_ID)],
 )
@@ -53,6 +55,7 @@ RESULTS_FIRST = RULES.add(
     Change.INVALID,
     "In a turn, tool results come before all else.",
     _TOOL_GUIDE,
+    title="Another block stands before a tool result, which Anthropic refuses",
     feature=Feature.TOOL_RESULT,
     follows=MALFORMED,
 )
@@ -62,10 +65,16 @@ EMPTY_TEXT = RULES.add(
     Change.INVALID,
     "No text block is empty, and no turn's text is blank.",
     _BLANK,
+    title="An empty text block is sent to Anthropic",
     follows=[FaultKind(Feature.TEXT, Change.LOST)],
 )
 BLANK_TEXT = RULES.add(
-    "api.anthropic.blank-text", SHOULD, Change.INVALID, "No text block or stop sequence is only whitespace.", _BLANK
+    "api.anthropic.blank-text",
+    SHOULD,
+    Change.INVALID,
+    "No text block or stop sequence is only whitespace.",
+    _BLANK,
+    title="A text or stop sequence of only whitespace is sent to Anthropic",
 )
 PREFILL = RULES.add(
     "api.anthropic.prefill-whitespace",
@@ -73,6 +82,7 @@ PREFILL = RULES.add(
     Change.INVALID,
     "A final assistant turn does not end in whitespace.",
     "Anthropic's guide Prefill Claude's response",
+    title="A prefill that ends in whitespace is sent to Anthropic",
 )
 BUDGET = RULES.add(
     "api.anthropic.thinking-budget",
@@ -80,6 +90,7 @@ BUDGET = RULES.add(
     Change.INVALID,
     "A thinking budget is at least 1,024 and below max_tokens.",
     _THINKING_GUIDE,
+    title="The thinking budget is outside what Anthropic takes",
     feature=Feature.SETTING,
 )
 CONFLICT = RULES.add(
@@ -88,6 +99,7 @@ CONFLICT = RULES.add(
     Change.INVALID,
     "Thinking rules out a prefill and changed sampling, and with a budget also a forced tool.",
     _THINKING_GUIDE,
+    title="Thinking is sent to Anthropic with a setting that excludes it",
     feature=Feature.SETTING,
 )
 SIGNATURE = RULES.add(
@@ -96,6 +108,7 @@ SIGNATURE = RULES.add(
     Change.INVALID,
     "A thinking block comes back with its signature.",
     _THINKING_GUIDE,
+    title="A thinking block is sent to Anthropic without its signature",
     feature=Feature.SIGNATURE,
     follows=[FaultKind(Feature.REASONING, Change.LOST), FaultKind(Feature.SIGNATURE, Change.LOST)],
 )
@@ -105,6 +118,7 @@ BREAKPOINTS = RULES.add(
     Change.INVALID,
     "There are at most four cache breakpoints, the request's own among them, and those of an hour come first.",
     "Anthropic's guide Prompt caching",
+    title="Cache breakpoints are too many for Anthropic, or in the wrong order",
     feature=Feature.CACHE,
 )
 

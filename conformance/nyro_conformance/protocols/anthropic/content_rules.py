@@ -17,6 +17,7 @@ SYSTEM_PLACE = RULES.add(
     Change.INVALID,
     "A system message follows a user turn, and comes before an assistant turn or the end.",
     "Anthropic's guide Mid-conversation system messages",
+    title="A system message stands where Anthropic refuses one",
 )
 ERROR_RESULT = RULES.add(
     "api.anthropic.error-result",
@@ -25,6 +26,7 @@ ERROR_RESULT = RULES.add(
     "A result that is marked as an error has content, and all of it is text.",
     'the refusals "content cannot be empty if is_error is true" (bytedance/trae-agent#230) and '
     '"all content must be type text" (vellum-ai/vellum-assistant#18387)',
+    title="A failed tool result has content that Anthropic refuses",
     feature=Feature.TOOL_RESULT,
     follows=[FaultKind(Feature.TOOL_RESULT, Change.LOST), FaultKind(Feature.TOOL_RESULT, Change.CHANGED)],
 )
@@ -34,6 +36,7 @@ IMAGE_TYPE = RULES.add(
     Change.INVALID,
     "An image's bytes are of its stated type.",
     'the refusal "specified using the image/jpeg media type, but the image appears to be a image/png image"',
+    title="An image is sent to Anthropic under the wrong media type",
     feature=Feature.MEDIA,
     follows=[FaultKind(Feature.MEDIA, Change.CHANGED)],
 )

@@ -26,18 +26,36 @@ _DOCS = "Anthropic's guide Streaming Messages"
 RULES = RuleSet(Side.RESPONSE, Feature.STREAM, Harm.BREAKAGE)
 MEMBERS = MemberRule(RULES, "stream.anthropic", _SDK)
 EVENT_NAME = RULES.add(
-    "stream.anthropic.event-name", MUST, Change.INVALID, "An event has a name, or the SDKs skip it.", _SDK
+    "stream.anthropic.event-name",
+    MUST,
+    Change.INVALID,
+    "An event has a name, or the SDKs skip it.",
+    _SDK,
+    title="An Anthropic event has no name",
 )
 EVENT_MISNAMED = RULES.add(
-    "stream.anthropic.event-misnamed", SHOULD, Change.INVALID, "An event is named for its type.", _DOCS
+    "stream.anthropic.event-misnamed",
+    SHOULD,
+    Change.INVALID,
+    "An event is named for its type.",
+    _DOCS,
+    title="An Anthropic event is not named for its type",
 )
-DONE = RULES.add("stream.anthropic.done-marker", SHOULD, Change.INVALID, "Only Chat streams end with [DONE].", _DOCS)
+DONE = RULES.add(
+    "stream.anthropic.done-marker",
+    SHOULD,
+    Change.INVALID,
+    "Only Chat streams end with [DONE].",
+    _DOCS,
+    title="An Anthropic stream ends with [DONE]",
+)
 ORDER = RULES.add(
     "stream.anthropic.order",
     MUST,
     Change.INVALID,
     "One message_start, the blocks, message_delta, one message_stop.",
     _SDK,
+    title="The events of an Anthropic stream are out of order",
 )
 LATE_STOP = RULES.add(
     "stream.anthropic.late-stop",
@@ -45,6 +63,7 @@ LATE_STOP = RULES.add(
     Change.INVALID,
     "Blocks stop before message_delta, and message_stop is sent once.",
     _DOCS,
+    title="A stop event of an Anthropic stream is late or repeated",
 )
 BLOCK_INDEX = RULES.add(
     "stream.anthropic.block-index",
@@ -52,9 +71,15 @@ BLOCK_INDEX = RULES.add(
     Change.INVALID,
     "Blocks count up from 0, and a delta or a stop names an open block.",
     _SDK,
+    title="The blocks of an Anthropic stream have wrong indexes",
 )
 BLOCK_UNCLOSED = RULES.add(
-    "stream.anthropic.block-unclosed", MUST, Change.INVALID, "The SDKs hand a block over when it is stopped.", _SDK
+    "stream.anthropic.block-unclosed",
+    MUST,
+    Change.INVALID,
+    "The SDKs hand a block over when it is stopped.",
+    _SDK,
+    title="A block of an Anthropic stream is never stopped",
 )
 BLOCK_OVERLAP = RULES.add(
     "stream.anthropic.block-overlap",
@@ -62,11 +87,17 @@ BLOCK_OVERLAP = RULES.add(
     Change.INVALID,
     "A block stops before the next one starts: at each stop the Node SDK hands over the newest block.",
     _SDK,
+    title="The blocks of an Anthropic stream overlap",
     # A block that is never stopped, or stopped under another index, stays open too.
     follows=[FaultKind(Feature.STREAM, Change.INVALID)],
 )
 DELTA_TYPE = RULES.add(
-    "stream.anthropic.delta-type", MUST, Change.INVALID, "A delta fits its block, or the SDKs discard it.", _SDK
+    "stream.anthropic.delta-type",
+    MUST,
+    Change.INVALID,
+    "A delta fits its block, or the SDKs discard it.",
+    _SDK,
+    title="A delta of an Anthropic stream does not fit its block",
 )
 TOOL_INPUT = RULES.add(
     "stream.anthropic.tool-input",
@@ -74,9 +105,15 @@ TOOL_INPUT = RULES.add(
     Change.INVALID,
     "The fragments of a tool's input make one JSON object, unless the request asks for fine-grained streaming.",
     f"{_SDK}; Anthropic's guide Fine-grained tool streaming",
+    title="A streamed tool input does not add up to a JSON object",
 )
 STOP_REASON = RULES.add(
-    "stream.anthropic.stop-reason", MUST, Change.INVALID, "The last message_delta gives the stop reason.", _SDK
+    "stream.anthropic.stop-reason",
+    MUST,
+    Change.INVALID,
+    "The last message_delta gives the stop reason.",
+    _SDK,
+    title="An Anthropic stream gives no stop reason",
 )
 
 

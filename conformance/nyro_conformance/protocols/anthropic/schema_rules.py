@@ -27,6 +27,7 @@ SCHEMA = RULES.add(
     Change.INVALID,
     "A schema is JSON Schema, and a tool's has no anyOf, oneOf or allOf at its root.",
     'Tool.input_schema in anthropic, and the refusal "does not support oneOf, allOf, or anyOf at the top level"',
+    title="A schema is in a form that Anthropic refuses",
     follows=SCHEMA_CHANGED,
 )
 STRICT = RULES.add(
@@ -35,6 +36,7 @@ STRICT = RULES.add(
     Change.INVALID,
     "An output schema, or one of up to 20 strict tools, closes every object and has no bounds or recursion.",
     "Anthropic's page Structured outputs schema rules",
+    title="A strict schema has what Anthropic cannot enforce",
 )
 
 MOST_STRICT_TOOLS = 20

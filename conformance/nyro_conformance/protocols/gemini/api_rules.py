@@ -28,7 +28,12 @@ _PAIRING = 'the refusal "the number of function response parts is equal to the n
 RULES = RuleSet(Side.REQUEST, Feature.TOOL_CALL, Harm.BREAKAGE)
 API = ApiRules(RULES, "api.gemini", _SDK, pairing_source=_PAIRING)
 CALLS_SPLIT = RULES.add(
-    "api.gemini.calls-split", SHOULD, Change.INVALID, "The calls of one step stand in one model turn.", _PAIRING
+    "api.gemini.calls-split",
+    SHOULD,
+    Change.INVALID,
+    "The calls of one step stand in one model turn.",
+    _PAIRING,
+    title="The calls of one step are sent to Gemini in several turns",
 )
 CALL_FIRST = RULES.add(
     "api.gemini.call-first",
@@ -36,6 +41,7 @@ CALL_FIRST = RULES.add(
     Change.INVALID,
     "A turn of calls follows a user turn or a turn of results.",
     'the refusal "function call turn comes immediately after a user turn", in google-gemini/gemini-cli#11814',
+    title="A turn of calls has no user turn before it, which Gemini refuses",
 )
 CALLS_MISALIGNED = RULES.add(
     "api.gemini.calls-misaligned",
@@ -43,6 +49,7 @@ CALLS_MISALIGNED = RULES.add(
     Change.INVALID,
     "Calls that stand in several model turns are paired by position, so their results keep the calls' order.",
     "the failure reported in QuantumNous/new-api#7457",
+    title="Results are sent to Gemini in another order than their calls",
 )
 SILENT_TURN = RULES.add(
     "api.gemini.silent-turn",
@@ -50,10 +57,17 @@ SILENT_TURN = RULES.add(
     Change.INVALID,
     "A model turn has parts: Vertex AI refuses one without, though the Gemini API takes it.",
     'the refusal "must include at least one parts field", and accepted recordings',
+    title="A model turn with no parts is sent to Gemini",
     feature=Feature.SHAPE,
 )
 SYSTEM_TEXT = RULES.add(
-    "api.gemini.system-text", MUST, Change.INVALID, "The system instruction is text only.", _SDK, feature=Feature.TEXT
+    "api.gemini.system-text",
+    MUST,
+    Change.INVALID,
+    "The system instruction is text only.",
+    _SDK,
+    title="Gemini's system instruction holds more than text",
+    feature=Feature.TEXT,
 )
 SIGNATURE = RULES.add(
     "api.gemini.signature",
@@ -61,6 +75,7 @@ SIGNATURE = RULES.add(
     Change.INVALID,
     "Signatures are base64, and Gemini 3 needs one on the first call of each step of the current turn.",
     "the Gemini API guide Thought signatures",
+    title="An earlier tool call has no thought signature that Gemini takes",
     feature=Feature.SIGNATURE,
     follows=[
         FaultKind(Feature.REASONING, Change.LOST),
@@ -74,6 +89,7 @@ THINKING = RULES.add(
     Change.INVALID,
     "Thinking has a budget or a level, not both.",
     "the Gemini 3 developer guide",
+    title="Gemini gets both a thinking budget and a level",
     feature=Feature.SETTING,
 )
 DEPENDENT = RULES.add(
@@ -82,6 +98,7 @@ DEPENDENT = RULES.add(
     Change.INVALID,
     "A setting that qualifies another is not sent alone.",
     "GenerationConfig in the Gemini API's discovery document",
+    title="A setting is sent to Gemini without the one that it qualifies",
     feature=Feature.FIELD,
     follows=[FaultKind(Feature.FORMAT, Change.LOST), FaultKind(Feature.FIELD, Change.LOST)],
 )

@@ -23,7 +23,12 @@ _DOCS = "Candidate.finishReason in the Gemini API reference"
 RULES = RuleSet(Side.RESPONSE, Feature.STREAM, Harm.BREAKAGE)
 MEMBERS = MemberRule(RULES, "stream.gemini", _SDK)
 DONE = RULES.add(
-    "stream.gemini.done-marker", MUST, Change.INVALID, "There is no [DONE]: Google's SDK raises on one.", _SDK
+    "stream.gemini.done-marker",
+    MUST,
+    Change.INVALID,
+    "There is no [DONE]: Google's SDK raises on one.",
+    _SDK,
+    title="A Gemini stream ends with [DONE]",
 )
 EVENT_NAME = RULES.add(
     "stream.gemini.event-name",
@@ -31,12 +36,23 @@ EVENT_NAME = RULES.add(
     Change.INVALID,
     "There is no `event:` line: the Python SDK raises on one, and the Node SDK skips its event.",
     _READERS,
+    title="A Gemini stream has `event:` lines",
 )
 COMMENT = RULES.add(
-    "stream.gemini.comment", MUST, Change.INVALID, "There is no comment: the Python SDK raises on one.", _READERS
+    "stream.gemini.comment",
+    MUST,
+    Change.INVALID,
+    "There is no comment: the Python SDK raises on one.",
+    _READERS,
+    title="A Gemini stream has comments",
 )
 NO_SPACE = RULES.add(
-    "stream.gemini.no-space", MUST, Change.INVALID, "A space follows `data:`, or the Python SDK raises.", _READERS
+    "stream.gemini.no-space",
+    MUST,
+    Change.INVALID,
+    "A space follows `data:`, or the Python SDK raises.",
+    _READERS,
+    title="A Gemini stream has no space after `data:`",
 )
 OTHER_LINE = RULES.add(
     "stream.gemini.other-line",
@@ -44,9 +60,15 @@ OTHER_LINE = RULES.add(
     Change.INVALID,
     "There is no `id:`, `retry:` or other such line: the Python SDK raises on one, and the Node SDK skips its event.",
     _READERS,
+    title="A Gemini stream has `id:`, `retry:` or other such lines",
 )
 MULTILINE = RULES.add(
-    "stream.gemini.multiline", MUST, Change.INVALID, "An event has one `data:` line, or the Node SDK throws.", _READERS
+    "stream.gemini.multiline",
+    MUST,
+    Change.INVALID,
+    "An event has one `data:` line, or the Node SDK throws.",
+    _READERS,
+    title="A Gemini event has several `data:` lines",
 )
 LINE_ENDS = RULES.add(
     "stream.gemini.line-ends",
@@ -54,6 +76,7 @@ LINE_ENDS = RULES.add(
     Change.INVALID,
     "An event ends with two line ends of one kind, or the Node SDK throws.",
     _READERS,
+    title="A Gemini stream mixes its line ends",
 )
 EMPTY_CHUNK = RULES.add(
     "stream.gemini.empty-chunk",
@@ -61,6 +84,7 @@ EMPTY_CHUNK = RULES.add(
     Change.INVALID,
     "Each chunk of an answer has a part, be it an empty text, or the SDKs' chats leave the turn out of their history.",
     _CHATS,
+    title="A Gemini stream has a chunk with no part",
 )
 ROLE = RULES.add(
     "stream.gemini.role",
@@ -68,6 +92,7 @@ ROLE = RULES.add(
     Change.INVALID,
     "Each chunk's content has a role, or the Node SDK's chat leaves the answer out of its history.",
     _CHATS,
+    title="A Gemini chunk has no role",
 )
 AFTER_FINISH = RULES.add(
     "stream.gemini.after-finish",
@@ -75,9 +100,15 @@ AFTER_FINISH = RULES.add(
     Change.INVALID,
     "No content follows the finish reason of its candidate.",
     by_meaning(f"{_DOCS} says that the model has stopped, and clients act on it"),
+    title="Content follows the finish reason in a Gemini stream",
 )
 FINISH_REPEATED = RULES.add(
-    "stream.gemini.finish-repeated", SHOULD, Change.INVALID, "A candidate finishes once.", _DOCS
+    "stream.gemini.finish-repeated",
+    SHOULD,
+    Change.INVALID,
+    "A candidate finishes once.",
+    _DOCS,
+    title="A Gemini stream finishes twice",
 )
 
 _CONTENT = ("text", "functionCall", "inlineData", "fileData", "executableCode", "codeExecutionResult")

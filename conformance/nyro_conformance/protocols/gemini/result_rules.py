@@ -15,6 +15,7 @@ REFERENCE = RULES.add(
     "In a function's response, a lone `$ref` names one of its files. So a schema goes there as text.",
     'FunctionResponseBlob.displayName in google-genai, and the refusal "does not match to a display_name" in '
     "router-for-me/CLIProxyAPI#6065",
+    title="A tool result has a `$ref` that Gemini takes for a file",
 )
 
 

@@ -17,6 +17,7 @@ SCHEMA = RULES.add(
     Change.INVALID,
     "A Schema has only Schema's keys and types, and no JSON Schema twin beside it.",
     'Schema in @google/genai, and the recorded refusal "Unknown name exclusiveMinimum"; BerriAI/litellm#14155',
+    title="A schema is sent to Gemini with what its Schema type lacks",
 )
 INCOMPLETE = RULES.add(
     "api.gemini.incomplete-schema",
@@ -24,6 +25,7 @@ INCOMPLETE = RULES.add(
     Change.INVALID,
     "In a Schema an array has `items`, and what is required is a property.",
     'the refusals "items: missing field" and "required[0]: property is not defined"',
+    title="A schema lacks what Gemini needs",
     follows=SCHEMA_CHANGED,
 )
 

@@ -31,6 +31,7 @@ CALL_ID = RULES.add(
     Change.INVALID,
     "A call id has at most 64 characters.",
     'the refusal "Expected a string with maximum length 64" (decolua/9router#3167)',
+    title="A call id is too long for Chat",
     feature=Feature.CALL_ID,
     follows=[FaultKind(Feature.TOOL_CALL, Change.INVENTED), FaultKind(Feature.CALL_ID)],
 )
@@ -40,6 +41,7 @@ LONG_CALL_ID = RULES.add(
     Change.INVALID,
     "A call id has at most 40 characters. Longer ones have been both refused and accepted.",
     "the refusal in agno-agi/agno#5382, and the accepted ids in vercel/ai#17233",
+    title="A call id has more than 40 characters",
     feature=Feature.CALL_ID,
     follows=CALL_ID.follows,
 )
@@ -49,6 +51,7 @@ DEPENDENT = RULES.add(
     Change.INVALID,
     "A field that qualifies another is not sent alone.",
     _SDK,
+    title="A field is sent to Chat without the one that it qualifies",
     feature=Feature.FIELD,
 )
 EMPTY_LIST = RULES.add(
@@ -57,6 +60,7 @@ EMPTY_LIST = RULES.add(
     Change.INVALID,
     "An empty list of calls or stops is left out.",
     'the refusal "empty array"',
+    title="An empty list of calls or stops is sent to Chat",
 )
 
 _REQUEST: Members = {

@@ -31,22 +31,55 @@ OBJECT = RULES.add(
     Change.INVALID,
     "A chunk says that it is one, or the Python SDK's stream() skips it.",
     _SDK,
+    title="A Chat chunk has the wrong `object`",
 )
-ID_CHANGED = RULES.add("stream.chat.id-changed", SHOULD, Change.INVALID, "Every chunk has the same id.", _DOCS)
-ROLE = RULES.add("stream.chat.role", MUST, Change.INVALID, "A choice is given a role, or the Node SDK throws.", _SDK)
-ROLE_FIRST = RULES.add("stream.chat.role-first", SHOULD, Change.INVALID, "The role is in the first delta.", _DOCS)
+ID_CHANGED = RULES.add(
+    "stream.chat.id-changed",
+    SHOULD,
+    Change.INVALID,
+    "Every chunk has the same id.",
+    _DOCS,
+    title="The chunks of a Chat stream have different ids",
+)
+ROLE = RULES.add(
+    "stream.chat.role",
+    MUST,
+    Change.INVALID,
+    "A choice is given a role, or the Node SDK throws.",
+    _SDK,
+    title="A Chat stream never gives the role",
+)
+ROLE_FIRST = RULES.add(
+    "stream.chat.role-first",
+    SHOULD,
+    Change.INVALID,
+    "The role is in the first delta.",
+    _DOCS,
+    title="A Chat stream gives the role late",
+)
 ROLE_REPEATED = RULES.add(
     "stream.chat.role-repeated",
     MUST,
     Change.INVALID,
     "The role is sent once. The Python SDK joins repeats into `assistantassistant`, which no next request may hold.",
     _SDK,
+    title="A Chat stream repeats the role",
 )
 CHOICE_INDEX = RULES.add(
-    "stream.chat.choice-index", MUST, Change.INVALID, "Choices are numbered from 0 without gaps.", _SDK
+    "stream.chat.choice-index",
+    MUST,
+    Change.INVALID,
+    "Choices are numbered from 0 without gaps.",
+    _SDK,
+    title="The choices of a Chat stream have wrong indexes",
 )
 CALL_INDEX = RULES.add(
-    "stream.chat.call-index", MUST, Change.INVALID, "Calls count up from 0, each with its own index and id.", _SDK
+    "stream.chat.call-index",
+    MUST,
+    Change.INVALID,
+    "Calls count up from 0, each with its own index and id.",
+    _SDK,
+    title="The tool calls of a Chat stream have wrong indexes",
 )
 CALL_REPEATED = RULES.add(
     "stream.chat.call-repeated",
@@ -54,6 +87,7 @@ CALL_REPEATED = RULES.add(
     Change.INVALID,
     "A call's id and name are sent once; the Python SDK joins repeats.",
     _SDK,
+    title="A Chat stream repeats a tool call's id or name",
 )
 CALL_INCOMPLETE = RULES.add(
     "stream.chat.call-incomplete",
@@ -61,6 +95,7 @@ CALL_INCOMPLETE = RULES.add(
     Change.INVALID,
     "A call is given an id, a type and a name, and each fragment of a function's call has `function`.",
     _SDK,
+    title="A tool call in a Chat stream lacks its id, type or name",
 )
 AFTER_FINISH = RULES.add(
     "stream.chat.after-finish",
@@ -68,22 +103,41 @@ AFTER_FINISH = RULES.add(
     Change.INVALID,
     "No content follows the finish reason of its choice.",
     by_meaning("`finish_reason` in OpenAI's reference says that the model has stopped, and clients act on it"),
+    title="Content follows the finish reason in a Chat stream",
 )
-FINISH_REPEATED = RULES.add("stream.chat.finish-repeated", SHOULD, Change.INVALID, "A choice finishes once.", _DOCS)
+FINISH_REPEATED = RULES.add(
+    "stream.chat.finish-repeated",
+    SHOULD,
+    Change.INVALID,
+    "A choice finishes once.",
+    _DOCS,
+    title="A Chat stream finishes twice",
+)
 FINISH_MISSING = RULES.add(
     "stream.chat.finish-missing",
     MUST,
     Change.INVALID,
     "A choice gets a finish reason, or the Node SDK's stream() throws.",
     _SDK,
+    title="A Chat stream has no finish reason",
     # A broken answer lacks an error. A finish reason would only hide the break better.
     follows=[FaultKind(Feature.ERROR, Change.LOST)],
 )
 AFTER_DONE = RULES.add(
-    "stream.chat.after-done", MUST, Change.INVALID, "Nothing of the answer follows [DONE], where the SDKs stop.", _SDK
+    "stream.chat.after-done",
+    MUST,
+    Change.INVALID,
+    "Nothing of the answer follows [DONE], where the SDKs stop.",
+    _SDK,
+    title="Content follows [DONE] in a Chat stream",
 )
 DONE_MARKER = RULES.add(
-    "stream.chat.done-marker", SHOULD, Change.INVALID, "A finished stream ends with one [DONE].", _DOCS
+    "stream.chat.done-marker",
+    SHOULD,
+    Change.INVALID,
+    "A finished stream ends with one [DONE].",
+    _DOCS,
+    title="A Chat stream does not end with one [DONE]",
 )
 
 _CHUNK_OBJECT = "chat.completion.chunk"

@@ -26,6 +26,7 @@ CALL_ID = RULES.add(
     Change.INVALID,
     "A call id has 1 to 64 characters.",
     _SDK,
+    title="A call id is empty, or too long for Responses",
     follows=[FaultKind(Feature.TOOL_CALL, Change.INVENTED), FaultKind(Feature.CALL_ID)],
 )
 REASONING_ALONE = RULES.add(
@@ -34,6 +35,7 @@ REASONING_ALONE = RULES.add(
     Change.INVALID,
     "A reasoning item that has an id comes with the item that followed it.",
     _FOLLOWER,
+    title="A reasoning item is sent back without the item that followed it",
     feature=Feature.REASONING,
 )
 ITEM_ID = RULES.add(
@@ -42,6 +44,7 @@ ITEM_ID = RULES.add(
     Change.INVALID,
     "Items keep the ids that the API gave them, by which it finds what it has stored.",
     f'the refusal "Expected an ID that begins with", and {_FOLLOWER}',
+    title="An item is sent back without its id",
 )
 NOT_STORED = RULES.add(
     "api.responses.reasoning-not-stored",
@@ -49,6 +52,7 @@ NOT_STORED = RULES.add(
     Change.INVALID,
     "With `store: false`, a reasoning item has its encrypted content, unless an earlier request stored it.",
     'the refusal "Items are not persisted when `store` is set to false"',
+    title="A reasoning item that is not stored is sent back without its content",
     feature=Feature.SIGNATURE,
     follows=[FaultKind(Feature.REASONING, Change.LOST), FaultKind(Feature.SIGNATURE, Change.LOST)],
 )

@@ -22,13 +22,21 @@ from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Har
 
 RULES = RuleSet(Side.RESPONSE, Feature.STREAM, Harm.BREAKAGE)
 MEMBERS = MemberRule(RULES, "stream.responses", f"{SDK}; ResponseCompleted and process_responses_event in Codex")
-EVENT_NAME = RULES.add("stream.responses.event-name", SHOULD, Change.INVALID, "An event is named for its type.", DOCS)
+EVENT_NAME = RULES.add(
+    "stream.responses.event-name",
+    SHOULD,
+    Change.INVALID,
+    "An event is named for its type.",
+    DOCS,
+    title="A Responses event is not named for its type",
+)
 SEQUENCE = RULES.add(
     "stream.responses.sequence-number",
     SHOULD,
     Change.INVALID,
     "Sequence numbers rise.",
     DOCS,
+    title="The sequence numbers of a Responses stream do not rise",
     # An event that is repeated or out of place takes its number with it.
     follows=[FaultKind(Feature.STREAM, Change.INVALID)],
 )
@@ -38,9 +46,15 @@ ORDER = RULES.add(
     Change.INVALID,
     "One response.created comes first, and one terminal event last.",
     SDK,
+    title="A Responses stream does not open or close in order",
 )
 RESPONSE_ID = RULES.add(
-    "stream.responses.response-id", MUST, Change.INVALID, "The response keeps its id, or the Python SDK raises.", SDK
+    "stream.responses.response-id",
+    MUST,
+    Change.INVALID,
+    "The response keeps its id, or the Python SDK raises.",
+    SDK,
+    title="A response changes its id in mid-stream",
 )
 REPEATED = RULES.add(
     "stream.responses.lifecycle-repeated",
@@ -48,6 +62,7 @@ REPEATED = RULES.add(
     Change.INVALID,
     "response.created and the terminal event are each sent once.",
     DOCS,
+    title="A Responses stream opens or closes twice",
 )
 FOREIGN = RULES.add(
     "stream.responses.foreign-event",
@@ -55,9 +70,15 @@ FOREIGN = RULES.add(
     Change.INVALID,
     "An event's type is `response.*`, `error` or `keepalive`. The Node SDK's stream() throws on others, such as ping.",
     SDK,
+    title="A Responses stream has an event of another protocol",
 )
 STATUS = RULES.add(
-    "stream.responses.status", SHOULD, Change.INVALID, "A terminal event is named for the response's status.", DOCS
+    "stream.responses.status",
+    SHOULD,
+    Change.INVALID,
+    "A terminal event is named for the response's status.",
+    DOCS,
+    title="The last event of a Responses stream disagrees with its status",
 )
 
 

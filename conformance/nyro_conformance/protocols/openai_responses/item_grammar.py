@@ -23,9 +23,15 @@ ITEM_INDEX = RULES.add(
     Change.INVALID,
     "Items count up from 0, and an event names an open item of its kind.",
     SDK,
+    title="The items of a Responses stream have wrong indexes",
 )
 ITEM_ID = RULES.add(
-    "stream.responses.item-id", MUST, Change.INVALID, "An item has one identity, its own, from added to done.", SDK
+    "stream.responses.item-id",
+    MUST,
+    Change.INVALID,
+    "An item has one identity, its own, from added to done.",
+    SDK,
+    title="An item of a Responses stream changes or shares its id",
 )
 ITEM_UNCLOSED = RULES.add(
     "stream.responses.item-unclosed",
@@ -33,6 +39,7 @@ ITEM_UNCLOSED = RULES.add(
     Change.INVALID,
     "Clients act on an item when it is done.",
     by_meaning("process_responses_event in Codex takes a finished item from response.output_item.done"),
+    title="An item of a Responses stream is never done",
 )
 AFTER_DONE = RULES.add(
     "stream.responses.after-item-done",
@@ -40,12 +47,23 @@ AFTER_DONE = RULES.add(
     Change.INVALID,
     "An item is done once, and no delta follows that.",
     by_meaning("process_responses_event in Codex takes a finished item from each response.output_item.done"),
+    title="A Responses stream goes on with an item that is done",
 )
 PART_INDEX = RULES.add(
-    "stream.responses.part-index", MUST, Change.INVALID, "A message's parts count up from 0, added before use.", SDK
+    "stream.responses.part-index",
+    MUST,
+    Change.INVALID,
+    "A message's parts count up from 0, added before use.",
+    SDK,
+    title="The parts of a streamed message have wrong indexes",
 )
 STEP_SKIPPED = RULES.add(
-    "stream.responses.step-skipped", SHOULD, Change.INVALID, "Each item and part is added, filled and done.", DOCS
+    "stream.responses.step-skipped",
+    SHOULD,
+    Change.INVALID,
+    "Each item and part is added, filled and done.",
+    DOCS,
+    title="A Responses stream skips an `added` or a `done` event",
 )
 DELTAS = RULES.add(
     "stream.responses.deltas-disagree",
@@ -53,9 +71,15 @@ DELTAS = RULES.add(
     Change.INVALID,
     "The deltas add up to what the done events hold.",
     by_meaning("a client that joins the deltas and one that takes the done events get different answers"),
+    title="The deltas of a Responses stream disagree with its `done` events",
 )
 SNAPSHOT = RULES.add(
-    "stream.responses.snapshot", MUST, Change.INVALID, "The final response has the text and calls that were sent.", SDK
+    "stream.responses.snapshot",
+    MUST,
+    Change.INVALID,
+    "The final response has the text and calls that were sent.",
+    SDK,
+    title="The final response lacks what was streamed",
 )
 SNAPSHOT_ITEMS = RULES.add(
     "stream.responses.snapshot-items",
@@ -63,6 +87,7 @@ SNAPSHOT_ITEMS = RULES.add(
     Change.INVALID,
     "The final response lists the same items under the same ids.",
     DOCS,
+    title="The final response lists other items than were streamed",
 )
 
 

@@ -49,6 +49,7 @@ class ApiRules:
             Change.INVALID,
             "Required members are there, and types are right.",
             source,
+            title="The request lacks a required member, or has one of the wrong type",
             feature=Feature.SHAPE,
         )
         self.range = rules.add(
@@ -57,6 +58,7 @@ class ApiRules:
             Change.INVALID,
             "A setting is within the API's range.",
             source,
+            title="A setting is outside the upstream's range",
             feature=Feature.SETTING,
             # A gateway that passes on the client's value only leaves the refusal to the upstream.
             follows=[FaultKind(Feature.SETTING, Change.INVALID, level=SHOULD)],
@@ -67,6 +69,7 @@ class ApiRules:
             Change.INVALID,
             "A field keeps to its stated bounds and pattern, and is not sent with one that excludes it.",
             source,
+            title="A field breaks one of the upstream's limits",
             feature=Feature.FIELD,
         )
         self.role = rules.add(
@@ -75,6 +78,7 @@ class ApiRules:
             Change.INVALID,
             "A turn has a role that the API takes in that place.",
             source,
+            title="A turn has a role that the upstream refuses",
             feature=Feature.ROLE,
         )
         self.empty = rules.add(
@@ -83,6 +87,7 @@ class ApiRules:
             Change.INVALID,
             "There is a turn, and no turn is without content.",
             source,
+            title="The upstream gets an empty turn, or none",
             feature=Feature.SHAPE,
             follows=[
                 FaultKind(Feature.TOOL_RESULT),
@@ -96,6 +101,7 @@ class ApiRules:
             Change.INVALID,
             "Names keep to the API's characters and length.",
             source,
+            title="A tool has a name that the upstream refuses",
             feature=Feature.TOOL,
         )
         self.media = rules.add(
@@ -104,6 +110,7 @@ class ApiRules:
             Change.INVALID,
             "Media has a type and an encoding that the API takes.",
             source,
+            title="Media is sent in a form that the upstream refuses",
             feature=Feature.MEDIA,
         )
         self.tool_choice = rules.add(
@@ -112,6 +119,7 @@ class ApiRules:
             Change.INVALID,
             "A tool choice fits the tools on offer.",
             source,
+            title="The tool choice does not fit the tools on offer",
             feature=Feature.TOOL_CHOICE,
             follows=[FaultKind(Feature.TOOL, Change.LOST), *MALFORMED],
         )
@@ -121,6 +129,7 @@ class ApiRules:
             Change.INVALID,
             "Turns, parts and tools are not in another protocol's shape.",
             source,
+            title="Part of the request is in another protocol's shape",
             feature=Feature.SHAPE,
         )
         self._foreign_field = rules.add(
@@ -129,6 +138,7 @@ class ApiRules:
             Change.INVALID,
             "The API refuses a top-level field of another protocol.",
             source,
+            title="The request has a field of another protocol",
             feature=Feature.FIELD,
             follows=[FaultKind(Feature.FIELD, Change.LEAKED)],
         )
@@ -138,6 +148,7 @@ class ApiRules:
             Change.INVALID,
             "Each call has its result where the API looks for it.",
             pairing_source,
+            title="A tool call's result is not where the upstream looks for it",
             feature=Feature.TOOL_CALL,
             follows=[
                 FaultKind(Feature.TOOL_RESULT),
@@ -152,6 +163,7 @@ class ApiRules:
             Change.INVALID,
             "Each result answers one earlier call.",
             pairing_source,
+            title="The upstream gets a tool result that answers no call",
             feature=Feature.TOOL_RESULT,
             follows=[
                 FaultKind(Feature.TOOL_RESULT),

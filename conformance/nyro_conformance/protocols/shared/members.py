@@ -77,6 +77,7 @@ class MemberRule:
             Change.INVALID,
             "What the official SDKs read is there, with the right type.",
             source,
+            title="The response lacks a member that the SDKs read, or has one of the wrong type",
             feature=Feature.SHAPE,
         )
 

@@ -62,6 +62,7 @@ class OpenAIRules(ApiRules):
             Change.INVALID,
             "A name has at most the 64 characters that are documented, though up to 128 have been accepted.",
             source,
+            title="A tool's name has more than 64 characters",
             feature=Feature.TOOL,
         )
         self._json_word = rules.add(
@@ -70,6 +71,7 @@ class OpenAIRules(ApiRules):
             Change.INVALID,
             "JSON mode needs the word JSON in a message. In Responses, `instructions` do not count.",
             "OpenAI's guide Structured Outputs, and the refusal \"must contain the word 'json' in some form\"",
+            title="JSON mode is on, and no message has the word JSON",
             feature=Feature.FORMAT,
             follows=[FaultKind(Feature.TEXT, Change.LOST), FaultKind(Feature.FORMAT, Change.LOST), *SCHEMA_CHANGED],
         )

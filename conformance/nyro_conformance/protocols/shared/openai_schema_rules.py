@@ -31,6 +31,7 @@ class SchemaRules:
             "A schema is JSON Schema. A function's is a plain object with `properties`, whose arrays have `items`.",
             'the refusals "object schema missing properties" (containers/kubernetes-mcp-server#340), '
             "\"array schema missing items\" (sigoden/aichat#1049) and \"not have 'oneOf'/'anyOf' … at the top level\"",
+            title="A schema is in a form that OpenAI refuses",
             feature=Feature.TOOL,
             follows=SCHEMA_CHANGED,
         )
@@ -40,6 +41,7 @@ class SchemaRules:
             Change.INVALID,
             "In a strict schema every object is closed and requires all its properties, and there are no conditions.",
             'OpenAI\'s guide Structured Outputs, a recorded refusal, and the refusal "$ref cannot have keywords"',
+            title="A strict schema has what OpenAI cannot enforce",
             feature=Feature.TOOL,
         )
 

@@ -10,6 +10,7 @@ BOM = RULES.add(
     Change.INVALID,
     "No byte order mark stands before a line that is needed: the Python SDKs skip that line, or raise.",
     "SSEDecoder in openai and in anthropic for Python; the stream reader in google-genai",
+    title="A byte order mark hides a line of the stream",
 )
 NO_DATA = RULES.add(
     "stream.event.no-data",
@@ -17,6 +18,7 @@ NO_DATA = RULES.add(
     Change.INVALID,
     "An event has data. OpenAI's SDKs raise on a name or an id alone, and Anthropic's on the name `error` alone.",
     "the stream readers of openai, anthropic and @anthropic-ai/sdk",
+    title="An event has no data",
 )
 PADDED_DONE = RULES.add(
     "stream.event.padded-done",
@@ -24,6 +26,7 @@ PADDED_DONE = RULES.add(
     Change.INVALID,
     "[DONE] has no white space around it, or OpenAI's SDKs parse it as JSON and raise.",
     "the stream readers of openai for Python and for Node",
+    title="[DONE] has white space around it",
 )
 
 OPENAI_FORMS = {
