@@ -92,7 +92,13 @@ SPEC = ProtocolSpec(
     requests=RequestFacts(
         read_settings=core_settings,
         paths=SettingPaths(
-            reasoning=(), shown_reasoning=(), output_format=(), output_schema=(), tool_choice=(), tool_schema=()
+            reasoning=(),
+            shown_reasoning=(),
+            output_format=(),
+            output_schema=(),
+            hosted_tools=(),
+            tool_choice=(),
+            tool_schema=(),
         ),
         accepts_blank_text=True,
         accepts_space_after_prefill=True,

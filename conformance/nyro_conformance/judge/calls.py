@@ -95,9 +95,11 @@ class CallRules:
                 yield self._lost(message, sent=_input(call), sent_at=at.sent(call))
         for index in unpaired(received, pairs):
             extra = received[index]
-            message = f"A call of {extra.name!r} was added."
+            message = f"A call of {extra.name!r} was added." if extra.name else "A call with no name was added."
             yield self._invented(message, received=_input(extra), received_at=at.received(extra))
-        yield from self._compare_ids(sent, received, at)
+        # An added call that has no name is a stray piece, and has no id for the same reason.
+        paired = set(pairs.values())
+        yield from self._compare_ids(sent, [one for n, one in enumerate(received) if one.name or n in paired], at)
 
     def compare_kinds(
         self, sent: list[ToolUse], received: list[ToolUse], pairs: dict[int, int], at: BlockPointers

@@ -86,7 +86,9 @@ def _judge_turns(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement
     if case.script.gzip == "request" and (not exchange.calls or UNREADABLE in _rules(found)):
         if exchange.reply.status == UNSUPPORTED_MEDIA_TYPE:
             return _Judgement([], declined=True)
-        return _Judgement([COMPRESSED("A gzip request was taken for JSON.", received=exchange.reply.status)])
+        return _Judgement(
+            [COMPRESSED("A gzip request was neither decoded nor refused with 415.", received=exchange.reply.status)]
+        )
     if exchange.control is not None:
         found = _beside_control(found, _judge_turn(check, exchange.control, ledger).violations)
     for copy in exchange.copies:

@@ -297,8 +297,7 @@ class HistoryComparison:
             return
         name = None if other.call is None else self._received.calls[other.call].name
         if expected_call is not None and self._ids_are_usable and other.call != expected_call:
-            now = "no call" if other.call is None else f"call {other.call + 1}"
-            yield self._violation(MISPAIRED, f"now answers {now}", result, other)
+            yield self._violation(MISPAIRED, self._how_mispaired(other, expected_call), result, other)
         elif facts.pairs_results_by_name and name is not None and other.block.name != name:
             what = f"does not name its function, by which {self._leg.receiver.title} pairs it"
             yield self._violation(MISPAIRED, what, result, other)
@@ -307,6 +306,14 @@ class HistoryComparison:
             call_kind = None if other.call is None else self._received.calls[other.call].kind
             if call_kind != other.block.kind:
                 yield self._violation(CHANGED, f"is now that of a {other.block.kind} tool", result, other)
+
+    def _how_mispaired(self, other: _Result, expected_call: int) -> str:
+        if other.call is not None:
+            return f"now answers call {other.call + 1}"
+        name, given = self._received.calls[expected_call].name, other.block.name
+        if self._leg.receiver.requests.pairs_results_by_name and given and given != name:
+            return f"names the function {given!r} in place of {name!r}, and so answers no call"
+        return "now answers no call"
 
     def _violation(self, rule: Rule, what: str, result: _Result, other: _Result) -> Violation:
         """It shows the whole results, with their ids and flags."""

@@ -16,6 +16,7 @@ from nyro_conformance.judge.request.resolution import asked_levels, compare_reso
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.request.wire_places import holder_of
 from nyro_conformance.judge.texts import ReceivedTexts
+from nyro_conformance.pointers import nodes
 from nyro_conformance.protocols.shared.images import type_of_image
 from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 from nyro_ir.content import Document, File, Image, Media, SearchResult, Text, ToolResult, ToolUse, block_type
@@ -163,9 +164,19 @@ class MediaComparison:
     def _lost(self, label: str, media: _Media) -> Violation:
         place = self._pasted_at(media.block)
         if place is None:
-            return LOST(f"{label} never reached the upstream.", sent_at=self._sent.at(media.item))
+            received_at = self._unread_at(media.block)
+            how = "arrived in a form that the upstream does not read" if received_at else "never reached the upstream"
+            return LOST(f"{label} {how}.", sent_at=self._sent.at(media.item), received_at=received_at)
         received_at = self._received.at_place(place)
         return LOST(f"{label} was pasted in as text.", sent_at=self._sent.at(media.item), received_at=received_at)
+
+    def _unread_at(self, block: Media) -> str | None:
+        """The object that has the media's data, unless that is another copy of it."""
+        data = _shown(block)
+        if not data or any(_shown(other.block) == data for other in _media(self._received.items)):
+            return None
+        strings = ((at, node) for at, node in nodes(self._received.places.document) if type(node) is str)
+        return holder_of(next((at for at, text in strings if text.endswith(data)), None))
 
     def _pasted_at(self, block: Media) -> int | None:
         """The place of the received result or text that has the media's data in it."""

@@ -12,7 +12,7 @@ from nyro_conformance.judge.request.schema_meaning import compare_schemas
 from nyro_conformance.judge.request.tools import ToolComparison
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.request.wire_places import holder_of
-from nyro_conformance.pointers import dig, string
+from nyro_conformance.pointers import dig, nodes, same_json, string
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.request import ResponseFormat, ToolChoiceMode, ToolSpec
 
@@ -84,7 +84,9 @@ def compare_format(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
             message = "The client asked for any JSON, not for a schema."
             yield CHANGED(message, received=other.schema, sent_at=_at(sent), received_at=_schema_at(received))
     elif other.schema is None:
-        message = "The output schema is not where the upstream reads one."
+        is_elsewhere = any(same_json(node, form.schema) for _, node in nodes(received.places.document))
+        how = "is not where the upstream reads one" if is_elsewhere else "is not set in the upstream's request"
+        message = f"The output schema {how}."
         yield LOST(message, sent_at=_schema_at(sent), received_at=_at(received))
     else:
         yield from _compare_schema(sent, received, leg)

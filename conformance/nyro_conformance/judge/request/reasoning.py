@@ -84,13 +84,16 @@ def compare_reasoning(sent: RequestView, received: RequestView, leg: Leg) -> Ite
     if not wants_thinking(asked):
         yield from _compare_unasked(sent, received, leg)
     elif not wants_thinking(other):
-        if not _may_leave_off(sent, leg):
-            yield LOST(
-                "The request to think never reached the upstream.",
-                sent=_amount(asked),
-                sent_at=_at(sent),
-                received_at=_at(received),
-            )
+        lost = LOST(
+            "The request to think never reached the upstream.",
+            sent=_amount(asked),
+            sent_at=_at(sent),
+            received_at=_at(received),
+        )
+        if _may_leave_off(sent, leg):
+            leg.ledger.losses.append(lost)
+        else:
+            yield lost
     elif not _same_amount(asked, other, sent.request.generation.max_tokens, leg):
         yield CHANGED(
             _change_of_amount(asked, other),

@@ -154,9 +154,8 @@ def _compare_signatures(
         key = signature_key(signature, leg)
         if key not in indexes:
             lost = OPTIONAL_LOST if is_finished or is_unchecked else SIGNATURE_LOST
-            yield lost(
-                f"{subject} did not come back to {leg.target}.", sent=signature, sent_at=sent.at_signature(block)
-            )
+            message = f"{subject} did not come back to {leg.target}."
+            yield lost(message, sent=signature, sent_at=sent.places.of_signature(block))
             continue
         other = replayed[indexes[key]]
         if not _signs_the_same(block, other.block, facts) or calls_before != their_calls[indexes[key]]:

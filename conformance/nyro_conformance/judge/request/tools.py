@@ -124,9 +124,9 @@ class ToolComparison:
         ours, theirs = self.sent.settings.has_hosted_tools, self.received.settings.has_hosted_tools
         if ours and not theirs and not self.leg.is_native:
             message = "A tool that the vendor runs was dropped, and the request was not refused."
-            yield LOST(message, sent_at=self.sent.places.of_home("tools"))
+            yield LOST(message, sent_at=_hosted_at(self.sent))
         elif theirs and not ours:
-            yield INVENTED("A tool that the vendor runs was added.", received_at=self.received.places.of_home("tools"))
+            yield INVENTED("A tool that the vendor runs was added.", received_at=_hosted_at(self.received))
 
     def _compare_tool(self, tool: ToolSpec, other: ToolSpec) -> Iterator[Violation]:
         if other.name != tool.name and not self.leg.tolerates(RENAMED, self._may_rename(tool)):
@@ -231,3 +231,7 @@ def _member_at(view: RequestView, tool: ToolSpec, member: str) -> str | None:
 def _schema_at(view: RequestView, tool: ToolSpec) -> str | None:
     at = view.places.of_tool(tool)
     return view.places.of_path(*view.places.paths.tool_schema, below=at) or at
+
+
+def _hosted_at(view: RequestView) -> str | None:
+    return view.places.of_path(*view.places.paths.hosted_tools)

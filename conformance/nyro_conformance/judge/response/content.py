@@ -22,7 +22,7 @@ from nyro_conformance.judge.response.text import (
     texts,
 )
 from nyro_conformance.judge.texts import joins
-from nyro_conformance.pointers import nodes, same_json
+from nyro_conformance.pointers import dig, nodes, same_json
 from nyro_conformance.protocols.facts.responses import Located
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiResponse, StopReason
@@ -141,9 +141,12 @@ def compare_blank_arguments(
     blanks = _blank_arguments(client)
     if len(blanks) <= len(_blank_arguments(upstream)):
         return
+    holder = dict(nodes(client.json))[blanks[0].pointer or ""]
+    if client.events is None and dig(holder, "arguments") is None:
+        return  # The rule on required members reports it.
     if not leg.tolerates(CUT_ARGUMENTS, sent.stop_reason == StopReason.MAX_TOKENS):
-        message = "A call's arguments are an empty string, which is not JSON."
-        yield CALLS.arguments(message, sent={}, received="", received_at=blanks[0].pointer)
+        message = "A call's arguments are empty, which is not JSON. A call that takes none has {}."
+        yield CALLS.arguments(message, received=holder, received_at=blanks[0].pointer)
 
 
 def _blank_arguments(response: ParsedResponse) -> list[Located]:

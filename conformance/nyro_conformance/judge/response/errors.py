@@ -161,6 +161,8 @@ def _check_success(sent: AiError, upstream: ParsedResponse, client: ParsedRespon
     sent_at = upstream.places.around(sent.message)
     if client.ending.failed:
         how, received, received_at = "only an event tells of the error", error_payload(client), error_event(client)
+    elif type(client.json) is dict and client.json.get("error"):
+        how, received, received_at = "only the body tells of the error", client.json["error"], "/error"
     else:
         how, received_at = "nothing tells of an error", client.places.of(client.stop_word)
         received = client.stop_word or _quoted(client, None)

@@ -20,7 +20,7 @@ from nyro_conformance.judge.response.errors import compare_http_error
 from nyro_conformance.judge.response.expected import expected_response
 from nyro_conformance.judge.response.fields import compare_documented_members, compare_other_members
 from nyro_conformance.judge.response.invention import invented_blocks, invented_members, unasked_usage
-from nyro_conformance.judge.response.links import compare_cited_links
+from nyro_conformance.judge.response.links import compare_cited_links, note_other_links
 from nyro_conformance.judge.response.reading import ParsedResponse, content_type
 from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops, without_invalid_output
 from nyro_conformance.judge.response.text import compare_partial_text
@@ -158,6 +158,8 @@ class _Comparison:
             return
         yield from _check_form(client, self.mode, self.request.path)
         yield from self._check_ending()
+        if client.events == [] and not client.reply.body.strip() and not client.is_aborted:
+            return  # That all is lost goes without saying.
         received = client.meaning()
         if isinstance(received, DecodeError):
             if not is_invalid:
@@ -181,6 +183,8 @@ class _Comparison:
     def _check_ending(self) -> Iterator[Violation]:
         if self.client.is_aborted and not self._passes_break_on():
             yield DROPPED(f"The upstream's answer was whole, but the client's stream broke off {_after(self.client)}.")
+        elif not self.client.is_finished and not self.client.reply.body.strip():
+            yield NO_ENDING(f"The client got the status {self.client.reply.status} and an empty stream.")
         elif not self.client.is_finished:
             message = f"The client's stream stops {_after(self.client)}, and lacks the ending of a whole answer."
             yield with_last_event(NO_ENDING(message), self.client.events)
@@ -213,6 +217,8 @@ class _Comparison:
             yield from compare_usage(sent, upstream, client, leg)
         yield from unasked_usage(self.request, client, leg)
         yield from invented_members(self.request, upstream, client, leg)
+        if not leg.is_native:
+            note_other_links(upstream, client, sent, leg)
         if original is not None:
             yield from compare_documented_members(upstream, client, owes_counts=owes_counts)
             if upstream.events is None and client.events is None:

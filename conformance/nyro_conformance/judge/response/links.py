@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.places import BlockPointers
+from nyro_conformance.judge.response.reading import ParsedResponse
+from nyro_conformance.pointers import nodes
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiResponse
 from nyro_ir.content import Citation, Text
@@ -59,6 +61,18 @@ def compare_cited_links(sent: AiResponse, received: AiResponse, at: BlockPointer
                 sent_at=at.sent(link.citation),
                 received_at=at.received(others[0].citation),
             )
+
+
+def note_other_links(upstream: ParsedResponse, client: ParsedResponse, sent: AiResponse, leg: Leg) -> None:
+    """The sources of a search that are no citations, such as Gemini's grounding, may go. That is still a loss."""
+    cited = {link.citation.source for link in _links(sent)}
+    if _addresses(upstream) - cited - _addresses(client):
+        leg.ledger.losses.append(OPTIONAL_LOST("The sources that a search found never reached the client."))
+
+
+def _addresses(response: ParsedResponse) -> set[str]:
+    found = (node for at, node in nodes(response.json) if at.endswith(("/url", "/uri")))
+    return {node for node in found if type(node) is str and node.startswith("http")}
 
 
 def _links(response: AiResponse) -> list[_Link]:

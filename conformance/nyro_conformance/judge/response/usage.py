@@ -1,6 +1,6 @@
 """Token counts, read from the wire by each protocol's own convention."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
@@ -70,7 +70,9 @@ def compare_usage(sent: AiResponse, upstream: ParsedResponse, client: ParsedResp
     sent_object, received_object = _last_usage_object(upstream), _last_usage_object(client)
     violation = _first_fault(sent, _read_counts(client), sent_object.value is not None, leg)
     if violation is not None:
+        sums = [*_sums(upstream, "upstream"), *_sums(client, "client")] if violation.rule is CHANGED else []
         yield violation._replace(
+            message=" ".join([violation.message, *sums]),
             sent=sent_object.value or ABSENT,
             received=received_object.value or ABSENT,
             sent_at=sent_object.pointer,
@@ -139,13 +141,25 @@ def _rule_for_missing(name: str, counts: _Counts, leg: Leg) -> Rule:
 
 def _read_counts(response: ParsedResponse) -> _Counts:
     """The counts of the IR that the wire states."""
-    facts = response.facts.usage
-    members = facts.merge([usage.value for usage in _usage_objects(response)])
+    facts, members = response.facts.usage, _members(response)
     return {
         name: sum(members.get(part, 0) for part in parts)
         for name, parts in facts.sums.items()
         if any(part in members for part in parts)
     }
+
+
+def _sums(response: ParsedResponse, owner: str) -> Iterator[str]:
+    """A sentence for each count that stands nowhere on the wire, since it is the sum of several members."""
+    members = _members(response)
+    for name, parts in response.facts.usage.sums.items():
+        terms = [f"{part[1:]} {members[part]}" for part in parts if part in members]
+        if len(terms) > 1 and any(members.get(part) for part in parts[1:]):
+            yield f"The {owner}'s {_words(name)} are {' + '.join(terms)}."
+
+
+def _members(response: ParsedResponse) -> Mapping[str, int]:
+    return response.facts.usage.merge([usage.value for usage in _usage_objects(response)])
 
 
 def _usage_objects(response: ParsedResponse) -> list[Located]:

@@ -328,11 +328,19 @@ def _check_turns(turns: list[_Turn], *, continues: bool) -> Iterator[Violation]:
     for text, places in places_by_id.items():
         if text and len(places) > 1:
             yield CALL_ID(f"{len(places)} calls share one id.", received=text, received_at=places[1])
-    for turn in turns:
-        is_result = [string(block, "type") == "tool_result" for _, block in turn.blocks]
-        if turn.role == "user" and is_result != sorted(is_result, reverse=True):
-            message = f"In the turn at {turn.pointer}, another block comes before a tool result."
+    for number, turn in enumerate(turns):
+        # Where no call was made, the fault of a result is that it answers none.
+        follows_calls = turns[number - 1].ids("tool_use", "id") if number else answers_server
+        if turn.role == "user" and follows_calls:
+            yield from _check_results_first(turn)
+
+
+def _check_results_first(turn: _Turn) -> Iterator[Violation]:
+    for (_, earlier), (pointer, block) in pairwise(turn.blocks):
+        if string(earlier, "type") != "tool_result" and string(block, "type") == "tool_result":
+            message = f"In the turn that starts at {turn.pointer}, another block comes before the result at {pointer}."
             yield RESULTS_FIRST(message, received_at=turn.pointer)
+            return
 
 
 def _check_pairing(turns: list[_Turn]) -> Iterator[Violation]:

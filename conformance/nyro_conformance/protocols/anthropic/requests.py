@@ -92,6 +92,7 @@ REQUESTS = RequestFacts(
         shown_reasoning=("thinking/display",),
         output_format=("output_config/format", "output_format"),
         output_schema=("output_config/format/schema", "output_format/schema"),
+        hosted_tools=("tools",),
         tool_choice=("tool_choice",),
         tool_schema=("input_schema",),
     ),

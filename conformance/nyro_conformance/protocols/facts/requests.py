@@ -44,6 +44,7 @@ class SettingPaths:
     shown_reasoning: tuple[str, ...]
     output_format: tuple[str, ...]
     output_schema: tuple[str, ...]
+    hosted_tools: tuple[str, ...]
     tool_choice: tuple[str, ...]
     tool_schema: tuple[str, ...]
     """From the object that has the tool's name."""

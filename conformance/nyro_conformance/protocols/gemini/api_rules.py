@@ -251,10 +251,10 @@ def _check_pairing(contents: list[_Content]) -> Iterator[Violation]:
     for step, following in pairwise(steps):
         calls, results = len(step.having("functionCall")), len(following.having("functionResponse"))
         if results < calls:
-            message = f"The turn at {step.pointer} has {calls} calls, but the next answers {results}."
+            message = f"The turn at {step.pointer} has more calls ({calls}) than the next has results ({results})."
             yield API.unanswered(message, received_at=step.pointer)
         elif results > calls:
-            message = f"The turn at {following.pointer} answers {results} calls, but {calls} were made."
+            message = f"The turn at {following.pointer} has more results ({results}) than calls were made ({calls})."
             yield API.orphaned(message, received_at=following.pointer)
     yield from _check_split_calls(contents, steps)
 

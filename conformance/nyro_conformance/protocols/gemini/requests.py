@@ -131,6 +131,7 @@ REQUESTS = RequestFacts(
         shown_reasoning=(f"{_THINKING}/includeThoughts",),
         output_format=(*_OUTPUT_SCHEMAS, "generationConfig/responseMimeType"),
         output_schema=_OUTPUT_SCHEMAS,
+        hosted_tools=("tools",),
         tool_choice=("toolConfig/functionCallingConfig",),
         tool_schema=("parametersJsonSchema", "parameters"),
     ),

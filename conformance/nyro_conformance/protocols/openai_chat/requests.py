@@ -41,6 +41,7 @@ REQUESTS = RequestFacts(
         shown_reasoning=(),
         output_format=("response_format",),
         output_schema=("response_format/json_schema/schema",),
+        hosted_tools=("web_search_options", "tools"),
         tool_choice=("tool_choice", "function_call"),
         tool_schema=("parameters",),
     ),

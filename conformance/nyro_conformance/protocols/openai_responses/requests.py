@@ -88,6 +88,7 @@ REQUESTS = RequestFacts(
         shown_reasoning=("reasoning/summary",),
         output_format=("text/format",),
         output_schema=("text/format/schema",),
+        hosted_tools=("tools",),
         tool_choice=("tool_choice",),
         tool_schema=("parameters",),
     ),

@@ -221,13 +221,17 @@ class ApiRules:
             message = f"A call at {turn} is not followed at once by its result."
             yield self.unanswered(message, received=call.text, received_at=call.pointer)
         elif result := _first_without_partner(results, calls):
-            message = f"A result after {turn} answers no call of that turn."
+            is_repeat = any(call.text == result.text for call in calls)
+            what = "answers a call that has a result already" if is_repeat else "answers no call of the turn before it"
+            message = f"The result at {result.pointer.rpartition('/')[0]} {what}."
             yield self.orphaned(message, received=result.text, received_at=result.pointer)
 
 
 def _first_without_partner(ids: list[CallId], partners: list[CallId]) -> CallId | None:
     unpaired = Counter(one.text for one in ids) - Counter(one.text for one in partners)
-    return next((one for one in ids if one.text in unpaired), None)
+    # Of those that share an id, the first ones have the partners.
+    last = {one.text: one for one in ids}
+    return next((last[one.text] for one in ids if one.text in unpaired), None)
 
 
 def first_mispairing(violations: Iterator[Violation]) -> Iterator[Violation]:
