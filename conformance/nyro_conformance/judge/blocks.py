@@ -12,10 +12,13 @@ from nyro_conformance.rules import MUST, Change, Feature, RuleSet, Violation
 from nyro_ir.content import (
     ContentBlock,
     Document,
+    ExecutableCode,
     Media,
     Opaque,
     Reasoning,
     Refusal,
+    ServerToolResult,
+    ServerToolUse,
     Text,
     ToolResult,
     ToolUse,
@@ -76,12 +79,12 @@ class BlockRules:
             Match(lambda block: (block.kind, json_key(block.data))),
             Match(lambda block: block.kind),
         )
-        for index, (kind, data) in enumerate(ours):
+        for index, (_, data) in enumerate(ours):
             if index not in pairs:
-                yield self._lost(f"A block of the type {kind} did not arrive.", sent=data, sent_at=at.sent(sent[index]))
+                yield self.dropped(sent[index])._replace(sent=data, sent_at=at.sent(sent[index]))
             elif not holds(theirs[pairs[index]].data, data):
                 yield self._lost(
-                    f"A block of the type {kind} was changed.",
+                    f"{_in_words(sent[index])} was changed.",
                     sent=data,
                     received=theirs[pairs[index]].data,
                     sent_at=at.sent(sent[index]),
@@ -100,14 +103,13 @@ class BlockRules:
     def lost(self, message: str, sent: Any, sent_at: str | None = None) -> Violation:
         return self._lost(message, sent=sent, sent_at=sent_at)
 
+    def dropped(self, block: ContentBlock) -> Violation:
+        return self._lost(f"{_in_words(block)} did not arrive.")
+
     def invented(self, blocks: Iterable[ContentBlock], at: BlockPointers) -> Iterator[Violation]:
         for block in blocks:
-            if isinstance(block, Opaque):
-                kind, data = string(block.data, "type"), block.data
-            else:
-                kind, data = block_type(block), data_of(block)
-            message = f"A block of the type {kind} was added." if kind else "A block of no known type was added."
-            yield self._invented(message, received=data, received_at=at.received(block))
+            data = block.data if isinstance(block, Opaque) else data_of(block)
+            yield self._invented(f"{_in_words(block)} was added.", received=data, received_at=at.received(block))
 
     def _comparable(self, block: ContentBlock) -> _Comparable:
         return _Comparable(block_type(block), self._without_free_members(data_of(block)))
@@ -119,6 +121,21 @@ class BlockRules:
         if type(value) is not dict or value.keys() == {"type", "id"}:
             return value
         return {key: self._without_free_members(item) for key, item in value.items() if key not in self._free}
+
+
+def _in_words(block: ContentBlock) -> str:
+    """The IR's names of these types are on no wire, so a maintainer would look for them in vain."""
+    match block:
+        case Opaque(data=data):
+            kind = string(data, "type")
+            return f"A block of the type {kind}" if kind else "A block of no known type"
+        case ServerToolUse() | ServerToolResult():
+            part = "call" if isinstance(block, ServerToolUse) else "result"
+            tool = f"the vendor's tool {block.server_type!r}" if block.server_type else "a tool of the vendor"
+            return f"A {part} of {tool}"
+        case ExecutableCode():
+            return "A block of code for the vendor to run"
+    return f"One {block_type(block).replace('_', ' ')}"
 
 
 def citations(blocks: Iterable[ContentBlock]) -> list[ContentBlock]:

@@ -108,8 +108,9 @@ class CallRules:
         for index, counterpart in pairs.items():
             call, other = sent[index], received[counterpart]
             if call.name == other.name and _kind(call) != _kind(other):
+                how = _how_arrived(call, other)
                 yield self._renamed(
-                    f"The call of {call.name!r} was for {_kind_in_words(call)}, but is for {_kind_in_words(other)}.",
+                    f"The call of {call.name!r} is for {_kind_in_words(call)}, but arrived {how}.",
                     sent=_kind(call),
                     received=_kind(other),
                     sent_at=at.sent(call),
@@ -165,6 +166,12 @@ def _kind(call: ToolUse) -> str:
 def _kind_in_words(call: ToolUse) -> str:
     namespace = f" of the namespace {call.namespace!r}" if call.namespace else ""
     return f"a {call.kind} tool{namespace}"
+
+
+def _how_arrived(call: ToolUse, other: ToolUse) -> str:
+    if call.kind == other.kind and not other.namespace:
+        return "with no namespace"
+    return f"as one for {_kind_in_words(other)}"
 
 
 def _input(call: ToolUse) -> Any:

@@ -87,6 +87,7 @@ def compare_fields(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
         yield from _compare_candidates(sent, received, leg)
         yield from _leaked(received, leg)
         yield from _compare_family(sent, received, leg)
+        leg.ledger.losses.extend(_dropped_steering(sent, received))
 
 
 def compare_speakers(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
@@ -226,6 +227,16 @@ def _compare_family(sent: RequestView, received: RequestView, leg: Leg) -> Itera
             yield violation
         elif name in steering and f"setting.{name}" in leg.sender.carry:
             yield from leg.missed(f"setting.{name}", violation)
+
+
+def _dropped_steering(sent: RequestView, received: RequestView) -> Iterator[Violation]:
+    """Between protocols these may go, but the response is then another. One that was added may stand for any."""
+    ours, theirs = _steering(sent.request, sent.facts), _steering(received.request, received.facts)
+    if theirs.keys() <= ours.keys():
+        for name, value in ours.items():
+            has_own_rule = name in sent.settings.stored_state or name == sent.facts.candidates_field
+            if not has_own_rule and field_value(received.request, name) is None:
+                yield field_violation(FIELD_LOST, sent.places.key_of(name), value, None)
 
 
 def _is_kept(value: Any, other: Any, leg: Leg) -> bool:

@@ -299,7 +299,8 @@ class HistoryComparison:
         if expected_call is not None and self._ids_are_usable and other.call != expected_call:
             yield self._violation(MISPAIRED, self._how_mispaired(other, expected_call), result, other)
         elif facts.pairs_results_by_name and name is not None and other.block.name != name:
-            what = f"does not name its function, by which {self._leg.receiver.title} pairs it"
+            given = repr(other.block.name) if other.block.name else "no function"
+            what = f"names {given} in place of {name!r}, and {self._leg.receiver.title} pairs it by that name"
             yield self._violation(MISPAIRED, what, result, other)
         elif self._leg.is_native and facts.results_have_tool_kind and other.block.kind != result.block.kind:
             # A result that only follows its call's change of kind is part of that fault.

@@ -55,6 +55,7 @@ PUT_IN_WORDS = RULES.tolerance("schema-in-words", "A keyword that a subset lacks
 _OF_TYPE = ("type", "enum", "oneOf", "allOf")
 """Keywords whose lowering can call for another type."""
 _ANNOTATIONS = ("description", "title")
+_ONLY_WORDS = (*_ANNOTATIONS, "default", "deprecated", "examples", "example", "readOnly", "writeOnly", "$comment")
 
 
 class Difference(NamedTuple):
@@ -63,6 +64,8 @@ class Difference(NamedTuple):
     received: Any
     is_dangling: bool = False
     """The received node refers to a definition that its schema does not have."""
+    is_annotation: bool = False
+    """It is in a keyword that allows and forbids nothing."""
 
 
 class SchemaComparison(NamedTuple):
@@ -158,7 +161,13 @@ class _Walk:
         self.reordered: Difference | None = None
 
     def first_difference(self) -> Difference | None:
-        return next(self._compare(self._sent, self._received, ""), None)
+        """One in what the schema allows goes before one in its words, which would hide it."""
+        of_words = None
+        for difference in self._compare(self._sent, self._received, ""):
+            if not difference.is_annotation:
+                return difference
+            of_words = of_words or difference
+        return of_words
 
     def _compare(self, sent: Any, received: Any, at: str) -> Iterator[Difference]:
         if type(sent) is not dict or type(received) is not dict:
@@ -208,7 +217,7 @@ class _Walk:
         elif key in ONE_SCHEMA:
             yield from self._compare(sent, received, at)
         elif not same_json(sent, received):
-            yield Difference(at, sent, received)
+            yield Difference(at, sent, received, is_annotation=key in _ONLY_WORDS)
 
 
 def _identity(sent: JsonObject, received: JsonObject) -> Hashable:

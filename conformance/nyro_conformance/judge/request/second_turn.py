@@ -168,8 +168,9 @@ def _compare_signatures(
                 received_at=received.at_signature(other.block),
             )
         elif (issued := _reasoning_id(block)) and (given := _reasoning_id(other.block)) not in (None, issued):
-            message = f"{subject} came back under another id than it was issued with."
-            yield ID_CHANGED(message, sent=issued, received=given, received_at=received.at(other))
+            message = f"{subject} was issued with the id {issued!r}, and came back with {given!r}."
+            item_at = received.places.around(received.at(other), lambda holder: given in holder.values())
+            yield ID_CHANGED(message, sent=issued, received=given, received_at=item_at)
 
 
 def _reasoning_id(block: ContentBlock) -> str | None:

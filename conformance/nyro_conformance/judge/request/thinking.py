@@ -16,7 +16,7 @@ from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.judge.texts import ReceivedTexts, without
 from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 from nyro_ir.carriers import opaque_value
-from nyro_ir.content import Reasoning, Thinking, ToolUse
+from nyro_ir.content import Reasoning, RedactedThinking, Thinking, ToolUse
 
 RULES = RuleSet(Side.REQUEST, Feature.REASONING, Harm.MEANING, source=sources.SIGNATURES)
 THINKING_LOST = RULES.add(
@@ -146,7 +146,8 @@ def _compare_each(
         else:
             continue
         received_at = received.at_signature(other.block) if other else None
-        yield lost(f"A signature {how}.", sent_at=sent.at_signature(item.block), received_at=received_at)
+        what = "A block of redacted reasoning" if isinstance(item.block, RedactedThinking) else "A signature"
+        yield lost(f"{what} {how}.", sent_at=sent.at_signature(item.block), received_at=received_at)
 
 
 def _thoughts(items: list[Item], leg: Leg) -> list[_Thought]:

@@ -115,9 +115,8 @@ class ToolComparison:
         if self.leg.is_native or not settings.has_hosted_tools:
             for tool in self.added:
                 if tool is not format_tool:
-                    yield INVENTED(
-                        "A tool was added.", received=tool.name, received_at=self.received.places.of_tool(tool)
-                    )
+                    message = f"The model is offered a {tool.kind} tool {tool.name!r} that the client did not declare."
+                    yield INVENTED(message, received_at=self.received.places.of_tool(tool))
 
     def compare_hosted(self) -> Iterator[Violation]:
         """On a same-protocol route they are compared as fields."""

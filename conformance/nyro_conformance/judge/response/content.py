@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
-from nyro_conformance.judge.blocks import IDS, SEALS, BlockRules, citations
+from nyro_conformance.judge.blocks import IDS, SEALS, BlockRules, citations, is_own
 from nyro_conformance.judge.calls import CallRules, note_call_tolerances
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.evidence import explain
@@ -121,6 +121,15 @@ def compare_links(upstream: ParsedResponse, received: AiResponse, at: BlockPoint
     if links := [link for link in citations(received.content) if isinstance(link, Citation) and link.source]:
         known = {value for _, value in nodes(upstream.json) if type(value) is str}
         yield from BLOCKS.invented((link for link in links if link.source not in known), at)
+
+
+def note_dropped_blocks(sent: AiResponse, received: AiResponse, leg: Leg) -> None:
+    """Between protocols, what the vendor ran may go. It did if the client has nothing that could stand for it."""
+    blocks = [block for block in sent.content if is_own(block)]
+    if not blocks or any(map(is_own, received.content)) or len(_calls(received)) > len(_calls(sent)):
+        return
+    if joins("".join(texts(received.content)), texts(sent.content)):
+        leg.ledger.losses.extend(map(BLOCKS.dropped, blocks))
 
 
 def compare_media(

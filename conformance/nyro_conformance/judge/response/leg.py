@@ -14,6 +14,7 @@ from nyro_conformance.judge.response.content import (
     compare_links,
     compare_media,
     compare_vendor_blocks,
+    note_dropped_blocks,
 )
 from nyro_conformance.judge.response.defects import gateway_defects
 from nyro_conformance.judge.response.errors import compare_http_error
@@ -236,6 +237,7 @@ class _Comparison:
         if original is None:
             violations += compare_media(sent, received, self.client, at, self.leg)
             violations += invented_blocks(self.upstream, received, at, self.leg)
+            note_dropped_blocks(sent, received, self.leg)
             violations += compare_links(self.upstream, received, at)
             # A link goes missing, or moves, with the text that it backs.
             return violations or list(compare_cited_links(sent, received, at, self.leg))

@@ -1,0 +1,68 @@
+"""A finding names the fault that the wire shows, and a pass names what it let go."""
+
+import pytest
+
+from nyro_conformance.judge.verdict import judge
+from tests.conformance.judge.in_process import check_of, exchange_of
+from tests.conformance.judge.test_meaning import edited
+from tests.conformance.judge.test_plain_findings import with_reply, with_request
+
+
+def without(kind):
+    return lambda blocks: [block for block in blocks if block["type"] != kind]
+
+
+def test_a_lost_title_does_not_hide_a_lost_alternative():
+    def flattened(properties):
+        del properties["days"]["title"]
+        return properties | {"amount": {"type": ["number", "null"]}}
+
+    findings = with_request(check_of("schemas/optional-values", "ca"), {"tools/0/input_schema/properties": flattened})
+    assert "/properties/amount" in findings["request.tool.schema-changed"]
+
+
+@pytest.mark.parametrize(
+    ("case", "kind", "message"),
+    [
+        (
+            "newer-sdks/anthropic-mcp-listing",
+            "mcp_tool_listing",
+            "A block of the type mcp_tool_listing did not arrive.",
+        ),
+        ("hosted/anthropic-history", "server_tool_use", "A call of the vendor's tool 'web_search' did not arrive."),
+        ("reasoning/anthropic-history", "redacted_thinking", "A block of redacted reasoning was dropped."),
+    ],
+)
+def test_a_lost_block_is_named_as_its_protocol_knows_it(case, kind, message):
+    assert message in with_request(check_of(case, "aa"), {"messages/1/content": without(kind)}).values()
+
+
+def test_a_result_under_another_name_gives_both_names():
+    edits = {"contents/2/parts/0/functionResponse/name": "get_time"}
+    findings = with_request(check_of("history/one-result", "cg"), edits)
+    assert "names 'get_time' in place of 'get_weather'" in findings["request.tool-result.mispaired"]
+
+
+def test_a_vendor_s_tool_that_became_a_function_is_named():
+    edits = {"tools": [{"name": "code_execution", "input_schema": {"type": "object"}}]}
+    findings = with_request(check_of("media/container-upload", "aa"), edits)
+    assert "a function tool 'code_execution'" in findings["request.tool.invented"]
+
+
+def test_a_call_that_lost_its_namespace_says_so():
+    findings = with_reply(check_of("tools/namespace", "rg"), lambda body: edited(body, {"output/0/namespace": None}))
+    assert findings["response.tool-call.renamed"].endswith("but arrived with no namespace.")
+
+
+@pytest.mark.parametrize(
+    ("case", "route", "loss"),
+    [
+        ("fields/responses-context", "ra", "The field truncation never reached the upstream."),
+        ("hosted/responses-file-search", "cr", "A call of the vendor's tool 'file_search' did not arrive."),
+    ],
+)
+def test_what_has_no_place_at_the_other_end_is_an_allowed_loss(case, route, loss):
+    check = check_of(case, route)
+    verdict = judge(check, exchange_of(check))
+    assert not verdict.findings
+    assert loss in verdict.losses
