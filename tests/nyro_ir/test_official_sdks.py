@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.mocked_sdks import ASK_CLAUDE, ASK_GEMINI, HELLO, SDK_ERRORS, MockedSdks
+from tests.nyro_ir.test_stream_laws import INVALID_OUTPUT
 from tests.nyro_ir.traffic import ANTHROPIC, CHAT, GEMINI, RESPONSES, breaches, calls_of, converted, folded, text_of
 
 STOP_WORDS = {
@@ -24,6 +25,7 @@ STOP_WORDS = {
         None: "STOP",
     },
 }
+INVALID_OUTPUT_WORDS = {CHAT: "length", ANTHROPIC: "schema_enforcement_failed"}
 
 
 class Sdks(MockedSdks):
@@ -105,6 +107,8 @@ def test_the_sdk_adds_a_converted_stream_up_to_the_same_answer(wire_streams, sdk
         if source.error:
             return "the SDK did not raise"
         stop = words.get(source.stop_reason) or words.get(None, source.stop_reason)
+        if source.raw_stop_reason in INVALID_OUTPUT:
+            stop = INVALID_OUTPUT_WORDS.get(target, stop)
         if stream.protocol == target and source.raw_stop_reason:
             stop = source.raw_stop_reason
         if source.stop_reason == "refusal" and target in (CHAT, RESPONSES) and stream.protocol == ANTHROPIC:
