@@ -4,18 +4,15 @@ import sys
 import time
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from functools import cache
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 import pytest
 
 from nyro_conformance import cli
-from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.harness import plan as plans
 from nyro_ir import Protocol
-
-golden_cases = cache(load_corpus)
+from tests.golden_corpus import golden_cases
 
 
 @dataclass

@@ -10,7 +10,8 @@ from nyro_generators.properties import SUBJECTS, Subject, prove
 
 @pytest.mark.parametrize("name", SUBJECTS)
 def test_the_laws_hold(name):
-    assert prove(SUBJECTS[name]) >= 100
+    """A sample. `nox -s conformance` proves each on 100 examples."""
+    assert prove(SUBJECTS[name], examples=10) >= 10
 
 
 def test_every_law_has_a_subject():

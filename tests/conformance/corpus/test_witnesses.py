@@ -13,11 +13,8 @@ import pytest
 
 import nyro_ir as ir
 from nyro_conformance.corpus.case import Witness
-from nyro_conformance.corpus.selection import expand
 from nyro_conformance.corpus.witnesses import contradictions
-from nyro_conformance.judge.verdict import judge
-from nyro_conformance.routes import all_routes
-from tests.conformance.judge.in_process import corpus, exchange_of, plain_cases, relay
+from tests.conformance.judge.in_process import corpus
 
 SWAP_PROBE = """
 import sys
@@ -49,13 +46,6 @@ def test_a_false_witness_is_named(witness, told):
     golden = corpus()["settings/temperature-and-top-p"]
     [line] = contradictions(replace(golden, case=msgspec.structs.replace(golden.case, witnesses=[witness])))
     assert told in line
-
-
-def test_each_wire_file_means_what_its_case_says():
-    """A relay changes nothing, so a finding could only be a difference between the wire and the authored meaning."""
-    checks = expand(plain_cases(), [route for route in all_routes() if route.is_native])
-    verdicts = ((check.key, judge(check, exchange_of(check, relay))) for check in checks)
-    assert {key: verdict.findings for key, verdict in verdicts if verdict.findings} == {}
 
 
 def test_each_error_on_the_wire_is_of_the_kind_that_its_case_says():

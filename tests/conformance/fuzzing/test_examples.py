@@ -4,12 +4,12 @@ from hashlib import sha256
 
 import pytest
 
-from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.fuzzing.examples import Example, as_case, example
 from nyro_conformance.pointers import nodes
 from nyro_conformance.routes import all_routes
 from nyro_ir import Text, ToolResult, ToolUse
 from nyro_ir.jsonio import dumps
+from tests.golden_corpus import golden_cases
 
 TEXTS = {
     "astral": "[\U00010000-\U0010ffff]",
@@ -85,7 +85,9 @@ def test_an_example_depends_on_its_seed_route_and_number_alone():
 
 
 def test_a_framing_is_tolerated_as_the_corpus_tolerates_it():
-    cases = [golden.case for golden in load_corpus() if golden.id.startswith("framing/") and golden.case.script.framing]
+    cases = [
+        golden.case for golden in golden_cases() if golden.id.startswith("framing/") and golden.case.script.framing
+    ]
     assert {case.tolerance for case in cases} == {True, False}
     for case in cases:
         made = as_case(Example(framing=list(case.script.framing)), all_routes(), case.modes)

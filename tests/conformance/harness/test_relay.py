@@ -17,9 +17,10 @@ def rules(results):
 
 @pytest.mark.parametrize("protocol", Protocol)
 def test_a_plain_relay_passes_the_whole_corpus_on_its_own_route(relays, run_plan, protocol):
+    """A relay changes nothing, so this also shows that each wire file means what its case says."""
     results = run_plan(relays.target(), routes=[f"{protocol}:{protocol}"], strict=True)
     assert len(results) > 300
-    assert [(one.key, one.findings, one.reason) for one in results if one.outcome != Outcome.PASS] == []
+    assert [(one.key, one.findings, one.reason) for one in results if one.outcome != Outcome.PASS or one.findings] == []
 
 
 def test_routes_that_the_target_leaves_out_are_unsupported(relays, run_plan):

@@ -4,7 +4,6 @@ import asyncio
 from functools import cache
 
 from nyro_conformance.corpus.case import MEDIA_URL, Check
-from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.exchange import Exchange, Failure, Reply, Request, UpstreamCall
 from nyro_conformance.harness.client.requests import ask
 from nyro_conformance.harness.upstream.playback import play
@@ -12,13 +11,14 @@ from nyro_conformance.reference.messages import Call, HttpResponse
 from nyro_conformance.reference.translation import translate
 from nyro_conformance.routes import Mode, Route
 from nyro_ir import Protocol
+from tests.golden_corpus import golden_cases
 
 PROTOCOLS = dict(zip("crag", Protocol, strict=True))
 
 
 @cache
 def corpus():
-    return {golden.id: golden for golden in load_corpus()}
+    return {golden.id: golden for golden in golden_cases()}
 
 
 def plain_cases():

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.framing import SSE, parsed
 from nyro_conformance.judge.validity.schemas import check_schema
@@ -15,6 +14,7 @@ from nyro_conformance.schemas.shapes import KINDS
 from nyro_conformance.schemas.store import SCHEMAS, document, snapshots
 from nyro_conformance.sdk.impact import messages
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+from tests.golden_corpus import golden_cases
 
 PINNED, NEWER = snapshots()[:2]
 HI = [{"role": "user", "content": "Hi"}]
@@ -256,7 +256,7 @@ def damaged(body):
 @pytest.mark.parametrize("protocol", list(Protocol))
 def test_a_stock_validator_agrees_on_which_bodies_meet_the_committed_schema(protocol):
     schema = json.loads((SCHEMAS / NEWER / f"{protocol}.json").read_bytes())
-    [golden] = [golden for golden in load_corpus() if golden.id == "tools/one-call"]
+    [golden] = [golden for golden in golden_cases() if golden.id == "tools/one-call"]
     verdicts = set()
     for kind in ("request", "response"):
         validator = jsonschema.Draft202012Validator(schema | {"$ref": f"#/$defs/{kind}"})

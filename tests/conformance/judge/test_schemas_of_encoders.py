@@ -8,19 +8,19 @@ from itertools import permutations
 import pytest
 
 import nyro_ir as ir
-from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.framing import SSE
 from nyro_conformance.judge.validity.schemas import check_schema
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.sdk.impact import messages
+from tests.golden_corpus import distinct_files, golden_cases
 
 GEMINI_PATH = "/v1beta/models/gemini-3:generateContent"
 each_crossing = pytest.mark.parametrize(("source", "target"), list(permutations(map(str, ir.Protocol), 2)))
 
 
-@pytest.fixture(scope="module")
-def corpus():
-    return load_corpus()
+def files_of(protocol):
+    names = {name for golden in golden_cases() for name in golden.files if name.startswith(f"{protocol}.")}
+    return [(golden, name, data) for name in sorted(names) for golden, data in distinct_files(name)]
 
 
 def breaches(protocol, written):
@@ -63,24 +63,21 @@ def converted_file(source, target, golden, name, data):
 
 
 @pytest.mark.parametrize("protocol", list(ir.Protocol))
-def test_the_generated_wire_files_meet_their_schemas(protocol, corpus):
+def test_the_generated_wire_files_meet_their_schemas(protocol):
     written = (
         (golden.id, kind, body, golden.case.request.vendor.ingress)
-        for golden in corpus
-        for name, data in golden.files.items()
-        if name.startswith(f"{protocol}.") and not (GOLDEN / "cases" / golden.id / name).exists()
+        for golden, name, data in files_of(protocol)
+        if not (GOLDEN / "cases" / golden.id / name).exists()
         for kind, body in messages(name, data)
     )
     assert breaches(protocol, written) == ""
 
 
 @each_crossing
-def test_every_wire_file_of_the_corpus_is_valid_once_converted(source, target, corpus):
+def test_every_wire_file_of_the_corpus_is_valid_once_converted(source, target):
     written = (
         (golden.id, *message)
-        for golden in corpus
-        for name, data in golden.files.items()
-        if name.startswith(f"{source}.")
+        for golden, name, data in files_of(source)
         for message in converted_file(source, target, golden, name, data)
     )
     assert breaches(target, written) == ""

@@ -5,12 +5,12 @@ import pytest
 from typer.testing import CliRunner
 
 from nyro_conformance.cli import app
-from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.schemas.store import snapshots
 from nyro_conformance.sdk.drift import drift
 from nyro_conformance.sdk.presentation import as_markdown, as_text
 from nyro_conformance.sdk.snapshot import committed
+from tests.golden_corpus import golden_cases
 
 FIRST, SECOND = snapshots()[:2]
 
@@ -18,7 +18,7 @@ FIRST, SECOND = snapshots()[:2]
 @pytest.fixture(scope="module")
 def goldens():
     """Not all of them, or every new case would change the pinned report."""
-    return [one for one in load_corpus() if one.id.startswith("newer-sdks/") or one.id == "settings/temperature-zero"]
+    return [one for one in golden_cases() if one.id.startswith("newer-sdks/") or one.id == "settings/temperature-zero"]
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,6 @@ from itertools import pairwise
 import pytest
 
 import nyro_ir as ir
-from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.pointers import nodes
 from nyro_conformance.schemas.store import document, snapshots
 from nyro_conformance.sdk.comparison import differences
@@ -14,11 +13,12 @@ from nyro_conformance.sdk.homes import decisions, steps_of, subject
 from nyro_conformance.sdk.snapshot import committed
 from nyro_conformance.sdk.sources import sources
 from nyro_ir.homing import table
+from tests.golden_corpus import golden_cases
 
 
 @pytest.fixture(scope="module")
 def corpus():
-    return {golden.id: golden for golden in load_corpus()}
+    return {golden.id: golden for golden in golden_cases()}
 
 
 @pytest.fixture(scope="module")

@@ -2,13 +2,13 @@
 
 import pytest
 
-from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.corpus.selection import expand
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.selftest.names import refuse_unknown_names
 from nyro_conformance.selftest.trials import checks_for
 from nyro_conformance.selftest.variants import gateway_of
 from nyro_conformance.selftest.variants.scripted import read_faults
+from tests.golden_corpus import golden_cases
 
 FAULT = """
 [text-dropped]
@@ -20,7 +20,7 @@ response = [["remove", "/body/content/0"]]
 
 @pytest.fixture(scope="module")
 def checks():
-    return expand(load_corpus())
+    return expand(golden_cases())
 
 
 def read(tmp_path, text):

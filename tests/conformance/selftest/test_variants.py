@@ -5,7 +5,6 @@ from functools import cache
 
 import pytest
 
-from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.corpus.selection import expand
 from nyro_conformance.exchange import Request
 from nyro_conformance.harness.client.requests import ask
@@ -16,6 +15,7 @@ from nyro_conformance.reference.translation import translate
 from nyro_conformance.selftest.names import refuse_unknown_names
 from nyro_conformance.selftest.trials import checks_for
 from nyro_conformance.selftest.variants import variants
+from tests.golden_corpus import golden_cases
 
 KINDS = {
     "answers-crossed",
@@ -70,7 +70,7 @@ FAULTY = [variant for variant in variants().values() if variant.rule is not None
 
 @cache
 def corpus():
-    return expand(load_corpus())
+    return expand(golden_cases())
 
 
 async def traffic(gateway, check, model=None):
