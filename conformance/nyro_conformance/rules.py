@@ -152,6 +152,9 @@ class Violation(NamedTuple):
     def about(self, name: str, title: str) -> "Violation":
         return self._replace(subject=Subject(name, title))
 
+    def at_member(self, name: str) -> "Violation":
+        return self.about(name, f"{self.rule.title}: `{name}`")
+
 
 class Tolerance(NamedTuple):
     """A difference that is no fault, and why not."""

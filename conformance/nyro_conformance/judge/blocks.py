@@ -89,7 +89,7 @@ class BlockRules:
                     received=theirs[pairs[index]].data,
                     sent_at=at.sent(sent[index]),
                     received_at=at.received(received[pairs[index]]),
-                )
+                ).about(f"{_subject(sent[index])}-changed", f"{_in_words(sent[index])} is changed")
         yield from self.invented((received[index] for index in unpaired(received, pairs)), at)
         for earlier, later in pairwise(pairs):
             if pairs[later] < pairs[earlier]:
@@ -97,14 +97,15 @@ class BlockRules:
                     "Blocks did not arrive in their places.",
                     sent_at=at.sent(sent[later]),
                     received_at=at.received(received[pairs[later]]),
-                )
+                ).about("moved", "Blocks that only one protocol has change places")
                 break
 
     def lost(self, message: str, sent: Any, sent_at: str | None = None) -> Violation:
         return self._lost(message, sent=sent, sent_at=sent_at)
 
     def dropped(self, block: ContentBlock) -> Violation:
-        return self._lost(f"{_in_words(block)} did not arrive.")
+        lost = self._lost(f"{_in_words(block)} did not arrive.")
+        return lost.about(_subject(block), f"{_in_words(block)} is lost")
 
     def invented(self, blocks: Iterable[ContentBlock], at: BlockPointers) -> Iterator[Violation]:
         for block in blocks:
@@ -121,6 +122,10 @@ class BlockRules:
         if type(value) is not dict or value.keys() == {"type", "id"}:
             return value
         return {key: self._without_free_members(item) for key, item in value.items() if key not in self._free}
+
+
+def _subject(block: ContentBlock) -> str:
+    return (isinstance(block, Opaque) and string(block.data, "type")) or block_type(block)
 
 
 def _in_words(block: ContentBlock) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
+from nyro_conformance.judge.alterations import with_value_alteration
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.evidence import explain
 from nyro_conformance.judge.normalisations import JSON_TEXT, NEW_IDS
@@ -115,7 +116,7 @@ class CallRules:
                     received=_kind(other),
                     sent_at=at.sent(call),
                     received_at=at.received(other),
-                )
+                ).about("kind", f"A tool call reaches the {self._reader} without its tool's kind or namespace")
 
     def _compare_call(
         self, label: str, call: ToolUse, other: ToolUse, name: str, at: BlockPointers
@@ -130,13 +131,14 @@ class CallRules:
             )
         if not _same_input(call, other):
             how = explain(_input(call), other.input) if other.input is not None else "They are no longer JSON."
-            yield self.arguments(
+            changed = self.arguments(
                 f"The arguments of {label} changed. {how}",
                 sent=_input(call),
                 received=_input(other),
                 sent_at=at.sent(call),
                 received_at=at.received(other),
             )
+            yield with_value_alteration(changed, _input(call), _input(other))
 
     def _compare_ids(self, sent: list[ToolUse], received: list[ToolUse], at: BlockPointers) -> Iterator[Violation]:
         """Ids that came in missing or repeated are not the gateway's doing."""
@@ -145,9 +147,11 @@ class CallRules:
         last_with_id = {call.id: call for call in received}
         for call_id, count in Counter(call.id for call in received).items():
             if not call_id and not given[""]:
-                yield self._ids("A call has no id.", received_at=at.received(last_with_id[call_id]))
+                missing = self._ids("A call has no id.", received_at=at.received(last_with_id[call_id]))
+                yield missing.about("missing", f"A tool call reaches the {self._reader} with no id")
             elif call_id and count > most_given:
-                yield self._ids(f"{count} calls share one id.", received_at=at.received(last_with_id[call_id]))
+                shared = self._ids(f"{count} calls share one id.", received_at=at.received(last_with_id[call_id]))
+                yield shared.about("shared", f"Tool calls reach the {self._reader} with the same id")
 
 
 def note_call_tolerances(sent: list[ToolUse], received: list[ToolUse], pairs: dict[int, int], leg: Leg) -> None:

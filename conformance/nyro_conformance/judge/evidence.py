@@ -73,7 +73,7 @@ def cause_id(rule_id: str, subject: str) -> str:
 
 def explain(sent: Any, received: Any) -> str:
     """The first way in which two unequal JSON values differ, as a sentence."""
-    pointer, one, other = _first_difference(sent, received)
+    pointer, one, other = first_difference(sent, received)
     place = pointer or "The value"
     if other is ABSENT:
         return f"{place} is gone. It was {_quoted(one)}."
@@ -83,7 +83,7 @@ def explain(sent: Any, received: Any) -> str:
     return f"{place} was {was}, and is now {now}."
 
 
-def _first_difference(sent: Any, received: Any) -> tuple[str, Any, Any]:
+def first_difference(sent: Any, received: Any) -> tuple[str, Any, Any]:
     """A JSON pointer, and what each of the two has there."""
     members = []
     if type(sent) is dict and type(received) is dict:
@@ -92,7 +92,7 @@ def _first_difference(sent: Any, received: Any) -> tuple[str, Any, Any]:
         members = [(str(index), *pair) for index, pair in enumerate(zip_longest(sent, received, fillvalue=ABSENT))]
     for step, one, other in members:
         if not same_json(one, other):
-            pointer, was, now = _first_difference(one, other)
+            pointer, was, now = first_difference(one, other)
             return f"/{step}{pointer}", was, now
     return "", sent, received
 

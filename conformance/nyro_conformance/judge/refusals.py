@@ -3,6 +3,7 @@
 from nyro_conformance.exchange import Exchange
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.case_terms import without_nonce
+from nyro_conformance.judge.complaints import with_complaint
 from nyro_conformance.judge.request.sources import TURNS
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 
@@ -53,4 +54,5 @@ def upstream_not_called(exchange: Exchange, refused: Rule) -> Violation:
     told = parsed(body) or body.decode("utf-8", "replace")
     if reply.is_success:
         return NOT_CALLED("The gateway answered without calling the upstream.", received=told)
-    return refused(f"The gateway answered {reply.status} without calling the upstream.", received=told)
+    message = f"The gateway answered {reply.status} without calling the upstream."
+    return with_complaint(refused(message, received=told), told)

@@ -192,7 +192,8 @@ def _beside_control(violations: list[Violation], control: list[Violation]) -> li
     """What goes wrong without the quirk too is an ordinary fault."""
     for caused in _new(violations, control):
         if caused.rule.level == MUST:
-            return [*control, caused._replace(rule=conduct.MISREAD, message=f"{caused.rule.id}: {caused.message}")]
+            misread = caused._replace(rule=conduct.MISREAD, message=f"{caused.rule.id}: {caused.message}")
+            return [*control, misread.about(caused.rule.id, f"With a compatible server's quirk: {caused.rule.title}")]
     return control
 
 

@@ -100,15 +100,18 @@ def compare_speakers(sent: RequestView, received: RequestView, leg: Leg) -> Iter
                 received=other.speaker,
                 sent_at=sent.at_message(item),
                 received_at=received.at_message(other),
-            )
+            ).at_member("name")
             if item.speaker or leg.carry("message.name").owed:
                 yield from leg.missed("message.name", changed)
 
 
 def field_violation(rule: Rule, name: str, sent: Any, received: Any) -> Violation:
     if received is None:
-        return rule(f"The field {name} never reached the upstream.", sent=sent)
-    return rule(f"The field {name} was changed.", sent=sent, received=received)
+        violation = rule(f"The field {name} never reached the upstream.", sent=sent)
+    else:
+        violation = rule(f"The field {name} was changed.", sent=sent, received=received)
+    # Whatever a gateway does not know, it drops in one place.
+    return violation if rule is UNDOCUMENTED_LOST else violation.at_member(name)
 
 
 def _invented(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
@@ -117,7 +120,7 @@ def _invented(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Vi
     for name, value in _steering(received.request, received.facts).items():
         if field_value(request, name) is None and not leg.tolerates(COUNTERPART, has_fields and not leg.is_native):
             message = f"{name} was set, though the client left it alone."
-            yield INVENTED(message, received=value, received_at=received.places.of_field(name))
+            yield INVENTED(message, received=value, received_at=received.places.of_field(name)).at_member(name)
 
 
 def _compare_documented(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
@@ -159,7 +162,7 @@ def _compare_flags(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
         headers = [view.request.vendor.ingress.get(facts.flags_header or "") for view in (sent, received)]
         yield (FIELD_LOST if needed else UNDOCUMENTED_LOST)(
             f"The beta flag {(needed or lost)[0]} never reached the upstream.", sent=headers[0], received=headers[1]
-        )
+        ).about("beta-flags", "The client's beta flags never reach the upstream")
 
 
 def _went_with_its_field(flag: str, received: AiRequest, leg: Leg) -> bool:
@@ -186,7 +189,8 @@ def _ignored_state(sent: RequestView) -> Iterator[Violation]:
     for name, value in sent.settings.stored_state.items():
         message = f"{sent.places.key_of(name)} was accepted and ignored, so the model sees only part of the prompt."
         among_turns = (sent.at(item) for item in sent.items if type(item.block) is Opaque and item.block.data == value)
-        yield STATE_IGNORED(message, sent=value, sent_at=sent.places.of_field(name) or next(among_turns, None))
+        sent_at = sent.places.of_field(name) or next(among_turns, None)
+        yield STATE_IGNORED(message, sent=value, sent_at=sent_at).at_member(name)
 
 
 def _compare_candidates(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
@@ -207,7 +211,8 @@ def _leaked(received: RequestView, leg: Leg) -> Iterator[Violation]:
     for key, value in received.request.extra.items():
         is_accepted = key in _homed_keys(leg.target) or key in leg.receiver.requests.unhomed_keys
         if not is_accepted and (key in WELL_KNOWN_KEYS or key in _homed_keys(leg.source)):
-            yield LEAKED(f"{key!r} is not a field of {leg.target}.", received=value, received_at=f"/{escape(key)}")
+            message = f"{key!r} is not a field of {leg.target}."
+            yield LEAKED(message, received=value, received_at=f"/{escape(key)}").at_member(key)
 
 
 def _compare_family(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from nyro_conformance.judge.alterations import with_text_alteration
 from nyro_conformance.judge.calls import CallRules, note_call_tolerances
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import (
@@ -273,22 +274,34 @@ class HistoryComparison:
             self._leg.tolerates(_rewriting(result, other), result.text != other.text)
         elif not self._leg.tolerates(RESULT_LABEL, self._is_labelled(result, other)):
             if other.text.strip():
-                yield CHANGED(
-                    f"{result.label} {_how_changed(result, other)}.",
-                    sent=result.text,
-                    received=other.text,
-                    sent_at=self._sent.view.at(result.item),
-                    received_at=self._received.view.at(other.item),
-                )
+                yield self._changed(result, other)
             else:
-                yield self._violation(LOST, "arrived empty", result, other)
+                emptied = self._violation(LOST, "arrived empty", result, other)
+                yield emptied.about("emptied", "A tool result arrives empty")
             return
         if result.block.is_error and not other.block.is_error:
             unmarked = self._violation(CHANGED, "is no longer marked as an error", result, other)
-            yield from self._leg.missed("result.error", unmarked)
+            yield from self._leg.missed(
+                "result.error", unmarked.about("error-flag", "A failed tool result looks like a good one")
+            )
         # A result that has the key `error` is one by convention, so a decoder may take it so.
         elif other.block.is_error and not result.block.is_error and '"error"' not in result.text:
-            yield self._violation(CHANGED, "is now marked as an error", result, other)
+            marked = self._violation(CHANGED, "is now marked as an error", result, other)
+            yield marked.about("marked-as-error", "A good tool result is marked as an error")
+
+    def _changed(self, result: _Result, other: _Result) -> Violation:
+        changed = CHANGED(
+            f"{result.label} {_how_changed(result, other)}.",
+            sent=result.text,
+            received=other.text,
+            sent_at=self._sent.view.at(result.item),
+            received_at=self._received.view.at(other.item),
+        )
+        if is_encoded_again(result.texts, other.texts) or same_result(result.texts, other.texts, as_value=True):
+            return changed.about("encoded", "A tool result is wrapped in JSON, or encoded once more")
+        # One end may hold the text in an object.
+        texts = [key if type(key := result_key(text)) is str else text for text in (result.text, other.text)]
+        return with_text_alteration(changed, *texts)
 
     def _compare_pairing(self, result: _Result, other: _Result) -> Iterator[Violation]:
         facts, expected_call = self._leg.receiver.requests, self._received_call(result)

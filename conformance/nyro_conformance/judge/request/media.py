@@ -18,7 +18,7 @@ from nyro_conformance.judge.request.wire_places import holder_of
 from nyro_conformance.judge.texts import ReceivedTexts
 from nyro_conformance.pointers import nodes
 from nyro_conformance.protocols.shared.images import type_of_image
-from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Subject, Violation
 from nyro_ir.content import Document, File, Image, Media, SearchResult, Text, ToolResult, ToolUse, block_type
 
 RULES = RuleSet(Side.REQUEST, Feature.MEDIA, Harm.MEANING, source=sources.MEDIA)
@@ -77,7 +77,7 @@ class MediaComparison:
                 yield from self._compare_content(label, media, other)
                 yield from self._compare_place(label, media, other)
             elif not self._leg.tolerates(AS_TEXT, self._arrived_as_text(media.block)):
-                yield self._lost(label, media)
+                yield self._lost(label, media)._replace(subject=_subject_of_loss(media))
         for earlier, later in pairwise(pairs):
             result = ours[earlier].item.within
             if result is not None and result is ours[later].item.within and pairs[later] < pairs[earlier]:
@@ -97,7 +97,8 @@ class MediaComparison:
             for text in (part.text for part in parts or [] if isinstance(part, Text) and part.text):
                 if not self._leg.tolerates(AS_TEXT, self._texts.claim(text, (item.role,))):
                     message = f"The text of a {block_type(item.block)} never reached the upstream."
-                    yield LOST(message, sent=text, sent_at=self._sent.at(item))
+                    lost = LOST(message, sent=text, sent_at=self._sent.at(item))
+                    yield lost.about("source", "The text of a search result or a document never reaches the upstream")
 
     def _compare_content(self, label: str, media: _Media, other: _Media) -> Iterator[Violation]:
         def changed(what: str, sent: str | None, received: str | None) -> Violation:
@@ -114,12 +115,15 @@ class MediaComparison:
         if media_identity(ours.source) != media_identity(theirs.source):
             is_url = (theirs.source.data or "").startswith("data:")
             what = "has a whole data URL where only its base64 belongs" if is_url else "has other bytes"
-            yield self._violation(CHANGED, f"{label} {what}.", media, other)
+            yield self._violation(CHANGED, f"{label} {what}.", media, other).about(
+                "bytes", "Media arrives with other bytes"
+            )
             return
         self._leg.tolerates(MEDIA_IDENTITY, _shown(ours) != _shown(theirs))
         has_true_type = type_of_image(theirs.source.data or "") == media_type(theirs.source)
         if _has_other_type(ours, theirs) and not self._leg.tolerates(TRUE_TYPE, has_true_type):
-            yield changed("another media type", media_type(ours.source), media_type(theirs.source) or None)
+            retyped = changed("another media type", media_type(ours.source), media_type(theirs.source) or None)
+            yield retyped.about("type", "Media arrives with another media type")
         elif isinstance(ours, Image) and isinstance(theirs, Image):
             for found in self._compare_detail(label, ours, theirs):
                 sent_at, received_at = holder_of(self._sent.at(media.item)), holder_of(self._received.at(other.item))
@@ -134,7 +138,9 @@ class MediaComparison:
             yield from compare_resolution(ours, resolution, self._levels, self._leg)
         elif _detail(ours) != _detail(theirs):
             message = f"{label} has {'another' if theirs.detail else 'no'} level of detail."
-            violation = CHANGED(message, sent=ours.detail, received=theirs.detail)
+            violation = CHANGED(message, sent=ours.detail, received=theirs.detail).about(
+                "detail", "An image's level of detail is dropped or changed"
+            )
             if theirs.detail is None:
                 yield from self._leg.missed("media.detail", violation)
             else:
@@ -209,6 +215,16 @@ class MediaComparison:
 
 def _media(items: list[Item]) -> list[_Media]:
     return [_Media(item, item.block) for item in items if isinstance(item.block, Media) and not is_own(item.block)]
+
+
+def _subject_of_loss(media: _Media) -> Subject:
+    """Each of these has its own code in a gateway."""
+    if media.item.within:
+        return Subject("in-result", "Media in a tool result never reaches the upstream as media")
+    if media.block.source.file_id:
+        return Subject("file-id", "A file that is named by its id is dropped, and the request is not refused")
+    kind = "file" if _kind(media) is File else block_type(media.block)
+    return Subject(kind, f"The user's {kind} never reaches the upstream")
 
 
 def _calls_of_media(items: list[Item]) -> dict[int, int | None]:

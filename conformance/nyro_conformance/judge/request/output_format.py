@@ -111,7 +111,8 @@ def _compare_schema(sent: RequestView, received: RequestView, leg: Leg) -> Itera
     yield from findings.of_nullable(comparison)
     # This is no loss where it is not owed: a protocol with no such flag always holds the model to the schema.
     if form.strict and not other.strict and leg.carry("format.strict").owed:
-        yield CHANGED("The output schema is no longer strict.", sent_at=_at(sent), received_at=_at(received))
+        loosened = CHANGED("The output schema is no longer strict.", sent_at=_at(sent), received_at=_at(received))
+        yield loosened.about("strict", "A strict output schema is no longer strict")
     else:
         yield from _compare_labels(sent, received, leg)
 
@@ -150,7 +151,7 @@ def _compare_labels(sent: RequestView, received: RequestView, leg: Leg) -> Itera
                 received=found,
                 sent_at=_beside_schema(sent, member),
                 received_at=_beside_schema(received, member),
-            )
+            ).about("label", "The name or description of an output format is dropped or changed")
             yield from leg.missed("format.name", changed)
 
 

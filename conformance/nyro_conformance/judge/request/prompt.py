@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, pairwise
 
+from nyro_conformance.judge.alterations import with_text_alteration
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import HOISTED, JOINING
 from nyro_conformance.judge.request import sources
@@ -193,7 +194,8 @@ def _what_became_of(
     if not item.text.isspace() and (moved := texts.claim(item.text, None, with_label=True)):
         message = f"{subject} arrived with the role {moved.role!r}."
         received_at = received.at_message(received.items[moved.place])
-        return ROLE_CHANGED(message, sent=item.text, sent_at=sent.at(item), received_at=received_at)
+        changed = ROLE_CHANGED(message, sent=item.text, sent_at=sent.at(item), received_at=received_at)
+        return changed.about(item.role, f"{subject} arrives under another role")
     if item.role == SYSTEM and (trimmed := _claim_trimmed(item, texts)):
         item.arrived = trimmed.position
         return INSTRUCTION_TRIMMED(
@@ -204,13 +206,14 @@ def _what_became_of(
             received_at=received.at_place(trimmed.place),
         )
     if damaged := texts.claim_likeness(item.text, item.role, after):
-        return TEXT_CHANGED(
+        changed = TEXT_CHANGED(
             f"{subject} was changed.",
             sent=item.text,
             received=damaged.text,
             sent_at=sent.at(item),
             received_at=received.at_place(damaged.place),
         )
+        return with_text_alteration(changed, item.text, damaged.text)
     lost = INSTRUCTION_LOST if item.role == SYSTEM else TEXT_LOST
     return lost(f"{subject} never reached the upstream.", sent=item.text, sent_at=sent.at(item))
 
@@ -234,7 +237,8 @@ def invented_texts(
             leg.tolerates(open_places[extra.place])
         elif not leg.tolerates(PADDED_INSTRUCTIONS, extra.role == SYSTEM and not leg.is_native):
             message = f"Whitespace was put round a text with the role {extra.role!r}."
-            yield TEXT_CHANGED(message, received_at=received.at_place(extra.place))
+            padded = TEXT_CHANGED(message, received_at=received.at_place(extra.place))
+            yield with_text_alteration(padded, "", extra.text)
 
 
 def compare_order(sent: RequestView, received: RequestView, leg: Leg, free: set[Item]) -> Iterator[Violation]:

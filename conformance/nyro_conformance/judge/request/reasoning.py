@@ -138,7 +138,7 @@ def _compare_unasked(sent: RequestView, received: RequestView, leg: Leg) -> Iter
         lost = LOST(
             "The request not to think never reached the upstream.", sent_at=_at(sent), received_at=_at(received)
         )
-        yield from leg.missed("reasoning.off", lost)
+        yield from leg.missed("reasoning.off", lost.about("off", "A request not to think is dropped"))
 
 
 def _may_leave_off(sent: RequestView, leg: Leg) -> bool:
@@ -165,7 +165,7 @@ def _compare_display(sent: RequestView, received: RequestView, leg: Leg) -> Iter
                 received=found,
                 sent_at=_display_at(sent),
                 received_at=_display_at(received),
-            )
+            ).about("display", "The request to show reasoning is changed")
 
 
 def _same_amount(asked: ReasoningConfig, other: ReasoningConfig, limit: int | None, leg: Leg) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nyro_conformance.judge.request.schema_meaning import NULLABLE_KEPT, Difference, SchemaComparison
+from nyro_conformance.judge.request.schema_spelling import last_keyword
 from nyro_conformance.judge.request.wire_places import WirePlaces, holder_of
 from nyro_conformance.rules import ABSENT, Rule, Violation
 
@@ -32,7 +33,7 @@ class SchemaFindings(NamedTuple):
         if difference.is_dangling:
             reference = difference.received["$ref"]
             message = f"In {self.subject}, the reference {reference!r} now leads to no definition."
-            return rule(message, sent_at=self.sent.root, received_at=received_at)
+            return rule(message, sent_at=self.sent.root, received_at=received_at).at_member("$ref")
         if is_in_sent:
             is_dropped = difference.received is ABSENT and not is_in_received
             what = f"{self.sent.name(sent_at)} was {'dropped' if is_dropped else 'changed'}"
@@ -42,7 +43,9 @@ class SchemaFindings(NamedTuple):
             # The comparison has a keyword that the client spelt otherwise, such as `enum` for `const`.
             what = f"{self.sent.name(sent_at)} now allows other values"
             received_at = holder_of(received_at) if is_in_received else received_at
-        return rule(f"In {self.subject}, {what}.", sent_at=sent_at, received_at=received_at)
+        changed = rule(f"In {self.subject}, {what}.", sent_at=sent_at, received_at=received_at)
+        keyword = last_keyword(difference.pointer)
+        return changed.at_member(keyword) if keyword else changed
 
     def reordered(self, rule: Rule, difference: Difference) -> Violation:
         before, after = ", ".join(difference.sent), ", ".join(difference.received)

@@ -31,6 +31,20 @@ _DEFAULTS: JsonObject = {"properties": {}, "required": [], "description": "", "a
 _MAX_REFERENCES = 32
 
 
+def last_keyword(pointer: str) -> str:
+    """Of a pointer into a schema, whose other steps are names, indexes, or parts of a keyword's value."""
+    keyword, steps = "", iter(pointer.split("/")[1:])
+    for step in steps:
+        if step.isdecimal():
+            continue
+        keyword = step
+        if step in _NAMED_SCHEMAS:
+            next(steps, None)
+        elif step not in (*ONE_SCHEMA, *MANY_SCHEMAS):
+            break
+    return keyword
+
+
 def schemas_within(schema: Any, pointer: str = "") -> Iterator[tuple[str, JsonObject]]:
     """A schema and all within it, each with its pointer. A default, or a property named like a keyword, is none."""
     if type(schema) is list:

@@ -214,4 +214,5 @@ def _compare_state(case: Case, turn: SecondTurn, leg: Leg) -> Iterator[Violation
     at_client = leg.sender.requests.stored_turns
     if at_client and (missing := [text for text in earlier if text not in arrived]):
         message = f"{at_client.field} was accepted, but the earlier text {missing[0]!r} is not in the prompt."
-        yield STATE_IGNORED(message, sent=dig(parsed(turn.sent.body), at_client.field), sent_at=f"/{at_client.field}")
+        name = at_client.field
+        yield STATE_IGNORED(message, sent=dig(parsed(turn.sent.body), name), sent_at=f"/{name}").at_member(name)

@@ -87,7 +87,7 @@ def compare_settings(sent: RequestView, written: AiRequest, received: RequestVie
             yield from _compare_setting(name, value, other, sent, received, leg)
         elif other is not None and not _may_be_added(name, other, leg):
             message = f"{received.places.key_of(name)} was set, though the client left it alone."
-            yield INVENTED(message, received=other, received_at=received.places.of_field(name))
+            yield INVENTED(message, received=other, received_at=received.places.of_field(name)).at_member(name)
 
 
 def _sent_value(name: str, authored: AiRequest, written: AiRequest, leg: Leg) -> Any:
@@ -125,7 +125,7 @@ def _compare_setting(
     sent_at, received_at = sent.places.of_field(name), received.places.of_field(name)
     if in_single_precision(other) == in_single_precision(value):
         message = f"{sent.places.key_of(name)} was sent on with a value that {leg.target} refuses."
-        yield OUT_OF_RANGE(message, received=other, received_at=received_at)
+        yield OUT_OF_RANGE(message, received=other, received_at=received_at).at_member(name)
     elif other is not None and other != []:
         yield CHANGED(
             f"{sent.places.key_of(name)} was changed.",
@@ -133,7 +133,7 @@ def _compare_setting(
             received=other,
             sent_at=sent_at,
             received_at=received_at,
-        )
+        ).at_member(name)
     else:
         yield from leg.missed(
             f"setting.{name}",
@@ -142,7 +142,7 @@ def _compare_setting(
                 sent=value,
                 sent_at=sent_at,
                 received_at=received_at,
-            ),
+            ).at_member(name),
         )
 
 

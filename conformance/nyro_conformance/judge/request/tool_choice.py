@@ -55,7 +55,12 @@ def _compare_mode(tools: ToolComparison) -> Iterator[Violation]:
     found = _meaning(other, offered)
     if wanted != found:
         message = f"The client said that the model {_words(wanted)}, but now it {_words(found)}."
-        yield CHANGED(message, sent_at=_at(tools.sent), received_at=_at(tools.received))
+        changed = CHANGED(message, sent_at=_at(tools.sent), received_at=_at(tools.received))
+        if changed.received_at is None:
+            yield changed.about("dropped", "The tool choice is dropped")
+        else:
+            title = f"The tool choice `{choice.mode}` arrives as `{other.mode}`"
+            yield changed.about(f"{choice.mode}-as-{other.mode}", title) if choice.mode != other.mode else changed
         return
     tools.leg.tolerates(ONLY_TOOL, choice.mode != other.mode)
     if choice.mode in (ToolChoiceMode.AUTO, ToolChoiceMode.REQUIRED):
@@ -74,7 +79,7 @@ def _compare_allowed(tools: ToolComparison) -> Iterator[Violation]:
         f"The tools that may be called were {', '.join(sorted(ours))}, and are now {', '.join(sorted(theirs))}.",
         sent_at=_at(tools.sent),
         received_at=_at(tools.received),
-    )
+    ).about("allowed-tools", "The list of tools that may be called is dropped or changed")
     if received.allowed_tools or leg.is_native:
         yield violation
     elif sent.tool_choice.mode == ToolChoiceMode.AUTO and not leg.receiver.requests.limits_tools_without_requiring_one:

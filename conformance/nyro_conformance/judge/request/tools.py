@@ -1,6 +1,7 @@
 """The tools that a request offers."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import holds
@@ -123,7 +124,8 @@ class ToolComparison:
         ours, theirs = self.sent.settings.has_hosted_tools, self.received.settings.has_hosted_tools
         if ours and not theirs and not self.leg.is_native:
             message = "A tool that the vendor runs was dropped, and the request was not refused."
-            yield LOST(message, sent_at=_hosted_at(self.sent))
+            lost = LOST(message, sent_at=_hosted_at(self.sent))
+            yield lost.about("hosted", "A tool that the vendor runs is dropped, and the request is not refused")
         elif theirs and not ours:
             yield INVENTED("A tool that the vendor runs was added.", received_at=_hosted_at(self.received))
 
@@ -176,7 +178,9 @@ class ToolComparison:
             SchemaPlace(self.received.places, _schema_at(self.received, other)),
         )
         if comparison.difference:
-            yield findings.changed(SCHEMA_CHANGED, comparison.difference)
+            changed = findings.changed(SCHEMA_CHANGED, comparison.difference)
+            is_empty = not _says_something(other.parameters)
+            yield changed.about("all", "A tool loses all its parameters") if is_empty else changed
         else:
             yield from findings.of_nullable(comparison)
 
@@ -188,10 +192,12 @@ class ToolComparison:
         if not is_strict:
             how = "`strict` is left out or null, which turns it on" if other.strict is None else "`strict` is on"
             message = f"The client did not make the tool {tool.name!r} strict, but at the upstream {how}."
-            yield STRICT_CHANGED(message, sent_at=sent_at, received_at=received_at)
+            turned_on = STRICT_CHANGED(message, sent_at=sent_at, received_at=received_at)
+            yield turned_on.about("on", "A tool is made strict unasked")
         elif not self.leg.tolerates(NOT_STRICT, not self._can_stay_strict(tool)):
             message = f"Strict mode was turned off for the tool {tool.name!r}."
-            yield from self.leg.missed("tool.strict", STRICT_CHANGED(message, sent_at=sent_at, received_at=received_at))
+            turned_off = STRICT_CHANGED(message, sent_at=sent_at, received_at=received_at)
+            yield from self.leg.missed("tool.strict", turned_off.about("off", "A strict tool is no longer strict"))
 
     def _can_stay_strict(self, tool: ToolSpec) -> bool:
         facts = self.leg.receiver.requests
@@ -209,11 +215,15 @@ class ToolComparison:
             template.format(f"the tool {tool.name!r}"),
             sent_at=_member_at(self.sent, tool, member),
             received_at=_member_at(self.received, other, member),
-        )
+        ).about(member, f"A tool's {member} is dropped or changed")
 
     def _may_rename(self, tool: ToolSpec) -> bool:
         is_plain_function = tool.namespace is None and tool.kind == ToolKind.FUNCTION
         return not fits_both_ends(tool.name, self.leg) or not (is_plain_function or self.leg.is_native)
+
+
+def _says_something(schema: Any) -> bool:
+    return type(schema) is dict and any(value for key, value in schema.items() if key != "type")
 
 
 def _has_string_parameter(tool: ToolSpec) -> bool:

@@ -24,7 +24,7 @@ from nyro_conformance.judge.response.text import (
 from nyro_conformance.judge.texts import joins
 from nyro_conformance.pointers import dig, nodes, same_json
 from nyro_conformance.protocols.facts.responses import Located
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Subject, Violation
 from nyro_ir import AiResponse, StopReason
 from nyro_ir.content import Citation, ContentBlock, Media, Refusal, Text, ToolKind, ToolUse, block_type
 
@@ -68,6 +68,8 @@ BROKEN_ARGUMENTS = RULES.tolerance(
 )
 CUT_ARGUMENTS = RULES.tolerance("cut-arguments", "A call that the token limit cut short may have no arguments.")
 
+_FURTHER_CHOICES = Subject("choices", "The choices after the first are lost or changed")
+
 
 class _Step(NamedTuple):
     """One entry in the outline of a response."""
@@ -99,7 +101,7 @@ def compare_vendor_blocks(sent: AiResponse, received: AiResponse, at: BlockPoint
             return
         if not same_json(_gist(choice), _gist(other)):
             message = f"Choice {number} was changed. {explain(_gist(choice), _gist(other))}"
-            yield BLOCKS.lost(message, _gist(choice))._replace(received=_gist(other))
+            yield BLOCKS.lost(message, _gist(choice))._replace(received=_gist(other), subject=_FURTHER_CHOICES)
             return
 
 
@@ -113,7 +115,7 @@ def _count_choices(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator
 def _other_number_of_choices(sent: AiResponse, received: AiResponse) -> Violation:
     count, received_count = len(sent.alternatives) + 1, len(received.alternatives) + 1
     message = f"The upstream gave {count} choices, and the client got {received_count}."
-    return BLOCKS.lost(message, [_gist(choice) for choice in sent.alternatives])
+    return BLOCKS.lost(message, [_gist(choice) for choice in sent.alternatives])._replace(subject=_FURTHER_CHOICES)
 
 
 def compare_links(upstream: ParsedResponse, received: AiResponse, at: BlockPointers) -> Iterator[Violation]:
@@ -140,7 +142,9 @@ def compare_media(
         data = (block.source.data or block.source.url) if isinstance(block, Media) else None
         if data and data.encode() not in client.reply.body and data not in "".join(texts(received.content)):
             message = f"The {block_type(block)} that the model made never reached the client."
-            yield from leg.missed("answer.media", BLOCKS.lost(message, data, at.sent(block)))
+            yield from leg.missed(
+                "answer.media", BLOCKS.lost(message, data, at.sent(block)).at_member(block_type(block))
+            )
 
 
 def compare_blank_arguments(
@@ -155,7 +159,8 @@ def compare_blank_arguments(
         return  # The rule on required members reports it.
     if not leg.tolerates(CUT_ARGUMENTS, sent.stop_reason == StopReason.MAX_TOKENS):
         message = "A call's arguments are empty, which is not JSON. A call that takes none has {}."
-        yield CALLS.arguments(message, received=holder, received_at=blanks[0].pointer)
+        blank = CALLS.arguments(message, received=holder, received_at=blanks[0].pointer)
+        yield blank.about("blank", "A tool call with no arguments gets an empty string for them, which is not JSON")
 
 
 def _blank_arguments(response: ParsedResponse) -> list[Located]:

@@ -179,7 +179,9 @@ def _compare_kinds(sent: AiError, received: AiError, leg: Leg) -> Violation | No
     same_status = sent.status == received.status
     if sent.kind == received.kind:
         if sent.kind == Kind.UNKNOWN and not same_status:
-            return KIND_CHANGED(f"The upstream's status {sent.status} reached the client as {received.status}.")
+            return _with_status(
+                f"The upstream's status {sent.status} reached the client as {received.status}.", received
+            )
         return None
     # The status is all that a gateway knows without reading the message.
     if leg.tolerates(KIND_FROM_WORDING, same_status and _COARSER.get(received.kind) == sent.kind):
@@ -192,13 +194,18 @@ def _compare_kinds(sent: AiError, received: AiError, leg: Leg) -> Violation | No
     )
     is_coarser = received.kind == _COARSER.get(sent.kind) or {sent.kind, received.kind} <= _SERVERS_FAULT
     if not (same_status or is_coarser):
-        return KIND_CHANGED(message)
+        return _with_status(message, received)
     feature = f"error.{sent.kind}"
     if feature not in leg.receiver.carry:
         return KIND_COARSENED(message)
     needs_no_translation = leg.is_native or all(end.responses.errors.has_codes_for_fine_kinds for end in leg.ends)
     rule = KIND_CHANGED if needs_no_translation else KIND_COARSENED
     return next(leg.missed(feature, rule(message)), None)
+
+
+def _with_status(message: str, received: AiError) -> Violation:
+    title = f"Upstream errors of another kind reach the client with the status {received.status}"
+    return KIND_CHANGED(message).about(f"as-{received.status}", title)
 
 
 def _labels(response: ParsedResponse) -> Mapping[str, Located]:

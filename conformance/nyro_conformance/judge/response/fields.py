@@ -52,7 +52,8 @@ def compare_documented_members(
             continue
         reported.add(sent.name)
         if received is None:
-            yield LOST(f"The field {sent.name} never reached the client.", sent=_quoted(sent), sent_at=sent.pointer)
+            message = f"The field {sent.name} never reached the client."
+            yield LOST(message, sent=_quoted(sent), sent_at=sent.pointer).at_member(sent.name)
         else:
             yield LOST(
                 f"The field {sent.name} was changed.",
@@ -60,7 +61,7 @@ def compare_documented_members(
                 received=_quoted(received),
                 sent_at=sent.pointer,
                 received_at=received.pointer,
-            )
+            ).at_member(sent.name)
 
 
 def compare_other_members(
@@ -99,8 +100,10 @@ def _may_differ(name: str, is_declared: bool, leg: Leg) -> bool:
 def _lost(name: str, value: Any, arrived: Any, is_declared: bool) -> Violation:
     rule = LOST if is_declared else UNDOCUMENTED_LOST
     if arrived is None:
-        return rule(f"The field {name} never reached the client.", sent=value)
-    return rule(f"The field {name} was changed. {explain(value, arrived)}", sent=value, received=arrived)
+        violation = rule(f"The field {name} never reached the client.", sent=value)
+    else:
+        violation = rule(f"The field {name} was changed. {explain(value, arrived)}", sent=value, received=arrived)
+    return violation.at_member(name) if is_declared else violation
 
 
 def _quoted(member: Member) -> Any:

@@ -80,7 +80,7 @@ def invented_members(
             continue
         rule = COUNT_INVENTED if member.is_count else FIELD_INVENTED
         message = f"The client got {member.name}, though the upstream sent nothing of the kind."
-        yield rule(message, received=member.values[0], received_at=member.pointer)
+        yield rule(message, received=member.values[0], received_at=member.pointer).at_member(member.name)
 
 
 def unasked_usage(request: Request, client: ParsedResponse, leg: Leg) -> Iterator[Violation]:

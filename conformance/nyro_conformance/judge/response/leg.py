@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange, Request
 from nyro_conformance.judge.carry import Ledger, Leg
+from nyro_conformance.judge.complaints import with_complaint
 from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.broken_streams import BREAK_PASSED_ON, compare_broken_stream
 from nyro_conformance.judge.response.content import (
@@ -84,6 +85,7 @@ DROPPED = RULES.add(
     Change.FAILED,
     "The gateway finishes the HTTP message that it began.",
     sources.HTTP_MESSAGE,
+    title="The gateway drops the connection in mid-response",
     side=Side.SERVER,
 )
 
@@ -175,11 +177,9 @@ class _Comparison:
         reply = self.client.reply
         if not self._passes_break_on():
             how = "an error in its stream" if reply.is_success else f"an error with the status {reply.status}"
-            yield AS_ERROR(
-                f"The upstream answered well, but the client got {how}.",
-                received=error_payload(self.client),
-                received_at=error_event(self.client),
-            )
+            error = error_payload(self.client)
+            message = f"The upstream answered well, but the client got {how}."
+            yield with_complaint(AS_ERROR(message, received=error, received_at=error_event(self.client)), error)
 
     def _check_ending(self) -> Iterator[Violation]:
         if self.client.is_aborted and not self._passes_break_on():

@@ -9,7 +9,7 @@ from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.protocols.facts.responses import SHARED_STOP_REASONS
 from nyro_conformance.protocols.spec import ProtocolSpec
-from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Subject, Violation
 from nyro_ir import AiResponse, StopReason
 from nyro_ir.content import ContentBlock, Refusal, Text, ToolUse
 
@@ -82,6 +82,18 @@ _ENDINGS = {
     StopReason.CONTENT_FILTER: "was stopped by a content filter",
     StopReason.REFUSAL: "is a refusal",
 }
+_FILTERED = ("filtered", "A filtered or refused answer", "a filtered one")
+_KINDS_OF_END: dict[StopReason | None, tuple[str, str, str]] = {
+    # A word that serves several of these, such as Gemini's STOP, is taken for the first.
+    StopReason.END_TURN: ("stop", "A finished answer", "a plain stop"),
+    StopReason.STOP_SEQUENCE: ("stop-sequence", "An answer that reached a stop sequence", "at a stop sequence"),
+    StopReason.TOOL_USE: ("tool-call", "A tool call", "a tool call"),
+    StopReason.MAX_TOKENS: ("token-limit", "An answer that a token limit cut short", "one that a token limit cut"),
+    StopReason.CONTENT_FILTER: _FILTERED,
+    StopReason.REFUSAL: _FILTERED,
+}
+"""For a cause: the name in its id, and the words for the upstream's ending and for the client's."""
+_OTHER_END = ("other", "An answer with a stop reason of the vendor's own", "something else")
 
 
 def without_invalid_output(sent: AiResponse, upstream: ParsedResponse, received: AiResponse, leg: Leg) -> AiResponse:
@@ -136,24 +148,34 @@ def _compare_words(
     words = leg.receiver.responses.stops.words
     if leg.is_native and sent_word and not _is_plain(sent_word, leg.sender):
         message = f"The upstream ended with {sent_word!r}, and the client was told {received_word!r}."
-        yield CHANGED(message, sent=sent_word, received=received_word)
+        changed = CHANGED(message, sent=sent_word, received=received_word)
+        yield changed._replace(subject=_subject(sent.stop_reason, received_word, leg))
     elif sent.stop_reason is None or sent.stop_reason not in SHARED_STOP_REASONS:
         promises_call = received_word in words[StopReason.TOOL_USE] and not _is_plain(received_word, leg.receiver)
         if promises_call and not any(type(block) is ToolUse for block in received.content):
             message = f"The client was told {received_word!r}, but its answer has no call."
-            yield CHANGED(message, sent=sent_word, received=received_word)
+            changed = CHANGED(message, sent=sent_word, received=received_word)
+            yield changed._replace(subject=_subject(StopReason.END_TURN, received_word, leg))
         else:
             leg.tolerates(UNSHARED_REASON, sent.stop_reason is not None)
     elif received_word not in words[sent.stop_reason]:
         ending, right_word = _ENDINGS[sent.stop_reason], words[sent.stop_reason][0]
         message = f"The answer {ending}, but the client was told {received_word!r} in place of {right_word!r}."
         changed = CHANGED(message, sent=sent_word, received=received_word)
+        changed = changed._replace(subject=_subject(sent.stop_reason, received_word, leg))
         if sent.stop_reason in REFUSALS and _is_plain(received_word, leg.receiver):
             yield from _check_refusal_with_plain_stop(changed, received, leg)
         else:
             yield changed
     else:
         leg.tolerates(EXACT_REASON, leg.is_native)
+
+
+def _subject(reason: StopReason | None, received_word: str, leg: Leg) -> Subject:
+    words = leg.receiver.responses.stops.words
+    told = next((other for other in _KINDS_OF_END if other and received_word in words[other]), None)
+    (name, answer, _), (told_name, _, told_end) = (_KINDS_OF_END.get(one, _OTHER_END) for one in (reason, told))
+    return Subject(f"{name}-as-{told_name}", f"{answer} ends as {told_end}")
 
 
 def _check_refusal_with_plain_stop(changed: Violation, received: AiResponse, leg: Leg) -> Iterator[Violation]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from nyro_conformance.judge.alterations import with_text_alteration
 from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import JOINING
@@ -214,7 +215,7 @@ def _moved_to_reasoning(
         received=received.whole,
         sent_at=sent.pointer(received),
         received_at=received.pointer(sent) or received_reasoning.pointer(sent_reasoning),
-    )
+    ).about("as-reasoning", "Part of the answer's text is shown as reasoning")
 
 
 def _has_each_piece(text: str, sent: _Passage) -> bool:
@@ -239,13 +240,14 @@ def _compare_text(sent: _Passage, received: _Passage, leg: Leg) -> Iterator[Viol
         rule, message = TEXT_INVENTED, "Text was added to the answer."
     else:
         rule, message = TEXT_CHANGED, "The answer's text changed."
-    yield rule(
+    violation = rule(
         message,
         sent=sent_text,
         received=received_text,
         sent_at=sent.pointer(received),
         received_at=received.pointer(sent),
     )
+    yield with_text_alteration(violation, sent_text, received_text) if rule is TEXT_CHANGED else violation
 
 
 def _compare_reasoning(sent: _Passage, received: _Passage, leg: Leg, is_raw: bool) -> Iterator[Violation]:

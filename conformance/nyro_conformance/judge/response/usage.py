@@ -9,7 +9,7 @@ from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.facts.responses import Located
-from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Subject, Violation
 from nyro_ir import AiResponse, Usage
 from nyro_ir.content import Reasoning
 
@@ -84,24 +84,47 @@ def _first_fault(sent: AiResponse, counts: _Counts, upstream_has_counts: bool, l
     if sent.usage.total_tokens and not any(counts.values()):
         cause = "" if upstream_has_counts else " The gateway did not ask the upstream for them."
         return LOST(f"The answer has no token counts.{cause}")
-    if wrong := _wrong_counts(sent, counts, leg) or _wrong_total(sent.usage, counts, leg):
-        return CHANGED(f"The client was told of {'; and of '.join(wrong)}.")
+    if wrong := _wrong_counts(sent, counts, leg):
+        told = (
+            f"{counts.get(name, 0)} {_words(name)}, where the upstream counted {count}" for name, count in wrong.items()
+        )
+        changed = CHANGED(f"The client was told of {'; and of '.join(told)}.")
+        return changed._replace(subject=_miscount(sent.usage, counts, wrong))
+    if _has_wrong_total(sent.usage, counts, leg):
+        total, counted = counts["total_tokens"], sent.usage.total_tokens
+        changed = CHANGED(f"The client was told of {total} tokens in all, where the upstream counted {counted}.")
+        return changed.about("total", "The total of tokens is wrong")
     missing = list(_missing_counts(sent.usage, counts, leg))
     missing.sort(key=lambda violation: violation.rule.level != MUST)
     return missing[0] if missing else None
 
 
-def _wrong_counts(sent: AiResponse, counts: _Counts, leg: Leg) -> list[str]:
+def _wrong_counts(sent: AiResponse, counts: _Counts, leg: Leg) -> _Counts:
+    """What they should have been."""
     wanted = {"input_tokens": sent.usage.input_tokens, "output_tokens": sent.usage.output_tokens}
     for name in _DETAILS:
         is_share = counts.get(name, 0) <= counts.get(_DETAILS[name], 0)
         if counts.get(name) and not leg.tolerates(ESTIMATED_DETAIL, is_share and _is_uncounted(name, sent, leg)):
             wanted[name] = getattr(sent.usage, name) or 0
-    return [
-        f"{counts.get(name, 0)} {_words(name)}, where the upstream counted {count}"
-        for name, count in wanted.items()
-        if count is not None and counts.get(name, 0) != count
-    ]
+    return {name: count for name, count in wanted.items() if count is not None and counts.get(name, 0) != count}
+
+
+def _miscount(sent: Usage, counts: _Counts, wrong: _Counts) -> Subject:
+    """The slip in arithmetic that gives the first of the wrong counts."""
+    if (counts.get("input_tokens"), counts.get("output_tokens")) == (sent.output_tokens, sent.input_tokens):
+        return Subject("swapped", "Input and output tokens are swapped")
+    name, count = next(iter(wrong.items()))
+    if name in _DETAILS:
+        return Subject(name, f"The count of {_words(name)} is wrong")
+    excess = counts.get(name, 0) - count
+    shares = [getattr(sent, share) or 0 for share, whole in _DETAILS.items() if whole == name]
+    if abs(excess) in (*shares, sum(shares)):
+        share = "cached" if name == "input_tokens" else "reasoning"
+        if excess > 0:
+            return Subject(f"{share}-twice", f"{share.capitalize()} tokens are counted twice")
+        return Subject(f"{share}-left-out", f"{_words(name).capitalize()} leave the {share} ones out")
+    way = "high" if excess > 0 else "low"
+    return Subject(f"{name}-too-{way}", f"The count of {_words(name)} is too {way}")
 
 
 def _is_uncounted(name: str, sent: AiResponse, leg: Leg) -> bool:
@@ -111,12 +134,10 @@ def _is_uncounted(name: str, sent: AiResponse, leg: Leg) -> bool:
     return name == "reasoning_tokens" and shows_reasoning and not sent.usage.reasoning_tokens
 
 
-def _wrong_total(sent: Usage, counts: _Counts, leg: Leg) -> list[str]:
+def _has_wrong_total(sent: Usage, counts: _Counts, leg: Leg) -> bool:
     total = counts.get("total_tokens", sent.total_tokens)
     is_sum = total == counts.get("input_tokens", 0) + counts.get("output_tokens", 0)
-    if total == sent.total_tokens or leg.tolerates(RECOMPUTED_TOTAL, is_sum):
-        return []
-    return [f"{total} tokens in all, where the upstream counted {sent.total_tokens}"]
+    return total != sent.total_tokens and not leg.tolerates(RECOMPUTED_TOTAL, is_sum)
 
 
 def _missing_counts(sent: Usage, counts: _Counts, leg: Leg) -> Iterator[Violation]:
@@ -128,7 +149,9 @@ def _missing_counts(sent: Usage, counts: _Counts, leg: Leg) -> Iterator[Violatio
 
 
 def _not_reported(name: str, counts: _Counts, leg: Leg) -> Violation:
-    return _rule_for_missing(name, counts, leg)(f"{_words(name).capitalize()} are not reported.")
+    what = "cached tokens" if name.startswith("cache") else _words(name)
+    missing = _rule_for_missing(name, counts, leg)(f"{_words(name).capitalize()} are not reported.")
+    return missing.about(what, f"The count of {what} never reaches the client")
 
 
 def _rule_for_missing(name: str, counts: _Counts, leg: Leg) -> Rule:

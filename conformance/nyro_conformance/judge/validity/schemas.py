@@ -35,22 +35,32 @@ def _rules(kind: str) -> _Rules:
     side = Side.REQUEST if kind == "request" else Side.RESPONSE
     leaked = [FaultKind(Feature.FIELD, Change.LEAKED)]
 
-    def add(name: str, level: Level, reason: str, follows: Iterable[FaultKind] = ()) -> Rule:
-        return RULES.add(f"schema.{kind}.{name}", level, Change.INVALID, reason, _SOURCE, side=side, follows=follows)
+    subject = "An event" if kind == "event" else f"The {kind}"
+
+    def add(name: str, level: Level, reason: str, flaw: str, follows: Iterable[FaultKind] = ()) -> Rule:
+        rule_id, title = f"schema.{kind}.{name}", f"{subject} {flaw}"
+        return RULES.add(rule_id, level, Change.INVALID, reason, _SOURCE, title=title, side=side, follows=follows)
 
     return _Rules(
-        add("required-member", MUST, f"What {reader} is there, with the right type."),
-        add("declared-member", SHOULD, "What the SDK's types promise is there, with the right type."),
+        add("required-member", MUST, f"What {reader} is there, with the right type.", "lacks a needed member"),
+        add(
+            "declared-member",
+            SHOULD,
+            "What the SDK's types promise is there, with the right type.",
+            "lacks a declared member",
+        ),
         add(
             "unknown-key",
             SHOULD,
             "Each key is one that the SDK declares. Another is misplaced, misspelt or newer.",
+            "has keys that the SDK does not declare",
             leaked,
         ),
         add(
             "unknown-value",
             SHOULD,
             "Each tag and enum value is one that the SDK declares. Another is wrong or newer.",
+            "has a value that the SDK does not declare",
             leaked,
         ),
     )
@@ -95,7 +105,10 @@ def check_schema(
         if closed:
             broken = replace(broken, level=MUST)
         message = sentence(kind, fault, string(body, "type") if kind == "event" else "")
-        yield broken(message, received=fault.value, received_at=pointer + _pointer_of_value(fault))
+        violation = broken(message, received=fault.value, received_at=pointer + _pointer_of_value(fault))
+        keys = [step for step in fault.path if type(step) is str]
+        # Unknown keys come in dozens, from one bug that lets them through.
+        yield violation.at_member(keys[-1]) if keys and fault.problem is not Problem.UNKNOWN_KEY else violation
 
 
 def unknown_keys(protocol: Protocol, kind: str, body: Any) -> list[str]:

@@ -176,21 +176,22 @@ class ApiRules:
     def check_members(self, pointer: str, value: Any, members: Members) -> Iterator[Violation]:
         if found := shortfall(value, members):
             subject = f"The value at {pointer}" if pointer else "The request"
-            yield self.member(f"{subject} {found.predicate}.", received_at=pointer + found.pointer)
+            yield found.naming(self.member(f"{subject} {found.predicate}.", received_at=pointer + found.pointer))
 
     def check_fields(self, request: ApiRequest) -> Iterator[Violation]:
         """A field that no protocol has may be new, so it is left to the schemas."""
         for key, value in request.body.items():
             # Whether a null is refused differs from field to field.
             if value is not None and key in request.foreign_fields:
-                yield self._foreign_field(f"The API has no field {key!r}.", received=value, received_at=f"/{key}")
+                message = f"The API has no field {key!r}."
+                yield self._foreign_field(message, received=value, received_at=f"/{key}").at_member(key)
 
     def check_foreign_keys(self, pointer: str, value: Any, keys: Iterable[str]) -> Iterator[Violation]:
         """Only keys known from elsewhere are held against a request, since the APIs gain new ones."""
         for key in keys:
             if dig(value, key) is not None:
                 message = f"The API takes no `{key}` at {pointer}."
-                yield self.foreign(message, received=value[key], received_at=f"{pointer}/{escape(key)}")
+                yield self.foreign(message, received=value[key], received_at=f"{pointer}/{escape(key)}").at_member(key)
 
     def check_ranges(self, pointer: str, settings: Any, ranges: Ranges) -> Iterator[Violation]:
         for key, (least, most) in ranges.items():
@@ -202,7 +203,7 @@ class ApiRules:
                 limits = f"{least} or more" if most is None else f"{least} to {most}"
                 unit = " entries" if type(value) is list else ""
                 message = f"`{key}` is out of range: the API takes {limits}{unit}."
-                yield self.range(message, received=value, received_at=f"{pointer}/{key}")
+                yield self.range(message, received=value, received_at=f"{pointer}/{key}").at_member(key)
 
     def check_name(self, pointer: str, holder: Any, pattern: re.Pattern[str]) -> Iterator[Violation]:
         name = dig(holder, "name")

@@ -61,7 +61,8 @@ def check_rows(rule: Rule, body: Any, rows: Iterable[Row], spell: Callable[[str]
             if not (flaw := row.flaw(value)):
                 continue
             if pointer:
-                yield rule(f"The value at {pointer} {flaw}.", received=value, received_at=pointer)
+                message = f"The value at {pointer} {flaw}."
+                yield rule(message, received=value, received_at=pointer).at_member(row.path.replace("/*", ""))
             else:
                 yield rule(f"The request {flaw}.", received_at=pointer)
 

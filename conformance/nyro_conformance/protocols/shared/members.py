@@ -23,6 +23,10 @@ class Shortfall(NamedTuple):
     """The rest of a sentence about the value."""
     pointer: str
     """From the value to the member of the wrong type. It is empty if the member is missing."""
+    member: str = ""
+
+    def naming(self, violation: Violation) -> Violation:
+        return violation.at_member(self.member.rpartition(".")[2]) if self.member else violation
 
 
 def shortfall(value: Any, members: Members) -> Shortfall | None:
@@ -35,10 +39,10 @@ def shortfall(value: Any, members: Members) -> Shortfall | None:
         if _is_one_of(found, kinds):
             continue
         if found is None:
-            return Shortfall(f"has no `{path}`", "")
+            return Shortfall(f"has no `{path}`", "", path)
         expected = " or ".join(_NAMES[kind] for kind in kinds if kind is not NoneType)
         predicate = f"has {_NAMES.get(type(found), 'another value')} for `{path}`, not {expected}"
-        return Shortfall(predicate, "/" + path.replace(".", "/"))
+        return Shortfall(predicate, "/" + path.replace(".", "/"), path)
     return None
 
 
@@ -84,7 +88,8 @@ class MemberRule:
     def check(self, place: str, parts: Iterable[Part]) -> Iterator[Violation]:
         for label, pointer, value, members in parts:
             if found := shortfall(value, members):
-                yield self._rule(f"In {place}, {label} {found.predicate}.", received=value, received_at=pointer)
+                message = f"In {place}, {label} {found.predicate}."
+                yield found.naming(self._rule(message, received=value, received_at=pointer))
 
 
 def entries(value: Any, *path: str) -> list[Any]:
