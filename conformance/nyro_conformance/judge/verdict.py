@@ -108,10 +108,15 @@ def _allowed_losses(check: Check, ledger: Ledger, violations: list[Violation]) -
     case = check.golden.case
     if check.route.is_native or case.answer.error or case.script != Script():
         return []
-    losses = _new(ledger.losses, violations)
+    losses = [loss for loss in ledger.losses if not any(_reports(violation, loss) for violation in violations)]
     if explains(_rules(violations), _BREAKS_THE_RESPONSE):
         losses = [loss for loss in losses if loss.rule.side != Side.RESPONSE]
     return list(dict.fromkeys(loss.message for loss in losses))
+
+
+def _reports(violation: Violation, loss: Violation) -> bool:
+    """One rule serves many settings, so a fault in one says nothing of another."""
+    return violation.rule is loss.rule and (violation.sent_at == loss.sent_at or violation.message == loss.message)
 
 
 def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:

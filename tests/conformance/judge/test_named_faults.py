@@ -1,11 +1,16 @@
 """A finding names the fault that the wire shows, and a pass names what it let go."""
 
+import json
+
 import pytest
+from msgspec.structs import replace
 
 from nyro_conformance.judge.verdict import judge
+from nyro_conformance.reference.messages import Call
+from nyro_conformance.reference.translation import translate
 from tests.conformance.judge.in_process import check_of, exchange_of
 from tests.conformance.judge.test_meaning import edited
-from tests.conformance.judge.test_plain_findings import with_reply, with_request
+from tests.conformance.judge.test_plain_findings import found, with_reply, with_request
 
 
 def without(kind):
@@ -66,3 +71,49 @@ def test_what_has_no_place_at_the_other_end_is_an_allowed_loss(case, route, loss
     verdict = judge(check, exchange_of(check))
     assert not verdict.findings
     assert loss in verdict.losses
+
+
+def test_a_lost_setting_does_not_hide_the_allowed_loss_of_another():
+    check = check_of("settings/stop-sequences", "ar")
+    exchange = exchange_of(check)
+    call = exchange.calls[0]
+    request = replace(call.request, body=edited(call.request.body, {"max_output_tokens": None}))
+    verdict = judge(check, replace(exchange, calls=[replace(call, request=request)]))
+    assert [finding.rule for finding in verdict.findings] == ["request.setting.lost"]
+    assert verdict.losses == ["stop_sequences never reached the upstream."]
+
+
+def test_an_added_block_is_quoted_from_the_body():
+    search = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"query": ""}}
+    check = check_of("text/hello", "ac")
+    exchange = exchange_of(check)
+    body = edited(exchange.reply.body, {"content": lambda blocks: [search, *blocks]})
+    findings = judge(check, replace(exchange, reply=replace(exchange.reply, body=body))).findings
+    assert [json.loads(one.received) for one in findings if one.rule == "response.block.invented"] == [search]
+
+
+def test_a_blocked_prompt_has_the_status_that_it_came_with():
+    body = b'{"type":"error","error":{"type":"api_error","message":"Failed."}}'
+    findings = with_reply(check_of("errors/prompt-blocked", "ag"), lambda _: body, status=500)
+    assert findings["error.kind.changed"].endswith("The status 200 became 500.")
+
+
+def test_a_vendor_s_tool_is_not_called_dropped_if_a_function_took_its_place():
+    def as_function(call, send):
+        body = edited(call.body, {"tools/0": {"name": "web_search", "input_schema": {"type": "object"}}})
+        return translate(Call(call.protocol, call.path, call.headers, body), send)
+
+    check = check_of("tools/anthropic-web-search", "ac")
+    assert "nobody runs the new tool 'web_search'" in found(check, exchange_of(check, as_function))["request.tool.lost"]
+
+
+def test_thinking_that_was_turned_off_is_not_called_unasked():
+    findings = with_request(check_of("reasoning/off", "ac"), {"reasoning_effort": "high"})
+    assert findings["request.reasoning.invented"] == "The client turned thinking off, and it is on."
+
+
+def test_reasoning_from_nowhere_is_not_called_changed():
+    thought = {"type": "thinking", "thinking": "(no content)", "signature": "c2ln"}
+    edits = {"content": lambda blocks: [thought, *blocks]}
+    findings = with_reply(check_of("text/hello", "ag"), lambda body: edited(body, edits))
+    assert findings["response.reasoning.changed"] == "The client got reasoning, though the model wrote none."

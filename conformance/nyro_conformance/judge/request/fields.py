@@ -241,7 +241,8 @@ def _dropped_steering(sent: RequestView, received: RequestView) -> Iterator[Viol
         for name, value in ours.items():
             has_own_rule = name in sent.settings.stored_state or name == sent.facts.candidates_field
             if not has_own_rule and field_value(received.request, name) is None:
-                yield field_violation(FIELD_LOST, sent.places.key_of(name), value, None)
+                lost = field_violation(FIELD_LOST, sent.places.key_of(name), value, None)
+                yield lost._replace(sent_at=sent.places.of_field(name))
 
 
 def _is_kept(value: Any, other: Any, leg: Leg) -> bool:

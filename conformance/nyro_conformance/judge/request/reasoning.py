@@ -133,7 +133,8 @@ def _check_shown(sent: RequestView, received: RequestView, leg: Leg) -> Iterator
 def _compare_unasked(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     is_off, other = _is_off(sent.settings.reasoning), received.settings.reasoning
     if wants_thinking(other) and not leg.tolerates(LEAST_EFFORT, is_off and other.effort in _LOW_EFFORTS):
-        yield INVENTED("The client did not ask for thinking.", received=_amount(other), received_at=_at(received))
+        message = "The client turned thinking off, and it is on." if is_off else "The client did not ask for thinking."
+        yield INVENTED(message, received=_amount(other), received_at=_at(received))
     elif is_off and not _is_off(other):
         lost = LOST(
             "The request not to think never reached the upstream.", sent_at=_at(sent), received_at=_at(received)

@@ -124,6 +124,8 @@ class ToolComparison:
         ours, theirs = self.sent.settings.has_hosted_tools, self.received.settings.has_hosted_tools
         if ours and not theirs and not self.leg.is_native:
             message = "A tool that the vendor runs was dropped, and the request was not refused."
+            if self.added:
+                message = f"A tool that the vendor runs is gone, and nobody runs the new tool {self.added[0].name!r}."
             lost = LOST(message, sent_at=_hosted_at(self.sent))
             yield lost.about("hosted", "A tool that the vendor runs is dropped, and the request is not refused")
         elif theirs and not ours:

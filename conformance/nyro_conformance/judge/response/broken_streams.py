@@ -124,7 +124,7 @@ def _ending(client: ParsedResponse) -> str:
         return "just stops, with no error"
     if not client.stop_word:
         return "has the ending of a whole one"
-    return f"ends with the stop reason {client.stop_word!r}, at which no SDK raises"
+    return f"ends with the stop reason {client.stop_word!r}, which no SDK takes for an error"
 
 
 def _error(response: ParsedResponse) -> AiError | None:

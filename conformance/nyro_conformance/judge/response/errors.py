@@ -104,7 +104,7 @@ def compare_http_error(message: str, upstream: ParsedResponse, client: ParsedRes
         return
     received = _read(client)
     yield from gateway_error_defects(upstream, client, leg)
-    if changed := _compare_kinds(sent, received, leg):
+    if changed := _compare_kinds(sent, received, _statuses(upstream, client), leg):
         sent_at, received_at = upstream.places.around(sent.message), client.places.around(received.message)
         yield changed._replace(
             sent=_quoted(upstream, sent_at),
@@ -175,7 +175,13 @@ def _check_success(sent: AiError, upstream: ParsedResponse, client: ParsedRespon
     )
 
 
-def _compare_kinds(sent: AiError, received: AiError, leg: Leg) -> Violation | None:
+def _statuses(upstream: ParsedResponse, client: ParsedResponse) -> str:
+    """They are read from the wire, since the decoders give a status of their own to an error in a 200."""
+    sent, received = upstream.reply.status, client.reply.status
+    return f"Both have the status {sent}" if sent == received else f"The status {sent} became {received}"
+
+
+def _compare_kinds(sent: AiError, received: AiError, statuses: str, leg: Leg) -> Violation | None:
     same_status = sent.status == received.status
     if sent.kind == received.kind:
         if sent.kind == Kind.UNKNOWN and not same_status:
@@ -186,9 +192,6 @@ def _compare_kinds(sent: AiError, received: AiError, leg: Leg) -> Violation | No
     # The status is all that a gateway knows without reading the message.
     if leg.tolerates(KIND_FROM_WORDING, same_status and _COARSER.get(received.kind) == sent.kind):
         return None
-    statuses = (
-        f"Both have the status {sent.status}" if same_status else f"The status {sent.status} became {received.status}"
-    )
     message = (
         f"The upstream's error is of {in_words(sent.kind)}, and the client's of {in_words(received.kind)}. {statuses}."
     )

@@ -26,7 +26,7 @@ from nyro_conformance.judge.response.links import compare_cited_links, note_othe
 from nyro_conformance.judge.response.reading import ParsedResponse, content_type
 from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops, without_invalid_output
 from nyro_conformance.judge.response.text import compare_partial_text
-from nyro_conformance.judge.response.tracing import block_pointers, error_event, error_payload
+from nyro_conformance.judge.response.tracing import block_pointers, error_event, error_payload, quoting_blocks
 from nyro_conformance.judge.response.usage import compare_usage, owes_usage
 from nyro_conformance.judge.validity.quoting import with_last_event
 from nyro_conformance.judge.validity.streams import check_framing_asked
@@ -208,7 +208,7 @@ class _Comparison:
         if not violations and not is_invalid:
             repeats = (self._compare_blocks(original, reading) for reading in client.repeated_readings(received))
             violations = next(filter(None, repeats), [])
-        yield from violations
+        yield from (quoting_blocks(violation, upstream, client) for violation in violations)
         if not client.is_finished:
             return
         if not violations:

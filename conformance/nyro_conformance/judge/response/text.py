@@ -274,6 +274,8 @@ def _change_in_reasoning(sent: _Passage, received: _Passage, leg: Leg) -> tuple[
     is_signed = leg.sender.requests.signature_covers_thinking and any(block.signature for block in sent.blocks)
     if not is_signed and joins(received.whole.rstrip(), _thoughts(sent, leg)):
         return REASONING_PADDED, "Whitespace was added at the end of the reasoning."
+    if not sent.whole.strip():
+        return REASONING_CHANGED, "The client got reasoning, though the model wrote none."
     if received.whole.strip() in sent.whole and received.whole.strip() != sent.whole.strip():
         return REASONING_CHANGED, "Part of the reasoning is missing."
     return REASONING_CHANGED, "The reasoning that the client got is not what the model wrote."

@@ -10,6 +10,7 @@ from nyro_conformance.judge.blocks import citations, data_of
 from nyro_conformance.judge.places import BlockPointers, Places
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.pointers import nodes
+from nyro_conformance.rules import Feature, Violation
 from nyro_ir import DecodeError, StreamDecoder, decode_response
 from nyro_ir.content import ContentBlock, Refusal, Text, Thinking
 from nyro_ir.deltas import AiStreamDelta, CitationDelta, ItemStart, StreamError
@@ -19,6 +20,22 @@ def block_pointers(
     upstream: ParsedResponse, sent: list[ContentBlock], client: ParsedResponse, received: list[ContentBlock]
 ) -> BlockPointers:
     return BlockPointers(_BlockPlaces(upstream, sent).of, _BlockPlaces(client, received).of)
+
+
+def quoting_blocks(violation: Violation, upstream: ParsedResponse, client: ParsedResponse) -> Violation:
+    """A decoded block gives way to what the body has at its pointer. In a stream no one event need hold all of it."""
+    if violation.rule.feature != Feature.BLOCK:
+        return violation
+    return violation._replace(
+        sent=_in_body(violation.sent, violation.sent_at, upstream),
+        received=_in_body(violation.received, violation.received_at, client),
+    )
+
+
+def _in_body(value: Any, pointer: str | None, response: ParsedResponse) -> Any:
+    if type(value) is not dict or not pointer or response.events is not None:
+        return value
+    return next((node for at, node in nodes(response.json) if at == pointer), value)
 
 
 def error_event(response: ParsedResponse) -> str | None:

@@ -171,8 +171,8 @@ def _check_call(pointer: str, call: Any) -> Iterator[Violation]:
     yield from API.check_members(pointer, call, CALLS.get(string(call, "type"), {"type": str}))
     yield from API.check_name(f"{pointer}/function", dig(call, "function"), CALLED_NAME)
     if len(call_id := string(call, "id")) > 40:
-        message = f"The call id at {pointer} has {len(call_id)} characters."
-        broken = CALL_ID if len(call_id) > 64 else LONG_CALL_ID
+        broken, most = (CALL_ID, 64) if len(call_id) > 64 else (LONG_CALL_ID, 40)
+        message = f"The call id at {pointer} has {len(call_id)} characters, which is more than {most}."
         yield broken(message, received=call_id, received_at=f"{pointer}/id")
 
 

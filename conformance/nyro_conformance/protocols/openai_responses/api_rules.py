@@ -179,7 +179,7 @@ def _check_item(pointer: str, item: Any) -> Iterator[Violation]:
 def _check_call(pointer: str, call: JsonObject) -> Iterator[Violation]:
     yield from API.check_name(pointer, call, CALLED_NAME)
     if type(call_id := call.get("call_id")) is str and not 1 <= len(call_id) <= 64:
-        message = f"The call id at {pointer} has {len(call_id)} characters."
+        message = f"The call id at {pointer} has {len(call_id)} characters, and the API takes 1 to 64."
         yield CALL_ID(message, received=call_id, received_at=f"{pointer}/call_id")
 
 

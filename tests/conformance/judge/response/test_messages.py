@@ -71,7 +71,7 @@ def test_a_cut_stream_that_ends_with_a_word_quotes_it():
     messages = [finding.message for finding in judge(check, exchange).findings if finding.level == "must"]
     assert messages == [
         "The upstream's stream ended early, and the client's answer ends with the stop reason 'error', "
-        "at which no SDK raises."
+        "which no SDK takes for an error."
     ]
 
 
