@@ -47,6 +47,20 @@ def pairs(request: ir.AiRequest) -> list[tuple[int | None, str]]:
     return sorted(paired, key=str)
 
 
+def repaired_pairs(request: ir.AiRequest) -> list[tuple[int, str]]:
+    """The APIs take exactly one result for each call. That is its first, or an empty one if it has none."""
+    texts: list[str] = []
+    waiting: dict[str, int] = {}
+    for message in request.messages:
+        for block in message.content:
+            if isinstance(block, ir.ToolUse):
+                waiting[block.id] = len(texts)
+                texts.append("")
+            elif isinstance(block, ir.ToolResult) and block.tool_use_id in waiting:
+                texts[waiting.pop(block.tool_use_id)] = _result_text(block)
+    return sorted(enumerate(texts), key=str)
+
+
 def words(blocks: list[ir.ContentBlock]) -> str:
     return "".join(
         block.text if isinstance(block, ir.Text) else block.refusal
@@ -73,7 +87,7 @@ def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
         "instructions": Facet(_text_without_spaces(instructions), _BLOCK),
         "assistant texts": Facet(_text_without_spaces(blocks_of("assistant")), _BLOCK),
         "calls": Facet(calls(blocks_of("assistant")), f"{_BLOCK}(/name|/arguments)?"),
-        "results": Facet(pairs(request), _BLOCK),
+        "results": Facet(repaired_pairs(request), _BLOCK),
         "tools": Facet(
             [(tool.name, tool.description or "", _parameters(tool)) for tool in tools],
             f"({_TOOLS})(/name|/parameters)?",

@@ -117,13 +117,13 @@ def signatures_stay_with_their_issuer(message: Message) -> None:
 
 
 def calls_keep_their_results(message: Message) -> None:
-    """Each result still answers the same call, and each call has an id of its own."""
+    """Each result still answers the same call, and each call has one result and an id of its own."""
     for one in translations(message):
         arrived = reread(one.target, one.wire)
         ids = [call.id for _, call in found(arrived, ir.ToolUse)]
         require(all(ids) and len(set(ids)) == len(ids), f"ids are missing or repeated in {one.target}", one.wire)
         if isinstance(one.source, ir.AiRequest) and isinstance(arrived, ir.AiRequest):
-            before, after = meaning.pairs(one.source), meaning.pairs(arrived)
+            before, after = meaning.repaired_pairs(one.source), meaning.pairs(arrived)
             require(before == after, f"the pairs differ in {one.target}", before, after)
 
 
