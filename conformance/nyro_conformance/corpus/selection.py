@@ -40,8 +40,9 @@ def shard_numbers(goldens: Sequence[Golden], count: int) -> dict[tuple[str, str]
     """
     loads: Counter[tuple[int, int]] = Counter()
     numbers, routes = {}, all_routes()
-    for golden in goldens:
-        places = [place for place, route in enumerate(routes) if _runs_on(golden, route)]
+    cases = [(golden, [place for place, route in enumerate(routes) if _runs_on(golden, route)]) for golden in goldens]
+    # Cases with few routes come last, since they can even out one route without upsetting the others.
+    for golden, places in sorted(cases, key=lambda case: -len(case[1])):
         # A case's routes go to consecutive shards, starting where those routes have the least so far.
         totals = [sum(loads[place, (start + place) % count] for place in places) for start in range(count)]
         start = totals.index(min(totals))
