@@ -17,6 +17,8 @@ from nyro_generators.properties import Subject, prove
 from nyro_ir.homing import table
 
 each_protocol = pytest.mark.parametrize("protocol", list(ir.Protocol))
+NOT_ANTHROPICS = {ir.Audio, ir.File, ir.Refusal, ir.ExecutableCode, ir.CodeExecutionResult}
+BLOCK_VARIANTS = {"anthropic": set(get_args(ir.ContentBlock)) - NOT_ANTHROPICS, "openai-responses": NOT_ANTHROPICS}
 
 
 def unreached(wanted, strategy, reached):
@@ -34,13 +36,15 @@ def unreached(wanted, strategy, reached):
 
 
 @each_protocol
-def test_every_request_row_is_reached(protocol):
-    rows = table(protocol).request
+def test_every_request_row_and_block_variant_is_reached(protocol):
+    rows, variants = table(protocol).request, BLOCK_VARIANTS.get(protocol, ())
 
     def reached(request):
-        return [path for path in rows if path in request.headers or wire_value(request.body, path) is not None]
+        yield from (path for path in rows if path in request.headers or wire_value(request.body, path) is not None)
+        if variants:
+            yield from (type(node) for _, node in ir.walk(decoded(request)))
 
-    assert unreached(rows, strategies.wire_requests(protocol), reached) == set()
+    assert unreached({*rows, *variants}, strategies.wire_requests(protocol), reached) == set()
 
 
 @each_protocol
@@ -52,16 +56,6 @@ def test_every_response_and_usage_row_is_reached(protocol):
         return [path for path in rows if wire_value(answer.body, path) is not None]
 
     assert unreached(rows, strategies.wire_answers(protocol), reached) == set()
-
-
-def test_every_block_variant_is_reached():
-    def reached(request):
-        return [type(node) for _, node in ir.walk(decoded(request))]
-
-    not_anthropics = {ir.Audio, ir.File, ir.Refusal, ir.ExecutableCode, ir.CodeExecutionResult}
-    anthropics = set(get_args(ir.ContentBlock)) - not_anthropics
-    assert unreached(anthropics, strategies.wire_requests("anthropic"), reached) == set()
-    assert unreached(not_anthropics, strategies.wire_requests("openai-responses"), reached) == set()
 
 
 def test_every_stop_reason_is_reached():

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.mocked_sdks import ASK_CLAUDE, ASK_GEMINI, HELLO, SDK_ERRORS, MockedSdks
+from tests.nyro_ir.golden import STRUCTURE
 from tests.nyro_ir.test_stream_laws import INVALID_OUTPUT
 from tests.nyro_ir.traffic import ANTHROPIC, CHAT, GEMINI, RESPONSES, breaches, calls_of, converted, folded, text_of
 
@@ -90,6 +91,12 @@ def has_one_reading(stream, target):
     return all(arguments is not None for _, arguments in calls_of(source))
 
 
+def shortest_of_each_structure(streams):
+    """The SDKs are slow, and more events of the same kinds show nothing new. The stream laws take every stream."""
+    longest_first = sorted(streams, key=lambda stream: -len(stream.data))
+    return {(one.protocol, frozenset(STRUCTURE.findall(one.data.decode()))): one for one in longest_first}.values()
+
+
 @pytest.fixture(scope="module")
 def sdks():
     return Sdks()
@@ -116,4 +123,6 @@ def test_the_sdk_adds_a_converted_stream_up_to_the_same_answer(wire_streams, sdk
         expected = (text_of(source), calls_of(source), stop)
         return [pair for pair in zip(expected, read, strict=True) if pair[0] != pair[1]]
 
-    assert breaches([stream for stream in wire_streams if has_one_reading(stream, target)], differences) == {}
+    streams = [stream for stream in wire_streams if has_one_reading(stream, target)]
+    recorded = [stream for stream in streams if not stream.id.endswith(".sse")]
+    assert breaches(shortest_of_each_structure(recorded) or streams, differences) == {}
