@@ -1,0 +1,84 @@
+"""Findings of one check that say the same bug twice. Both are true and both stay, under the cause of the first.
+
+A finding that adds nothing is left out altogether, by its rule's `follows`.
+"""
+
+from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
+
+from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.rules import MUST, Change
+
+_CONSEQUENCES = {
+    "request.format.lost": [
+        "request.field.leaked:*format*",
+        "api.*.foreign-*:json_schema",
+        "api.*.foreign-*:type",
+        "api.*.foreign-*:*format*",
+    ],
+    "request.reasoning.lost": ["request.field.leaked:reasoning*", "request.field.leaked:thinking*"],
+    "request.state.ignored:*": ["api.*.result-orphaned", "api.*.empty"],
+    "request.field.lost:store": ["api.*.item-id"],
+    "request.order.changed": ["api.*.call-unanswered", "api.*.results-first"],
+    "request.turn.invented": ["api.*.empty"],
+    "request.tool-call.lost": ["request.tool-result.lost"],
+    "request.tool-result.lost*": ["request.media.lost:in-result"],
+    "request.tool.strict-changed:on": ["api.*.strict-schema"],
+    "request.tool.changed:name": ["api.*.name", "request.tool-call.renamed", "response.tool-call.renamed"],
+    "request.tool.lost*": ["api.*.name", "request.tool.invented", "response.tool-call.renamed:kind"],
+    "stream.*.choice-index": ["response.text.*", "response.tool-call.lost", "response.stop-reason.lost"],
+    "stream.*.delta-type": ["response.reasoning.*", "response.text.lost"],
+    "stream.*.deltas-disagree": ["response.text.*"],
+    "stream.ending.missing": ["response.text.lost", "response.tool-call.lost"],
+    "response.mode.changed": ["stream.usage.unasked"],
+    "response.stop-reason.lost": ["stream.*.finish-missing", "stream.*.stop-reason", "stream.*.status"],
+    "response.tool-call.arguments-changed:not-json": ["stream.*.tool-input"],
+    "response.tool-call.id-unusable:shared": ["stream.*.call-index", "stream.*.item-id"],
+    "response.tool-call.invented": ["response.stop-reason.changed:stop-as-tool-call", "response.text.lost"],
+    "response.tool-call.lost": ["response.stop-reason.changed:tool-call-as-stop"],
+}
+"""Globs of cause ids: each cause, with what it brings about. A pair that often has two bugs behind it is not here."""
+_MOST_COMPARED = 64
+"""How many causes of one check are held against each other."""
+
+
+def with_shared_causes(findings: list[Finding]) -> list[Finding]:
+    firsts = list({finding.cause: finding for finding in reversed(findings)}.values())[::-1][:_MOST_COMPARED]
+    roots = {finding.cause: finding for finding in firsts}
+    for finding in firsts:
+        origin = next((other for other in firsts if other is not finding and _follows_from(finding, other)), None)
+        if origin is not None:
+            root = roots[origin.cause]
+            roots = {cause: root if one is finding else one for cause, one in roots.items()}
+    return [_under(roots.get(finding.cause, finding), finding) for finding in findings]
+
+
+def is_consequence(finding: Finding) -> bool:
+    return (finding.cause or finding.rule).partition(":")[0] != finding.rule
+
+
+def _under(root: Finding, finding: Finding) -> Finding:
+    return finding if root.cause == finding.cause else replace(finding, cause=root.cause, title=root.title)
+
+
+def _follows_from(finding: Finding, origin: Finding) -> bool:
+    if finding.level == MUST and origin.level != MUST:
+        return False
+    for cause, consequences in _CONSEQUENCES.items():
+        if fnmatchcase(origin.cause or "", cause) and any(fnmatchcase(finding.cause or "", one) for one in consequences):
+            return True
+    return _is_about_the_same_value(finding, origin)
+
+
+def _is_about_the_same_value(finding: Finding, origin: Finding) -> bool:
+    """A value that the gateway changed or made up is often invalid as well."""
+    if finding.change != Change.INVALID or origin.change not in (Change.CHANGED, Change.INVENTED, Change.MOVED):
+        return False
+    if rules_by_id()[finding.rule].side != rules_by_id()[origin.rule].side:
+        return False
+    if not (finding.received_at and origin.received_at):
+        return False
+    outer, inner = sorted((finding.received_at, origin.received_at), key=len)
+    return outer in (inner, inner.rpartition("/")[0])
