@@ -8,6 +8,7 @@ from nyro_conformance.exceptions import SetupError
 from nyro_conformance.plain_text import printable
 from nyro_conformance.routes import matches
 
+_LEAST_SHARE_WITH_ONE_CAUSE = 0.9
 _LISTED = 5
 
 
@@ -58,6 +59,9 @@ def selftest(
         f"benign variants passed: {sum(not trial.flaws() for trial in benign)} of {len(benign)}"
         f" ({sum(len(trial.results) for trial in benign)} checks)"
     )
+    with_one_cause = sum(len(trial.causes) == 1 for trial in faulty)
+    typer.echo(f"faulty variants with one cause: {with_one_cause} of {len(faulty)}")
+    is_scattered = not variant and with_one_cause < _LEAST_SHARE_WITH_ONE_CAUSE * len(faulty)
     if not variant:
         typer.echo(f"rules shown by a fault: {len(rules_by_id()) - len(unproven)} of {len(rules_by_id())}")
-    raise typer.Exit(int(bool(unproven) or any(trial.flaws() for trial in trials)))
+    raise typer.Exit(int(bool(unproven) or is_scattered or any(trial.flaws() for trial in trials)))

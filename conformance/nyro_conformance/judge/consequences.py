@@ -4,6 +4,7 @@ A finding that adds nothing is left out altogether, by its rule's `follows`.
 """
 
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -45,14 +46,16 @@ _MOST_COMPARED = 64
 
 
 def with_shared_causes(findings: list[Finding]) -> list[Finding]:
-    firsts = list({finding.cause: finding for finding in reversed(findings)}.values())[::-1][:_MOST_COMPARED]
-    roots = {finding.cause: finding for finding in firsts}
+    roots: dict[str | None, Finding] = {}
+    for finding in findings:
+        roots.setdefault(finding.cause, finding)
+    firsts = list(roots.values())[:_MOST_COMPARED]
     for finding in firsts:
         origin = next((other for other in firsts if other is not finding and _follows_from(finding, other)), None)
         if origin is not None:
             root = roots[origin.cause]
             roots = {cause: root if one is finding else one for cause, one in roots.items()}
-    return [_under(roots.get(finding.cause, finding), finding) for finding in findings]
+    return [_under(roots[finding.cause], finding) for finding in findings]
 
 
 def is_consequence(finding: Finding) -> bool:
@@ -66,10 +69,13 @@ def _under(root: Finding, finding: Finding) -> Finding:
 def _follows_from(finding: Finding, origin: Finding) -> bool:
     if finding.level == MUST and origin.level != MUST:
         return False
-    for cause, consequences in _CONSEQUENCES.items():
-        if fnmatchcase(origin.cause or "", cause) and any(fnmatchcase(finding.cause or "", one) for one in consequences):
-            return True
-    return _is_about_the_same_value(finding, origin)
+    is_listed = any(fnmatchcase(finding.cause or "", glob) for glob in _consequences_of(origin.cause or ""))
+    return is_listed or _is_about_the_same_value(finding, origin)
+
+
+@lru_cache(maxsize=1024)
+def _consequences_of(cause: str) -> list[str]:
+    return [glob for origin, globs in _CONSEQUENCES.items() if fnmatchcase(cause, origin) for glob in globs]
 
 
 def _is_about_the_same_value(finding: Finding, origin: Finding) -> bool:

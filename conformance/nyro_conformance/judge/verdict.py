@@ -11,6 +11,7 @@ from nyro_conformance.framing import parsed
 from nyro_conformance.judge import conduct
 from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.case_terms import restored, without_nonce
+from nyro_conformance.judge.consequences import with_shared_causes
 from nyro_conformance.judge.evidence import Finding, present
 from nyro_conformance.judge.headers import judge_headers
 from nyro_conformance.judge.one_bug import one_rule_for_each_bug
@@ -73,7 +74,7 @@ def judge(check: Check, exchange: Exchange) -> Verdict:
     # If two callers' words were mixed up, all else follows from that.
     violations = [one for one in violations if one.rule is conduct.CROSSED] or violations
     return Verdict(
-        findings=list(dict.fromkeys(map(present, violations))),
+        findings=with_shared_causes(list(dict.fromkeys(map(present, violations)))),
         declined=declined,
         losses=_allowed_losses(check, ledger, violations),
         tolerances=sorted(tolerance.name for tolerance in ledger.tolerances),

@@ -7,6 +7,8 @@ from nyro_conformance.protocols.registry import specs
 from nyro_conformance.rules import Side
 
 _MOST_PARTS = 3
+_MOST_PROTOCOLS = 2
+"""A fault in the code of more is likelier to be in what they share."""
 
 
 class _Leg(NamedTuple):
@@ -34,11 +36,12 @@ def side_at_fault(seen: Collection[str], tried: Collection[str], side: Side, *, 
         return "on same-protocol routes"
     if failing == possible and len(sources) > 1 and len(targets) > 1 and len(failing) > _MOST_PARTS:
         return "on every route" if any(leg.source == leg.target for leg in failing) else "on every cross route"
-    parts, left = _cover(failing, possible)
+    parts, left = _cover(failing, possible, is_invalid)
     if is_invalid and not parts and len(targets) == 1 and len(possible) == 1:
         parts, left = [_Part(True, *targets)], set()
     phrases = [*_phrases(parts, side), *(_route_phrase(leg) for leg in sorted(left))]
-    return "; ".join(phrases) if len(phrases) <= _MOST_PARTS else f"on {len(failing)} routes"
+    is_one_place = len(parts) <= _MOST_PROTOCOLS and len(parts) + len(left) <= _MOST_PARTS
+    return "; ".join(phrases) if is_one_place else f"on {len(failing)} routes"
 
 
 def _leg(route: str, side: Side) -> _Leg:
@@ -46,7 +49,7 @@ def _leg(route: str, side: Side) -> _Leg:
     return _Leg(upstream, client) if side == Side.RESPONSE else _Leg(client, upstream)
 
 
-def _cover(failing: set[_Leg], possible: set[_Leg]) -> tuple[list[_Part], set[_Leg]]:
+def _cover(failing: set[_Leg], possible: set[_Leg], is_invalid: bool) -> tuple[list[_Part], set[_Leg]]:
     """Few parts that account for the failing legs, and the legs that none does."""
     candidates = sorted({part for leg in failing for part in (_Part(False, leg.source), _Part(True, leg.target))})
     parts, left = [], set(failing)
@@ -55,7 +58,7 @@ def _cover(failing: set[_Leg], possible: set[_Leg]) -> tuple[list[_Part], set[_L
         return sum(map(part.handles, failing)) / sum(map(part.handles, possible))
 
     def merit(part: _Part) -> tuple[float, bool]:
-        return sum(map(part.handles, left)) * share(part), part.writes
+        return sum(map(part.handles, left)) * share(part), part.writes == is_invalid
 
     while suspects := [part for part in candidates if share(part) >= 0.5 and sum(map(part.handles, left)) > 1]:
         parts.append(max(suspects, key=merit))
@@ -68,7 +71,7 @@ def _phrases(parts: list[_Part], side: Side) -> list[str]:
     phrases = []
     for writes, form in zip((False, True), forms, strict=True):
         if names := sorted(_title(part.protocol) for part in parts if part.writes == writes):
-            phrases.append(form.format(" and ".join(filter(None, (", ".join(names[:-1]), names[-1])))))
+            phrases.append(form.format(" and ".join(names)))
     return phrases
 
 

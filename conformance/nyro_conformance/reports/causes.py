@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.judge.consequences import is_consequence
 from nyro_conformance.reports.blame import side_at_fault
 from nyro_conformance.reports.catalogue import harm_of
 from nyro_conformance.reports.older import with_cause_ids
@@ -108,7 +109,7 @@ def causes_of(report: Report) -> list[Cause]:
 
 def first_of_each_cause(seen: Iterable[Sighting]) -> dict[str, Sighting]:
     firsts: dict[str, Sighting] = {}
-    for one in seen:
+    for one in sorted(seen, key=lambda one: is_consequence(one.finding)):
         firsts.setdefault(one.finding.cause or one.finding.rule, one)
     return firsts
 
@@ -118,6 +119,7 @@ def example_order(seen: Sighting) -> tuple[object, ...]:
     result = seen.result
     return (
         seen.standing == Standing.KNOWN,
+        is_consequence(seen.finding),
         trigger_of(result.case),
         len(result.findings),
         sum(len(message.body) for message in result.messages),
@@ -126,14 +128,13 @@ def example_order(seen: Sighting) -> tuple[object, ...]:
 
 
 def _rank(cause: Cause) -> tuple[object, ...]:
-    """Harm comes first, except that a bug with only a rare trigger follows all others of its level."""
+    """A `must` comes before a `should`. Of those that are as ordinary, silent harm comes before breakage."""
     return (
         cause.standing == Standing.KNOWN,
         cause.level != MUST,
-        cause.trigger == Trigger.RARE,
-        harm_of(cause.example.finding) == Harm.COST,
         cause.trigger,
         cause.severity,
+        harm_of(cause.example.finding) == Harm.COST,
         -len(cause.sightings),
         cause.id,
     )

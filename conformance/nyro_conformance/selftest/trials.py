@@ -20,6 +20,7 @@ from nyro_conformance.selftest.variants.variant import Variant, is_in
 
 _START = ["${python}", "-m", "nyro_conformance.selftest", "--port", "${port}", "--upstream", "${upstream}"]
 _TIMEOUT_SECONDS = 12
+_MOST_CAUSES = 2
 _FEWEST = 16
 """A benign variant that touches few checks gets about so many of them."""
 
@@ -27,6 +28,10 @@ _FEWEST = 16
 class Trial(NamedTuple):
     variant: Variant
     results: list[Result]
+
+    @property
+    def causes(self) -> set[str]:
+        return {finding.cause or finding.rule for result in self.results for finding in result.findings}
 
     def flaws(self) -> list[str]:
         """Why the judge got this variant wrong, if it did."""
@@ -42,6 +47,8 @@ class Trial(NamedTuple):
                 flaws += [f"{' '.join(result.key)}: {alarm.rule}: {alarm.message}" for alarm in alarms]
             elif self.variant.rule not in found:
                 flaws.append(f"{' '.join(result.key)}: found {', '.join(found) or 'nothing'}")
+        if self.variant.rule and len(self.causes) > _MOST_CAUSES:
+            flaws.append(f"one fault gives the causes {', '.join(sorted(self.causes))}")
         return flaws
 
 
