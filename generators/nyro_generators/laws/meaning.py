@@ -4,7 +4,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import nyro_ir as ir
-from nyro_generators.laws.reading import Document, canonical
+from nyro_generators.laws.reading import Document, canonical, found
 from nyro_ir.codecs.shared.repair import ASK_FOR_JSON, UNEXPLAINED_FAILURE
 from nyro_ir.codecs.shared.schema_repair import completed
 from nyro_ir.renames import CUSTOM_INPUT
@@ -83,6 +83,7 @@ def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
         for block in request.system + blocks_of(*INSTRUCTION_ROLES)
         if not (isinstance(block, ir.Text) and block.text == ASK_FOR_JSON)
     ]
+    declaring_tools = [pointer for pointer, block in found(request, ir.Opaque) if "tools" in block.data]
     return {
         "instructions": Facet(_text_without_spaces(instructions), _BLOCK),
         "assistant texts": Facet(_text_without_spaces(blocks_of("assistant")), _BLOCK),
@@ -90,7 +91,7 @@ def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
         "results": Facet(repaired_pairs(request), _BLOCK),
         "tools": Facet(
             [(tool.name, tool.description or "", _parameters(tool)) for tool in tools],
-            f"({_TOOLS})(/name|/parameters)?",
+            "|".join([f"({_TOOLS})(/name|/parameters)?", *declaring_tools]),
         ),
         "choice": Facet(
             _choice(request),
