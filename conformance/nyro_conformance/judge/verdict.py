@@ -31,7 +31,7 @@ from nyro_conformance.judge.request.refused_settings import intended_model, refu
 from nyro_conformance.judge.request.second_turn import SecondTurn, judge_second_request
 from nyro_conformance.judge.response.leg import judge_response
 from nyro_conformance.judge.response.reading import parse_response
-from nyro_conformance.rules import MUST, Change, FaultKind, Feature, Rule, Side, Violation, explains
+from nyro_conformance.rules import ABSENT, MUST, Change, FaultKind, Feature, Rule, Side, Violation, explains
 from nyro_ir import ToolUse
 
 _SPOILT_CONTENT = [
@@ -117,6 +117,8 @@ def _allowed_losses(check: Check, ledger: Ledger, violations: list[Violation]) -
 
 def _reports(violation: Violation, loss: Violation) -> bool:
     """One rule serves many settings, so a fault in one says nothing of another."""
+    if violation.rule.change == Change.LEAKED:
+        return loss.sent is not ABSENT and violation.received == loss.sent
     return violation.rule is loss.rule and (violation.sent_at == loss.sent_at or violation.message == loss.message)
 
 
@@ -199,8 +201,14 @@ def _beside_control(violations: list[Violation], control: list[Violation]) -> li
     for caused in _new(violations, control):
         if caused.rule.level == MUST:
             misread = caused._replace(rule=conduct.MISREAD, message=f"{caused.rule.id}: {caused.message}")
+            # The report keeps the exchange with the quirk, which may not show these.
+            control = [one if one.rule in _rules(violations) else _of_control(one) for one in control]
             return [*control, misread.about(caused.rule.id, f"With a compatible server's quirk: {caused.rule.title}")]
     return control
+
+
+def _of_control(violation: Violation) -> Violation:
+    return violation._replace(message=f"On another try, without the upstream's quirk: {violation.message}")
 
 
 def _rules(violations: Iterable[Violation]) -> set[Rule]:

@@ -73,16 +73,6 @@ def test_what_has_no_place_at_the_other_end_is_an_allowed_loss(case, route, loss
     assert loss in verdict.losses
 
 
-def test_a_lost_setting_does_not_hide_the_allowed_loss_of_another():
-    check = check_of("settings/stop-sequences", "ar")
-    exchange = exchange_of(check)
-    call = exchange.calls[0]
-    request = replace(call.request, body=edited(call.request.body, {"max_output_tokens": None}))
-    verdict = judge(check, replace(exchange, calls=[replace(call, request=request)]))
-    assert [finding.rule for finding in verdict.findings] == ["request.setting.lost"]
-    assert verdict.losses == ["stop_sequences never reached the upstream."]
-
-
 def test_an_added_block_is_quoted_from_the_body():
     search = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"query": ""}}
     check = check_of("text/hello", "ac")
@@ -117,3 +107,68 @@ def test_reasoning_from_nowhere_is_not_called_changed():
     edits = {"content": lambda blocks: [thought, *blocks]}
     findings = with_reply(check_of("text/hello", "ag"), lambda body: edited(body, edits))
     assert findings["response.reasoning.changed"] == "The client got reasoning, though the model wrote none."
+
+
+def test_a_result_that_is_misnamed_and_encoded_again_has_still_arrived():
+    result = {"name": "call_cork", "response": {"result": '"12 degrees, drizzle"'}}
+    findings = with_request(check_of("history/one-result", "ag"), {"contents/2/parts/0/functionResponse": result})
+    assert findings.keys() == {"request.tool-result.changed", "request.tool-result.mispaired"}
+
+
+@pytest.mark.parametrize(("level", "rules"), [("minimal", []), ("high", ["request.reasoning.invented"])])
+def test_the_minimal_level_stands_for_no_thinking(level, rules):
+    edits = {"generationConfig/thinkingConfig": {"thinkingLevel": level}}
+    assert list(with_request(check_of("reasoning/off", "gg"), edits)) == rules
+
+
+def test_a_namespace_that_became_a_tool_is_none_of_its_tools():
+    namespace = {"name": "crm", "description": "Customer records.", "input_schema": {"type": "object"}}
+    findings = with_request(check_of("tools/namespace", "ra"), {"tools": lambda tools: [namespace, tools[-1]]})
+    assert "request.tool.changed" not in findings
+    assert "'crm'" in findings["request.tool.invented"]
+
+
+def verdict_with_request(check, edits):
+    exchange = exchange_of(check)
+    call = exchange.calls[0]
+    request = replace(call.request, body=edited(call.request.body, edits))
+    return judge(check, replace(exchange, calls=[replace(call, request=request)]))
+
+
+def test_a_lost_setting_does_not_hide_the_allowed_loss_of_another():
+    verdict = verdict_with_request(check_of("settings/stop-sequences", "ar"), {"max_output_tokens": None})
+    assert [finding.rule for finding in verdict.findings] == ["request.setting.lost"]
+    assert verdict.losses == ["stop_sequences never reached the upstream."]
+
+
+def test_a_field_that_both_ends_have_is_an_allowed_loss():
+    verdict = verdict_with_request(check_of("fields/responses-bookkeeping", "rc"), {"prompt_cache_key": None})
+    assert (verdict.findings, verdict.losses) == ([], ["The field prompt_cache_key never reached the upstream."])
+
+
+def test_a_leaked_setting_is_not_also_called_lost():
+    verdict = verdict_with_request(check_of("fields/gemini-sampling", "gc"), {"top_k": 29})
+    assert [finding.rule for finding in verdict.findings] == ["request.field.leaked"]
+    assert "topK never reached the upstream." not in verdict.losses
+
+
+@pytest.mark.parametrize(
+    ("kind", "rules"), [("ON_DEMAND", []), ("PROVISIONED_THROUGHPUT", ["response.field.invented"])]
+)
+def test_a_kind_of_billing_that_nobody_sent_is_an_invention(kind, rules):
+    edits = {"usageMetadata/trafficType": kind}
+    assert list(with_reply(check_of("text/hello", "ga"), lambda body: edited(body, edits))) == rules
+
+
+def test_an_answer_that_is_no_json_is_quoted():
+    findings = with_reply(check_of("text/hello", "ga"), lambda _: b'{"candidates":[{"args":{"city":"Llanf}]}')
+    assert findings["response.unreadable"].endswith('On the wire: {"candidates":[{"args":{"city":"Llanf}]}')
+
+
+def test_a_fault_that_only_the_control_shows_says_so():
+    check = check_of("framing/cr", "ca", "stream")
+    exchange = exchange_of(check)
+    control = replace(exchange, reply=replace(exchange.reply, body=exchange.reply.body.replace(b"Fog", b"Sun")))
+    failed = replace(exchange.reply, status=500, headers={}, body=b'{"error":{"message":"No.","type":"server_error"}}')
+    findings = found(check, replace(exchange, reply=failed, control=control))
+    assert findings["response.text.changed"].startswith("On another try, without the upstream's quirk: ")

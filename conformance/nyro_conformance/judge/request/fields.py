@@ -232,6 +232,8 @@ def _compare_family(sent: RequestView, received: RequestView, leg: Leg) -> Itera
             yield violation
         elif name in steering and f"setting.{name}" in leg.sender.carry:
             yield from leg.missed(f"setting.{name}", violation)
+        elif name in _homed_keys(leg.target) and name not in facts.stream_only_keys:
+            leg.ledger.losses.append(violation)
 
 
 def _dropped_steering(sent: RequestView, received: RequestView) -> Iterator[Violation]:

@@ -233,6 +233,8 @@ class HistoryComparison:
             # A result with words added, in place of an error flag or of media, has no key in common with its source.
             Match(lambda result: True, same_content),
             Match(self._received_call, received_key=lambda result: result.call),
+            # One that was both changed and parted from its call has still arrived.
+            Match(lambda result: True, received_key=lambda result: result.call is None or None),
         )
 
     def _received_call(self, result: _Result) -> int | None:

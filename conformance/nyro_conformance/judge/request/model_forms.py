@@ -79,8 +79,8 @@ NEUTRAL_VALUES: dict[Form, tuple[Any, ...]] = {
 _LEAST_NEUTRAL_TOP_P = 0.99
 _OTHER_FORMS: dict[Form, tuple[Rule, str]] = {
     "temperature-with-top_p": (SETTING, "both temperature and top_p"),
-    "thinking": (THINKING, "a request to think"),
-    "thinking-off": (THINKING, "a request not to think"),
+    "thinking": (THINKING, "thinking turned on"),
+    "thinking-off": (THINKING, "thinking turned off"),
     "adaptive": (THINKING, "adaptive thinking"),
     "budget": (THINKING, "a thinking budget"),
     "effort": (THINKING, "an effort or a thinking level"),

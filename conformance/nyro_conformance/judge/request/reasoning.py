@@ -135,7 +135,8 @@ def _compare_unasked(sent: RequestView, received: RequestView, leg: Leg) -> Iter
     if wants_thinking(other) and not leg.tolerates(LEAST_EFFORT, is_off and other.effort in _LOW_EFFORTS):
         message = "The client turned thinking off, and it is on." if is_off else "The client did not ask for thinking."
         yield INVENTED(message, received=_amount(other), received_at=_at(received))
-    elif is_off and not _is_off(other):
+    elif is_off and not _is_off(other) and other.effort != "minimal":
+        # Google's guide to thinking gives `minimal` as what its levels have for no thinking.
         lost = LOST(
             "The request not to think never reached the upstream.", sent_at=_at(sent), received_at=_at(received)
         )

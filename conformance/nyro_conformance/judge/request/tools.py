@@ -83,12 +83,14 @@ class ToolComparison:
     def __init__(self, sent: RequestView, received: RequestView, leg: Leg) -> None:
         self.sent, self.received, self.leg = sent, received, leg
         ours, theirs = sent.settings.tools, received.settings.tools
+        namespaces = {tool.namespace for tool in ours}
         self._pairs = pair_up(
             ours,
             theirs,
             Match(lambda tool: tool.name),
             Match(lambda tool: tool.description or None),
-            Match(self._may_rename, received_key=lambda tool: True),
+            # A tool that has the name of a namespace stands for all of it, and for none of its tools.
+            Match(self._may_rename, received_key=lambda tool: tool.name not in namespaces or None),
         )
         self.added = [theirs[index] for index in unpaired(theirs, self._pairs)]
         self.names = {ours[index].name: theirs[other].name for index, other in self._pairs.items()}

@@ -28,7 +28,7 @@ from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops
 from nyro_conformance.judge.response.text import compare_partial_text
 from nyro_conformance.judge.response.tracing import block_pointers, error_event, error_payload, quoting_blocks
 from nyro_conformance.judge.response.usage import compare_usage, owes_usage
-from nyro_conformance.judge.validity.quoting import with_last_event
+from nyro_conformance.judge.validity.quoting import with_last_event, with_quote
 from nyro_conformance.judge.validity.streams import check_framing_asked
 from nyro_conformance.routes import Mode
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation, without_consequences
@@ -167,7 +167,8 @@ class _Comparison:
         if isinstance(received, DecodeError):
             if not is_invalid:
                 message = f"The answer is not valid {self.leg.target}: {received}"
-                yield UNREADABLE(message, received_at=received.pointer or None)
+                unreadable = UNREADABLE(message, received_at=received.pointer or None)
+                yield unreadable if client.json is not None else with_quote(unreadable, client.reply.body)
         elif client.is_finished and received.error is not None:
             yield self._error_in_success(received.error)
         else:

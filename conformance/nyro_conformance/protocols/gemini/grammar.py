@@ -168,7 +168,9 @@ def _check_history(events: list[Event]) -> Iterator[Violation]:
     for event, candidate in zip(events, candidates, strict=True):
         parts = objects(candidate, "content", "parts")
         if not parts or not all(parts):
-            yield EMPTY_CHUNK(f"Event {event.number} has no part, or one that is `{{}}`.", received_at=event.pointer)
+            what = "a part that is `{}`" if parts else "no part"
+            message = f"Event {event.number} has {what}, so an SDK's chat leaves the answer out of its history."
+            yield EMPTY_CHUNK(message, received_at=event.pointer)
         elif not string(candidate, "content", "role"):
             pointer = f"{event.pointer}/candidates/0/content"
             yield ROLE(f"The content of event {event.number} has no role.", received_at=pointer)

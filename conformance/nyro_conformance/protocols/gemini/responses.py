@@ -25,14 +25,16 @@ from nyro_ir.content import Text, ToolUse
 from nyro_ir.response import StopReason
 
 _DOCUMENTED = re.compile(
-    r"/(promptFeedback|modelStatus|usageMetadata/(toolUsePromptTokenCount|\w+TokensDetails)|candidates/\*/"
+    r"/(promptFeedback|modelStatus|usageMetadata/(toolUsePromptTokenCount|trafficType|\w+TokensDetails)|candidates/\*/"
     r"(safetyRatings|(grounding|urlContext)Metadata|avgLogprobs|logprobsResult|finishMessage))(/|$)"
 )
 _FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY", "LANGUAGE")
 
 
 def _documented_members(payloads: Payloads) -> dict[str, Member]:
-    return find_members({start: _without_defaults(payload) for start, payload in payloads.items()}, _DOCUMENTED, camel)
+    found = find_members({start: _without_defaults(payload) for start, payload in payloads.items()}, _DOCUMENTED, camel)
+    # The kind of traffic stands among the counts, but is none.
+    return {path: one._replace(is_count=False) if one.name == "trafficType" else one for path, one in found.items()}
 
 
 def _without_defaults(payload: Any) -> Any:
@@ -44,6 +46,8 @@ def _without_defaults(payload: Any) -> Any:
 
 def _is_default(name: str, value: Any) -> bool:
     """A breakdown of tokens that has only text repeats their count."""
+    if camel(name) == "trafficType":
+        return value in ("ON_DEMAND", "TRAFFIC_TYPE_UNSPECIFIED")
     if not camel(name).endswith("TokensDetails"):
         return False
     counted = [entry for entry in objects(value) if entry.get("tokenCount") or entry.get("token_count")]
