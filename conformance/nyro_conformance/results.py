@@ -94,10 +94,22 @@ class KnownFailure(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """An entry of a known-failures file. `case`, `route` and `mode` are globs."""
 
     rule: str
-    reason: Annotated[str, msgspec.Meta(min_length=1)]
+    reason: str
     case: str = "*"
     route: str = "*"
     mode: str = "*"
+    cause: str = ""
+    """Without one, it lists every cause under its rule."""
+    seen_in: tuple[str, ...] = ()
+    """The cases that have shown it, if only narrowed runs have. They are enough to tell that it is gone."""
+
+    @property
+    def name(self) -> str:
+        return self.cause or self.rule
+
+    def covers(self, key: tuple[str, str, str]) -> bool:
+        globs = self.case, self.route, self.mode
+        return all(glob == "*" or matches(name, [glob]) for name, glob in zip(key, globs, strict=True))
 
 
 class Scope(msgspec.Struct, frozen=True, omit_defaults=True):

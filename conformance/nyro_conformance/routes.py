@@ -1,6 +1,6 @@
 """Routes and modes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -37,15 +37,17 @@ def all_routes() -> list[Route]:
     return [Route(client, upstream) for client in protocols() for upstream in protocols()]
 
 
-def as_globs(routes: Iterable[str]) -> list[str]:
-    """Few globs that match these routes and no other."""
-    given = set(routes)
+def as_globs(routes: Iterable[str], ends: Sequence[str] = ()) -> list[str]:
+    """Few globs that match these routes, and no other between the protocols in `ends`, which by default are all."""
+    given, ends = set(routes), ends or protocols()
+    if all(matches(f"{client}:{upstream}", given) for client in ends for upstream in ends):
+        return ["*"]
     left, globs = set(given), []
-    for glob in (pattern.format(protocol) for pattern in ("*:{}", "{}:*") for protocol in protocols()):
-        whole = {glob.replace("*", other) for other in protocols()}
-        if whole <= given and whole & left:
+    for glob in (pattern.format(protocol) for pattern in ("*:{}", "{}:*") for protocol in ends):
+        whole = {glob.replace("*", other) for other in ends}
+        if all(matches(route, given) for route in whole) and whole & left:
             globs.append(glob)
-            left -= whole
+            left -= whole | {glob}
     names = [str(route) for route in all_routes()]
     return [*globs, *(name for name in names if name in left), *sorted(left.difference(names))]
 

@@ -58,14 +58,22 @@ def test_a_report_opens_whole():
     assert report.exit_status() == 0
 
 
-def test_known_failures_excuse_what_they_did():
+@pytest.mark.parametrize("is_migrated", [False, True])
+def test_known_failures_excuse_what_they_did(is_migrated):
     known = Known.load(STORED / "known.toml")
+    if is_migrated:
+        results = load_report(STORED / "report.json").results
+        for result in results:
+            result.findings = [msgspec.structs.replace(one, cause=one.rule) for one in result.findings]
+        known = known.updated(results, [], strict=False)
+        assert [word in known.text for word in ("format = 2", "cause = ", "Not mended")] == [True, True, False]
     excused = [one for one in load_report(STORED / "report.json").results if one.outcome == Outcome.KNOWN]
     assert excused
     for result in excused:
         findings = [msgspec.structs.replace(finding, known=None) for finding in result.findings]
         failing = msgspec.structs.replace(result, outcome=Outcome.FAIL, findings=findings)
-        assert known.excuse(failing, strict=False) == result
+        assert known.excuse(failing, strict=False).outcome == Outcome.KNOWN
+        assert is_migrated or known.excuse(failing, strict=False) == result
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ def fuzz(
     junit: options.Junit = None,
     markdown: options.Markdown = None,
     html: options.Html = None,
+    all_causes: options.AllCauses = False,
 ) -> None:
     """Check a gateway on generated cases, and shrink each failure to a minimal one."""
     from rich.console import Console
@@ -63,9 +64,9 @@ def fuzz(
     try:
         write_reports([report], json=json, junit=junit, markdown=markdown, html=html)
     finally:
-        paths = [keeping.save(keeping.kept(cause), save) for cause in campaign.causes] if save else []
+        paths = [keeping.save(keeping.kept(one), save) for one in campaign.counterexamples] if save else []
     if stop is None:
-        print_report(Console(highlight=False), report)
+        print_report(Console(highlight=False), report, saved=None if save else json, all_causes=all_causes)
     for line in (*_summary(campaign), *(f"  {path}" for path in paths)):
         typer.echo(printable(line))
     if stop is not None:
@@ -92,8 +93,8 @@ def _summary(campaign: "Campaign") -> list[str]:
     lines = [f"Seed {campaign.seed}: {count(campaign.sent.total(), 'example')} sent, each plain and streamed."]
     if campaign.ran_out:
         lines.append(f"The budget of {campaign.seconds:g} s ran out. --budget gives more.")
-    if campaign.causes:
-        rough = sum(not cause.is_shrunk for cause in campaign.causes)
-        told = f"{count(campaign.failed, 'check')} failed, and gave {count(len(campaign.causes), 'case')}"
+    if campaign.counterexamples:
+        rough = sum(not one.is_shrunk for one in campaign.counterexamples)
+        told = f"{count(campaign.failed, 'check')} failed, and gave {count(len(campaign.counterexamples), 'case')}"
         lines.append(told + (f", {rough} not fully shrunk." if rough else " when shrunk."))
     return lines

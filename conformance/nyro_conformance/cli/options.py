@@ -24,3 +24,4 @@ Json = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Save 
 Junit = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Write JUnit XML.")]
 Markdown = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Write Markdown for a job summary.")]
 Html = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Write one self-contained HTML page.")]
+AllCauses = Annotated[bool, Option("--all-causes", help="Print every cause, and not just the first ten.")]

@@ -22,6 +22,7 @@ def report(
         Path | None, typer.Option(metavar="FILE", help="Hold the merged run to these known failures.")
     ] = None,
     update_known: options.UpdateKnown = False,
+    all_causes: options.AllCauses = False,
 ) -> None:
     """Show saved reports. Those of one target are merged, and those of several are compared."""
     from rich.console import Console
@@ -29,7 +30,7 @@ def report(
     from nyro_conformance.files import check_outputs
     from nyro_conformance.reports import write_reports
     from nyro_conformance.reports.saved import load_report, merge_by_target, missing_shards
-    from nyro_conformance.reports.terminal import print_comparison, print_heading, print_report, print_totals
+    from nyro_conformance.reports.terminal import print_comparison, print_report, print_totals
 
     # The merged report may take the place of one of its parts, since it holds all that the part did.
     check_outputs([json], [known])
@@ -46,14 +47,13 @@ def report(
         for one in reports:
             print_totals(Console(stderr=True), one)
     elif len(reports) == 1:
-        print_report(Console(), reports[0])
+        print_report(Console(), reports[0], saved=files[0] if len(files) == 1 else None, all_causes=all_causes)
     else:
         console = Console()
         for one in reports:
-            print_heading(console, one.target)
-            print_report(console, one)
+            print_report(console, one, all_causes=all_causes)
             console.print()
-        print_comparison(console, reports)
+        print_comparison(console, reports, all_causes=all_causes)
     raise typer.Exit(max(one.exit_status() for one in reports))
 
 

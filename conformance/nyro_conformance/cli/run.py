@@ -31,6 +31,7 @@ def run(
     junit: options.Junit = None,
     markdown: options.Markdown = None,
     html: options.Html = None,
+    all_causes: options.AllCauses = False,
 ) -> None:
     """Check a gateway against the golden cases."""
     from rich.console import Console
@@ -52,7 +53,7 @@ def run(
         write_reports([report], json=json, junit=junit, markdown=markdown, html=html)
     if stop is not None:
         raise stop
-    print_report(Console(highlight=False), report)
+    print_report(Console(highlight=False), report, saved=json, all_causes=all_causes)
     if not report.results:
         raise SetupError(f"nothing could be checked: shard {shard} has none of these checks")
     if not any(result.has_verdict for result in report.results):

@@ -1,46 +1,123 @@
 """nyro-conformance show"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nyro_conformance.cli import options
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.routes import matches
+from nyro_conformance.plain_text import printable
+from nyro_conformance.routes import is_glob, matches
+
+if TYPE_CHECKING:
+    from nyro_conformance.harness.plan import Plan
+    from nyro_conformance.results import Report
 
 
 def show(
-    case: Annotated[str, typer.Argument(metavar="CASE", help="A case, such as tools/one-call, or a glob.")],
+    case: Annotated[
+        str | None, typer.Argument(metavar="[CASE]", help="A case, such as tools/one-call, or a glob.")
+    ] = None,
     route: options.Routes = None,
     mode: options.OneMode = None,
     target: options.Target = "reference",
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Read a saved run, and start nothing.")] = None,
     corpus: options.Corpora = None,
     snapshot: options.Snapshot = None,
+    cause: Annotated[
+        str | None, typer.Option(metavar="ID", help="Show this cause, or those of a rule or a glob.")
+    ] = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print each cause as a bug report to paste.")] = False,
 ) -> None:
-    """Print the four messages of a check, and explain its findings."""
+    """Print the four messages of a check and explain its findings, or show one cause."""
+    from msgspec.structs import replace
     from rich.console import Console
 
-    from nyro_conformance.cli.running import until_signalled
     from nyro_conformance.harness.plan import Plan
     from nyro_conformance.reports.detail import print_check
     from nyro_conformance.reports.saved import load_report
-    from nyro_conformance.results import FORMAT, Report, Result
 
-    results: list[Result] = []
+    if case is None and cause is None:
+        raise SetupError("give a case, such as tools/one-call, or --cause ID")
     if report is None:
-        plan = Plan(target, [case], route or (), mode, corpus or (), snapshot)
-        until_signalled(plan.run(results.append, keep_messages=True))
+        _check_rule_of(cause)
+        run = _run(Plan(target, [case] if case else (), route or (), mode, corpus or (), snapshot))
     else:
+        run = load_report(report)
         results = [
             result
-            for result in load_report(report).results
-            if matches(result.case, [case]) and matches(result.route, route or ["*"]) and mode in (None, result.mode)
+            for result in run.results
+            if matches(result.case, [case or "*"])
+            and matches(result.route, route or ["*"])
+            and mode in (None, result.mode)
         ]
         if not results:
             raise SetupError(f"{report}: no such check is in this report")
+        run = replace(run, results=results, stale=[], missing=[])
+    if cause is not None or markdown:
+        raise typer.Exit(_show_causes(run, cause or "*", report, markdown=markdown))
     console = Console(highlight=False)
-    for result in sorted(results, key=lambda result: result.key):
+    for result in sorted(run.results, key=lambda result: result.key):
         print_check(console, result)
-    raise typer.Exit(Report(FORMAT, target, results).exit_status())
+    raise typer.Exit(run.exit_status())
+
+
+def _check_rule_of(cause: str | None) -> None:
+    """A misspelt id is refused before a gateway is started for it."""
+    from nyro_conformance.judge.catalogue import rules_by_id
+
+    rule = (cause or "*").partition(":")[0]
+    if not is_glob(rule) and rule.lower() not in rules_by_id():
+        guess = _guess(rule, list(rules_by_id()))
+        raise SetupError(f"a cause's id starts with a rule, and there is no rule {rule!r}{guess}")
+
+
+def _run(plan: "Plan") -> "Report":
+    from nyro_conformance.cli.running import progress_bar, until_signalled
+    from nyro_conformance.results import FORMAT, Report, Result
+
+    results: list[Result] = []
+    with progress_bar(len(plan.checks)) as advance:
+
+        def record(result: Result) -> None:
+            results.append(result)
+            advance()
+
+        until_signalled(plan.run(record, keep_messages=True))
+    return Report(FORMAT, plan.subject.name, results, scopes=[plan.scope]).stamped()
+
+
+def _show_causes(run: "Report", wanted: str, saved: Path | None, *, markdown: bool) -> int:
+    """The exit status, which is that of the checks that show them."""
+    from msgspec.structs import replace
+    from rich.console import Console
+
+    from nyro_conformance.reports.bug_report import render_bug_report
+    from nyro_conformance.reports.causes import causes_of
+    from nyro_conformance.reports.detail import print_cause
+    from nyro_conformance.reports.tally import tally
+    from nyro_conformance.reports.wording import listing
+
+    causes = causes_of(run)
+    chosen = [one for one in causes if one.id == wanted]
+    chosen = chosen or [one for one in causes if matches(one.id, [wanted]) or one.rule == wanted.lower()]
+    ids = [one.id for one in causes]
+    if not chosen and saved is not None:
+        raise SetupError(f"{saved}: these checks have no cause {wanted!r}{_guess(wanted, ids)}")
+    if not chosen:
+        others = f" They show {listing(ids)}." if ids else ""
+        typer.echo(printable(f"{wanted} did not occur in {tally(run.results).sentence}.{others}"), err=True)
+        return run.exit_status()
+    if markdown:
+        typer.echo("\n".join(render_bug_report(one, run) for one in chosen), nl=False)
+    else:
+        for one in chosen:
+            print_cause(Console(highlight=False), one)
+    return replace(run, results=[seen.result for one in chosen for seen in one.sightings]).exit_status()
+
+
+def _guess(name: str, names: list[str]) -> str:
+    from difflib import get_close_matches
+
+    return "".join(f"; did you mean {near!r}?" for near in get_close_matches(name, names, 1))

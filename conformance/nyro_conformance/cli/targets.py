@@ -2,13 +2,16 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nyro_conformance.cli import options
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.plain_text import printable
+
+if TYPE_CHECKING:
+    from nyro_conformance.exchange import Request
 
 
 class Server(StrEnum):
@@ -72,7 +75,7 @@ def serve(
     upstream: Annotated[str | None, typer.Option(metavar="URL", help="The reference gateway's upstream.")] = None,
     variant: Annotated[str | None, typer.Option(metavar="NAME", help="A variant of the reference gateway.")] = None,
 ) -> None:
-    """Serve the scripted upstream, or the reference gateway, until Ctrl-C."""
+    """Serve the scripted upstream, which prints the requests that it gets, or the reference gateway, until Ctrl-C."""
     import asyncio
     from contextlib import AsyncExitStack
 
@@ -93,6 +96,8 @@ def serve(
                 place = (port, bind) if server == Server.UPSTREAM else (0, "127.0.0.1")
                 scripted = await stack.enter_async_context(serving(*place))
                 url, scripted.standing = scripted.url, one_case(load_corpora(corpus or ()), case)
+                if server == Server.UPSTREAM:
+                    scripted.on_call = _print_call
                 typer.echo(printable(f"The scripted upstream answers with {case} at {url}"))
             if server == Server.REFERENCE:
                 app = application(url, gateway)
@@ -101,3 +106,11 @@ def serve(
             await asyncio.Event().wait()
 
     until_signalled(serve_for_ever())
+
+
+def _print_call(request: "Request") -> None:
+    from nyro_conformance.harness.gateway.secrets import kept_headers, without_key
+
+    lines = [f"{request.method} {without_key(request.path)}", *map(": ".join, kept_headers(request.headers).items())]
+    lines += request.body.decode("utf-8", "backslashreplace").split("\n")
+    typer.echo("\n" + "\n".join(map(printable, lines)))

@@ -1,4 +1,4 @@
-"""One run of the fuzzer: send the examples, shrink what fails, and end with one case for each cause."""
+"""One run of the fuzzer: send the examples, shrink what fails, and end with a few cases for each cause."""
 
 import asyncio
 import time
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.corpus.generation import in_memory
 from nyro_conformance.corpus.selection import select_routes
-from nyro_conformance.fuzzing.causes import Cause, Occurrence, symptom
+from nyro_conformance.fuzzing.counterexamples import Counterexample, Occurrence, cause_of
 from nyro_conformance.fuzzing.examples import Example, as_case, example, is_failure
 from nyro_conformance.fuzzing.keeping import kept
 from nyro_conformance.fuzzing.shrinking import Shrinker
@@ -30,7 +30,7 @@ Search = Generator[list[Trial], list[Result], None]
 
 _BATCH = 64
 _SENDING_SHARE = 0.7
-_CAUSES_OF_A_RULE = 6
+_CASES_OF_A_CAUSE = 6
 """On one route, in one mode."""
 
 
@@ -42,7 +42,7 @@ class Campaign:
     seconds: float
     results: list[Result] = field(default_factory=list)
     """Of the checks that did not fail."""
-    causes: list[Cause] = field(default_factory=list)
+    counterexamples: list[Counterexample] = field(default_factory=list)
     sent: Counter[Route] = field(default_factory=Counter)
     """The examples sent so far, on each route that is served."""
     failed: int = 0
@@ -64,10 +64,10 @@ class Campaign:
         return self.examples * len(self.sent)
 
     def progress(self) -> str:
-        shrunk = sum(cause.is_shrunk for cause in self.causes)
+        shrunk = sum(found.is_shrunk for found in self.counterexamples)
         return (
             f"sent {self.sent.total()}/{self.planned} examples   failing checks {self.failed}   "
-            f"shrinking {len(self.causes) - shrunk}   shrunk {shrunk}"
+            f"shrinking {len(self.counterexamples) - shrunk}   shrunk {shrunk}"
         )
 
     def shortfalls(self, *, excused: bool) -> list[Result]:
@@ -81,20 +81,20 @@ class Campaign:
         return results
 
     def failures(self) -> list[Result]:
-        """A result for each cause on each of its routes. One that does not come again is given as it was first seen."""
+        """Each counterexample on each of its routes. One that does not come again is given as it was first seen."""
         results = []
-        for cause in self.causes:
-            name = kept(cause).id
+        for found in self.counterexamples:
+            name = kept(found).id
             again = [result for result in self._verdicts if result.case == name and result.outcome == Outcome.FAIL]
-            results += again or [replace(cause.origin.result, case=name)]
+            results += again or [replace(found.origin.result, case=name)]
         return results
 
     def _keep_unshrunk(self) -> None:
-        """A rule that there was no time for still gets a case."""
-        explained = {cause.rule for cause in self.causes}
-        for rule, occurrences in self._unexplained.items():
-            if rule not in explained:
-                self.causes.append(Cause.of(min(occurrences, key=_size)))
+        """A cause that there was no time for still gets a case."""
+        explained = {found.cause for found in self.counterexamples}
+        for cause, occurrences in self._unexplained.items():
+            if cause not in explained:
+                self.counterexamples.append(Counterexample.of(min(occurrences, key=_size)))
 
     async def _served(self, runner: Runner, routes: list[Route]) -> list[Route]:
         for route, diagnosis in (await runner.probe(routes)).items():
@@ -116,7 +116,7 @@ class Campaign:
             async with self._until(start + self.seconds):
                 await self._shrink_failures(runner)
         self._keep_unshrunk()
-        goldens = [(kept(cause), sorted(cause.places)) for cause in self.causes]
+        goldens = [(kept(found), sorted(found.places)) for found in self.counterexamples]
         checks = [Check(golden, *place) for golden, places in goldens for place in places]
         self._verdicts = await self._results(runner, checks)
 
@@ -145,11 +145,11 @@ class Campaign:
             return
         self.failed += 1
         for finding in self._faults(result):
-            self._unexplained[finding.rule].append(Occurrence(made, check.route, check.mode, finding, result))
+            self._unexplained[cause_of(finding)].append(Occurrence(made, check.route, check.mode, finding, result))
 
     async def _shrink_failures(self, runner: Runner) -> None:
-        """The rules advance in step, one trial each: the gateway is kept busy, and the outcome depends on no race."""
-        searches = [self._find_causes(rule) for rule in sorted(self._unexplained)]
+        """The causes advance in step, one trial each: the gateway is kept busy, and the outcome depends on no race."""
+        searches = [self._search(cause) for cause in sorted(self._unexplained)]
         waiting = {search: trials for search in searches if (trials := next(search, None))}
         while waiting:
             checks = [_trial_check(number, trial) for number, trial in enumerate(chain(*waiting.values()))]
@@ -160,44 +160,43 @@ class Campaign:
                 except StopIteration:
                     del waiting[search]
 
-    def _find_causes(self, rule: str) -> Search:
-        """Shrinks the smallest example that broke the rule, and then the smallest that the result does not explain."""
-        occurrences = self._unexplained[rule]
+    def _search(self, cause: str) -> Search:
+        """Shrinks the smallest example that shows the cause, and then the smallest that the result does not explain."""
+        occurrences = self._unexplained[cause]
         occurrences.sort(key=_size)
-        found: Counter[tuple[Route, Mode]] = Counter()
+        shrunk: Counter[tuple[Route, Mode]] = Counter()
         while occurrences:
-            cause = Cause.of(occurrences[0])
-            self.causes.append(cause)
-            yield from self._shrink(cause)
-            yield from self._try_elsewhere(cause, {(one.route, one.mode) for one in occurrences})
-            found.update(cause.places)
-            left = (one for one in occurrences if found[one.route, one.mode] < _CAUSES_OF_A_RULE)
-            occurrences[:] = [one for one in left if not cause.explains(one)]
-            first = next(other for other in self.causes if (other.rule, other.example) == (rule, cause.example))
-            if first is not cause:
-                first.places |= cause.places
-                self.causes.remove(cause)
+            found = Counterexample.of(occurrences[0])
+            self.counterexamples.append(found)
+            yield from self._shrink(found)
+            yield from self._try_elsewhere(found, {(one.route, one.mode) for one in occurrences})
+            shrunk.update(found.places)
+            left = (one for one in occurrences if shrunk[one.route, one.mode] < _CASES_OF_A_CAUSE)
+            occurrences[:] = [one for one in left if not found.explains(one)]
+            first = next(one for one in self.counterexamples if (one.cause, one.example) == (cause, found.example))
+            if first is not found:
+                first.places |= found.places
+                self.counterexamples.remove(found)
 
-    def _shrink(self, cause: Cause) -> Search:
-        steps = Shrinker(cause.example, Example).steps()
+    def _shrink(self, found: Counterexample) -> Search:
+        steps = Shrinker(found.example, Example).steps()
         with suppress(StopIteration):
             candidate = next(steps)
             while True:
-                (result,) = yield [(candidate, cause.origin.route, cause.origin.mode)]
-                still_fails = self._shows(result, cause)
+                (result,) = yield [(candidate, found.origin.route, found.origin.mode)]
+                still_fails = self._shows(result, found)
                 if still_fails:
-                    cause.example = candidate
+                    found.example = candidate
                 candidate = steps.send(still_fails)
-        cause.is_shrunk = True
+        found.is_shrunk = True
 
-    def _try_elsewhere(self, cause: Cause, places: set[tuple[Route, Mode]]) -> Search:
-        if others := sorted(places - cause.places):
-            results = yield [(cause.example, route, mode) for route, mode in others]
-            cause.places |= {place for place, result in zip(others, results, strict=True) if self._shows(result, cause)}
+    def _try_elsewhere(self, found: Counterexample, places: set[tuple[Route, Mode]]) -> Search:
+        if others := sorted(places - found.places):
+            results = yield [(found.example, route, mode) for route, mode in others]
+            found.places |= {place for place, result in zip(others, results, strict=True) if self._shows(result, found)}
 
-    def _shows(self, result: Result, cause: Cause) -> bool:
-        wanted = symptom(cause.origin.finding)
-        return any(one.rule == cause.rule and symptom(one) == wanted for one in self._faults(result))
+    def _shows(self, result: Result, found: Counterexample) -> bool:
+        return found.cause in map(cause_of, self._faults(result))
 
     def _faults(self, result: Result) -> list[Finding]:
         return [one for one in result.findings if one.known is None and (self.plan.strict or one.level == MUST)]

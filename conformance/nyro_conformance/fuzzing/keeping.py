@@ -1,4 +1,4 @@
-"""A cause as an ordinary case, named for its rule and its content."""
+"""A counterexample as an ordinary case, named for its rule and its content."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -8,16 +8,18 @@ import msgspec
 from nyro_conformance import files
 from nyro_conformance.corpus.case import FORMAT, Case, Golden, Script
 from nyro_conformance.corpus.generation import in_memory
-from nyro_conformance.fuzzing.causes import Cause
+from nyro_conformance.fuzzing.counterexamples import Counterexample
 from nyro_conformance.fuzzing.examples import as_case
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_ir.jsonio import JsonObject, dumps, pretty
 
 
-def kept(cause: Cause) -> Golden:
-    why = f"Found by fuzzing, as a breach of {cause.rule}: {rules_by_id()[cause.rule].reason}"
-    case = as_case(cause.example, {route for route, _ in cause.places}, {mode for _, mode in cause.places}, why)
-    return in_memory(f"fuzz/{cause.rule}-{sha256(dumps(cause.example)).hexdigest()[:8]}", case)
+def kept(found: Counterexample) -> Golden:
+    why = f"Found by fuzzing, as an example of {found.cause}: {rules_by_id()[found.rule].reason}"
+    case = as_case(found.example, {route for route, _ in found.places}, {mode for _, mode in found.places}, why)
+    # Two causes under one rule may shrink to the same example.
+    digest = sha256(found.cause.removeprefix(found.rule).encode() + dumps(found.example)).hexdigest()
+    return in_memory(f"fuzz/{found.rule}-{digest[:8]}", case)
 
 
 def save(golden: Golden, corpus: Path) -> Path:

@@ -1,31 +1,50 @@
-"""What broke and what was mended between two runs."""
+"""Which causes came, went, spread or narrowed between two runs."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-
-from rich.console import Console
-from rich.text import Text
+from enum import StrEnum
 
 from nyro_conformance.judge.catalogue import rules_by_id
-from nyro_conformance.reports import wording
-from nyro_conformance.reports.ranking import Severity, Sighting, Standing, group, once_each, sightings
+from nyro_conformance.reports.causes import Cause, causes_of
+from nyro_conformance.reports.hiding import may_hide
+from nyro_conformance.reports.older import grouped_alike, has_guessed_causes
+from nyro_conformance.reports.ranking import Sighting
 from nyro_conformance.reports.saved import missing_shards
-from nyro_conformance.reports.tally import missing_notice
-from nyro_conformance.reports.terminal import STYLES, print_block, print_line, title
 from nyro_conformance.results import Outcome, Report, Result
-from nyro_conformance.rules import FaultKind, Feature, Side, explains
+from nyro_conformance.rules import MUST, Side
 
-_BLINDING = (FaultKind(side=Side.SERVER), FaultKind(Feature.MESSAGE))
-"""After one of these there is no message left in which an older fault could show."""
+_Checks = dict[tuple[str, str, str], Result]
+
+
+class Kind(StrEnum):
+    NEW = "new"
+    SPREAD = "spread"
+    MENDED = "mended"
+    NARROWED = "narrowed"
+    UNCHECKED = "unchecked"
+    """The second run does not show it, and could not have in any of its checks."""
+
+
+@dataclass
+class CauseChange:
+    kind: Kind
+    cause: Cause
+    """As the second run has it if it is new or has spread, and else as the first had it."""
+    sightings: list[Sighting]
+    """The checks that changed."""
+    fails: bool = False
+    hidden_by: list[str] = field(default_factory=list)
+    """The causes that may have kept it from showing, in the run that lacks it."""
+    remaining: int = 0
+    unchecked: int = 0
+    """Of the first run's checks, those that still show it, and those that could not."""
 
 
 @dataclass
 class Changes:
-    """A known failure is a fault like any other here: listing it in the file neither breaks nor mends it."""
+    """A known failure is a bug like any other here: listing it in the file neither breaks nor mends it."""
 
-    broke: list[Sighting] = field(default_factory=list)
-    warned: list[Sighting] = field(default_factory=list)
-    mended: list[Sighting] = field(default_factory=list)
+    causes: list[CauseChange] = field(default_factory=list)
     withdrawn: list[Result] = field(default_factory=list)
     """Checks that had a verdict, on routes that are now unsupported."""
     declined: list[Result] = field(default_factory=list)
@@ -38,15 +57,28 @@ class Changes:
     """Shards that the second run lacks, though the first has their checks."""
     notes: dict[str, list[Result]] = field(default_factory=lambda: defaultdict(list))
     compared: int = 0
+    is_guessed: bool = False
+    """One of the reports was saved without causes."""
 
     def exit_status(self) -> int:
-        if self.broke or self.withdrawn or self.declined:
+        if self.withdrawn or self.declined or any(change.fails for change in self.causes):
             return 1
         return 2 if self.errors or self.unsettled or self.missing or not self.compared else 0
 
 
 def find_changes(before: Report, after: Report) -> Changes:
-    changes = Changes()
+    changes = Changes(is_guessed=has_guessed_causes(before) or has_guessed_causes(after))
+    before, after = grouped_alike([before, after])
+    _compare_outcomes(changes, before, after)
+    earlier, later = ({one.key: one for one in report.results if one.has_verdict} for report in (before, after))
+    old, new = ({cause.id: cause for cause in causes_of(report)} for report in (before, after))
+    found = [_growth(cause, earlier, is_new=cause.id not in old, strict=after.strict) for cause in new.values()]
+    found += [_decline(cause, later, is_gone=cause.id not in new) for cause in old.values()]
+    changes.causes = sorted(filter(None, found), key=lambda change: list(Kind).index(change.kind))
+    return changes
+
+
+def _compare_outcomes(changes: Changes, before: Report, after: Report) -> None:
     earlier = {result.key: result for result in before.results if result.has_verdict}
     had_error = {result.key for result in before.results if result.outcome == Outcome.ERROR}
     for new in after.results:
@@ -62,62 +94,57 @@ def find_changes(before: Report, after: Report) -> Changes:
         elif new.outcome == Outcome.UNSUPPORTED:
             changes.withdrawn.append(new)
         else:
-            _compare(changes, old, new, strict=after.strict)
+            changes.compared += 1
+            if new.outcome == Outcome.DECLINED and old.outcome != Outcome.DECLINED:
+                (changes.declined if old.outcome == Outcome.PASS else changes.notes["now declined"]).append(new)
     if earlier:
         changes.notes["judged in the first run only"] += earlier.values()
     if any(scope.selects(result) for scope in after.scopes for result in earlier.values()):
         changes.missing = missing_shards(after)
-    return changes
 
 
-def print_changes(console: Console, changes: Changes) -> None:
-    for label, seen in (("broke", changes.broke), ("warn", changes.warned)):
-        for one in group(seen):
-            print_block(console, title(label, one.rule, wording.group_extent(one)), wording.group_rows(one))
-    _print_checks(console, "broke", "no longer supported", changes.withdrawn)
-    _print_checks(console, "broke", "now declined", changes.declined)
-    for one in group(changes.mended):
-        rows = [row for row in wording.group_rows(one) if row[0] in ("routes", "cases")]
-        print_block(console, title("mended", one.rule, wording.group_extent(one)), rows)
-    _print_checks(console, "error", "no verdict in the second run", changes.errors)
-    _print_checks(console, "error", "failing, and no verdict in the first run", changes.unsettled)
-    for note, results in changes.notes.items():
-        _print_checks(console, "note", note, results)
-    if changes.missing:
-        print_line(console, Text(missing_notice(changes.missing), "yellow"))
-    broke = {one.result.key for one in changes.broke} | {one.key for one in (*changes.withdrawn, *changes.declined)}
-    mended = {one.result.key for one in changes.mended}
-    compared = wording.count(changes.compared + len(changes.withdrawn), "check")
-    line = f"{compared} compared: something broke in {len(broke)}, and was mended in {len(mended)}"
-    print_line(console, Text(line, STYLES["fail" if changes.exit_status() else "pass"]))
+def _growth(cause: Cause, earlier: _Checks, *, is_new: bool, strict: bool) -> CauseChange | None:
+    compared = [seen for seen in cause.sightings if seen.result.key in earlier]
+    gained = [seen for seen in compared if not _shows(earlier[seen.result.key], cause)]
+    if not gained:
+        return None
+    fails = strict or any(seen.finding.level == MUST for seen in gained)
+    hiders = [name for seen in gained for name in _hiders(seen, earlier[seen.result.key])]
+    return CauseChange(Kind.NEW if is_new else Kind.SPREAD, cause, gained, fails, list(dict.fromkeys(hiders)))
 
 
-def _compare(changes: Changes, old: Result, new: Result, *, strict: bool) -> None:
-    changes.compared += 1
-    fresh = _only_in(new, old)
-    for seen in fresh:
-        (changes.broke if strict or seen.severity != Severity.LESSER else changes.warned).append(seen)
-    rules = rules_by_id()
-    if not explains((rules[seen.finding.rule] for seen in fresh if seen.finding.rule in rules), _BLINDING):
-        changes.mended += _only_in(old, new)
-    if new.outcome == Outcome.DECLINED and old.outcome == Outcome.PASS:
-        changes.declined.append(new)
-    elif new.outcome == Outcome.DECLINED and old.outcome != Outcome.DECLINED:
-        changes.notes["now declined"].append(new)
+def _decline(cause: Cause, later: _Checks, *, is_gone: bool) -> CauseChange | None:
+    change = CauseChange(Kind.NARROWED, cause, [])
+    for seen in cause.sightings:
+        again = later.get(seen.result.key)
+        if again is not None and _shows(again, cause):
+            change.remaining += 1
+        elif again is None or _lacks_its_response(again, cause):
+            change.unchecked += 1
+        elif hiders := _hiders(seen, again):
+            change.unchecked += 1
+            change.hidden_by += [name for name in hiders if name not in change.hidden_by]
+        else:
+            change.sightings.append(seen)
+    if change.sightings:
+        change.kind = Kind.MENDED if is_gone and not change.unchecked else Kind.NARROWED
+        return change
+    change.kind, change.sightings = Kind.UNCHECKED, cause.sightings
+    return change if is_gone else None
 
 
-def _only_in(result: Result, other: Result) -> list[Sighting]:
-    shared = {finding.rule for finding in other.findings}
-    seen = once_each(one for one in sightings(result) if one.finding.rule not in shared)
-    # Known and new findings of one rule then fall into one group.
-    return [one._replace(standing=Standing.FAIL) for one in seen]
+def _shows(result: Result, cause: Cause) -> bool:
+    return any(finding.cause == cause.id for finding in result.findings)
 
 
-def _print_checks(console: Console, label: str, what: str, results: list[Result]) -> None:
-    if results:
-        rows = [
-            *(("", line) for line in (results[0].reason or "").splitlines()),
-            ("routes", wording.fold_routes(result.route for result in results)),
-            ("cases", wording.listing(list(dict.fromkeys(result.case for result in results)))),
-        ]
-        print_block(console, title(label, what, wording.extent(results)), rows)
+def _lacks_its_response(result: Result, cause: Cause) -> bool:
+    """To decline a request mends what it lost, and says nothing of what became of the response."""
+    rule = rules_by_id().get(cause.rule)
+    return result.outcome == Outcome.DECLINED and rule is not None and rule.side == Side.RESPONSE
+
+
+def _hiders(seen: Sighting, other: Result) -> list[str]:
+    """The causes that only the other run has in this check, and that leave no room for this one."""
+    shared = {finding.cause for finding in seen.result.findings}
+    others = [finding for finding in other.findings if finding.cause not in shared]
+    return [finding.cause or finding.rule for finding in others if may_hide(finding.rule, seen.finding.rule)]

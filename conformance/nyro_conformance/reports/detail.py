@@ -1,4 +1,4 @@
-"""One check in a terminal: its messages, its findings, and how what came out differs from what went in."""
+"""One check or one cause in a terminal: its messages, its findings, and how what came out differs from what went in."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
@@ -18,6 +18,7 @@ from nyro_conformance.pointers import same_json
 from nyro_conformance.reports import wording
 from nyro_conformance.reports.bodies import Body, Leg, Place, is_native, legs, pinpoint
 from nyro_conformance.reports.catalogue import describe
+from nyro_conformance.reports.causes import Cause
 from nyro_conformance.reports.ranking import sightings
 from nyro_conformance.reports.terminal import print_block, print_heading, print_line, title
 from nyro_conformance.results import Result
@@ -41,6 +42,27 @@ class _WholeTexts(BaseOperator):
         return True
 
 
+def print_cause(console: Console, cause: Cause) -> None:
+    """Its example's messages come first, so that the cause is what stays on the screen."""
+    seen = cause.example
+    bodies = [Body(message) for message in seen.result.messages]
+    places = pinpoint(seen.finding, legs(bodies))
+    for number, body in enumerate(bodies, 1):
+        _print_message(console, number, body, [place for place in places if place])
+    where = [
+        *(("differs", line) for line in _explain_finding(seen.finding, *places)),
+        ("example", wording.check_name(seen.result)),
+        *describe(cause.rule),
+        ("cause", cause.id),
+        ("reach", wording.reach(cause)),
+        ("routes", wording.fold_routes(cause.routes)),
+        ("cases", wording.listing(cause.cases, _LISTED)),
+    ]
+    print_block(
+        console, title(cause.standing, cause.title, cause.side), wording.finding_rows(seen.finding, where=where)
+    )
+
+
 def print_check(console: Console, result: Result) -> None:
     bodies = [Body(message) for message in result.messages]
     pairs, seen = legs(bodies), sightings(result)
@@ -59,7 +81,8 @@ def print_check(console: Console, result: Result) -> None:
     print_block(console, title(result.outcome, result.case, remark), [("", note) for note in notes])
     for one, pair in zip(seen, places, strict=True):
         rows = [("differs", line) for line in _explain_finding(one.finding, *pair)] + describe(one.finding.rule)
-        print_block(console, title(one.standing, one.finding.rule), wording.finding_rows(one.finding, where=rows))
+        head = title(one.standing, one.finding.cause or one.finding.rule, one.finding.title or "")
+        print_block(console, head, wording.finding_rows(one.finding, where=rows))
     if result.losses:
         print_block(console, Text("Allowed losses", "bold"), [("", loss) for loss in result.losses])
     if result.tolerances:

@@ -1,27 +1,27 @@
-"""Markdown for a CI job's summary. Text from a report is set as code, where nothing is markup or a mention."""
+"""Markdown for a CI job's summary."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 
-from nyro_conformance.plain_text import clip, printable
 from nyro_conformance.reports import tally, wording
-from nyro_conformance.reports.ranking import RuleGroup, Standing, group_findings
+from nyro_conformance.reports.causes import Cause, causes_of
+from nyro_conformance.reports.commands import show_command
+from nyro_conformance.reports.markup import code, labelled, prose, table
+from nyro_conformance.reports.news import news_rows
+from nyro_conformance.reports.older import grouped_alike
+from nyro_conformance.reports.ranking import Standing
 from nyro_conformance.results import Report
 from nyro_ir.protocol import protocols
 
 # GitHub shows no summary at all if it is over 1 MiB.
 MAX_BYTES = 1_000_000
 _CUT = "_The rest does not fit in a job summary. The HTML report has it._"
-_WIDTH = 500
-_MAX_ROWS = 200
+_IN_FULL = 10
 
 
 def render_markdown(reports: Sequence[Report]) -> str:
-    groups = [group_findings(report) for report in reports]
-    parts = [_gateway(*pair) for pair in zip(reports, groups, strict=True)]
+    parts = [_gateway(report) for report in reports]
     if len(reports) > 1:
-        parts.insert(0, _comparison(reports, groups))
+        parts.insert(0, _comparison(reports))
     return "\n\n".join(block for part in parts for block in _within(part, MAX_BYTES // len(parts))) + "\n"
 
 
@@ -36,85 +36,76 @@ def _within(blocks: Iterable[str], room: int) -> Iterator[str]:
         yield block
 
 
-def _comparison(reports: Sequence[Report], groups: Sequence[Sequence[RuleGroup]]) -> Iterator[str]:
+def _comparison(reports: Sequence[Report]) -> Iterator[str]:
     yield "## Gateways compared"
-    yield "\n".join(f"- {_code(report.target)}: {tally.tally(report.results).sentence}" for report in reports)
-    for severity, rows in groupby(tally.compare(groups), lambda row: row.severity):
-        yield _table(
-            [severity.title, *(_code(report.target) for report in reports)],
-            [[_code(row.rule), *(str(checks or "-") for checks in row.checks)] for row in rows],
+    yield "\n".join(f"- {code(report.target)}: {tally.tally(report.results).sentence}" for report in reports)
+    if rows := tally.compare_causes([causes_of(report) for report in grouped_alike(reports)]):
+        yield table(
+            ["Cause", *(code(report.target) for report in reports)],
+            [[prose(cause.title), *(str(checks or "-") for checks in counts)] for cause, counts in rows],
         )
 
 
-def _gateway(report: Report, groups: Sequence[RuleGroup]) -> Iterator[str]:
-    yield f"## {'❌' if report.exit_status() else '✅'} {_code(report.target)}: {tally.tally(report.results).sentence}"
+def _gateway(report: Report) -> Iterator[str]:
+    mark = "❌" if report.exit_status() else "✅"
+    yield f"## {mark} {code(report.target)} {tally.verdict(report)}: {tally.tally(report.results).sentence}"
+    yield prose(tally.circumstances(report))
     yield from (f"> {notice}" for notice in tally.notices(report))
     routes = tally.by_route(report.results)
     grid = [[client, *(routes[f"{client}:{upstream}"].cell for upstream in protocols())] for client in protocols()]
-    yield _table(["client ↓ upstream →", *protocols()], grid)
-    new = [group for group in groups if group.standing != Standing.KNOWN]
-    for severity, members in groupby(new, lambda group: group.severity):
-        yield f"### {severity.title}: {severity.gloss}"
-        yield from map(_rule, members)
+    yield table(["client ↓ upstream →", *protocols()], grid)
+    causes = causes_of(report)
+    new = [cause for cause in causes if cause.standing != Standing.KNOWN]
+    if causes:
+        yield f"### {tally.count_causes(causes)}"
+    yield from (_cause(number, cause, report) for number, cause in enumerate(new[:_IN_FULL], 1))
+    yield from _list(
+        "The other causes",
+        [
+            [one.standing.upper(), prose(one.title), prose(one.side), wording.reach(one), code(one.id)]
+            for one in new[_IN_FULL:]
+        ],
+        ["", "What happens", "Side", "Reach", "Cause"],
+    )
     yield from _list(
         "Known failures that no longer occur",
         [
-            [_code(rule), _code(wording.listing(wording.scopes(entries))), _code(entries[0].reason)]
-            for rule, entries in tally.stale_by_rule(report).items()
+            [code(name), code(wording.listing(wording.scopes(entries))), code(entries[0].reason)]
+            for name, entries in tally.stale_by_name(report).items()
         ],
-        ["Rule", "Listed for", "Reason"],
+        ["Cause", "Listed for", "Reason"],
     )
     yield from _list(
         "No verdict",
         [
-            [outcome, wording.extent(results), _code(wording.fold_routes(one.route for one in results)), _code(reason)]
+            [outcome, wording.extent(results), code(wording.fold_routes(one.route for one in results)), code(reason)]
             for (outcome, reason), results in tally.unjudged(report).items()
         ],
         ["Outcome", "Extent", "Routes", "Reason"],
     )
     yield from _list(
         "Known failures",
-        [[_code(one.rule), wording.group_extent(one), _code(wording.known_reasons(one))] for one in groups[len(new) :]],
-        ["Rule", "Extent", "Reason"],
+        [[code(one.id), wording.group_extent(one), code(wording.known_reasons(one))] for one in causes[len(new) :]],
+        ["Cause", "Extent", "Reason"],
     )
     yield from _list(
         "Allowed losses",
-        [[_code(loss), wording.extent(results)] for loss, results in tally.allowed_losses(report).items()],
+        [[code(loss), wording.extent(results)] for loss, results in tally.allowed_losses(report).items()],
         ["Lost", "Extent"],
     )
 
 
-def _rule(group: RuleGroup) -> str:
-    body = "\n".join(wording.margin(label)[2:] + _safe(text) for label, text in wording.group_rows(group))
-    fence = _fence(body, 3)
-    head = f"**{group.standing.upper()}** {_code(group.rule)}: {wording.group_extent(group)}"
-    return f"{head}\n\n{fence}text\n{body}\n{fence}"
+def _cause(number: int, cause: Cause, report: Report) -> str:
+    finding = cause.example.finding
+    where = [("example", wording.check_name(cause.example.result)), ("routes", wording.fold_routes(cause.routes))]
+    rows = wording.finding_rows(finding, where=[*where, *news_rows(cause, report), ("cause", cause.id)])
+    if show := show_command(finding, None):
+        rows[-1] = ("more", show)
+    head = f"**{number}. {cause.standing.upper()}** {prose(cause.title)} ({prose(cause.side)}): {wording.reach(cause)}"
+    return f"{head}\n\n{labelled(rows)}"
 
 
 def _list(heading: str, rows: Sequence[Sequence[str]], headings: Sequence[str]) -> Iterator[str]:
     if rows:
         yield f"### {heading}"
-        yield _table(headings, rows)
-
-
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    more = [[f"and {len(rows) - _MAX_ROWS} more"]] if len(rows) > _MAX_ROWS else []
-    lines = [headings, ["---"] * len(headings), *rows[:_MAX_ROWS], *more]
-    # A pipe ends a cell even inside code.
-    return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
-
-
-def _code(text: str) -> str:
-    text = _safe(text).strip()
-    fence = _fence(text, 1)
-    padding = " " * (len(fence) > 1)
-    return f"{fence}{padding}{text}{padding}{fence}" if text else ""
-
-
-def _fence(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def _safe(text: str) -> str:
-    # GitHub's parser takes no more than 80 backticks as a fence for inline code.
-    return re.sub("`{40}(?=`)", r"\g<0> ", printable(clip(text, _WIDTH)))
+        yield table(headings, rows)

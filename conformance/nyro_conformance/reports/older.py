@@ -1,6 +1,7 @@
 """Causes for the findings of a report that was saved without them."""
 
 import re
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -21,13 +22,23 @@ def with_cause_ids(report: Report) -> Report:
     return replace(report, results=[_with_causes(result, keep=True) for result in report.results])
 
 
+def stated_cause(finding: Finding) -> str | None:
+    """The id, if a run gave it."""
+    return None if f":{GUESSED}" in (finding.cause or "") else finding.cause
+
+
 def has_guessed_causes(report: Report) -> bool:
-    return any(f":{GUESSED}" in (finding.cause or "") for result in report.results for finding in result.findings)
+    return any(stated_cause(finding) is None for result in report.results for finding in result.findings)
 
 
 def with_guessed_causes(report: Report) -> Report:
     """Grouped as an older report is, so that the two can be compared."""
     return replace(report, results=[_with_causes(result, keep=False) for result in report.results])
+
+
+def grouped_alike(reports: Sequence[Report]) -> list[Report]:
+    """If one was saved without causes, all are grouped as it is."""
+    return list(map(with_guessed_causes, reports) if any(map(has_guessed_causes, reports)) else reports)
 
 
 def _with_causes(result: Result, *, keep: bool) -> Result:

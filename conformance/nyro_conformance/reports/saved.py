@@ -11,8 +11,8 @@ from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.reports.causes import causes_of
 from nyro_conformance.reports.older import with_cause_ids
-from nyro_conformance.results import FORMAT, KnownFailure, Outcome, Report, Result, Scope
-from nyro_conformance.routes import all_routes, matches
+from nyro_conformance.results import FORMAT, Outcome, Report, Result, Scope
+from nyro_conformance.routes import all_routes
 from nyro_ir.jsonio import dumps
 
 # A report holds thousands of bodies, so the limit on one body is too low for it.
@@ -63,7 +63,8 @@ def merge(reports: Sequence[Report]) -> Report:
     breaking: dict[str, list[Result]] = defaultdict(list)
     for result in results:
         for finding in result.findings:
-            breaking[finding.rule].append(result)
+            for name in (finding.rule, finding.cause or finding.rule):
+                breaking[name.lower()].append(result)
     return msgspec.structs.replace(
         first,
         results=results,
@@ -73,7 +74,7 @@ def merge(reports: Sequence[Report]) -> Report:
         date=max((report.date for report in reports if report.date), default=None),
         version=", ".join(sorted({report.version for report in reports if report.version})) or None,
         unsent=sum(report.unsent for report in reports),
-        stale=[entry for entry in stale if not any(_covers(entry, one) for one in breaking[entry.rule.lower()])],
+        stale=[entry for entry in stale if not any(entry.covers(one.key) for one in breaking[entry.name.lower()])],
     )
 
 
@@ -108,8 +109,3 @@ def _settle(earlier: Result, later: Result) -> Result:
 
 def _verdict(result: Result) -> tuple[Outcome, set[str]]:
     return result.outcome, {finding.rule for finding in result.findings}
-
-
-def _covers(entry: KnownFailure, result: Result) -> bool:
-    globs = entry.case, entry.route, entry.mode
-    return all(matches(name, [glob]) for name, glob in zip(result.key, globs, strict=True))

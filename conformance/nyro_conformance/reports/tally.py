@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from nyro_conformance.reports.causes import Cause
 from nyro_conformance.reports.ranking import WORST_OUTCOME_FIRST, RuleGroup, Severity, Standing
 from nyro_conformance.reports.wording import count, listing
 from nyro_conformance.results import KnownFailure, Outcome, Repeat, Report, Result
@@ -70,12 +71,15 @@ def unjudged(report: Report) -> dict[tuple[Outcome, str], list[Result]]:
     return dict(sorted(groups.items(), key=lambda pair: (pair[0][0] != Outcome.ERROR, -len(pair[1]))))
 
 
-def stale_by_rule(report: Report) -> dict[str, list[KnownFailure]]:
-    """One mend can make hundreds of entries stale."""
+def stale_by_name(report: Report) -> dict[str, list[KnownFailure]]:
+    """By the cause or the rule that they list. One fix can make hundreds of entries by rule stale."""
     groups: dict[str, list[KnownFailure]] = defaultdict(list)
     for entry in report.stale:
-        groups[entry.rule].append(entry)
+        groups[entry.name].append(entry)
     return dict(groups)
+
+
+stale_by_rule = stale_by_name
 
 
 def allowed_losses(report: Report) -> dict[str, list[Result]]:
@@ -91,7 +95,7 @@ def notices(report: Report) -> list[str]:
     """What a reader must know before trusting the totals. They hold no text from a gateway."""
     told = _not_checked(report)
     if report.stale:
-        told.append(f"The known-failures file lists {count(len(report.stale), 'fault')} that did not occur.")
+        told.append(f"The known-failures file lists {count(len(stale_by_name(report)), 'fault')} that did not occur.")
     return told + _second_attempts(report)
 
 
@@ -149,16 +153,39 @@ def _limits(report: Report) -> list[str]:
     return list(dict.fromkeys(limits))
 
 
-def rules_broken(groups: Sequence[RuleGroup]) -> str:
-    new = Counter(group.severity for group in groups if group.standing != Standing.KNOWN)
-    parts = [
-        f"{new[severity]} {word}"
-        for severity, word in zip(Severity, ("silent", "breaking", "lesser"), strict=True)
-        if new[severity]
-    ]
-    if known := len(groups) - new.total():
-        parts.append(f"{known} known")
-    return f"Rules broken: {', '.join(parts)}" if parts else ""
+def verdict(report: Report) -> str:
+    if report.exit_status() != 2:
+        return "failed" if report.exit_status() else "passed"
+    return "failed" if any(result.outcome == Outcome.FAIL for result in report.results) else "incomplete"
+
+
+def circumstances(report: Report) -> str:
+    """What was checked, when, and by which version. The last two are text from the report."""
+    judged = [result for result in report.results if result.has_verdict]
+    cases, routes = {result.case for result in judged}, {result.route for result in judged}
+    parts = [f"{count(len(cases), 'case')} on {count(len(routes), 'route')}"]
+    parts += ["with --strict"] if report.strict else []
+    parts += [report.date] if report.date else []
+    parts += [f"nyro-conformance {report.version}"] if report.version else []
+    return ", ".join(parts)
+
+
+def count_causes(causes: Sequence[Cause]) -> str:
+    """Such as "12 causes: 9 failing, 3 known"."""
+    counts = Counter(cause.standing for cause in causes)
+    words = {Standing.FAIL: "failing", Standing.WARN: "lesser", Standing.KNOWN: "known"}
+    parts = [f"{counts[standing]} {word}" for standing, word in words.items() if counts[standing]]
+    return f"{count(len(causes), 'cause')}: {', '.join(parts)}"
+
+
+def compare_causes(gateways: Sequence[Sequence[Cause]]) -> list[tuple[Cause, list[int]]]:
+    """Each cause with its checks on each gateway, by the best rank that it has on any."""
+    rows: dict[str, tuple[Cause, list[int]]] = {}
+    ranked = [(rank, column, cause) for column, causes in enumerate(gateways) for rank, cause in enumerate(causes)]
+    for _, column, cause in sorted(ranked, key=lambda one: one[:2]):
+        _, checks = rows.setdefault(cause.id, (cause, [0] * len(gateways)))
+        checks[column] = len(cause.sightings)
+    return list(rows.values())
 
 
 def compare(gateways: Sequence[Sequence[RuleGroup]]) -> list[ComparedRule]:

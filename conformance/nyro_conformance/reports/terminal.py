@@ -1,7 +1,7 @@
-"""The report in a terminal: findings by rule, the worst first, then the grid of routes and the totals."""
+"""The report in a terminal: the verdict, the grid of routes, the first causes, and the totals."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -10,7 +10,11 @@ from rich.text import Text
 
 from nyro_conformance.plain_text import clip, printable
 from nyro_conformance.reports import tally, wording
-from nyro_conformance.reports.ranking import RuleGroup, Standing, group_findings
+from nyro_conformance.reports.causes import Cause, causes_of
+from nyro_conformance.reports.commands import command, show_command
+from nyro_conformance.reports.news import news_rows
+from nyro_conformance.reports.older import grouped_alike
+from nyro_conformance.reports.ranking import Standing
 from nyro_conformance.results import Outcome, Report
 from nyro_ir.protocol import protocols
 
@@ -18,58 +22,60 @@ STYLES = {
     "fail": "bold red",
     "error": "bold red",
     "stale": "bold red",
+    "failed": "bold red",
+    "incomplete": "bold red",
     "broke": "bold red",
+    "new": "bold red",
+    "spread": "bold red",
     "warn": "bold yellow",
     "known": "bold blue",
     "pass": "bold green",
     "declined": "bold green",
+    "passed": "bold green",
     "mended": "bold green",
+    "narrowed": "bold green",
 }
 _STALE = "It no longer occurs there. `run --update-known` takes it out of the known-failures file."
 _LISTED_REASONS = 10
 _REASON_WIDTH = 1000
-_RECALLED = 3
-_SCREENFUL = 8
+_LISTED = 10
 
 
-def print_report(console: Console, report: Report) -> None:
-    groups = group_findings(report)
-    new = [group for group in groups if group.standing != Standing.KNOWN]
-    for severity, members in groupby(new, lambda group: group.severity):
-        print_heading(console, f"{severity.title}: {severity.gloss}")
-        for group in members:
-            rows = wording.group_rows(group)
-            if group.standing == Standing.WARN:
-                # One line of where: the replay if there is one, or else the cases.
-                rows = [row for row in rows[:-1] if not row[0]] + rows[-1:]
-            print_block(console, title(group.standing, group.rule, wording.group_extent(group)), rows)
-    _print_known(console, groups[len(new) :])
-    for rule, entries in tally.stale_by_rule(report).items():
-        rows = [("listed", wording.listing(wording.scopes(entries))), ("reason", entries[0].reason)]
-        print_block(console, title("stale", rule), [("", _STALE), *rows])
-    _print_unjudged(console, report)
+def print_report(console: Console, report: Report, *, saved: Path | None = None, all_causes: bool = False) -> None:
+    """`saved` is the file that holds the report, if one does."""
+    saved = saved if saved and not saved.is_relative_to("/dev") else None
+    print_line(console, title(tally.verdict(report), report.target, tally.circumstances(report)))
+    _print_notices(console, report)
+    console.print()
     console.print(_grid(report))
     console.print()
-    # After many screens of findings, the worst have long scrolled away.
-    worst = ", ".join(printable(group.rule) for group in new[:_RECALLED]) if len(new) > _SCREENFUL else ""
-    for line in filter(None, (worst and f"Start with: {worst}", tally.rules_broken(groups), _losses(report))):
+    causes, most = causes_of(report), None if all_causes else _LISTED
+    for cause in causes[:most]:
+        _print_cause(console, cause, report, saved)
+    if causes and causes[:most][-1].standing == Standing.KNOWN:
+        console.print()
+    _print_stale(console, report, most)
+    _print_unjudged(console, report)
+    for line in filter(None, (*_ways_on(causes, most, saved), _losses(report))):
         print_line(console, Text(line))
-    print_totals(console, report)
+    _print_total(console, report)
 
 
 def print_totals(console: Console, report: Report) -> None:
-    for notice in tally.notices(report):
-        print_line(console, Text(notice, "yellow"))
-    line = f"{printable(report.target)}: {tally.tally(report.results).sentence}"
-    print_line(console, Text(line, STYLES["fail" if report.exit_status() else "pass"]))
+    _print_notices(console, report)
+    _print_total(console, report)
 
 
-def print_comparison(console: Console, reports: Sequence[Report]) -> None:
-    print_heading(console, "Compared: the checks that break each rule")
-    table = _table("rule", *(report.target for report in reports))
-    for row in tally.compare([group_findings(report) for report in reports]):
-        table.add_row(Text(printable(row.rule)), *(str(checks or "-") for checks in row.checks))
+def print_comparison(console: Console, reports: Sequence[Report], *, all_causes: bool = False) -> None:
+    print_heading(console, "Compared: the checks that show each cause")
+    table = _table("cause", *(report.target for report in reports))
+    rows = tally.compare_causes([causes_of(report) for report in grouped_alike(reports)])
+    shown = rows if all_causes else rows[: _LISTED * len(reports)]
+    for cause, counts in shown:
+        table.add_row(Text(printable(cause.title)), *(str(checks or "-") for checks in counts))
     console.print(table)
+    if len(shown) < len(rows):
+        print_line(console, Text(f"--all-causes lists the other {len(rows) - len(shown)}."))
     console.print()
     for report in reports:
         print_totals(console, report)
@@ -97,12 +103,50 @@ def print_line(console: Console, text: Text) -> None:
     console.print(text, soft_wrap=True)
 
 
-def _print_known(console: Console, groups: Sequence[RuleGroup]) -> None:
-    for group in groups:
-        remark = ": ".join(filter(None, (wording.group_extent(group), wording.known_reasons(group))))
-        print_line(console, title(group.standing, group.rule, remark))
-    if groups:
-        console.print()
+def _print_notices(console: Console, report: Report) -> None:
+    for notice in tally.notices(report):
+        print_line(console, Text(notice, "yellow"))
+
+
+def _print_total(console: Console, report: Report) -> None:
+    line = f"{printable(report.target)}: {tally.tally(report.results).sentence}"
+    print_line(console, Text(line, STYLES["fail" if report.exit_status() else "pass"]))
+
+
+def _print_cause(console: Console, cause: Cause, report: Report, saved: Path | None) -> None:
+    if cause.standing == Standing.KNOWN:
+        remark = ": ".join(filter(None, (wording.group_extent(cause), wording.known_reasons(cause))))
+        print_line(console, title(cause.standing, cause.id, remark))
+        return
+    rows = [("reach", wording.reach(cause))]
+    if cause.standing == Standing.FAIL:
+        rows += [*news_rows(cause, report), *wording.example_rows(cause.example)]
+    if show := show_command(cause.example.finding, saved):
+        rows.append(("more", show))
+    else:
+        rows += [row for row in (("cause", cause.id), ("replay", cause.example.finding.replay or "")) if row[1]]
+    print_block(console, title(cause.standing, cause.title, cause.side), rows)
+
+
+def _print_stale(console: Console, report: Report, most: int | None) -> None:
+    groups = list(tally.stale_by_name(report).items())
+    for name, entries in groups[:most]:
+        rows = [("listed", wording.listing(wording.scopes(entries))), ("reason", entries[0].reason)]
+        print_block(console, title("stale", name), [("", _STALE), *(row for row in rows if row[1])])
+    if hidden := len(groups) - len(groups[:most]):
+        print_block(console, title("stale", f"and {hidden} more, which --all-causes lists"), [])
+
+
+def _ways_on(causes: Sequence[Cause], most: int | None, saved: Path | None) -> list[str]:
+    if not causes:
+        return []
+    lines = [f"{tally.count_causes(causes)}."]
+    if len(causes[:most]) < len(causes):
+        way = command("report", str(saved), "--all-causes") if saved else "add --all-causes, or --html FILE"
+        lines[0] += f" These were the first {most}. For the rest: {way}"
+    if causes[0].standing != Standing.KNOWN and show_command(causes[0].example.finding, saved):
+        lines.append("Add --markdown to a `show` command for a bug report to paste.")
+    return lines
 
 
 def _print_unjudged(console: Console, report: Report) -> None:

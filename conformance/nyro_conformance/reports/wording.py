@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.reports.ranking import RuleGroup
+from nyro_conformance.plain_text import clip
+from nyro_conformance.reports.causes import Cause
+from nyro_conformance.reports.ranking import RuleGroup, Sighting, Standing
 from nyro_conformance.results import KnownFailure, Result
 from nyro_conformance.routes import all_routes, as_globs
 
@@ -11,6 +13,8 @@ Rows = list[tuple[str, str]]
 """Labelled lines. The first may have no label."""
 
 _LISTED = 3
+_SHORT_VALUE = 60
+_SHORT_MESSAGE = 160
 
 
 def count(number: int, noun: str) -> str:
@@ -34,16 +38,44 @@ def extent(results: Sequence[Result]) -> str:
     return f"{count(len(results), 'check')} on {count(len({result.route for result in results}), 'route')}"
 
 
-def group_extent(group: RuleGroup) -> str:
+def group_extent(group: Cause | RuleGroup) -> str:
     return extent([seen.result for seen in group.sightings])
 
 
-def known_reasons(group: RuleGroup) -> str:
+def known_reasons(group: Cause | RuleGroup) -> str:
     return listing(list(dict.fromkeys(seen.finding.known for seen in group.sightings if seen.finding.known)), 1)
 
 
 def scopes(entries: Sequence[KnownFailure]) -> list[str]:
-    return [f"{one.case} on {one.route}" + (f" ({one.mode})" if one.mode != "*" else "") for one in entries]
+    return [_scope(entry) for entry in entries]
+
+
+def _scope(entry: KnownFailure) -> str:
+    route = "every route" if entry.route == "*" else entry.route
+    where = route if entry.case == "*" else f"{entry.case} on {route}"
+    return where if entry.mode == "*" else f"{where} ({entry.mode})"
+
+
+def check_name(result: Result) -> str:
+    return f"{result.case} [{result.route}, {result.mode}]"
+
+
+def reach(cause: Cause) -> str:
+    """Such as "265 checks on 3 routes; fixing it alone mends 200"."""
+    text = extent([seen.result for seen in cause.sightings])
+    if cause.standing == Standing.WARN:
+        return text
+    return f"{text}; fixing it alone mends {cause.mends or 'none, since each has another bug'}"
+
+
+def example_rows(seen: Sighting) -> Rows:
+    """In two lines at most. Long values would have to be cut where they matter, so they are left out."""
+    finding = seen.finding
+    rows = [("example", f"{check_name(seen.result)}: {clip(finding.message, _SHORT_MESSAGE)}")]
+    values = {word: text for word, text in (("sent", finding.sent), ("received", finding.received)) if text}
+    if values and max(map(len, values.values())) <= _SHORT_VALUE:
+        rows.append(("values", ", ".join(f"{word} {text}" for word, text in values.items())))
+    return rows
 
 
 def finding_rows(finding: Finding, *, where: Rows | None = None) -> Rows:

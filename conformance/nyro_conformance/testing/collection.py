@@ -16,6 +16,8 @@ from nyro_conformance.harness.plan import Plan
 from nyro_conformance.harness.runner import Runner
 from nyro_conformance.known import Key, Known
 from nyro_conformance.plain_text import printable
+from nyro_conformance.reports import wording
+from nyro_conformance.reports.commands import show_command
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.rules import MUST
 
@@ -125,6 +127,7 @@ class _CheckItem(pytest.Item):
             yield result.reason
         for finding in result.findings:
             if finding.known is None and (finding.level == MUST or self._checks.plan.strict):
-                yield f"{finding.rule}: {finding.message}"
-                rows = {"sent": finding.sent, "received": finding.received, "replay": finding.replay}
-                yield from (f"  {name:<10}{text}" for name, text in rows.items() if text)
+                yield finding.title or finding.rule
+                where = [("cause", finding.cause or finding.rule), ("more", show_command(finding, None) or "")]
+                rows = wording.finding_rows(finding, where=where)
+                yield from (wording.margin(label) + text for label, text in rows if label != "replay")

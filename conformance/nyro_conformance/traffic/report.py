@@ -1,4 +1,4 @@
-"""What `lint` found: saved as JSON, or shown in a terminal with the findings grouped by rule."""
+"""What `lint` found: saved as JSON, or shown in a terminal with the findings grouped by cause."""
 
 from collections import Counter, defaultdict
 
@@ -30,13 +30,14 @@ class LintReport(msgspec.Struct):
 
 
 def print_report(console: Console, report: LintReport, *, strict: bool) -> None:
-    by_rule: dict[tuple[bool, str], list[tuple[Linted, Finding]]] = defaultdict(list)
+    by_cause: dict[tuple[bool, str], list[tuple[Linted, Finding]]] = defaultdict(list)
     for result in report.results:
-        for finding in {finding.rule: finding for finding in reversed(result.findings)}.values():
-            by_rule[finding.level != MUST, finding.rule].append((result, finding))
-    for (is_lesser, rule), group in sorted(by_rule.items()):
+        for cause, finding in {one.cause or one.rule: one for one in reversed(result.findings)}.items():
+            by_cause[finding.level != MUST, cause].append((result, finding))
+    for (is_lesser, cause), group in sorted(by_cause.items()):
         label = ("WARN", "bold yellow") if is_lesser and not strict else ("FAIL", "bold red")
-        console.print(Text.assemble(label, " ", (rule, "bold"), f"   {count(len(group), 'exchange')}"))
+        head = printable(group[0][1].title or cause)
+        console.print(Text.assemble(label, " ", (head, "bold"), f"   {count(len(group), 'exchange')}"))
         _print_example(console, *group[0], [result.id for result, _ in group[1:]])
     notes = [f"{result.id}: {'; '.join(result.notes)}" for result in report.results if result.notes]
     _print_lines(console, Text("NOTE", "bold"), notes[:_LISTED_ALONE], len(notes))
@@ -55,6 +56,7 @@ def _print_example(console: Console, result: Linted, finding: Finding, others: l
         ("found", "  ".join(filter(None, (finding.received_at, finding.received)))),
         ("in", _name(result)),
         ("also in", listing(others, _LISTED)),
+        ("cause", finding.cause or finding.rule),
     ):
         if text:
             console.print(Text.assemble((margin(name), "dim"), printable(text)))

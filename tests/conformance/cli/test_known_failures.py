@@ -4,15 +4,15 @@ from nyro_conformance.exceptions import SetupError
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.known import Known
 from nyro_conformance.results import Outcome, Result
-from nyro_conformance.rules import MUST, SHOULD
+from nyro_conformance.rules import MUST
 
 LOST, CHANGED = "request.text.lost", "request.text.changed"
 ROUTE = "anthropic:gemini"
 
 
-def result(case, *rules, mode="json", route=ROUTE, level=MUST):
-    findings = [Finding(rule, level, "") for rule in rules]
-    return Result(case, route, mode, Outcome.FAIL if rules and level == MUST else Outcome.PASS, findings)
+def result(case, *causes, mode="json", route=ROUTE, level=MUST):
+    findings = [Finding(cause.partition(":")[0], level, "", cause=cause, title="Its title") for cause in causes]
+    return Result(case, route, mode, Outcome.FAIL if causes and level == MUST else Outcome.PASS, findings)
 
 
 def entry(rule=LOST, case="text/*", reason="Ticket 7."):
@@ -47,21 +47,6 @@ def test_an_entry_is_stale_only_if_all_its_checks_ran_without_it():
     assert known.stale([result("tools/one-call")]) == []
 
 
-def test_an_update_covers_exactly_the_checks_that_failed():
-    results = [result("a/x", LOST), result("a/x", mode="stream"), result("a/[y]", LOST), result("a/y")]
-    results += [result("a/x", route="gemini:gemini"), result("a/z", CHANGED, level=SHOULD)]
-    known = Known().updated(results, [], strict=False)
-    assert [bool(known.covering(one.key)) for one in results] == [True, False, True, False, False, False]
-
-
-def test_an_update_keeps_the_words_and_comments_of_what_still_holds():
-    head = f'format = 1\nroutes = ["{ROUTE}"]\n\n'
-    kept = "# Waiting for the next release.\n" + entry(case="text/h*")
-    known = Known(head + "# Gone soon.\n" + entry(CHANGED) + "\n" + kept)
-    text = known.updated([result("text/hello", LOST)], [], strict=False).text
-    assert text == head + kept
-
-
 def test_a_bom_crlf_and_capitals_change_nothing(tmp_path):
     (tmp_path / "k.toml").write_bytes(("\ufeff" + entry(LOST.upper(), "Text/*").replace("\n", "\r\n")).encode())
     assert Known.load(tmp_path / "k.toml").excuse(result("text/hello", LOST), strict=False).outcome == Outcome.KNOWN
@@ -74,12 +59,6 @@ def test_a_bom_crlf_and_capitals_change_nothing(tmp_path):
 def test_a_mistake_is_named(text, cause):
     with pytest.raises(SetupError, match=cause):
         Known(text)
-
-
-def test_an_update_adds_to_the_routes_that_worked():
-    known = Known("routes = [  # [by hand]\n  'gemini:*',\n]\n" + entry())
-    text = known.updated([result("text/hello", LOST), result("a/b", route="gemini:gemini")], [], strict=False).text
-    assert text == f'routes = ["gemini:*", "{ROUTE}"]\n\n' + entry()
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import io
 import json
 
+from msgspec.structs import replace
 from rich.console import Console
 
 from nyro_conformance.judge.evidence import Finding
@@ -53,9 +54,16 @@ def events(*payloads):
     return "".join(f"event: {payload['type']}\ndata: {json.dumps(payload)}\n\n" for payload in payloads)
 
 
-def check(case, *rules, route="anthropic:gemini", outcome=None, level=MUST, known=None):
-    findings = [Finding(rule, level, f"It breaks {rule}.", known=known, harm=HARMS.get(rule)) for rule in rules]
-    return Result(case, route, "json", Outcome(outcome or ("fail" if rules and level == MUST else "pass")), findings)
+def finding(cause, level=MUST, known=None):
+    rule = cause.partition(":")[0]
+    return Finding(
+        rule, level, f"It breaks {rule}.", known=known, harm=HARMS.get(rule), cause=cause, title=f"Bug {cause}"
+    )
+
+
+def check(case, *causes, route="anthropic:gemini", outcome=None, level=MUST, known=None):
+    findings = [finding(cause, level, known) for cause in causes]
+    return Result(case, route, "json", Outcome(outcome or ("fail" if causes and level == MUST else "pass")), findings)
 
 
 def report_of(*results, target="toy", **fields):
@@ -78,6 +86,7 @@ def changed_greeting():
             harm="meaning",
         ),
     ]
+    findings = [replace(one, cause=one.rule, title=f"Bug {one.rule}") for one in findings]
     messages = turn(
         {"model": "m", "say": ["Hi", "Bye"], "picture": PICTURE, "loud": True},
         {"loud": 1, "picture": PICTURE, "say": ["HI", "Bye"], "model": "m", "__mark": None},
@@ -104,6 +113,8 @@ def sample():
         Result("text/tidy", "openai-responses:gemini", "json", Outcome.UNSUPPORTED, [], "It answered 404."),
         Result("text/tidy", "gemini:anthropic", "json", Outcome.ERROR, [], "the run stopped before this check"),
         partial=True,
+        date="2026-05-14T09:30:00Z",
+        version="1.2.3",
         stale=[KnownFailure("response.nail.lost", "Fixed upstream?", "tools/*")],
     )
 
@@ -115,14 +126,16 @@ def rival():
 def hostile():
     """The same awkward text in every field that holds any."""
     text = HOSTILE
-    finding = Finding(text, MUST, text, text, text, text, text, text)
+    awkward = Finding(text, MUST, text, text, text, text, text, text, cause=text, title=text)
     messages = turn({text: text}, text, f"event: e\ndata: {text}\n\n", [text])
     messages[0].headers, messages[1].path, messages[3].failure = {text: text}, text, text
     return report_of(
-        Result(text, "gemini:gemini", text, Outcome.FAIL, [finding], None, messages, [text]),
+        Result(text, "gemini:gemini", text, Outcome.FAIL, [awkward], None, messages, [text]),
         check("a/b", text, outcome="known", known=text),
         Result("a/c", text, "json", Outcome.ERROR, [], text),
         target=text,
+        date=text,
+        version=text,
         stale=[KnownFailure(text, text, text, text)],
     )
 

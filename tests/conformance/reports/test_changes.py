@@ -1,9 +1,12 @@
 import pytest
+from msgspec.structs import replace
 
-from nyro_conformance.reports.changes import find_changes, print_changes
+from nyro_conformance.reports.changes import find_changes
+from nyro_conformance.reports.changes_terminal import print_changes
 from nyro_conformance.rules import SHOULD
 from tests.conformance.reports.sample import check, printed, report_of, sample
 
+LOST = "request.text.lost"
 PASSES, FAILS = check("a/x"), check("a/x", "request.text.lost")
 KNOWN = check("a/x", "request.text.lost", outcome="known", known="Later.")
 WARNS = check("a/x", "r.untidy", level=SHOULD)
@@ -21,26 +24,58 @@ def test_changes(text_snapshot):
     assert printed(print_changes, find_changes(before, sample())) == text_snapshot
 
 
+def kinds(changes):
+    return {change.cause.id: change.kind for change in changes.causes}
+
+
 @pytest.mark.parametrize(
-    ("before", "after", "broke", "mended", "status"),
+    ("before", "after", "expected", "status"),
     [
-        (PASSES, FAILS, 1, 0, 1),
-        (FAILS, PASSES, 0, 1, 0),
-        (FAILS, FAILS, 0, 0, 0),
-        (FAILS, KNOWN, 0, 0, 0),
-        (KNOWN, FAILS, 0, 0, 0),
-        (PASSES, KNOWN, 1, 0, 1),
-        (PASSES, WARNS, 0, 0, 0),
-        (FAILS, check("a/x", "response.text.lost"), 1, 1, 1),
-        (FAILS, check("a/x", "gateway.refused"), 1, 0, 1),
-        (FAILS, check("a/x", outcome="unsupported"), 0, 0, 1),
-        (FAILS, check("a/x", outcome="error"), 0, 0, 2),
-        (check("a/x", outcome="error"), FAILS, 0, 0, 2),
+        (PASSES, FAILS, {LOST: "new"}, 1),
+        (FAILS, PASSES, {LOST: "mended"}, 0),
+        (FAILS, FAILS, {}, 0),
+        (FAILS, KNOWN, {}, 0),
+        (KNOWN, FAILS, {}, 0),
+        (PASSES, KNOWN, {LOST: "new"}, 1),
+        (PASSES, WARNS, {"r.untidy": "new"}, 0),
+        (FAILS, check("a/x", f"{LOST}:other"), {f"{LOST}:other": "new", LOST: "mended"}, 1),
+        (FAILS, check("a/x", "gateway.refused"), {"gateway.refused": "new", LOST: "unchecked"}, 1),
+        (FAILS, check("a/x", outcome="unsupported"), {LOST: "unchecked"}, 1),
+        (FAILS, check("a/x", outcome="error"), {LOST: "unchecked"}, 2),
+        (FAILS, check("a/other"), {LOST: "unchecked"}, 0),
+        (FAILS, check("a/x", outcome="declined"), {LOST: "mended"}, 0),
+        (check("a/x", "response.text.lost"), check("a/x", outcome="declined"), {"response.text.lost": "unchecked"}, 0),
+        (check("a/x", outcome="error"), FAILS, {}, 2),
     ],
 )
-def test_only_a_fault_that_came_or_went_counts(before, after, broke, mended, status):
+def test_only_a_cause_that_came_or_went_counts(before, after, expected, status):
     changes = find_changes(report_of(before, check("a/y")), report_of(after, check("a/y")))
-    assert (len(changes.broke), len(changes.mended), changes.exit_status()) == (broke, mended, status)
+    assert (kinds(changes), changes.exit_status()) == (expected, status)
+
+
+def test_a_cause_spreads_to_more_checks_and_narrows_to_fewer():
+    few, many = report_of(FAILS, check("a/y")), report_of(FAILS, check("a/y", LOST))
+    spread, narrowed = find_changes(few, many), find_changes(many, few)
+    assert (kinds(spread), spread.exit_status()) == ({LOST: "spread"}, 1)
+    assert (kinds(narrowed), narrowed.exit_status()) == ({LOST: "narrowed"}, 0)
+
+
+def test_a_cause_is_not_mended_while_one_of_its_checks_was_not_run_again():
+    changes = find_changes(report_of(FAILS, check("a/y", LOST)), report_of(PASSES))
+    assert kinds(changes) == {LOST: "narrowed"}
+    assert "1 check could not show it again" in printed(print_changes, changes)
+
+
+def test_a_cause_that_a_fix_brought_to_light_names_what_hid_it():
+    changes = find_changes(report_of(check("a/x", "gateway.refused")), report_of(FAILS))
+    assert "an old bug that was hidden by gateway.refused" in printed(print_changes, changes)
+
+
+def test_a_report_without_causes_is_compared_with_one_grouped_alike():
+    new = check("a/x", f"{LOST}:first", f"{LOST}:second")
+    old = replace(new, findings=[replace(one, cause=None, title=None) for one in new.findings])
+    changes = find_changes(report_of(old), report_of(new))
+    assert (changes.causes, changes.is_guessed, changes.exit_status()) == ([], True, 0)
 
 
 def test_a_new_lesser_finding_breaks_a_strict_run():

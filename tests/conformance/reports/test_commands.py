@@ -60,8 +60,8 @@ def test_a_missing_file_is_named(cli, tmp_path, command, files):
 def test_diff_fails_only_if_something_broke(cli, saved):
     good, bad = saved(report_of(check("a/x")), "good"), saved(report_of(check("a/x", "r.lost")), "bad")
     broke, mended = cli("diff", good, bad), cli("diff", bad, good)
-    assert (broke.status, broke.out.split()[:2]) == (1, ["BROKE", "r.lost"])
-    assert (mended.status, mended.out.split()[:2]) == (0, ["MENDED", "r.lost"])
+    assert (broke.status, broke.out.split()[:3]) == (1, ["NEW", "Bug", "r.lost"])
+    assert (mended.status, mended.out.split()[:3]) == (0, ["MENDED", "Bug", "r.lost"])
 
 
 def test_diff_refuses_runs_that_share_no_check(cli, saved):
@@ -77,7 +77,7 @@ def test_a_terminal_without_unicode_gets_escapes(saved):
 
 
 @pytest.mark.parametrize(
-    ("rules", "status", "label"), [(["r.lost"], 0, "KNOWN"), (["r.lost", "r.mended"], 1, "STALE"), ([], 1, "FAIL")]
+    ("rules", "status", "label"), [(["r.lost"], 0, "KNOWN"), (["r.lost", "r.mended"], 1, "STALE"), ([], 1, "FAIL Bug")]
 )
 def test_merged_shards_are_held_to_a_known_failures_file(cli, saved, tmp_path, rules, status, label):
     excused = check("a/y", "r.lost", outcome="known", known="Earlier.")

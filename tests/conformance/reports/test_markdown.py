@@ -21,10 +21,12 @@ def test_text_from_a_gateway_stands_only_in_code():
 
 
 def test_a_huge_report_fits_a_job_summary_and_keeps_the_worst():
-    results = [check(f"a/{number}", f"stream.rule-{number}") for number in range(1500)]
+    results = [check(f"a/{number}", f"stream.rule-{number}") for number in range(400)]
     for result in results:
-        result.findings = [replace(result.findings[0], message="語" * 400)]
-    text = render_markdown([report_of(*results, check("z/z", "request.text.lost")), rival()])
+        result.findings = [replace(result.findings[0], title="語" * 500)]
+    text = render_markdown(
+        [report_of(*results, check("z/z", "request.text.lost"), target=name) for name in "abc"] + [rival()]
+    )
     assert len(text.encode()) < 1 << 20
-    assert "**FAIL** `request.text.lost`" in text
+    assert "**1. FAIL** Bug request.text.lost" in text
     assert "does not fit in a job summary. The HTML report has it.</em></p>\n<h2>" in PARSER.render(text)

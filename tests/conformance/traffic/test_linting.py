@@ -25,20 +25,20 @@ def test_the_report_has_its_format_and_names_each_exchange_by_its_record_id(comm
     assert report["results"][1]["findings"][0].keys() >= {"rule", "level", "message"}
 
 
-def test_the_terminal_shows_each_rule_once_with_musts_first(lint):
+def test_the_terminal_shows_each_cause_once_with_musts_first(lint):
     lesser = record(CHAT, ("/id", "c"), ("/request/body/mood", "calm"))
-    assert lint(lines(lesser, *(record(CHAT, ("/id", name), UNANSWERED) for name in "ab"))).text == (
-        "FAIL api.chat.call-unanswered   2 exchanges\n"
-        "  A call at /messages/1 is not followed at once by its result.\n"
-        '  found     /messages/1/tool_calls/0/id  "c1"\n'
-        "  in        a (traffic:2)\n"
-        "  also in   b\n\n"
-        "WARN schema.request.unknown-key   1 exchange\n"
-        "  In the request, /mood is not a key that the SDK declares for ChatCompletionCreateParamsBase.\n"
-        '  found     /mood  "calm"\n'
-        "  in        c (traffic:1)\n\n"
-        "3 exchanges: 1 pass, 2 fail\n"
-    )
+    traffic = lines(lesser, *(record(CHAT, ("/id", name), UNANSWERED) for name in "ab"))
+    must, should, totals = (block.splitlines() for block in lint(traffic).text.split("\n\n"))
+    assert must[:-1] == [
+        "FAIL A tool call's result is not where the upstream looks for it   2 exchanges",
+        "  A call at /messages/1 is not followed at once by its result.",
+        '  found     /messages/1/tool_calls/0/id  "c1"',
+        "  in        a (traffic:2)",
+        "  also in   b",
+    ]
+    assert must[-1].startswith("  cause     api.chat.call-unanswered")
+    assert (should[0][:4], should[2]) == ("WARN", '  found     /mood  "calm"')
+    assert totals == ["3 exchanges: 1 pass, 2 fail"]
 
 
 def test_a_lesser_finding_fails_only_when_strict(lint):

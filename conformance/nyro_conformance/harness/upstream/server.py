@@ -2,7 +2,7 @@
 
 import mimetypes
 import re
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 from aiohttp import web
@@ -41,6 +41,7 @@ class ScriptedUpstream:
         self._strays: dict[int, UpstreamCall] = {}
         self.standing: Golden | None = None
         """The case for every call that no check is waiting for."""
+        self.on_call: Callable[[Request], None] = lambda _: None
         self._pending: dict[str, PendingCheck] = {}
         self._alone: PendingCheck | None = None
 
@@ -71,6 +72,7 @@ class ScriptedUpstream:
             if protocol is None:
                 return _plain_refusal(400, _UNREADABLE)
             return _refusal(protocol, _UNREADABLE)
+        self.on_call(request)
         if protocol is None:
             return self._serve_side_call(request)
         request = self._expanded(protocol, request)

@@ -1,4 +1,4 @@
-"""Telling one cause from another, so that each is shrunk once and none hides behind another."""
+"""The failing examples of a cause. One is shrunk for each kind of odd value, so that none hides behind another."""
 
 import re
 import unicodedata
@@ -16,7 +16,6 @@ from nyro_conformance.pointers import nodes
 from nyro_conformance.results import Result
 from nyro_conformance.routes import Mode, Route
 
-_DETAILS = re.compile(r"\(.*?\)|'.*?'|\S*/\S*|\d+")
 _USERS_KEY = re.compile(r"/(?:fields|output_schema|(?:arguments|default)(?:/.*)?)/(?!\d+$)([^/]*)$")
 _USERS_VALUE = re.compile(r"/(arguments/|default|minimum)")
 _ORDINARY = re.compile(r"[a-zA-Z0-9]")
@@ -24,9 +23,8 @@ _LONG = 200
 _DEEP = 9
 
 
-def symptom(finding: Finding) -> str:
-    """The first sentence of a finding, without the names, places and numbers of its example."""
-    return _DETAILS.sub("", finding.message.partition(". ")[0])
+def cause_of(finding: Finding) -> str:
+    return finding.cause or finding.rule
 
 
 @dataclass
@@ -49,8 +47,8 @@ class Occurrence:
 
 
 @dataclass(eq=False)
-class Cause:
-    """The smallest example that was found to break a rule, and where it does."""
+class Counterexample:
+    """The smallest example that was found to show a cause, and where it does."""
 
     origin: Occurrence
     example: Example
@@ -58,21 +56,24 @@ class Cause:
     is_shrunk: bool = False
 
     @classmethod
-    def of(cls, occurrence: Occurrence) -> "Cause":
+    def of(cls, occurrence: Occurrence) -> "Counterexample":
         return cls(occurrence, occurrence.example, {(occurrence.route, occurrence.mode)})
 
     @property
     def rule(self) -> str:
         return self.origin.finding.rule
 
+    @property
+    def cause(self) -> str:
+        return cause_of(self.origin.finding)
+
     def explains(self, occurrence: Occurrence) -> bool:
-        """A cause that needs an odd value accounts only for examples that have such a value."""
+        """If it needs an odd value, it accounts only for those examples of its cause that have such a value."""
         if occurrence is self.origin:
             return True
         if (occurrence.route, occurrence.mode) not in self.places:
             return False
-        needed = traits(self.example)
-        return needed <= occurrence.traits if needed else symptom(occurrence.finding) == symptom(self.origin.finding)
+        return traits(self.example) <= occurrence.traits
 
 
 def traits(example: Example) -> frozenset[str]:

@@ -1,0 +1,138 @@
+"""One cause as a bug report to paste, for a reader who has never run this suite."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.plain_text import clip
+from nyro_conformance.reports import reproduction, tally, wording
+from nyro_conformance.reports.bodies import Body, Leg, Place, legs, pinpoint
+from nyro_conformance.reports.causes import Cause
+from nyro_conformance.reports.commands import show_command
+from nyro_conformance.reports.markup import code, fenced, labelled, prose
+from nyro_conformance.reports.ranking import Sighting
+from nyro_conformance.results import Report
+from nyro_conformance.rules import MEANING, MUST, Feature, Side
+
+_WHOLE = 40
+"""A message of so many lines is shown whole."""
+_AROUND = 8
+_LINE_WIDTH = 600
+_OWN_SOURCE = "the message that went into the gateway, whose meaning the other protocol can hold"
+
+
+def render_bug_report(cause: Cause, report: Report) -> str:
+    blocks = [
+        f"# {prose(cause.title)}",
+        *_what_happens(cause, report),
+        *_why_it_is_wrong(cause),
+        *_the_messages(cause),
+        *_how_to_reproduce(cause),
+        f"Cause {code(cause.id)}. The figures are those of one run: {prose(tally.circumstances(report))}.",
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _what_happens(cause: Cause, report: Report) -> Iterator[str]:
+    result, finding = cause.example.result, cause.example.finding
+    client, _, upstream = result.route.partition(":")
+    asks = "a stream" if result.mode == "stream" else "a plain response"
+    yield "## What happens"
+    yield (
+        f"A client that speaks {code(client)} asks {code(report.target)} for {asks}, "
+        f"and the upstream speaks {code(upstream)}."
+    )
+    rows = wording.finding_rows(replace(finding, known=None, replay=None))
+    yield labelled([(label, reproduction.without_run_marks(text)) for label, text in rows])
+    modes = "plain and streamed" if len(cause.modes) > 1 else f"{code(result.mode)} only"
+    yield "\n".join(
+        (
+            f"- Where: {prose(cause.side)}",
+            f"- Routes, as client:upstream: {code(wording.fold_routes(cause.routes))}; {modes}",
+            f"- Reach: {wording.reach(cause)}",
+            f"- Cases: {code(wording.listing(cause.cases))}",
+        )
+    )
+
+
+def _why_it_is_wrong(cause: Cause) -> Iterator[str]:
+    rule = rules_by_id().get(cause.rule)
+    yield "## Why it is wrong"
+    if rule is None:
+        yield f"It breaks the rule {code(cause.rule)}, which this release does not have."
+        return
+    yield prose(rule.reason) + ("" if rule.level == MUST else " This is a lesser finding.")
+    yield f"Source: {prose(_OWN_SOURCE if rule.source == MEANING else rule.source)}."
+
+
+def _the_messages(cause: Cause) -> Iterator[str]:
+    seen = cause.example
+    messages = [replace(one, body=reproduction.without_run_marks(one.body)) for one in seen.result.messages]
+    if not messages:
+        return
+    pairs = legs([Body(message) for message in messages])
+    places = [place for place in pinpoint(seen.finding, pairs) if place]
+    yield "## The messages"
+    if places:
+        yield "`>` marks the place."
+    for body in _bodies_at_fault(cause, pairs, places):
+        yield f"{prose(body.message.sender.capitalize())} to {prose(body.message.receiver)}:"
+        yield fenced([body.head[0], *_excerpt(body, places)])
+
+
+def _bodies_at_fault(cause: Cause, pairs: list[Leg], places: list[Place]) -> list[Body]:
+    """Both ends of the leg on which it shows. The legs come as a request and a response for each turn."""
+    rule = rules_by_id().get(cause.rule)
+    side = rule.side if rule else Side.SERVER
+    if side == Side.SERVER:
+        return [body for leg in pairs[-2:] for body in (leg.sent, leg.received) if body]
+    likeliest_first = pairs[::2][::-1] if side == Side.REQUEST else pairs[1::2]
+    marked = [leg for leg in likeliest_first if any(place.body in (leg.sent, leg.received) for place in places)]
+    leg = (marked or likeliest_first)[0]
+    return [body for body in (leg.sent, leg.received) if body]
+
+
+def _excerpt(body: Body, places: list[Place]) -> list[str]:
+    marked = sorted({line for place in places if place.body is body for line in body.lines_at(place.pointer)})
+    total = len(body.lines)
+    if total <= _WHOLE:
+        shown = list(range(total))
+    elif marked:
+        start = max(0, marked[0] - _AROUND)
+        shown = list(range(start, min(total, marked[-1] + _AROUND + 1, start + _WHOLE)))
+    else:
+        shown = [*range(_WHOLE - _AROUND), *range(total - _AROUND, total)]
+    lines, last = [], -1
+    for number in (*shown, total):
+        if number > last + 1:
+            lines.append(f"  … {wording.count(number - last - 1, 'line')}")
+        if number < total:
+            lines.append(f"{'>' if number in marked else ' '} {clip(body.lines[number], _LINE_WIDTH)}")
+        last = number
+    return lines
+
+
+def _how_to_reproduce(cause: Cause) -> Iterator[str]:
+    seen, rule = cause.example, rules_by_id().get(cause.rule)
+    # curl cannot show a stream that is held back, a hang-up, or what overlapping requests do to each other.
+    curls = [] if rule and rule.feature == Feature.TRANSPORT else reproduction.curl_commands(seen)
+    again = show_command(seen.finding, None)
+    if curls or again:
+        yield "## To reproduce it"
+    if curls:
+        yield from _by_hand(seen, curls)
+    if again:
+        yield "This starts the gateway, repeats the check and judges it. It exits 0 once the check passes:"
+        yield fenced([again], "sh")
+
+
+def _by_hand(seen: Sighting, curls: list[list[str]]) -> Iterator[str]:
+    upstream = seen.result.route.partition(":")[2]
+    yield "Start a stand-in for the provider. It takes any key, and prints each request that it gets:"
+    yield fenced([reproduction.serve_command(seen)], "sh")
+    yield (
+        f"Have the gateway send the model named below to {code(reproduction.UPSTREAM_URL)} as {code(upstream)}. "
+        "Set `GATEWAY` to the gateway's base URL and `KEY` to a key that it takes, and send:"
+    )
+    yield fenced([line for curl in curls for line in curl], "sh")

@@ -1,0 +1,15 @@
+"""When one bug keeps another from showing."""
+
+from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.rules import FaultKind, Feature, Side, explains
+
+_BLINDING = (FaultKind(side=Side.SERVER), FaultKind(Feature.MESSAGE))
+"""After one of these there is no message left in which another fault could show."""
+
+
+def may_hide(rule_id: str, other_id: str) -> bool:
+    """Whether a check that breaks the first rule may break the other too, and get no finding for it."""
+    rule, other = rules_by_id().get(rule_id), rules_by_id().get(other_id)
+    if rule is None or rule is other:
+        return False
+    return explains([rule], (*_BLINDING, *(other.follows if other else ())))

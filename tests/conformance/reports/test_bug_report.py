@@ -1,0 +1,82 @@
+import json
+import re
+import subprocess
+
+import pytest
+from markdown_it import MarkdownIt
+from msgspec.structs import replace
+
+from nyro_conformance.reports.bug_report import render_bug_report
+from nyro_conformance.reports.causes import causes_of
+from nyro_conformance.reports.reproduction import curl_commands
+from tests.conformance.reports.sample import HOSTILE, changed_greeting, check, hostile, report_of, sample
+
+GREETING = "request.greeting.changed"
+
+
+def rendered(report):
+    return render_bug_report(causes_of(report)[0], report)
+
+
+def curls(**members):
+    result = changed_greeting()
+    result.messages[0] = replace(result.messages[0], **members)
+    return curl_commands(causes_of(report_of(result))[0].example)
+
+
+def test_report(cli, saved, text_snapshot):
+    ran = cli("show", "--cause", GREETING, "--report", saved(sample()), "--markdown")
+    assert (ran.status, ran.out) == (1, text_snapshot)
+
+
+def test_a_rule_gives_its_reason_and_its_source():
+    assert re.search(
+        r"## Why it is wrong\n\n\w.*\n\nSource: `?\w", rendered(report_of(check("a/x", "request.text.lost")))
+    )
+
+
+def test_text_from_a_gateway_stands_only_in_code():
+    html = MarkdownIt("commonmark").render(rendered(hostile()))
+    prose = re.sub(r"<code[^>]*>.*?</code>", "", html, flags=re.DOTALL)
+    assert [word for word in ("script", "img", "octocat", "http", "heading", "`") if word in prose] == []
+
+
+def test_a_shell_hands_curl_the_request_as_it_was(tmp_path):
+    value = {"text": f"it's $(echo a) `echo b` \\ ! {HOSTILE}".replace("\ud800", "")}
+    body = json.dumps({"text": "nyro0123456789abcdef" + value["text"]}, ensure_ascii=False)
+    (lines,) = curls(body=body, path="/v1/a'b;$x?alt=sse", headers={"anthropic-beta": "a'$b", "@file": "x"})
+    script = 'curl() { printf "%s\\0" "$@"; }; GATEWAY=base KEY=key\n' + "\n".join(lines)
+    words = subprocess.run(["sh", "-c", script], capture_output=True, check=True, cwd=tmp_path).stdout.decode()
+    *options, data, _ = words.split("\0")
+    assert options[1:] == ["base/v1/a'b;$x?alt=sse", "-H", "x-api-key: key", "-H", "anthropic-beta: a'$b", "--data-raw"]
+    assert json.loads(data) == value
+
+
+@pytest.mark.parametrize("members", [{"body": "x" * 30_000}, {"path": ".example/v1"}, {"body_base64": "AA=="}])
+def test_a_request_that_cannot_be_pasted_gets_no_curl_command(members):
+    assert curls(**members) == []
+
+
+def test_a_long_message_is_cut_to_the_lines_around_the_finding():
+    result = changed_greeting()
+    result.messages[0].body = json.dumps({"before": list(range(99)), "say": ["Hi"], "after": list(range(99))})
+    first = rendered(report_of(result)).split("Client to gateway:")[1].split("Gateway to")[0]
+    assert ('>     "Hi"' in first, first.count(" lines\n"), len(first.splitlines()) < 30) == (True, 2, True)
+
+
+@pytest.mark.parametrize("wanted", [GREETING, GREETING.upper(), "request.gree*"])
+def test_without_markdown_the_cause_is_shown_in_the_terminal(cli, saved, wanted):
+    ran = cli("show", "--cause", wanted, "--report", saved(sample()))
+    assert (ran.status, f"FAIL Bug {GREETING}" in ran.out, "client → gateway" in ran.out) == (1, True, True)
+
+
+def test_a_misspelt_cause_is_named(cli, saved):
+    ran = cli("show", "--cause", "request.greting.changed", "--report", saved(sample()))
+    assert (ran.status, f"did you mean '{GREETING}'" in ran.err) == (2, True)
+    ran = cli("show", "--cause", "request.text.losst:x")
+    assert (ran.status, "did you mean 'request.text.lost'" in ran.err) == (2, True)
+
+
+def test_a_cause_that_a_run_no_longer_shows_is_no_failure(cli):
+    ran = cli("show", "--cause", "request.text.lost", "text/hello", "--route", "gemini:gemini")
+    assert (ran.status, ran.err.splitlines()[-1]) == (0, "request.text.lost did not occur in 2 checks: 2 pass.")

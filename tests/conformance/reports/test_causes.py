@@ -1,0 +1,80 @@
+"""Causes: their order, their side, and those of reports that were saved without any."""
+
+import pytest
+from msgspec.structs import replace
+
+from nyro_conformance.corpus.folders import load_corpus
+from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.reports.blame import side_at_fault
+from nyro_conformance.reports.causes import causes_of
+from nyro_conformance.reports.older import has_guessed_causes, stated_cause, with_cause_ids
+from nyro_conformance.reports.triggers import Trigger, listed_cases, trigger_of
+from nyro_conformance.routes import FORMAT_1_PROTOCOLS, matches
+from nyro_conformance.rules import MUST, SHOULD, Side
+from tests.conformance.reports.sample import check, report_of, turn
+
+ROUTES = [f"{client}:{upstream}" for client in FORMAT_1_PROTOCOLS for upstream in FORMAT_1_PROTOCOLS]
+LOST = "request.text.lost"
+
+
+def test_causes_are_ranked_by_harm_and_by_how_ordinary_their_trigger_is():
+    results = [
+        check("text/hello", f"{LOST}:everyday"),
+        check("text/hello", "stream.refused-by-sdks", route="gemini:gemini"),
+        check("own/case", f"{LOST}:common"),
+        check("values/odd", f"{LOST}:rare"),
+        check("tools/one-call", "r.untidy", level=SHOULD),
+        check("usage/plain", f"{LOST}:known", outcome="known", known="Later."),
+    ]
+    assert [cause.id for cause in causes_of(report_of(*results[::-1]))] == [one.findings[0].cause for one in results]
+
+
+def test_a_cause_mends_only_the_checks_that_nothing_else_fails():
+    report = report_of(check("a/x", "r:a", "r:a"), check("a/y", "r:a", "r:b"))
+    assert {one.id: (len(one.sightings), one.mends) for one in causes_of(report)} == {"r:a": (2, 1), "r:b": (1, 0)}
+
+
+def test_the_example_is_ordinary_and_then_short():
+    results = [check(case, LOST) for case in ("values/odd", "text/hello", "tools/one-call")]
+    for result, length in zip(results, (1, 99, 9), strict=True):
+        result.messages = turn("x" * length, {}, {}, {})
+    assert causes_of(report_of(*results))[0].example.result.case == "tools/one-call"
+
+
+def test_a_cause_is_known_only_if_all_its_findings_are():
+    (cause,) = causes_of(report_of(check("text/hello", LOST, outcome="known", known="Later."), check("a/y", LOST)))
+    assert (cause.standing, cause.example.result.case) == ("fail", "a/y")
+
+
+@pytest.mark.parametrize(
+    ("globs", "side", "told"),
+    [
+        (["*:gemini"], Side.REQUEST, "writing Gemini"),
+        (["*:gemini"], Side.RESPONSE, "reading Gemini"),
+        (["gemini:openai-*", "gemini:anthropic"], Side.REQUEST, "reading Gemini"),
+        (["*:gemini"], Side.SERVER, "toward Gemini"),
+        (["openai-chat:gemini"], Side.RESPONSE, "from Gemini to OpenAI Chat"),
+        (["gemini:gemini", "anthropic:anthropic"], Side.REQUEST, "on same-protocol routes"),
+        (["*"], Side.REQUEST, "on every route"),
+    ],
+)
+def test_the_side_is_told_from_the_routes(globs, side, told):
+    seen = [route for route in ROUTES if matches(route, globs)]
+    assert side_at_fault(seen, ROUTES, side, is_invalid=False) == told
+
+
+def test_an_older_report_is_grouped_by_rule_and_place():
+    def lost(pointer):
+        return replace(check(pointer), findings=[Finding("request.setting.lost", MUST, "", sent_at=pointer)])
+
+    report = with_cause_ids(report_of(lost("/top_p"), lost("/config/top_p"), lost("/stop/0")))
+    assert [cause.cases for cause in causes_of(report)] == [["/config/top_p", "/top_p"], ["/stop/0"]]
+    assert (has_guessed_causes(report), stated_cause(report.results[0].findings[0])) == (True, None)
+    assert not has_guessed_causes(report_of(check("a/x", LOST)))
+
+
+def test_each_glob_of_the_triggers_decides_for_some_case():
+    cases = [golden.id for golden in load_corpus()]
+    for name, globs in listed_cases().items():
+        members = [case for case in cases if trigger_of(case) == Trigger[name.upper()]]
+        assert [glob for glob in globs if not any(matches(case, [glob]) for case in members)] == []
