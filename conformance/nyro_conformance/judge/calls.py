@@ -150,7 +150,9 @@ class CallRules:
                 missing = self._ids("A call has no id.", received_at=at.received(last_with_id[call_id]))
                 yield missing.about("missing", f"A tool call reaches the {self._reader} with no id")
             elif call_id and count > most_given:
-                shared = self._ids(f"{count} calls share one id.", received_at=at.received(last_with_id[call_id]))
+                shared = self._ids(
+                    f"{count} calls share the id {call_id!r}.", received_at=at.received(last_with_id[call_id])
+                )
                 yield shared.about("shared", f"Tool calls reach the {self._reader} with the same id")
 
 

@@ -113,3 +113,56 @@ def test_thinking_that_may_be_left_off_is_an_allowed_loss():
 def test_the_sources_of_a_search_are_an_allowed_loss():
     check = check_of("hosted/gemini-grounding", "cg")
     assert "The sources that a search found never reached the client." in judge(check, exchange_of(check)).losses
+
+
+def test_the_citation_of_a_document_is_an_allowed_loss():
+    check = check_of("hosted/anthropic-document-citations", "ca")
+    assert "The citation of a document never reached the client." in judge(check, exchange_of(check)).losses
+
+
+def test_a_shared_id_is_quoted():
+    edits = {f"choices/0/message/tool_calls/{index}/id": "call_1" for index in (0, 1)}
+    findings = with_answer(check_of("tools/parallel-calls", "ca"), edits)
+    assert findings["response.tool-call.id-unusable"] == "2 calls share the id 'call_1'."
+
+
+def test_stops_that_were_cut_too_short_say_how_many_fit():
+    edits = {"generationConfig/stopSequences": lambda stops: stops[:4]}
+    findings = with_request(check_of("settings/six-stops", "ag"), edits)
+    assert findings["request.setting.changed"] == "stop_sequences keeps 4 entries, where 5 would fit."
+
+
+@pytest.mark.parametrize(("edits", "words"), [({}, "accepted and ignored"), ({"conversation": "c"}, "sent on")])
+def test_state_that_was_sent_on_is_not_called_ignored(edits, words):
+    check = check_of("fields/responses-conversation", "ra")
+
+    def without_state(call, send):
+        def edited_send(out):
+            return send(dataclasses.replace(out, body=edited(out.body, edits)))
+
+        return translate(dataclasses.replace(call, body=edited(call.body, {"conversation": GONE})), edited_send)
+
+    findings = {one.rule: one.message for one in judge(check, exchange_of(check, without_state)).findings}
+    assert words in findings["request.state.ignored"]
+
+
+def test_a_further_choice_s_ending_is_not_given_in_our_words():
+    findings = with_answer(check_of("fields/chat-two-choices", "cc"), {"choices/1/finish_reason": "stop"})
+    assert findings["response.block.lost"] == "Choice 2 did not keep the reason for which it ended."
+
+
+def test_a_property_of_a_dropped_alternative_is_named():
+    schema = {"type": "object", "properties": {"shop": {"type": "string"}}, "required": ["shop"]}
+    findings = with_request(check_of("schemas/union-at-the-root", "ga"), {"tools/0/input_schema": schema})
+    assert "of an alternative was dropped" in findings["request.tool.schema-changed"]
+
+
+def test_a_lost_breakpoint_is_quoted_and_not_its_block():
+    check = check_of("newer-sdks/responses-cache-breakpoints", "rc")
+    findings = verdict_of_request(check, {"messages/1/content/0/prompt_cache_breakpoint": GONE}).findings
+    assert [one.sent_at for one in findings] == ["/input/1/content/0/prompt_cache_breakpoint"]
+
+
+def test_counts_of_zero_are_not_called_absent():
+    findings = with_answer(check_of("text/hello", "ag"), {"usage": {"input_tokens": 0, "output_tokens": 0}})
+    assert findings["response.usage.lost"] == "All of the answer's token counts are 0."

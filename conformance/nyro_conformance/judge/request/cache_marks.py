@@ -143,8 +143,9 @@ def _on_blocks(view: RequestView, lifetimes: dict[Item, str]) -> Counter[_Breakp
 
 
 def _mark_at(view: RequestView, block_at: str | None) -> str | None:
-    holder = view.places.around(block_at, lambda node: "cache_control" in node)
-    return view.places.of_path("cache_control", below=holder) or block_at
+    keys = [key for key in ("cache_control", view.facts.breakpoint_key) if key]
+    holder = view.places.around(block_at, lambda node: any(key in node for key in keys))
+    return view.places.of_path(*keys, below=holder) or block_at
 
 
 def _call_numbers(items: list[Item]) -> dict[str | None, int]:

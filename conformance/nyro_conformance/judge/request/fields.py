@@ -83,7 +83,7 @@ def compare_fields(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
         yield from _compare_undocumented(sent, received)
         yield from _compare_flags(sent, received, leg)
     else:
-        yield from _ignored_state(sent)
+        yield from _ignored_state(sent, received)
         yield from _compare_candidates(sent, received, leg)
         yield from _leaked(received, leg)
         yield from _compare_family(sent, received, leg)
@@ -185,9 +185,11 @@ def _uses_key(request: AiRequest, key: str, protocol: Protocol) -> bool:
     return field_value(request, row.home.partition(".")[2]) is not None
 
 
-def _ignored_state(sent: RequestView) -> Iterator[Violation]:
+def _ignored_state(sent: RequestView, received: RequestView) -> Iterator[Violation]:
     for name, value in sent.settings.stored_state.items():
-        message = f"{sent.places.key_of(name)} was accepted and ignored, so the model sees only part of the prompt."
+        key = sent.places.key_of(name)
+        how = "sent on to an API that does not keep it" if key in received.request.extra else "accepted and ignored"
+        message = f"{key} was {how}, so the model sees only part of the prompt."
         among_turns = (sent.at(item) for item in sent.items if type(item.block) is Opaque and item.block.data == value)
         sent_at = sent.places.of_field(name) or next(among_turns, None)
         yield STATE_IGNORED(message, sent=value, sent_at=sent_at).at_member(name)

@@ -39,6 +39,10 @@ class SchemaFindings(NamedTuple):
             what = f"{self.sent.name(sent_at)} was {'dropped' if is_dropped else 'changed'}"
         elif is_in_received and difference.sent is ABSENT:
             what = f"{self.received.name(received_at)} was added"
+        elif difference.received is ABSENT and holder_of(difference.pointer) == "/properties":
+            # Only the alternatives of a union at the root have it.
+            what = f"the property {difference.pointer.rpartition('/')[2]!r} of an alternative was dropped"
+            sent_at = self.sent.root
         else:
             # The comparison has a keyword that the client spelt otherwise, such as `enum` for `const`.
             what = f"{self.sent.name(sent_at)} now allows other values"

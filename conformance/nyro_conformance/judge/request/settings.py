@@ -127,8 +127,10 @@ def _compare_setting(
         message = f"{sent.places.key_of(name)} was sent on with a value that {leg.target} refuses."
         yield OUT_OF_RANGE(message, received=other, received_at=received_at).at_member(name)
     elif other is not None and other != []:
+        is_cut_short = are_lists and other == fitted[: len(other)]
+        how = f"keeps {len(other)} entries, where {len(fitted)} would fit" if is_cut_short else "was changed"
         yield CHANGED(
-            f"{sent.places.key_of(name)} was changed.",
+            f"{sent.places.key_of(name)} {how}.",
             sent=value,
             received=other,
             sent_at=sent_at,

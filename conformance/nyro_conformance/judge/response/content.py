@@ -103,6 +103,10 @@ def compare_vendor_blocks(sent: AiResponse, received: AiResponse, at: BlockPoint
             message = f"Choice {number} was changed. {explain(_gist(choice), _gist(other))}"
             yield BLOCKS.lost(message, _gist(choice))._replace(received=_gist(other), subject=_FURTHER_CHOICES)
             return
+        if choice.stop_reason != other.stop_reason:
+            message = f"Choice {number} did not keep the reason for which it ended."
+            yield BLOCKS.lost(message, _gist(choice))._replace(subject=_FURTHER_CHOICES)
+            return
 
 
 def _count_choices(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator[Violation]:
@@ -276,4 +280,4 @@ def _vendor_blocks(response: AiResponse) -> list[ContentBlock]:
 
 def _gist(choice: AiResponse) -> dict[str, Any]:
     calls = [[call.name, call.input] for call in _calls(choice)]
-    return {"text": "".join(texts(choice.content)), "calls": calls, "end": str(choice.stop_reason)}
+    return {"text": "".join(texts(choice.content)), "calls": calls}

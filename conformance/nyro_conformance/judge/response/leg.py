@@ -22,7 +22,7 @@ from nyro_conformance.judge.response.errors import compare_http_error
 from nyro_conformance.judge.response.expected import expected_response
 from nyro_conformance.judge.response.fields import compare_documented_members, compare_other_members
 from nyro_conformance.judge.response.invention import invented_blocks, invented_members, unasked_usage
-from nyro_conformance.judge.response.links import compare_cited_links, note_other_links
+from nyro_conformance.judge.response.links import compare_cited_links, note_other_sources
 from nyro_conformance.judge.response.reading import ParsedResponse, content_type
 from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops, without_invalid_output
 from nyro_conformance.judge.response.text import compare_partial_text
@@ -220,7 +220,7 @@ class _Comparison:
         yield from unasked_usage(self.request, client, leg)
         yield from invented_members(self.request, upstream, client, leg)
         if not leg.is_native:
-            note_other_links(upstream, client, sent, leg)
+            note_other_sources(upstream, client, sent, received, leg)
         if original is not None:
             yield from compare_documented_members(upstream, client, owes_counts=owes_counts)
             if upstream.events is None and client.events is None:

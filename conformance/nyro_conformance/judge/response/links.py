@@ -63,11 +63,19 @@ def compare_cited_links(sent: AiResponse, received: AiResponse, at: BlockPointer
             )
 
 
-def note_other_links(upstream: ParsedResponse, client: ParsedResponse, sent: AiResponse, leg: Leg) -> None:
-    """The sources of a search that are no citations, such as Gemini's grounding, may go. That is still a loss."""
+def note_other_sources(
+    upstream: ParsedResponse, client: ParsedResponse, sent: AiResponse, received: AiResponse, leg: Leg
+) -> None:
+    """Sources that are no cited links, such as Gemini's grounding or a document, may go. That is still a loss."""
     cited = {link.citation.source for link in _links(sent)}
     if _addresses(upstream) - cited - _addresses(client):
         leg.ledger.losses.append(OPTIONAL_LOST("The sources that a search found never reached the client."))
+    if any(not one.source for one in _citations(sent)) and not _citations(received):
+        leg.ledger.losses.append(OPTIONAL_LOST("The citation of a document never reached the client."))
+
+
+def _citations(response: AiResponse) -> list[Citation]:
+    return [one for block in response.content if type(block) is Text for one in block.citations]
 
 
 def _addresses(response: ParsedResponse) -> set[str]:

@@ -83,7 +83,8 @@ def compare_usage(sent: AiResponse, upstream: ParsedResponse, client: ParsedResp
 def _first_fault(sent: AiResponse, counts: _Counts, upstream_has_counts: bool, leg: Leg) -> Violation | None:
     if sent.usage.total_tokens and not any(counts.values()):
         cause = "" if upstream_has_counts else " The gateway did not ask the upstream for them."
-        return LOST(f"The answer has no token counts.{cause}")
+        what = "All of the answer's token counts are 0." if counts else "The answer has no token counts."
+        return LOST(what + cause)
     if wrong := _wrong_counts(sent, counts, leg):
         told = (
             f"{counts.get(name, 0)} {_words(name)}, where the upstream counted {count}" for name, count in wrong.items()

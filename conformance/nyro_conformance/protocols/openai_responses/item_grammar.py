@@ -353,7 +353,7 @@ def _compare_snapshot(event: Event, streamed: list[Any]) -> Iterator[Violation]:
     final = objects(event.payload, "response", "output")
     said, kept = _message_text(streamed), _message_text(final)
     if said != kept:
-        yield SNAPSHOT(f"{subject} lacks the streamed text {said[:60]!r}.", received=kept, received_at=pointer)
+        yield SNAPSHOT(f"{subject} lacks the streamed text {said[:60]!r}.", received=final, received_at=pointer)
     made, listed = _call_positions(streamed), _call_positions(final)
     if len(made) != len(listed):
         yield SNAPSHOT(f"{subject} has {len(listed)} calls, but {len(made)} were streamed.", received_at=pointer)
