@@ -1,7 +1,7 @@
 """Tool calls, which are compared alike in a request's history and in a response."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterator, Mapping
 from typing import Any
 
 from nyro_conformance.judge.alterations import with_value_alteration
@@ -85,8 +85,9 @@ class CallRules:
         pairs: dict[int, int],
         names: Mapping[str, str],
         at: BlockPointers,
+        hosted: Container[str | None] = (),
     ) -> Iterator[Violation]:
-        """`names` has the tools that had to be renamed on this leg."""
+        """`names` has the tools that had to be renamed on this leg, and `hosted` those that the vendor ran."""
         for index, call in enumerate(sent):
             label = f"call {index + 1} ({call.name})"
             if index in pairs:
@@ -97,6 +98,8 @@ class CallRules:
         for index in unpaired(received, pairs):
             extra = received[index]
             message = f"A call of {extra.name!r} was added." if extra.name else "A call with no name was added."
+            if extra.name and extra.name in hosted:
+                message = f"The vendor has already run {extra.name!r}, but the {self._reader} got it as a call to run."
             yield self._invented(message, received=_input(extra), received_at=at.received(extra))
         # An added call that has no name is a stray piece, and has no id for the same reason.
         paired = set(pairs.values())

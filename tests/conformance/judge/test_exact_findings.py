@@ -166,3 +166,18 @@ def test_a_lost_breakpoint_is_quoted_and_not_its_block():
 def test_counts_of_zero_are_not_called_absent():
     findings = with_answer(check_of("text/hello", "ag"), {"usage": {"input_tokens": 0, "output_tokens": 0}})
     assert findings["response.usage.lost"] == "All of the answer's token counts are 0."
+
+
+def test_a_call_that_the_vendor_ran_is_named_as_one():
+    call = {"id": "call_1", "type": "function", "function": {"name": "code_execution", "arguments": "{}"}}
+    edits = {"choices/0/message/tool_calls": lambda calls: [call, *calls]}
+    findings = with_answer(check_of("hosted/anthropic-code-then-call", "ca"), edits)
+    assert findings["response.tool-call.invented"].startswith("The vendor has already run 'code_execution'")
+
+
+def test_a_swap_points_at_the_wire_and_counts_no_turns():
+    edits = {"messages/1/content": lambda blocks: sorted(blocks, key=lambda block: block["type"])}
+    findings = with_request(check_of("history/text-between-calls", "ga"), edits)
+    assert findings["request.order.turn-sorted"].startswith(
+        "The text now comes before the tool use, which was sent at /contents/1/parts/1"
+    )

@@ -256,7 +256,8 @@ def compare_order(sent: RequestView, received: RequestView, leg: Leg, free: set[
 
     def swapped(rule: Rule, earlier: Item, later: Item) -> Violation:
         other = "an earlier one" if _kind(later) == _kind(earlier) else f"the {_kind(earlier)}"
-        return moved(rule, f"The {_kind(later)} now comes before {other}.", later)
+        place = f", which was sent at {pointer}" if (pointer := sent.at(earlier)) else ""
+        return moved(rule, f"The {_kind(later)} now comes before {other}{place}.", later)
 
     if swap := _first_swap(instructions) or _swap_in_conversation(spoken):
         yield swapped(ORDER_CHANGED, *swap)
@@ -310,5 +311,4 @@ def _first_swap(items: Iterable[Item]) -> tuple[Item, Item] | None:
 
 
 def _kind(item: Item) -> str:
-    kind = "instruction" if item.role == SYSTEM else block_type(item.block).replace("_", " ")
-    return f"{kind} of turn {item.turn}" if item.turn else kind
+    return "instruction" if item.role == SYSTEM else block_type(item.block).replace("_", " ")

@@ -1,6 +1,6 @@
 """The blocks of a response, held against those that the client got."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
@@ -26,7 +26,7 @@ from nyro_conformance.pointers import dig, nodes, same_json
 from nyro_conformance.protocols.facts.responses import Located
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Subject, Violation
 from nyro_ir import AiResponse, StopReason
-from nyro_ir.content import Citation, ContentBlock, Media, Refusal, Text, ToolKind, ToolUse, block_type
+from nyro_ir.content import Citation, ContentBlock, Media, Refusal, ServerToolUse, Text, ToolKind, ToolUse, block_type
 
 RULES = RuleSet(Side.RESPONSE, Feature.ORDER, Harm.MEANING, source=sources.ORDER)
 REORDERED = RULES.add(
@@ -85,7 +85,8 @@ def compare_content(
     yield from compare_text_and_reasoning(sent, received, at, leg, is_raw=is_raw)
     yield from _compare_refusals(sent, received, at, leg)
     yield from _compare_empty_texts(sent, received, at, leg)
-    yield from _compare_calls(_calls(sent), _calls(received), at, leg)
+    hosted = {block.name for block in sent.content if isinstance(block, ServerToolUse)}
+    yield from _compare_calls(_calls(sent), _calls(received), hosted, at, leg)
     if joins("".join(texts(owed_text_blocks(sent, received, leg))), texts(sent.content)):
         yield from _compare_order(_outline(sent.content, leg), _outline(received.content, leg), at, leg)
     if not leg.is_native:
@@ -207,7 +208,9 @@ def _calls(response: AiResponse) -> list[ToolUse]:
     return [block for block in response.content if type(block) is ToolUse]
 
 
-def _compare_calls(sent: list[ToolUse], received: list[ToolUse], at: BlockPointers, leg: Leg) -> Iterator[Violation]:
+def _compare_calls(
+    sent: list[ToolUse], received: list[ToolUse], hosted: Container[str | None], at: BlockPointers, leg: Leg
+) -> Iterator[Violation]:
     broken = {call.name for call in sent if call.kind == ToolKind.FUNCTION and type(call.input) is not dict}
     needs_objects = any(end.responses.content.argument_texts is None for end in leg.ends)
     if leg.tolerates(BROKEN_ARGUMENTS, needs_objects and broken):
@@ -215,7 +218,7 @@ def _compare_calls(sent: list[ToolUse], received: list[ToolUse], at: BlockPointe
         received = [call for call in received if call.name not in broken]
     pairs = CALLS.pair(sent, received)
     note_call_tolerances(sent, received, pairs, leg)
-    yield from CALLS.compare(sent, received, pairs, {}, at)
+    yield from CALLS.compare(sent, received, pairs, {}, at, hosted)
     if leg.receiver.responses.content.has_tool_kinds:
         yield from CALLS.compare_kinds(sent, received, pairs, at)
     for earlier, later in pairwise(pairs):
