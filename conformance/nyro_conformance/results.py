@@ -1,7 +1,9 @@
 """The outcome of a run. Saved as JSON, this is the report format."""
 
 import base64
+from datetime import UTC, datetime
 from enum import StrEnum
+from importlib import metadata
 from typing import Annotated
 
 import msgspec
@@ -92,10 +94,22 @@ class KnownFailure(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """An entry of a known-failures file. `case`, `route` and `mode` are globs."""
 
     rule: str
-    reason: Annotated[str, msgspec.Meta(min_length=1)]
+    reason: str
     case: str = "*"
     route: str = "*"
     mode: str = "*"
+    cause: str = ""
+    """Without one, it lists every cause under its rule."""
+    seen_in: tuple[str, ...] = ()
+    """The cases that have shown it, if only narrowed runs have. They are enough to tell that it is gone."""
+
+    @property
+    def name(self) -> str:
+        return self.cause or self.rule
+
+    def covers(self, key: tuple[str, str, str]) -> bool:
+        globs = self.case, self.route, self.mode
+        return all(glob == "*" or matches(name, [glob]) for name, glob in zip(key, globs, strict=True))
 
 
 class Scope(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -116,6 +130,27 @@ class Scope(msgspec.Struct, frozen=True, omit_defaults=True):
         return matches(result.case, self.cases or ["*"]) and matches(result.route, self.routes or ["*"])
 
 
+class CheckKey(msgspec.Struct, frozen=True):
+    case: str
+    route: str
+    mode: str
+
+
+class CauseSummary(msgspec.Struct, frozen=True):
+    """An entry of a saved report's `causes`. We never read it back, since results get merged and filtered."""
+
+    id: str
+    title: str
+    level: str
+    checks: int
+    routes: list[str]
+    example: CheckKey
+    rule: str = ""
+    side: str = ""
+    mends: int = 0
+    known: bool = False
+
+
 class Report(msgspec.Struct, omit_defaults=True):
     format: int
     target: str
@@ -131,6 +166,15 @@ class Report(msgspec.Struct, omit_defaults=True):
     """Shards, such as "2/4", that `report` was not given."""
     unsent: int = 0
     """Examples that `fuzz` had no time for."""
+    date: str | None = None
+    """When the run ended, in UTC, such as "2026-05-14T09:30:00Z". Of merged runs, the last."""
+    version: str | None = None
+    """Of nyro-conformance. The first release saved neither this nor the date."""
+
+    def stamped(self) -> "Report":
+        """As a run that has just ended."""
+        date = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        return msgspec.structs.replace(self, date=date, version=metadata.version("nyro-conformance"))
 
     def exit_status(self) -> int:
         outcomes = {result.outcome for result in self.results}

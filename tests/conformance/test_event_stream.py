@@ -30,7 +30,7 @@ def by_botocore(body):
     buffer.add_data(body)
     try:
         for message in buffer:
-            messages.append(message)  # noqa: PERF402
+            messages.append(message)
     except ParserError:
         pass
     return messages

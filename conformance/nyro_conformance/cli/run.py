@@ -31,6 +31,7 @@ def run(
     junit: options.Junit = None,
     markdown: options.Markdown = None,
     html: options.Html = None,
+    all_causes: options.AllCauses = False,
 ) -> None:
     """Check a gateway against the golden cases."""
     from rich.console import Console
@@ -52,7 +53,7 @@ def run(
         write_reports([report], json=json, junit=junit, markdown=markdown, html=html)
     if stop is not None:
         raise stop
-    print_report(Console(highlight=False), report)
+    print_report(Console(highlight=False), report, saved=json, all_causes=all_causes)
     if not report.results:
         raise SetupError(f"nothing could be checked: shard {shard} has none of these checks")
     if not any(result.has_verdict for result in report.results):
@@ -89,4 +90,4 @@ def _run_until_stopped(plan: "Plan", keep_messages: bool) -> tuple["Report", Bas
         results.get(check.key) or ungraded(check, Outcome.ERROR, "the run stopped before this check")
         for check in plan.checks
     ]
-    return Report(FORMAT, name, ordered, plan.strict, partial=stop is not None, scopes=[plan.scope]), stop
+    return Report(FORMAT, name, ordered, plan.strict, partial=stop is not None, scopes=[plan.scope]).stamped(), stop

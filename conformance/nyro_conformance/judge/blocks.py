@@ -7,8 +7,23 @@ from typing import Any, NamedTuple
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.pairing import Match, json_key, pair_up, unpaired
 from nyro_conformance.judge.places import BlockPointers
+from nyro_conformance.pointers import string
 from nyro_conformance.rules import MUST, Change, Feature, RuleSet, Violation
-from nyro_ir.content import ContentBlock, Document, Media, Reasoning, Refusal, Text, ToolResult, ToolUse, block_type
+from nyro_ir.content import (
+    ContentBlock,
+    Document,
+    ExecutableCode,
+    Media,
+    Opaque,
+    Reasoning,
+    Refusal,
+    ServerToolResult,
+    ServerToolUse,
+    Text,
+    ToolResult,
+    ToolUse,
+    block_type,
+)
 from nyro_ir.node import Node
 
 _OF_SPELLING = frozenset({"hints", "origin", "issuer"})
@@ -40,6 +55,7 @@ class BlockRules:
             Change.LOST,
             "With nothing to translate, every block and citation arrives.",
             source,
+            title=f"A block of the {rules.side} is lost",
             feature=Feature.BLOCK,
         )
         self._invented = rules.add(
@@ -48,6 +64,7 @@ class BlockRules:
             Change.INVENTED,
             "No block or citation is added or repeated.",
             source,
+            title=f"A block is added to the {rules.side}",
             feature=Feature.BLOCK,
         )
 
@@ -62,17 +79,17 @@ class BlockRules:
             Match(lambda block: (block.kind, json_key(block.data))),
             Match(lambda block: block.kind),
         )
-        for index, (kind, data) in enumerate(ours):
+        for index, (_, data) in enumerate(ours):
             if index not in pairs:
-                yield self._lost(f"A block of the type {kind} did not arrive.", sent=data, sent_at=at.sent(sent[index]))
+                yield self.dropped(sent[index])._replace(sent=data, sent_at=at.sent(sent[index]))
             elif not holds(theirs[pairs[index]].data, data):
                 yield self._lost(
-                    f"A block of the type {kind} was changed.",
+                    f"{_in_words(sent[index])} was changed.",
                     sent=data,
                     received=theirs[pairs[index]].data,
                     sent_at=at.sent(sent[index]),
                     received_at=at.received(received[pairs[index]]),
-                )
+                ).about(f"{_subject(sent[index])}-changed", f"{_in_words(sent[index])} is changed")
         yield from self.invented((received[index] for index in unpaired(received, pairs)), at)
         for earlier, later in pairwise(pairs):
             if pairs[later] < pairs[earlier]:
@@ -80,16 +97,20 @@ class BlockRules:
                     "Blocks did not arrive in their places.",
                     sent_at=at.sent(sent[later]),
                     received_at=at.received(received[pairs[later]]),
-                )
+                ).about("moved", "Blocks that only one protocol has change places")
                 break
 
     def lost(self, message: str, sent: Any, sent_at: str | None = None) -> Violation:
         return self._lost(message, sent=sent, sent_at=sent_at)
 
+    def dropped(self, block: ContentBlock) -> Violation:
+        lost = self._lost(f"{_in_words(block)} did not arrive.")
+        return lost.about(_subject(block), f"{_in_words(block)} is lost")
+
     def invented(self, blocks: Iterable[ContentBlock], at: BlockPointers) -> Iterator[Violation]:
         for block in blocks:
-            message = f"A block of the type {block_type(block)} was added."
-            yield self._invented(message, received=data_of(block), received_at=at.received(block))
+            data = block.data if isinstance(block, Opaque) else data_of(block)
+            yield self._invented(f"{_in_words(block)} was added.", received=data, received_at=at.received(block))
 
     def _comparable(self, block: ContentBlock) -> _Comparable:
         return _Comparable(block_type(block), self._without_free_members(data_of(block)))
@@ -101,6 +122,25 @@ class BlockRules:
         if type(value) is not dict or value.keys() == {"type", "id"}:
             return value
         return {key: self._without_free_members(item) for key, item in value.items() if key not in self._free}
+
+
+def _subject(block: ContentBlock) -> str:
+    return (isinstance(block, Opaque) and string(block.data, "type")) or block_type(block)
+
+
+def _in_words(block: ContentBlock) -> str:
+    """The IR's names of these types are on no wire, so a maintainer would look for them in vain."""
+    match block:
+        case Opaque(data=data):
+            kind = string(data, "type")
+            return f"A block of the type {kind}" if kind else "A block of no known type"
+        case ServerToolUse() | ServerToolResult():
+            part = "call" if isinstance(block, ServerToolUse) else "result"
+            tool = f"the vendor's tool {block.server_type!r}" if block.server_type else "a tool of the vendor"
+            return f"A {part} of {tool}"
+        case ExecutableCode():
+            return "A block of code for the vendor to run"
+    return f"One {block_type(block).replace('_', ' ')}"
 
 
 def citations(blocks: Iterable[ContentBlock]) -> list[ContentBlock]:

@@ -1,9 +1,10 @@
 """Tool calls, which are compared alike in a request's history and in a response."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterator, Mapping
 from typing import Any
 
+from nyro_conformance.judge.alterations import with_value_alteration
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.evidence import explain
 from nyro_conformance.judge.normalisations import JSON_TEXT, NEW_IDS
@@ -24,6 +25,7 @@ class CallRules:
             Change.LOST,
             f"Every tool call reaches the {reader}.",
             source,
+            title=f"A tool call never reaches the {reader}",
             feature=Feature.TOOL_CALL,
         )
         self._invented = rules.add(
@@ -32,6 +34,7 @@ class CallRules:
             Change.INVENTED,
             "No call is added or repeated.",
             source,
+            title=f"The {reader} gets a tool call that nobody made",
             feature=Feature.TOOL_CALL,
         )
         self._renamed = rules.add(
@@ -40,6 +43,7 @@ class CallRules:
             Change.CHANGED,
             "A call names its tool as the tool list does.",
             source,
+            title=f"A tool call reaches the {reader} under another name",
             feature=Feature.TOOL_CALL,
         )
         self.arguments = rules.add(
@@ -48,6 +52,7 @@ class CallRules:
             Change.CHANGED,
             "A call's arguments keep their JSON value.",
             source,
+            title=f"A tool call reaches the {reader} with other arguments",
             feature=Feature.TOOL_CALL,
         )
         self._ids = rules.add(
@@ -56,6 +61,7 @@ class CallRules:
             Change.INVALID,
             "Each call has an id of its own for its result to name.",
             source,
+            title=f"A tool call reaches the {reader} without an id of its own",
             feature=Feature.CALL_ID,
             harm=Harm.BREAKAGE,
         )
@@ -79,8 +85,9 @@ class CallRules:
         pairs: dict[int, int],
         names: Mapping[str, str],
         at: BlockPointers,
+        hosted: Container[str | None] = (),
     ) -> Iterator[Violation]:
-        """`names` has the tools that had to be renamed on this leg."""
+        """`names` has the tools that had to be renamed on this leg, and `hosted` those that the vendor ran."""
         for index, call in enumerate(sent):
             label = f"call {index + 1} ({call.name})"
             if index in pairs:
@@ -90,9 +97,13 @@ class CallRules:
                 yield self._lost(message, sent=_input(call), sent_at=at.sent(call))
         for index in unpaired(received, pairs):
             extra = received[index]
-            message = f"A call of {extra.name!r} was added."
+            message = f"A call of {extra.name!r} was added." if extra.name else "A call with no name was added."
+            if extra.name and extra.name in hosted:
+                message = f"The vendor has already run {extra.name!r}, but the {self._reader} got it as a call to run."
             yield self._invented(message, received=_input(extra), received_at=at.received(extra))
-        yield from self._compare_ids(sent, received, at)
+        # An added call that has no name is a stray piece, and has no id for the same reason.
+        paired = set(pairs.values())
+        yield from self._compare_ids(sent, [one for n, one in enumerate(received) if one.name or n in paired], at)
 
     def compare_kinds(
         self, sent: list[ToolUse], received: list[ToolUse], pairs: dict[int, int], at: BlockPointers
@@ -101,13 +112,14 @@ class CallRules:
         for index, counterpart in pairs.items():
             call, other = sent[index], received[counterpart]
             if call.name == other.name and _kind(call) != _kind(other):
+                how = _how_arrived(call, other)
                 yield self._renamed(
-                    f"The call of {call.name!r} was for {_kind_in_words(call)}, but is for {_kind_in_words(other)}.",
+                    f"The call of {call.name!r} is for {_kind_in_words(call)}, but arrived {how}.",
                     sent=_kind(call),
                     received=_kind(other),
                     sent_at=at.sent(call),
                     received_at=at.received(other),
-                )
+                ).about("kind", f"A tool call reaches the {self._reader} without its tool's kind or namespace")
 
     def _compare_call(
         self, label: str, call: ToolUse, other: ToolUse, name: str, at: BlockPointers
@@ -122,13 +134,14 @@ class CallRules:
             )
         if not _same_input(call, other):
             how = explain(_input(call), other.input) if other.input is not None else "They are no longer JSON."
-            yield self.arguments(
+            changed = self.arguments(
                 f"The arguments of {label} changed. {how}",
                 sent=_input(call),
                 received=_input(other),
                 sent_at=at.sent(call),
                 received_at=at.received(other),
             )
+            yield with_value_alteration(changed, _input(call), _input(other))
 
     def _compare_ids(self, sent: list[ToolUse], received: list[ToolUse], at: BlockPointers) -> Iterator[Violation]:
         """Ids that came in missing or repeated are not the gateway's doing."""
@@ -137,9 +150,13 @@ class CallRules:
         last_with_id = {call.id: call for call in received}
         for call_id, count in Counter(call.id for call in received).items():
             if not call_id and not given[""]:
-                yield self._ids("A call has no id.", received_at=at.received(last_with_id[call_id]))
+                missing = self._ids("A call has no id.", received_at=at.received(last_with_id[call_id]))
+                yield missing.about("missing", f"A tool call reaches the {self._reader} with no id")
             elif call_id and count > most_given:
-                yield self._ids(f"{count} calls share one id.", received_at=at.received(last_with_id[call_id]))
+                shared = self._ids(
+                    f"{count} calls share the id {call_id!r}.", received_at=at.received(last_with_id[call_id])
+                )
+                yield shared.about("shared", f"Tool calls reach the {self._reader} with the same id")
 
 
 def note_call_tolerances(sent: list[ToolUse], received: list[ToolUse], pairs: dict[int, int], leg: Leg) -> None:
@@ -158,6 +175,12 @@ def _kind(call: ToolUse) -> str:
 def _kind_in_words(call: ToolUse) -> str:
     namespace = f" of the namespace {call.namespace!r}" if call.namespace else ""
     return f"a {call.kind} tool{namespace}"
+
+
+def _how_arrived(call: ToolUse, other: ToolUse) -> str:
+    if call.kind == other.kind and not other.namespace:
+        return "with no namespace"
+    return f"as one for {_kind_in_words(other)}"
 
 
 def _input(call: ToolUse) -> Any:

@@ -3,14 +3,33 @@
 from nyro_conformance.exchange import Exchange
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.case_terms import without_nonce
+from nyro_conformance.judge.complaints import with_complaint
 from nyro_conformance.judge.request.sources import TURNS
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 
 RULES = RuleSet(Side.SERVER, Feature.MESSAGE, Harm.BREAKAGE)
-REFUSED = RULES.add("gateway.refused", MUST, Change.FAILED, "A request that both protocols can express is passed on.")
-NOT_CALLED = RULES.add("gateway.upstream-not-called", MUST, Change.FAILED, "An answer comes from the upstream.")
+REFUSED = RULES.add(
+    "gateway.refused",
+    MUST,
+    Change.FAILED,
+    "A request that both protocols can express is passed on.",
+    title="A valid request is refused",
+)
+NOT_CALLED = RULES.add(
+    "gateway.upstream-not-called",
+    MUST,
+    Change.FAILED,
+    "An answer comes from the upstream.",
+    title="The client gets an answer that no upstream gave",
+)
 OWN_ANSWER_REFUSED = RULES.add(
-    "replay.refused", MUST, Change.FAILED, "The gateway takes its own answer back as history.", TURNS, side=Side.REQUEST
+    "replay.refused",
+    MUST,
+    Change.FAILED,
+    "The gateway takes its own answer back as history.",
+    TURNS,
+    title="The gateway refuses its own answer as history",
+    side=Side.REQUEST,
 )
 COMPRESSED = RULES.add(
     "gateway.compressed-request",
@@ -18,6 +37,7 @@ COMPRESSED = RULES.add(
     Change.FAILED,
     "A compressed request is decoded, or refused with 415.",
     "RFC 9110, 8.4",
+    title="A compressed request is taken for JSON",
     feature=Feature.TRANSPORT,
 )
 UNSUPPORTED_MEDIA_TYPE = 415
@@ -34,4 +54,5 @@ def upstream_not_called(exchange: Exchange, refused: Rule) -> Violation:
     told = parsed(body) or body.decode("utf-8", "replace")
     if reply.is_success:
         return NOT_CALLED("The gateway answered without calling the upstream.", received=told)
-    return refused(f"The gateway answered {reply.status} without calling the upstream.", received=told)
+    message = f"The gateway answered {reply.status} without calling the upstream."
+    return with_complaint(refused(message, received=told), told)

@@ -12,6 +12,7 @@ from nyro_conformance.judge import conduct
 from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.case_terms import restored, without_nonce
 from nyro_conformance.judge.compaction import NOT_COMPACTED
+from nyro_conformance.judge.consequences import with_shared_causes
 from nyro_conformance.judge.evidence import Finding, present
 from nyro_conformance.judge.headers import judge_headers
 from nyro_conformance.judge.one_bug import one_rule_for_each_bug
@@ -32,7 +33,7 @@ from nyro_conformance.judge.request.second_turn import SecondTurn, judge_second_
 from nyro_conformance.judge.request.views import settings_of
 from nyro_conformance.judge.response.leg import judge_response
 from nyro_conformance.judge.response.reading import parse_response
-from nyro_conformance.rules import MUST, Change, FaultKind, Feature, Rule, Side, Violation, explains
+from nyro_conformance.rules import ABSENT, MUST, Change, FaultKind, Feature, Rule, Side, Violation, explains
 from nyro_ir import ToolUse
 
 _SPOILT_CONTENT = [
@@ -75,7 +76,7 @@ def judge(check: Check, exchange: Exchange) -> Verdict:
     # If two callers' words were mixed up, all else follows from that.
     violations = [one for one in violations if one.rule is conduct.CROSSED] or violations
     return Verdict(
-        findings=list(dict.fromkeys(map(present, violations))),
+        findings=with_shared_causes(list(dict.fromkeys(map(present, violations)))),
         declined=declined,
         losses=_allowed_losses(check, ledger, violations),
         tolerances=sorted(tolerance.name for tolerance in ledger.tolerances),
@@ -88,7 +89,9 @@ def _judge_turns(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement
     if case.script.gzip == "request" and (not exchange.calls or UNREADABLE in _rules(found)):
         if exchange.reply.status == UNSUPPORTED_MEDIA_TYPE:
             return _Judgement([], declined=True)
-        return _Judgement([COMPRESSED("A gzip request was taken for JSON.", received=exchange.reply.status)])
+        return _Judgement(
+            [COMPRESSED("A gzip request was neither decoded nor refused with 415.", received=exchange.reply.status)]
+        )
     if exchange.control is not None:
         found = _beside_control(found, _judge_turn(check, exchange.control, ledger).violations)
     for copy in exchange.copies:
@@ -109,10 +112,17 @@ def _allowed_losses(check: Check, ledger: Ledger, violations: list[Violation]) -
     case = check.golden.case
     if check.route.is_native or case.answer.error or case.script != Script():
         return []
-    losses = _new(ledger.losses, violations)
+    losses = [loss for loss in ledger.losses if not any(_reports(violation, loss) for violation in violations)]
     if explains(_rules(violations), _BREAKS_THE_RESPONSE):
         losses = [loss for loss in losses if loss.rule.side != Side.RESPONSE]
     return list(dict.fromkeys(loss.message for loss in losses))
+
+
+def _reports(violation: Violation, loss: Violation) -> bool:
+    """One rule serves many settings, so a fault in one says nothing of another."""
+    if violation.rule.change == Change.LEAKED:
+        return loss.sent is not ABSENT and violation.received == loss.sent
+    return violation.rule is loss.rule and (violation.sent_at == loss.sent_at or violation.message == loss.message)
 
 
 def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
@@ -194,8 +204,15 @@ def _beside_control(violations: list[Violation], control: list[Violation]) -> li
     """What goes wrong without the quirk too is an ordinary fault."""
     for caused in _new(violations, control):
         if caused.rule.level == MUST:
-            return [*control, caused._replace(rule=conduct.MISREAD, message=f"{caused.rule.id}: {caused.message}")]
+            misread = caused._replace(rule=conduct.MISREAD, message=f"{caused.rule.id}: {caused.message}")
+            # The report keeps the exchange with the quirk, which may not show these.
+            control = [one if one.rule in _rules(violations) else _of_control(one) for one in control]
+            return [*control, misread.about(caused.rule.id, f"With a compatible server's quirk: {caused.rule.title}")]
     return control
+
+
+def _of_control(violation: Violation) -> Violation:
+    return violation._replace(message=f"On another try, without the upstream's quirk: {violation.message}")
 
 
 def _rules(violations: Iterable[Violation]) -> set[Rule]:

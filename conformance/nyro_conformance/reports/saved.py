@@ -9,8 +9,10 @@ import msgspec
 
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.results import FORMAT, KnownFailure, Outcome, Report, Result, Scope
-from nyro_conformance.routes import all_routes, matches
+from nyro_conformance.reports.causes import causes_of
+from nyro_conformance.reports.older import with_cause_ids
+from nyro_conformance.results import FORMAT, Outcome, Report, Result, Scope
+from nyro_conformance.routes import all_routes
 from nyro_ir.jsonio import dumps
 
 # A report holds thousands of bodies, so the limit on one body is too low for it.
@@ -29,14 +31,15 @@ def load_report(path: Path) -> Report:
         case {"results": [{"id": _} as first, *_]} if "case" not in first:
             raise SetupError(f"{path}: a report of `lint`, which has no cases or routes; give one that `run` saved")
     try:
-        return msgspec.convert({"format": FORMAT} | value if type(value) is dict else value, Report)
+        return with_cause_ids(msgspec.convert({"format": FORMAT} | value if type(value) is dict else value, Report))
     except (msgspec.ValidationError, UnicodeError) as error:
         raise SetupError(f"{path}: not a report that `run --json` saved: {error}") from None
 
 
 def render_json(report: Report) -> bytes:
     """One result on each line, so that `grep` finds a whole one."""
-    fields = msgspec.to_builtins(report)
+    report = with_cause_ids(report)
+    fields = msgspec.to_builtins(report) | {"causes": msgspec.to_builtins([one.summary for one in causes_of(report)])}
     results = b",\n".join(map(dumps, fields.pop("results")))
     return dumps(fields).removesuffix(b"}") + b',"results":[\n' + results + b"\n]}\n"
 
@@ -60,15 +63,18 @@ def merge(reports: Sequence[Report]) -> Report:
     breaking: dict[str, list[Result]] = defaultdict(list)
     for result in results:
         for finding in result.findings:
-            breaking[finding.rule].append(result)
+            for name in (finding.rule, finding.cause or finding.rule):
+                breaking[name.lower()].append(result)
     return msgspec.structs.replace(
         first,
         results=results,
         partial=any(report.partial for report in reports) and any(one.outcome == Outcome.ERROR for one in results),
         scopes=list(dict.fromkeys(scope for report in reports for scope in report.scopes)),
         missing=list(dict.fromkeys(shard for report in reports for shard in report.missing)),
+        date=max((report.date for report in reports if report.date), default=None),
+        version=", ".join(sorted({report.version for report in reports if report.version})) or None,
         unsent=sum(report.unsent for report in reports),
-        stale=[entry for entry in stale if not any(_covers(entry, one) for one in breaking[entry.rule.lower()])],
+        stale=[entry for entry in stale if not any(entry.covers(one.key) for one in breaking[entry.name.lower()])],
     )
 
 
@@ -103,8 +109,3 @@ def _settle(earlier: Result, later: Result) -> Result:
 
 def _verdict(result: Result) -> tuple[Outcome, set[str]]:
     return result.outcome, {finding.rule for finding in result.findings}
-
-
-def _covers(entry: KnownFailure, result: Result) -> bool:
-    globs = entry.case, entry.route, entry.mode
-    return all(matches(name, [glob]) for name, glob in zip(result.key, globs, strict=True))

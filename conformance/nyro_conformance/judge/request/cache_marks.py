@@ -13,16 +13,27 @@ from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet,
 from nyro_ir.content import CacheControl, CacheTtl, ToolUse, block_type
 
 RULES = RuleSet(Side.REQUEST, Feature.CACHE, Harm.COST, source=sources.CACHE_MARKS)
-LOST = RULES.add("request.cache-mark.lost", MUST, Change.LOST, "A cache breakpoint keeps its block and its lifetime.")
+LOST = RULES.add(
+    "request.cache-mark.lost",
+    MUST,
+    Change.LOST,
+    "A cache breakpoint keeps its block and its lifetime.",
+    title="A cache breakpoint is lost or changed",
+)
 DIALECT_LOST = RULES.add(
     "request.cache-mark.dialect-lost",
     SHOULD,
     Change.LOST,
     "A breakpoint that a client wrote in a router's dialect reaches an upstream that has them.",
     "CacheControlEphemeral in @anthropic-ai/sdk, which no type of openai has",
+    title="A cache breakpoint in a router's dialect is lost",
 )
 INVENTED = RULES.add(
-    "request.cache-mark.invented", SHOULD, Change.INVENTED, "An added cache breakpoint changes the bill."
+    "request.cache-mark.invented",
+    SHOULD,
+    Change.INVENTED,
+    "An added cache breakpoint changes the bill.",
+    title="A cache breakpoint is added unasked",
 )
 
 
@@ -132,8 +143,9 @@ def _on_blocks(view: RequestView, lifetimes: dict[Item, str]) -> Counter[_Breakp
 
 
 def _mark_at(view: RequestView, block_at: str | None) -> str | None:
-    holder = view.places.around(block_at, lambda node: "cache_control" in node)
-    return view.places.of_path("cache_control", below=holder) or block_at
+    keys = [key for key in ("cache_control", view.facts.breakpoint_key) if key]
+    holder = view.places.around(block_at, lambda node: any(key in node for key in keys))
+    return view.places.of_path(*keys, below=holder) or block_at
 
 
 def _call_numbers(items: list[Item]) -> dict[str | None, int]:

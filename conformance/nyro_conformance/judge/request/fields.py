@@ -26,19 +26,25 @@ from nyro_ir.request import AiRequest
 
 RULES = RuleSet(Side.REQUEST, Feature.FIELD, Harm.MEANING, source=sources.BODY)
 FIELD_LOST = RULES.add(
-    "request.field.lost", MUST, Change.LOST, "On a same-protocol route every documented field arrives as it was."
+    "request.field.lost",
+    MUST,
+    Change.LOST,
+    "On a same-protocol route every documented field arrives as it was.",
+    title="A documented field of the request is lost",
 )
 UNDOCUMENTED_LOST = RULES.add(
     "request.field.undocumented-lost",
     SHOULD,
     Change.LOST,
     "On a same-protocol route other fields arrive too: APIs gain them often.",
+    title="Fields that the gateway does not know are dropped from the request",
 )
 LEAKED = RULES.add(
     "request.field.leaked",
     MUST,
     Change.LEAKED,
     "A field of another protocol is not sent on: the APIs refuse keys that they do not know.",
+    title="A field of another protocol is sent upstream",
     harm=Harm.BREAKAGE,
 )
 CANDIDATES_LOST = RULES.add(
@@ -47,6 +53,7 @@ CANDIDATES_LOST = RULES.add(
     Change.LOST,
     "A request for several answers reaches an upstream that can give them.",
     "n in openai, candidateCount in @google/genai",
+    title="A request for several answers is dropped",
     feature=Feature.SETTING,
 )
 STATE_IGNORED = RULES.add(
@@ -55,6 +62,7 @@ STATE_IGNORED = RULES.add(
     Change.LOST,
     "A conversation or cache that is kept at the vendor is named again, or refused.",
     sources.STORED_STATE,
+    title="A stored conversation or cache is accepted and ignored",
 )
 COUNTERPART = RULES.tolerance("counterpart", "A field of one protocol may become its counterpart in another.")
 SET_ORDER = RULES.tolerance("extended-set", "A list that is a set may be reordered, and gain the gateway's defaults.")
@@ -75,10 +83,11 @@ def compare_fields(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
         yield from _compare_undocumented(sent, received)
         yield from _compare_flags(sent, received, leg)
     else:
-        yield from _ignored_state(sent)
+        yield from _ignored_state(sent, received)
         yield from _compare_candidates(sent, received, leg)
         yield from _leaked(received, leg)
         yield from _compare_family(sent, received, leg)
+        leg.ledger.losses.extend(_dropped_steering(sent, received))
 
 
 def compare_speakers(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
@@ -91,15 +100,18 @@ def compare_speakers(sent: RequestView, received: RequestView, leg: Leg) -> Iter
                 received=other.speaker,
                 sent_at=sent.at_message(item),
                 received_at=received.at_message(other),
-            )
+            ).at_member("name")
             if item.speaker or leg.carry("message.name").owed:
                 yield from leg.missed("message.name", changed)
 
 
 def field_violation(rule: Rule, name: str, sent: Any, received: Any) -> Violation:
     if received is None:
-        return rule(f"The field {name} never reached the upstream.", sent=sent)
-    return rule(f"The field {name} was changed.", sent=sent, received=received)
+        violation = rule(f"The field {name} never reached the upstream.", sent=sent)
+    else:
+        violation = rule(f"The field {name} was changed.", sent=sent, received=received)
+    # Whatever a gateway does not know, it drops in one place.
+    return violation if rule is UNDOCUMENTED_LOST else violation.at_member(name)
 
 
 def _invented(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
@@ -108,7 +120,7 @@ def _invented(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Vi
     for name, value in _steering(received.request, received.facts).items():
         if field_value(request, name) is None and not leg.tolerates(COUNTERPART, has_fields and not leg.is_native):
             message = f"{name} was set, though the client left it alone."
-            yield INVENTED(message, received=value, received_at=received.places.of_field(name))
+            yield INVENTED(message, received=value, received_at=received.places.of_field(name)).at_member(name)
 
 
 def _compare_documented(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
@@ -150,7 +162,7 @@ def _compare_flags(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
         headers = [view.request.vendor.ingress.get(facts.flags_header or "") for view in (sent, received)]
         yield (FIELD_LOST if needed else UNDOCUMENTED_LOST)(
             f"The beta flag {(needed or lost)[0]} never reached the upstream.", sent=headers[0], received=headers[1]
-        )
+        ).about("beta-flags", "The client's beta flags never reach the upstream")
 
 
 def _went_with_its_field(flag: str, received: AiRequest, leg: Leg) -> bool:
@@ -173,11 +185,14 @@ def _uses_key(request: AiRequest, key: str, protocol: Protocol) -> bool:
     return field_value(request, row.home.partition(".")[2]) is not None
 
 
-def _ignored_state(sent: RequestView) -> Iterator[Violation]:
+def _ignored_state(sent: RequestView, received: RequestView) -> Iterator[Violation]:
     for name, value in sent.settings.stored_state.items():
-        message = f"{sent.places.key_of(name)} was accepted and ignored, so the model sees only part of the prompt."
+        key = sent.places.key_of(name)
+        how = "sent on to an API that does not keep it" if key in received.request.extra else "accepted and ignored"
+        message = f"{key} was {how}, so the model sees only part of the prompt."
         among_turns = (sent.at(item) for item in sent.items if type(item.block) is Opaque and item.block.data == value)
-        yield STATE_IGNORED(message, sent=value, sent_at=sent.places.of_field(name) or next(among_turns, None))
+        sent_at = sent.places.of_field(name) or next(among_turns, None)
+        yield STATE_IGNORED(message, sent=value, sent_at=sent_at).at_member(name)
 
 
 def _compare_candidates(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
@@ -198,7 +213,8 @@ def _leaked(received: RequestView, leg: Leg) -> Iterator[Violation]:
     for key, value in received.request.extra.items():
         is_accepted = key in _homed_keys(leg.target) or key in leg.receiver.requests.unhomed_keys
         if not is_accepted and (key in WELL_KNOWN_KEYS or key in _homed_keys(leg.source)):
-            yield LEAKED(f"{key!r} is not a field of {leg.target}.", received=value, received_at=f"/{escape(key)}")
+            message = f"{key!r} is not a field of {leg.target}."
+            yield LEAKED(message, received=value, received_at=f"/{escape(key)}").at_member(key)
 
 
 def _compare_family(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
@@ -218,6 +234,19 @@ def _compare_family(sent: RequestView, received: RequestView, leg: Leg) -> Itera
             yield violation
         elif name in steering and f"setting.{name}" in leg.sender.carry:
             yield from leg.missed(f"setting.{name}", violation)
+        elif name in _homed_keys(leg.target) and name not in facts.stream_only_keys:
+            leg.ledger.losses.append(violation)
+
+
+def _dropped_steering(sent: RequestView, received: RequestView) -> Iterator[Violation]:
+    """Between protocols these may go, but the response is then another. One that was added may stand for any."""
+    ours, theirs = _steering(sent.request, sent.facts), _steering(received.request, received.facts)
+    if theirs.keys() <= ours.keys():
+        for name, value in ours.items():
+            has_own_rule = name in sent.settings.stored_state or name == sent.facts.candidates_field
+            if not has_own_rule and field_value(received.request, name) is None:
+                lost = field_violation(FIELD_LOST, sent.places.key_of(name), value, None)
+                yield lost._replace(sent_at=sent.places.of_field(name))
 
 
 def _is_kept(value: Any, other: Any, leg: Leg) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from nyro_conformance.judge.alterations import with_text_alteration
 from nyro_conformance.judge.calls import CallRules, note_call_tolerances
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import (
@@ -34,14 +35,34 @@ from nyro_ir.jsonio import dumps_text
 
 RULES = RuleSet(Side.REQUEST, Feature.TOOL_RESULT, Harm.MEANING, source=sources.RESULTS)
 CALLS = CallRules(RULES, "upstream", sources.CALLS)
-LOST = RULES.add("request.tool-result.lost", MUST, Change.LOST, "Every tool result reaches the upstream as a result.")
+LOST = RULES.add(
+    "request.tool-result.lost",
+    MUST,
+    Change.LOST,
+    "Every tool result reaches the upstream as a result.",
+    title="A tool result never reaches the upstream",
+)
 CHANGED = RULES.add(
-    "request.tool-result.changed", MUST, Change.CHANGED, "A result keeps its content, and whether it is an error."
+    "request.tool-result.changed",
+    MUST,
+    Change.CHANGED,
+    "A result keeps its content, and whether it is an error.",
+    title="A tool result is changed",
 )
 MISPAIRED = RULES.add(
-    "request.tool-result.mispaired", MUST, Change.MOVED, "A result still answers the call that it answered."
+    "request.tool-result.mispaired",
+    MUST,
+    Change.MOVED,
+    "A result still answers the call that it answered.",
+    title="A tool result is paired with the wrong call",
 )
-INVENTED = RULES.add("request.tool-result.invented", MUST, Change.INVENTED, "No result is added or repeated.")
+INVENTED = RULES.add(
+    "request.tool-result.invented",
+    MUST,
+    Change.INVENTED,
+    "No result is added or repeated.",
+    title="A tool result is added or repeated",
+)
 RESULT_LABEL = RULES.tolerance(
     "result-label",
     "Words in a tool result may stand in for its error flag, or label its media or their new place.",
@@ -215,6 +236,8 @@ class HistoryComparison:
             # A result with words added, in place of an error flag or of media, has no key in common with its source.
             Match(lambda result: True, same_content),
             Match(self._received_call, received_key=lambda result: result.call),
+            # One that was both changed and parted from its call has still arrived.
+            Match(lambda result: True, received_key=lambda result: result.call is None or None),
         )
 
     def _received_call(self, result: _Result) -> int | None:
@@ -262,22 +285,34 @@ class HistoryComparison:
             return
         elif not self._leg.tolerates(RESULT_LABEL, self._is_labelled(result, other)):
             if other.text.strip():
-                yield CHANGED(
-                    f"{result.label} {_how_changed(result, other)}.",
-                    sent=result.text,
-                    received=other.text,
-                    sent_at=self._sent.view.at(result.item),
-                    received_at=self._received.view.at(other.item),
-                )
+                yield self._changed(result, other)
             else:
-                yield self._violation(LOST, "arrived empty", result, other)
+                emptied = self._violation(LOST, "arrived empty", result, other)
+                yield emptied.about("emptied", "A tool result arrives empty")
             return
         if result.block.is_error and not other.block.is_error:
             unmarked = self._violation(CHANGED, "is no longer marked as an error", result, other)
-            yield from self._leg.missed("result.error", unmarked)
+            yield from self._leg.missed(
+                "result.error", unmarked.about("error-flag", "A failed tool result looks like a good one")
+            )
         # A result that has the key `error` is one by convention, so a decoder may take it so.
         elif other.block.is_error and not result.block.is_error and '"error"' not in result.text:
-            yield self._violation(CHANGED, "is now marked as an error", result, other)
+            marked = self._violation(CHANGED, "is now marked as an error", result, other)
+            yield marked.about("marked-as-error", "A good tool result is marked as an error")
+
+    def _changed(self, result: _Result, other: _Result) -> Violation:
+        changed = CHANGED(
+            f"{result.label} {_how_changed(result, other)}.",
+            sent=result.text,
+            received=other.text,
+            sent_at=self._sent.view.at(result.item),
+            received_at=self._received.view.at(other.item),
+        )
+        if is_encoded_again(result.texts, other.texts) or same_result(result.texts, other.texts, as_value=True):
+            return changed.about("encoded", "A tool result is wrapped in JSON, or encoded once more")
+        # One end may hold the text in an object.
+        texts = [key if type(key := result_key(text)) is str else text for text in (result.text, other.text)]
+        return with_text_alteration(changed, *texts)
 
     def _compare_pairing(self, result: _Result, other: _Result) -> Iterator[Violation]:
         facts, expected_call = self._leg.receiver.requests, self._received_call(result)
@@ -286,16 +321,24 @@ class HistoryComparison:
             return
         name = None if other.call is None else self._received.calls[other.call].name
         if expected_call is not None and self._ids_are_usable and other.call != expected_call:
-            now = "no call" if other.call is None else f"call {other.call + 1}"
-            yield self._violation(MISPAIRED, f"now answers {now}", result, other)
+            yield self._violation(MISPAIRED, self._how_mispaired(other, expected_call), result, other)
         elif facts.pairs_results_by_name and name is not None and other.block.name != name:
-            what = f"does not name its function, by which {self._leg.receiver.title} pairs it"
+            given = repr(other.block.name) if other.block.name else "no function"
+            what = f"names {given} in place of {name!r}, and {self._leg.receiver.title} pairs it by that name"
             yield self._violation(MISPAIRED, what, result, other)
         elif self._leg.is_native and facts.results_have_tool_kind and other.block.kind != result.block.kind:
             # A result that only follows its call's change of kind is part of that fault.
             call_kind = None if other.call is None else self._received.calls[other.call].kind
             if call_kind != other.block.kind:
                 yield self._violation(CHANGED, f"is now that of a {other.block.kind} tool", result, other)
+
+    def _how_mispaired(self, other: _Result, expected_call: int) -> str:
+        if other.call is not None:
+            return f"now answers call {other.call + 1}"
+        name, given = self._received.calls[expected_call].name, other.block.name
+        if self._leg.receiver.requests.pairs_results_by_name and given and given != name:
+            return f"names the function {given!r} in place of {name!r}, and so answers no call"
+        return "now answers no call"
 
     def _violation(self, rule: Rule, what: str, result: _Result, other: _Result) -> Violation:
         """It shows the whole results, with their ids and flags."""

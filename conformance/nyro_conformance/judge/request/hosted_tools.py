@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.tools import INVENTED, LOST, ToolComparison
+from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.protocols.facts.requests import Settings
 from nyro_conformance.rules import SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.request import ToolChoiceMode, ToolSpec
@@ -18,16 +19,17 @@ OFFER_DROPPED = RULES.add(
 AS_FUNCTION = RULES.tolerance(
     "vendor-tool-as-function", "A tool that the vendor defines and the client runs may become a function."
 )
+_HOSTED = "hosted", "A tool that the vendor runs is dropped, and the request is not refused"
 
 
 def compare_hosted(tools: ToolComparison, format_tool: ToolSpec | None) -> Iterator[Violation]:
     """`format_tool` is the added tool that stands for the output schema."""
     ours, theirs, leg = tools.sent.settings, tools.received.settings, tools.leg
     if theirs.has_hosted_tools and not ours.has_hosted_tools:
-        yield INVENTED("A tool that the vendor runs was added.", received_at=tools.received.places.of_home("tools"))
+        yield INVENTED("A tool that the vendor runs was added.", received_at=_hosted_at(tools.received))
     if leg.is_native or not ours.has_hosted_tools:
         return
-    at, added = tools.sent.places.of_home("tools"), [tool for tool in tools.added if tool is not format_tool]
+    at, added = _hosted_at(tools.sent), [tool for tool in tools.added if tool is not format_tool]
     if run_by_client := ours.vendor_tools_run_by_client:
         if len(added) + len(theirs.vendor_tools_run_by_client) < len(run_by_client):
             message = "A tool that the vendor defines and the client runs was dropped, and the request was not refused."
@@ -37,12 +39,17 @@ def compare_hosted(tools: ToolComparison, format_tool: ToolSpec | None) -> Itera
     elif theirs.has_hosted_tools:
         return
     elif added:
-        message = "A tool that the vendor runs became a function, which nobody runs."
-        yield LOST(message, sent_at=at, received_at=tools.received.places.of_tool(added[0]))
+        message = f"A tool that the vendor runs is gone, and nobody runs the new tool {added[0].name!r}."
+        yield LOST(message, sent_at=at, received_at=tools.received.places.of_tool(added[0])).about(*_HOSTED)
     elif _is_needed(ours):
-        yield LOST("A tool that the vendor runs was dropped, and the request was not refused.", sent_at=at)
+        message = "A tool that the vendor runs was dropped, and the request was not refused."
+        yield LOST(message, sent_at=at).about(*_HOSTED)
     else:
         yield OFFER_DROPPED("A tool that the vendor runs was offered beside the client's, and was dropped.", sent_at=at)
+
+
+def _hosted_at(view: RequestView) -> str | None:
+    return view.places.of_path(*view.places.paths.hosted_tools) or view.places.of_home("tools")
 
 
 def _is_needed(settings: Settings) -> bool:

@@ -16,18 +16,33 @@ from nyro_conformance.judge.request.resolution import asked_levels, compare_reso
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.request.wire_places import holder_of
 from nyro_conformance.judge.texts import ReceivedTexts
+from nyro_conformance.pointers import nodes
 from nyro_conformance.protocols.shared.images import type_of_image
-from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Subject, Violation
 from nyro_ir.content import Document, File, Image, Media, SearchResult, Text, ToolResult, ToolUse, block_type
 
 RULES = RuleSet(Side.REQUEST, Feature.MEDIA, Harm.MEANING, source=sources.MEDIA)
 LOST = RULES.add(
-    "request.media.lost", MUST, Change.LOST, "Every image, recording and file reaches the upstream as media."
+    "request.media.lost",
+    MUST,
+    Change.LOST,
+    "Every image, recording and file reaches the upstream as media.",
+    title="Media never reaches the upstream",
 )
 CHANGED = RULES.add(
-    "request.media.changed", MUST, Change.CHANGED, "Media keeps its bytes, its type and its level of detail."
+    "request.media.changed",
+    MUST,
+    Change.CHANGED,
+    "Media keeps its bytes, its type and its level of detail.",
+    title="Media is changed on its way to the upstream",
 )
-INVENTED = RULES.add("request.media.invented", MUST, Change.INVENTED, "No media is added or repeated.")
+INVENTED = RULES.add(
+    "request.media.invented",
+    MUST,
+    Change.INVENTED,
+    "No media is added or repeated.",
+    title="Media is added or repeated",
+)
 SHOWN_BY_USER = RULES.tolerance(
     "model-media-as-user", "Where a model's turn holds no media, what the model made may follow in a user's turn."
 )
@@ -62,7 +77,7 @@ class MediaComparison:
                 yield from self._compare_content(label, media, other)
                 yield from self._compare_place(label, media, other)
             elif not self._leg.tolerates(AS_TEXT, self._arrived_as_text(media.block)):
-                yield self._lost(label, media)
+                yield self._lost(label, media)._replace(subject=_subject_of_loss(media))
         for earlier, later in pairwise(pairs):
             result = ours[earlier].item.within
             if result is not None and result is ours[later].item.within and pairs[later] < pairs[earlier]:
@@ -82,7 +97,8 @@ class MediaComparison:
             for text in (part.text for part in parts or [] if isinstance(part, Text) and part.text):
                 if not self._leg.tolerates(AS_TEXT, self._texts.claim(text, (item.role,))):
                     message = f"The text of a {block_type(item.block)} never reached the upstream."
-                    yield LOST(message, sent=text, sent_at=self._sent.at(item))
+                    lost = LOST(message, sent=text, sent_at=self._sent.at(item))
+                    yield lost.about("source", "The text of a search result or a document never reaches the upstream")
 
     def _compare_content(self, label: str, media: _Media, other: _Media) -> Iterator[Violation]:
         def changed(what: str, sent: str | None, received: str | None) -> Violation:
@@ -99,12 +115,15 @@ class MediaComparison:
         if media_identity(ours.source) != media_identity(theirs.source):
             is_url = (theirs.source.data or "").startswith("data:")
             what = "has a whole data URL where only its base64 belongs" if is_url else "has other bytes"
-            yield self._violation(CHANGED, f"{label} {what}.", media, other)
+            yield self._violation(CHANGED, f"{label} {what}.", media, other).about(
+                "bytes", "Media arrives with other bytes"
+            )
             return
         self._leg.tolerates(MEDIA_IDENTITY, _shown(ours) != _shown(theirs))
         has_true_type = type_of_image(theirs.source.data or "") == media_type(theirs.source)
         if _has_other_type(ours, theirs) and not self._leg.tolerates(TRUE_TYPE, has_true_type):
-            yield changed("another media type", media_type(ours.source), media_type(theirs.source) or None)
+            retyped = changed("another media type", media_type(ours.source), media_type(theirs.source) or None)
+            yield retyped.about("type", "Media arrives with another media type")
         elif isinstance(ours, Image) and isinstance(theirs, Image):
             for found in self._compare_detail(label, ours, theirs):
                 sent_at, received_at = holder_of(self._sent.at(media.item)), holder_of(self._received.at(other.item))
@@ -119,7 +138,9 @@ class MediaComparison:
             yield from compare_resolution(ours, resolution, self._levels, self._leg)
         elif _detail(ours) != _detail(theirs):
             message = f"{label} has {'another' if theirs.detail else 'no'} level of detail."
-            violation = CHANGED(message, sent=ours.detail, received=theirs.detail)
+            violation = CHANGED(message, sent=ours.detail, received=theirs.detail).about(
+                "detail", "An image's level of detail is dropped or changed"
+            )
             if theirs.detail is None:
                 yield from self._leg.missed("media.detail", violation)
             else:
@@ -149,9 +170,19 @@ class MediaComparison:
     def _lost(self, label: str, media: _Media) -> Violation:
         place = self._pasted_at(media.block)
         if place is None:
-            return LOST(f"{label} never reached the upstream.", sent_at=self._sent.at(media.item))
+            received_at = self._unread_at(media.block)
+            how = "arrived in a form that the upstream does not read" if received_at else "never reached the upstream"
+            return LOST(f"{label} {how}.", sent_at=self._sent.at(media.item), received_at=received_at)
         received_at = self._received.at_place(place)
         return LOST(f"{label} was pasted in as text.", sent_at=self._sent.at(media.item), received_at=received_at)
+
+    def _unread_at(self, block: Media) -> str | None:
+        """The object that has the media's data, unless that is another copy of it."""
+        data = _shown(block)
+        if not data or any(_shown(other.block) == data for other in _media(self._received.items)):
+            return None
+        strings = ((at, node) for at, node in nodes(self._received.places.document) if type(node) is str)
+        return holder_of(next((at for at, text in strings if text.endswith(data)), None))
 
     def _pasted_at(self, block: Media) -> int | None:
         """The place of the received result or text that has the media's data in it."""
@@ -184,6 +215,16 @@ class MediaComparison:
 
 def _media(items: list[Item]) -> list[_Media]:
     return [_Media(item, item.block) for item in items if isinstance(item.block, Media) and not is_own(item.block)]
+
+
+def _subject_of_loss(media: _Media) -> Subject:
+    """Each of these has its own code in a gateway."""
+    if media.item.within:
+        return Subject("in-result", "Media in a tool result never reaches the upstream as media")
+    if media.block.source.file_id:
+        return Subject("file-id", "A file that is named by its id is dropped, and the request is not refused")
+    kind = "file" if _kind(media) is File else block_type(media.block)
+    return Subject(kind, f"The user's {kind} never reaches the upstream")
 
 
 def _calls_of_media(items: list[Item]) -> dict[int, int | None]:

@@ -12,7 +12,7 @@ from nyro_conformance.judge.request.schema_meaning import compare_schemas
 from nyro_conformance.judge.request.tools import ToolComparison
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.request.wire_places import holder_of
-from nyro_conformance.pointers import dig, string
+from nyro_conformance.pointers import dig, nodes, same_json, string
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.request import ResponseFormat, ToolChoiceMode, ToolSpec
 
@@ -22,12 +22,14 @@ LOST = RULES.add(
     MUST,
     Change.LOST,
     "A request for JSON, or for a schema, reaches the upstream.",
+    title="A request for JSON output, or for a schema, is lost",
 )
 CHANGED = RULES.add(
     "request.format.changed",
     MUST,
     Change.CHANGED,
     "The answer is held to the format that the client asked for.",
+    title="The output format is changed",
 )
 REORDERED = RULES.add(
     "request.format.reordered",
@@ -35,6 +37,7 @@ REORDERED = RULES.add(
     Change.MOVED,
     "An output schema's properties keep their order, in which the model writes them: reasons before the verdict.",
     "Schema.propertyOrdering in @google/genai, and process_schema in google-genai, which sets it from the keys' order",
+    title="The properties of an output schema are reordered",
 )
 LABELS_IN_SCHEMA = RULES.tolerance(
     "labels-in-schema", "The name and description of an output format may go in its schema's title and description."
@@ -81,7 +84,9 @@ def compare_format(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
             message = "The client asked for any JSON, not for a schema."
             yield CHANGED(message, received=other.schema, sent_at=_at(sent), received_at=_schema_at(received))
     elif other.schema is None:
-        message = "The output schema is not where the upstream reads one."
+        is_elsewhere = any(same_json(node, form.schema) for _, node in nodes(received.places.document))
+        how = "is not where the upstream reads one" if is_elsewhere else "is not set in the upstream's request"
+        message = f"The output schema {how}."
         yield LOST(message, sent_at=_schema_at(sent), received_at=_at(received))
     else:
         yield from _compare_schema(sent, received, leg)
@@ -106,7 +111,8 @@ def _compare_schema(sent: RequestView, received: RequestView, leg: Leg) -> Itera
     yield from findings.of_nullable(comparison)
     # This is no loss where it is not owed: a protocol with no such flag always holds the model to the schema.
     if form.strict and not other.strict and leg.carry("format.strict").owed:
-        yield CHANGED("The output schema is no longer strict.", sent_at=_at(sent), received_at=_at(received))
+        loosened = CHANGED("The output schema is no longer strict.", sent_at=_at(sent), received_at=_at(received))
+        yield loosened.about("strict", "A strict output schema is no longer strict")
     else:
         yield from _compare_labels(sent, received, leg)
 
@@ -145,7 +151,7 @@ def _compare_labels(sent: RequestView, received: RequestView, leg: Leg) -> Itera
                 received=found,
                 sent_at=_beside_schema(sent, member),
                 received_at=_beside_schema(received, member),
-            )
+            ).about("label", "The name or description of an output format is dropped or changed")
             yield from leg.missed("format.name", changed)
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, pairwise
 
+from nyro_conformance.judge.alterations import with_text_alteration
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import HOISTED, JOINING
 from nyro_conformance.judge.request import sources
@@ -32,6 +33,7 @@ INSTRUCTION_LOST = RULES.add(
     Change.LOST,
     "Every system or developer text reaches the upstream.",
     sources.INSTRUCTIONS,
+    title="A system instruction never reaches the upstream",
     feature=Feature.INSTRUCTION,
 )
 INSTRUCTION_MOVED = RULES.add(
@@ -40,6 +42,7 @@ INSTRUCTION_MOVED = RULES.add(
     Change.MOVED,
     "A later instruction keeps its place, or the cached prefix changes every turn.",
     sources.INSTRUCTIONS,
+    title="A later system instruction is moved to the start",
     feature=Feature.INSTRUCTION,
 )
 INSTRUCTION_TRIMMED = RULES.add(
@@ -48,6 +51,7 @@ INSTRUCTION_TRIMMED = RULES.add(
     Change.CHANGED,
     "An instruction keeps the whitespace at its ends.",
     sources.INSTRUCTIONS,
+    title="A system instruction is trimmed",
     feature=Feature.INSTRUCTION,
 )
 INSTRUCTIONS_RUN_TOGETHER = RULES.add(
@@ -56,18 +60,36 @@ INSTRUCTIONS_RUN_TOGETHER = RULES.add(
     Change.CHANGED,
     "Instructions that are joined have whitespace between them, or the last word of one runs into the next.",
     sources.INSTRUCTIONS,
+    title="System instructions are joined with nothing between them",
     feature=Feature.INSTRUCTION,
 )
-TEXT_LOST = RULES.add("request.text.lost", MUST, Change.LOST, "Every text of the conversation reaches the upstream.")
-TEXT_CHANGED = RULES.add("request.text.changed", MUST, Change.CHANGED, "A text arrives character for character.")
+TEXT_LOST = RULES.add(
+    "request.text.lost",
+    MUST,
+    Change.LOST,
+    "Every text of the conversation reaches the upstream.",
+    title="A text of the conversation never reaches the upstream",
+)
+TEXT_CHANGED = RULES.add(
+    "request.text.changed",
+    MUST,
+    Change.CHANGED,
+    "A text arrives character for character.",
+    title="A text of the conversation is changed",
+)
 TEXT_INVENTED = RULES.add(
-    "request.text.invented", MUST, Change.INVENTED, "The model reads nothing that the client did not send."
+    "request.text.invented",
+    MUST,
+    Change.INVENTED,
+    "The model reads nothing that the client did not send.",
+    title="The prompt gains text that the client did not send",
 )
 ROLE_CHANGED = RULES.add(
     "request.role.changed",
     MUST,
     Change.CHANGED,
     "What one party said is not put in another's mouth.",
+    title="A message arrives under another role",
     feature=Feature.ROLE,
 )
 ORDER_CHANGED = RULES.add(
@@ -75,6 +97,7 @@ ORDER_CHANGED = RULES.add(
     MUST,
     Change.MOVED,
     "Turns, texts, media and calls keep their order.",
+    title="Parts of the conversation change places",
     feature=Feature.ORDER,
 )
 TURN_SORTED = RULES.add(
@@ -82,6 +105,7 @@ TURN_SORTED = RULES.add(
     MUST,
     Change.MOVED,
     "Within a model's turn, texts and calls keep their order.",
+    title="Texts and tool calls of an earlier turn change places",
     feature=Feature.ORDER,
 )
 CALLS_SPLIT = RULES.add(
@@ -89,6 +113,7 @@ CALLS_SPLIT = RULES.add(
     SHOULD,
     Change.MOVED,
     "Parallel calls stay in one turn, or the model reads that it saw one result before it made the next call.",
+    title="Parallel tool calls are split into turns",
     feature=Feature.ORDER,
 )
 BLANK_TEXT = RULES.tolerance("blank-text", "A text of only whitespace may be dropped where an API refuses it.")
@@ -169,7 +194,8 @@ def _what_became_of(
     if not item.text.isspace() and (moved := texts.claim(item.text, None, with_label=True)):
         message = f"{subject} arrived with the role {moved.role!r}."
         received_at = received.at_message(received.items[moved.place])
-        return ROLE_CHANGED(message, sent=item.text, sent_at=sent.at(item), received_at=received_at)
+        changed = ROLE_CHANGED(message, sent=item.text, sent_at=sent.at(item), received_at=received_at)
+        return changed.about(item.role, f"{subject} arrives under another role")
     if item.role == SYSTEM and (trimmed := _claim_trimmed(item, texts)):
         item.arrived = trimmed.position
         return INSTRUCTION_TRIMMED(
@@ -180,13 +206,14 @@ def _what_became_of(
             received_at=received.at_place(trimmed.place),
         )
     if damaged := texts.claim_likeness(item.text, item.role, after):
-        return TEXT_CHANGED(
+        changed = TEXT_CHANGED(
             f"{subject} was changed.",
             sent=item.text,
             received=damaged.text,
             sent_at=sent.at(item),
             received_at=received.at_place(damaged.place),
         )
+        return with_text_alteration(changed, item.text, damaged.text)
     lost = INSTRUCTION_LOST if item.role == SYSTEM else TEXT_LOST
     return lost(f"{subject} never reached the upstream.", sent=item.text, sent_at=sent.at(item))
 
@@ -210,7 +237,8 @@ def invented_texts(
             leg.tolerates(open_places[extra.place])
         elif not leg.tolerates(PADDED_INSTRUCTIONS, extra.role == SYSTEM and not leg.is_native):
             message = f"Whitespace was put round a text with the role {extra.role!r}."
-            yield TEXT_CHANGED(message, received_at=received.at_place(extra.place))
+            padded = TEXT_CHANGED(message, received_at=received.at_place(extra.place))
+            yield with_text_alteration(padded, "", extra.text)
 
 
 def compare_order(sent: RequestView, received: RequestView, leg: Leg, free: set[Item]) -> Iterator[Violation]:
@@ -228,7 +256,8 @@ def compare_order(sent: RequestView, received: RequestView, leg: Leg, free: set[
 
     def swapped(rule: Rule, earlier: Item, later: Item) -> Violation:
         other = "an earlier one" if _kind(later) == _kind(earlier) else f"the {_kind(earlier)}"
-        return moved(rule, f"The {_kind(later)} now comes before {other}.", later)
+        place = f", which was sent at {pointer}" if (pointer := sent.at(earlier)) else ""
+        return moved(rule, f"The {_kind(later)} now comes before {other}{place}.", later)
 
     if swap := _first_swap(instructions) or _swap_in_conversation(spoken):
         yield swapped(ORDER_CHANGED, *swap)
@@ -282,5 +311,4 @@ def _first_swap(items: Iterable[Item]) -> tuple[Item, Item] | None:
 
 
 def _kind(item: Item) -> str:
-    kind = "instruction" if item.role == SYSTEM else block_type(item.block).replace("_", " ")
-    return f"{kind} of turn {item.turn}" if item.turn else kind
+    return "instruction" if item.role == SYSTEM else block_type(item.block).replace("_", " ")

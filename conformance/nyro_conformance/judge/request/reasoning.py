@@ -11,15 +11,34 @@ from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet,
 from nyro_ir.request import AiRequest, ReasoningConfig
 
 RULES = RuleSet(Side.REQUEST, Feature.SETTING, Harm.MEANING, source=sources.REASONING)
-LOST = RULES.add("request.reasoning.lost", MUST, Change.LOST, "A request to think reaches the upstream.")
-CHANGED = RULES.add("request.reasoning.changed", MUST, Change.CHANGED, "An effort or a budget keeps its value.")
+LOST = RULES.add(
+    "request.reasoning.lost",
+    MUST,
+    Change.LOST,
+    "A request to think reaches the upstream.",
+    title="A request to think is dropped",
+)
+CHANGED = RULES.add(
+    "request.reasoning.changed",
+    MUST,
+    Change.CHANGED,
+    "An effort or a budget keeps its value.",
+    title="The reasoning effort or budget is changed",
+)
 SUMMARY_LOST = RULES.add(
     "request.reasoning.summary-lost",
     SHOULD,
     Change.LOST,
     "Most models show their reasoning only if they are asked to.",
+    title="A request to show reasoning is dropped",
 )
-INVENTED = RULES.add("request.reasoning.invented", MUST, Change.INVENTED, "Thinking is not turned on unasked.")
+INVENTED = RULES.add(
+    "request.reasoning.invented",
+    MUST,
+    Change.INVENTED,
+    "Thinking is not turned on unasked.",
+    title="Thinking is turned on unasked",
+)
 LEAST_EFFORT = RULES.tolerance(
     "least-effort", "The least effort and no thinking may stand in for each other: some models lack one of them."
 )
@@ -65,13 +84,16 @@ def compare_reasoning(sent: RequestView, received: RequestView, leg: Leg) -> Ite
     if not wants_thinking(asked):
         yield from _compare_unasked(sent, received, leg)
     elif not wants_thinking(other):
-        if not _may_leave_off(sent, leg):
-            yield LOST(
-                "The request to think never reached the upstream.",
-                sent=_amount(asked),
-                sent_at=_at(sent),
-                received_at=_at(received),
-            )
+        lost = LOST(
+            "The request to think never reached the upstream.",
+            sent=_amount(asked),
+            sent_at=_at(sent),
+            received_at=_at(received),
+        )
+        if _may_leave_off(sent, leg):
+            leg.ledger.losses.append(lost)
+        else:
+            yield lost
     elif not _same_amount(asked, other, sent.request.generation.max_tokens, leg):
         yield CHANGED(
             _change_of_amount(asked, other),
@@ -111,12 +133,14 @@ def _check_shown(sent: RequestView, received: RequestView, leg: Leg) -> Iterator
 def _compare_unasked(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     is_off, other = _is_off(sent.settings.reasoning), received.settings.reasoning
     if wants_thinking(other) and not leg.tolerates(LEAST_EFFORT, is_off and other.effort in _LOW_EFFORTS):
-        yield INVENTED("The client did not ask for thinking.", received=_amount(other), received_at=_at(received))
-    elif is_off and not _is_off(other):
+        message = "The client turned thinking off, and it is on." if is_off else "The client did not ask for thinking."
+        yield INVENTED(message, received=_amount(other), received_at=_at(received))
+    elif is_off and not _is_off(other) and other.effort != "minimal":
+        # Google's guide to thinking gives `minimal` as what its levels have for no thinking.
         lost = LOST(
             "The request not to think never reached the upstream.", sent_at=_at(sent), received_at=_at(received)
         )
-        yield from leg.missed("reasoning.off", lost)
+        yield from leg.missed("reasoning.off", lost.about("off", "A request not to think is dropped"))
 
 
 def _may_leave_off(sent: RequestView, leg: Leg) -> bool:
@@ -143,7 +167,7 @@ def _compare_display(sent: RequestView, received: RequestView, leg: Leg) -> Iter
                 received=found,
                 sent_at=_display_at(sent),
                 received_at=_display_at(received),
-            )
+            ).about("display", "The request to show reasoning is changed")
 
 
 def _same_amount(asked: ReasoningConfig, other: ReasoningConfig, limit: int | None, leg: Leg) -> bool:

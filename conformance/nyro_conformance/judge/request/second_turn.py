@@ -37,9 +37,15 @@ SIGNATURE_LOST = RULES.add(
     Change.LOST,
     "Signed or encrypted reasoning comes back to its issuer on the next turn.",
     _SOURCE,
+    title="Signed reasoning does not come back on the next turn",
 )
 SIGNATURE_MOVED = RULES.add(
-    "replay.signature.moved", MUST, Change.MOVED, "A signature comes back on what it signed, and in its place.", _SOURCE
+    "replay.signature.moved",
+    MUST,
+    Change.MOVED,
+    "A signature comes back on what it signed, and in its place.",
+    _SOURCE,
+    title="A signature comes back on something that it did not sign",
 )
 ID_CHANGED = RULES.add(
     "replay.signature.id-changed",
@@ -47,6 +53,7 @@ ID_CHANGED = RULES.add(
     Change.CHANGED,
     "Encrypted reasoning is bound to the id of its item. It comes back under that id, or under none.",
     'the refusal "Encrypted content item_id did not match the target item id" in maximhq/bifrost#5186',
+    title="Encrypted reasoning comes back under another id",
 )
 OPTIONAL_LOST = RULES.add(
     "replay.signature.optional-lost",
@@ -54,6 +61,7 @@ OPTIONAL_LOST = RULES.add(
     Change.LOST,
     "Reasoning comes back even where the API would go on without it: in a finished turn, or on Gemini's text.",
     _SOURCE,
+    title="Reasoning that the API could do without does not come back on the next turn",
 )
 NAMED_ITEM = RULES.tolerance("named-item", "Reasoning that the vendor has stored may go back as its id alone.")
 
@@ -150,9 +158,8 @@ def _compare_signatures(
         key = signature_key(signature, leg)
         if key not in indexes:
             lost = OPTIONAL_LOST if is_finished or is_unchecked else SIGNATURE_LOST
-            yield lost(
-                f"{subject} did not come back to {leg.target}.", sent=signature, sent_at=sent.at_signature(block)
-            )
+            message = f"{subject} did not come back to {leg.target}."
+            yield lost(message, sent=signature, sent_at=sent.places.of_signature(block))
             continue
         other = replayed[indexes[key]]
         if not _signs_the_same(block, other.block, facts) or calls_before != their_calls[indexes[key]]:
@@ -165,8 +172,9 @@ def _compare_signatures(
                 received_at=received.at_signature(other.block),
             )
         elif (issued := _reasoning_id(block)) and (given := _reasoning_id(other.block)) not in (None, issued):
-            message = f"{subject} came back under another id than it was issued with."
-            yield ID_CHANGED(message, sent=issued, received=given, received_at=received.at(other))
+            message = f"{subject} was issued with the id {issued!r}, and came back with {given!r}."
+            item_at = received.places.around(received.at(other), lambda holder: given in holder.values())
+            yield ID_CHANGED(message, sent=issued, received=given, received_at=item_at)
 
 
 def _reasoning_id(block: ContentBlock) -> str | None:
@@ -210,4 +218,5 @@ def _compare_state(case: Case, turn: SecondTurn, leg: Leg) -> Iterator[Violation
     at_client = leg.sender.requests.stored_turns
     if at_client and (missing := [text for text in earlier if text not in arrived]):
         message = f"{at_client.field} was accepted, but the earlier text {missing[0]!r} is not in the prompt."
-        yield STATE_IGNORED(message, sent=dig(parsed(turn.sent.body), at_client.field), sent_at=f"/{at_client.field}")
+        name = at_client.field
+        yield STATE_IGNORED(message, sent=dig(parsed(turn.sent.body), name), sent_at=f"/{name}").at_member(name)

@@ -13,18 +13,33 @@ from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet,
 from nyro_ir.request import AiRequest
 
 RULES = RuleSet(Side.REQUEST, Feature.SETTING, Harm.MEANING, source=sources.BODY)
-LOST = RULES.add("request.setting.lost", MUST, Change.LOST, "Each generation setting that the target has reaches it.")
+LOST = RULES.add(
+    "request.setting.lost",
+    MUST,
+    Change.LOST,
+    "Each generation setting that the target has reaches it.",
+    title="A generation setting is dropped",
+)
 CHANGED = RULES.add(
-    "request.setting.changed", MUST, Change.CHANGED, "A setting keeps its value, or is clamped to the target's range."
+    "request.setting.changed",
+    MUST,
+    Change.CHANGED,
+    "A setting keeps its value, or is clamped to the target's range.",
+    title="A generation setting is changed",
 )
 INVENTED = RULES.add(
-    "request.setting.invented", MUST, Change.INVENTED, "A setting that the client left alone keeps the API's default."
+    "request.setting.invented",
+    MUST,
+    Change.INVENTED,
+    "A setting that the client left alone keeps the API's default.",
+    title="A generation setting is added unasked",
 )
 OUT_OF_RANGE = RULES.add(
     "request.setting.out-of-range",
     SHOULD,
     Change.INVALID,
     "A value that the target would refuse is clamped, or refused by the gateway.",
+    title="A setting is sent on with a value that the upstream refuses",
     harm=Harm.BREAKAGE,
 )
 CLAMPED = RULES.tolerance(
@@ -72,7 +87,7 @@ def compare_settings(sent: RequestView, written: AiRequest, received: RequestVie
             yield from _compare_setting(name, value, other, sent, received, leg)
         elif other is not None and not _may_be_added(name, other, leg):
             message = f"{received.places.key_of(name)} was set, though the client left it alone."
-            yield INVENTED(message, received=other, received_at=received.places.of_field(name))
+            yield INVENTED(message, received=other, received_at=received.places.of_field(name)).at_member(name)
 
 
 def _sent_value(name: str, authored: AiRequest, written: AiRequest, leg: Leg) -> Any:
@@ -110,15 +125,17 @@ def _compare_setting(
     sent_at, received_at = sent.places.of_field(name), received.places.of_field(name)
     if in_single_precision(other) == in_single_precision(value):
         message = f"{sent.places.key_of(name)} was sent on with a value that {leg.target} refuses."
-        yield OUT_OF_RANGE(message, received=other, received_at=received_at)
+        yield OUT_OF_RANGE(message, received=other, received_at=received_at).at_member(name)
     elif other is not None and other != []:
+        is_cut_short = are_lists and other == fitted[: len(other)]
+        how = f"keeps {len(other)} entries, where {len(fitted)} would fit" if is_cut_short else "was changed"
         yield CHANGED(
-            f"{sent.places.key_of(name)} was changed.",
+            f"{sent.places.key_of(name)} {how}.",
             sent=value,
             received=other,
             sent_at=sent_at,
             received_at=received_at,
-        )
+        ).at_member(name)
     else:
         yield from leg.missed(
             f"setting.{name}",
@@ -127,7 +144,7 @@ def _compare_setting(
                 sent=value,
                 sent_at=sent_at,
                 received_at=received_at,
-            ),
+            ).at_member(name),
         )
 
 

@@ -16,12 +16,14 @@ CHANGED = RULES.add(
     MUST,
     Change.CHANGED,
     "The model stays free, bound or forbidden to call tools.",
+    title="The tool choice is changed",
 )
 PARALLEL_CHANGED = RULES.add(
     "request.tool-choice.parallel-changed",
     MUST,
     Change.CHANGED,
     "A limit of one call at a time is kept.",
+    title="The limit of one tool call at a time is changed",
 )
 ONLY_TOOL = RULES.tolerance("only-tool", "To require a call where one tool is offered is to force that tool.")
 ONE_FORCED_CALL = RULES.tolerance(
@@ -57,7 +59,12 @@ def _compare_mode(tools: ToolComparison) -> Iterator[Violation]:
     found = _meaning(other, offered)
     if wanted != found:
         message = f"The client said that the model {_words(wanted)}, but now it {_words(found)}."
-        yield CHANGED(message, sent_at=_at(tools.sent), received_at=_at(tools.received))
+        changed = CHANGED(message, sent_at=_at(tools.sent), received_at=_at(tools.received))
+        if changed.received_at is None:
+            yield changed.about("dropped", "The tool choice is dropped")
+        else:
+            title = f"The tool choice `{choice.mode}` arrives as `{other.mode}`"
+            yield changed.about(f"{choice.mode}-as-{other.mode}", title) if choice.mode != other.mode else changed
         return
     tools.leg.tolerates(ONLY_TOOL, choice.mode != other.mode)
     if choice.mode in (ToolChoiceMode.AUTO, ToolChoiceMode.REQUIRED):
@@ -76,7 +83,7 @@ def _compare_allowed(tools: ToolComparison) -> Iterator[Violation]:
         f"The tools that may be called were {', '.join(sorted(ours))}, and are now {', '.join(sorted(theirs))}.",
         sent_at=_at(tools.sent),
         received_at=_at(tools.received),
-    )
+    ).about("allowed-tools", "The list of tools that may be called is dropped or changed")
     if received.allowed_tools or leg.is_native:
         yield violation
     elif sent.tool_choice.mode == ToolChoiceMode.AUTO and not leg.receiver.requests.limits_tools_without_requiring_one:

@@ -1,6 +1,7 @@
 """The tools that a request offers."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.compaction import BY_SUMMARY
@@ -20,18 +21,33 @@ from nyro_ir.content import ToolKind
 from nyro_ir.request import ToolChoiceMode, ToolSpec
 
 RULES = RuleSet(Side.REQUEST, Feature.TOOL, Harm.MEANING, source=sources.TOOLS)
-LOST = RULES.add("request.tool.lost", MUST, Change.LOST, "Every tool that the client offers is offered to the model.")
+LOST = RULES.add(
+    "request.tool.lost",
+    MUST,
+    Change.LOST,
+    "Every tool that the client offers is offered to the model.",
+    title="A tool is not offered to the model",
+)
 INVENTED = RULES.add(
-    "request.tool.invented", MUST, Change.INVENTED, "The model is offered no tool that the client cannot run."
+    "request.tool.invented",
+    MUST,
+    Change.INVENTED,
+    "The model is offered no tool that the client cannot run.",
+    title="The model is offered a tool that the client does not have",
 )
 CHANGED = RULES.add(
     "request.tool.changed",
     MUST,
     Change.CHANGED,
     "A tool keeps its description, and its name where the target takes it.",
+    title="A tool's definition is changed",
 )
 SCHEMA_CHANGED = RULES.add(
-    "request.tool.schema-changed", MUST, Change.CHANGED, "A tool's parameters allow the same arguments."
+    "request.tool.schema-changed",
+    MUST,
+    Change.CHANGED,
+    "A tool's parameters allow the same arguments.",
+    title="A tool's parameters are changed",
 )
 STRICT_CHANGED = RULES.add(
     "request.tool.strict-changed",
@@ -39,6 +55,7 @@ STRICT_CHANGED = RULES.add(
     Change.CHANGED,
     "Strict mode stays on or off. Left out, it is on in Responses and off elsewhere.",
     "FunctionTool.strict and FunctionDefinition.strict in openai",
+    title="A tool's strict mode is switched",
 )
 RENAMED = RULES.tolerance(
     "renamed-tool",
@@ -68,12 +85,14 @@ class ToolComparison:
     def __init__(self, sent: RequestView, received: RequestView, leg: Leg) -> None:
         self.sent, self.received, self.leg = sent, received, leg
         ours, theirs = sent.settings.tools, received.settings.tools
+        namespaces = {tool.namespace for tool in ours}
         self._pairs = pair_up(
             ours,
             theirs,
             Match(lambda tool: tool.name),
             Match(lambda tool: tool.description or None),
-            Match(self._may_rename, received_key=lambda tool: True),
+            # A tool that has the name of a namespace stands for all of it, and for none of its tools.
+            Match(self._may_rename, received_key=lambda tool: tool.name not in namespaces or None),
         )
         self.added = [theirs[index] for index in unpaired(theirs, self._pairs)]
         self.names = {ours[index].name: theirs[other].name for index, other in self._pairs.items()}
@@ -110,9 +129,8 @@ class ToolComparison:
         if self.leg.is_native or not settings.has_hosted_tools:
             for tool in self.added:
                 if tool is not format_tool:
-                    yield INVENTED(
-                        "A tool was added.", received=tool.name, received_at=self.received.places.of_tool(tool)
-                    )
+                    message = f"The model is offered a {tool.kind} tool {tool.name!r} that the client did not declare."
+                    yield INVENTED(message, received_at=self.received.places.of_tool(tool))
 
     def _compare_tool(self, tool: ToolSpec, other: ToolSpec) -> Iterator[Violation]:
         if other.name != tool.name and not self.leg.tolerates(RENAMED, self._may_rename(tool)):
@@ -165,7 +183,9 @@ class ToolComparison:
             SchemaPlace(self.received.places, _schema_at(self.received, other)),
         )
         if comparison.difference:
-            yield findings.changed(SCHEMA_CHANGED, comparison.difference)
+            changed = findings.changed(SCHEMA_CHANGED, comparison.difference)
+            is_empty = not _says_something(other.parameters)
+            yield changed.about("all", "A tool loses all its parameters") if is_empty else changed
         else:
             yield from findings.of_nullable(comparison)
 
@@ -177,10 +197,12 @@ class ToolComparison:
         if not is_strict:
             how = "`strict` is left out or null, which turns it on" if other.strict is None else "`strict` is on"
             message = f"The client did not make the tool {tool.name!r} strict, but at the upstream {how}."
-            yield STRICT_CHANGED(message, sent_at=sent_at, received_at=received_at)
+            turned_on = STRICT_CHANGED(message, sent_at=sent_at, received_at=received_at)
+            yield turned_on.about("on", "A tool is made strict unasked")
         elif not self.leg.tolerates(NOT_STRICT, not self._can_stay_strict(tool)):
             message = f"Strict mode was turned off for the tool {tool.name!r}."
-            yield from self.leg.missed("tool.strict", STRICT_CHANGED(message, sent_at=sent_at, received_at=received_at))
+            turned_off = STRICT_CHANGED(message, sent_at=sent_at, received_at=received_at)
+            yield from self.leg.missed("tool.strict", turned_off.about("off", "A strict tool is no longer strict"))
 
     def _can_stay_strict(self, tool: ToolSpec) -> bool:
         facts = self.leg.receiver.requests
@@ -198,11 +220,15 @@ class ToolComparison:
             template.format(f"the tool {tool.name!r}"),
             sent_at=_member_at(self.sent, tool, member),
             received_at=_member_at(self.received, other, member),
-        )
+        ).about(member, f"A tool's {member} is dropped or changed")
 
     def _may_rename(self, tool: ToolSpec) -> bool:
         is_plain_function = tool.namespace is None and tool.kind == ToolKind.FUNCTION
         return not fits_both_ends(tool.name, self.leg) or not (is_plain_function or self.leg.is_native)
+
+
+def _says_something(schema: Any) -> bool:
+    return type(schema) is dict and any(value for key, value in schema.items() if key != "type")
 
 
 def _has_string_parameter(tool: ToolSpec) -> bool:

@@ -1,10 +1,10 @@
 """The blocks of a response, held against those that the client got."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
-from nyro_conformance.judge.blocks import IDS, SEALS, BlockRules, citations
+from nyro_conformance.judge.blocks import IDS, SEALS, BlockRules, citations, is_own
 from nyro_conformance.judge.calls import CallRules, note_call_tolerances
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.evidence import explain
@@ -22,16 +22,26 @@ from nyro_conformance.judge.response.text import (
     texts,
 )
 from nyro_conformance.judge.texts import joins
-from nyro_conformance.pointers import nodes, same_json
+from nyro_conformance.pointers import dig, nodes, same_json
 from nyro_conformance.protocols.facts.responses import Located
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Subject, Violation
 from nyro_ir import AiResponse, StopReason
-from nyro_ir.content import Citation, ContentBlock, Media, Refusal, Text, ToolKind, ToolUse, block_type
+from nyro_ir.content import Citation, ContentBlock, Media, Refusal, ServerToolUse, Text, ToolKind, ToolUse, block_type
 
 RULES = RuleSet(Side.RESPONSE, Feature.ORDER, Harm.MEANING, source=sources.ORDER)
-REORDERED = RULES.add("response.content.reordered", MUST, Change.MOVED, "Texts and calls keep their order.")
+REORDERED = RULES.add(
+    "response.content.reordered",
+    MUST,
+    Change.MOVED,
+    "Texts and calls keep their order.",
+    title="Texts and tool calls of the answer change places",
+)
 SORTED = RULES.add(
-    "response.content.sorted", MUST, Change.MOVED, "Text that follows a call is not gathered in front of it."
+    "response.content.sorted",
+    MUST,
+    Change.MOVED,
+    "Text that follows a call is not gathered in front of it.",
+    title="Text that follows a tool call is moved in front of it",
 )
 REFUSAL_CHANGED = RULES.add(
     "response.refusal.changed",
@@ -39,6 +49,7 @@ REFUSAL_CHANGED = RULES.add(
     Change.CHANGED,
     "An answer is not shown as a refusal, nor the other way round.",
     sources.REFUSAL,
+    title="An answer and a refusal are taken for each other",
     feature=Feature.REFUSAL,
 )
 EMPTY_TEXT = RULES.add(
@@ -47,6 +58,7 @@ EMPTY_TEXT = RULES.add(
     Change.INVENTED,
     "No empty text block is added where the API refuses one: a client keeps it, and sends it back on every later turn.",
     'the refusal "text content blocks must be non-empty" in anthropics/claude-code#88536',
+    title="The answer gains an empty text block",
     feature=Feature.BLOCK,
 )
 BLOCKS = BlockRules(RULES, IDS | SEALS, sources.BLOCKS)
@@ -55,6 +67,8 @@ BROKEN_ARGUMENTS = RULES.tolerance(
     "broken-arguments", "A call whose arguments are no JSON object has no right form where they must be one."
 )
 CUT_ARGUMENTS = RULES.tolerance("cut-arguments", "A call that the token limit cut short may have no arguments.")
+
+_FURTHER_CHOICES = Subject("choices", "The choices after the first are lost or changed")
 
 
 class _Step(NamedTuple):
@@ -71,7 +85,8 @@ def compare_content(
     yield from compare_text_and_reasoning(sent, received, at, leg, is_raw=is_raw)
     yield from _compare_refusals(sent, received, at, leg)
     yield from _compare_empty_texts(sent, received, at, leg)
-    yield from _compare_calls(_calls(sent), _calls(received), at, leg)
+    hosted = {block.name for block in sent.content if isinstance(block, ServerToolUse)}
+    yield from _compare_calls(_calls(sent), _calls(received), hosted, at, leg)
     if joins("".join(texts(owed_text_blocks(sent, received, leg))), texts(sent.content)):
         yield from _compare_order(_outline(sent.content, leg), _outline(received.content, leg), at, leg)
     if not leg.is_native:
@@ -87,7 +102,11 @@ def compare_vendor_blocks(sent: AiResponse, received: AiResponse, at: BlockPoint
             return
         if not same_json(_gist(choice), _gist(other)):
             message = f"Choice {number} was changed. {explain(_gist(choice), _gist(other))}"
-            yield BLOCKS.lost(message, _gist(choice))._replace(received=_gist(other))
+            yield BLOCKS.lost(message, _gist(choice))._replace(received=_gist(other), subject=_FURTHER_CHOICES)
+            return
+        if choice.stop_reason != other.stop_reason:
+            message = f"Choice {number} did not keep the reason for which it ended."
+            yield BLOCKS.lost(message, _gist(choice))._replace(subject=_FURTHER_CHOICES)
             return
 
 
@@ -101,7 +120,7 @@ def _count_choices(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator
 def _other_number_of_choices(sent: AiResponse, received: AiResponse) -> Violation:
     count, received_count = len(sent.alternatives) + 1, len(received.alternatives) + 1
     message = f"The upstream gave {count} choices, and the client got {received_count}."
-    return BLOCKS.lost(message, [_gist(choice) for choice in sent.alternatives])
+    return BLOCKS.lost(message, [_gist(choice) for choice in sent.alternatives])._replace(subject=_FURTHER_CHOICES)
 
 
 def compare_links(upstream: ParsedResponse, received: AiResponse, at: BlockPointers) -> Iterator[Violation]:
@@ -109,6 +128,15 @@ def compare_links(upstream: ParsedResponse, received: AiResponse, at: BlockPoint
     if links := [link for link in citations(received.content) if isinstance(link, Citation) and link.source]:
         known = {value for _, value in nodes(upstream.json) if type(value) is str}
         yield from BLOCKS.invented((link for link in links if link.source not in known), at)
+
+
+def note_dropped_blocks(sent: AiResponse, received: AiResponse, leg: Leg) -> None:
+    """Between protocols, what the vendor ran may go. It did if the client has nothing that could stand for it."""
+    blocks = [block for block in sent.content if is_own(block)]
+    if not blocks or any(map(is_own, received.content)) or len(_calls(received)) > len(_calls(sent)):
+        return
+    if joins("".join(texts(received.content)), texts(sent.content)):
+        leg.ledger.losses.extend(map(BLOCKS.dropped, blocks))
 
 
 def compare_media(
@@ -119,7 +147,9 @@ def compare_media(
         data = (block.source.data or block.source.url) if isinstance(block, Media) else None
         if data and data.encode() not in client.reply.body and data not in "".join(texts(received.content)):
             message = f"The {block_type(block)} that the model made never reached the client."
-            yield from leg.missed("answer.media", BLOCKS.lost(message, data, at.sent(block)))
+            yield from leg.missed(
+                "answer.media", BLOCKS.lost(message, data, at.sent(block)).at_member(block_type(block))
+            )
 
 
 def compare_blank_arguments(
@@ -129,9 +159,13 @@ def compare_blank_arguments(
     blanks = _blank_arguments(client)
     if len(blanks) <= len(_blank_arguments(upstream)):
         return
+    holder = dict(nodes(client.json))[blanks[0].pointer or ""]
+    if client.events is None and dig(holder, "arguments") is None:
+        return  # The rule on required members reports it.
     if not leg.tolerates(CUT_ARGUMENTS, sent.stop_reason == StopReason.MAX_TOKENS):
-        message = "A call's arguments are an empty string, which is not JSON."
-        yield CALLS.arguments(message, sent={}, received="", received_at=blanks[0].pointer)
+        message = "A call's arguments are empty, which is not JSON. A call that takes none has {}."
+        blank = CALLS.arguments(message, received=holder, received_at=blanks[0].pointer)
+        yield blank.about("blank", "A tool call with no arguments gets an empty string for them, which is not JSON")
 
 
 def _blank_arguments(response: ParsedResponse) -> list[Located]:
@@ -174,7 +208,9 @@ def _calls(response: AiResponse) -> list[ToolUse]:
     return [block for block in response.content if type(block) is ToolUse]
 
 
-def _compare_calls(sent: list[ToolUse], received: list[ToolUse], at: BlockPointers, leg: Leg) -> Iterator[Violation]:
+def _compare_calls(
+    sent: list[ToolUse], received: list[ToolUse], hosted: Container[str | None], at: BlockPointers, leg: Leg
+) -> Iterator[Violation]:
     broken = {call.name for call in sent if call.kind == ToolKind.FUNCTION and type(call.input) is not dict}
     needs_objects = any(end.responses.content.argument_texts is None for end in leg.ends)
     if leg.tolerates(BROKEN_ARGUMENTS, needs_objects and broken):
@@ -182,7 +218,7 @@ def _compare_calls(sent: list[ToolUse], received: list[ToolUse], at: BlockPointe
         received = [call for call in received if call.name not in broken]
     pairs = CALLS.pair(sent, received)
     note_call_tolerances(sent, received, pairs, leg)
-    yield from CALLS.compare(sent, received, pairs, {}, at)
+    yield from CALLS.compare(sent, received, pairs, {}, at, hosted)
     if leg.receiver.responses.content.has_tool_kinds:
         yield from CALLS.compare_kinds(sent, received, pairs, at)
     for earlier, later in pairwise(pairs):
@@ -247,4 +283,4 @@ def _vendor_blocks(response: AiResponse) -> list[ContentBlock]:
 
 def _gist(choice: AiResponse) -> dict[str, Any]:
     calls = [[call.name, call.input] for call in _calls(choice)]
-    return {"text": "".join(texts(choice.content)), "calls": calls, "end": str(choice.stop_reason)}
+    return {"text": "".join(texts(choice.content)), "calls": calls}

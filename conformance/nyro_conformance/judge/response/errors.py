@@ -20,13 +20,21 @@ from nyro_ir import AiErrorKind as Kind
 
 SOURCE = sources.ERROR
 RULES = RuleSet(Side.RESPONSE, Feature.ERROR, Harm.MEANING)
-AS_SUCCESS = RULES.add("error.became-success", MUST, Change.CHANGED, "SDKs raise and retry by the HTTP status.", SOURCE)
+AS_SUCCESS = RULES.add(
+    "error.became-success",
+    MUST,
+    Change.CHANGED,
+    "SDKs raise and retry by the HTTP status.",
+    SOURCE,
+    title="An upstream error reaches the client as a success",
+)
 KIND_CHANGED = RULES.add(
     "error.kind.changed",
     MUST,
     Change.CHANGED,
     "A client retries, waits or gives up by the kind of error.",
     SOURCE,
+    title="An upstream error reaches the client as another kind of error",
     harm=Harm.BREAKAGE,
 )
 KIND_COARSENED = RULES.add(
@@ -35,6 +43,7 @@ KIND_COARSENED = RULES.add(
     Change.CHANGED,
     "An error stays as exact as the protocol can say it.",
     SOURCE,
+    title="An upstream error loses its exact kind",
     harm=Harm.BREAKAGE,
 )
 MESSAGE_LOST = RULES.add(
@@ -43,6 +52,7 @@ MESSAGE_LOST = RULES.add(
     Change.LOST,
     "The caller learns what to mend in its request.",
     SOURCE,
+    title="The upstream's message about a bad request is lost",
     harm=Harm.BREAKAGE,
 )
 MESSAGE_HIDDEN = RULES.add(
@@ -51,6 +61,7 @@ MESSAGE_HIDDEN = RULES.add(
     Change.LOST,
     "The upstream's explanation reaches the client.",
     SOURCE,
+    title="The upstream's error message is hidden",
     harm=Harm.BREAKAGE,
 )
 RETRY_AFTER = RULES.add(
@@ -59,6 +70,7 @@ RETRY_AFTER = RULES.add(
     Change.LOST,
     "The client learns how long to wait.",
     sources.RETRY,
+    title="Retry-After never reaches the client",
     harm=Harm.BREAKAGE,
 )
 FILTER_AS_STOP = RULES.tolerance(
@@ -92,7 +104,7 @@ def compare_http_error(message: str, upstream: ParsedResponse, client: ParsedRes
         return
     received = _read(client)
     yield from gateway_error_defects(upstream, client, leg)
-    if changed := _compare_kinds(sent, received, leg):
+    if changed := _compare_kinds(sent, received, _statuses(upstream, client), leg):
         sent_at, received_at = upstream.places.around(sent.message), client.places.around(received.message)
         yield changed._replace(
             sent=_quoted(upstream, sent_at),
@@ -149,6 +161,8 @@ def _check_success(sent: AiError, upstream: ParsedResponse, client: ParsedRespon
     sent_at = upstream.places.around(sent.message)
     if client.ending.failed:
         how, received, received_at = "only an event tells of the error", error_payload(client), error_event(client)
+    elif type(client.json) is dict and client.json.get("error"):
+        how, received, received_at = "only the body tells of the error", client.json["error"], "/error"
     else:
         how, received_at = "nothing tells of an error", client.places.of(client.stop_word)
         received = client.stop_word or _quoted(client, None)
@@ -161,30 +175,40 @@ def _check_success(sent: AiError, upstream: ParsedResponse, client: ParsedRespon
     )
 
 
-def _compare_kinds(sent: AiError, received: AiError, leg: Leg) -> Violation | None:
+def _statuses(upstream: ParsedResponse, client: ParsedResponse) -> str:
+    """They are read from the wire, since the decoders give a status of their own to an error in a 200."""
+    sent, received = upstream.reply.status, client.reply.status
+    return f"Both have the status {sent}" if sent == received else f"The status {sent} became {received}"
+
+
+def _compare_kinds(sent: AiError, received: AiError, statuses: str, leg: Leg) -> Violation | None:
     same_status = sent.status == received.status
     if sent.kind == received.kind:
         if sent.kind == Kind.UNKNOWN and not same_status:
-            return KIND_CHANGED(f"The upstream's status {sent.status} reached the client as {received.status}.")
+            return _with_status(
+                f"The upstream's status {sent.status} reached the client as {received.status}.", received
+            )
         return None
     # The status is all that a gateway knows without reading the message.
     if leg.tolerates(KIND_FROM_WORDING, same_status and _COARSER.get(received.kind) == sent.kind):
         return None
-    statuses = (
-        f"Both have the status {sent.status}" if same_status else f"The status {sent.status} became {received.status}"
-    )
     message = (
         f"The upstream's error is of {in_words(sent.kind)}, and the client's of {in_words(received.kind)}. {statuses}."
     )
     is_coarser = received.kind == _COARSER.get(sent.kind) or {sent.kind, received.kind} <= _SERVERS_FAULT
     if not (same_status or is_coarser):
-        return KIND_CHANGED(message)
+        return _with_status(message, received)
     feature = f"error.{sent.kind}"
     if feature not in leg.receiver.carry:
         return KIND_COARSENED(message)
     needs_no_translation = leg.is_native or all(end.responses.errors.has_codes_for_fine_kinds for end in leg.ends)
     rule = KIND_CHANGED if needs_no_translation else KIND_COARSENED
     return next(leg.missed(feature, rule(message)), None)
+
+
+def _with_status(message: str, received: AiError) -> Violation:
+    title = f"Upstream errors of another kind reach the client with the status {received.status}"
+    return KIND_CHANGED(message).about(f"as-{received.status}", title)
 
 
 def _labels(response: ParsedResponse) -> Mapping[str, Located]:

@@ -18,13 +18,18 @@ from nyro_ir.jsonio import escape
 
 RULES = RuleSet(Side.RESPONSE, Feature.FIELD, Harm.MEANING, source=sources.BODY)
 LOST = RULES.add(
-    "response.field.lost", MUST, Change.LOST, "On a same-protocol route every documented field arrives as it was."
+    "response.field.lost",
+    MUST,
+    Change.LOST,
+    "On a same-protocol route every documented field arrives as it was.",
+    title="A documented field of the response is lost",
 )
 UNDOCUMENTED_LOST = RULES.add(
     "response.field.undocumented-lost",
     SHOULD,
     Change.LOST,
     "On a same-protocol route other fields arrive too: APIs gain them often.",
+    title="Fields that the gateway does not know are dropped from the response",
 )
 ECHOED_REQUEST = RULES.tolerance(
     "echoed-request", "A response that repeats its request shows the settings that the gateway sent, or its own."
@@ -47,7 +52,8 @@ def compare_documented_members(
             continue
         reported.add(sent.name)
         if received is None:
-            yield LOST(f"The field {sent.name} never reached the client.", sent=_quoted(sent), sent_at=sent.pointer)
+            message = f"The field {sent.name} never reached the client."
+            yield LOST(message, sent=_quoted(sent), sent_at=sent.pointer).at_member(sent.name)
         else:
             yield LOST(
                 f"The field {sent.name} was changed.",
@@ -55,7 +61,7 @@ def compare_documented_members(
                 received=_quoted(received),
                 sent_at=sent.pointer,
                 received_at=received.pointer,
-            )
+            ).at_member(sent.name)
 
 
 def compare_other_members(
@@ -94,8 +100,10 @@ def _may_differ(name: str, is_declared: bool, leg: Leg) -> bool:
 def _lost(name: str, value: Any, arrived: Any, is_declared: bool) -> Violation:
     rule = LOST if is_declared else UNDOCUMENTED_LOST
     if arrived is None:
-        return rule(f"The field {name} never reached the client.", sent=value)
-    return rule(f"The field {name} was changed. {explain(value, arrived)}", sent=value, received=arrived)
+        violation = rule(f"The field {name} never reached the client.", sent=value)
+    else:
+        violation = rule(f"The field {name} was changed. {explain(value, arrived)}", sent=value, received=arrived)
+    return violation.at_member(name) if is_declared else violation
 
 
 def _quoted(member: Member) -> Any:

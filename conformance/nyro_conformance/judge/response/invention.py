@@ -23,6 +23,7 @@ FIELD_INVENTED = RULES.add(
     Change.INVENTED,
     "A documented field that the upstream gave no ground for is left out, or has its default.",
     _SOURCE,
+    title="The response gains a field that the upstream did not send",
 )
 COUNT_INVENTED = RULES.add(
     "response.usage.invented",
@@ -30,6 +31,7 @@ COUNT_INVENTED = RULES.add(
     Change.INVENTED,
     "The client is not told of searches or kinds of tokens that the upstream did not count.",
     _SOURCE,
+    title="The client is told of usage that the upstream did not count",
     feature=Feature.USAGE,
     harm=Harm.COST,
 )
@@ -39,6 +41,7 @@ UNASKED_USAGE = RULES.add(
     Change.INVENTED,
     "A usage chunk has no choices, so a client that did not ask for it fails at `choices[0]`.",
     "include_usage of ChatCompletionStreamOptions in openai",
+    title="A usage chunk is sent to a client that did not ask for it",
     feature=Feature.USAGE,
     harm=Harm.BREAKAGE,
 )
@@ -77,7 +80,7 @@ def invented_members(
             continue
         rule = COUNT_INVENTED if member.is_count else FIELD_INVENTED
         message = f"The client got {member.name}, though the upstream sent nothing of the kind."
-        yield rule(message, received=member.values[0], received_at=member.pointer)
+        yield rule(message, received=member.values[0], received_at=member.pointer).at_member(member.name)
 
 
 def unasked_usage(request: Request, client: ParsedResponse, leg: Leg) -> Iterator[Violation]:

@@ -9,6 +9,7 @@ from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange, Request
 from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.compaction import compare_compaction
+from nyro_conformance.judge.complaints import with_complaint
 from nyro_conformance.judge.request.views import settings_of
 from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.broken_streams import BREAK_PASSED_ON, compare_broken_stream
@@ -18,19 +19,20 @@ from nyro_conformance.judge.response.content import (
     compare_links,
     compare_media,
     compare_vendor_blocks,
+    note_dropped_blocks,
 )
 from nyro_conformance.judge.response.defects import gateway_defects
 from nyro_conformance.judge.response.errors import compare_http_error
 from nyro_conformance.judge.response.expected import expected_response
 from nyro_conformance.judge.response.fields import compare_documented_members, compare_other_members
 from nyro_conformance.judge.response.invention import invented_blocks, invented_members, unasked_usage
-from nyro_conformance.judge.response.links import compare_cited_links
+from nyro_conformance.judge.response.links import compare_cited_links, note_other_sources
 from nyro_conformance.judge.response.reading import ParsedResponse, content_type
 from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops, without_invalid_output
 from nyro_conformance.judge.response.text import compare_partial_text
-from nyro_conformance.judge.response.tracing import block_pointers, error_event, error_payload
+from nyro_conformance.judge.response.tracing import block_pointers, error_event, error_payload, quoting_blocks
 from nyro_conformance.judge.response.usage import compare_usage, owes_usage
-from nyro_conformance.judge.validity.quoting import with_last_event
+from nyro_conformance.judge.validity.quoting import with_last_event, with_quote
 from nyro_conformance.judge.validity.streams import check_framing_asked
 from nyro_conformance.protocols.facts.requests import Settings
 from nyro_conformance.routes import Mode
@@ -45,13 +47,24 @@ UNREADABLE = RULES.add(
     Change.INVALID,
     "What the client gets is an answer in its protocol.",
     _SOURCE,
+    title="The client gets a response that is not of its protocol",
     feature=Feature.MESSAGE,
 )
 WRONG_MODE = RULES.add(
-    "response.mode.changed", MUST, Change.CHANGED, "The answer is a stream if, and only if, one was asked for.", _SOURCE
+    "response.mode.changed",
+    MUST,
+    Change.CHANGED,
+    "The answer is a stream if, and only if, one was asked for.",
+    _SOURCE,
+    title="A stream is sent for a plain request, or the other way round",
 )
 CONTENT_TYPE = RULES.add(
-    "response.content-type", SHOULD, Change.INVALID, "The content type says what the body is.", _SOURCE
+    "response.content-type",
+    SHOULD,
+    Change.INVALID,
+    "The content type says what the body is.",
+    _SOURCE,
+    title="The response has the wrong content type",
 )
 AS_ERROR = RULES.add(
     "response.became-error",
@@ -59,6 +72,7 @@ AS_ERROR = RULES.add(
     Change.FAILED,
     "A good answer reaches the client as one.",
     _SOURCE,
+    title="A good answer reaches the client as an error",
     feature=Feature.MESSAGE,
 )
 NO_ENDING = RULES.add(
@@ -67,6 +81,7 @@ NO_ENDING = RULES.add(
     Change.LOST,
     "A whole answer has its protocol's ending.",
     sources.ENDING,
+    title="A whole answer's stream has no ending",
     feature=Feature.STREAM,
 )
 DROPPED = RULES.add(
@@ -75,6 +90,7 @@ DROPPED = RULES.add(
     Change.FAILED,
     "The gateway finishes the HTTP message that it began.",
     sources.HTTP_MESSAGE,
+    title="The gateway drops the connection in mid-response",
     side=Side.SERVER,
 )
 
@@ -152,11 +168,14 @@ class _Comparison:
             return
         yield from _check_form(client, self.mode, self.request.path)
         yield from self._check_ending()
+        if client.events == [] and not client.reply.body.strip() and not client.is_aborted:
+            return  # That all is lost goes without saying.
         received = client.meaning()
         if isinstance(received, DecodeError):
             if not is_invalid:
                 message = f"The answer is not valid {self.leg.target}: {received}"
-                yield UNREADABLE(message, received_at=received.pointer or None)
+                unreadable = UNREADABLE(message, received_at=received.pointer or None)
+                yield unreadable if client.json is not None else with_quote(unreadable, client.reply.body)
         elif client.is_finished and received.error is not None:
             yield self._error_in_success(received.error)
         else:
@@ -166,15 +185,15 @@ class _Comparison:
         reply = self.client.reply
         if not self._passes_break_on():
             how = "an error in its stream" if reply.is_success else f"an error with the status {reply.status}"
-            yield AS_ERROR(
-                f"The upstream answered well, but the client got {how}.",
-                received=error_payload(self.client),
-                received_at=error_event(self.client),
-            )
+            error = error_payload(self.client)
+            message = f"The upstream answered well, but the client got {how}."
+            yield with_complaint(AS_ERROR(message, received=error, received_at=error_event(self.client)), error)
 
     def _check_ending(self) -> Iterator[Violation]:
         if self.client.is_aborted and not self._passes_break_on():
             yield DROPPED(f"The upstream's answer was whole, but the client's stream broke off {_after(self.client)}.")
+        elif not self.client.is_finished and not self.client.reply.body.strip():
+            yield NO_ENDING(f"The client got the status {self.client.reply.status} and an empty stream.")
         elif not self.client.is_finished:
             message = f"The client's stream stops {_after(self.client)}, and lacks the ending of a whole answer."
             yield with_last_event(NO_ENDING(message), self.client.events)
@@ -197,7 +216,7 @@ class _Comparison:
         if not violations and not is_invalid:
             repeats = (self._compare_blocks(original, reading) for reading in client.repeated_readings(received))
             violations = next(filter(None, repeats), [])
-        yield from violations
+        yield from (quoting_blocks(violation, upstream, client) for violation in violations)
         if not client.is_finished:
             return
         if not violations:
@@ -207,6 +226,8 @@ class _Comparison:
             yield from compare_usage(sent, upstream, client, leg)
         yield from unasked_usage(self.request, client, leg)
         yield from invented_members(self.request, upstream, client, leg)
+        if not leg.is_native:
+            note_other_sources(upstream, client, sent, received, leg)
         if original is not None:
             yield from compare_documented_members(upstream, client, owes_counts=owes_counts)
             if upstream.events is None and client.events is None:
@@ -227,6 +248,7 @@ class _Comparison:
         if original is None:
             violations += compare_media(sent, received, self.client, at, self.leg)
             violations += invented_blocks(self.upstream, plain, at, self.leg)
+            note_dropped_blocks(sent, received, self.leg)
             violations += compare_links(self.upstream, received, at)
             # A link goes missing, or moves, with the text that it backs.
             return violations or list(compare_cited_links(sent, received, at, self.leg))

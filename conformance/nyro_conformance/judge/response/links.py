@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.places import BlockPointers
+from nyro_conformance.judge.response.reading import ParsedResponse
+from nyro_conformance.pointers import nodes
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiResponse
 from nyro_ir.content import Citation, Text
@@ -13,10 +15,20 @@ _FEATURE = "answer.link"
 _OF_OPENAI = "ChatCompletionMessage.Annotation and ResponseOutputText.URLCitation in openai"
 RULES = RuleSet(Side.RESPONSE, Feature.BLOCK, Harm.MEANING)
 LOST = RULES.add(
-    "response.link.lost", MUST, Change.LOST, "A cited link arrives where both protocols write it alike.", _OF_OPENAI
+    "response.link.lost",
+    MUST,
+    Change.LOST,
+    "A cited link arrives where both protocols write it alike.",
+    _OF_OPENAI,
+    title="A cited link is lost",
 )
 MOVED = RULES.add(
-    "response.link.moved", MUST, Change.MOVED, "A cited link's offsets still mark the words that it backs.", _OF_OPENAI
+    "response.link.moved",
+    MUST,
+    Change.MOVED,
+    "A cited link's offsets still mark the words that it backs.",
+    _OF_OPENAI,
+    title="A cited link marks the wrong words",
 )
 OPTIONAL_LOST = RULES.add(
     "response.link.optional-lost",
@@ -24,6 +36,7 @@ OPTIONAL_LOST = RULES.add(
     Change.LOST,
     "A cited link arrives even where the two protocols keep other details with it.",
     "CitationsWebSearchResultLocation in @anthropic-ai/sdk; Citation in @google/genai",
+    title="A cited link is lost between protocols that write links differently",
 )
 
 
@@ -48,6 +61,26 @@ def compare_cited_links(sent: AiResponse, received: AiResponse, at: BlockPointer
                 sent_at=at.sent(link.citation),
                 received_at=at.received(others[0].citation),
             )
+
+
+def note_other_sources(
+    upstream: ParsedResponse, client: ParsedResponse, sent: AiResponse, received: AiResponse, leg: Leg
+) -> None:
+    """Sources that are no cited links, such as Gemini's grounding or a document, may go. That is still a loss."""
+    cited = {link.citation.source for link in _links(sent)}
+    if _addresses(upstream) - cited - _addresses(client):
+        leg.ledger.losses.append(OPTIONAL_LOST("The sources that a search found never reached the client."))
+    if any(not one.source for one in _citations(sent)) and not _citations(received):
+        leg.ledger.losses.append(OPTIONAL_LOST("The citation of a document never reached the client."))
+
+
+def _citations(response: AiResponse) -> list[Citation]:
+    return [one for block in response.content if type(block) is Text for one in block.citations]
+
+
+def _addresses(response: ParsedResponse) -> set[str]:
+    found = (node for at, node in nodes(response.json) if at.endswith(("/url", "/uri")))
+    return {node for node in found if type(node) is str and node.startswith("http")}
 
 
 def _links(response: AiResponse) -> list[_Link]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from nyro_conformance.judge.alterations import with_text_alteration
 from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import JOINING
@@ -24,6 +25,7 @@ TEXT_LOST = RULES.add(
     Change.LOST,
     "All of the answer's text reaches the client.",
     sources.TEXT,
+    title="Text of the answer never reaches the client",
     feature=Feature.TEXT,
 )
 TEXT_CHANGED = RULES.add(
@@ -32,6 +34,7 @@ TEXT_CHANGED = RULES.add(
     Change.CHANGED,
     "The answer's text arrives character for character.",
     sources.TEXT,
+    title="The answer's text is changed",
     feature=Feature.TEXT,
 )
 TEXT_INVENTED = RULES.add(
@@ -40,10 +43,15 @@ TEXT_INVENTED = RULES.add(
     Change.INVENTED,
     "The client is told nothing that the model did not say.",
     sources.TEXT,
+    title="The answer gains text that the model did not write",
     feature=Feature.TEXT,
 )
 REASONING_LOST = RULES.add(
-    "response.reasoning.lost", MUST, Change.LOST, "Reasoning reaches a client whose protocol shows it."
+    "response.reasoning.lost",
+    MUST,
+    Change.LOST,
+    "Reasoning reaches a client whose protocol shows it.",
+    title="The model's reasoning never reaches the client",
 )
 DIALECT_LOST = RULES.add(
     "response.reasoning.dialect-lost",
@@ -51,15 +59,28 @@ DIALECT_LOST = RULES.add(
     Change.LOST,
     "The raw reasoning of an open model is passed on, since it is needed again after a call.",
     sources.RAW_REASONING,
+    title="An open model's raw reasoning never reaches the client",
 )
 REASONING_CHANGED = RULES.add(
-    "response.reasoning.changed", MUST, Change.CHANGED, "Reasoning that is shown is the model's own."
+    "response.reasoning.changed",
+    MUST,
+    Change.CHANGED,
+    "Reasoning that is shown is the model's own.",
+    title="The model's reasoning is changed",
 )
 REASONING_PADDED = RULES.add(
-    "response.reasoning.padded", SHOULD, Change.CHANGED, "No whitespace is added at the end of the reasoning."
+    "response.reasoning.padded",
+    SHOULD,
+    Change.CHANGED,
+    "No whitespace is added at the end of the reasoning.",
+    title="Whitespace is added to the model's reasoning",
 )
 REASONING_LEAKED = RULES.add(
-    "response.reasoning.leaked", MUST, Change.LEAKED, "Reasoning is never shown as the answer."
+    "response.reasoning.leaked",
+    MUST,
+    Change.LEAKED,
+    "Reasoning is never shown as the answer.",
+    title="The model's reasoning is shown as its answer",
 )
 BLOCKS_AS_TEXT = RULES.tolerance(
     "blocks-as-text", "A block that the client's protocol lacks, such as executed code, may be shown as text."
@@ -194,7 +215,7 @@ def _moved_to_reasoning(
         received=received.whole,
         sent_at=sent.pointer(received),
         received_at=received.pointer(sent) or received_reasoning.pointer(sent_reasoning),
-    )
+    ).about("as-reasoning", "Part of the answer's text is shown as reasoning")
 
 
 def _has_each_piece(text: str, sent: _Passage) -> bool:
@@ -219,13 +240,14 @@ def _compare_text(sent: _Passage, received: _Passage, leg: Leg) -> Iterator[Viol
         rule, message = TEXT_INVENTED, "Text was added to the answer."
     else:
         rule, message = TEXT_CHANGED, "The answer's text changed."
-    yield rule(
+    violation = rule(
         message,
         sent=sent_text,
         received=received_text,
         sent_at=sent.pointer(received),
         received_at=received.pointer(sent),
     )
+    yield with_text_alteration(violation, sent_text, received_text) if rule is TEXT_CHANGED else violation
 
 
 def _compare_reasoning(sent: _Passage, received: _Passage, leg: Leg, is_raw: bool) -> Iterator[Violation]:
@@ -252,6 +274,8 @@ def _change_in_reasoning(sent: _Passage, received: _Passage, leg: Leg) -> tuple[
     is_signed = leg.sender.requests.signature_covers_thinking and any(block.signature for block in sent.blocks)
     if not is_signed and joins(received.whole.rstrip(), _thoughts(sent, leg)):
         return REASONING_PADDED, "Whitespace was added at the end of the reasoning."
+    if not sent.whole.strip():
+        return REASONING_CHANGED, "The client got reasoning, though the model wrote none."
     if received.whole.strip() in sent.whole and received.whole.strip() != sent.whole.strip():
         return REASONING_CHANGED, "Part of the reasoning is missing."
     return REASONING_CHANGED, "The reasoning that the client got is not what the model wrote."

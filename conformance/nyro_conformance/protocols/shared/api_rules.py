@@ -49,6 +49,7 @@ class ApiRules:
             Change.INVALID,
             "Required members are there, and types are right.",
             source,
+            title="The request lacks a required member, or has one of the wrong type",
             feature=Feature.SHAPE,
         )
         self.range = rules.add(
@@ -57,6 +58,7 @@ class ApiRules:
             Change.INVALID,
             "A setting is within the API's range.",
             source,
+            title="A setting is outside the upstream's range",
             feature=Feature.SETTING,
             # A gateway that passes on the client's value only leaves the refusal to the upstream.
             follows=[FaultKind(Feature.SETTING, Change.INVALID, level=SHOULD)],
@@ -67,6 +69,7 @@ class ApiRules:
             Change.INVALID,
             "A field keeps to its stated bounds and pattern, and is not sent with one that excludes it.",
             source,
+            title="A field breaks one of the upstream's limits",
             feature=Feature.FIELD,
         )
         self.role = rules.add(
@@ -75,6 +78,7 @@ class ApiRules:
             Change.INVALID,
             "A turn has a role that the API takes in that place.",
             source,
+            title="A turn has a role that the upstream refuses",
             feature=Feature.ROLE,
         )
         self.empty = rules.add(
@@ -83,6 +87,7 @@ class ApiRules:
             Change.INVALID,
             "There is a turn, and no turn is without content.",
             source,
+            title="The upstream gets an empty turn, or none",
             feature=Feature.SHAPE,
             follows=[
                 FaultKind(Feature.TOOL_RESULT),
@@ -96,6 +101,7 @@ class ApiRules:
             Change.INVALID,
             "Names keep to the API's characters and length.",
             source,
+            title="A tool has a name that the upstream refuses",
             feature=Feature.TOOL,
         )
         self.media = rules.add(
@@ -104,6 +110,7 @@ class ApiRules:
             Change.INVALID,
             "Media has a type and an encoding that the API takes.",
             source,
+            title="Media is sent in a form that the upstream refuses",
             feature=Feature.MEDIA,
         )
         self.tool_choice = rules.add(
@@ -112,6 +119,7 @@ class ApiRules:
             Change.INVALID,
             "A tool choice fits the tools on offer.",
             source,
+            title="The tool choice does not fit the tools on offer",
             feature=Feature.TOOL_CHOICE,
             follows=[FaultKind(Feature.TOOL, Change.LOST), *MALFORMED],
         )
@@ -121,6 +129,7 @@ class ApiRules:
             Change.INVALID,
             "Turns, parts and tools are not in another protocol's shape.",
             source,
+            title="Part of the request is in another protocol's shape",
             feature=Feature.SHAPE,
         )
         self._foreign_field = rules.add(
@@ -129,6 +138,7 @@ class ApiRules:
             Change.INVALID,
             "The API refuses a top-level field of another protocol.",
             source,
+            title="The request has a field of another protocol",
             feature=Feature.FIELD,
             follows=[FaultKind(Feature.FIELD, Change.LEAKED)],
         )
@@ -138,6 +148,7 @@ class ApiRules:
             Change.INVALID,
             "Each call has its result where the API looks for it.",
             pairing_source,
+            title="A tool call's result is not where the upstream looks for it",
             feature=Feature.TOOL_CALL,
             follows=[
                 FaultKind(Feature.TOOL_RESULT),
@@ -152,6 +163,7 @@ class ApiRules:
             Change.INVALID,
             "Each result answers one earlier call.",
             pairing_source,
+            title="The upstream gets a tool result that answers no call",
             feature=Feature.TOOL_RESULT,
             follows=[
                 FaultKind(Feature.TOOL_RESULT),
@@ -164,21 +176,22 @@ class ApiRules:
     def check_members(self, pointer: str, value: Any, members: Members) -> Iterator[Violation]:
         if found := shortfall(value, members):
             subject = f"The value at {pointer}" if pointer else "The request"
-            yield self.member(f"{subject} {found.predicate}.", received_at=pointer + found.pointer)
+            yield found.naming(self.member(f"{subject} {found.predicate}.", received_at=pointer + found.pointer))
 
     def check_fields(self, request: ApiRequest) -> Iterator[Violation]:
         """A field that no protocol has may be new, so it is left to the schemas."""
         for key, value in request.body.items():
             # Whether a null is refused differs from field to field.
             if value is not None and key in request.foreign_fields:
-                yield self._foreign_field(f"The API has no field {key!r}.", received=value, received_at=f"/{key}")
+                message = f"The API has no field {key!r}."
+                yield self._foreign_field(message, received=value, received_at=f"/{key}").at_member(key)
 
     def check_foreign_keys(self, pointer: str, value: Any, keys: Iterable[str]) -> Iterator[Violation]:
         """Only keys known from elsewhere are held against a request, since the APIs gain new ones."""
         for key in keys:
             if dig(value, key) is not None:
                 message = f"The API takes no `{key}` at {pointer}."
-                yield self.foreign(message, received=value[key], received_at=f"{pointer}/{escape(key)}")
+                yield self.foreign(message, received=value[key], received_at=f"{pointer}/{escape(key)}").at_member(key)
 
     def check_ranges(self, pointer: str, settings: Any, ranges: Ranges) -> Iterator[Violation]:
         for key, (least, most) in ranges.items():
@@ -190,7 +203,7 @@ class ApiRules:
                 limits = f"{least} or more" if most is None else f"{least} to {most}"
                 unit = " entries" if type(value) is list else ""
                 message = f"`{key}` is out of range: the API takes {limits}{unit}."
-                yield self.range(message, received=value, received_at=f"{pointer}/{key}")
+                yield self.range(message, received=value, received_at=f"{pointer}/{key}").at_member(key)
 
     def check_name(self, pointer: str, holder: Any, pattern: re.Pattern[str]) -> Iterator[Violation]:
         name = dig(holder, "name")
@@ -209,13 +222,17 @@ class ApiRules:
             message = f"A call at {turn} is not followed at once by its result."
             yield self.unanswered(message, received=call.text, received_at=call.pointer)
         elif result := _first_without_partner(results, calls):
-            message = f"A result after {turn} answers no call of that turn."
+            is_repeat = any(call.text == result.text for call in calls)
+            what = "answers a call that has a result already" if is_repeat else "answers no call of the turn before it"
+            message = f"The result at {result.pointer.rpartition('/')[0]} {what}."
             yield self.orphaned(message, received=result.text, received_at=result.pointer)
 
 
 def _first_without_partner(ids: list[CallId], partners: list[CallId]) -> CallId | None:
     unpaired = Counter(one.text for one in ids) - Counter(one.text for one in partners)
-    return next((one for one in ids if one.text in unpaired), None)
+    # Of those that share an id, the first ones have the partners.
+    last = {one.text: one for one in ids}
+    return next((last[one.text] for one in ids if one.text in unpaired), None)
 
 
 def first_mispairing(violations: Iterator[Violation]) -> Iterator[Violation]:
