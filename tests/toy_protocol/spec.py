@@ -73,6 +73,7 @@ SPEC = ProtocolSpec(
         history=lambda body: body["turns"],
         model_turn=lambda got: [{"who": "bot", "text": "".join(string(one, "text") for one in got.payloads)}],
         documented_turn=None,
+        agent_memory=None,
         calls_in=lambda turn: [],
         user_turn=lambda results, text: [{"who": "user", "text": text}],
         replay_by_id=None,

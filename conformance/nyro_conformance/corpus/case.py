@@ -22,6 +22,8 @@ CALLER = "§"
 
 Split = Literal["events", "characters", "lines", "pieces", "none"]
 Framing = Literal["crlf", "cr", "no-space", "comments", "fields", "multiline", "name-last", "bom"]
+_HeaderName = Annotated[str, Meta(pattern="^[a-z0-9_-]+$")]
+_HeaderValue = Annotated[str, Meta(pattern="^[!-~]([ -~]*[!-~])?$")]
 
 
 class Script(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -58,12 +60,21 @@ class Sequel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     results: Annotated[tuple[str, ...], Meta(description="A result for each call of the answer.")] = ()
     text: Annotated[str | None, Meta(description="What the user says next.")] = None
     replay: Annotated[
-        Literal["whole", "documented", "id"],
+        Literal["whole", "documented", "agent", "id"],
         Meta(
             description="How the answer goes back: with every member, with only those that Chat documents, "
-            "or as the previous_response_id of Responses."
+            "with those that the protocol's coding agent keeps, or as the previous_response_id of Responses."
         ),
     ] = "whole"
+
+
+class Sender(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How a program other than the vendor's Python SDK sends its request. Some gateways go by that."""
+
+    headers: Annotated[
+        dict[_HeaderName, _HeaderValue], Meta(description="In place of the SDK's headers. The key is added to them.")
+    ] = {}
+    query: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.=&-]*$", description="Added to the path, without its `?`.")] = ""
 
 
 class Witness(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -92,6 +103,7 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
         Meta(description="The answer has a quirk that no vendor sends, so misreading it is a lesser finding."),
     ] = False
     witnesses: list[Witness] = []
+    sender: Sender | None = None
 
     def __post_init__(self) -> None:
         if self.sequel is not None:
@@ -102,6 +114,8 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
             able = [spec.protocol for spec in specs() if spec.client.replay_by_id]
             if self.sequel.replay == "id" and not set(self.clients).issubset(able):
                 raise ValueError(f"only a client of {' or '.join(able)} can replay by id")
+        if self.sender is not None and "\n" in "".join([*self.sender.headers, *self.sender.headers.values()]):
+            raise ValueError("a header of `sender` has a line break")
         if self.script.hang_up and self.script.hold_for is None:
             raise ValueError("`hang_up` needs `hold_for`")
 

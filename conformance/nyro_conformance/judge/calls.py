@@ -13,6 +13,7 @@ from nyro_conformance.judge.places import BlockPointers
 from nyro_conformance.pointers import same_json
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Violation
 from nyro_ir.content import ToolKind, ToolUse
+from nyro_ir.request import ToolSpec
 
 
 class CallRules:
@@ -72,10 +73,10 @@ class CallRules:
         return pair_up(
             sent,
             received,
-            Match(lambda call: (call.name, _input_key(call)), _same_input),
+            Match(lambda call: (call.name, _input_key(call)), same_input),
             Match(lambda call: call.id),
             Match(lambda call: call.name),
-            Match(_input_key, _same_input),
+            Match(_input_key, same_input),
         )
 
     def compare(
@@ -132,7 +133,7 @@ class CallRules:
                 sent_at=at.sent(call),
                 received_at=at.received(other),
             )
-        if not _same_input(call, other):
+        if not same_input(call, other):
             how = explain(_input(call), other.input) if other.input is not None else "They are no longer JSON."
             changed = self.arguments(
                 f"The arguments of {label} changed. {how}",
@@ -165,16 +166,21 @@ def note_call_tolerances(sent: list[ToolUse], received: list[ToolUse], pairs: di
         call, other = sent[index], received[counterpart]
         leg.tolerates(NEW_IDS, call.id != other.id)
         if call.arguments and other.arguments and call.arguments != other.arguments:
-            leg.tolerates(JSON_TEXT, _same_input(call, other))
+            leg.tolerates(JSON_TEXT, same_input(call, other))
+
+
+def namespace_of(named: ToolUse | ToolSpec) -> str | None:
+    """A tool that is in no namespace is in `functions`, and Codex runs a call that says either."""
+    return None if named.namespace == "functions" else named.namespace
 
 
 def _kind(call: ToolUse) -> str:
-    return f"{call.kind} {call.namespace}" if call.namespace else str(call.kind)
+    return f"{call.kind} {call.namespace}" if namespace_of(call) else str(call.kind)
 
 
 def _kind_in_words(call: ToolUse) -> str:
     namespace = f" of the namespace {call.namespace!r}" if call.namespace else ""
-    return f"a {call.kind} tool{namespace}"
+    return "the client's search for tools" if call.kind == ToolKind.SEARCH else f"a {call.kind} tool{namespace}"
 
 
 def _how_arrived(call: ToolUse, other: ToolUse) -> str:
@@ -199,7 +205,7 @@ def _input_key(call: ToolUse) -> Hashable:
     return value if type(value) is str else json_key(value)
 
 
-def _same_input(sent: ToolUse, received: ToolUse) -> bool:
+def same_input(sent: ToolUse, received: ToolUse) -> bool:
     if sent.kind == ToolKind.CUSTOM and received.kind != sent.kind and type(received.input) is dict:
         return list(received.input.values()) == [sent.input]
     if sent.input is None:

@@ -28,7 +28,7 @@ from nyro_conformance.judge.request.defects import own_request_defects
 from nyro_conformance.judge.request.flaws import may_refuse_history
 from nyro_conformance.judge.request.leg import UNREADABLE, judge_request, may_decline, read_sent
 from nyro_conformance.judge.request.model_fit import is_beyond_model
-from nyro_conformance.judge.request.refused_settings import intended_model, refused_setting
+from nyro_conformance.judge.request.refused_settings import blames_ordinary_reasoning, intended_model, refused_setting
 from nyro_conformance.judge.request.second_turn import SecondTurn, judge_second_request
 from nyro_conformance.judge.request.views import settings_of
 from nyro_conformance.judge.response.leg import judge_response
@@ -135,11 +135,9 @@ def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
             leg = Leg(*check.route)
             _, written = read_sent(case.request, exchange.request, leg)
             model = intended_model(exchange, written, leg)
-            if (
-                may_decline(case.request, leg)
-                or is_beyond_model(model, written, leg)
-                or may_refuse_history(written, leg)
-            ):
+            has_ground = may_decline(case.request, leg) or may_refuse_history(written, leg)
+            gives_other_ground = has_ground and blames_ordinary_reasoning(case.request, exchange.reply.body, leg)
+            if (has_ground and not gives_other_ground) or is_beyond_model(model, written, leg):
                 return _Judgement(client.error_defects(), declined=True)
             if unsupported := refused_setting(case.request, exchange.reply.body, model, leg):
                 return _Judgement([unsupported, *client.error_defects()], declined=True)

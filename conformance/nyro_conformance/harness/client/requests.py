@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from nyro_conformance.corpus.case import MEDIA_URL, Check
+from nyro_conformance.corpus.case import MEDIA_URL, Check, Sender
 from nyro_conformance.exchange import Request
 from nyro_conformance.harness.client.identifiers import Identifiers
 from nyro_conformance.harness.gateway.target import Auth
@@ -31,17 +31,27 @@ def ask(
     if habits.usage_switch and not is_for_this_client:
         # A case for any client expects its token counts.
         habits.usage_switch.turn_on(body)
-    request = addressed(client, body, model, check.mode, case.request.vendor.ingress)
+    request = addressed(client, body, model, check.mode, case.request.vendor.ingress, case.sender)
     if case.script.gzip == "request":
         request.headers["content-encoding"] = "gzip"
     return request, has_nonce
 
 
-def addressed(protocol: Protocol, body: JsonObject, model: str, mode: Mode, ingress: Mapping[str, str]) -> Request:
-    """A body as the protocol's official SDK would send it."""
+def addressed(
+    protocol: Protocol,
+    body: JsonObject,
+    model: str,
+    mode: Mode,
+    ingress: Mapping[str, str],
+    sender: Sender | None = None,
+) -> Request:
+    """A body as the `sender` would send it, or else the protocol's official SDK."""
     spec = spec_of(protocol)
     request = spec.endpoints.address(body, Addressing(model, mode == Mode.STREAM, ingress))
-    request.headers = {**spec.client.headers, **request.headers}
+    headers = sender.headers if sender and sender.headers else spec.client.headers
+    request.headers = {"content-type": "application/json", **headers, **request.headers}
+    if sender and sender.query:
+        request.path += f"{'&' if '?' in request.path else '?'}{sender.query}"
     return request
 
 

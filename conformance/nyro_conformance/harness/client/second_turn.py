@@ -24,6 +24,8 @@ def second_request(client: Protocol, sequel: Sequel, first: Exchange) -> Request
     body = loads(first.request.body)
     if sequel.replay == "documented" and habits.documented_turn:
         model_turn = habits.documented_turn(model_turn)
+    elif sequel.replay == "agent" and habits.agent_memory:
+        model_turn = habits.agent_memory.turn(model_turn)
     history = habits.history(body) + model_turn
     if sequel.replay == "id" and habits.replay_by_id:
         body |= habits.replay_by_id(received)

@@ -8,6 +8,7 @@ from nyro_conformance.exchange import Exchange
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request.model_forms import NEUTRAL_VALUES, model_of
+from nyro_conformance.judge.request.reasoning import is_thinking_beyond
 from nyro_conformance.judge.request.views import RequestView, read_request, settings_of
 from nyro_conformance.pointers import nodes
 from nyro_conformance.protocols.facts.requests import Settings
@@ -28,7 +29,8 @@ UNSUPPORTED = RULES.add(
     title="A setting is refused as unsupported",
 )
 
-_OF_REASONING = ("effort", "reasoning_effort", "thinking", "thinking_config")
+_OF_REASONING = ("effort", "reasoning_effort", "thinking", "thinking_config", "thinking_level")
+_OF_CONTENT = ("tool", "tools", "schema", "format", "responseformat", "output", "image", "audio", "file", "block")
 _WORD = re.compile(r"\w+")
 
 
@@ -44,14 +46,37 @@ def intended_model(exchange: Exchange, written: RequestView, leg: Leg) -> Model:
 
 def refused_setting(request: AiRequest, body: bytes, model: Model, leg: Leg) -> Violation | None:
     """A gateway that knows the model may say so before the provider does, unless the table knows better."""
-    message = " ".join(value for _, value in nodes(parsed(body)) if type(value) is str)
-    words = {fold_key(word) for word in _WORD.findall(message)}
-    settings = settings_of(request, leg.source)
-    named = [name for name in _optional(request, settings) if not words.isdisjoint(_spellings(name, settings, leg))]
-    named = [name for name in named if not _is_taken(name, model)]
+    message = _message(body)
+    named = [name for name in _named(request, message, leg) if not _is_taken(name, model)]
     if not named or "support" not in message.lower():
         return None
     return UNSUPPORTED(f"The gateway refused {', '.join(named)} as unsupported.", received=message)
+
+
+def blames_ordinary_reasoning(request: AiRequest, body: bytes, leg: Leg) -> bool:
+    """Whether the refusal is about reasoning that the target can give, and about nothing else.
+
+    What else the request has that could be declined is then no excuse.
+    """
+    settings, message = settings_of(request, leg.source), _message(body)
+    words = _words(message)
+    if words.isdisjoint(map(fold_key, _OF_REASONING)) or not words.isdisjoint(_OF_CONTENT):
+        return False
+    return _named(request, message, leg) == ["reasoning"] and not is_thinking_beyond(request, settings, leg)
+
+
+def _message(body: bytes) -> str:
+    return " ".join(value for _, value in nodes(parsed(body)) if type(value) is str)
+
+
+def _words(message: str) -> set[str]:
+    return {fold_key(word) for word in _WORD.findall(message)}
+
+
+def _named(request: AiRequest, message: str, leg: Leg) -> list[str]:
+    """The request's optional settings that a message speaks of."""
+    settings, words = settings_of(request, leg.source), _words(message)
+    return [name for name in _optional(request, settings) if not words.isdisjoint(_spellings(name, settings, leg))]
 
 
 def _is_taken(name: str, model: Model) -> bool:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from nyro_conformance.corpus.case import Case, Sequel
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
+from nyro_conformance.judge.calls import same_input
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.compaction import compare_summary
 from nyro_conformance.judge.request.conversation import ASSISTANT, Item, flatten
@@ -19,7 +20,7 @@ from nyro_conformance.judge.request.signatures import note_respelt_signatures, s
 from nyro_conformance.judge.request.thinking import SIGNATURE_LEAKED, THINKING_LOST
 from nyro_conformance.judge.request.views import RequestView, read_request, settings_of
 from nyro_conformance.judge.search import SearchableText
-from nyro_conformance.pointers import dig, nodes, same_json
+from nyro_conformance.pointers import dig, nodes
 from nyro_conformance.protocols.facts.requests import RequestFacts
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.carriers import opaque_value
@@ -97,13 +98,20 @@ def judge_second_request(case: Case, sequel: Sequel, turn: SecondTurn, leg: Leg)
     written = RequestView(_extended(first.request, added), sent.places)
     yield from (found for found in compare_requests(sent, written, received, leg) if found.rule not in _OF_REASONING)
     # A client that drops the members which carry a signature leaves the gateway only the duty to be accepted.
-    if sequel.replay == "whole":
+    if _keeps_signatures(sequel, leg):
         last_turn = max((item.turn for item in sent.items if item.role == ASSISTANT), default=0)
         replayed = [item for item in received.items if item.role == ASSISTANT and item.turn >= last_turn]
         note_respelt_signatures(case.answer.content, (item.block for item in replayed), leg)
         signed = _signed_blocks(case.answer.content, turn, leg)
         for found in _compare_signatures(signed, replayed, sent, received, leg, is_finished=not sequel.results):
             yield quoting_the_wire(found, sent.places, received.places)
+
+
+def _keeps_signatures(sequel: Sequel, leg: Leg) -> bool:
+    if sequel.replay == "agent":
+        memory = leg.sender.client.agent_memory
+        return memory is None or memory.keeps_signatures
+    return sequel.replay == "whole"
 
 
 def _added_messages(case: Case, sequel: Sequel) -> list[Message]:
@@ -195,7 +203,7 @@ def _how_misplaced(block: ContentBlock, other: Item, replayed: list[Item], leg: 
 
 def _signs_the_same(block: ContentBlock, other: ContentBlock, facts: RequestFacts) -> bool:
     if type(block) is ToolUse:
-        return type(other) is ToolUse and same_json(block.input, other.input)
+        return type(other) is ToolUse and same_input(block, other)
     if not facts.signature_covers_thinking:
         return isinstance(other, Reasoning)
     if type(block) is Thinking:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from nyro_conformance.judge.calls import namespace_of
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.compaction import BY_SUMMARY
 from nyro_conformance.judge.normalisations import holds
@@ -135,7 +136,7 @@ class ToolComparison:
     def _compare_tool(self, tool: ToolSpec, other: ToolSpec) -> Iterator[Violation]:
         if other.name != tool.name and not self.leg.tolerates(RENAMED, self._may_rename(tool)):
             yield self._changed("The name of {} was changed.", "name", tool, other)
-        elif self.leg.is_native and tool.namespace != other.namespace:
+        elif self.leg.is_native and namespace_of(tool) != namespace_of(other):
             yield self._changed(
                 f"The namespace of {{}} {what_happened(tool.namespace, other.namespace)}.", "namespace", tool, other
             )

@@ -70,6 +70,7 @@ CLIENT = ClientHabits(
     history=lambda body: body["messages"],
     model_turn=_model_turn,
     documented_turn=None,
+    agent_memory=None,
     calls_in=lambda turn: [block for block in objects(turn, 0, "content") if block.get("type") == "tool_use"],
     user_turn=_user_turn,
     replay_by_id=None,

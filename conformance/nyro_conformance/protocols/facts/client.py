@@ -46,6 +46,14 @@ class CandidateCount(NamedTuple):
     write: Callable[[JsonObject, int], None]
 
 
+class AgentMemory(NamedTuple):
+    """What the best-known coding agent of a protocol keeps of a model's turn."""
+
+    turn: Callable[[Turn], Turn]
+    keeps_signatures: bool
+    """Whether that leaves a place in which a signature can come back."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class ClientHabits:
     headers: Mapping[str, str]
@@ -68,6 +76,8 @@ class ClientHabits:
     """What a client keeps of a response, gathered as the official SDK does it. It may change the payloads."""
     documented_turn: Callable[[Turn], Turn] | None
     """A model's turn without the members that other hosts add. None if clients send every member back."""
+    agent_memory: AgentMemory | None
+    """None if the agent keeps all that the SDK does."""
     calls_in: Callable[[Turn], list[JsonObject]]
     user_turn: Callable[[list[CallResult], str | None], Turn]
     """The results of the calls, and then the user's text, if there is one."""

@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 
 from nyro_conformance.pointers import objects
-from nyro_conformance.protocols.facts.client import CallResult, CandidateCount, ClientHabits, Received, Turn
+from nyro_conformance.protocols.facts.client import (
+    AgentMemory,
+    CallResult,
+    CandidateCount,
+    ClientHabits,
+    Received,
+    Turn,
+)
 from nyro_conformance.protocols.shared.sdk_headers import JSON_HEADERS, PYTHON_VERSION
 from nyro_ir.jsonio import JsonObject
 
@@ -43,6 +50,19 @@ def _is_plain_text(part: JsonObject) -> bool:
     return part.keys() == {"text"} and type(part["text"]) is str
 
 
+def _kept_by_gemini_cli(turn: Turn) -> Turn:
+    """It discards thoughts, keeps a signature only on a call, and signs an unsigned first call with a plain word."""
+    parts: list[JsonObject] = []
+    for part in objects(turn, 0, "parts"):
+        if "functionCall" in part:
+            parts.append({key: part[key] for key in ("functionCall", "thoughtSignature") if part.get(key)})
+        elif part.get("text") and not part.get("thought"):
+            parts.append({"text": part["text"]})
+    if calls := [part for part in parts if "functionCall" in part]:
+        calls[0].setdefault("thoughtSignature", "skip_thought_signature_validator")
+    return [{"role": "model", "parts": _joined(parts)}]
+
+
 def _calls_in(turn: Turn) -> list[JsonObject]:
     return objects([part.get("functionCall") for part in objects(turn, 0, "parts")])
 
@@ -72,6 +92,7 @@ CLIENT = ClientHabits(
     history=lambda body: body["contents"],
     model_turn=_model_turn,
     documented_turn=None,
+    agent_memory=AgentMemory(_kept_by_gemini_cli, keeps_signatures=True),
     calls_in=_calls_in,
     user_turn=_user_turn,
     replay_by_id=None,

@@ -24,6 +24,8 @@ from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoi
 
 _COMPUTER = "computerUse"
 _JSON = "application/json"
+_PLACEHOLDER = "skip_thought_signature_validator"
+"""It is itself valid base64 in the URL-safe alphabet, and Gemini CLI sends it as it stands."""
 _TYPES_WITH_A_SCHEMA = (_JSON, "text/x.enum")
 _MODES = {
     "AUTO": ToolChoiceMode.AUTO,
@@ -172,7 +174,7 @@ REQUESTS = RequestFacts(
     signature_covers_thinking=True,
     signatures_are_bytes=True,
     holds_foreign_signatures=False,
-    signature_placeholders=frozenset({b64encode(b"skip_thought_signature_validator").decode()}),
+    signature_placeholders=frozenset({_PLACEHOLDER, b64encode(_PLACEHOLDER.encode()).decode()}),
     stored_turns=None,
     setting_fields=frozenset({"top_k", "response_mime_type", "response_json_schema", "thinking_config", "tool_config"}),
     steering_fields={

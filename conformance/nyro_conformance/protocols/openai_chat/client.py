@@ -4,6 +4,7 @@ from typing import Any
 
 from nyro_conformance.pointers import dig, objects
 from nyro_conformance.protocols.facts.client import (
+    AgentMemory,
     CallResult,
     CandidateCount,
     ClientHabits,
@@ -64,6 +65,14 @@ def _documented_turn(turn: Turn) -> Turn:
     return [message]
 
 
+def _kept_by_opencode(turn: Turn) -> Turn:
+    [message] = _documented_turn(turn)
+    message["content"] = message["content"] or ""
+    if reasoning := turn[0].get("reasoning_content") or turn[0].get("reasoning"):
+        message["reasoning_content"] = reasoning
+    return [message]
+
+
 def _documented_call(call: JsonObject) -> JsonObject:
     function = {"name": dig(call, "function", "name"), "arguments": dig(call, "function", "arguments")}
     return {"id": call.get("id"), "type": call.get("type"), "function": function}
@@ -95,6 +104,7 @@ CLIENT = ClientHabits(
     history=lambda body: body["messages"],
     model_turn=_model_turn,
     documented_turn=_documented_turn,
+    agent_memory=AgentMemory(_kept_by_opencode, keeps_signatures=False),
     calls_in=_calls_in,
     user_turn=_user_turn,
     replay_by_id=None,
