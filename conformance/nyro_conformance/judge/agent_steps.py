@@ -14,6 +14,7 @@ REFUSED = RULES.add(
     MUST,
     Change.FAILED,
     "An agent's request reaches the upstream, and gets its answer.",
+    title="An agent's request is refused",
     follows=[FaultKind(change=Change.FAILED)],
 )
 NO_TOOLS = RULES.add(
@@ -21,6 +22,7 @@ NO_TOOLS = RULES.add(
     MUST,
     Change.LOST,
     "The model is offered the agent's tools.",
+    title="The model is not offered the agent's tools",
     feature=Feature.TOOL,
     harm=Harm.MEANING,
     follows=[FaultKind(Feature.TOOL)],
@@ -30,6 +32,7 @@ NO_RESULT = RULES.add(
     MUST,
     Change.LOST,
     "The agent runs each of the model's calls, and the model gets each result.",
+    title="The result of an agent's call is missing",
     feature=Feature.TOOL_RESULT,
     harm=Harm.MEANING,
     follows=[
@@ -44,6 +47,7 @@ NO_IMAGE = RULES.add(
     MUST,
     Change.LOST,
     "The model sees the image that the agent read for it.",
+    title="The image that an agent read is missing",
     feature=Feature.MEDIA,
     harm=Harm.MEANING,
     follows=[FaultKind(Feature.MEDIA), FaultKind(Feature.TOOL_RESULT), FaultKind(Feature.TOOL_CALL)],
@@ -53,6 +57,7 @@ NO_SIGNATURE = RULES.add(
     MUST,
     Change.LOST,
     "The model gets its signatures back, if the agent returns any member that can carry one.",
+    title="A signature does not come back through an agent",
     feature=Feature.SIGNATURE,
     harm=Harm.MEANING,
     follows=[FaultKind(Feature.SIGNATURE), FaultKind(Feature.REASONING)],
@@ -62,6 +67,7 @@ REPEATED = RULES.add(
     MUST,
     Change.INVENTED,
     "The agent takes each good answer, and need not ask again.",
+    title="An agent has to ask again",
     harm=Harm.COST,
     follows=[_IN_THE_RESPONSE, FaultKind(change=Change.FAILED)],
 )
@@ -70,6 +76,7 @@ NO_RECOVERY = RULES.add(
     MUST,
     Change.LOST,
     "A rate limit or a cut stream reaches the agent as one, so that it asks again.",
+    title="An agent does not retry after a failure",
     feature=Feature.ERROR,
     follows=[FaultKind(Feature.ERROR), _IN_THE_RESPONSE],
 )
@@ -78,6 +85,7 @@ NO_COMPACTION = RULES.add(
     MUST,
     Change.LOST,
     "The agent learns that its context is full, and goes on from a summary.",
+    title="An agent does not compact a full context",
     feature=Feature.USAGE,
     follows=[FaultKind(Feature.USAGE), FaultKind(Feature.TEXT)],
 )
@@ -86,6 +94,7 @@ NO_ANSWER = RULES.add(
     MUST,
     Change.LOST,
     "The agent prints the model's final answer, whole.",
+    title="An agent does not print the answer",
     feature=Feature.TEXT,
     harm=Harm.MEANING,
     follows=[_IN_THE_RESPONSE],

@@ -15,12 +15,14 @@ NOT_COMPACTED = RULES.add(
     MUST,
     Change.LOST,
     "A request for a compaction gets exactly one compaction item, or is declined. Codex exits on any other answer.",
+    title="A request for a compaction gets no compaction item",
 )
 SUMMARY_LOST = RULES.add(
     "replay.compaction.lost",
     MUST,
     Change.LOST,
     "What a compaction item stands for reaches the model on the next turn.",
+    title="The compacted history never reaches the model",
     side=Side.REQUEST,
     harm=Harm.MEANING,
 )

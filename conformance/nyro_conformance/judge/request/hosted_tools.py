@@ -15,6 +15,7 @@ OFFER_DROPPED = RULES.add(
     SHOULD,
     Change.LOST,
     "A hosted tool that is only offered is mapped or declined. If it is dropped, the client's own tools still work.",
+    title="A hosted tool that was offered is dropped",
 )
 AS_FUNCTION = RULES.tolerance(
     "vendor-tool-as-function", "A tool that the vendor defines and the client runs may become a function."

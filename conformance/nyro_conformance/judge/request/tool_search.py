@@ -16,6 +16,7 @@ UNNAMED = RULES.add(
     Change.LOST,
     "The result of a search for tools names what was found, or the model may think that nothing was.",
     "ToolReferenceBlockParam in @anthropic-ai/sdk, ResponseToolSearchOutputItemParam in openai",
+    title="The result of a search for tools does not name what it found",
 )
 
 
