@@ -15,7 +15,8 @@ def drift(
     sdk: Annotated[
         list[str] | None,
         typer.Option(
-            metavar=f"{_SPEC}...", help="openai, @anthropic-ai/sdk or @google/genai, at a version or `latest`."
+            metavar=f"{_SPEC}...",
+            help="openai, @anthropic-ai/sdk, @google/genai or botocore, at a version or `latest`.",
         ),
     ] = None,
     start: Annotated[
@@ -29,7 +30,7 @@ def drift(
         Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Save the report as Markdown.")
     ] = None,
 ) -> None:
-    """Report what other versions of the vendors' npm SDKs add, remove or retype. Exits 1 if there is anything."""
+    """Report what other versions of the vendors' SDKs add, remove or retype. Exits 1 if there is anything."""
     import msgspec
 
     from nyro_conformance import files

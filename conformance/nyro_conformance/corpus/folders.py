@@ -13,9 +13,11 @@ from nyro_conformance.exceptions import SetupError
 from nyro_conformance.file_schemas import Steps, schema_of, validate
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.pointers import dig
-from nyro_ir import NyroError
+from nyro_ir import NyroError, Protocol
 from nyro_ir.jsonform import typed
 from nyro_ir.jsonio import escape, loads, pretty
+
+_OWN_PROTOCOLS = [protocol.value for protocol in Protocol]
 
 
 def load_corpus(root: Path = GOLDEN) -> list[Golden]:
@@ -73,6 +75,9 @@ def _read_case(path: Path, *, is_users: bool) -> Case:
             raise SetupError(f"{path}: this release reads format {FORMAT} of a case, not {value['format']!r}")
         if is_users:
             validate(path, value, Case, _pointer)
+        else:
+            # The project's own cases are kept in step with its protocols. A user's must ask for a later one.
+            value = {"clients": _OWN_PROTOCOLS, "upstreams": _OWN_PROTOCOLS} | value
         return typed(value, Case)
     except NyroError as error:
         raise SetupError(f"{path}: {error}") from None

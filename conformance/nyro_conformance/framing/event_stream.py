@@ -1,12 +1,13 @@
 """AWS event streams: binary frames, each with its lengths, its headers and two checksums.
 
 A frame has its type in a header. An event has it in its JSON, as the SDKs hand it over: `{"messageStop": {…}}`. So
-whatever reads or edits JSON needs no headers. An event's `name` is the frame's `:message-type`.
+whatever reads or edits JSON needs no headers. An event's `name` is the frame's `:message-type`, and None for a plain
+event that could be nothing else.
 """
 
 import re
 import struct
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from zlib import crc32
 
 from nyro_conformance.framing.events import Event, Flaw, parsed
@@ -51,12 +52,47 @@ EVENT_STREAM = EventStream()
 
 
 def write_frame(headers: Mapping[str, str], payload: bytes) -> bytes:
+    return _framed(_write_headers(headers), payload)
+
+
+def _write_headers(headers: Mapping[str, str]) -> bytes:
     written = b""
     for name, value in headers.items():
         key, text = name.encode(), value.encode("utf-8", "replace")[:0xFFFF]
         written += struct.pack(f">B{len(key)}sBH", len(key), key, _STRING, len(text)) + text
-    length = _PRELUDE.size + len(written) + len(payload) + _CHECKSUM_SIZE
-    return _with_checksum(_with_checksum(struct.pack(">II", length, len(written))) + written + payload)
+    return written
+
+
+def edit_body(body: bytes, edit: Callable[[bytes], bytes]) -> bytes:
+    """Any body, with words replaced in it. A frame that had the right lengths and checksums still has them."""
+    if not EVENT_STREAM.looks_like(body):
+        return edit(body)
+    frames = []
+    for frame, flaw in _frames(body):
+        if flaw is None:
+            headers, payload = _parts(frame)
+            frames.append(_framed(_edit_headers(headers, edit), edit(payload)))
+        else:
+            frames.append(edit(frame))
+    return b"".join(frames)
+
+
+def _edit_headers(headers: bytes, edit: Callable[[bytes], bytes]) -> bytes:
+    """An error has its message in a header, which has a length of its own."""
+    if edit(headers) == headers or (read := _read_headers(headers)) is None:
+        return edit(headers)
+    return _write_headers({name: edit(value.encode()).decode("utf-8", "replace") for name, value in read.items()})
+
+
+def _framed(headers: bytes, payload: bytes) -> bytes:
+    length = _PRELUDE.size + len(headers) + len(payload) + _CHECKSUM_SIZE
+    return _with_checksum(_with_checksum(struct.pack(">II", length, len(headers))) + headers + payload)
+
+
+def _parts(frame: bytes) -> tuple[bytes, bytes]:
+    """Its headers and its payload."""
+    headers_end = _PRELUDE.size + _PRELUDE.unpack_from(frame)[1]
+    return frame[_PRELUDE.size : headers_end], frame[headers_end:-_CHECKSUM_SIZE]
 
 
 def _with_checksum(data: bytes) -> bytes:
@@ -97,8 +133,8 @@ def _flaw_of_prelude(prelude: bytes, bytes_left: int) -> Flaw | None:
 def _event(number: int, frame: bytes, flaw: Flaw | None) -> Event:
     if flaw is not None:
         return Event(number, None, frame, None, flaw is Flaw.CUT, flaw, frame)
-    headers_end = _PRELUDE.size + _PRELUDE.unpack_from(frame)[1]
-    headers, content = _read_headers(frame[_PRELUDE.size : headers_end]), frame[headers_end:-_CHECKSUM_SIZE]
+    written_headers, content = _parts(frame)
+    headers = _read_headers(written_headers)
     if headers is None:
         return Event(number, None, content, None, False, Flaw.HEADERS, frame)
     message_type = headers.get(":message-type", "")
@@ -110,7 +146,12 @@ def _event(number: int, frame: bytes, flaw: Flaw | None) -> Event:
     # The SDKs take an empty payload for an object with no members.
     value = parsed(content or b"{}")
     data = b"{%b:%b}" % (dumps(kind), content or b"{}")
-    return Event(number, message_type, data, None if value is None else {kind: value}, False, None, frame)
+    name = None if message_type == EVENT == _usual_type(kind) else message_type
+    return Event(number, name, data, None if value is None else {kind: value}, False, None, frame)
+
+
+def _usual_type(kind: str) -> str:
+    return EXCEPTION if kind.endswith("Exception") else EVENT
 
 
 def _read_headers(data: bytes) -> dict[str, str] | None:
@@ -141,7 +182,7 @@ def _frame_of(event: Event) -> bytes:
     if wrapped is None:
         return write_frame({":message-type": EVENT}, event.data)
     kind, content = parsed(wrapped[1]) or "", wrapped[2]
-    message_type = event.name or (EXCEPTION if kind.endswith("Exception") else EVENT)
+    message_type = event.name or _usual_type(kind)
     type_header = _TYPE_HEADERS.get(message_type, _TYPE_HEADERS[EVENT])
     if message_type == ERROR:
         message = string(parsed(content), "message")

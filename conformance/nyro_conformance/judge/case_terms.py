@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 
 from msgspec.structs import replace
 
 from nyro_conformance.exchange import Exchange, Reply, Request
+from nyro_conformance.framing.event_stream import edit_body
 
 
 def restored(exchange: Exchange) -> Exchange:
@@ -32,7 +34,7 @@ def restored(exchange: Exchange) -> Exchange:
 def without_nonce(body: bytes, exchange: Exchange) -> bytes:
     # A gateway that changes the letter case has a finding for that.
     nonce = exchange.nonce.encode()
-    return body.replace(nonce, b"").replace(nonce.upper(), b"")
+    return edit_body(body, lambda text: text.replace(nonce, b"").replace(nonce.upper(), b""))
 
 
 def _replaced(body: bytes, stand_ins: Mapping[str, str]) -> bytes:
@@ -44,4 +46,5 @@ def _replaced(body: bytes, stand_ins: Mapping[str, str]) -> bytes:
         for used, authored in stand_ins.items()
         for spelling in (used, used.replace("/", "\\/"))
     }
-    return re.sub(b"|".join(map(re.escape, spellings)), lambda found: spellings[found[0]], body)
+    pattern = re.compile(b"|".join(map(re.escape, spellings)))
+    return edit_body(body, partial(pattern.sub, lambda found: spellings[found[0]]))

@@ -1,12 +1,12 @@
 """The protocols that can be checked."""
 
 from nyro_conformance.framing import Framing
-from nyro_conformance.protocols import anthropic, gemini, openai_chat, openai_responses
+from nyro_conformance.protocols import anthropic, bedrock, gemini, openai_chat, openai_responses
 from nyro_conformance.protocols.spec import ProtocolSpec
 from nyro_ir.protocol import Protocol
 
 _SPECS: dict[Protocol, ProtocolSpec] = {
-    spec.protocol: spec for spec in (openai_chat.SPEC, openai_responses.SPEC, anthropic.SPEC, gemini.SPEC)
+    spec.protocol: spec for spec in (openai_chat.SPEC, openai_responses.SPEC, anthropic.SPEC, gemini.SPEC, bedrock.SPEC)
 }
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from nyro_conformance.framing import Event, Flaw, find_framing, parsed
+from nyro_conformance.framing.event_stream import FRAME_FLAWS
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.plain_text import printable
 from nyro_conformance.pointers import nodes
@@ -154,6 +155,9 @@ def _events_in(content: bytes, content_type: str) -> list[Event]:
 
 
 def _event_line(event: Event) -> str:
+    if event.flaw in FRAME_FLAWS:
+        letters = _NOT_PRINTABLE.sub(b".", event.written[:_BYTES_SHOWN]).decode()
+        return f"{len(event.written)} bytes  {letters}  ({event.flaw})"
     data = event.data.decode("utf-8", "backslashreplace") if event.payload is None else dumps_text(event.payload)
     parts = [event.name, data]
     if event.flaw:

@@ -9,19 +9,20 @@ from nyro_conformance.schemas.shapes import KINDS, REF
 from nyro_conformance.schemas.store import FORMAT, MANIFEST
 from nyro_conformance.sdk.corrections import correct, fingerprint
 from nyro_conformance.sdk.npm import TOOLS, Installation, layout_changed
+from nyro_conformance.sdk.pypi import Wheels
 from nyro_conformance.sdk.sources import packages, sources
 from nyro_conformance.sdk.tidying import allow_null, reachable, tidy
 from nyro_ir.jsonio import JsonObject, pretty
 
 
-def derive(installation: Installation, changed: list[str], base: Mapping[str, bytes]) -> dict[str, bytes]:
+def derive(installation: Installation | Wheels, changed: list[str], base: Mapping[str, bytes]) -> dict[str, bytes]:
     """A snapshot's files by name. Those of the packages that have not `changed` are taken from `base`."""
     snapshot = dict(base)
     sdks = json.loads(base[MANIFEST])["sdks"] if base else {}
     for package in changed:
         manifest = installation.manifest(package)
         licence = f"LICENSE.{package.lstrip('@').replace('/', '-')}.txt"
-        snapshot[licence] = installation.read(package, "LICENSE")
+        snapshot[licence] = installation.licence(package)
         credit = {"version": manifest["version"], "license": manifest.get("license", ""), "notice": licence}
         sdks[package] = credit | {"corrections": fingerprint(package)}
         comment = f"Derived from the types of {package} {manifest['version']}, with corrections. See {licence}."
@@ -34,15 +35,14 @@ def derive(installation: Installation, changed: list[str], base: Mapping[str, by
     return snapshot | {MANIFEST: pretty({"format": FORMAT, "sdks": ordered, "generator": TOOLS})}
 
 
-def _definitions(installation: Installation, source: SdkSource, declared: Declarations) -> JsonObject:
-    types = dict.fromkeys((*declared.roots.values(), *declared.also))
-    definitions = tidy(installation.declarations(source.package, declared.file, types), declared.prefix)
+def _definitions(installation: Installation | Wheels, source: SdkSource, declared: Declarations) -> JsonObject:
     roots = {kind: root.removeprefix(declared.prefix) for kind, root in declared.roots.items()}
-    if declared.rebuild_request:
-        try:
+    try:
+        definitions = _as_declared(installation, source.package, declared)
+        if declared.rebuild_request:
             roots["request"] = declared.rebuild_request(definitions, partial(installation.read, source.package))
-        except LayoutChanged as error:
-            raise layout_changed(source.package, str(error)) from None
+    except LayoutChanged as error:
+        raise layout_changed(source.package, str(error)) from None
     definitions |= {kind: {"$ref": REF + root} for kind, root in roots.items()}
     try:
         correct(source, definitions)
@@ -51,6 +51,14 @@ def _definitions(installation: Installation, source: SdkSource, declared: Declar
         raise layout_changed(source.package, f"the corrections need a type {error.args[0]}, and it has none") from None
     allow_null(definitions)
     return {kind: definitions[kind] for kind in KINDS} | definitions
+
+
+def _as_declared(installation: Installation | Wheels, package: str, declared: Declarations) -> JsonObject:
+    if declared.read_definitions:
+        return declared.read_definitions(installation.read(package, declared.file))
+    assert not isinstance(installation, Wheels), "TypeScript comes from npm"
+    types = dict.fromkeys((*declared.roots.values(), *declared.also))
+    return tidy(installation.declarations(package, declared.file, types), declared.prefix)
 
 
 def _document(credit: str, definitions: JsonObject) -> bytes:

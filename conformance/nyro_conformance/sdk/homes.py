@@ -21,7 +21,7 @@ from nyro_ir.protocol import Protocol
 
 DECISIONS = SCHEMAS / "homes.toml"
 _STEP = re.compile(r"\[[^\]]+\]|[^.\[]+")
-_TOKEN_COUNT = re.compile(r"_tokens$|TokenCount$")
+_TOKEN_COUNT = re.compile(r"_tokens$|Token(Count|s)$")
 _SDK_ONLY = re.compile(r"sdk|http|abort|automatic|.*parsed", re.IGNORECASE)
 _STATE = re.compile(r"previous|thread|conversation|continuation|resum", re.IGNORECASE)
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,13 +10,13 @@ from tempfile import TemporaryDirectory
 
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.sdk.programs import run
 from nyro_conformance.sdk.sources import packages
 from nyro_ir.jsonio import JsonObject
 
 # Pinned, so that a release of either is never reported as a change in a protocol.
 TOOLS = {"ts-json-schema-generator": "2.4.0", "typescript": "5.9.3"}
 _SCRIPT = Path(__file__).with_name("declarations.cjs")
-_DEADLINE = 600
 # npm would also take a URL, a folder or another package's name here.
 _VERSION = re.compile(r"\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?|latest")
 
@@ -48,9 +47,12 @@ class Installation:
     def manifest(self, package: str) -> JsonObject:
         return dict(json.loads(self.read(package, "package.json")))
 
+    def licence(self, package: str) -> bytes:
+        return self.read(package, "LICENSE")
+
     def declarations(self, package: str, file: str, types: Iterable[str]) -> JsonObject:
         """The generator's definitions for some types and all that they refer to."""
-        done = _run(self._folder, "node", str(_SCRIPT), str(self._path(package, file)), *types)
+        done = run(self._folder, "node", str(_SCRIPT), str(self._path(package, file)), *types)
         if done.returncode:
             raise layout_changed(package, done.stderr.strip()[-500:])
         return dict(json.loads(done.stdout))
@@ -74,7 +76,7 @@ def installed(versions: Mapping[str, str]) -> Iterator[Installation]:
         (folder / "package.json").write_text("{}")
         specs = [f"{name}@{version}" for name, version in (TOOLS | dict(versions)).items()]
         flags = ("--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund", "--json")
-        done = _run(folder, "npm", "install", *flags, *specs)
+        done = run(folder, "npm", "install", *flags, *specs)
         if done.returncode:
             raise SetupError(f"npm could not install the SDKs: {_complaint(done)}")
         yield Installation(folder)
@@ -85,23 +87,3 @@ def _complaint(done: subprocess.CompletedProcess[str]) -> str:
         return str(json.loads(done.stdout)["error"]["summary"])
     except (ValueError, KeyError, TypeError):
         return done.stderr.strip()[-500:]
-
-
-def _run(folder: Path, program: str, *arguments: str) -> subprocess.CompletedProcess[str]:
-    found = shutil.which(program)
-    if found is None:
-        raise SetupError(f"`{program}` is not on PATH: reading an SDK needs Node.js 18 or later, with npm")
-    try:
-        return subprocess.run(
-            [found, *arguments],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_DEADLINE,
-        )
-    except subprocess.TimeoutExpired:
-        raise SetupError(f"`{program}` did not finish in {_DEADLINE} s") from None
-    except OSError as error:
-        raise SetupError(f"{found}: {error.strerror}") from None

@@ -1,4 +1,4 @@
-"""A snapshot in memory: read from golden/schemas, derived from npm, or on its way to disk."""
+"""A snapshot in memory: read from golden/schemas, derived from the SDKs, or on its way to disk."""
 
 import json
 import re
@@ -13,6 +13,8 @@ from nyro_conformance.schemas.shapes import Document
 from nyro_conformance.schemas.store import MANIFEST, SCHEMAS, known_snapshot, snapshots
 from nyro_conformance.sdk.derivation import derive
 from nyro_conformance.sdk.npm import installed
+from nyro_conformance.sdk.pypi import unpacked
+from nyro_conformance.sdk.sources import packages
 
 _NAME = re.compile(r"\d{4}-\d\d-\d\d[a-z]?")
 
@@ -41,9 +43,13 @@ def committed(name: str | None = None) -> Snapshot:
 
 
 def derived(versions: Mapping[str, str], base: Snapshot) -> Snapshot:
-    """`base` with some of its SDKs replaced. This is the step that needs Node."""
-    with installed(versions) as installation:
-        return Snapshot(None, derive(installation, list(versions), base.files))
+    """`base` with some of its SDKs replaced. This is the step that needs Node, or pip."""
+    derived_files = base.files
+    for registry, install in (("npm", installed), ("pypi", unpacked)):
+        if some := {name: version for name, version in versions.items() if name in packages(registry)}:
+            with install(some) as installation:
+                derived_files = derive(installation, list(some), derived_files)
+    return Snapshot(None, derived_files)
 
 
 def named(snapshot: Snapshot, others: list[Snapshot], wanted: str | None = None) -> Snapshot:
@@ -69,7 +75,8 @@ def _older_packages(snapshot: Snapshot, newest: Snapshot) -> list[str]:
     def numbers(version: str) -> list[int]:
         return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
-    return [name for name, version in snapshot.versions.items() if numbers(version) < numbers(newest.versions[name])]
+    theirs = newest.versions
+    return [name for name, version in snapshot.versions.items() if numbers(version) < numbers(theirs.get(name, ""))]
 
 
 def save(snapshot: Snapshot, root: Path = SCHEMAS) -> list[Path]:

@@ -9,5 +9,5 @@ def sources() -> dict[Protocol, SdkSource]:
     return {spec.protocol: spec.sdk for spec in specs() if spec.sdk}
 
 
-def packages() -> list[str]:
-    return list(dict.fromkeys(source.package for source in sources().values()))
+def packages(registry: str | None = None) -> list[str]:
+    return list(dict.fromkeys(one.package for one in sources().values() if registry in (None, one.registry)))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.framing import Event
-from nyro_conformance.pointers import dig, nodes, objects, string
+from nyro_conformance.pointers import dig, keys_of, nodes, objects, string
 from nyro_conformance.protocols.facts.recognition import Scrubbing
 from nyro_conformance.protocols.registry import specs
 from nyro_ir.jsonio import JsonObject
@@ -66,7 +66,9 @@ def joined_deltas(events: list[Event]) -> list[str]:
     delta_steps = {f"/{key}" for facts in all_scrubbing() for key in facts.delta_keys}
     pieces: dict[str, list[str]] = defaultdict(list)
     for event in events:
-        block = [dig(event.payload, key) for key in block_keys]
+        # An event may be wrapped in the name of its type.
+        holders = [event.payload, *(dig(event.payload, key) for key in keys_of(event.payload)[:1])]
+        block = [dig(holder, key) for holder in holders for key in block_keys]
         for pointer, value in nodes(event.payload):
             if type(value) is str and any(step in pointer for step in delta_steps):
                 pieces[f"{block} {pointer}"].append(value)

@@ -26,6 +26,11 @@ _MAKERS = "ai21|amazon|cohere|deepseek|google|meta|minimax|mistral|moonshot|moon
 _ID = re.compile(rf"(?:^|[./])((?:{_MAKERS})\.[\w-]*)")
 
 
+def lets_model_open(model: str | None) -> bool:
+    """Claude takes a conversation that starts with its own turn. Others refuse it, and an ARN may hide any of them."""
+    return "anthropic." in (model or "").lower()
+
+
 def family_of(model: str | None) -> Family:
     """An id that names no maker, such as the ARN of an application's profile, is taken for Claude's."""
     found = _ID.search((model or "").lower())

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from nyro_ir.codecs.bedrock.attachments import UNNAMED
-from nyro_ir.codecs.bedrock.families import family_of
+from nyro_ir.codecs.bedrock.families import family_of, lets_model_open
 from nyro_ir.codecs.claude.limits import as_taken_if_failed, without_trailing_space
 from nyro_ir.codecs.shared import media
 from nyro_ir.codecs.shared.repair import OPENING, require_text_only
@@ -41,6 +41,7 @@ class Conversation:
     def __init__(self, model: str | None, writer: Writer) -> None:
         self._writer = writer
         self._takes_cache_points = family_of(model).caches_messages
+        self._model_may_open = lets_model_open(model)
         self._names: set[str] = set()
         self._copies: Counter[str] = Counter()
 
@@ -58,7 +59,7 @@ class Conversation:
                 messages.append(writer.amend(message, role=role, content=blocks))
         if not messages:
             raise Untranslatable("bedrock needs at least one message")
-        if messages[0].role == "assistant":
+        if messages[0].role == "assistant" and not self._model_may_open:
             writer.lose(messages[0], "role", "the user has to speak first, so a short turn was put before this one")
             messages.insert(0, Message("user", [Text(OPENING)]))
         for message in messages:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import Golden
 from nyro_conformance.exchange import Exchange
+from nyro_conformance.framing.event_stream import edit_body
 from nyro_conformance.harness.gateway.target import NO_KEY, Target, fill
 from nyro_conformance.protocols.registry import specs
 from nyro_conformance.results import Message, Result
@@ -111,8 +112,12 @@ def _hidden_in_message(message: Message, hide: Callable[[str], str]) -> Message:
         return replace(message, headers=headers, path=path, body=hide(message.body))
     # No key can be found in base64, so it is hidden in the bytes, and both forms of the body are made from those.
     cut = _CUT if message.body.endswith(_CUT) and not message.content.endswith(_CUT.encode()) else ""
-    text = hide(message.content.decode("utf-8", "surrogateescape") + cut)
-    data = text.removesuffix(cut).encode("utf-8", "surrogateescape")
+
+    def hide_bytes(content: bytes) -> bytes:
+        text = hide(content.decode("utf-8", "surrogateescape") + cut)
+        return text.removesuffix(cut).encode("utf-8", "surrogateescape")
+
+    data = edit_body(message.content, hide_bytes)
     body = data.decode("utf-8", "backslashreplace") + cut
     return replace(message, headers=headers, path=path, body=body, body_base64=base64.b64encode(data).decode())
 

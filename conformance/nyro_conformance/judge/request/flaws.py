@@ -13,7 +13,7 @@ from nyro_ir.request import Message
 
 RULES = RuleSet(Side.REQUEST, Feature.TOOL_RESULT, Harm.MEANING)
 OPENING_TURN = RULES.tolerance(
-    "opening-turn", "A history that opens with a call may get a short user turn before it, where the API demands one."
+    "opening-turn", "A history that the model opens may get a short user turn before it, where the API demands one."
 )
 CALL_DROPPED = RULES.tolerance("unanswered-call-dropped", "A call that the client left without a result may go.")
 ORPHAN_DROPPED = RULES.tolerance("orphan-dropped", "A result whose call was cut from the history may go.")
@@ -65,7 +65,7 @@ class Flaws:
             return True
         if facts.results_follow_calls_at_once and (self.apart or self.repeats or self.has_split_calls):
             return True
-        if facts.calls_need_user_turn and self.opens_with_call:
+        if (facts.calls_need_user_turn or facts.user_speaks_first) and self.opens_with_call:
             return True
         return self.has_empty_turn and not facts.accepts_blank_text
 
@@ -77,13 +77,24 @@ def may_refuse_history(sent: RequestView, leg: Leg) -> bool:
 
 
 def opening_place(sent: RequestView, received: RequestView, leg: Leg) -> dict[int, Tolerance]:
-    """The place of a user turn that was put before the first call, if the gateway may add one."""
-    if not leg.receiver.requests.calls_need_user_turn or not _opens_with_call(sent.items):
+    """The place of a user turn that was put before the model's first, if the gateway may add one."""
+    if not _needs_opening(sent.items, leg.receiver.requests):
         return {}
-    first = next((item for item in received.items if item.role != SYSTEM), None)
+    first = _first_spoken(received.items)
     if first is None or first.role != USER or len(first.text) > _MAX_OPENING:
         return {}
     return {first.place: OPENING_TURN}
+
+
+def _needs_opening(items: list[Item], facts: RequestFacts) -> bool:
+    first = _first_spoken(items)
+    if facts.user_speaks_first and first is not None and first.role == ASSISTANT:
+        return True
+    return facts.calls_need_user_turn and _opens_with_call(items)
+
+
+def _first_spoken(items: list[Item]) -> Item | None:
+    return next((item for item in items if item.role != SYSTEM), None)
 
 
 def _group(items: list[Item]) -> tuple[list[_Answered], list[Item]]:

@@ -96,7 +96,7 @@ def _fields(view: RequestView, protocol: Protocol) -> dict[str, Any]:
 def _has_its_own_rule(path: str, leg: Leg) -> bool:
     row = homing.table(leg.target).request.get(path)
     is_steering = row is not None and row.home.partition(".")[2] in leg.receiver.requests.steering_fields
-    return is_steering or path in _JUDGED_AS_TOOLS
+    return is_steering or path in _JUDGED_AS_TOOLS or (row is not None and row.home == "tools")
 
 
 def _is_part_of(value: Any, default: Any) -> bool:

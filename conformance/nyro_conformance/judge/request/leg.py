@@ -32,7 +32,7 @@ from nyro_conformance.judge.request.tools import ToolComparison
 from nyro_conformance.judge.request.views import RequestView, read_request, settings_of
 from nyro_conformance.judge.request.wire_places import WirePlaces
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Tolerance, Violation
-from nyro_ir.content import Media
+from nyro_ir.content import Document, Media, Text
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.request import AiRequest
 
@@ -46,6 +46,9 @@ UNREADABLE = RULES.add(
 )
 BLOCK_IN_WORDS = RULES.tolerance(
     "block-in-words", "A block or a title that the target has no place for may be put in words in its turn's role."
+)
+BESIDE_DOCUMENT = RULES.tolerance(
+    "text-beside-document", "A turn that has only a document may gain words, where the API demands a text beside one."
 )
 JSON_IN_WORDS = RULES.tolerance(
     "json-in-words", "Where the target has no JSON mode, or needs the word for it, the prompt may ask for JSON."
@@ -185,4 +188,12 @@ def _open_places(sent: RequestView, received: RequestView, leg: Leg) -> dict[int
     for item in received.items:
         if item.role == USER and item.turn in turns_with_moved_media:
             places[item.place] = USER_MESSAGE
-    return places | opening_place(sent, received, leg)
+    return places | _places_beside_documents(sent, received, leg) | opening_place(sent, received, leg)
+
+
+def _places_beside_documents(sent: RequestView, received: RequestView, leg: Leg) -> dict[int, Tolerance]:
+    if not leg.receiver.requests.documents_need_text:
+        return {}
+    with_words = {other.turn for item in sent.items if item.text and (other := counterpart(item, received.items))}
+    bare = {item.turn for item in received.items if type(item.block) is Document and item.role == USER} - with_words
+    return {item.place: BESIDE_DOCUMENT for item in received.items if item.turn in bare and type(item.block) is Text}

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from nyro_conformance.judge.request.conversation import ASSISTANT, Item
 from nyro_conformance.judge.request.reasoning import wants_thinking
-from nyro_conformance.judge.request.views import RequestView
+from nyro_conformance.judge.request.views import RequestView, settings_of
 from nyro_conformance.protocols.shared.settings import field_value
 from nyro_conformance.rules import ABSENT, MUST, Change, FaultKind, Feature, Harm, Rule, RuleSet, Side, Violation
 from nyro_ir.content import Reasoning, Text
@@ -102,6 +102,8 @@ def model_of(view: RequestView) -> Model:
 
 
 def setting_of(request: AiRequest, name: str) -> Any:
+    if name == "top_k" and request.ext is not None:
+        return settings_of(request, request.ext.owner).top_k
     return getattr(request.generation, name, field_value(request, name))
 
 

@@ -7,7 +7,7 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import DEFAULTS, SINGLE_PRECISION, in_single_precision
 from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.reasoning import wants_thinking
-from nyro_conformance.judge.request.views import RequestView
+from nyro_conformance.judge.request.views import RequestView, settings_of
 from nyro_conformance.protocols.facts.requests import RequestFacts
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.request import AiRequest
@@ -157,8 +157,10 @@ def _may_lapse(name: str, value: Any, sent: RequestView, leg: Leg) -> bool:
 
 
 def _value(request: AiRequest, name: str) -> Any:
-    """The IR keeps `top_k` in the Ext of each protocol that has it."""
-    return getattr(request.ext if name == "top_k" else request.generation, name, None)
+    """The IR keeps `top_k` somewhere in the Ext of each protocol that has it."""
+    if name == "top_k":
+        return None if request.ext is None else settings_of(request, request.ext.owner).top_k
+    return getattr(request.generation, name, None)
 
 
 def _clamped(name: str, value: Any, facts: RequestFacts) -> Any:

@@ -60,7 +60,9 @@ def _compare_mode(tools: ToolComparison) -> Iterator[Violation]:
     if wanted != found:
         message = f"The client said that the model {_words(wanted)}, but now it {_words(found)}."
         changed = CHANGED(message, sent_at=_at(tools.sent), received_at=_at(tools.received))
-        if changed.received_at is None:
+        if _cannot_forbid(tools) and choice.mode == ToolChoiceMode.NONE and other.mode == ToolChoiceMode.AUTO:
+            tools.leg.ledger.losses.append(changed)
+        elif changed.received_at is None:
             yield changed.about("dropped", "The tool choice is dropped")
         else:
             title = f"The tool choice `{choice.mode}` arrives as `{other.mode}`"
@@ -69,6 +71,11 @@ def _compare_mode(tools: ToolComparison) -> Iterator[Violation]:
     tools.leg.tolerates(ONLY_TOOL, choice.mode != other.mode)
     if choice.mode in (ToolChoiceMode.AUTO, ToolChoiceMode.REQUIRED):
         yield from _compare_allowed(tools)
+
+
+def _cannot_forbid(tools: ToolComparison) -> bool:
+    """The upstream has no choice of none, and the tools cannot be left out in its place."""
+    return not tools.leg.receiver.requests.can_forbid_calls and tools.history_needs_tools()
 
 
 def _compare_allowed(tools: ToolComparison) -> Iterator[Violation]:

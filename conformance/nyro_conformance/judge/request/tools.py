@@ -18,7 +18,7 @@ from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.request.wire_places import holder_of
 from nyro_conformance.pointers import dig
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_ir.content import ToolKind
+from nyro_ir.content import ToolKind, ToolResult, ToolUse
 from nyro_ir.request import ToolChoiceMode, ToolSpec
 
 RULES = RuleSet(Side.REQUEST, Feature.TOOL, Harm.MEANING, source=sources.TOOLS)
@@ -70,6 +70,9 @@ NAMESPACE_DESCRIPTION = RULES.tolerance(
 )
 WITHHELD = RULES.tolerance("withheld-tools", "A tool that the model may not call need not be offered.")
 UNFOUND = RULES.tolerance("deferred-tools", "A deferred tool need not be offered until the client's search finds it.")
+FOR_HISTORY = RULES.tolerance(
+    "tools-for-history", "Where calls in a history are refused without tools, a request that offers none may gain some."
+)
 ROOT_FLATTENED = RULES.tolerance(
     "schema-root-flattened", "Where a union is refused at the root of a tool's schema, its alternatives may be merged."
 )
@@ -103,6 +106,12 @@ class ToolComparison:
         """The client asks for a compaction, which the upstream does not have."""
         return self.sent.settings.is_compaction is not None and not self.leg.is_native
 
+    def history_needs_tools(self) -> bool:
+        """The upstream would refuse the conversation if it were offered no tool."""
+        blocks = (item.block for item in self.received.items)
+        has_calls = any(isinstance(block, ToolUse | ToolResult) for block in blocks)
+        return has_calls and self.leg.receiver.requests.history_needs_tools
+
     def of_another_kind(self) -> set[str]:
         """The names of the tools that were turned into another kind, as a free-text tool into a function."""
         ours, theirs = self.sent.settings.tools, self.received.settings.tools
@@ -111,10 +120,7 @@ class ToolComparison:
     def compare_definitions(self, format_tool: ToolSpec | None) -> Iterator[Violation]:
         """`format_tool` is the added tool that stands for the output schema."""
         settings, theirs = self.sent.settings, self.received.settings.tools
-        if not theirs and settings.tool_choice.mode == ToolChoiceMode.NONE:
-            self.leg.tolerates(WITHHELD, settings.tools)
-            return
-        if not theirs and self.leg.tolerates(BY_SUMMARY, self.is_summary()):
+        if self._need_not_match():
             return
         allowed = set(settings.allowed_tools)
         unfound = settings.deferred_tools.difference(*settings.found_tools.values())
@@ -132,6 +138,18 @@ class ToolComparison:
                 if tool is not format_tool:
                     message = f"The model is offered a {tool.kind} tool {tool.name!r} that the client did not declare."
                     yield INVENTED(message, received_at=self.received.places.of_tool(tool))
+
+    def _need_not_match(self) -> bool:
+        """None of the client's tools arrived, and the model was not meant to call one."""
+        settings = self.sent.settings
+        is_forbidden = settings.tool_choice.mode == ToolChoiceMode.NONE
+        if self.received.settings.tools:
+            offers_none = not settings.tools or is_forbidden or self.is_summary()
+            return self.leg.tolerates(FOR_HISTORY, offers_none and not self._pairs and self.history_needs_tools())
+        if is_forbidden:
+            self.leg.tolerates(WITHHELD, settings.tools)
+            return True
+        return self.leg.tolerates(BY_SUMMARY, self.is_summary())
 
     def _compare_tool(self, tool: ToolSpec, other: ToolSpec) -> Iterator[Violation]:
         if other.name != tool.name and not self.leg.tolerates(RENAMED, self._may_rename(tool)):

@@ -86,7 +86,8 @@ class WirePlaces:
         return self.of_path(*(path for path, row in homing.table(self.protocol).request.items() if row.home in homes))
 
     def of_field(self, name: str) -> str | None:
-        return self.of_home(f"generation.{name}", f"ext.{name}", f"bag.{name}")
+        homed = self.of_home(f"generation.{name}", f"ext.{name}", f"bag.{name}")
+        return homed or self.of_path(*self.paths.unhomed.get(name, ()))
 
     def key_of(self, name: str) -> str:
         """A field's name as this request spells it."""

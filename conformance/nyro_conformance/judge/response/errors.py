@@ -217,12 +217,14 @@ def _labels(response: ParsedResponse) -> Mapping[str, Located]:
 
 def _check_kind_label(client: ParsedResponse) -> Iterator[Violation]:
     facts, status = client.facts.errors, client.reply.status or 0
-    if facts.kind_label is None or status not in facts.kind_words:
+    if facts.kind_label is None:
         return
-    wanted = facts.kind_words[status]
+    wanted = facts.kind_words.get(status)
     word, pointer = _labels(client)[facts.kind_label]
-    # A label that is missing or is no string is a fault of the envelope.
-    if type(word) is str and word not in ("", wanted):
+    # In the body, a label that is missing or is no string is a fault of the envelope.
+    if not word and pointer is None:
+        yield KIND_COARSENED(f"The error has no {facts.kind_label}, by which the SDK chooses what to raise.")
+    elif wanted and type(word) is str and word not in ("", wanted):
         message = f"With the status {status}, the error is not {wanted}."
         yield KIND_COARSENED(message, received=word, received_at=pointer)
 

@@ -41,7 +41,7 @@ def check_envelope(protocol: Protocol, body: Any) -> Iterator[Violation]:
     if type(body) is not dict:
         yield MALFORMED("The error's body is not a JSON object.", received_at=pointer)
         return
-    missing = [member for member, kinds in envelope.members.items() if not _has(body, member, kinds)]
+    missing = [member.partition("|")[0] for member, kinds in envelope.members.items() if not _has(body, member, kinds)]
     if missing:
         message = f"The error is not in the envelope of {protocol}: it lacks a valid {', '.join(missing)}."
         yield MALFORMED(message, received=body, received_at=pointer)
@@ -59,6 +59,6 @@ def lacks_only_a_type(protocol: Protocol, body: Any) -> bool:
 
 
 def _has(body: Any, pointer: str, kinds: tuple[type, ...]) -> bool:
-    *path, key = pointer.split("/")[1:]
+    *path, keys = pointer.split("/")[1:]
     holder = dig(body, *path)
-    return type(holder) is dict and key in holder and type(holder[key]) in kinds
+    return type(holder) is dict and any(key in holder and type(holder[key]) in kinds for key in keys.split("|"))

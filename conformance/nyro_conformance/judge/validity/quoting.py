@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from nyro_conformance.framing import Event
+from nyro_conformance.framing import EVENT_STREAM, Event
+from nyro_conformance.framing.event_stream import FRAME_FLAWS
 from nyro_conformance.rules import Violation
 
 _LEAD = " On the wire: "
@@ -21,7 +22,11 @@ def without_quote(violation: Violation) -> Violation:
 
 
 def with_event(violation: Violation, event: Event) -> Violation:
-    return with_quote(violation, event.written or event.data)
+    """Of a binary frame, only what it holds can be read."""
+    if event.flaw in FRAME_FLAWS:
+        return violation
+    is_binary = EVENT_STREAM.looks_like(event.written)
+    return with_quote(violation, event.data if is_binary else event.written or event.data)
 
 
 def with_last_event(violation: Violation, events: list[Event] | None) -> Violation:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from nyro_conformance.framing import Event, Flaw, Framing
+from nyro_conformance.framing.event_stream import FRAME_FLAWS
 from nyro_conformance.framing.sse_forms import sightings
 from nyro_conformance.judge.validity.quoting import quoting, with_event, with_quote
 from nyro_conformance.judge.validity.repeats import once_each
@@ -87,6 +88,14 @@ BARE = RULES.add(
     "An event's JSON comes after `data:`, or the SDKs never see it.",
     "WHATWG HTML, Interpreting an event stream; the stream readers of the official SDKs",
     title="An event's JSON has no `data:` before it",
+)
+BROKEN_FRAME = RULES.add(
+    "stream.frame.broken",
+    MUST,
+    Change.INVALID,
+    "A binary frame is whole, has the right lengths and checksums, and names its type, or the SDKs raise or skip it.",
+    "Amazon Event Stream Specification in Smithy; EventStreamBuffer in botocore",
+    title="A binary frame of the stream cannot be read",
 )
 
 
@@ -177,6 +186,9 @@ def _check_framing(grammar: Grammar, events: list[Event], *, is_cut: bool) -> It
             continue
         if event.flaw is Flaw.BARE and _is_readable(event):
             yield BARE(f"Event {number} has no `data:` before it.", received=event.payload, received_at=pointer)
+        elif event.flaw in FRAME_FLAWS:
+            if not (event.unterminated and is_cut):
+                yield BROKEN_FRAME(f"Frame {number} cannot be read: {event.flaw}.", received_at=pointer)
         elif event.unterminated:
             # A stream that was cut is reported for its missing ending.
             if not is_cut:

@@ -8,23 +8,14 @@ import msgspec
 
 from nyro_conformance.pointers import dig, string
 from nyro_conformance.protocols.anthropic.additions import ADDITIONS
-from nyro_conformance.protocols.anthropic.schema_rules import FORMATS, MOST_STRICT_TOOLS
 from nyro_conformance.protocols.facts.requests import RequestFacts, SchemaSubset, SettingPaths, Settings
+from nyro_conformance.protocols.shared import claude
 from nyro_conformance.protocols.shared.json_schemas import COMBINATORS
 from nyro_conformance.protocols.shared.settings import DEFAULT_TIERS, core_settings, field_value, with_hosted_tools
-from nyro_ir.content import Opaque, ToolResult, ToolUse
-from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoiceMode
+from nyro_ir.content import Opaque, ToolResult
+from nyro_ir.request import AiRequest, ResponseFormat
 
 _RUN_BY_CLIENT = ("bash_", "text_editor_", "computer_", "browser_", "memory_")
-_MIN_BUDGET = 1024
-_BUDGET_OF_AN_EFFORT = 4096
-"""Under a token limit of this or less, no gateway is expected to find room for a budget of its own choice."""
-_SCHEMA_KEYWORDS = ("type", "anyOf", "allOf", "description", "title", "properties", "required", "items", "$ref")
-_SCHEMA_VALUES: dict[str, tuple[Any, ...]] = {
-    "format": FORMATS,
-    "minItems": (0, 1),
-    "additionalProperties": (False,),
-}
 
 
 def _read_settings(request: AiRequest) -> Settings:
@@ -42,7 +33,7 @@ def _read_settings(request: AiRequest) -> Settings:
         found_tools=_found_tools(request),
         output_format=request.response_format or _output_format(request),
         reasoning=msgspec.structs.replace(request.reasoning, effort=effort),
-        shows_reasoning=_shows_reasoning(request.reasoning),
+        shows_reasoning=claude.shows_reasoning(request.reasoning),
         stored_state=_stored_state(request),
     )
 
@@ -64,13 +55,6 @@ def _output_format(request: AiRequest) -> ResponseFormat:
     return ResponseFormat("json_schema", schema) if type(schema) is dict else ResponseFormat("text")
 
 
-def _shows_reasoning(reasoning: ReasoningConfig) -> bool:
-    """Thinking with a budget is shown unless the request says otherwise. Adaptive thinking depends on the model."""
-    if reasoning.display is None:
-        return reasoning.budget_tokens is not None
-    return reasoning.display == "summarized"
-
-
 def _stored_state(request: AiRequest) -> dict[str, Any]:
     thread, resumption = field_value(request, "thread"), field_value(request, "resumption")
     state = {}
@@ -79,28 +63,6 @@ def _stored_state(request: AiRequest) -> dict[str, Any]:
     if dig(resumption, "token"):
         state["resumption"] = resumption
     return state
-
-
-def _cannot_think(request: AiRequest, settings: Settings) -> bool:
-    budget, limit = settings.reasoning.budget_tokens, request.generation.max_tokens
-    if budget and budget < _MIN_BUDGET:
-        return True
-    if limit is not None and limit <= (budget or _BUDGET_OF_AN_EFFORT):
-        return True
-    if settings.tool_choice.mode in (ToolChoiceMode.REQUIRED, ToolChoiceMode.FORCED):
-        return True
-    if request.messages and request.messages[-1].role == "assistant":
-        return True
-    # To think on from a call, the API wants its own signed thinking before that call.
-    turns = [message for message in request.messages if message.role == "assistant"]
-    return bool(turns) and any(isinstance(block, ToolUse) for block in turns[-1].content)
-
-
-def _accepts_keyword(key: str, value: Any) -> bool:
-    """What `transform_schema` in Anthropic's SDK keeps. It moves the rest into the description."""
-    if key == "enum":
-        return type(value) is list and not any(type(item) in (dict, list) for item in value)
-    return key in _SCHEMA_KEYWORDS or value in _SCHEMA_VALUES.get(key, ())
 
 
 REQUESTS = RequestFacts(
@@ -113,6 +75,7 @@ REQUESTS = RequestFacts(
         hosted_tools=("tools",),
         tool_choice=("tool_choice",),
         tool_schema=("input_schema",),
+        unhomed={},
     ),
     accepts_blank_text=False,
     accepts_space_after_prefill=False,
@@ -127,20 +90,24 @@ REQUESTS = RequestFacts(
     tool_name=re.compile(r"[a-zA-Z0-9_-]{1,64}"),
     tools_are_strict_by_default=False,
     limits_tools_without_requiring_one=False,
-    schema_subset=SchemaSubset(accepts=_accepts_keyword, enum_needs_type=False),
+    schema_subset=SchemaSubset(accepts=claude.accepts_keyword, enum_needs_type=False),
     refused_at_tool_root=COMBINATORS,
-    max_strict_tools=MOST_STRICT_TOOLS,
+    max_strict_tools=claude.MOST_STRICT_TOOLS,
     has_openapi_schemas=False,
     results_are_json_values=False,
     pairs_results_by_name=False,
     results_follow_calls_at_once=True,
     calls_need_user_turn=False,
+    user_speaks_first=False,
+    can_forbid_calls=True,
+    history_needs_tools=False,
+    documents_need_text=False,
     results_have_tool_kind=False,
-    effort_stand_ins={"minimal": ("low",), "xhigh": ("high", "max"), "max": ("xhigh", "high")},
-    min_thinking_budget=_MIN_BUDGET,
+    effort_stand_ins=claude.EFFORT_STAND_INS,
+    min_thinking_budget=claude.MIN_BUDGET,
     thinking_mode_varies_by_model=True,
     thinking_pins_sampling=True,
-    cannot_think=_cannot_think,
+    cannot_think=claude.cannot_think,
     accepts_unsigned_reasoning=False,
     accepts_repeated_signatures=False,
     signs_any_block=False,

@@ -6,6 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from nyro_conformance.pointers import dig, string
+from nyro_conformance.protocols.shared.claude import FORMATS, MOST_STRICT_TOOLS
 from nyro_conformance.protocols.shared.json_schemas import (
     COMBINATORS,
     SCHEMA_CHANGED,
@@ -39,8 +40,6 @@ STRICT = RULES.add(
     title="A strict schema has what Anthropic cannot enforce",
 )
 
-MOST_STRICT_TOOLS = 20
-FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid")
 UNENFORCEABLE_PATTERN = re.compile(r"(?<!\\)(\\\\)*(\\[1-9bB]|\(\?<?[=!])")
 """A backreference, a word boundary or a lookaround."""
 _UNENFORCEABLE = without(

@@ -6,11 +6,13 @@ from nyro_conformance.protocols.facts.sdk import Declarations, SdkSource
 
 SDK = SdkSource(
     package="@anthropic-ai/sdk",
+    registry="npm",
     declarations=(
         Declarations(
             schema_name="anthropic",
             is_beta=False,
             file="resources/messages/messages.d.ts",
+            read_definitions=None,
             roots={
                 "request": "MessageCreateParamsBase",
                 "response": "Message",
@@ -25,6 +27,7 @@ SDK = SdkSource(
             schema_name="anthropic-beta",
             is_beta=True,
             file="resources/beta/messages/messages.d.ts",
+            read_definitions=None,
             roots={
                 "request": "MessageCreateParamsBase",
                 "response": "BetaMessage",

@@ -20,6 +20,8 @@ class Fit(IntEnum):
     POSSIBLE = 1
     LIKELY = 2
     CERTAIN = 3
+    UNMISTAKABLE = 4
+    """It has a form that no other protocol takes, whichever of their marks it has too."""
 
 
 class Landmarks(NamedTuple):

@@ -38,6 +38,7 @@ class Settings:
     tool_choice: ToolChoice
     allowed_tools: list[str]
     """The names that a choice which is not forced is held to. Empty means all."""
+    top_k: float | None
     output_format: ResponseFormat
     is_format_ignored: bool
     """The API would pass over the format, since something that must go with it is missing."""
@@ -61,6 +62,8 @@ class SettingPaths:
     tool_choice: tuple[str, ...]
     tool_schema: tuple[str, ...]
     """From the object that has the tool's name."""
+    unhomed: Mapping[str, tuple[str, ...]]
+    """By name, the settings that have no row of their own in the homing table."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +131,14 @@ class RequestFacts:
     """Each call has exactly one result, in the next turn."""
     calls_need_user_turn: bool
     """A conversation may not open with a call."""
+    user_speaks_first: bool
+    """Some of its models refuse a conversation that opens with any turn of theirs."""
+    can_forbid_calls: bool
+    """There is a tool choice of none."""
+    history_needs_tools: bool
+    """A request with calls or results in its history has to offer a tool."""
+    documents_need_text: bool
+    """A turn with a document has to have a text too."""
     results_have_tool_kind: bool
     """The result of a free-text tool has another form than that of a function."""
 

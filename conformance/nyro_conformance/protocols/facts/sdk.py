@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from nyro_ir.jsonio import JsonObject
 
@@ -16,12 +17,14 @@ class LayoutChanged(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class Declarations:
-    """The TypeScript declarations from which one file of a snapshot is derived."""
+    """The declarations from which one file of a snapshot is derived."""
 
     schema_name: str
     """That file's name, without `.json`."""
     is_beta: bool
     file: str
+    read_definitions: Callable[[bytes], JsonObject] | None
+    """From that file to JSON Schemas by name, with the keywords of a snapshot. None if the file is TypeScript."""
     roots: Mapping[str, str]
     """The SDK's type for each kind of message. The corrections supply the kinds that it has no type for."""
     also: tuple[str, ...]
@@ -35,7 +38,7 @@ class Declarations:
 @dataclass(frozen=True, kw_only=True)
 class SdkSource:
     package: str
-    """Its name on npm."""
+    registry: Literal["npm", "pypi"]
     declarations: tuple[Declarations, ...]
     corrections: Path
     """A TOML file of where the wire differs from the SDK's types. `sdk/corrections.py` has its notation."""

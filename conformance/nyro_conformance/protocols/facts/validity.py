@@ -81,7 +81,10 @@ class Envelope:
     """The body of an error."""
 
     members: Mapping[str, tuple[type, ...]]
-    """The types of what must be there, by JSON pointer. `NoneType` allows null, but not absence."""
+    """The types of what must be there, by JSON pointer. `NoneType` allows null, but not absence.
+
+    `|` stands between the spellings of a last key.
+    """
     wrapper: tuple[str, ...]
     """The path of the object that holds the message."""
     may_be_in_list: bool

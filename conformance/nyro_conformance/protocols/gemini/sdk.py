@@ -7,11 +7,13 @@ from nyro_conformance.protocols.gemini.sdk_body import rebuild
 
 SDK = SdkSource(
     package="@google/genai",
+    registry="npm",
     declarations=(
         Declarations(
             schema_name="gemini",
             is_beta=False,
             file="dist/genai.d.ts",
+            read_definitions=None,
             roots={
                 "request": "GenerateContentConfig",
                 "response": "GenerateContentResponse",

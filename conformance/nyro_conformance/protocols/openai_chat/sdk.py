@@ -6,11 +6,13 @@ from nyro_conformance.protocols.facts.sdk import Declarations, SdkSource
 
 SDK = SdkSource(
     package="openai",
+    registry="npm",
     declarations=(
         Declarations(
             schema_name="openai-chat",
             is_beta=False,
             file="resources/chat/completions/completions.d.ts",
+            read_definitions=None,
             roots={
                 "request": "ChatCompletionCreateParamsBase",
                 "response": "ChatCompletion",

@@ -6,11 +6,13 @@ from nyro_conformance.protocols.facts.sdk import Declarations, SdkSource
 
 SDK = SdkSource(
     package="openai",
+    registry="npm",
     declarations=(
         Declarations(
             schema_name="openai-responses",
             is_beta=False,
             file="resources/responses/responses.d.ts",
+            read_definitions=None,
             roots={"request": "ResponseCreateParamsBase", "response": "Response", "event": "ResponseStreamEvent"},
             also=("ErrorObject",),
             prefix="",

@@ -30,6 +30,7 @@ def core_settings(request: AiRequest) -> Settings:
         is_compaction=None,
         tool_choice=request.tool_config.choice or ToolChoice(ToolChoiceMode.AUTO),
         allowed_tools=[],
+        top_k=getattr(request.ext, "top_k", None),
         output_format=request.response_format or ResponseFormat("text"),
         is_format_ignored=False,
         reasoning=request.reasoning,
