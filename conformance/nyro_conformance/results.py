@@ -9,7 +9,8 @@ from typing import Annotated
 import msgspec
 
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.routes import matches
+from nyro_conformance.routes import matches, protocols_named
+from nyro_ir.protocol import Protocol
 
 FORMAT = 1
 MAX_SHARDS = 1000
@@ -175,6 +176,10 @@ class Report(msgspec.Struct, omit_defaults=True):
         """As a run that has just ended."""
         date = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         return msgspec.structs.replace(self, date=date, version=metadata.version("nyro-conformance"))
+
+    def protocols(self) -> list[Protocol]:
+        """The rows and columns of its grid of routes."""
+        return protocols_named({result.route for result in self.results})
 
     def exit_status(self) -> int:
         outcomes = {result.outcome for result in self.results}

@@ -34,7 +34,17 @@ MODELS = {CHAT: "gpt-5-mini", RESPONSES: "gpt-5-mini", ANTHROPIC: "claude-sonnet
 
 
 def all_routes() -> list[Route]:
-    return [Route(client, upstream) for client in protocols() for upstream in protocols()]
+    return routes_between(protocols())
+
+
+def protocols_named(routes: Iterable[str]) -> list[Protocol]:
+    """Those of format 1, and each later one that a route or a glob spells out."""
+    named = {end for route in routes for end in route.lower().split(":")}
+    return [protocol for protocol in protocols() if protocol in FORMAT_1_PROTOCOLS or protocol in named]
+
+
+def routes_between(ends: Sequence[Protocol]) -> list[Route]:
+    return [Route(client, upstream) for client in ends for upstream in ends]
 
 
 def as_globs(routes: Iterable[str], ends: Sequence[str] = ()) -> list[str]:

@@ -39,13 +39,13 @@ def init(
 def probe(target: options.Target = "reference", route: options.Routes = None) -> None:
     """Try each route with the plainest request, and say what stands in its way."""
     from nyro_conformance.cli.running import until_signalled
-    from nyro_conformance.corpus.selection import select_routes
     from nyro_conformance.harness.plan import Plan
     from nyro_conformance.harness.probe import Diagnosis, State
     from nyro_conformance.results import Outcome
     from nyro_conformance.routes import Route
 
-    plan, routes = Plan(target, routes=route or ()), select_routes(route or ())
+    plan = Plan(target, routes=route or ())
+    routes = plan.chosen_routes
 
     async def diagnose() -> dict[Route, Diagnosis]:
         async with plan.opened() as driver:

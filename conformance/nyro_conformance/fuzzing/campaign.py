@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.corpus.generation import in_memory
-from nyro_conformance.corpus.selection import select_routes
 from nyro_conformance.fuzzing.counterexamples import Counterexample, Occurrence, cause_of
 from nyro_conformance.fuzzing.examples import Example, as_case, example, is_failure
 from nyro_conformance.fuzzing.keeping import kept
@@ -51,7 +50,7 @@ class Campaign:
     _unexplained: dict[str, list[Occurrence]] = field(default_factory=lambda: defaultdict(list))
 
     async def run(self) -> None:
-        routes = select_routes(self.plan.routes)
+        routes = self.plan.chosen_routes
         try:
             async with self.plan.opened() as driver:
                 runner = self.plan.runner(driver)

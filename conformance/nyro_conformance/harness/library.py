@@ -16,8 +16,8 @@ from nyro_conformance.harness.upstream.pending import PendingCheck
 from nyro_conformance.harness.upstream.playback import Playback
 from nyro_conformance.harness.upstream.server import ScriptedUpstream, play_pending
 from nyro_conformance.harness.upstream.splits import cut
-from nyro_conformance.protocols.registry import spec_of, specs
-from nyro_conformance.routes import Mode, Route
+from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.routes import Mode, Route, protocols_named
 from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
 from nyro_ir.jsonio import dumps, loads
 
@@ -38,6 +38,9 @@ class Library:
     """From a status and a body to a status and a body."""
     routes: list[str] = field(default_factory=list)
 
+    def protocols(self) -> list[Protocol]:
+        return protocols_named(self.routes)
+
 
 def load_library(reference: str) -> Library:
     """`reference` is MODULE:NAME, and the module may be in the current folder."""
@@ -54,7 +57,7 @@ def load_library(reference: str) -> Library:
 
 class LibraryDriver(Driver):
     def __init__(self, library: Library) -> None:
-        upstreams = {spec.protocol: Upstream(spec.endpoints.unlisted_model) for spec in specs()}
+        upstreams = {one: Upstream(spec_of(one).endpoints.unlisted_model) for one in library.protocols()}
         target = Target(library.name, "", upstreams, routes=library.routes)
         super().__init__(target, ScriptedUpstream())
         self._library = library

@@ -20,7 +20,7 @@ from nyro_conformance.harness.library import Library, LibraryDriver, load_librar
 from nyro_conformance.harness.runner import Runner
 from nyro_conformance.known import Key, Known
 from nyro_conformance.results import Result, Scope
-from nyro_conformance.routes import Mode, Route, all_routes, is_glob, matches
+from nyro_conformance.routes import Mode, Route, all_routes, is_glob, matches, protocols_named, routes_between
 from nyro_conformance.schemas.store import known_snapshot
 
 _LIBRARY = "python:"
@@ -46,6 +46,13 @@ class Plan:
         return load_target(self.target)
 
     @cached_property
+    def chosen_routes(self) -> list[Route]:
+        """A later protocol has none until the target or a glob names it, so an older target's run stays as it was."""
+        ends = protocols_named([*self.subject.protocols(), *self.routes])
+        matched = select_routes(self.routes)
+        return [route for route in matched if route.client in ends and route.upstream in ends] or matched
+
+    @cached_property
     def goldens(self) -> list[Golden]:
         return load_corpora(self.corpora)
 
@@ -60,7 +67,7 @@ class Plan:
     @cached_property
     def _in_all_shards(self) -> list[Check]:
         snapshot = self.snapshot and known_snapshot(self.snapshot)
-        checks = expand(select_cases(self.goldens, self.cases), select_routes(self.routes), snapshot)
+        checks = expand(select_cases(self.goldens, self.cases), self.chosen_routes, snapshot)
         checks = [check for check in checks if self.mode in (None, check.mode)]
         if not checks:
             raise SetupError("none of these cases runs on these routes and in this mode")
@@ -98,7 +105,8 @@ class Plan:
 
     def left_out(self) -> list[Key]:
         chosen = {check.key for check in self.checks}
-        return [check.key for check in expand(self.goldens) if check.key not in chosen]
+        checks = expand(self.goldens, routes_between(self.subject.protocols()))
+        return [check.key for check in checks if check.key not in chosen]
 
     def opened(self) -> AbstractAsyncContextManager[Driver]:
         """Starts the gateway, and always stops it."""

@@ -96,9 +96,8 @@ def settled(
     others = [route for route in all_routes() if route not in failing and not target.lacks(route)]
     leave_out = ""
     if others:
-        leave_out = (
-            f"If it has no such route, put this in the target file: routes = {json.dumps(as_globs(map(str, others)))}"
-        )
+        globs = as_globs(map(str, others), target.protocols())
+        leave_out = f"If it has no such route, put this in the target file: routes = {json.dumps(globs)}"
     decided = dict(diagnoses)
     for route in failing:
         diagnosis = diagnoses[route]

@@ -11,7 +11,6 @@ from nyro_conformance.reports.news import news_rows
 from nyro_conformance.reports.older import grouped_alike
 from nyro_conformance.reports.ranking import Standing
 from nyro_conformance.results import Report
-from nyro_ir.protocol import protocols
 
 # GitHub shows no summary at all if it is over 1 MiB.
 MAX_BYTES = 1_000_000
@@ -53,9 +52,9 @@ def _gateway(report: Report) -> Iterator[str]:
     yield prose(tally.circumstances(report))
     yield from (f"> {notice}" for notice in tally.notices(report))
     yield from agents_markdown(report)
-    routes = tally.by_route(report.results)
-    grid = [[client, *(routes[f"{client}:{upstream}"].cell for upstream in protocols())] for client in protocols()]
-    yield table(["client ↓ upstream →", *protocols()], grid)
+    ends, routes = report.protocols(), tally.by_route(report.results)
+    grid = [[client, *(routes[f"{client}:{upstream}"].cell for upstream in ends)] for client in ends]
+    yield table(["client ↓ upstream →", *ends], grid)
     causes = causes_of(report)
     new = [cause for cause in causes if cause.standing != Standing.KNOWN]
     if causes:

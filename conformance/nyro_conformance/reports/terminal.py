@@ -17,7 +17,6 @@ from nyro_conformance.reports.news import news_rows
 from nyro_conformance.reports.older import grouped_alike
 from nyro_conformance.reports.ranking import Standing
 from nyro_conformance.results import Outcome, Report
-from nyro_ir.protocol import protocols
 
 STYLES = {
     "fail": "bold red",
@@ -169,9 +168,10 @@ def _losses(report: Report) -> str:
 
 
 def _grid(report: Report) -> Table:
-    table, tallies = _table("client \\ upstream", *protocols()), tally.by_route(report.results)
-    for client in protocols():
-        cells = (tallies[f"{client}:{upstream}"] for upstream in protocols())
+    ends = report.protocols()
+    table, tallies = _table("client \\ upstream", *ends), tally.by_route(report.results)
+    for client in ends:
+        cells = (tallies[f"{client}:{upstream}"] for upstream in ends)
         table.add_row(client, *(Text(cell.cell, STYLES.get(cell.state or "", "dim")) for cell in cells))
     return table
 

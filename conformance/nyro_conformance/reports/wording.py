@@ -7,7 +7,7 @@ from nyro_conformance.plain_text import clip
 from nyro_conformance.reports.causes import Cause
 from nyro_conformance.reports.ranking import RuleGroup, Sighting, Standing
 from nyro_conformance.results import KnownFailure, Result
-from nyro_conformance.routes import all_routes, as_globs
+from nyro_conformance.routes import as_globs, protocols_named, routes_between
 
 Rows = list[tuple[str, str]]
 """Labelled lines. The first may have no label."""
@@ -28,10 +28,11 @@ def listing(names: Sequence[str], most: int = _LISTED) -> str:
 def fold_routes(routes: Iterable[str]) -> str:
     """Routes as the globs that `--route` takes."""
     given = set(routes)
-    missing = [route for route in map(str, all_routes()) if route not in given]
+    ends = protocols_named(given)
+    missing = [route for route in map(str, routes_between(ends)) if route not in given]
     if len(missing) <= _LISTED:
         return f"all but {', '.join(missing)}" if missing else "all"
-    return ", ".join(as_globs(given))
+    return ", ".join(as_globs(given, ends))
 
 
 def extent(results: Sequence[Result]) -> str:

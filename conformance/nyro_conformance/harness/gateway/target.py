@@ -16,7 +16,7 @@ from nyro_conformance.corpus.selection import select_routes
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.file_schemas import Steps, validate
 from nyro_conformance.location import PRESETS
-from nyro_conformance.routes import FORMAT_1_PROTOCOLS, Route, matches
+from nyro_conformance.routes import FORMAT_1_PROTOCOLS, Route, matches, protocols_named
 from nyro_ir.protocol import Protocol
 
 FORMAT = 1
@@ -75,6 +75,9 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
         if route.client not in self._client_protocols():
             return "the target file does not name this client's protocol"
         return None if matches(str(route), self.routes or ["*"]) else "not among the target file's routes"
+
+    def protocols(self) -> list[Protocol]:
+        return protocols_named([*self.upstreams, *self.clients, *self.routes])
 
     def _client_protocols(self) -> set[str]:
         in_routes = (glob.partition(":")[0].lower() for glob in self.routes)

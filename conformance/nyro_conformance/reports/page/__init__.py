@@ -17,8 +17,8 @@ from nyro_conformance.reports.catalogue import describe
 from nyro_conformance.reports.page.payload import pack
 from nyro_conformance.reports.ranking import Severity, Standing, group_findings
 from nyro_conformance.results import Outcome, Report
-from nyro_conformance.routes import Mode, all_routes
-from nyro_ir.protocol import protocols
+from nyro_conformance.routes import Mode, protocols_named, routes_between
+from nyro_ir.protocol import Protocol
 
 _SHADES = 4
 
@@ -28,6 +28,7 @@ def render_page(reports: Sequence[Report]) -> str:
         autoescape=True, undefined=jinja2.StrictUndefined, finalize=_spelt_out, trim_blocks=True, lstrip_blocks=True
     )
     gateways = [_gateway(report) for report in reports]
+    ends = protocols_named(protocol for report in reports for protocol in report.protocols())
     style, script = _asset("page.css"), _asset("sides.js") + _asset("page.js")
     return environment.from_string(_asset("page.html")).render(
         gateways=gateways,
@@ -36,10 +37,10 @@ def render_page(reports: Sequence[Report]) -> str:
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}",
-        protocols=protocols(),
+        protocols=ends,
         short_names={spec.protocol: spec.short_title for spec in specs()},
-        routes=all_routes(),
-        route_choices=_route_choices(),
+        routes=routes_between(ends),
+        route_choices=_route_choices(ends),
         modes=list(Mode),
         outcomes=list(Outcome),
         severities=list(Severity),
@@ -50,10 +51,10 @@ def render_page(reports: Sequence[Report]) -> str:
     )
 
 
-def _route_choices() -> list[str]:
-    by_client = [f"{protocol}:*" for protocol in protocols()]
-    by_upstream = [f"*:{protocol}" for protocol in protocols()]
-    return [*map(str, all_routes()), *by_client, *by_upstream]
+def _route_choices(ends: list[Protocol]) -> list[str]:
+    by_client = [f"{protocol}:*" for protocol in ends]
+    by_upstream = [f"*:{protocol}" for protocol in ends]
+    return [*map(str, routes_between(ends)), *by_client, *by_upstream]
 
 
 def _gateway(report: Report) -> dict[str, Any]:

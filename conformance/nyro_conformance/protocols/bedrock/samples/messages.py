@@ -156,7 +156,8 @@ def _usage(writer: TemplateWriter) -> JsonObject:
     counts = {"inputTokens": COUNT, "outputTokens": (5, 1, 17), "cacheReadInputTokens?": COUNT}
     usage: JsonObject = writer.write(counts | {"cacheWriteInputTokens?": COUNT})
     total = sum(count or 0 for key, count in usage.items() if key.endswith("Tokens"))
-    return usage | {"totalTokens": total} | writer.write({"serverToolUsage?": {}})
+    usage |= {"totalTokens": total} | writer.write({"serverToolUsage?": {}})
+    return usage
 
 
 RESPONSE = {
