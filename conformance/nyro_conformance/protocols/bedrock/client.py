@@ -93,6 +93,7 @@ CLIENT = ClientHabits(
     history=lambda body: body["messages"],
     model_turn=_model_turn,
     documented_turn=None,
+    agent_memory=None,
     calls_in=_calls_in,
     user_turn=_user_turn,
     replay_by_id=None,
