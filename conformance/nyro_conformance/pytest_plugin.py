@@ -14,6 +14,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--nyro-target", metavar="PRESET|FILE", help="Add a test for each check of this gateway.")
     group.addoption("--nyro-case", metavar="GLOB", action="append", default=[], help="Only these cases.")
     group.addoption("--nyro-route", metavar="GLOB", action="append", default=[], help="Only these routes.")
+    group.addoption(
+        "--nyro-profile", metavar="AGENT", action="append", default=[], help="Only what matters to this coding agent."
+    )
     group.addoption("--nyro-corpus", metavar="DIR", action="append", default=[], help="Add the cases in this folder.")
     group.addoption("--nyro-known", metavar="FILE", help="Known failures, which are reported as xfailed.")
     group.addoption("--nyro-strict", action="store_true", help="Fail on `should` findings too.")

@@ -123,9 +123,10 @@ class Scope(msgspec.Struct, frozen=True, omit_defaults=True):
     mode: str | None = None
     shard: Annotated[int, msgspec.Meta(ge=1)] = 1
     shards: Annotated[int, msgspec.Meta(ge=1, le=MAX_SHARDS)] = 1
+    profiles: tuple[str, ...] = ()
 
     def selects(self, result: Result) -> bool:
-        """Whether the check belongs to one of its shards."""
+        """Whether the check belongs to one of its shards, as far as the globs tell."""
         if self.mode not in (None, result.mode):
             return False
         return matches(result.case, self.cases or ["*"]) and matches(result.route, self.routes or ["*"])
@@ -150,6 +151,7 @@ class CauseSummary(msgspec.Struct, frozen=True):
     side: str = ""
     mends: int = 0
     known: bool = False
+    agents: list[str] = []
 
 
 class Report(msgspec.Struct, omit_defaults=True):

@@ -15,6 +15,10 @@ Routes = Annotated[
 ]
 Cases = Annotated[list[str] | None, Option(metavar="GLOB", help="Only these cases, such as 'tools/*'.")]
 OneMode = Annotated[Mode | None, Option(case_sensitive=False, help="Only plain or only streamed checks.")]
+Profiles = Annotated[
+    list[str] | None,
+    Option(metavar="AGENT", help="Only what matters to claude-code, codex, gemini-cli or opencode."),
+]
 Corpora = Annotated[list[Path] | None, Option(metavar="DIR", help="Add the cases in this folder.")]
 Snapshot = Annotated[str | None, Option(metavar="NAME", help="Hold traffic to one snapshot of the SDKs' schemas.")]
 KnownFile = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Known failures, which do not fail.")]

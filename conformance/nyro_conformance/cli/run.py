@@ -32,6 +32,7 @@ def run(
     markdown: options.Markdown = None,
     html: options.Html = None,
     all_causes: options.AllCauses = False,
+    profile: options.Profiles = None,
 ) -> None:
     """Check a gateway against the golden cases."""
     from rich.console import Console
@@ -43,6 +44,7 @@ def run(
     from nyro_conformance.reports.terminal import print_report
 
     plan = Plan(target, case or (), route or (), mode, corpus or (), snapshot, _shard(shard), strict=strict)
+    plan.profiles = profile or ()
     files.check_outputs([json, junit, markdown, html], [known, *plan.inputs])
     plan.known = load_known(known, {golden.id for golden in plan.goldens}, update=update_known)
     report, stop = _run_until_stopped(plan, keep_messages)

@@ -29,6 +29,7 @@ def show(
         str | None, typer.Option(metavar="ID", help="Show this cause, or those of a rule or a glob.")
     ] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print each cause as a bug report to paste.")] = False,
+    profile: options.Profiles = None,
 ) -> None:
     """Print the four messages of a check and explain its findings, or show one cause."""
     from msgspec.structs import replace
@@ -42,7 +43,10 @@ def show(
         raise SetupError("give a case, such as tools/one-call, or --cause ID")
     if report is None:
         _check_rule_of(cause)
-        run = _run(Plan(target, [case] if case else (), route or (), mode, corpus or (), snapshot))
+        cases = [case] if case else []
+        run = _run(Plan(target, cases, route or (), mode, corpus or (), snapshot, profiles=profile or ()))
+    elif profile:
+        raise SetupError("--profile grades a new run, and --report reads a saved one; give one of them")
     else:
         run = load_report(report)
         results = [

@@ -19,6 +19,7 @@ from nyro_conformance.harness.gateway.target import Target, load_target
 from nyro_conformance.harness.library import Library, LibraryDriver, load_library
 from nyro_conformance.harness.runner import Runner
 from nyro_conformance.known import Key, Known
+from nyro_conformance.profiles import Profile, profile_named
 from nyro_conformance.results import Result, Scope
 from nyro_conformance.routes import Mode, Route, all_routes, is_glob, matches, protocols_named, routes_between
 from nyro_conformance.schemas.store import known_snapshot
@@ -38,6 +39,8 @@ class Plan:
     shard: tuple[int, int] = (1, 1)
     known: Known = field(default_factory=Known)
     strict: bool = False
+    profiles: Sequence[str] = ()
+    """The names of coding agents. With any, only their checks run, and each is graded for its agent."""
 
     @cached_property
     def subject(self) -> Target | Library:
@@ -71,11 +74,22 @@ class Plan:
         checks = [check for check in checks if self.mode in (None, check.mode)]
         if not checks:
             raise SetupError("none of these cases runs on these routes and in this mode")
+        if self.profiles and not (checks := [check for check in checks if self._profile_of(check.key)]):
+            clients = ", ".join(f"{one.name} speaks {one.client}" for one in self._profiles)
+            raise SetupError(f"none of these checks is in the profile ({clients})")
         return checks
+
+    @cached_property
+    def _profiles(self) -> list[Profile]:
+        return [profile_named(name) for name in self.profiles]
+
+    def _profile_of(self, key: Key) -> Profile | None:
+        return next((profile for profile in self._profiles if profile.selects(key)), None)
 
     @property
     def scope(self) -> Scope:
-        return Scope(len(self._in_all_shards), tuple(self.cases), tuple(self.routes), self.mode, *self.shard)
+        scope = Scope(len(self._in_all_shards), tuple(self.cases), tuple(self.routes), self.mode, *self.shard)
+        return replace(scope, profiles=tuple(dict.fromkeys(profile.name for profile in self._profiles)))
 
     @property
     def inputs(self) -> list[Path]:
@@ -101,6 +115,8 @@ class Plan:
 
     def runner(self, driver: Driver, *, keep_messages: bool = False) -> Runner:
         required = self.required_routes(driver.target)
+        # A profile may fail a check that had no finding.
+        keep_messages = keep_messages or bool(self.profiles)
         return Runner(driver, required=required, strict=self.strict, keep_messages=keep_messages)
 
     def left_out(self) -> list[Key]:
@@ -122,14 +138,17 @@ class Plan:
             return
         async with self.opened() as driver:
             runner = self.runner(driver, keep_messages=keep_messages)
-            await runner.run(checks, lambda result: record(self.annotated(result)))
+            await runner.run(checks, lambda result: record(self.annotated(result, keep_messages=keep_messages)))
 
-    def annotated(self, result: Result) -> Result:
-        """With its known findings marked, and the command that shows each again."""
+    def annotated(self, result: Result, *, keep_messages: bool = True) -> Result:
+        """Graded for its profile, with its known findings marked, and the command that shows each again."""
+        if profile := self._profile_of(result.key):
+            result = profile.graded(result, strict=self.strict)
         if not result.findings:
-            return result
+            return result if keep_messages or not result.has_verdict else replace(result, messages=[])
         words = ["nyro-conformance", "show", result.case, "--route", result.route, "--mode", result.mode]
         words += ["--target", self.target, *(word for folder in self.corpora for word in ("--corpus", str(folder)))]
         words += ["--snapshot", self.snapshot] if self.snapshot else []
+        words += ["--profile", profile.name] if profile else []
         findings = [replace(finding, replay=shlex.join(words)) for finding in result.findings]
         return self.known.excuse(replace(result, findings=findings), strict=self.strict)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.consequences import is_consequence
+from nyro_conformance.profiles import Profile, profiles
 from nyro_conformance.reports.blame import side_at_fault
 from nyro_conformance.reports.catalogue import harm_of
 from nyro_conformance.reports.older import with_cause_ids
@@ -72,6 +73,15 @@ class Cause:
     def cases(self) -> list[str]:
         return list(dict.fromkeys(seen.result.case for seen in (self.example, *self.sightings)))
 
+    @cached_property
+    def agents(self) -> list[Profile]:
+        """The coding agents that send or read what shows it."""
+        return [
+            profile
+            for profile in profiles().values()
+            if any(profile.is_affected_by(seen.result, seen.finding) for seen in self.sightings)
+        ]
+
     @property
     def summary(self) -> CauseSummary:
         return CauseSummary(
@@ -85,6 +95,7 @@ class Cause:
             side=self.side,
             mends=self.mends,
             known=self.standing == Standing.KNOWN,
+            agents=[agent.name for agent in self.agents],
         )
 
 

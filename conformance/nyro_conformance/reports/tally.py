@@ -143,7 +143,7 @@ def _limits(report: Report) -> list[str]:
     """The options that narrowed its runs."""
     limits = []
     for scope in report.scopes:
-        options = {"--case": scope.cases, "--route": scope.routes, "--mode": scope.mode}
+        options = {"--profile": scope.profiles, "--case": scope.cases, "--route": scope.routes, "--mode": scope.mode}
         if scope.shards > 1 and len(report.scopes) == 1:
             options[f"--shard {scope.shard}/{scope.shards}"] = "given"
         narrowing = [option for option, value in options.items() if value]
@@ -164,6 +164,8 @@ def circumstances(report: Report) -> str:
     judged = [result for result in report.results if result.has_verdict]
     cases, routes = {result.case for result in judged}, {result.route for result in judged}
     parts = [f"{count(len(cases), 'case')} on {count(len(routes), 'route')}"]
+    if agents := dict.fromkeys(name for scope in report.scopes for name in scope.profiles):
+        parts.append(f"for {' and '.join(agents)}")
     parts += ["with --strict"] if report.strict else []
     parts += [report.date] if report.date else []
     parts += [f"nyro-conformance {report.version}"] if report.version else []

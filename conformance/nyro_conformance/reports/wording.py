@@ -62,11 +62,13 @@ def check_name(result: Result) -> str:
 
 
 def reach(cause: Cause) -> str:
-    """Such as "265 checks on 3 routes; fixing it alone mends 200"."""
-    text = extent([seen.result for seen in cause.sightings])
-    if cause.standing == Standing.WARN:
-        return text
-    return f"{text}; fixing it alone mends {cause.mends or 'none, since each has another bug'}"
+    """Such as "265 checks on 3 routes; fixing it alone mends 200; affects Codex"."""
+    parts = [extent([seen.result for seen in cause.sightings])]
+    if cause.standing != Standing.WARN:
+        parts.append(f"fixing it alone mends {cause.mends or 'none, since each has another bug'}")
+    if cause.agents:
+        parts.append(f"affects {', '.join(agent.title for agent in cause.agents)}")
+    return "; ".join(parts)
 
 
 def example_rows(seen: Sighting) -> Rows:

@@ -29,6 +29,7 @@ class Checks:
         option = config.option
         corpora = [Path(folder) for folder in option.nyro_corpus]
         self.plan = Plan(option.nyro_target, option.nyro_case, option.nyro_route, corpora=corpora)
+        self.plan.profiles = option.nyro_profile
         try:
             self.plan.known = Known.load(Path(option.nyro_known)) if option.nyro_known else Known()
             self.plan.strict, subject, _ = option.nyro_strict, self.plan.subject, self.plan.checks
