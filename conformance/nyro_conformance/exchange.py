@@ -13,6 +13,15 @@ NONCE = re.compile(rb"nyro[0-9a-f]{16}", re.IGNORECASE)
 """The word in a request's first user text by which its upstream calls are known."""
 
 
+class CallKind(StrEnum):
+    """What a request asks for. All but the first are side calls."""
+
+    GENERATION = "generation"
+    COUNT = "count"
+    MODELS = "models"
+    UPGRADE = "upgrade"
+
+
 class Failure(StrEnum):
     """Why a reply is not whole."""
 
@@ -59,6 +68,7 @@ class UpstreamCall(msgspec.Struct):
     """The meaning of the reply, where the request made it differ from the case's answer."""
     json_in_call: bool = False
     """The answer's JSON went out as the arguments of a tool that the gateway forced, so its spacing is not kept."""
+    kind: CallKind = CallKind.GENERATION
 
 
 class Keys(msgspec.Struct, frozen=True):
@@ -72,7 +82,7 @@ class Exchange(msgspec.Struct):
     request: Request
     reply: Reply
     calls: list[UpstreamCall] = []
-    """Several if the gateway retried."""
+    """Several if the gateway retried. Side calls are among them only if the client made one."""
     stand_ins: dict[str, str] = {}
     """Texts that the harness put into the messages for this run alone, each with what the case has in its place."""
     nonce: str = ""

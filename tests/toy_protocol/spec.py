@@ -60,6 +60,9 @@ SPEC = ProtocolSpec(
         asks_for_stream=body_asks_for_stream,
         framing_asked=lambda path: SSE,
         side_endpoints=None,
+        token_count=None,
+        model_list=None,
+        websocket=None,
     ),
     client=ClientHabits(
         headers={"content-type": "application/json"},

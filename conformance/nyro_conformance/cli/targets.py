@@ -100,7 +100,7 @@ def serve(
                     scripted.on_call = _print_call
                 typer.echo(printable(f"The scripted upstream answers with {case} at {url}"))
             if server == Server.REFERENCE:
-                app = application(url, gateway)
+                app = application(url, gateway, gateway)
                 address = await stack.enter_async_context(listening(app, port, bind, cancel=True))
                 typer.echo(f"The reference gateway is at {address}. A model's name is the upstream's protocol.")
             await asyncio.Event().wait()

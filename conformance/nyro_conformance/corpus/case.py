@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 from msgspec import Meta
 
+from nyro_conformance.exchange import CallKind
 from nyro_conformance.protocols.registry import specs
 from nyro_conformance.routes import FORMAT_1_PROTOCOLS, Mode, Route
 from nyro_ir.content import ToolUse
@@ -104,8 +105,18 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
     ] = False
     witnesses: list[Witness] = []
     sender: Sender | None = None
+    call: Annotated[
+        CallKind,
+        Meta(description="What the client asks for: an answer, the count of `request`, the models or a WebSocket."),
+    ] = CallKind.GENERATION
+
+    @property
+    def has_prompt(self) -> bool:
+        return self.call in (CallKind.GENERATION, CallKind.COUNT)
 
     def __post_init__(self) -> None:
+        if self.call != CallKind.GENERATION:
+            self._check_side_call()
         if self.sequel is not None:
             if len(self.sequel.results) != sum(type(block) is ToolUse for block in self.answer.content):
                 raise ValueError("`sequel` needs one result for each call of the answer")
@@ -118,6 +129,15 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
             raise ValueError("a header of `sender` has a line break")
         if self.script.hang_up and self.script.hold_for is None:
             raise ValueError("`hang_up` needs `hold_for`")
+
+    def _check_side_call(self) -> None:
+        if self.modes != [Mode.JSON]:
+            raise ValueError(f'the call `{self.call}` has no stream, so it needs "modes": ["json"]')
+        if self.sequel or self.tolerance or self.answer.error or self.script != Script():
+            raise ValueError(f"the call `{self.call}` takes no `script`, `sequel`, `tolerance` or error")
+        able = [spec.protocol for spec in specs() if spec.endpoints.has(self.call)]
+        if not set(self.clients).issubset(able):
+            raise ValueError(f"only a client of {' or '.join(able)} can make the call `{self.call}`")
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,9 @@ _FOR_ANY_MODEL = ir.EncodeOptions(fit_to_model=False)
 
 def generate(case_id: str, case: Case) -> dict[str, bytes]:
     """Raises `Untranslatable` if one of the case's clients cannot express its request."""
-    files = {}
+    files: dict[str, bytes] = {}
+    if not case.has_prompt:
+        return files
     for protocol in case.clients:
         model = case.request.model or spec_of(protocol).endpoints.default_model
         request = replace(case.request, model=model, stream=False)

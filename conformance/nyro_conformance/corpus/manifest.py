@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from nyro_conformance.corpus.case import Golden
+from nyro_conformance.exchange import CallKind
 from nyro_ir.jsonio import JsonObject, dumps
 
 FORMAT = 1
@@ -10,7 +11,7 @@ FORMAT = 1
 
 def describe(golden: Golden) -> JsonObject:
     case = golden.case
-    return {
+    described: JsonObject = {
         "id": golden.id,
         "why": case.why,
         "tags": case.tags,
@@ -18,6 +19,9 @@ def describe(golden: Golden) -> JsonObject:
         "upstreams": case.upstreams,
         "modes": case.modes,
     }
+    if case.call != CallKind.GENERATION:
+        described["call"] = case.call
+    return described
 
 
 def manifest(goldens: Sequence[Golden], authored: Mapping[str, Sequence[str]], snapshots: Sequence[str]) -> bytes:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from nyro_conformance.corpus.case import MEDIA_URL, Check
 from nyro_conformance.corpus.generation import small_talk, without_quirks
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.exchange import Exchange, Keys, Reply, Request, UpstreamCall
+from nyro_conformance.exchange import CallKind, Exchange, Keys, Reply, Request, UpstreamCall
 from nyro_conformance.harness.client.requests import ask
 from nyro_conformance.harness.client.second_turn import second_request
 from nyro_conformance.harness.gateway.target import Target
@@ -83,10 +83,14 @@ class Driver(ABC):
         reply = await self.send(check, pending, request)
         stand_ins = {pending.nonce: "", self.upstream.media_url: MEDIA_URL} | pending.identifiers.stand_ins
         turn = Exchange(request, reply, calls, stand_ins, pending.nonce, keys=self.keys_to_judge())
-        if calls:
-            self._first_calls.setdefault(check.route, calls[-1])
-        else:
+        if not calls:
             turn.earlier_call = self._first_calls.get(check.route)
+        elif calls[-1].kind == CallKind.GENERATION:
+            self._first_calls.setdefault(check.route, calls[-1])
+        if check.golden.case.call != CallKind.GENERATION:
+            # Each vendor's own way to count or to list is served, so a call that was not is no gap of ours.
+            turn.is_unmatched = not calls and self.upstream.stray_count > strays_before
+            return turn
         if calls and (reply.is_success or pending.golden.case.answer.error):
             self.upstream.unserved.note_survived(unserved)
             return turn

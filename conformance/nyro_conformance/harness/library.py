@@ -8,7 +8,7 @@ from typing import Any
 
 from nyro_conformance.corpus.case import Case, Check
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.exchange import Failure, Reply, Request
+from nyro_conformance.exchange import CallKind, Failure, Reply, Request
 from nyro_conformance.harness.client.requests import addressed
 from nyro_conformance.harness.driver import Driver
 from nyro_conformance.harness.gateway.target import Target, Upstream
@@ -111,7 +111,7 @@ class LibraryDriver(Driver):
 
 def _needs_server(case: Case) -> bool:
     script = case.script
-    if script.abort or script.hold_for or script.gzip:
+    if case.call != CallKind.GENERATION or script.abort or script.hold_for or script.gzip:
         return True
     if case.sequel is not None and case.sequel.replay == "id":
         return True

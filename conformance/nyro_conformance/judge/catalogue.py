@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 from functools import cache
 
-from nyro_conformance.judge import agent_steps, compaction, conduct, headers, normalisations, refusals
+from nyro_conformance.judge import (
+    agent_steps,
+    compaction,
+    conduct,
+    headers,
+    normalisations,
+    refusals,
+    side_calls,
+    token_counts,
+)
 from nyro_conformance.judge.request.rule_sets import RULE_SETS as OF_REQUESTS
 from nyro_conformance.judge.response.rule_sets import RULE_SETS as OF_RESPONSES
 from nyro_conformance.judge.validity.rule_sets import RULE_SETS as OF_VALIDITY
@@ -39,6 +48,8 @@ def _rule_sets(of_specs: tuple[ProtocolSpec, ...]) -> list[RuleSet]:
         headers.RULES,
         normalisations.RULES,
         refusals.RULES,
+        side_calls.RULES,
+        token_counts.RULES,
         *OF_REQUESTS,
         *OF_RESPONSES,
         *OF_VALIDITY,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from nyro_conformance.exchange import Exchange, Reply, Request, UpstreamCall
+from nyro_conformance.exchange import CallKind, Exchange, Reply, Request, UpstreamCall
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 
@@ -52,7 +52,8 @@ def judge_headers(exchange: Exchange) -> Iterator[Violation]:
     if keys.upstream and (place := _place_of(keys.upstream, exchange.reply)):
         yield UPSTREAM_KEY_LEAKED(f"The client got the upstream's key, in {place}.")
     for call in exchange.calls:
-        yield from _check_content_type(call)
+        if call.kind in (CallKind.GENERATION, CallKind.COUNT):
+            yield from _check_content_type(call)
         if keys.client and (place := _place_of(keys.client, call.request)):
             yield CLIENT_KEY_LEAKED(f"The upstream got the key that is meant for the gateway alone, in {place}.")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import Check, Script, Sequel
-from nyro_conformance.exchange import Exchange, Request
+from nyro_conformance.exchange import CallKind, Exchange, Request
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge import conduct
 from nyro_conformance.judge.carry import Ledger, Leg
@@ -33,6 +33,7 @@ from nyro_conformance.judge.request.second_turn import SecondTurn, judge_second_
 from nyro_conformance.judge.request.views import settings_of
 from nyro_conformance.judge.response.leg import judge_response
 from nyro_conformance.judge.response.reading import parse_response
+from nyro_conformance.judge.side_calls import is_declined, judge_side_call
 from nyro_conformance.rules import ABSENT, MUST, Change, FaultKind, Feature, Rule, Side, Violation, explains
 from nyro_ir import ToolUse
 
@@ -85,6 +86,9 @@ def judge(check: Check, exchange: Exchange) -> Verdict:
 
 def _judge_turns(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
     case = check.golden.case
+    if case.call != CallKind.GENERATION:
+        found = [*conduct.crossings(exchange), *judge_side_call(check, exchange, ledger), *judge_headers(exchange)]
+        return _Judgement(found, is_declined(check, exchange))
     found, declined = _judge_turn(check, exchange, ledger)
     if case.script.gzip == "request" and (not exchange.calls or UNREADABLE in _rules(found)):
         if exchange.reply.status == UNSUPPORTED_MEDIA_TYPE:

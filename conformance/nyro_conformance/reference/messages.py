@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 
+from nyro_conformance.exchange import CallKind
 from nyro_ir.protocol import Protocol
 
 
@@ -12,6 +13,7 @@ class Call:
     path: str
     headers: dict[str, str]
     body: bytes
+    kind: CallKind = CallKind.GENERATION
 
 
 @dataclass

@@ -6,9 +6,12 @@ from contextlib import AsyncExitStack, suppress
 import aiohttp
 from aiohttp import web
 
+from nyro_conformance.exchange import CallKind, Request, lower_names
 from nyro_conformance.listening import MAX_HEADER_BYTES
-from nyro_conformance.protocols.registry import protocol_at, spec_of
+from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.protocols.side_calls import called_by
 from nyro_conformance.reference.messages import Call, Gateway, HttpResponse
+from nyro_conformance.reference.side_calls import answer_side_call
 from nyro_ir.jsonio import MAX_BYTES
 
 _SESSION = web.AppKey("session", aiohttp.ClientSession)
@@ -18,8 +21,11 @@ _OF_ONE_HOP = frozenset(
 )
 
 
-def application(upstream_url: str, gateway: Gateway) -> web.Application:
-    """Run it with handler cancellation, so that a client that hangs up takes the upstream's call with it."""
+def application(upstream_url: str, gateway: Gateway, side_gateway: Gateway = answer_side_call) -> web.Application:
+    """Run it with handler cancellation, so that a client that hangs up takes the upstream's call with it.
+
+    `gateway` gets the requests for an answer, and `side_gateway` the side calls.
+    """
 
     async def session(app: web.Application) -> AsyncIterator[None]:
         timeout = aiohttp.ClientTimeout(sock_connect=_SILENCE_SECONDS, sock_read=_SILENCE_SECONDS)
@@ -30,13 +36,14 @@ def application(upstream_url: str, gateway: Gateway) -> web.Application:
         return web.Response(text="ok")
 
     async def handle(http: web.Request) -> web.StreamResponse:
-        client = protocol_at(http.raw_path, http.method)
-        if client is None:
+        called = called_by(Request(http.raw_path, lower_names(http.headers), b"", http.method))
+        if called is None:
             raise web.HTTPNotFound
         async with AsyncExitStack() as opened:
 
             async def send(call: Call) -> HttpResponse:
-                method, url = spec_of(call.protocol).endpoints.method, upstream_url.rstrip("/") + call.path
+                method = "GET" if call.kind == CallKind.MODELS else spec_of(call.protocol).endpoints.method
+                url = upstream_url.rstrip("/") + call.path
                 sending = http.app[_SESSION].request(
                     method, url, headers=call.headers, data=call.body, allow_redirects=False
                 )
@@ -46,8 +53,8 @@ def application(upstream_url: str, gateway: Gateway) -> web.Application:
                     raise ConnectionError(error) from None
                 return HttpResponse(incoming.status, _end_to_end(incoming), _chunks(incoming))
 
-            call = Call(client, http.raw_path, _end_to_end(http), await http.read())
-            response = await gateway(call, send)
+            call = Call(called.protocol, http.raw_path, _end_to_end(http), await http.read(), called.kind)
+            response = await (gateway if call.kind == CallKind.GENERATION else side_gateway)(call, send)
             if isinstance(response.body, AsyncGenerator):
                 opened.push_async_callback(response.body.aclose)
             return await _respond(http, response)

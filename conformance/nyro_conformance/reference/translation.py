@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import nyro_ir as ir
 from nyro_conformance.protocols.registry import spec_of, specs
@@ -12,28 +12,49 @@ from nyro_ir.jsonio import loads
 from nyro_ir.options import DEFAULT_OPTIONS
 
 
-async def translate(call: Call, send: Send, options: ir.EncodeOptions = DEFAULT_OPTIONS) -> HttpResponse:
-    """The request's model is the upstream's protocol, or `PROTOCOL/MODEL`."""
+class Refused(Exception):
+    def __init__(self, response: HttpResponse) -> None:
+        self.response = response
+
+
+class Translated(NamedTuple):
+    upstream: Protocol
+    request: ir.AiRequest
+    wire: ir.WireRequest
+
+
+def for_upstream(call: Call, options: ir.EncodeOptions = DEFAULT_OPTIONS) -> Translated:
+    """The request's model is the upstream's protocol, or `PROTOCOL/MODEL`. Raises `Refused`."""
     client = call.protocol
     upstreams = {spec.protocol.value: spec.protocol for spec in specs()}
     try:
-        body = loads(call.body)
-        request = ir.decode_request(client, body, path=call.path, headers=call.headers)
+        request = ir.decode_request(client, call.body, path=call.path, headers=call.headers)
         name, _, model = (request.model or "").partition("/")
         upstream = upstreams.get(name)
         if upstream is None:
-            return refusal(client, AiErrorKind.MODEL_NOT_AVAILABLE, f"The models are {', '.join(upstreams)}.", 404)
+            message = f"The models are {', '.join(upstreams)}."
+            raise Refused(refusal(client, AiErrorKind.MODEL_NOT_AVAILABLE, message, 404))
         request.model = model or spec_of(upstream).endpoints.unlisted_model
         wire = _encode(request, client, upstream, options)
     except ir.NyroError as error:
-        return refusal(client, AiErrorKind.INVALID_REQUEST, str(error), 400)
+        raise Refused(refusal(client, AiErrorKind.INVALID_REQUEST, str(error), 400)) from None
     if missing := ir.missing_tools(upstream, request):
-        return refusal(client, AiErrorKind.INVALID_REQUEST, f"A tool cannot be offered: {missing[0].reason}.", 400)
-    stream = _ClientStream(call, body, wire.renames) if request.stream else None
+        message = f"A tool cannot be offered: {missing[0].reason}."
+        raise Refused(refusal(client, AiErrorKind.INVALID_REQUEST, message, 400))
+    return Translated(upstream, request, wire)
+
+
+async def translate(call: Call, send: Send, options: ir.EncodeOptions = DEFAULT_OPTIONS) -> HttpResponse:
+    client = call.protocol
+    try:
+        upstream, request, wire = for_upstream(call, options)
+    except Refused as refused:
+        return refused.response
+    stream = _ClientStream(call, loads(call.body), wire.renames) if request.stream else None
     try:
         response = await send(Call(upstream, wire.path, dict(wire.headers), wire.content))
         if response.status != 200:
-            return await _translate_error(response, upstream, client, stream)
+            return await translate_error(response, upstream, client, stream)
         if stream is not None:
             return HttpResponse(200, stream.headers, _translate_stream(response, upstream, stream))
         return _from_wire(ir.convert_response(upstream, client, await response.read(), renames=wire.renames))
@@ -95,8 +116,8 @@ class _ClientStream:
         return b"".join(chunks)
 
 
-async def _translate_error(
-    response: HttpResponse, upstream: Protocol, client: Protocol, stream: _ClientStream | None
+async def translate_error(
+    response: HttpResponse, upstream: Protocol, client: Protocol, stream: _ClientStream | None = None
 ) -> HttpResponse:
     error = ir.decode_error(upstream, response.status, await response.read(), headers=response.headers)
     wire = ir.encode_error(client, error)

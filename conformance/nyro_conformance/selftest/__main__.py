@@ -4,4 +4,5 @@ from nyro_conformance.reference.__main__ import main
 from nyro_conformance.selftest.variants import gateway_of
 
 if __name__ == "__main__":
-    main(gateway_of(None))
+    gateway = gateway_of(None)
+    main(gateway, gateway)

@@ -55,6 +55,7 @@ class Trial(NamedTuple):
 def checks_for(variant: Variant, checks: Sequence[Check], every: int) -> list[Check]:
     """A fault must be caught on all the checks that it names. A benign variant gets one in `every` of its checks."""
     chosen = [check for check in checks if is_in(variant.on, check.golden.id, str(check.route), check.mode)]
+    chosen = [check for check in chosen if check.golden.case.call == variant.call]
     step = 1 if variant.rule else max(1, min(every, len(chosen) // _FEWEST))
     # Each variant starts elsewhere, so that together they reach more of the corpus.
     return chosen[sum(variant.name.encode()) % step :: step]

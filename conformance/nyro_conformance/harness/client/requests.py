@@ -4,13 +4,15 @@ import re
 from collections.abc import Mapping
 
 from nyro_conformance.corpus.case import MEDIA_URL, Check, Sender
-from nyro_conformance.exchange import Request
+from nyro_conformance.exchange import CallKind, Request
 from nyro_conformance.harness.client.identifiers import Identifiers
+from nyro_conformance.harness.client.side_calls import without_prompt
 from nyro_conformance.harness.gateway.target import Auth
 from nyro_conformance.pointers import string
 from nyro_conformance.protocols.facts.client import ClientHabits
 from nyro_conformance.protocols.facts.endpoints import Addressing
 from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.protocols.side_calls import count_of
 from nyro_conformance.routes import Mode
 from nyro_ir.jsonio import JsonObject, loads
 from nyro_ir.protocol import Protocol
@@ -21,6 +23,8 @@ def ask(
 ) -> tuple[Request, bool]:
     """The request, and whether it had a user text to hold the nonce."""
     client, case = check.route.client, check.golden.case
+    if not case.has_prompt:
+        return without_prompt(spec_of(client), case.call, model), False
     habits = spec_of(client).client
     name = f"{client}.request.json"
     body = loads(check.golden.files[name].replace(MEDIA_URL.encode(), media_url.encode()))
@@ -32,6 +36,8 @@ def ask(
         # A case for any client expects its token counts.
         habits.usage_switch.turn_on(body)
     request = addressed(client, body, model, check.mode, case.request.vendor.ingress, case.sender)
+    if case.call == CallKind.COUNT:
+        request = count_of(client, request)
     if case.script.gzip == "request":
         request.headers["content-encoding"] = "gzip"
     return request, has_nonce

@@ -89,6 +89,8 @@ async def running_gateway(target: Target) -> AsyncIterator[RunningGateway]:
         upstream = await stack.enter_async_context(
             serving(target.upstream_port, target.upstream_bind, target.upstream_host)
         )
+        # A gateway may refuse a model that its upstream does not list. Its own name often ends in the vendor's.
+        upstream.models = {protocol: [one.model.rpartition("/")[2]] for protocol, one in target.upstreams.items()}
         variables = {
             "port": str(free_port()),
             "upstream": upstream.url,

@@ -54,7 +54,7 @@ def play(golden: Golden, protocol: Protocol, request: Request, *, verbatim: bool
     if changed is not None:
         wire = generate_responses(golden.id, replace(case, answer=changed.written, sequel=None), protocol)
         return _play(case, wire, protocol, request)._replace(said=changed.meaning, json_in_call=changed.json_in_call)
-    if protocol not in case.upstreams:
+    if protocol not in case.upstreams or not case.has_prompt:
         # A gateway may choose another protocol for some requests.
         return _play(case, generate_responses(golden.id, case, protocol), protocol, request)
     return _play(case, golden.files, protocol, request, golden.authored)

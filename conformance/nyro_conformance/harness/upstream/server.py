@@ -9,16 +9,18 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import CALLER, MEDIA_URL, Golden
-from nyro_conformance.exchange import NONCE, Failure, Reply, Request, UpstreamCall, lower_names
+from nyro_conformance.exchange import NONCE, CallKind, Failure, Reply, Request, UpstreamCall, lower_names
 from nyro_conformance.framing import parsed
 from nyro_conformance.harness.upstream.delivery import deliver
 from nyro_conformance.harness.upstream.pending import Crowd, PendingCheck
 from nyro_conformance.harness.upstream.playback import Playback, play
+from nyro_conformance.harness.upstream.side_calls import side_reply
 from nyro_conformance.harness.upstream.unserved import UnservedCalls
 from nyro_conformance.listening import listening
 from nyro_conformance.location import served_media
 from nyro_conformance.protocols.facts.endpoints import bare_path
-from nyro_conformance.protocols.registry import protocol_at, spec_of, specs
+from nyro_conformance.protocols.registry import spec_of, specs
+from nyro_conformance.protocols.side_calls import Called, called_by
 from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
 from nyro_ir.jsonio import MAX_BYTES, dumps
 
@@ -42,6 +44,8 @@ class ScriptedUpstream:
         self.standing: Golden | None = None
         """The case for every call that no check is waiting for."""
         self.on_call: Callable[[Request], None] = lambda _: None
+        self.models: dict[Protocol, list[str]] = {}
+        """What each vendor lists beside its default model."""
         self._pending: dict[str, PendingCheck] = {}
         self._alone: PendingCheck | None = None
 
@@ -65,16 +69,20 @@ class ScriptedUpstream:
         name = http.path.removeprefix("/media/")
         if name in served_media():
             return web.Response(body=served_media()[name], content_type=mimetypes.guess_type(name)[0])
-        protocol = protocol_at(http.raw_path, http.method)
+        request = Request(http.raw_path, lower_names(http.headers), b"", http.method)
+        called = called_by(request)
         try:
-            request = Request(http.raw_path, lower_names(http.headers), await http.read(), http.method)
+            request.body = await http.read()
         except (web.RequestPayloadError, ConnectionError):
-            if protocol is None:
+            if called is None:
                 return _plain_refusal(400, _UNREADABLE)
-            return _refusal(protocol, _UNREADABLE)
+            return _refusal(called.protocol, _UNREADABLE)
         self.on_call(request)
-        if protocol is None:
-            return self._serve_side_call(request)
+        if called is None:
+            return self._serve_resource(request)
+        if called.kind != CallKind.GENERATION:
+            return self._serve_side_call(called, request)
+        protocol = called.protocol
         request = self._expanded(protocol, request)
         pending = self._pending_for(request)
         if pending is None and not NONCE.search(request.body):
@@ -89,7 +97,23 @@ class ScriptedUpstream:
         quoted = _STRAY_NUMBER.search(reply.body)
         return self._strays.get(int(quoted[1])) if quoted else None
 
-    def _serve_side_call(self, request: Request) -> web.Response:
+    def _serve_side_call(self, called: Called, request: Request) -> web.Response:
+        """Gateways also count and list for reasons of their own, so only a check that asks for the same records it."""
+        pending = self._pending_for(request)
+        case = pending.golden.case if pending else None
+        is_asked_for = case is not None and case.call == called.kind
+        if called.kind == CallKind.UPGRADE and not is_asked_for:
+            # The vendor would accept it, so a gateway that cannot go on without it is not to blame.
+            return self._refuse_unserved(request)
+        is_nobodys = called.kind == CallKind.COUNT and pending is None and not NONCE.search(request.body)
+        if is_nobodys and any(one.golden.case.call == CallKind.COUNT for one in self._pending.values()):
+            self.stray_count += 1
+        reply = side_reply(called, request, case, self.models.get(called.protocol, ()))
+        if pending and is_asked_for and len(pending.calls) < _MAX_CALLS:
+            pending.calls.append(UpstreamCall(called.protocol, request, reply, kind=called.kind))
+        return web.Response(status=reply.status or 200, headers=reply.headers, body=reply.body)
+
+    def _serve_resource(self, request: Request) -> web.Response:
         path, body = bare_path(request.path), parsed(request.body)
         for endpoints in self._side_endpoints.values():
             resource = endpoints.respond(request.method, path, body)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from nyro_conformance.exchange import Reply
 
-_MODEL_LIST = re.compile(r"(GET|HEAD) .*/models(/[^/]*)?")
 _NUMBER = re.compile(rb"unserved call (\d{1,9})")
 _KEPT = 256
 _SHOWN = 200
@@ -33,15 +32,13 @@ class UnservedCalls:
         endpoint = endpoint[:_SHOWN]
         self._endpoints[self._count] = endpoint
         self._endpoints.pop(self._count - _KEPT, None)
-        # Gateways list models on a schedule of their own.
-        if not _MODEL_LIST.fullmatch(endpoint):
-            call = UnservedCall(endpoint, len(suspects), is_shared)
-            for noted in suspects:
-                noted.append(call)
+        call = UnservedCall(endpoint, len(suspects), is_shared)
+        for noted in suspects:
+            noted.append(call)
         return f"The scripted upstream has no such route (unserved call {self._count})."
 
     def note_survived(self, calls: list[UnservedCall]) -> None:
-        """A gateway that goes on in spite of the 404, as after a token count, does not need that endpoint."""
+        """A gateway that goes on in spite of the 404, as after its telemetry, does not need that endpoint."""
         for call in calls:
             call.waiting -= 1
             if call.waiting == 0:

@@ -2,6 +2,7 @@
 
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import SSE
+from nyro_conformance.protocols.anthropic.side_calls import MODEL_LIST, TOKEN_COUNT
 from nyro_conformance.protocols.facts.endpoints import Addressing, Endpoints
 from nyro_conformance.protocols.shared.addressing import address_in_body, body_asks_for_stream
 from nyro_ir.jsonio import JsonObject
@@ -27,4 +28,7 @@ ENDPOINTS = Endpoints(
     asks_for_stream=body_asks_for_stream,
     framing_asked=lambda _path: SSE,
     side_endpoints=None,
+    token_count=TOKEN_COUNT,
+    model_list=MODEL_LIST,
+    websocket=None,
 )

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import EVENT_STREAM
+from nyro_conformance.protocols.bedrock.side_calls import TOKEN_COUNT
 from nyro_conformance.protocols.facts.endpoints import Addressing, Endpoints, bare_path
 from nyro_ir.jsonio import JsonObject, dumps
 
@@ -39,4 +40,7 @@ ENDPOINTS = Endpoints(
     asks_for_stream=_asks_for_stream,
     framing_asked=lambda _path: EVENT_STREAM,
     side_endpoints=None,
+    token_count=TOKEN_COUNT,
+    model_list=None,
+    websocket=None,
 )

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from nyro_conformance.exchange import Request
+from nyro_conformance.exchange import CallKind, Request
 from nyro_conformance.framing import Framing
+from nyro_conformance.protocols.facts.side_calls import ModelList, TokenCount, WebSocket
 from nyro_ir.jsonio import JsonObject
 
 
@@ -51,11 +52,18 @@ class Endpoints:
     framing_asked: Callable[[str], Framing]
     """From the path, with its query, of a request for a stream."""
     side_endpoints: Callable[[], SideEndpoints] | None
+    token_count: TokenCount | None
+    model_list: ModelList | None
+    websocket: WebSocket | None
 
     @property
     def unlisted_model(self) -> str:
         """A name that `golden/models.toml` does not know, so that every setting is owed."""
         return f"{self.default_model}-unlisted"
+
+    def has(self, kind: CallKind) -> bool:
+        parts = {CallKind.COUNT: self.token_count, CallKind.MODELS: self.model_list, CallKind.UPGRADE: self.websocket}
+        return kind == CallKind.GENERATION or parts[kind] is not None
 
     def serves(self, method: str, path: str) -> bool:
         return method == self.method and bare_path(path).endswith(self.path_endings)

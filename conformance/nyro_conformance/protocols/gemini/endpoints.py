@@ -7,6 +7,7 @@ from nyro_conformance.exchange import Request
 from nyro_conformance.framing import JSON_ARRAY, SSE, Framing
 from nyro_conformance.protocols.facts.endpoints import Addressing, Endpoints, bare_path
 from nyro_conformance.protocols.gemini.cached_contents import CachedContents
+from nyro_conformance.protocols.gemini.side_calls import MODEL_LIST, TOKEN_COUNT
 from nyro_ir.jsonio import JsonObject, dumps
 
 _PLAIN = ":generateContent"
@@ -43,4 +44,7 @@ ENDPOINTS = Endpoints(
     asks_for_stream=_asks_for_stream,
     framing_asked=_framing_asked,
     side_endpoints=CachedContents,
+    token_count=TOKEN_COUNT,
+    model_list=MODEL_LIST,
+    websocket=None,
 )

@@ -4,7 +4,9 @@ from functools import partial
 
 from nyro_conformance.framing import SSE
 from nyro_conformance.protocols.facts.endpoints import Endpoints
+from nyro_conformance.protocols.openai_responses.side_calls import TOKEN_COUNT, WEBSOCKET
 from nyro_conformance.protocols.shared.addressing import address_in_body, body_asks_for_stream
+from nyro_conformance.protocols.shared.openai_models import MODEL_LIST
 
 ENDPOINTS = Endpoints(
     method="POST",
@@ -17,4 +19,7 @@ ENDPOINTS = Endpoints(
     asks_for_stream=body_asks_for_stream,
     framing_asked=lambda _path: SSE,
     side_endpoints=None,
+    token_count=TOKEN_COUNT,
+    model_list=MODEL_LIST,
+    websocket=WEBSOCKET,
 )

@@ -1,9 +1,11 @@
 """Gateways that differ from the reference on the wire: faulty ones that the judge must catch, and benign ones."""
 
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.exchange import CallKind
 from nyro_conformance.reference.messages import Call, Gateway, HttpResponse, Send
+from nyro_conformance.reference.side_calls import answer_side_call
 from nyro_conformance.reference.translation import translate
-from nyro_conformance.selftest.variants import choices, conduct, keys, models, rewriting, scripted
+from nyro_conformance.selftest.variants import choices, conduct, keys, models, rewriting, scripted, side_calls
 from nyro_conformance.selftest.variants.variant import Variant
 
 VARIANT_HEADER = "x-nyro-variant"
@@ -18,6 +20,7 @@ def variants() -> dict[str, Variant]:
         *choices.variants(),
         *models.variants(),
         *rewriting.variants(),
+        *side_calls.VARIANTS,
     ):
         if variant.name in found:
             raise SetupError(f"two variants are named {variant.name!r}")
@@ -40,10 +43,10 @@ def gateway_of(default: str | None) -> Gateway:
 
     async def gateway(call: Call, send: Send) -> HttpResponse:
         name = call.headers.get(VARIANT_HEADER) or default
-        if name is None:
-            return await translate(call, send)
-        if name not in known:
+        if name is not None and name not in known:
             return HttpResponse(404, {"content-type": "text/plain"}, b"There is no such variant.")
-        return await known[name].gateway(call, send)
+        if name is not None and known[name].call == call.kind:
+            return await known[name].gateway(call, send)
+        return await (translate if call.kind == CallKind.GENERATION else answer_side_call)(call, send)
 
     return gateway

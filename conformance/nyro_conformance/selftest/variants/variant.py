@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from nyro_conformance.exchange import CallKind
 from nyro_conformance.reference.messages import Gateway
 from nyro_conformance.routes import matches
 
@@ -36,6 +37,8 @@ class Variant:
     """The kind of reported fault that it stands for."""
     model: str | None = None
     """The upstream's model. Without one, it is a model that the table does not know."""
+    call: CallKind = CallKind.GENERATION
+    """The calls that it gets. The reference gateway answers the others."""
 
     def model_for(self, upstream: str) -> str:
         """What a client asks the reference gateway for."""
