@@ -70,9 +70,7 @@ _PARTS_OF_A_PROMPT = {
 def paid_generations(exchange: Exchange) -> Iterator[Violation]:
     for call in exchange.calls:
         if call.kind == CallKind.GENERATION:
-            yield GENERATED(
-                f"The client asked for a count, and the upstream was asked for an answer as {call.protocol}."
-            )
+            yield GENERATED(f"The client asked for a count, and the {call.protocol} upstream wrote an answer.")
             return
 
 

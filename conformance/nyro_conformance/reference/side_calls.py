@@ -1,5 +1,7 @@
 """The reference gateway's token counts and model list, and its refusal of a WebSocket."""
 
+from dataclasses import replace
+
 import nyro_ir as ir
 from nyro_conformance.exchange import CallKind, Request
 from nyro_conformance.framing import parsed
@@ -21,8 +23,13 @@ async def answer_side_call(call: Call, send: Send) -> HttpResponse:
     if call.kind == CallKind.MODELS:
         return _models(call)
     assert endpoints.websocket is not None
-    message = "This gateway has no WebSocket. Use HTTP."
-    return refusal(call.protocol, AiErrorKind.INVALID_REQUEST, message, endpoints.websocket.fallback_status)
+    return not_served(call.protocol, endpoints.websocket.fallback_status)
+
+
+def not_served(client: Protocol, status: int) -> HttpResponse:
+    """The status is set apart, since an error is encoded with the one that its vendor has for its kind."""
+    response = refusal(client, AiErrorKind.INVALID_REQUEST, "This gateway has no such endpoint.", status)
+    return replace(response, status=status)
 
 
 def _models(call: Call) -> HttpResponse:

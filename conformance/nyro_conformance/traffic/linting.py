@@ -14,12 +14,14 @@ from nyro_conformance.judge.response.leg import NO_ENDING, WRONG_MODE
 from nyro_conformance.judge.response.reading import ParsedResponse, parse_response
 from nyro_conformance.judge.validity.defects import answer_defects, error_defects, request_defects, stream_defects
 from nyro_conformance.judge.validity.quoting import with_last_event, without_quote
+from nyro_conformance.judge.validity.side_calls import check_count_request, check_count_response, within_count
 from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.protocols.side_calls import counted_prompt
 from nyro_conformance.protocols.spec import ProtocolSpec
 from nyro_conformance.results import Outcome
 from nyro_conformance.rules import ABSENT, MUST, Violation
 from nyro_conformance.traffic.entries import Damage, Entry, Found
-from nyro_conformance.traffic.recognition import error_protocol, recognise
+from nyro_conformance.traffic.recognition import error_protocol, recognise, recognise_count
 from nyro_conformance.traffic.secrets import Secrets
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonio import loads
@@ -57,9 +59,14 @@ def lint(
     try:
         if isinstance(entry := found.entry, Damage):
             raise entry
-        if (spoken := recognise(entry, protocol)) is None:
+        counter = recognise_count(entry)
+        if (spoken := counter or recognise(entry, protocol)) is None:
             return None
         review = _Review(spoken, entry, snapshot, secrets)
+        if counter:
+            review.check_count()
+        else:
+            review.check_generation()
     except (Damage, DecodeError) as damage:
         return Linted(name, Outcome.ERROR, [], place, reason=secrets.from_text(str(damage)))
     failed = any(strict or finding.level == MUST for finding in review.findings)
@@ -80,15 +87,31 @@ class _Review:
         self._headers = entry.request.headers if entry.request else {}
         self.findings: list[Finding] = []
         self.notes = list(entry.gaps)
+
+    def check_count(self) -> None:
+        request, reply, count = self._entry.request, self._entry.reply, self._spec.endpoints.token_count
+        assert request is not None
+        assert count is not None
+        if request.body:
+            body = _parsed_within_limits(request.body)
+            defects = list(check_count_request(count, request))
+            if prompt := counted_prompt(self._protocol, request):
+                of_prompt = self._request_defects(prompt.path, prompt.body)
+                defects += [within_count(defect, received=prompt) for defect in of_prompt]
+            self._report(defects, body)
+        elif reply is None:
+            raise Damage(" and ".join(self._entry.gaps))
+        if reply is not None:
+            body = _parsed_within_limits(reply.body)
+            found = check_count_response(count, reply.body) if reply.is_success else self._check_failure(reply, body)
+            self._report(list(found), body)
+
+    def check_generation(self) -> None:
+        protocol, entry = self._protocol, self._entry
         request, wants_stream = entry.request, None
         if request is not None and request.body:
             body = _parsed_within_limits(request.body)
-            # Recorders strip headers. Where even the key is left, none was stripped.
-            is_whole = self._spec.endpoints.key_place in self._headers
-            defects = request_defects(
-                protocol, body, path=request.path, headers=self._headers, snapshot=snapshot, all_headers=is_whole
-            )
-            self._report(defects, body)
+            self._report(self._request_defects(request.path, body), body)
             if not self._has_failed():
                 self._check_model(request, body)
             # An invalid `stream` is reported once, as such.
@@ -102,6 +125,13 @@ class _Review:
             _parsed_within_limits(entry.reply.body)
             response = parse_response(protocol, entry.reply)
             self._report(list(self._check_reply(response, wants_stream)), response.json)
+
+    def _request_defects(self, path: str, body: Any) -> list[Violation]:
+        # Recorders strip headers. Where even the key is left, none was stripped.
+        is_whole = self._spec.endpoints.key_place in self._headers
+        return request_defects(
+            self._protocol, body, path=path, headers=self._headers, snapshot=self._snapshot, all_headers=is_whole
+        )
 
     def _check_model(self, request: Request, body: Any) -> None:
         try:

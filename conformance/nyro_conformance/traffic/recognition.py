@@ -3,10 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
+from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
-from nyro_conformance.pointers import dig
+from nyro_conformance.pointers import dig, integer
 from nyro_conformance.protocols.facts.recognition import Fit, Recognition
 from nyro_conformance.protocols.registry import protocol_at, spec_of, specs
+from nyro_conformance.protocols.side_calls import called_by, count_at, counted_prompt
 from nyro_conformance.traffic.entries import Damage, Entry
 from nyro_conformance.traffic.streams import read_any_stream
 from nyro_ir.protocol import Protocol
@@ -25,16 +29,44 @@ def error_protocol(body: Any, headers: Mapping[str, str]) -> Protocol | None:
 
 def recognise(entry: Entry, given: Protocol | None) -> Protocol | None:
     """None for traffic that is no call of a model. `given` decides wherever the file and the path do not."""
-    if entry.protocol:
-        return entry.protocol
     path = entry.request.path if entry.request else ""
     by_path = protocol_at(path)
+    if _is_side_call(entry) or (by_path is None and _is_other_api(path)):
+        return None
+    if entry.protocol:
+        return entry.protocol
     if by_path and (not entry.others_expected or _is_telling(path, by_path)):
         return None if _is_other_api(path) else by_path
     body = parsed(entry.request.body) if entry.request else None
     if entry.others_expected:
         return _among_other_traffic(entry, body, by_path, given)
     return given or _shown_by_bodies(entry, body)
+
+
+def recognise_count(entry: Entry) -> Protocol | None:
+    """The protocol of a token count, which only its path shows."""
+    if entry.request is None or (protocol := count_at(entry.request.path)) is None:
+        return None
+    if entry.others_expected:
+        prompt = counted_prompt(protocol, entry.request)
+        return protocol if prompt and spec_of(protocol).endpoints.turns_key in prompt.body else None
+    return protocol
+
+
+def _is_side_call(entry: Entry) -> bool:
+    request = entry.request or Request("", {}, b"")
+    if count_at(request.path):
+        return True
+    # Many recorders keep no method.
+    if type(parsed(request.body)) is not dict and called_by(replace(request, method="GET")):
+        return True
+    if entry.reply is None or not entry.reply.is_success or protocol_at(request.path):
+        return False
+    body = parsed(entry.reply.body)
+    counts = (spec.endpoints.token_count for spec in specs())
+    return not _response_protocol(body) and any(
+        count and integer(body, count.count_key) is not None for count in counts
+    )
 
 
 def _is_telling(path: str, protocol: Protocol) -> bool:

@@ -50,7 +50,7 @@ def _drop_logprobs(node: JsonObject) -> None:
 
 RECOGNITION = Recognition(
     has_common_path=False,
-    other_api_paths=(),
+    other_api_paths=("/cachedContents",),
     path_names_model=True,
     shows_mode=lambda path, _body: ENDPOINTS.serves(ENDPOINTS.method, path),
     mode_keys=shared.MODE_KEYS,

@@ -10,10 +10,17 @@ from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.protocols.shared.openai_models import MODEL_LIST
 from nyro_conformance.protocols.side_calls import count_of, websocket_accept
 from nyro_conformance.reference.messages import Call, Gateway, HttpResponse, Send
-from nyro_conformance.reference.side_calls import answer_side_call, as_generation, as_json, count_response, estimate
-from nyro_conformance.reference.translation import refusal, translate
+from nyro_conformance.reference.side_calls import (
+    answer_side_call,
+    as_generation,
+    as_json,
+    count_response,
+    estimate,
+    not_served,
+)
+from nyro_conformance.reference.translation import translate
 from nyro_conformance.selftest.variants.variant import Scope, Variant
-from nyro_ir import AiErrorKind, AiRequest, decode_request, decode_response, encode_request
+from nyro_ir import AiRequest, decode_request, decode_response, encode_request
 from nyro_ir.jsonio import dumps, loads
 
 
@@ -48,7 +55,7 @@ def _remove_tools(request: AiRequest) -> None:
 
 
 def _keep_first_turn(request: AiRequest) -> None:
-    del request.messages[1:]
+    request.messages, request.tools = request.messages[:1], []
 
 
 async def _tokens_of(call: Call, response: HttpResponse) -> int:
@@ -84,7 +91,7 @@ async def counts_and_then_denies_it(call: Call, send: Send) -> HttpResponse:
 
 def _refusing(status: int) -> Gateway:
     async def gateway(call: Call, _: Send) -> HttpResponse:
-        return refusal(call.protocol, AiErrorKind.INVALID_REQUEST, "This endpoint is not supported.", status)
+        return not_served(call.protocol, status)
 
     return gateway
 
