@@ -9,7 +9,7 @@ from nyro_conformance.exchange import CallKind, Exchange, Request, UpstreamCall
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.case_terms import without_nonce
-from nyro_conformance.judge.request.conversation import flatten
+from nyro_conformance.judge.request.conversation import flatten, result_texts
 from nyro_conformance.judge.request.defects import own_request_defects
 from nyro_conformance.judge.request.leg import UNREADABLE, judge_request
 from nyro_conformance.judge.validity.side_calls import check_count_request, check_count_response, within_count
@@ -18,7 +18,7 @@ from nyro_conformance.protocols.facts.side_calls import CountedPrompt, TokenCoun
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.protocols.side_calls import counted_prompt
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_ir import AiRequest, Protocol
+from nyro_ir import AiRequest, Protocol, ToolResult
 from nyro_ir.jsonio import dumps
 
 _GUIDES = "Anthropic's guide to token counting; Gemini's guide to tokens"
@@ -136,7 +136,9 @@ def _as_request(prompt: CountedPrompt, count: Request) -> Request:
 
 
 def _count_words(request: AiRequest) -> int:
-    texts = [item.text for item in flatten(request)] + [tool.description for tool in request.tools]
+    texts = [tool.description for tool in request.tools]
+    for item in flatten(request):
+        texts += result_texts(item.block) if isinstance(item.block, ToolResult) else [item.text]
     return sum(len(text.split()) for text in texts if text)
 
 

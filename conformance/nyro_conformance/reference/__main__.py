@@ -10,7 +10,7 @@ from nyro_conformance.reference.side_calls import answer_side_call
 from nyro_conformance.reference.translation import translate
 
 
-def main(gateway: Gateway, side_gateway: Gateway) -> None:
+def main(gateway: Gateway, side_gateway: Gateway = answer_side_call) -> None:
     parser = argparse.ArgumentParser(description="Serve the reference gateway on loopback.")
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--upstream", required=True, help="the base URL of an upstream that speaks every protocol")
@@ -22,4 +22,4 @@ def main(gateway: Gateway, side_gateway: Gateway) -> None:
 
 
 if __name__ == "__main__":
-    main(translate, answer_side_call)
+    main(translate)

@@ -63,10 +63,8 @@ def _is_side_call(entry: Entry) -> bool:
     if entry.reply is None or not entry.reply.is_success or protocol_at(request.path):
         return False
     body = parsed(entry.reply.body)
-    counts = (spec.endpoints.token_count for spec in specs())
-    return not _response_protocol(body) and any(
-        count and integer(body, count.count_key) is not None for count in counts
-    )
+    keys = [spec.endpoints.token_count.count_key for spec in specs() if spec.endpoints.token_count]
+    return not _response_protocol(body) and any(integer(body, key) is not None for key in keys)
 
 
 def _is_telling(path: str, protocol: Protocol) -> bool:

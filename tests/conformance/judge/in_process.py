@@ -23,7 +23,7 @@ def corpus():
 
 def plain_cases():
     """Those that one request and one answer settle."""
-    scripts = ((golden, golden.case.script) for golden in corpus().values())
+    scripts = ((golden, golden.case.script) for golden in corpus().values() if golden.case.call == "generation")
     return [
         golden
         for golden, script in scripts
