@@ -102,6 +102,8 @@ class Exchange(msgspec.Struct):
     earlier_call: UpstreamCall | None = None
     """For a turn with no calls: the first call that its route made, which names the model behind the route."""
     keys: Keys = Keys()
+    earlier_reasoning: tuple[str, ...] = ()
+    """For a turn of a real agent: the thinking and the signatures that the upstream wrote in the turns before."""
 
     def turns(self) -> "Iterator[Exchange]":
         """Each request that the client sent for this attempt, with what followed from it."""

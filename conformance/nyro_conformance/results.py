@@ -124,10 +124,14 @@ class Scope(msgspec.Struct, frozen=True, omit_defaults=True):
     shard: Annotated[int, msgspec.Meta(ge=1)] = 1
     shards: Annotated[int, msgspec.Meta(ge=1, le=MAX_SHARDS)] = 1
     profiles: tuple[str, ...] = ()
+    agents: tuple[str, ...] = ()
+    """Of `agents`, whose cases start with these names."""
 
     def selects(self, result: Result) -> bool:
         """Whether the check belongs to one of its shards, as far as the globs tell."""
         if self.mode not in (None, result.mode):
+            return False
+        if self.agents and result.case.partition("/")[0] not in self.agents:
             return False
         return matches(result.case, self.cases or ["*"]) and matches(result.route, self.routes or ["*"])
 

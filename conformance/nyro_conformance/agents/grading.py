@@ -1,10 +1,9 @@
 """From an agent's run to a line of the report: the steps that failed, and what the judge found in each exchange."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
-from nyro_conformance.agents.model import Turn
 from nyro_conformance.agents.session import Session
 from nyro_conformance.agents.steps import FailedStep
 from nyro_conformance.harness.grading import grade
@@ -15,8 +14,16 @@ from nyro_conformance.results import Outcome, Result
 from nyro_conformance.rules import MUST, explains
 
 
-def grade_session(session: Session, failed: Sequence[FailedStep], *, strict: bool, keep_messages: bool) -> Result:
-    judged = [_judge_turn(turn) for turn in session.turns]
+def grade_session(
+    session: Session,
+    failed: Sequence[FailedStep],
+    excused: Collection[FailedStep],
+    *,
+    strict: bool,
+    keep_messages: bool,
+) -> Result:
+    """`excused` are those of the failed steps that the agent fails without a gateway too."""
+    judged = [grade(turn.check, turn.exchange, strict=False, keep_messages=True) for turn in session.turns]
     if gap := session.gap or next((one.reason for one in judged if one.outcome == Outcome.ERROR), None):
         messages = [message for one in judged for message in one.messages]
         return Result(*session.task.key, Outcome.ERROR, [], gap, messages)
@@ -24,18 +31,16 @@ def grade_session(session: Session, failed: Sequence[FailedStep], *, strict: boo
     shown: set[int] = set()
     for step in failed:
         numbers = [number for number, turn in enumerate(session.turns) if any(turn is one for one in step.turns)]
-        causes = _causes(step, [finding for number in numbers for finding in judged[number].findings])
-        if loss := _allowed_loss(session, step, causes):
+        suspects = _suspects(step, [finding for number in numbers for finding in judged[number].findings])
+        is_excused = any(step is one for one in excused)
+        if loss := _allowed_loss(session, step, is_blamed=bool(suspects) and not is_excused):
             result.losses.append(loss)
-        else:
-            result.findings.append(_with_causes(present(step.violation), causes))
+        elif not is_excused:
+            result.findings.append(_with_cause(present(step.violation), suspects))
             shown.update(numbers)
-    for number, one in enumerate(judged):
-        # Each request repeats the one before it, and so does each fault in it.
-        reported = {finding.rule for finding in result.findings}
-        if new := [finding for finding in one.findings if finding.rule not in reported]:
-            result.findings += [replace(finding, message=f"Request {number + 1}: {finding.message}") for finding in new]
-            shown.add(number)
+    for number, finding in _first_sightings(judged):
+        result.findings.append(replace(finding, message=f"Request {number + 1}: {finding.message}"))
+        shown.add(number)
     for number, one in enumerate(judged):
         if keep_messages or number in shown:
             result.messages += one.messages
@@ -46,24 +51,40 @@ def grade_session(session: Session, failed: Sequence[FailedStep], *, strict: boo
     return result
 
 
-def _judge_turn(turn: Turn) -> Result:
-    return grade(turn.check, turn.exchange, strict=False, keep_messages=True)
+def _first_sightings(judged: list[Result]) -> list[tuple[int, Finding]]:
+    """Each request repeats the one before it, and so does each fault in it."""
+    firsts: dict[tuple[str, str | None], tuple[int, Finding]] = {}
+    for number, one in enumerate(judged):
+        for finding in one.findings:
+            firsts.setdefault((finding.rule, finding.cause), (number, finding))
+    return list(firsts.values())
 
 
-def _causes(step: FailedStep, findings: list[Finding]) -> list[str]:
-    """The rules that the judge found broken in the step's own exchanges, and that can explain its failure."""
-    broken = dict.fromkeys(finding.rule for finding in findings)
-    return [rule for rule in broken if explains([rules_by_id()[rule]], step.violation.rule.follows)]
+def _suspects(step: FailedStep, findings: list[Finding]) -> list[Finding]:
+    """Of the judge's findings in the step's own exchanges, those that explain its failure best. One for each cause."""
+    for kind in step.violation.rule.follows:
+        fitting = {one.cause: one for one in findings if explains([rules_by_id()[one.rule]], [kind])}
+        if fitting:
+            return list(fitting.values())
+    return []
 
 
-def _allowed_loss(session: Session, step: FailedStep, causes: list[str]) -> str | None:
+def _allowed_loss(session: Session, step: FailedStep, *, is_blamed: bool) -> str | None:
     rule = step.violation.rule
     if rule is agent_steps.NO_SIGNATURE and not session.task.agent.returns_signatures:
         return agent_steps.UNCARRIED_SIGNATURE
-    if rule is agent_steps.NO_RECOVERY and not causes:
+    if rule is agent_steps.NO_RECOVERY and not is_blamed:
         return agent_steps.GIVEN_UP
     return None
 
 
-def _with_causes(finding: Finding, causes: list[str]) -> Finding:
-    return replace(finding, message=f"{finding.message} See {', '.join(causes)}.") if causes else finding
+def _with_cause(finding: Finding, suspects: list[Finding]) -> Finding:
+    """A step that several bugs can explain stays a cause of its own, since mending one may not mend it."""
+    if not suspects:
+        return finding
+    if len(suspects) > 1:
+        causes = ", ".join(one.cause or one.rule for one in suspects)
+        return replace(finding, message=f"{finding.message} The cause is among {causes}.")
+    (origin,) = suspects
+    message = f"{finding.message} The cause is {origin.cause}."
+    return replace(finding, message=message, cause=origin.cause, title=origin.title)

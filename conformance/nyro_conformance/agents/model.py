@@ -64,6 +64,12 @@ class Model:
         golden = Golden(name, case, generate_responses(name, case, self.route.upstream))
         return Check(golden, self.route, Mode.STREAM if asked.stream else Mode.JSON), place
 
+    def reasoning_so_far(self) -> tuple[str, ...]:
+        """Its texts and its signatures."""
+        blocks = [block for turn in self.turns for block in turn.check.golden.case.answer.content]
+        texts = [block.thinking for block in blocks if type(block) is ir.Thinking]
+        return (*texts, *(block.signature for block in blocks if block.signature))
+
     def _place(self, asked: ir.AiRequest, body: bytes) -> int | None:
         """The scenario goes on when a request shows that the agent got the last step. Otherwise that is repeated."""
         is_side = not ir.effective_tools(asked)

@@ -84,6 +84,7 @@ class Proxy:
             self.stopped.set()
             return Reply(503)
         exchange = await self.driver.relay(check, request)
+        exchange.earlier_reasoning = self.model.reasoning_so_far()
         self.model.turns.append(Turn(check, exchange, place))
         return exchange.reply
 

@@ -102,12 +102,11 @@ class AgentRunner:
 
     async def _graded(self, session: Session) -> Result:
         """A failed step counts only if it is the gateway's doing."""
-        grade = partial(grade_session, session, strict=self.strict, keep_messages=self.keep_messages)
         failed, name = failed_steps(session), session.task.agent.name
-        result = grade(failed)
+        grade = partial(grade_session, session, failed, strict=self.strict, keep_messages=self.keep_messages)
+        result = grade(excused=())
         broken = {finding.rule for finding in result.findings if finding.level == MUST}
-        # That the agent gave up is a finding only if the judge has found its cause, so it needs no control.
-        blamed = [one for one in failed if one.violation.rule.id in broken - {agent_steps.NO_RECOVERY.id}]
+        blamed = [one for one in failed if one.violation.rule.id in broken]
         if not blamed:
             return result
         if session.is_late and broken == {failed[-1].violation.rule.id}:
@@ -115,10 +114,11 @@ class AgentRunner:
             return Result(*result.key, Outcome.ERROR, [], reason, result.messages)
         control = {one.key for one in await self._control(session.task)}
         shared = [one for one in blamed if one.key in control]
-        if len(shared) == len(blamed):
+        # To give up after an upstream's failure is the agent's right, so that run still has a verdict.
+        if len(shared) == len(blamed) and shared[0].violation.rule is not agent_steps.NO_RECOVERY:
             reason = f"{name} fails here without a gateway too. {shared[0].violation.message}"
             return Result(*result.key, Outcome.ERROR, [], reason, result.messages)
-        return grade([one for one in failed if one.key not in control]) if shared else result
+        return grade(excused=shared) if shared else result
 
     async def _control(self, task: Task) -> list[FailedStep]:
         if task.case not in self._controls:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rich import box
@@ -15,6 +15,7 @@ from nyro_conformance.agents.scenarios import SCENARIOS, Shape
 from nyro_conformance.judge import agent_steps
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.judge.request.hosted_tools import OFFER_DROPPED
 from nyro_conformance.plain_text import clip, printable
 from nyro_conformance.results import Outcome, Report, Result
 from nyro_conformance.rules import MUST, Change, Feature, Harm, Side
@@ -61,10 +62,28 @@ def cells(report: Report) -> dict[str, dict[str, Cell]]:
     """By agent, and then by upstream. It is empty for a report that has no agent's run."""
     grouped: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
     for result in report.results:
-        agent, *rest = result.case.split("/")
-        if agent in AGENTS and len(rest) == 2:
+        if agent := _agent_of(result):
             grouped[agent][result.route.partition(":")[2]].append(result)
     return {agent: {upstream: _cell(some) for upstream, some in row.items()} for agent, row in grouped.items()}
+
+
+def is_of_agents(report: Report) -> bool:
+    """Whether it has only agents' runs, so that this table says all that the grid of routes would."""
+    return bool(report.results) and all(map(_agent_of, report.results))
+
+
+def stopped_by(cause: str, results: Iterable[Result]) -> list[str]:
+    """The agents that the cause makes fail, such as "codex (no tools offered)"."""
+    stopped = []
+    for result in filter(_agent_of, results):
+        if step := next(filter(None, (_step_of(one) for one in result.findings if one.cause == cause)), None):
+            stopped.append(f"{_agent_of(result)} ({step})")
+    return list(dict.fromkeys(stopped))
+
+
+def _agent_of(result: Result) -> str | None:
+    agent, *rest = result.case.split("/")
+    return agent if agent in AGENTS and len(rest) == 2 else None
 
 
 def print_agents(console: Console, report: Report) -> None:
@@ -155,6 +174,8 @@ def _step_of(finding: Finding) -> str | None:
 
 
 def _noun(finding: Finding) -> str:
+    if finding.rule == OFFER_DROPPED.id:
+        return "a hosted tool"
     return _NOUNS.get(finding.feature or "", f"the {finding.feature or 'message'}".replace("-", " "))
 
 

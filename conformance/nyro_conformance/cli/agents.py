@@ -44,6 +44,7 @@ def agents(
     junit: options.Junit = None,
     markdown: options.Markdown = None,
     html: options.Html = None,
+    all_causes: options.AllCauses = False,
 ) -> None:
     """Run Claude Code, Codex, Gemini CLI and opencode through a gateway."""
     from rich.console import Console
@@ -98,8 +99,9 @@ def agents(
         _tell(f"Interrupted after {len(results)} of {len(tasks)} checks.")
     unreached = "the run stopped before this check"
     ordered = [results.get(task.key) or Result(*task.key, Outcome.ERROR, [], unreached) for task in tasks]
-    scope = Scope(len(tasks), tuple(dict.fromkeys(task.case for task in tasks)), tuple(route or ()))
-    report = Report(FORMAT, name, ordered, strict, partial=stop is not None, scopes=[scope])
+    cases = tuple(dict.fromkeys(task.case for task in tasks)) if case else ()
+    scope = Scope(len(tasks), cases, tuple(route or ()), agents=tuple(choices) if agent else ())
+    report = Report(FORMAT, name, ordered, strict, partial=stop is not None, scopes=[scope]).stamped()
     try:
         if stop is None and known is not None:
             left_out = [task.key for task in all_tasks() if task.key not in results]
@@ -108,7 +110,7 @@ def agents(
         write_reports([report], json=json, junit=junit, markdown=markdown, html=html)
     if stop is not None:
         raise stop
-    print_report(Console(highlight=False), report)
+    print_report(Console(highlight=False), report, saved=json, all_causes=all_causes)
     if not any(result.has_verdict for result in report.results):
         raise SetupError(f"nothing could be checked on {report.target}")
     raise typer.Exit(report.exit_status())

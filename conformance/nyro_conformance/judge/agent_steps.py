@@ -1,4 +1,7 @@
-"""The steps that a real agent's run can fail. `nyro_conformance.agents` holds a run to them."""
+"""The steps that a real agent's run can fail. `nyro_conformance.agents` holds a run to them.
+
+The `follows` of a step are the faults that can explain its failure, the likeliest first.
+"""
 
 from nyro_conformance.rules import MUST, Change, FaultKind, Feature, Harm, RuleSet, Side
 
@@ -22,20 +25,21 @@ NO_TOOLS = RULES.add(
     MUST,
     Change.LOST,
     "The model is offered the agent's tools.",
-    title="The model is not offered the agent's tools",
+    title="The model is not offered an agent's tools",
     feature=Feature.TOOL,
     harm=Harm.MEANING,
-    follows=[FaultKind(Feature.TOOL)],
+    follows=[FaultKind(Feature.TOOL, Change.LOST), FaultKind(Feature.TOOL)],
 )
 NO_RESULT = RULES.add(
     "agent.result.lost",
     MUST,
     Change.LOST,
     "The agent runs each of the model's calls, and the model gets each result.",
-    title="The result of an agent's call is missing",
+    title="The model does not get the result of its call",
     feature=Feature.TOOL_RESULT,
     harm=Harm.MEANING,
     follows=[
+        FaultKind(Feature.TOOL_CALL, side=Side.RESPONSE),
         FaultKind(Feature.TOOL_RESULT),
         FaultKind(Feature.TOOL_CALL),
         FaultKind(Feature.CALL_ID),
@@ -47,7 +51,7 @@ NO_IMAGE = RULES.add(
     MUST,
     Change.LOST,
     "The model sees the image that the agent read for it.",
-    title="The image that an agent read is missing",
+    title="The model does not see the image that an agent read",
     feature=Feature.MEDIA,
     harm=Harm.MEANING,
     follows=[FaultKind(Feature.MEDIA), FaultKind(Feature.TOOL_RESULT), FaultKind(Feature.TOOL_CALL)],
@@ -57,7 +61,7 @@ NO_SIGNATURE = RULES.add(
     MUST,
     Change.LOST,
     "The model gets its signatures back, if the agent returns any member that can carry one.",
-    title="A signature does not come back through an agent",
+    title="The model's signature does not come back through an agent",
     feature=Feature.SIGNATURE,
     harm=Harm.MEANING,
     follows=[FaultKind(Feature.SIGNATURE), FaultKind(Feature.REASONING)],
@@ -67,7 +71,7 @@ REPEATED = RULES.add(
     MUST,
     Change.INVENTED,
     "The agent takes each good answer, and need not ask again.",
-    title="An agent has to ask again",
+    title="An agent has to ask again for a good answer",
     harm=Harm.COST,
     follows=[_IN_THE_RESPONSE, FaultKind(change=Change.FAILED)],
 )
@@ -76,7 +80,7 @@ NO_RECOVERY = RULES.add(
     MUST,
     Change.LOST,
     "A rate limit or a cut stream reaches the agent as one, so that it asks again.",
-    title="An agent does not retry after a failure",
+    title="An agent does not ask again after an upstream's failure",
     feature=Feature.ERROR,
     follows=[FaultKind(Feature.ERROR), _IN_THE_RESPONSE],
 )
@@ -94,8 +98,8 @@ NO_ANSWER = RULES.add(
     MUST,
     Change.LOST,
     "The agent prints the model's final answer, whole.",
-    title="An agent does not print the answer",
+    title="An agent does not print the model's answer",
     feature=Feature.TEXT,
     harm=Harm.MEANING,
-    follows=[_IN_THE_RESPONSE],
+    follows=[FaultKind(Feature.TEXT, side=Side.RESPONSE), _IN_THE_RESPONSE],
 )

@@ -41,6 +41,8 @@ class Leg:
     source: Protocol
     target: Protocol
     ledger: Ledger = field(default_factory=Ledger, compare=False)
+    earlier_reasoning: tuple[str, ...] = field(default=(), compare=False)
+    """Thinking and signatures that the target wrote itself. A gateway may give them back from a carrier or memory."""
 
     def __iter__(self) -> Iterator[Protocol]:
         return iter((self.source, self.target))

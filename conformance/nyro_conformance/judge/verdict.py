@@ -148,8 +148,8 @@ def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
         return _Judgement(broken or [upstream_not_called(exchange, REFUSED)])
     # The last call is the one whose response the client got. It is judged in the protocol that it really used.
     call = exchange.calls[-1]
-    received, leg = _as_in_case(call.request, exchange), Leg(check.route.client, call.protocol, ledger)
-    sent = _as_in_case(exchange.request, exchange)
+    leg = Leg(check.route.client, call.protocol, ledger, exchange.earlier_reasoning)
+    sent, received = _as_in_case(exchange.request, exchange), _as_in_case(call.request, exchange)
     found = _with_defects(judge_request(case.request, sent, received, leg), check, exchange)
     if not case.script.hang_up:
         upstream = parse_response(call.protocol, call.reply)

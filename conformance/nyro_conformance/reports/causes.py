@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from nyro_conformance.agents.table import stopped_by
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.consequences import is_consequence
 from nyro_conformance.profiles import Profile, profiles
@@ -60,6 +61,11 @@ class Cause:
     @property
     def trigger(self) -> Trigger:
         return trigger_of(self.example.result.case)
+
+    @cached_property
+    def stops(self) -> list[str]:
+        """The real agents that were seen to fail because of it, each with its step."""
+        return stopped_by(self.id, (seen.result for seen in self.sightings))
 
     @property
     def routes(self) -> set[str]:
@@ -143,6 +149,7 @@ def _rank(cause: Cause) -> tuple[object, ...]:
     return (
         cause.standing == Standing.KNOWN,
         cause.level != MUST,
+        not cause.stops,
         cause.trigger,
         cause.severity,
         harm_of(cause.example.finding) == Harm.COST,

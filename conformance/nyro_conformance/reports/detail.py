@@ -55,6 +55,7 @@ def print_cause(console: Console, cause: Cause) -> None:
         *describe(cause.rule),
         ("cause", cause.id),
         ("reach", wording.reach(cause)),
+        *wording.stop_rows(cause),
         ("routes", wording.fold_routes(cause.routes)),
         ("cases", wording.listing(cause.cases, _LISTED)),
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from nyro_conformance.agents.table import agents_markdown
+from nyro_conformance.agents.table import agents_markdown, is_of_agents
 from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.causes import Cause, causes_of
 from nyro_conformance.reports.commands import show_command
@@ -52,9 +52,8 @@ def _gateway(report: Report) -> Iterator[str]:
     yield prose(tally.circumstances(report))
     yield from (f"> {notice}" for notice in tally.notices(report))
     yield from agents_markdown(report)
-    ends, routes = report.protocols(), tally.by_route(report.results)
-    grid = [[client, *(routes[f"{client}:{upstream}"].cell for upstream in ends)] for client in ends]
-    yield table(["client ↓ upstream →", *ends], grid)
+    if not is_of_agents(report):
+        yield _grid(report)
     causes = causes_of(report)
     new = [cause for cause in causes if cause.standing != Standing.KNOWN]
     if causes:
@@ -96,9 +95,16 @@ def _gateway(report: Report) -> Iterator[str]:
     )
 
 
+def _grid(report: Report) -> str:
+    ends, routes = report.protocols(), tally.by_route(report.results)
+    grid = [[client, *(routes[f"{client}:{upstream}"].cell for upstream in ends)] for client in ends]
+    return table(["client ↓ upstream →", *ends], grid)
+
+
 def _cause(number: int, cause: Cause, report: Report) -> str:
     finding = cause.example.finding
     where = [("example", wording.check_name(cause.example.result)), ("routes", wording.fold_routes(cause.routes))]
+    where += wording.stop_rows(cause)
     rows = wording.finding_rows(finding, where=[*where, *news_rows(cause, report), ("cause", cause.id)])
     if show := show_command(finding, None):
         rows[-1] = ("more", show)

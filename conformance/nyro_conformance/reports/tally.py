@@ -143,7 +143,13 @@ def _limits(report: Report) -> list[str]:
     """The options that narrowed its runs."""
     limits = []
     for scope in report.scopes:
-        options = {"--profile": scope.profiles, "--case": scope.cases, "--route": scope.routes, "--mode": scope.mode}
+        options = {
+            "--agent": scope.agents,
+            "--profile": scope.profiles,
+            "--case": scope.cases,
+            "--route": scope.routes,
+            "--mode": scope.mode,
+        }
         if scope.shards > 1 and len(report.scopes) == 1:
             options[f"--shard {scope.shard}/{scope.shards}"] = "given"
         narrowing = [option for option, value in options.items() if value]

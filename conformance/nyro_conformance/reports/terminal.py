@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nyro_conformance.agents.table import print_agents
+from nyro_conformance.agents.table import is_of_agents, print_agents
 from nyro_conformance.plain_text import clip, printable
 from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.causes import Cause, causes_of
@@ -47,8 +47,9 @@ def print_report(console: Console, report: Report, *, saved: Path | None = None,
     print_line(console, title(tally.verdict(report), report.target, tally.circumstances(report)))
     _print_notices(console, report)
     console.print()
-    console.print(_grid(report))
-    console.print()
+    if not is_of_agents(report):
+        console.print(_grid(report))
+        console.print()
     print_agents(console, report)
     causes, most = causes_of(report), None if all_causes else _LISTED
     for cause in causes[:most]:
@@ -119,7 +120,7 @@ def _print_cause(console: Console, cause: Cause, report: Report, saved: Path | N
         remark = ": ".join(filter(None, (wording.group_extent(cause), wording.known_reasons(cause))))
         print_line(console, title(cause.standing, cause.id, remark))
         return
-    rows = [("reach", wording.reach(cause))]
+    rows = [("reach", wording.reach(cause)), *wording.stop_rows(cause)]
     if cause.standing == Standing.FAIL:
         rows += [*news_rows(cause, report), *wording.example_rows(cause.example)]
     if show := show_command(cause.example.finding, saved):

@@ -71,6 +71,10 @@ def reach(cause: Cause) -> str:
     return "; ".join(parts)
 
 
+def stop_rows(cause: Cause) -> Rows:
+    return [("stops", ", ".join(cause.stops))] if cause.stops else []
+
+
 def example_rows(seen: Sighting) -> Rows:
     """In two lines at most. Long values would have to be cut where they matter, so they are left out."""
     finding = seen.finding

@@ -23,6 +23,7 @@ from nyro_conformance.judge import agent_steps
 from nyro_conformance.protocols.registry import specs
 from nyro_conformance.reference.messages import Call, HttpResponse
 from nyro_conformance.reference.translation import translate
+from nyro_conformance.reports.causes import causes_of
 from nyro_conformance.results import FORMAT, Report
 from nyro_conformance.routes import Route
 
@@ -146,7 +147,9 @@ def test_a_fault_fails_its_step_and_the_judge_names_the_cause(run, rule):
     result = run(scenario, **faults)
     step, *others = result.findings
     assert (result.outcome, step.rule, cell(result)) == ("fail", rule, shown)
-    assert cause in step.message.partition(" See ")[2]
+    assert (step.cause.startswith(cause), step.cause in {one.cause for one in others}) == (True, True)
+    first, *_ = causes_of(Report(FORMAT, "t", [result]))
+    assert (first.id, first.stops) == (step.cause, [f"claude-code ({shown.partition(' (')[0]})"])
     assert [one.rule for one in others if one.rule.startswith("agent.")] == []
     assert result.messages
 
@@ -180,6 +183,13 @@ def test_of_two_failed_steps_only_the_gateways_is_blamed(run):
 def test_a_failure_that_was_passed_on_rightly_is_not_blamed(run):
     result = run("failures", "never-retries")
     assert (result.outcome, result.findings, result.losses) == ("pass", [], [agent_steps.GIVEN_UP])
+
+
+def test_an_agent_that_gives_up_without_a_gateway_too_is_not_laid_to_another_fault(run):
+    result = run("failures", "never-retries", edit_response=replacing(b'"type":"error",', b""))
+    assert result.outcome == "fail"
+    assert [one.rule for one in result.findings if one.rule.startswith("agent.")] == []
+    assert result.losses == [agent_steps.GIVEN_UP]
 
 
 def test_a_cooldown_after_a_rate_limit_is_not_blamed(run):

@@ -70,6 +70,7 @@ def compare_thinking(sent: RequestView, received: RequestView, texts: ReceivedTe
     losses = list(_compare_native(ours, theirs, sent, received, leg)) if leg.is_native else []
     yield from losses
     added = without(arrived_text.text, sent_texts if leg.is_native else map(str.strip, sent_texts))
+    added = without(added, (text for text in leg.earlier_reasoning if text not in sent_texts))
     if added.strip() and not any(loss.rule.level == MUST for loss in losses):
         known = set(sent_texts)
         suspect = next((thought for thought in arrived if thought.text not in known), arrived[-1])
@@ -87,7 +88,8 @@ def _leaked_signatures(
     if any(end.requests.holds_foreign_signatures for end in leg.ends):
         return
     placeholders = {signature_key(value, leg) for end in leg.ends for value in end.requests.signature_placeholders}
-    sources = {thought.signature: thought.item for thought in ours if thought.signature not in (None, *placeholders)}
+    harmless = {None, *placeholders, *(signature_key(value, leg) for value in leg.earlier_reasoning)}
+    sources = {thought.signature: thought.item for thought in ours if thought.signature not in harmless}
     for thought in theirs:
         if source := sources.pop(thought.signature, None):
             yield SIGNATURE_LEAKED(
