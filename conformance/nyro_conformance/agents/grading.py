@@ -4,12 +4,14 @@ from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
+from nyro_conformance.agents.model import Turn
 from nyro_conformance.agents.session import Session
 from nyro_conformance.agents.steps import FailedStep
 from nyro_conformance.harness.grading import grade
 from nyro_conformance.judge import agent_steps
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding, present
+from nyro_conformance.judge.refusals import REFUSED, upstream_not_called
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.rules import MUST, explains
 
@@ -23,7 +25,7 @@ def grade_session(
     keep_messages: bool,
 ) -> Result:
     """`excused` are those of the failed steps that the agent fails without a gateway too."""
-    judged = [grade(turn.check, turn.exchange, strict=False, keep_messages=True) for turn in session.turns]
+    judged = [_judge_turn(turn, failed) for turn in session.turns]
     if gap := session.gap or next((one.reason for one in judged if one.outcome == Outcome.ERROR), None):
         messages = [message for one in judged for message in one.messages]
         return Result(*session.task.key, Outcome.ERROR, [], gap, messages)
@@ -48,6 +50,15 @@ def grade_session(
     result.tolerances = sorted({name for one in judged for name in one.tolerances})
     if any(strict or finding.level == MUST for finding in result.findings):
         result.outcome = Outcome.FAIL
+    return result
+
+
+def _judge_turn(turn: Turn, failed: Sequence[FailedStep]) -> Result:
+    """A refusal that the protocols allow is a fault all the same if it stops the agent."""
+    result = grade(turn.check, turn.exchange, strict=False, keep_messages=True)
+    refusals = [step for step in failed if step.violation.rule is agent_steps.REFUSED]
+    if result.outcome == Outcome.DECLINED and any(turn is one for step in refusals for one in step.turns):
+        result.findings.append(present(upstream_not_called(turn.exchange, REFUSED)))
     return result
 
 

@@ -1,13 +1,12 @@
 """From agents, scenarios and routes to the tasks of a run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from nyro_conformance.agents.programs import AGENTS, Agent
 from nyro_conformance.agents.scenarios import SCENARIOS, Shape
 from nyro_conformance.agents.session import Task
-from nyro_conformance.corpus.selection import select_routes
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.routes import all_routes, matches
+from nyro_conformance.routes import Route, all_routes, matches
 
 
 def all_tasks() -> list[Task]:
@@ -21,8 +20,8 @@ def all_tasks() -> list[Task]:
     ]
 
 
-def select_tasks(agents: Iterable[Agent], cases: Sequence[str], routes: Sequence[str]) -> list[Task]:
-    """No glob means all."""
+def select_tasks(agents: Iterable[Agent], cases: Sequence[str], routes: Collection[Route]) -> list[Task]:
+    """`cases` are globs, and none means all."""
     tasks = all_tasks()
     for glob in cases:
         if not any(_is_named(task, [glob]) for task in tasks):
@@ -30,8 +29,8 @@ def select_tasks(agents: Iterable[Agent], cases: Sequence[str], routes: Sequence
                 f"no case matches {glob!r}; a case is AGENT/SCENARIO/SHAPE, the scenarios are "
                 f"{', '.join(scenario.name for scenario in SCENARIOS)}, and the shapes are {', '.join(Shape)}"
             )
-    names, chosen_routes = [agent.name for agent in agents], select_routes(routes)
-    tasks = [task for task in tasks if task.agent.name in names and task.route in chosen_routes]
+    names = [agent.name for agent in agents]
+    tasks = [task for task in tasks if task.agent.name in names and task.route in routes]
     tasks = [task for task in tasks if not cases or _is_named(task, cases)]
     if not tasks:
         clients = ", ".join(f"{name} speaks {AGENTS[name].protocol}" for name in names)

@@ -60,15 +60,16 @@ def agents(
     from nyro_conformance.reports import write_reports
     from nyro_conformance.reports.terminal import print_report
     from nyro_conformance.results import FORMAT, Outcome, Report, Result, Scope
+    from nyro_conformance.routes import routes_between
     from nyro_conformance.selftest.trials import target_of
 
     choices = {choice.agent.name: choice for choice in parse_choices(agent or ())}
-    tasks = select_tasks([choice.agent for choice in choices.values()], case or (), route or ())
     plan = Plan(target, routes=route or ())
     if variant is not None:
         if target != "reference":
             raise SetupError("--variant is a variant of the reference gateway, so it takes no --target")
         plan.subject = target_of(variant)
+    tasks = select_tasks([choice.agent for choice in choices.values()], case or (), plan.chosen_routes)
     name = plan.subject.name
     files.check_outputs([json, junit, markdown, html], [known, *plan.inputs])
     plan.known = load_known(known, {task.case for task in all_tasks()}, update=update_known)
@@ -104,7 +105,8 @@ def agents(
     report = Report(FORMAT, name, ordered, strict, partial=stop is not None, scopes=[scope]).stamped()
     try:
         if stop is None and known is not None:
-            left_out = [task.key for task in all_tasks() if task.key not in results]
+            routes = routes_between(plan.subject.protocols())
+            left_out = [task.key for task in all_tasks() if task.route in routes and task.key not in results]
             report = held_to(plan.known, report, left_out, update=known if update_known else None)
     finally:
         write_reports([report], json=json, junit=junit, markdown=markdown, html=html)

@@ -6,7 +6,12 @@ The `follows` of a step are the faults that can explain its failure, the likelie
 from nyro_conformance.rules import MUST, Change, FaultKind, Feature, Harm, RuleSet, Side
 
 RULES = RuleSet(Side.SERVER, Feature.MESSAGE, Harm.BREAKAGE, source="the same agent's run without a gateway")
-_IN_THE_RESPONSE = FaultKind(side=Side.RESPONSE)
+_BROKEN_RESPONSE = [
+    *(FaultKind(feature, side=Side.RESPONSE) for feature in (Feature.MESSAGE, Feature.STREAM, Feature.SHAPE)),
+    FaultKind(Feature.STOP),
+    FaultKind(Feature.ROLE, side=Side.RESPONSE),
+    FaultKind(Feature.TRANSPORT),
+]
 
 UNCARRIED_SIGNATURE = "A signature did not come back: the agent returns no member that can carry one."
 GIVEN_UP = "The agent gave up after an upstream's failure that the gateway passed on rightly."
@@ -43,7 +48,7 @@ NO_RESULT = RULES.add(
         FaultKind(Feature.TOOL_RESULT),
         FaultKind(Feature.TOOL_CALL),
         FaultKind(Feature.CALL_ID),
-        _IN_THE_RESPONSE,
+        *_BROKEN_RESPONSE,
     ],
 )
 NO_IMAGE = RULES.add(
@@ -73,7 +78,7 @@ REPEATED = RULES.add(
     "The agent takes each good answer, and need not ask again.",
     title="An agent has to ask again for a good answer",
     harm=Harm.COST,
-    follows=[_IN_THE_RESPONSE, FaultKind(change=Change.FAILED)],
+    follows=[*_BROKEN_RESPONSE, FaultKind(change=Change.FAILED)],
 )
 NO_RECOVERY = RULES.add(
     "agent.retry.missing",
@@ -82,7 +87,7 @@ NO_RECOVERY = RULES.add(
     "A rate limit or a cut stream reaches the agent as one, so that it asks again.",
     title="An agent does not ask again after an upstream's failure",
     feature=Feature.ERROR,
-    follows=[FaultKind(Feature.ERROR), _IN_THE_RESPONSE],
+    follows=[FaultKind(Feature.ERROR), *_BROKEN_RESPONSE],
 )
 NO_COMPACTION = RULES.add(
     "agent.compaction.missing",
@@ -101,5 +106,5 @@ NO_ANSWER = RULES.add(
     title="An agent does not print the model's answer",
     feature=Feature.TEXT,
     harm=Harm.MEANING,
-    follows=[FaultKind(Feature.TEXT, side=Side.RESPONSE), _IN_THE_RESPONSE],
+    follows=[FaultKind(Feature.TEXT, side=Side.RESPONSE), *_BROKEN_RESPONSE],
 )

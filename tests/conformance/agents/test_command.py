@@ -37,11 +37,11 @@ def test_a_variant_fails_until_its_fault_is_known(nyro, fake_agent, tmp_path):
     arguments = ("--agent", f"claude-code={fake_agent()}", "--variant", "thinking-not-sent-back", *ONE_TASK)
     known, saved = tmp_path / "known.toml", tmp_path / "report.json"
     done = nyro("agents", *arguments, "--known", known, "--update-known", "--json", saved)
-    assert (done.status, 'rule = "agent.signature.lost"' in known.read_text()) == (0, True)
+    assert (done.status, "request.thinking.lost" in known.read_text()) == (0, True)
     assert "a signature missing (known)" in done.out
     replay = json.loads(saved.read_text())["results"][0]["findings"][0]["replay"]
     replayed = nyro(*shlex.split(replay)[1:])
-    assert (replayed.status, "FAIL agent.signature.lost" in replayed.out) == (1, True)
+    assert (replayed.status, "stops     claude-code (a signature missing)" in replayed.out) == (1, True)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Each step that can fail is shown by a fault of a gateway, and what is not the gateway's doing is not blamed on it."""
 
 import asyncio
+import base64
 import dataclasses
 import json
 import re
@@ -19,7 +20,7 @@ from nyro_conformance.harness.driver import Driver
 from nyro_conformance.harness.gateway.target import Target, Upstream
 from nyro_conformance.harness.probe import Diagnosis, State
 from nyro_conformance.harness.upstream.server import ScriptedUpstream, play_pending
-from nyro_conformance.judge import agent_steps
+from nyro_conformance.judge import agent_steps, verdict
 from nyro_conformance.protocols.registry import specs
 from nyro_conformance.reference.messages import Call, HttpResponse
 from nyro_conformance.reference.translation import translate
@@ -175,6 +176,36 @@ def test_a_signature_that_the_agent_cannot_return_is_an_allowed_loss(run):
     assert (result.outcome, cell(result)) == ("pass", "works, but loses signatures")
 
 
+@pytest.mark.parametrize(("thought", "is_invented"), [("In turn {} I need a tool.", False), ("Turn {} is odd.", True)])
+def test_a_gateway_may_give_the_upstream_its_own_reasoning_back_from_memory(run, thought, is_invented):
+    def remember(data):
+        body = json.loads(data)
+        for number, message in enumerate(body["messages"][1::2]):
+            signature = base64.b64encode(f"signature of turn {number:03}".encode()).decode()
+            message["content"][:0] = [{"type": "thinking", "thinking": thought.format(number), "signature": signature}]
+        return json.dumps(body).encode()
+
+    result = run("tools", "drops-thinking", edit_request=remember)
+    assert [one.rule for one in result.findings] == ["request.text.invented"] * is_invented
+
+
+def test_a_refusal_that_the_protocols_allow_has_a_cause_if_it_stops_the_agent(run, monkeypatch):
+    monkeypatch.setattr(verdict, "may_decline", lambda *_: True)
+    step, refusal = run("tools", refuse=lambda _: 400).findings
+    assert (step.rule, refusal.rule, step.cause) == ("agent.refused", "gateway.refused", refusal.cause)
+
+
+def test_a_step_that_several_bugs_can_explain_names_them_and_is_its_own_cause(run):
+    def spoil(stream):
+        stream = cut(stream)
+        return stream.replace(b'"index":1', b'"index":7') if b"message_stop" not in stream else stream
+
+    cut = cut_once()
+    step, *others = run("tools", edit_response=spoil).findings
+    assert step.cause == "agent.request.repeated"
+    assert step.message.endswith(f"The cause is among {', '.join(one.cause for one in others)}.")
+
+
 def test_of_two_failed_steps_only_the_gateways_is_blamed(run):
     result = run("tools", "blind", **FAULTS["agent.signature.lost"][1])
     assert [one.rule for one in result.findings if one.rule.startswith("agent.")] == ["agent.signature.lost"]
@@ -186,7 +217,7 @@ def test_a_failure_that_was_passed_on_rightly_is_not_blamed(run):
 
 
 def test_an_agent_that_gives_up_without_a_gateway_too_is_not_laid_to_another_fault(run):
-    result = run("failures", "never-retries", edit_response=replacing(b'"type":"error",', b""))
+    result = run("failures", "never-retries", edit_response=replacing(rb"^{.*", b"Slow down."))
     assert result.outcome == "fail"
     assert [one.rule for one in result.findings if one.rule.startswith("agent.")] == []
     assert result.losses == [agent_steps.GIVEN_UP]

@@ -140,6 +140,8 @@ def _compare_each(
         if not signature:
             continue
         if not copies[signature]:
+            if _is_restored(signature, other, leg):
+                continue
             how = what_happened(signature, other and opaque_value(other.block))
         elif (signature, position) not in positions:
             how = "went back in another place"
@@ -150,6 +152,13 @@ def _compare_each(
         received_at = received.at_signature(other.block) if other else None
         what = "A block of redacted reasoning" if isinstance(item.block, RedactedThinking) else "A signature"
         yield lost(f"{what} {how}.", sent_at=sent.at_signature(item.block), received_at=received_at)
+
+
+def _is_restored(signature: str, other: Item | None, leg: Leg) -> bool:
+    """The client had only a placeholder, and the gateway put back what the upstream had really written."""
+    placeholders = {signature_key(value, leg) for value in leg.receiver.requests.signature_placeholders}
+    issued = {signature_key(value, leg) for value in leg.earlier_reasoning}
+    return signature in placeholders and other is not None and signature_of(other.block, leg) in issued
 
 
 def _thoughts(items: list[Item], leg: Leg) -> list[_Thought]:
