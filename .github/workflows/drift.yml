@@ -29,7 +29,7 @@ jobs:
           NYRO_TEST_NPM: "1"
       - name: The latest SDKs have nothing new
         run: >-
-          nyro-conformance drift --sdk openai@latest @anthropic-ai/sdk@latest @google/genai@latest
+          nyro-conformance drift --sdk openai@latest @anthropic-ai/sdk@latest @google/genai@latest botocore@latest
           --markdown drift.md --json drift.json
       - if: ${{ !cancelled() && hashFiles('drift.md') != '' }}
         run: cat drift.md >> "$GITHUB_STEP_SUMMARY"

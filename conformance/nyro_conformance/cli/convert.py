@@ -50,6 +50,8 @@ def convert(
                 notes.append(f"path {wire.path}")
             elif isinstance(wire, ir.WireResponse) and wire.status != 200:
                 notes.append(f"status {wire.status}")
+                judged = spec_of(target).endpoints.judged_headers
+                notes += [f"header {name}: {value}" for name, value in wire.headers.items() if name in judged]
     except ir.NyroError as error:
         raise SetupError(f"{file}: {error}") from None
     sys.stdout.buffer.write(output)

@@ -27,6 +27,7 @@ _BYTES, _STRING = 6, 7
 _FIXED_SIZES = {0: 0, 1: 0, 2: 1, 3: 2, 4: 4, 5: 8, 8: 8, 9: 16}
 """By the type of a header: true, false, four sizes of integer, a time and a UUID."""
 _TYPE_HEADERS = {EVENT: ":event-type", EXCEPTION: ":exception-type", ERROR: ":error-code"}
+_FIRST_HEADER = re.compile(rb"[\x0b-\x0f]:[a-z]{5,9}-type\x07")
 _WRAPPED = re.compile(rb'\s*\{\s*("(?:[^"\\]|\\.)*+")\s*:(.*)\}\s*', re.DOTALL)
 
 
@@ -35,7 +36,9 @@ class EventStream(Framing):
     content_type = "application/vnd.amazon.eventstream"
 
     def looks_like(self, body: bytes) -> bool:
-        return len(body) >= _PRELUDE.size and _has_checksum(body[: _PRELUDE.size])
+        """By its first prelude, or where that is damaged by the header that follows it."""
+        has_prelude = len(body) >= _PRELUDE.size and _has_checksum(body[: _PRELUDE.size])
+        return has_prelude or _FIRST_HEADER.match(body, _PRELUDE.size) is not None
 
     def read(self, body: bytes) -> list[Event]:
         return [_event(number, frame, flaw) for number, (frame, flaw) in enumerate(_frames(body))]

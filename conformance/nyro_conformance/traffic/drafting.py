@@ -132,7 +132,7 @@ def _failure(protocol: Protocol, reply: Reply, secrets: Secrets, authored: dict[
     recorded = {name: secrets.from_text(value) for name, value in reply.headers.items()}
     error = ir.decode_error(protocol, status, body if type(body) in (str, dict, list) else "", headers=recorded)
     headers = {"content-type": "application/json"}
-    for name in _ERROR_HEADERS:
+    for name in (*_ERROR_HEADERS, *spec_of(protocol).endpoints.judged_headers):
         if recorded.get(name) and recorded[name].isprintable():
             headers[name] = recorded[name]
     if "retry-after" in headers and error.retry_after is not None and not headers["retry-after"].isdigit():

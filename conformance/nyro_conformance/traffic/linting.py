@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from nyro_conformance.exchange import Reply, Request
-from nyro_conformance.framing import parsed
+from nyro_conformance.framing import Flaw, parsed
 from nyro_conformance.judge.evidence import Finding, present
 from nyro_conformance.judge.request.model_forms import model_of, refused_by
 from nyro_conformance.judge.request.views import read_request
@@ -193,7 +193,11 @@ class _Review:
         elif response.events is not None and response.ending.failed:
             self.notes.append("the stream reports an error")
         elif response.events is not None and not response.ending.finished:
-            message = f"The stream stops after {len(response.events)} events, with no ending and no error."
+            is_inside = bool(response.events) and response.events[-1].flaw is Flaw.CUT
+            where = (
+                f"inside frame {response.events[-1].number}" if is_inside else f"after {len(response.events)} events"
+            )
+            message = f"The stream stops {where}, with no ending and no error."
             yield with_last_event(NO_ENDING(message), response.events)
 
     def _check_failure(self, reply: Reply, body: Any) -> Iterator[Violation]:

@@ -9,6 +9,7 @@ import pytest
 
 import nyro_ir as ir
 from nyro_conformance.corpus.selection import expand
+from nyro_conformance.corpus.wire_names import stream_file
 from nyro_conformance.framing import SSE, parsed
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.pointers import dig, nodes
@@ -16,7 +17,7 @@ from nyro_conformance.routes import all_routes, matches
 from nyro_ir import homing
 from nyro_ir.content import Block, ContentBlock, block_type
 from nyro_ir.node import walk
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
+from nyro_ir.protocol import ANTHROPIC, BEDROCK, CHAT, GEMINI, RESPONSES
 from tests.conformance.judge.in_process import PROTOCOLS, corpus
 
 SHARED_BLOCKS = "text image tool_use tool_result thinking citation"
@@ -27,6 +28,7 @@ BLOCKS = {
     ANTHROPIC: f"{SHARED_BLOCKS} document search_result redacted_thinking server_tool_use server_tool_result "
     "container_upload",
     GEMINI: f"{SHARED_BLOCKS} audio file server_tool_use server_tool_result executable_code code_execution_result",
+    BEDROCK: f"{SHARED_BLOCKS} audio document search_result redacted_thinking server_tool_use server_tool_result",
 }
 REPORTED_FAULTS = {
     "system-text-lost": "??",
@@ -68,14 +70,15 @@ REPORTED_FAULTS = {
     "beta-header-dropped": "aa",
     "content-encoding-mismatch": "??",
     "network-split-corrupts": "??",
-    "legal-sse-variant-ignored": "??",
+    "legal-sse-variant-ignored": "?[crag]",
 }
 """Each kind, with the routes on which it can occur: globs over the client's and the upstream's letter."""
 
 
 @cache
 def definitions(protocol):
-    return json.loads((GOLDEN / "schemas" / "2026-05-14" / f"{protocol}.json").read_bytes())["$defs"]
+    first = min((GOLDEN / "schemas").glob(f"*/{protocol}.json"))
+    return json.loads(first.read_bytes())["$defs"]
 
 
 @cache
@@ -100,7 +103,8 @@ def wire(protocol, name):
 @cache
 def answers(protocol):
     whole = [ir.decode_response(protocol, data) for data in wire(protocol, "response.json")]
-    return whole, [ir.fold(ir.decode_stream(protocol, [data])) for data in wire(protocol, "response.sse")]
+    streams = wire(protocol, stream_file(protocol).partition(".")[2])
+    return whole, [ir.fold(ir.decode_stream(protocol, [data])) for data in streams]
 
 
 @cache
@@ -136,8 +140,8 @@ def test_no_two_cases_for_the_same_clients_have_the_same_reason():
 @pytest.mark.parametrize("protocol", ir.Protocol)
 def test_every_request_row_has_an_authored_file_or_a_witness(protocol):
     rows = homing.table(protocol).request
-    # Gemini's model is in the path.
-    paths = [path for path, row in rows.items() if row.home != "drop" and (protocol, path) != (GEMINI, "model")]
+    in_path = ((GEMINI, "model"), (BEDROCK, "modelId"))
+    paths = [path for path, row in rows.items() if row.home != "drop" and (protocol, path) not in in_path]
     # The harness sets `stream` for each mode, and sends the headers.
     assert unvouched(protocol, "request.json", [path for path in paths if path != "stream"]) == []
     sent = {name for golden in corpus().values() for name in golden.case.request.vendor.ingress}
@@ -195,10 +199,14 @@ def test_every_stop_reason_is_played(protocol):
 @pytest.mark.parametrize("protocol", ir.Protocol)
 def test_every_kind_of_error_is_played(protocol):
     errors = [json.loads(data) for data in wire(protocol, "error.json")]
-    kinds = {ir.decode_error(protocol, error["status"], error["body"]).kind for error in errors}
+    kinds = {
+        ir.decode_error(protocol, error["status"], error["body"], headers=error["headers"]).kind for error in errors
+    }
     kinds |= {answer.error.kind for some in answers(protocol) for answer in some if answer.error}
-    # Anthropic filters with a stop reason, never with an error.
-    assert set(ir.AiErrorKind) - kinds == ({ir.AiErrorKind.CONTENT_FILTERED} if protocol == ANTHROPIC else set())
+    # These two filter with a stop reason, never with an error.
+    assert set(ir.AiErrorKind) - kinds == (
+        {ir.AiErrorKind.CONTENT_FILTERED} if protocol in (ANTHROPIC, BEDROCK) else set()
+    )
 
 
 @pytest.mark.parametrize("kind", REPORTED_FAULTS)

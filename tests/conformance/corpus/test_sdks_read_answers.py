@@ -9,8 +9,9 @@ import nyro_ir as ir
 from nyro_conformance.framing import parsed
 from nyro_conformance.harness.upstream.lifelike import lifelike_body, lifelike_stream
 from nyro_conformance.location import GOLDEN
+from nyro_conformance.pointers import dig, string
 from nyro_conformance.protocols.registry import spec_of
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
+from nyro_ir.protocol import ANTHROPIC, BEDROCK, CHAT, GEMINI, RESPONSES
 from tests.conformance.judge.in_process import corpus
 from tests.mocked_sdks import ASK_CLAUDE, ASK_GEMINI, HELLO, SDK_ERRORS, MockedSdks
 
@@ -19,6 +20,7 @@ STOP_WORDS = {
     RESPONSES: {"max_tokens": "max_output_tokens", "content_filter": "content_filter", None: "completed"},
     ANTHROPIC: {"content_filter": "refusal", "other": "end_turn"},
     GEMINI: {"max_tokens": "MAX_TOKENS", "content_filter": "SAFETY", "other": "OTHER", None: "STOP"},
+    BEDROCK: {"content_filter": "content_filtered", "other": "end_turn"},
 }
 
 
@@ -89,6 +91,41 @@ def generate_content(chunks):
     )
 
 
+def converse(response):
+    blocks = response["output"]["message"]["content"]
+    cited = [part for block in blocks for part in dig(block, "citationsContent", "content") or [block]]
+    return Reading(
+        "".join(block.get("text", "") for block in cited),
+        "".join(string(block, "reasoningContent", "reasoningText", "text") for block in blocks),
+        [(block["toolUse"]["name"], block["toolUse"]["input"]) for block in blocks if "toolUse" in block],
+        response["stopReason"],
+        converse_tokens(response["usage"]),
+    )
+
+
+def converse_stream(response):
+    """botocore gathers nothing."""
+    events = list(response["stream"])
+    deltas = [event["contentBlockDelta"] for event in events if "contentBlockDelta" in event]
+
+    def call(start):
+        own = (delta for delta in deltas if delta["contentBlockIndex"] == start["contentBlockIndex"])
+        text = "".join(delta["delta"]["toolUse"]["input"] for delta in own)
+        return start["start"]["toolUse"]["name"], parsed(text) or {}
+
+    return Reading(
+        "".join(string(delta, "delta", "text") for delta in deltas),
+        "".join(string(delta, "delta", "reasoningContent", "text") for delta in deltas),
+        [call(event["contentBlockStart"]) for event in events if "contentBlockStart" in event],
+        events[-2]["messageStop"]["stopReason"],
+        converse_tokens(events[-1]["metadata"]["usage"]),
+    )
+
+
+def converse_tokens(usage):
+    return usage["totalTokens"] - usage["outputTokens"], usage["outputTokens"]
+
+
 @pytest.fixture(scope="module")
 def read():
     sdks = MockedSdks()
@@ -114,6 +151,8 @@ def read():
         ),
         f"{GEMINI}.json": lambda: generate_content([google.models.generate_content(**ASK_GEMINI)]),
         f"{GEMINI}.sse": lambda: generate_content(list(google.models.generate_content_stream(**ASK_GEMINI))),
+        f"{BEDROCK}.json": lambda: converse(sdks.bedrock.converse(modelId="m")),
+        f"{BEDROCK}.eventstream": lambda: converse_stream(sdks.bedrock.converse_stream(modelId="m")),
     }
 
     def through_the_sdk(protocol, form, content, status=200):
@@ -139,7 +178,7 @@ def as_authored(answer, protocol):
     def input_of(call):
         if protocol in (CHAT, RESPONSES):
             return call.input
-        # These two hold arguments as an object, even a free text or what was cut off.
+        # The others hold arguments as an object, even a free text or what was cut off.
         return {"input": call.input} if call.kind == "custom" else call.input or {}
 
     words, usage = STOP_WORDS[protocol], answer.usage
@@ -153,9 +192,10 @@ def as_authored(answer, protocol):
 
 
 @pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
-@pytest.mark.parametrize("form", ["json", "sse"])
+@pytest.mark.parametrize("streamed", [False, True], ids=["plain", "streamed"])
 @pytest.mark.parametrize("protocol", ir.Protocol)
-def test_the_sdk_reads_each_generated_answer_as_its_case_says(read, protocol, form):
+def test_the_sdk_reads_each_generated_answer_as_its_case_says(read, protocol, streamed):
+    form = spec_of(protocol).framings[0].name if streamed else "json"
     name, wrong = f"{protocol}.response.{form}", {}
     # Many cases are about the request, and share an answer.
     goldens = {repr(golden.case.answer): golden for golden in generated(name) if golden.case.answer.error is None}
@@ -179,11 +219,12 @@ def test_the_sdk_raises_each_generated_error_with_its_message(read, protocol):
         assert golden.case.answer.error.message[:7] in str(raised.value), golden.id
 
 
-@pytest.mark.parametrize("protocol", [CHAT, ANTHROPIC, GEMINI])
+@pytest.mark.parametrize("protocol", [CHAT, ANTHROPIC, GEMINI, BEDROCK])
 def test_the_sdk_raises_a_generated_error_in_mid_stream(read, protocol):
-    name = f"{protocol}.response.sse"
+    form = spec_of(protocol).framings[0].name
+    name = f"{protocol}.response.{form}"
     failing = [one for one in generated(name) if one.case.answer.error and one.case.answer.error.cause]
     assert failing
     for golden in failing:
         with pytest.raises(SDK_ERRORS, match=golden.case.answer.error.message):
-            read(protocol, "sse", golden.files[name])
+            read(protocol, form, golden.files[name])

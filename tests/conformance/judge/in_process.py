@@ -13,7 +13,7 @@ from nyro_conformance.routes import Mode, Route
 from nyro_ir import Protocol
 from tests.golden_corpus import golden_cases
 
-PROTOCOLS = dict(zip("crag", Protocol, strict=False))
+PROTOCOLS = dict(zip("cragb", Protocol, strict=True))
 
 
 @cache

@@ -8,8 +8,8 @@ from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.validity.defects import stream_defects
 from nyro_conformance.judge.validity.streams import ending
 from nyro_conformance.pointers import nodes
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
-from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, GONE, STREAMS, as_sse, changed, chunk
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
+from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, GONE, STREAMS, WITH_SSE, as_sse, changed, chunk
 
 DELTA = "choices/0/delta"
 CALL = f"{DELTA}/tool_calls/0"
@@ -164,7 +164,7 @@ def full_name(protocol, rule):
 ROWS = [(protocol, full_name(protocol, rule), edits) for protocol, rows in FAULTS.items() for rule, *edits in rows]
 
 
-@pytest.mark.parametrize("protocol", Protocol)
+@pytest.mark.parametrize("protocol", WITH_SSE)
 def test_a_valid_stream_has_no_finding_and_finishes(protocol):
     assert stream_defects(protocol, events_of(protocol)) == []
     assert ending(protocol, events_of(protocol)) == (True, False)
@@ -195,7 +195,7 @@ def test_a_finding_quotes_the_bytes(protocol, rule, edits):
     assert written in event.written
 
 
-@pytest.mark.parametrize("protocol", Protocol)
+@pytest.mark.parametrize("protocol", WITH_SSE)
 @pytest.mark.parametrize("after", ["", "\n\n"])
 def test_only_gemini_may_send_an_error_with_no_data_field(protocol, after):
     stream = as_sse(STREAMS[protocol][:1]) + json.dumps(ERRORS[protocol], indent=2) + after
@@ -217,7 +217,7 @@ def test_what_real_servers_send_is_no_must(name):
     ] == []
 
 
-@pytest.mark.parametrize("protocol", Protocol)
+@pytest.mark.parametrize("protocol", WITH_SSE)
 def test_a_stream_cut_after_any_event_is_unfinished_and_breaks_no_other_rule(protocol):
     events = events_of(protocol)
     for length in range(len(events) - (protocol == CHAT)):
@@ -225,7 +225,7 @@ def test_a_stream_cut_after_any_event_is_unfinished_and_breaks_no_other_rule(pro
         assert stream_defects(protocol, events[:length]) == []
 
 
-@pytest.mark.parametrize("protocol", Protocol)
+@pytest.mark.parametrize("protocol", WITH_SSE)
 def test_an_error_in_a_stream_is_a_failure_and_no_defect(protocol):
     flat = {"type": "error", "message": "No.", "code": "server_error", "sequence_number": 5}
     events = SSE.read(as_sse([STREAMS[protocol][0], flat if protocol == RESPONSES else ERRORS[protocol]]).encode())

@@ -4,7 +4,7 @@ from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.validity.defects import answer_defects, request_defects
 from nyro_conformance.pointers import nodes
 from nyro_conformance.rules import ABSENT
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+from nyro_ir.protocol import ANTHROPIC, BEDROCK, CHAT, GEMINI, RESPONSES, Protocol
 from tests.conformance.judge.valid_wire import ANSWERS, GONE, PATHS, REQUESTS, changed
 
 FIRST, CALL, RESULT = (f"/messages/{n}/content" for n in range(3))
@@ -17,6 +17,14 @@ MARKED = {"type": "text", "text": "Be brief.", "cache_control": {"type": "epheme
 LASTING = {**MARKED, "cache_control": {"type": "ephemeral", "ttl": "1h"}}
 PNG = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
 REASONING = {"type": "reasoning", "id": "rs_1", "summary": []}
+
+SPEC = "/toolConfig/tools/0/toolSpec"
+POINT = {"cachePoint": {"type": "default"}}
+BUDGET = ("/additionalModelRequestFields", {"thinking": {"type": "enabled", "budget_tokens": 1024}})
+
+
+def document(name):
+    return {"document": {"name": name, "format": "pdf", "source": {"bytes": "AAAA"}}}
 
 
 def image(media_type, data="AAAA"):
@@ -202,6 +210,35 @@ FAULTS = {
         ("limit", ("/generation_config", {"thinking_config": {"thinking_budget": -2}})),
         ("dependent-field", ("/generationConfig", {"responseSchema": {"type": "STRING"}})),
     ],
+    BEDROCK: [
+        ("required-member", (f"{CALL}/0/toolUse/input", "{}")),
+        ("required-member", (f"{FIRST}/0/image", {})),
+        ("range", ("/inferenceConfig", {"temperature": 1.5})),
+        ("limit", (f"{SPEC}/description", "")),
+        ("role", ("/messages/+0", {"role": "system", "content": [{"text": "Be brief."}]})),
+        ("empty", (FIRST, [])),
+        ("name", (f"{SPEC}/name", "the.weather")),
+        ("media", (f"{FIRST}/+0", {"image": {"format": "jpg", "source": {"bytes": "AAAA"}}})),
+        ("tool-choice", ("/toolConfig/toolChoice", {"none": {}})),
+        ("foreign-shape", (f"{FIRST}/0/type", "text")),
+        ("foreign-field", ("/max_tokens", 9)),
+        ("call-unanswered", (RESULT, [{"text": "Never mind."}])),
+        ("result-orphaned", (CALL, [{"text": "Hm."}])),
+        ("call-id", (f"{CALL}/0/toolUse/toolUseId", "c|1"), ("/messages/2", GONE)),
+        ("tool-config", ("/toolConfig", GONE)),
+        ("schema", (f"{SPEC}/inputSchema/json", {})),
+        ("empty-text", (f"{CALL}/+0", {"text": ""})),
+        ("blank-text", (f"{FIRST}/+0", {"text": " "})),
+        ("error-result", (f"{RESULT}/0/toolResult/status", "error"), (f"{RESULT}/0/toolResult/content", [])),
+        ("document-name", (f"{FIRST}/+0", document("a.pdf"))),
+        ("document-name", *[(f"{FIRST}/+0", document("a"))] * 2),
+        ("document-alone", (FIRST, [document("a")])),
+        ("media-count", *((f"{FIRST}/+0", document(name)) for name in "abcdef")),
+        ("cache-point", (f"{FIRST}/+0", POINT)),
+        ("cache-point", ("/system", [{"text": "Be brief."}, POINT] * 5)),
+        ("claude-thinking", BUDGET, ("/inferenceConfig", {"maxTokens": 1024})),
+        ("claude-signature", (f"{CALL}/+0", {"reasoningContent": {"reasoningText": {"text": "Hm."}}})),
+    ],
 }
 
 ANSWER_FAULTS = [
@@ -212,6 +249,13 @@ ANSWER_FAULTS = [
     (ANTHROPIC, "api.anthropic.answer.required-member", ("/usage/output_tokens", "2")),
     (ANTHROPIC, "api.answer.role", ("/role", "user")),
     (GEMINI, "api.gemini.answer.required-member", ("/candidates", GONE)),
+    (BEDROCK, "api.bedrock.answer.required-member", ("/usage/totalTokens", GONE)),
+    (BEDROCK, "api.bedrock.answer.union", ("/output/message/content/0/type", "text")),
+    (
+        BEDROCK,
+        "api.bedrock.answer.bytes",
+        ("/output/message/content/0", {"reasoningContent": {"redactedContent": "?"}}),
+    ),
 ]
 
 ACCEPTED = {
@@ -262,6 +306,8 @@ ACCEPTED = {
         ("/contents/1/parts/0/thoughtSignature", GONE),
         ("/contents/+3", {"role": "user", "parts": [{"text": "And now?"}]}),
     ),
+    "a block of a new kind": (BEDROCK, (f"{FIRST}/+0", {"aura": {}})),
+    "the model's turn first": (BEDROCK, ("/messages/0", GONE)),
 }
 
 ROWS = [

@@ -2,12 +2,12 @@
 
 import pytest
 
-from nyro_conformance.framing import SSE
 from nyro_conformance.judge.validity.defects import answer_defects, error_defects, request_defects, stream_defects
 from nyro_conformance.judge.validity.streams import ending
 from nyro_conformance.pointers import nodes
+from nyro_conformance.protocols.registry import spec_of
 from nyro_ir.protocol import Protocol
-from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, GONE, PATHS, REQUESTS, STREAMS, as_sse, changed
+from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, GONE, PATHS, REQUESTS, STREAMS, as_stream, changed
 
 ODD = [GONE, None, True, -1, 1.5, 10**30, "", "\ud800", [], [[]], [None], {}, {"type": []}, {"type": {}, "role": {}}]
 
@@ -36,7 +36,7 @@ def test_every_value_of_a_body_can_be_replaced_by_any_other(protocol):
 @pytest.mark.parametrize("protocol", Protocol)
 def test_every_value_of_a_stream_can_be_replaced_by_any_other(protocol):
     streams = (payloads for payloads in oddities(STREAMS[protocol]) if all(type(p) in (dict, str) for p in payloads))
-    events = (SSE.read(as_sse(payloads).encode("utf-8", "surrogatepass")) for payloads in streams)
+    events = (spec_of(protocol).framings[0].read(as_stream(protocol, payloads)) for payloads in streams)
     assert share_found([stream_defects(protocol, each) or not ending(protocol, each).finished for each in events]) > 0.6
 
 

@@ -3,8 +3,10 @@
 import json
 from copy import deepcopy
 
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
+from nyro_conformance.framing import EVENT_STREAM, events_of
+from nyro_ir.protocol import ANTHROPIC, BEDROCK, CHAT, GEMINI, RESPONSES
 
+WITH_SSE = (CHAT, RESPONSES, ANTHROPIC, GEMINI)
 GONE = object()
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}}
 PATHS = {
@@ -12,6 +14,7 @@ PATHS = {
     RESPONSES: "/v1/responses",
     ANTHROPIC: "/v1/messages",
     GEMINI: "/v1beta/models/gemini-3-pro:generateContent",
+    BEDROCK: "/model/us.anthropic.claude-x/converse",
 }
 
 
@@ -41,6 +44,12 @@ def as_sse(payloads):
         else (f"event: {payload['type']}\n" if "type" in payload else "") + f"data: {json.dumps(payload)}\n\n"
         for payload in payloads
     )
+
+
+def as_stream(protocol, payloads):
+    if protocol in WITH_SSE:
+        return as_sse(payloads).encode("utf-8", "surrogatepass")
+    return b"".join(EVENT_STREAM.write(events_of(payloads)))
 
 
 _CHAT_CALL = {"id": "c1", "type": "function", "function": {"name": "weather", "arguments": "{}"}}
@@ -84,6 +93,14 @@ REQUESTS = {
         ],
         "tools": [{"functionDeclarations": [{"name": "weather", "parameters": SCHEMA}]}],
     },
+    BEDROCK: {
+        "messages": [
+            {"role": "user", "content": [{"text": "Is it warm?"}]},
+            {"role": "assistant", "content": [{"toolUse": {"toolUseId": "c1", "name": "weather", "input": {}}}]},
+            {"role": "user", "content": [{"toolResult": {"toolUseId": "c1", "content": [{"text": "21"}]}}]},
+        ],
+        "toolConfig": {"tools": [{"toolSpec": {"name": "weather", "inputSchema": {"json": SCHEMA}}}]},
+    },
 }
 
 _TEXT_PART = {"type": "output_text", "text": "Yes.", "annotations": []}
@@ -94,6 +111,7 @@ _RESPONSE = {
     **{"output": [_MESSAGE, _CALL], "parallel_tool_calls": True, "tool_choice": "auto", "tools": []},
 }
 _COMPLETION = {"id": "chat_1", "object": "chat.completion", "created": 1, "model": "gpt"}
+_METADATA = {"usage": {"inputTokens": 9, "outputTokens": 2, "totalTokens": 11}, "metrics": {"latencyMs": 7}}
 
 ANSWERS = {
     CHAT: {
@@ -106,6 +124,11 @@ ANSWERS = {
         **{"content": [{"type": "text", "text": "Yes."}], "usage": {"input_tokens": 9, "output_tokens": 2}},
     },
     GEMINI: {"candidates": [{"content": {"role": "model", "parts": [{"text": "Yes."}]}, "finishReason": "STOP"}]},
+    BEDROCK: {
+        "output": {"message": {"role": "assistant", "content": [{"text": "Yes."}]}},
+        "stopReason": "end_turn",
+        **_METADATA,
+    },
 }
 
 ERRORS = {
@@ -113,6 +136,7 @@ ERRORS = {
     RESPONSES: {"error": {"message": "No.", "type": "invalid_request_error"}},
     ANTHROPIC: {"type": "error", "error": {"message": "No.", "type": "invalid_request_error"}},
     GEMINI: {"error": {"message": "No.", "code": 400, "status": "INVALID_ARGUMENT"}},
+    BEDROCK: {"message": "No."},
 }
 
 
@@ -163,4 +187,14 @@ STREAMS = {
         {"type": "message_stop"},
     ],
     GEMINI: [{"candidates": [{"content": {"role": "model", "parts": [{"text": "Well. "}]}}]}, ANSWERS[GEMINI]],
+    BEDROCK: [
+        {"messageStart": {"role": "assistant"}},
+        {"contentBlockDelta": {"contentBlockIndex": 0, "delta": {"text": "Yes."}}},
+        {"contentBlockStop": {"contentBlockIndex": 0}},
+        {"contentBlockStart": {"contentBlockIndex": 1, "start": {"toolUse": {"toolUseId": "c2", "name": "weather"}}}},
+        {"contentBlockDelta": {"contentBlockIndex": 1, "delta": {"toolUse": {"input": "{}"}}}},
+        {"contentBlockStop": {"contentBlockIndex": 1}},
+        {"messageStop": {"stopReason": "tool_use"}},
+        {"metadata": _METADATA},
+    ],
 }

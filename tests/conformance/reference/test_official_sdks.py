@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import anthropic
@@ -11,6 +12,7 @@ import pytest
 from google import genai
 
 from nyro_ir import Protocol
+from tests.mocked_sdks import bedrock_client
 
 QUESTION, RESULT = "Weather in Oslo?", "Sleet."
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
@@ -96,8 +98,32 @@ def gemini(urls, model, streamed):
     return part.function_call.name, part.function_call.args, "".join(part.text for part in ask(urls[1]))
 
 
+_bedrock_client = cache(bedrock_client)
+
+
+def boto3_converse(urls, model, streamed):
+    def ask(url):
+        client, arguments = _bedrock_client(url), {"modelId": model, "messages": turns, "toolConfig": config}
+        if not streamed:
+            (block,) = client.converse(**arguments)["output"]["message"]["content"]
+            return block
+        events = list(client.converse_stream(**arguments)["stream"])
+        deltas = [event["contentBlockDelta"]["delta"] for event in events if "contentBlockDelta" in event]
+        if start := events[1].get("contentBlockStart"):
+            text = "".join(delta["toolUse"]["input"] for delta in deltas)
+            return {"toolUse": start["start"]["toolUse"] | {"input": json.loads(text)}}
+        return {"text": "".join(delta["text"] for delta in deltas)}
+
+    config = {"tools": [{"toolSpec": {"name": "get_weather", "inputSchema": {"json": SCHEMA}}}]}
+    turns = [{"role": "user", "content": [{"text": QUESTION}]}]
+    call = ask(urls[0])["toolUse"]
+    result = {"toolResult": {"toolUseId": call["toolUseId"], "content": [{"text": RESULT}]}}
+    turns += [{"role": "assistant", "content": [{"toolUse": call}]}, {"role": "user", "content": [result]}]
+    return call["name"], call["input"], ask(urls[1])["text"]
+
+
 @pytest.mark.parametrize("streamed", [False, True], ids=["plain", "streamed"])
 @pytest.mark.parametrize("upstream", [protocol.value for protocol in Protocol])
-@pytest.mark.parametrize("converse", [chat, responses, messages, gemini])
+@pytest.mark.parametrize("converse", [chat, responses, messages, gemini, boto3_converse])
 def test_an_sdk_gets_a_call_sends_its_result_and_gets_the_answer(gateways, converse, upstream, streamed):
     assert converse(gateways, upstream, streamed) == ("get_weather", {"city": "Oslo"}, "Hello there.")

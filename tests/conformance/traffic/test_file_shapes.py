@@ -9,8 +9,8 @@ import zipfile
 
 import pytest
 
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
-from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, REQUESTS, STREAMS, as_sse, changed
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES
+from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, REQUESTS, STREAMS, WITH_SSE, as_sse, changed
 from tests.conformance.traffic.recorded import HAR, lines, outcomes, record, rules
 
 OK = "HTTP/2 200 \r\ncontent-type: application/json\r\n\r\n"
@@ -80,7 +80,7 @@ def test_a_cut_gzip_file_keeps_its_whole_lines(lint):
     assert (outcomes(ran), "cut short" in ran.text) == (["pass"] * 5 + ["error"], True)
 
 
-@pytest.mark.parametrize("protocol", Protocol)
+@pytest.mark.parametrize("protocol", WITH_SSE)
 def test_bare_events_are_read_as_their_stream(lint, convert, protocol):
     own = events(protocol)
     for text in (lines(*own), lines(*(json.dumps(event, indent=2) for event in own)), json.dumps(own)):
@@ -93,7 +93,7 @@ def test_bare_events_that_just_stop_fail(lint, protocol):
     assert rules(lint(lines(*events(protocol)[:2]))) == ["stream.ending.missing"]
 
 
-@pytest.mark.parametrize("protocol", Protocol)
+@pytest.mark.parametrize("protocol", WITH_SSE)
 def test_two_streams_are_linted_apart_and_not_converted(lint, convert, protocol):
     for text in (
         transcript(protocol) + transcript(protocol, "second"),

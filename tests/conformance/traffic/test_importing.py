@@ -40,7 +40,7 @@ def imported(command, tmp_path):
 
 
 def test_a_har_file_of_chromium_imports_and_passes_on_every_route(command, tmp_path):
-    assert command("import", HAR, "--to", "cases").text.count(": 16 routes\n") == 4
+    assert command("import", HAR, "--to", "cases").text.count(": 25 routes\n") == 4
     assert "not-a-real" not in str(saved(tmp_path / "cases"))
     ran = command("run", "--corpus", "cases", "--case", "*/is-it-warm-*", "--json", "report.json")
     assert (ran.status, [result["outcome"] for result in ran.results]) == (0, ["pass"] * 4 * 32)
@@ -65,7 +65,7 @@ def test_incidents_and_lone_messages_become_cases_that_pass(command, tmp_path):
         )
     )
     text = command("import", "log", "--to", "cases").text
-    assert (text.count(": 16 routes"), text.count("is a stand-in")) == (4, 2)
+    assert (text.count(": 25 routes"), text.count("is a stand-in")) == (4, 2)
     errors = [
         json.loads(path.read_bytes())["answer"].get("error", {}) for path in tmp_path.glob("cases/*chat/*/case.json")
     ]

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, Protocol
-from tests.conformance.judge.valid_wire import ERRORS, GONE, STREAMS, as_sse
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI
+from tests.conformance.judge.valid_wire import ERRORS, GONE, STREAMS, WITH_SSE, as_sse
 from tests.conformance.traffic.recorded import lines, outcomes, record, rules
 
 UNANSWERED = ("/request/body/messages/2", GONE)
@@ -67,7 +67,7 @@ def test_an_error_needs_its_envelope_unless_it_is_a_proxys_page(lint):
     )
 
 
-@pytest.mark.parametrize("protocol", Protocol)
+@pytest.mark.parametrize("protocol", WITH_SSE)
 @pytest.mark.parametrize("inside", [False, True])
 def test_a_cut_stream_fails_once(lint, protocol, inside):
     cut = as_sse(STREAMS[protocol][:1]) + ('data: {"ty' if inside else "")

@@ -10,14 +10,14 @@ import yaml
 from nyro_conformance.traffic import reading
 from nyro_conformance.traffic.entries import Entry
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, Protocol
-from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, GONE, REQUESTS, STREAMS, as_sse, changed
+from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, GONE, REQUESTS, STREAMS, WITH_SSE, as_sse, changed
 from tests.conformance.traffic.recorded import HAR, cassette, interaction, lines, outcomes, record
 
 STREAM = record(stream=True)["response"]["body"].encode()
 PLAIN = {"model": "m", "max_tokens": 9, "messages": [{"role": "user", "content": "Hi."}]}
 
 
-@pytest.mark.parametrize("protocol", Protocol)
+@pytest.mark.parametrize("protocol", WITH_SSE)
 @pytest.mark.parametrize(
     "write",
     [lambda p: json.dumps(REQUESTS[p]), lambda p: json.dumps(ANSWERS[p], indent=2), lambda p: as_sse(STREAMS[p])],

@@ -87,7 +87,7 @@ def test_the_cassettes_lint_import_and_pass_on_every_route(recordings, command):
     cassettes = sorted((RECORDINGS / "cassettes").iterdir())
     assert outcomes(command("lint", *cassettes, "--json", "report.json")) == ["pass"] * 11
     imported = command("import", *cassettes, "--to", "cases")
-    assert imported.text.count(": 16 routes\n") == 11
+    assert imported.text.count(": 25 routes\n") == 11
 
 
 def test_recorded_exchanges_import_and_pass_on_their_own_route_at_least(recordings, command, tmp_path):

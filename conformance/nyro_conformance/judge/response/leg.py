@@ -176,7 +176,7 @@ class _Comparison:
                 message = f"The answer is not valid {self.leg.target}: {received}"
                 unreadable = UNREADABLE(message, received_at=received.pointer or None)
                 yield unreadable if client.json is not None else with_quote(unreadable, client.reply.body)
-        elif client.is_finished and received.error is not None:
+        elif client.is_finished and received.error is not None and not _lacks_only_counts(received):
             yield self._error_in_success(received.error)
         else:
             yield from self._compare_meaning(received, is_invalid)
@@ -277,3 +277,9 @@ def _check_form(client: ParsedResponse, mode: Mode, path: str) -> Iterator[Viola
         yield CONTENT_TYPE(
             f"The body is {wanted}, but its content type says otherwise.", received=content_type(client.reply)
         )
+
+
+def _lacks_only_counts(response: AiResponse) -> bool:
+    """Where the token counts follow the ending, a decoder takes a stream without them for one that was cut."""
+    is_cut = response.error is not None and response.error.kind == AiErrorKind.UNEXPECTED_EOF
+    return is_cut and response.stop_reason is not None and not response.alternatives

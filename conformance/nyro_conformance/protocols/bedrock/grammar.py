@@ -13,7 +13,7 @@ from nyro_conformance.protocols.bedrock.unions import kind_of
 from nyro_conformance.protocols.facts.validity import Asked, Ending, Grammar
 from nyro_conformance.protocols.shared.members import MemberRule, Members, Part, optional
 from nyro_conformance.protocols.shared.stream_endings import has_error
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, RuleSet, Side, Violation
 
 _MODEL = "ConverseStreamOutput in botocore's service model"
 _GUIDE = "the order of events in Bedrock's guide Using the Converse API"
@@ -35,6 +35,15 @@ EARLY_METADATA = RULES.add(
     "The metadata comes after messageStop.",
     _GUIDE,
     title="The metadata of a Bedrock stream comes before its stop",
+)
+NO_METADATA = RULES.add(
+    "stream.bedrock.metadata-missing",
+    MUST,
+    Change.INVALID,
+    "A whole stream has a metadata event, from which clients take the token counts.",
+    _GUIDE,
+    title="A Bedrock stream has no metadata event",
+    follows=[FaultKind(Feature.USAGE, Change.LOST), FaultKind(Feature.ERROR)],
 )
 BLOCK_INDEX = RULES.add(
     "stream.bedrock.block-index",
@@ -217,6 +226,10 @@ def check_order(events: list[Event], whole: bool, asked: Asked) -> Iterator[Viol
         elif kind == "messageStop" and whole and blocks.open:
             message = f"Event {event.number} ends the message with block {min(blocks.open)} open."
             yield BLOCK_UNCLOSED(message, received_at=event.pointer)
+    if whole and not any(kind_of(event.payload) == "metadata" for event in events):
+        yield NO_METADATA(
+            f"Event {events[-1].number} is the last, and no metadata came.", received_at=events[-1].pointer
+        )
 
 
 GRAMMAR = Grammar(

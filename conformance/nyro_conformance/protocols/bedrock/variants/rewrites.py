@@ -76,6 +76,18 @@ def documents_named_by_number(draft: Draft) -> None:
         document["name"] = f"attachment-{number}"
 
 
+@toward_upstream("text/assistant-first,imperfect/call-first")
+def opening_turn_for_any_model(draft: Draft) -> None:
+    if draft.body["messages"][0]["role"] == "assistant":
+        draft.body["messages"].insert(0, {"role": "user", "content": [{"text": "Please continue."}]})
+
+
+@toward_upstream("history/no-tools-declared,choice/none-after-calls")
+def history_given_a_placeholder_tool(draft: Draft) -> None:
+    placeholder = {"name": "no_tool", "description": "Never call this.", "inputSchema": {"json": {"type": "object"}}}
+    draft.body["toolConfig"] = {"tools": [{"toolSpec": placeholder}]}
+
+
 @toward_upstream("formats/*")
 def output_schema_text_respelt(draft: Draft) -> None:
     if definition := dig(draft.body, "outputConfig", "textFormat", "structure", "jsonSchema"):
@@ -164,6 +176,8 @@ REWRITES = (
     cache_breakpoint_added,
     cache_lifetime_spelt_out,
     documents_named_by_number,
+    opening_turn_for_any_model,
+    history_given_a_placeholder_tool,
     output_schema_text_respelt,
     output_schema_as_a_forced_tool,
     result_media_after_the_results,
