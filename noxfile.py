@@ -27,7 +27,7 @@ USES = [
 
 @nox.session
 def conformance(session: nox.Session) -> None:
-    """Run the golden cases on all 16 routes. Arguments after -- go to `nyro-conformance run`."""
+    """Run the golden cases on all routes. Arguments after -- go to `nyro-conformance run`."""
     session.install("-e", ".")
     session.run("nyro-conformance", "run", *session.posargs)
     session.run("python", "-m", "nyro_generators")

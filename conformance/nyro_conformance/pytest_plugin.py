@@ -32,7 +32,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.fixture
 def nyro_upstream() -> "Iterator[MockedUpstream]":
-    """Answers httpx and httpx2 calls to any of the four APIs, in process: `nyro_upstream.serve("tools/one-call")`."""
+    """Answers httpx and httpx2 calls to any of the APIs, in process: `nyro_upstream.serve("tools/one-call")`."""
     from nyro_conformance.testing.mocked_upstream import mocked_upstream
 
     with mocked_upstream() as upstream:

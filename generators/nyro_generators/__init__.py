@@ -1,1 +1,1 @@
-"""Hypothesis strategies for the four protocols (`strategies`), and the invariants that they prove (`laws`)."""
+"""Hypothesis strategies for the protocols (`strategies`), and the invariants that they prove (`laws`)."""

@@ -41,7 +41,7 @@ def json_values() -> st.SearchStrategy[Any]:
 
 
 def conversations() -> st.SearchStrategy[tuple[AiRequest, AiResponse]]:
-    """Authored IR that all four protocols can say: a request, with its history, and an answer to it."""
+    """Authored IR that every protocol can say: a request, with its history, and an answer to it."""
     return rolled(_conversation)
 
 

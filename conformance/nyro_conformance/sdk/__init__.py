@@ -1,1 +1,1 @@
-"""Schemas derived from the vendors' npm SDKs, and what changes between two sets of them."""
+"""Schemas derived from the vendors' SDKs, and what changes between two sets of them."""

@@ -1,4 +1,4 @@
-"""Lint, import and convert on Bedrock's traffic, whose streams are binary and whose errors have their kind in a header."""
+"""Lint, import and convert on Bedrock's traffic, which has binary streams, and an error's kind in a header."""
 
 import base64
 import json

@@ -16,7 +16,7 @@ from nyro_conformance.schemas.wording import sentence
 from nyro_ir.jsonio import escape
 from nyro_ir.protocol import Protocol, protocol_named
 
-_SOURCE = "the types of the npm SDKs, in golden/schemas"
+_SOURCE = "the types of the SDKs, in golden/schemas"
 _AS_WRITTEN, _AS_PROTOBUF = Walk(protojson=False), Walk(protojson=True)
 
 

@@ -8,7 +8,7 @@ from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.protocol import Protocol
 
-_SOURCE = "the answer types of the three vendors' SDKs"
+_SOURCE = "the answer types of the vendors' SDKs"
 RULES = RuleSet(Side.RESPONSE, Feature.ROLE, Harm.BREAKAGE)
 ROLE = RULES.add(
     "api.answer.role",
