@@ -10,6 +10,7 @@ import nyro_ir as ir
 from nyro_conformance.corpus.folders import generated_files, load_corpus
 from nyro_conformance.corpus.selection import expand
 from nyro_conformance.harness.gateway.target import load_target
+from nyro_conformance.harness.plan import Plan
 from nyro_conformance.known import Known
 from nyro_conformance.reports.saved import load_report
 from nyro_conformance.results import Outcome
@@ -88,3 +89,14 @@ def test_ir_json_gives_the_wire_that_it_came_from(kind, name, encode):
 def test_an_error_as_ir_json_keeps_its_meaning():
     error = ir.from_json(ir.AiError, stored("error.ir.json"))
     assert (error.kind, error.message, error.retry_after) == ("rate_limit_error", "Slow down.", 7)
+
+
+def test_a_target_file_has_no_check_of_a_later_protocol_until_it_or_the_run_names_it(tmp_path):
+    def routes(text, *globs):
+        (tmp_path / "target.toml").write_text(text)
+        return set(map(str, Plan(str(tmp_path / "target.toml"), routes=globs).chosen_routes))
+
+    old = (STORED / "target.toml").read_text()
+    assert routes(old) == routes(old, "*:*") == SIXTEEN
+    assert routes(old, "gemini:bedrock") == {"gemini:bedrock"}
+    assert "gemini:bedrock" in routes(f'{old}\n[upstreams.bedrock]\nmodel = "m"')

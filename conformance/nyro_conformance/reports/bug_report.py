@@ -49,7 +49,7 @@ def _what_happens(cause: Cause, report: Report) -> Iterator[str]:
     yield "\n".join(
         (
             f"- Where: {prose(cause.side)}",
-            f"- Routes, as client:upstream: {code(wording.fold_routes(cause.routes))}; {modes}",
+            f"- Routes, as client:upstream: {code(wording.fold_routes(cause.routes, cause.protocols))}; {modes}",
             f"- Reach: {wording.reach(cause)}",
             f"- Cases: {code(wording.listing(cause.cases))}",
         )

@@ -1,7 +1,7 @@
 """The bugs that a run found, in the order in which to fix them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,6 +32,8 @@ class Cause:
     """The failing or known checks that nothing else fails."""
     side: str
     """Such as "reading Gemini". Unlike the id, it depends on the routes that were run."""
+    protocols: Sequence[str] = ()
+    """Those of the run."""
 
     @cached_property
     def example(self) -> Sighting:
@@ -120,7 +122,8 @@ def causes_of(report: Report) -> list[Cause]:
         failing = [cause for cause, seen in firsts.items() if report.strict or seen.finding.level == MUST]
         if len(failing) == 1:
             mends[failing[0]] += 1
-    causes = [Cause(cause, seen, mends[cause], _side(seen, tried)) for cause, seen in seen_by_cause.items()]
+    ends = report.protocols()
+    causes = [Cause(cause, seen, mends[cause], _side(seen, tried), ends) for cause, seen in seen_by_cause.items()]
     return sorted(causes, key=_rank)
 
 

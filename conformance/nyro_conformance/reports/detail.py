@@ -56,7 +56,7 @@ def print_cause(console: Console, cause: Cause) -> None:
         ("cause", cause.id),
         ("reach", wording.reach(cause)),
         *wording.stop_rows(cause),
-        ("routes", wording.fold_routes(cause.routes)),
+        ("routes", wording.fold_routes(cause.routes, cause.protocols)),
         ("cases", wording.listing(cause.cases, _LISTED)),
     ]
     print_block(

@@ -103,7 +103,10 @@ def _grid(report: Report) -> str:
 
 def _cause(number: int, cause: Cause, report: Report) -> str:
     finding = cause.example.finding
-    where = [("example", wording.check_name(cause.example.result)), ("routes", wording.fold_routes(cause.routes))]
+    where = [
+        ("example", wording.check_name(cause.example.result)),
+        ("routes", wording.fold_routes(cause.routes, cause.protocols)),
+    ]
     where += wording.stop_rows(cause)
     rows = wording.finding_rows(finding, where=[*where, *news_rows(cause, report), ("cause", cause.id)])
     if show := show_command(finding, None):

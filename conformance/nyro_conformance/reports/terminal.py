@@ -10,6 +10,7 @@ from rich.text import Text
 
 from nyro_conformance.agents.table import is_of_agents, print_agents
 from nyro_conformance.plain_text import clip, printable
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.causes import Cause, causes_of
 from nyro_conformance.reports.commands import command, show_command
@@ -36,6 +37,8 @@ STYLES = {
     "narrowed": "bold green",
 }
 _STALE = "It no longer occurs there. `run --update-known` takes it out of the known-failures file."
+_FULL_HEADINGS = 4
+"""So many protocols' names fit in 80 columns."""
 _LISTED_REASONS = 10
 _REASON_WIDTH = 1000
 _LISTED = 10
@@ -170,7 +173,8 @@ def _losses(report: Report) -> str:
 
 def _grid(report: Report) -> Table:
     ends = report.protocols()
-    table, tallies = _table("client \\ upstream", *ends), tally.by_route(report.results)
+    headings = ends if len(ends) <= _FULL_HEADINGS else [spec_of(protocol).short_title for protocol in ends]
+    table, tallies = _table("client \\ upstream", *headings), tally.by_route(report.results)
     for client in ends:
         cells = (tallies[f"{client}:{upstream}"] for upstream in ends)
         table.add_row(client, *(Text(cell.cell, STYLES.get(cell.state or "", "dim")) for cell in cells))

@@ -25,10 +25,10 @@ def listing(names: Sequence[str], most: int = _LISTED) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def fold_routes(routes: Iterable[str]) -> str:
-    """Routes as the globs that `--route` takes."""
+def fold_routes(routes: Iterable[str], among: Iterable[str] = ()) -> str:
+    """Routes as the globs that `--route` takes. `among` has the protocols of the run."""
     given = set(routes)
-    ends = protocols_named(given)
+    ends = protocols_named([*given, *among])
     missing = [route for route in map(str, routes_between(ends)) if route not in given]
     if len(missing) <= _LISTED:
         return f"all but {', '.join(missing)}" if missing else "all"
