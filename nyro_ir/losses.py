@@ -7,7 +7,7 @@ import msgspec
 
 from nyro_ir import bridges, homing
 from nyro_ir.codecs import codec, registered, same_vendor
-from nyro_ir.content import Block, Citation, Document, File, Image, RedactedThinking, Thinking, ToolResult
+from nyro_ir.content import Block, Citation, Document, File, Image, RedactedThinking, Thinking, ToolKind, ToolResult
 from nyro_ir.facts import Facts
 from nyro_ir.jsonio import escape
 from nyro_ir.node import Node, children
@@ -151,17 +151,9 @@ class Audit:
                 yield f"/{field}", reason
 
     def _hosted_tools(self, ext: Ext, field: str) -> Iterator[tuple[str, str]]:
-        owners_bridges = codec(ext.owner).bridges
         for index, tool in enumerate(getattr(ext, field)):
-            if bridges.is_namespace(tool.spec):
-                for path in _lost_from_namespace(tool.spec, self._facts):
-                    yield f"/{field}/{index}/spec/{path}", "the namespace's tools are declared one by one"
-            elif owners_bridges.client_tools(tool.spec):
-                yield f"/{field}/{index}", "it became a function"
-            elif owners_bridges.is_run_by_client(tool.spec):
-                yield f"/{field}/{index}", f"the client runs this tool, and only {ext.owner} knows its parameters"
-            else:
-                yield f"/{field}/{index}", f"only {ext.owner} has this tool"
+            for path, reason in lost_from_declaration(tool.spec, ext.owner, self._facts):
+                yield f"/{field}/{index}/spec{path}" if path else f"/{field}/{index}", reason
 
     def _bag(self, vendor: VendorExtensions) -> Iterator[tuple[str, str]]:
         homes = homing.request_homes if isinstance(self._root, AiRequest) else homing.response_homes
@@ -197,16 +189,42 @@ def _pointer(*keys: str) -> str:
     return "/" + "/".join(map(escape, keys))
 
 
+def lost_from_declaration(spec: Any, owner: Protocol, target: Facts) -> Iterator[tuple[str, str]]:
+    """For a tool that the IR keeps as it was written: pointers into it, each with a reason."""
+    owners_bridges = codec(owner).bridges
+    tools = owners_bridges.client_tools(spec)
+    if type(spec) is not dict:
+        yield "", f"only {owner} has this tool"
+    elif bridges.is_namespace(spec):
+        for path in _lost_from_namespace(spec, target):
+            yield f"/{path}", "the namespace's tools are declared one by one"
+    elif tools and tools[0].kind == ToolKind.SEARCH:
+        yield "", "it became a function"
+    elif tools:
+        for key in _lost_from_member(spec, target):
+            yield f"/{key}", f"{target.protocol} has no place for it"
+    elif owners_bridges.is_run_by_client(spec):
+        yield "", f"the client runs this tool, and only {owner} knows its parameters"
+    else:
+        yield "", f"only {owner} has this tool"
+
+
 def _lost_from_namespace(spec: dict[str, Any], target: Facts) -> Iterator[str]:
     yield from (escape(key) for key, value in spec.items() if key not in ("type", "tools") and value is not None)
     for index, member in enumerate(spec["tools"]):
         if type(member) is not dict or not member.get("name"):
             yield f"tools/{index}"
-            continue
-        carried = {"type", "name", "description", "parameters"}
-        if target.holds.strict_tools and meets_strict_mode(member.get("parameters")):
-            carried.add("strict")
-        yield from (f"tools/{index}/{escape(key)}" for key in member if key not in carried and member[key])
+        else:
+            yield from (f"tools/{index}/{key}" for key in _lost_from_member(member, target))
+
+
+def _lost_from_member(member: dict[str, Any], target: Facts) -> Iterator[str]:
+    carried = {"type", "name", "description", "parameters"}
+    if target.holds.strict_tools and meets_strict_mode(member.get("parameters")):
+        carried.add("strict")
+    if target.holds.tool_grammar and bridges.member(member.get("format"), "type", str) in ("text", "grammar"):
+        carried.add("format")
+    yield from (escape(key) for key in member if key not in carried and member[key])
 
 
 def _unknown_paths(extra: dict[str, Any]) -> Iterator[str]:

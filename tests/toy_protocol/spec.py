@@ -77,6 +77,7 @@ SPEC = ProtocolSpec(
         model_turn=lambda got: [{"who": "bot", "text": "".join(string(one, "text") for one in got.payloads)}],
         documented_turn=None,
         agent_memory=None,
+        gateway_guide=None,
         calls_in=lambda turn: [],
         user_turn=lambda results, text: [{"who": "user", "text": text}],
         replay_by_id=None,

@@ -25,6 +25,7 @@ Split = Literal["events", "characters", "lines", "pieces", "none"]
 Framing = Literal["crlf", "cr", "no-space", "comments", "fields", "multiline", "name-last", "bom"]
 _HeaderName = Annotated[str, Meta(pattern="^[a-z0-9_-]+$")]
 _HeaderValue = Annotated[str, Meta(pattern="^[!-~]([ -~]*[!-~])?$")]
+_FRAMING_HEADERS = frozenset({"connection", "content-encoding", "content-length", "transfer-encoding"})
 
 
 class Script(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -53,6 +54,7 @@ class Script(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     bare: Annotated[
         bool, Meta(description="The answer lacks the empty lists, zeros and echoed settings that vendors send.")
     ] = False
+    headers: Annotated[dict[_HeaderName, _HeaderValue], Meta(description="More headers for the upstream to send.")] = {}
 
 
 class Sequel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -97,7 +99,7 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
     clients: list[Protocol] = msgspec.field(default_factory=lambda: list(FORMAT_1_PROTOCOLS))
     upstreams: list[Protocol] = msgspec.field(default_factory=lambda: list(FORMAT_1_PROTOCOLS))
     modes: list[Mode] = msgspec.field(default_factory=lambda: list(Mode))
-    script: Script = Script()
+    script: Script = msgspec.field(default_factory=Script)
     sequel: Sequel | None = None
     tolerance: Annotated[
         bool,
@@ -125,8 +127,11 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
             able = [spec.protocol for spec in specs() if spec.client.replay_by_id]
             if self.sequel.replay == "id" and not set(self.clients).issubset(able):
                 raise ValueError(f"only a client of {' or '.join(able)} can replay by id")
-        if self.sender is not None and "\n" in "".join([*self.sender.headers, *self.sender.headers.values()]):
-            raise ValueError("a header of `sender` has a line break")
+        for owner, headers in (("sender", self.sender.headers if self.sender else {}), ("script", self.script.headers)):
+            if "\n" in "".join([*headers, *headers.values()]):
+                raise ValueError(f"a header of `{owner}` has a line break")
+        if framing := sorted(_FRAMING_HEADERS & self.script.headers.keys()):
+            raise ValueError(f"the upstream writes {framing[0]} itself, so `script` cannot")
         if self.script.hang_up and self.script.hold_for is None:
             raise ValueError("`hang_up` needs `hold_for`")
 

@@ -14,6 +14,7 @@ from nyro_conformance.judge.case_terms import restored, without_nonce
 from nyro_conformance.judge.compaction import NOT_COMPACTED
 from nyro_conformance.judge.consequences import with_shared_causes
 from nyro_conformance.judge.evidence import Finding, present
+from nyro_conformance.judge.gateway_guide import compare_requests_by_guide, compare_responses_by_guide
 from nyro_conformance.judge.headers import judge_headers
 from nyro_conformance.judge.one_bug import one_rule_for_each_bug
 from nyro_conformance.judge.refusals import (
@@ -34,7 +35,18 @@ from nyro_conformance.judge.request.views import settings_of
 from nyro_conformance.judge.response.leg import judge_response
 from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.judge.side_calls import is_declined, judge_side_call
-from nyro_conformance.rules import ABSENT, MUST, Change, FaultKind, Feature, Rule, Side, Violation, explains
+from nyro_conformance.rules import (
+    ABSENT,
+    MUST,
+    Change,
+    FaultKind,
+    Feature,
+    Rule,
+    Side,
+    Violation,
+    explains,
+    without_consequences,
+)
 from nyro_ir import ToolUse
 
 _SPOILT_CONTENT = [
@@ -151,10 +163,13 @@ def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
     leg = Leg(check.route.client, call.protocol, ledger, exchange.earlier_reasoning)
     sent, received = _as_in_case(exchange.request, exchange), _as_in_case(call.request, exchange)
     found = _with_defects(judge_request(case.request, sent, received, leg), check, exchange)
+    found += without_consequences(compare_requests_by_guide(sent, received, leg), found)
     if not case.script.hang_up:
         upstream = parse_response(call.protocol, call.reply)
         client.snapshot = upstream.snapshot = check.snapshot
         found += broken or judge_response(check, exchange, upstream, client, ledger)
+        if not broken:
+            found += without_consequences(compare_responses_by_guide(upstream, client, leg), found)
     found += conduct.judge_calls(case, exchange)
     return _Judgement(one_rule_for_each_bug(found))
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import nyro_ir as ir
 from nyro_conformance.protocols.registry import spec_of, specs
+from nyro_conformance.reference.header_relay import HeaderRelay
 from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_ir import AiError, AiErrorKind, Protocol
 from nyro_ir.jsonio import loads
@@ -45,6 +46,11 @@ def for_upstream(call: Call, options: ir.EncodeOptions = DEFAULT_OPTIONS) -> Tra
 
 
 async def translate(call: Call, send: Send, options: ir.EncodeOptions = DEFAULT_OPTIONS) -> HttpResponse:
+    relay = HeaderRelay(call, send)
+    return relay.to_client(await _translate(call, relay.send, options))
+
+
+async def _translate(call: Call, send: Send, options: ir.EncodeOptions) -> HttpResponse:
     client = call.protocol
     try:
         upstream, request, wire = for_upstream(call, options)

@@ -83,7 +83,9 @@ def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
         for block in request.system + blocks_of(*INSTRUCTION_ROLES)
         if not (isinstance(block, ir.Text) and block.text == ASK_FOR_JSON)
     ]
-    declaring_tools = [pointer for pointer, block in found(request, ir.Opaque) if "tools" in block.data]
+    declaring_tools = [
+        f"{pointer}(/data/type)?" for pointer, block in found(request, ir.Opaque) if "tools" in block.data
+    ]
     return {
         "instructions": Facet(_text_without_spaces(instructions), _BLOCK),
         "assistant texts": Facet(_text_without_spaces(blocks_of("assistant")), _BLOCK),

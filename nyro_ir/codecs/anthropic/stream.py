@@ -56,9 +56,13 @@ class Reader(StreamReader):
         self._inputs: dict[int, Any] = {}
         self._opaque: dict[int, JsonObject] = {}
         self._counts: JsonObject = {}
+        self._last_kind: str | None = None
 
     def event(self, payload: JsonObject, name: str | None) -> None:
         kind = take(payload, "type", str) or name
+        # A lone ping says nothing. More in a row are all that keeps a client from timing out in a pause.
+        is_lone_ping = kind == "ping" and (self._last_kind != "ping" or not self._counts)
+        self._last_kind = kind
         if kind == "content_block_delta":
             self._delta(take(payload, "index", int), need(payload, "delta", dict))
         elif kind == "content_block_start":
@@ -77,7 +81,7 @@ class Reader(StreamReader):
             self.done()
         elif kind == "error" or (kind is None and "error" in payload):
             self.fail(mid_stream(errors.read(200, {"type": "error", **payload})))
-        elif kind != "ping":
+        elif not is_lone_ping:
             self.out.append(d.ForeignEvent(ME, kind or "", payload))
 
     def _message(self, wire: JsonObject) -> None:

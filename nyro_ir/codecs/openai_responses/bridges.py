@@ -59,7 +59,7 @@ class ResponsesBridges(OpenAIBridges):
 def _stand_in_for_item(item: JsonObject) -> StandIn | None:
     kind = item.get("type")
     if kind == "additional_tools":
-        return StandIn("developer", [], "the client's tools in it join the others")
+        return StandIn("developer", [], "the client's tools in it arrive, but among the others and not at this turn")
     if kind == "compaction_trigger":
         return StandIn(
             "user", [Text(compaction.ASK_FOR_SUMMARY)], "it became a request for a summary", compaction.sealed

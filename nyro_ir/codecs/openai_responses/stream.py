@@ -141,6 +141,9 @@ class EventWriter(StreamWriter):
         if not self.begun:
             self.begin()
         detail = errors.write(error)[1]["error"]
+        if "type" not in detail:
+            # An event with its fields flat has no place for the type, which the nested form requires.
+            detail = detail | {"type": errors.write(replace(error, extra={}))[1]["error"]["type"]}
         code = detail.get("code")
         flat = {"code": None if code is None else str(code), "message": error.message, "param": detail.get("param")}
         # The SDKs' types have the fields flat, and their stream readers raise only on a nested `error`.
@@ -168,9 +171,8 @@ class EventWriter(StreamWriter):
             for number, annotation in enumerate(part.setdefault("annotations", [])):
                 place = {"content_index": draft.position, "annotation_index": number}
                 self._item_event("output_text.annotation.added", **place, annotation=annotation)
-            self._item_event(
-                "output_text.done", content_index=draft.position, text=block.text, logprobs=part.get("logprobs") or []
-            )
+            logprobs = _without_bytes(part.get("logprobs") or [])
+            self._item_event("output_text.done", content_index=draft.position, text=block.text, logprobs=logprobs)
         elif type(block) is Refusal:
             self._item_event("refusal.done", content_index=draft.position, refusal=block.refusal)
         self._item_event("content_part.done", content_index=draft.position, part=part)
@@ -261,6 +263,15 @@ class EventWriter(StreamWriter):
         event["sequence_number"] = self._sequence
         self._sequence += 1
         self.send(event, event["type"])
+
+
+def _without_bytes(logprobs: Any) -> Any:
+    """A part has each token's bytes, and an event about its text does not."""
+    if type(logprobs) is list:
+        return [_without_bytes(item) for item in logprobs]
+    if type(logprobs) is dict:
+        return {key: _without_bytes(value) for key, value in logprobs.items() if key != "bytes"}
+    return logprobs
 
 
 def _failure_code(error: AiError) -> str:

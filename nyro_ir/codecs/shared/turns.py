@@ -93,9 +93,8 @@ class Turns:
             elif waiting := self._unanswered.get(block.tool_use_id):
                 self._answer(block, *waiting.popleft())
             else:
-                self._writer.lose(
-                    block, "tool_use_id", "no call has this id, so the result is sent as the user's words"
-                )
+                why = "its call has a result already" if waiting is not None else "no call before it has this id"
+                self._writer.lose(block, "tool_use_id", f"{why}, so the result is sent as the user's words")
                 rest += block.content
         if message.role not in ("user", "tool"):
             self._writer.lose(message, "role", f"{self._writer.target} has no such role, so it is the user's")

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import Golden
-from nyro_conformance.exchange import Exchange
+from nyro_conformance.exchange import Exchange, lower_names
 from nyro_conformance.framing.event_stream import edit_body
 from nyro_conformance.harness.gateway.target import NO_KEY, Target, fill
 from nyro_conformance.protocols.registry import specs
@@ -34,7 +34,11 @@ _MOST_LEARNT = 256
 def kept_headers(headers: Mapping[str, str]) -> dict[str, str]:
     """Only the headers that the judge reads are written, since any other may hold a key."""
     kept = {*_KEPT, *(name for spec in specs() for name in spec.endpoints.judged_headers)}
-    return {name.lower(): value for name, value in headers.items() if name.lower() in kept}
+    headers = lower_names(headers)
+    for spec in specs():
+        if guide := spec.client.gateway_guide:
+            kept.update(guide.returned(headers))
+    return {name: value for name, value in headers.items() if name in kept}
 
 
 def without_key(path: str) -> str:

@@ -73,14 +73,14 @@ def _play(
         if framing is not spec.framings[0]:
             chunks = _reframed(spec, chunks, framing, is_cut=_is_cut(case.answer))
         chunks = with_variants(framing, chunks, case.script.framing)
-        return Playback(200, {"content-type": framing.content_type}, chunks, framing)
+        return Playback(200, {"content-type": framing.content_type} | case.script.headers, chunks, framing)
     if f"{protocol}.error.json" in wire:
         error = loads(wire[f"{protocol}.error.json"])
         content = error["body"].encode() if type(error["body"]) is str else dumps(error["body"])
-        return Playback(error["status"], lower_names(error["headers"]), [content])
+        return Playback(error["status"], lower_names(error["headers"]) | case.script.headers, [content])
     name = f"{protocol}.response.json"
     content = wire[name] if case.script.bare or name in authored else lifelike_body(spec, wire[name], body)
-    return Playback(200, {"content-type": "application/json"}, [content])
+    return Playback(200, {"content-type": "application/json"} | case.script.headers, [content])
 
 
 def _chunks_asked_for(spec: ProtocolSpec, stream: bytes, request_body: Any) -> list[bytes]:

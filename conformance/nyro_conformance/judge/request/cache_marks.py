@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.normalisations import HOISTED
 from nyro_conformance.judge.request import sources
-from nyro_conformance.judge.request.conversation import ASSISTANT, Item
+from nyro_conformance.judge.request.conversation import ASSISTANT, SYSTEM, Item
 from nyro_conformance.judge.request.fields import UNDOCUMENTED_LOST
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
@@ -49,6 +50,7 @@ class _Breakpoint:
     """For a block that has no words."""
     call_number: int | None = None
     pointer: str | None = field(compare=False)
+    is_on_instruction: bool = field(default=False, compare=False)
 
     @property
     def place(self) -> str:
@@ -66,6 +68,7 @@ def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> I
     is_written_for_client = carry.sent and sent.request.vendor.protocol == leg.source
     were_sent = leg.sender.carry["cache-mark"] == "must" or is_written_for_client
     ours, theirs = _breakpoints(sent), _breakpoints(received)
+    ours = _following_hoisted(ours, theirs, leg)
     missing = ours - theirs if were_sent else Counter()
     # In a dialect they are meant for a target that has them, so they are owed there.
     if missing and (leg.receiver.carry["cache-mark"] == "must" or carry.wished):
@@ -90,6 +93,18 @@ def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> I
     if theirs.total() > (ours.total() if were_sent else 0) + sent_parts.total():
         for mark in theirs - ours:
             yield INVENTED(f"A {mark.lifetime} breakpoint was added on {mark.place}.", received_at=mark.pointer)
+
+
+def _following_hoisted(ours: Counter[_Breakpoint], theirs: Counter[_Breakpoint], leg: Leg) -> Counter[_Breakpoint]:
+    """A later instruction that is moved takes its breakpoint with it."""
+    if HOISTED.name not in leg.carry("instruction.late").rewrites:
+        return ours
+    followed = ours.copy()
+    for mark in ours - theirs:
+        moved = next((other for other in theirs - followed if replace(other, turn=mark.turn) == mark), None)
+        if moved is not None and leg.tolerates(HOISTED, mark.is_on_instruction and mark.turn):
+            followed = followed - Counter([mark]) + Counter([moved])
+    return followed
 
 
 def _fate(mark: _Breakpoint, added: list[_Breakpoint]) -> tuple[str, str | None]:
@@ -137,6 +152,7 @@ def _on_blocks(view: RequestView, lifetimes: dict[Item, str]) -> Counter[_Breakp
             block_type=None if words else block_type(item.block),
             call_number=call_numbers.get(item.call_id),
             pointer=_mark_at(view, view.at(item)),
+            is_on_instruction=item.role == SYSTEM,
         )
         marks.append(mark)
     return Counter(marks)

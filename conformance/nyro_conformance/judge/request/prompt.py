@@ -116,6 +116,9 @@ CALLS_SPLIT = RULES.add(
     title="Parallel tool calls are split into turns",
     feature=Feature.ORDER,
 )
+NO_ATTRIBUTION = RULES.tolerance(
+    "attribution-dropped", "Claude Code's attribution block is no instruction, and other vendors have no use for it."
+)
 BLANK_TEXT = RULES.tolerance("blank-text", "A text of only whitespace may be dropped where an API refuses it.")
 TRIMMED_PREFILL = RULES.tolerance(
     "trimmed-prefill", "A prefill may lose the whitespace at its end where an API refuses that."
@@ -143,8 +146,11 @@ def compare_texts(sent: RequestView, received: RequestView, texts: ReceivedTexts
             last_arrival[item.role] = item.arrived
     leg.tolerates(JOINING, texts.are_regrouped)
     refuses_blank_text = not all(end.requests.accepts_blank_text for end in leg.ends)
+    guide = leg.sender.client.gateway_guide
     # Only what the right copies have left can be a wrong one.
     for item, after in missing:
+        if leg.tolerates(NO_ATTRIBUTION, item.role == SYSTEM and guide and guide.is_attribution(item.text)):
+            continue
         if not leg.tolerates(BLANK_TEXT, item.text.isspace() and refuses_blank_text):
             yield _what_became_of(item, after, sent, received, texts)
     yield from _run_together([item for item in with_text if item.role == SYSTEM], sent, received)

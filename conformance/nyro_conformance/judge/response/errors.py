@@ -98,11 +98,11 @@ _MILLISECOND = 0.001
 
 def compare_http_error(message: str, upstream: ParsedResponse, client: ParsedResponse, leg: Leg) -> Iterator[Violation]:
     """`message` is the case's own. A prompt that is blocked with a good status counts as such an error."""
-    sent = _read(upstream)
+    sent = read_error(upstream)
     if client.reply.is_success:
         yield from _check_success(sent, upstream, client, leg)
         return
-    received = _read(client)
+    received = read_error(client)
     yield from gateway_error_defects(upstream, client, leg)
     if changed := _compare_kinds(sent, received, _statuses(upstream, client), leg):
         sent_at, received_at = upstream.places.around(sent.message), client.places.around(received.message)
@@ -140,7 +140,7 @@ def _quoted(response: ParsedResponse, pointer: str | None) -> Any:
     return dict(nodes(response.json)).get(pointer or "") or response.reply.body.decode("utf-8", "replace")
 
 
-def _read(response: ParsedResponse) -> AiError:
+def read_error(response: ParsedResponse) -> AiError:
     if response.is_blocked_prompt:
         return AiError(Kind.CONTENT_FILTERED, status=400)
     status = response.reply.status or 0

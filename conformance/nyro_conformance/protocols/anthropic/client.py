@@ -4,6 +4,7 @@ from typing import Any
 
 from nyro_conformance.framing import parsed
 from nyro_conformance.pointers import objects, string
+from nyro_conformance.protocols.anthropic.guide import GUIDE
 from nyro_conformance.protocols.facts.client import CallResult, ClientHabits, Received, Turn
 from nyro_conformance.protocols.shared.client_requests import METADATA_IDENTIFIERS, user_contents
 from nyro_conformance.protocols.shared.sdk_headers import stainless_headers
@@ -71,6 +72,7 @@ CLIENT = ClientHabits(
     model_turn=_model_turn,
     documented_turn=None,
     agent_memory=None,
+    gateway_guide=GUIDE,
     calls_in=lambda turn: [block for block in objects(turn, 0, "content") if block.get("type") == "tool_use"],
     user_turn=_user_turn,
     replay_by_id=None,

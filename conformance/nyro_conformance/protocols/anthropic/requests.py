@@ -35,6 +35,7 @@ def _read_settings(request: AiRequest) -> Settings:
         reasoning=msgspec.structs.replace(request.reasoning, effort=effort),
         shows_reasoning=claude.shows_reasoning(request.reasoning),
         stored_state=_stored_state(request),
+        verbatim={**settings.verbatim, "output_config": _other_output_settings(request)},
     )
 
 
@@ -53,6 +54,12 @@ def _output_format(request: AiRequest) -> ResponseFormat:
     config = dig(field_value(request, "output_config"), "format") or field_value(request, "output_format")
     schema = dig(config, "schema")
     return ResponseFormat("json_schema", schema) if type(schema) is dict else ResponseFormat("text")
+
+
+def _other_output_settings(request: AiRequest) -> dict[str, Any] | None:
+    """Such as a task's budget. The effort and the format have rules of their own."""
+    config = field_value(request, "output_config") or {}
+    return {key: value for key, value in config.items() if key not in ("effort", "format") and value} or None
 
 
 def _stored_state(request: AiRequest) -> dict[str, Any]:

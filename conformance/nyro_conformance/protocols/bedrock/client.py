@@ -94,6 +94,7 @@ CLIENT = ClientHabits(
     model_turn=_model_turn,
     documented_turn=None,
     agent_memory=None,
+    gateway_guide=None,
     calls_in=_calls_in,
     user_turn=_user_turn,
     replay_by_id=None,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from nyro_conformance.pointers import dig
+from nyro_conformance.protocols.facts.guide import GatewayGuide
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.request import AiRequest
 
@@ -78,6 +79,7 @@ class ClientHabits:
     """A model's turn without the members that other hosts add. None if clients send every member back."""
     agent_memory: AgentMemory | None
     """None if the agent keeps all that the SDK does."""
+    gateway_guide: GatewayGuide | None
     calls_in: Callable[[Turn], list[JsonObject]]
     user_turn: Callable[[list[CallResult], str | None], Turn]
     """The results of the calls, and then the user's text, if there is one."""

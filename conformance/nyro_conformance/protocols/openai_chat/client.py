@@ -105,6 +105,7 @@ CLIENT = ClientHabits(
     model_turn=_model_turn,
     documented_turn=_documented_turn,
     agent_memory=AgentMemory(_kept_by_opencode, keeps_signatures=False),
+    gateway_guide=None,
     calls_in=_calls_in,
     user_turn=_user_turn,
     replay_by_id=None,

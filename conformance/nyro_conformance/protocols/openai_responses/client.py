@@ -72,6 +72,7 @@ CLIENT = ClientHabits(
     model_turn=_model_turn,
     documented_turn=None,
     agent_memory=AgentMemory(_kept_by_codex, keeps_signatures=True),
+    gateway_guide=None,
     calls_in=lambda turn: [item for item in turn if item.get("type") in _CALLS],
     user_turn=_user_turn,
     replay_by_id=lambda received: {"previous_response_id": string(_final_response(received), "id")},
