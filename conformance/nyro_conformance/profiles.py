@@ -35,7 +35,7 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         case, route, mode = key
         if route.partition(":")[0] != self.client:
             return False
-        return matches(case, self.streamed + self.occasional if mode == Mode.STREAM else self.plain + self.requests)
+        return matches(case, self.streamed if mode == Mode.STREAM else self.plain + self.requests)
 
     def is_affected_by(self, result: Result, finding: Finding) -> bool:
         """The case of a real agent's run starts with that agent's name."""

@@ -38,7 +38,8 @@ def test_each_entry_of_a_profile_has_an_effect(name):
     keys = [check.key for check in expand(golden_cases()) if check.route.client == profile.client]
     cases = {mode: {case for case, _, other in keys if other == mode} for mode in ("stream", "json")}
     for globs, names in (
-        (profile.streamed + profile.occasional, cases["stream"]),
+        (profile.streamed, cases["stream"]),
+        (profile.occasional, {key[0] for key in keys if profile.selects(key)}),
         (profile.plain, cases["json"]),
         (profile.requests, cases["json"] - cases["stream"]),
         ([glob.partition(":")[0] for glob in profile.needs], [r.id for r in rules_by_id().values() if r.level != MUST]),
