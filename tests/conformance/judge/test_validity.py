@@ -224,7 +224,7 @@ FAULTS = {
         ("foreign-field", ("/max_tokens", 9)),
         ("call-unanswered", (RESULT, [{"text": "Never mind."}])),
         ("result-orphaned", (CALL, [{"text": "Hm."}])),
-        ("call-id", (f"{CALL}/0/toolUse/toolUseId", "c|1"), ("/messages/2", GONE)),
+        ("call-id", (f"{CALL}/0/toolUse/toolUseId", "c|1"), (f"{RESULT}/0/toolResult/toolUseId", "c|1")),
         ("tool-config", ("/toolConfig", GONE)),
         ("schema", (f"{SPEC}/inputSchema/json", {})),
         ("empty-text", (f"{CALL}/+0", {"text": ""})),

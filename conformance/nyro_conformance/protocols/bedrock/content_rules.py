@@ -70,7 +70,8 @@ def check_block(pointer: str, block: Any, role: str) -> Iterator[Violation]:
 def _check_content(pointer: str, kind: str, content: JsonObject, role: str) -> Iterator[Violation]:
     if "source" in _BLOCKS[kind]:
         yield from _check_media(pointer, kind, content)
-    if kind in ("toolUse", "toolResult") and not _ID.fullmatch(content["toolUseId"]):
+    # A result with such an id has a call with it too, or is an orphan.
+    if kind == "toolUse" and not _ID.fullmatch(content["toolUseId"]):
         message = f"The id at {pointer} does not match {_ID.pattern}."
         yield CALL_ID(message, received=content["toolUseId"], received_at=f"{pointer}/toolUseId")
     if kind == "toolUse":
