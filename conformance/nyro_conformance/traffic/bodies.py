@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import re
 import zlib
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +14,7 @@ from nyro_ir.jsonio import MAX_BYTES, copy, dumps
 
 _GZIP = b"\x1f\x8b"
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+_FRAMES_AS_TEXT = re.compile(r"\0.{0,60}?-type\x07", re.DOTALL)
 
 
 def body_bytes(value: Any, headers: Mapping[str, str]) -> bytes:
@@ -20,6 +22,8 @@ def body_bytes(value: Any, headers: Mapping[str, str]) -> bytes:
     if value is None:
         return b""
     if type(value) is str:
+        if _FRAMES_AS_TEXT.match(value):
+            raise Damage("a stream of binary frames was stored as text, which damages it; store it as base64")
         # A lone surrogate can only have stood in a JSON string, as this escape.
         return value.encode("utf-8", "backslashreplace")
     if type(value) is bytes:

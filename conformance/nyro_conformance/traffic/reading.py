@@ -6,13 +6,14 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from io import BufferedIOBase, BufferedReader
 from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
 from nyro_conformance.exchange import Reply, Request
-from nyro_conformance.framing import parsed
+from nyro_conformance.framing import EVENT_STREAM, parsed
 from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.traffic import curl, streams
@@ -22,6 +23,7 @@ from nyro_conformance.traffic.recorders import all_headers, from_har_entry, from
 from nyro_conformance.traffic.sse_text import is_sse_text, split_sse_text
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonio import MAX_BYTES, dumps, loads
+from nyro_ir.protocol import Protocol
 
 _BOM = b"\xef\xbb\xbf"
 _GZIP = b"\x1f\x8b"
@@ -80,7 +82,8 @@ def _read(name: str, file: BufferedIOBase) -> Iterator[Found]:
     elif head[0].startswith((b"{", b"[")):
         yield from _read_json(name, data)
     elif protocol := streams.protocol_by_start(data):
-        yield Found(name, Entry(reply=Reply(200, {}, data), protocol=protocol))
+        found = streams.split_frames(data) if EVENT_STREAM.looks_like(data) else [data]
+        yield from _each(name, found, partial(_stream, protocol=protocol), is_log=False)
     else:
         yield from _read_yaml(name, data)
 
@@ -254,5 +257,5 @@ def _record_or_body(value: Any) -> Entry:
     )
 
 
-def _stream(stream: bytes) -> Entry:
-    return Entry(reply=Reply(200, {}, stream))
+def _stream(stream: bytes, protocol: Protocol | None = None) -> Entry:
+    return Entry(reply=Reply(200, {}, stream), protocol=protocol)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nyro_conformance.framing import Event, Framing, find_framing
+from nyro_conformance.framing import EVENT_STREAM, Event, Framing, find_framing
 from nyro_conformance.protocols.facts.recognition import Landmarks, StreamRecognition
 from nyro_conformance.protocols.registry import all_framings, specs
 from nyro_ir.protocol import Protocol
@@ -21,6 +21,15 @@ def protocol_by_start(data: bytes) -> Protocol | None:
         if facts and facts.file_start and facts.file_start.match(data):
             return spec.protocol
     return None
+
+
+def split_frames(data: bytes) -> list[bytes]:
+    """The streams in a file of binary frames, without the line end that a tool may have put after the last."""
+    events = EVENT_STREAM.read(data)
+    if events[-1].written.isspace():
+        events.pop()
+    ranges = stream_ranges([event.payload for event in events])
+    return [b"".join(event.written for event in events[start:end]) for start, end in ranges]
 
 
 def is_event(value: Any) -> bool:

@@ -48,6 +48,16 @@ def test_a_damaged_frame_is_named_once(lint, data, rule, words):
         assert (rules(ran), words in ran.text) == ([rule], True)
 
 
+def test_a_file_may_hold_several_streams_and_a_last_line_end(lint):
+    assert outcomes(lint(STREAM + STREAM + b"\r\n")) == ["pass", "pass"]
+
+
+@pytest.mark.parametrize("text", [STREAM.decode("latin-1"), STREAM.decode("utf-8", "replace")], ids=["latin", "utf-8"])
+def test_frames_that_a_recorder_stored_as_text_are_not_held_against_the_server(lint, text):
+    ran = lint(lines(record(BEDROCK, ("/response/body", text))))
+    assert (outcomes(ran), "store it as base64" in ran.text) == (["error"], True)
+
+
 def test_convert_reads_frames_and_tells_the_header_of_an_error(command, tmp_path):
     (tmp_path / "log").write_text(lines(streamed()))
     assert '"text":"Yes."' in command("convert", "log", "--from", BEDROCK, "--to", "gemini", "--kind", "stream").text
