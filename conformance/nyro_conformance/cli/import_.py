@@ -18,7 +18,7 @@ def import_(
     protocol: ProtocolOption = None,
     force: Annotated[bool, typer.Option("--force", help="Overwrite a case that is there already.")] = False,
     rehearsal: Annotated[
-        bool, typer.Option(help="Try each case on the reference gateway, and keep the routes that carry it.")
+        bool, typer.Option(help="Keep the protocols that can express each case, and try the reference gateway.")
     ] = True,
 ) -> None:
     """Turn recorded traffic into cases for `run --corpus`, without its keys, cookies and account ids."""

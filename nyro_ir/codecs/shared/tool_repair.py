@@ -98,15 +98,25 @@ class ToolRepair:
             writer.lose(call, "id", f"{writer.target} would refuse it, so it became {changes['id']}")
         self._ids.add(changes.get("id", call.id))
         namespace = None if self._limits.namespaces else call.namespace
+        if self._is_of_plain_tool(call):
+            namespace = None
         name = self._name(call.name, namespace, call.kind)
         if name != call.name:
             changes |= {"name": name, "namespace": None}
             writer.lose(call, "name", f"it is {name} toward {writer.target}")
+        elif call.namespace and not self._limits.namespaces:
+            changes["namespace"] = None
+            writer.lose(call, "namespace", f"{writer.target} has no place for it")
         if call.kind == CUSTOM and not self._limits.custom_tools:
             changes |= {"kind": FUNCTION, "input": {CUSTOM_INPUT: call.input}, "arguments": None}
         elif call.kind == SEARCH:
             changes["kind"] = FUNCTION
         return writer.amend(call, **changes) if changes else call
+
+    def _is_of_plain_tool(self, call: ToolUse) -> bool:
+        """OpenAI gives the call of a deferred tool a namespace, even if the tool is in none."""
+        key = _Key(call.name, call.namespace, call.kind == SEARCH)
+        return key not in self._declared and key._replace(namespace=None) in self._declared
 
     def name_of(self, tool: ToolSpec) -> str:
         """The name that the upstream knows a declared tool by."""

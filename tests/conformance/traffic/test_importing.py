@@ -1,16 +1,20 @@
 import json
 import re
+from contextlib import nullcontext
 
 import pytest
 import yaml
 
 from nyro_conformance.corpus.case import MEDIA_URL
+from nyro_conformance.harness.library import Library, LibraryDriver
+from nyro_conformance.harness.plan import Plan
 from nyro_conformance.location import served_media
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, STREAMS, as_sse, changed, chunk
 from tests.conformance.traffic.recorded import HAR, cassette, interaction, lines, record
 
 KEY = "sk-proj-" + "a1B2" * 10
+NATIVE = f"{CHAT}:{CHAT}"
 
 
 def saved(folder):
@@ -75,12 +79,37 @@ def test_incidents_and_lone_messages_become_cases_that_pass(command, tmp_path):
     }
 
 
-def test_a_case_keeps_only_the_routes_that_can_carry_it(imported):
+def test_a_case_keeps_the_protocols_that_can_express_it(imported):
     stored = only_case(imported(lines(record(RESPONSES, ("/request/body/previous_response_id", "resp_0")))))
     assert (stored["clients"], stored["upstreams"]) == ([RESPONSES], [RESPONSES])
     searching = lines(record(GEMINI, ("/request/body/tools/+1", {"googleSearch": {}})))
     assert only_case(imported(searching))["upstreams"] == list(Protocol)
-    assert only_case(imported(searching, rehearsal=True))["upstreams"] == [GEMINI]
+    rehearsed = only_case(imported(searching, rehearsal=True))
+    assert (rehearsed["clients"], rehearsed["upstreams"]) == ([GEMINI], list(Protocol))
+
+
+def test_a_route_that_the_reference_gateway_fails_stays_and_is_named(command, tmp_path, monkeypatch):
+    faulty = Library("faulty", lambda source, target, body: body, lambda source, target, body: {}, routes=[NATIVE])
+    monkeypatch.setattr(Plan, "opened", lambda plan: nullcontext(LibraryDriver(faulty)))
+    (tmp_path / "log").write_text(lines(record(CHAT)))
+    ran = command("import", "log", "--to", "cases")
+    assert re.search(rf"the reference gateway fails it with \S+ on {NATIVE}", ran.text)
+    stored = only_case(saved(tmp_path / "cases"))
+    assert (ran.status, stored["clients"], stored["upstreams"]) == (0, list(Protocol), list(Protocol))
+
+
+def test_a_client_that_cannot_say_the_request_is_left_out_with_the_reason(command, tmp_path):
+    limited = {"mode": "ANY", "allowedFunctionNames": ["sow", "reap"]}
+    tools = [{"functionDeclarations": [{"name": name} for name in ("sow", "reap", "rest")]}]
+    body = {
+        "contents": [{"parts": [{"text": "Work."}]}],
+        "tools": tools,
+        "toolConfig": {"functionCallingConfig": limited},
+    }
+    (tmp_path / "log").write_text(lines({"request": record(GEMINI)["request"] | {"body": body}}))
+    assert "anthropic, bedrock cannot ask it (request.tool-choice" in command("import", "log", "--to", "cases").text
+    stored = only_case(saved(tmp_path / "cases"))
+    assert (stored["clients"], stored["upstreams"]) == ([CHAT, RESPONSES, GEMINI], list(Protocol))
 
 
 def test_keys_cookies_and_account_ids_are_removed_wherever_they_stand(imported):

@@ -66,6 +66,9 @@ CALLS = CallRules(RULES, "client", sources.CALLS)
 BROKEN_ARGUMENTS = RULES.tolerance(
     "broken-arguments", "A call whose arguments are no JSON object has no right form where they must be one."
 )
+OWN_NAMESPACE = RULES.tolerance(
+    "own-namespace", "OpenAI puts a deferred tool's call in a namespace of the tool's name. Other vendors do not."
+)
 CUT_ARGUMENTS = RULES.tolerance("cut-arguments", "A call that the token limit cut short may have no arguments.")
 
 _FURTHER_CHOICES = Subject("choices", "The choices after the first are lost or changed")
@@ -208,6 +211,11 @@ def _calls(response: AiResponse) -> list[ToolUse]:
     return [block for block in response.content if type(block) is ToolUse]
 
 
+def _lost_own_namespace(call: ToolUse, other: ToolUse, leg: Leg) -> bool:
+    is_lost = call.namespace == call.name and other.namespace is None and call.kind == other.kind
+    return leg.tolerates(OWN_NAMESPACE, is_lost and not leg.is_native)
+
+
 def _compare_calls(
     sent: list[ToolUse], received: list[ToolUse], hosted: Container[str | None], at: BlockPointers, leg: Leg
 ) -> Iterator[Violation]:
@@ -220,7 +228,8 @@ def _compare_calls(
     note_call_tolerances(sent, received, pairs, leg)
     yield from CALLS.compare(sent, received, pairs, {}, at, hosted)
     if leg.receiver.responses.content.has_tool_kinds:
-        yield from CALLS.compare_kinds(sent, received, pairs, at)
+        owed = {one: other for one, other in pairs.items() if not _lost_own_namespace(sent[one], received[other], leg)}
+        yield from CALLS.compare_kinds(sent, received, owed, at)
     for earlier, later in pairwise(pairs):
         if pairs[later] < pairs[earlier]:
             yield REORDERED(

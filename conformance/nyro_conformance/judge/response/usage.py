@@ -6,6 +6,7 @@ from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.response import sources
+from nyro_conformance.judge.response.defects import RELAYED
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.facts.responses import Located
@@ -69,7 +70,9 @@ def compare_usage(sent: AiResponse, upstream: ParsedResponse, client: ParsedResp
         return
     sent_object, received_object = _last_usage_object(upstream), _last_usage_object(client)
     violation = _first_fault(sent, _read_counts(client), sent_object.value is not None, leg)
-    if violation is not None:
+    # Some compatible hosts count reasoning outside their output tokens.
+    is_relayed = leg.is_native and sent_object.value is not None and _read_counts(client) == _read_counts(upstream)
+    if violation is not None and not leg.tolerates(RELAYED, is_relayed and violation.rule is CHANGED):
         sums = [*_sums(upstream, "upstream"), *_sums(client, "client")] if violation.rule is CHANGED else []
         yield violation._replace(
             message=" ".join([violation.message, *sums]),
