@@ -1,5 +1,6 @@
 """The manual's examples run, and its links and commands exist."""
 
+import fnmatch
 import inspect
 import re
 import shlex
@@ -10,9 +11,13 @@ from typer.main import get_command
 
 from nyro_conformance.cli import app
 from nyro_conformance.corpus.folders import load_corpus
+from nyro_conformance.corpus.selection import expand
 from nyro_conformance.corpus.witnesses import contradictions
 from nyro_conformance.harness.gateway.target import load_target
+from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.known import Known
+from nyro_conformance.profiles import profiles
+from tests.golden_corpus import golden_cases
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -78,3 +83,15 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text("utf-8")] == []
+
+
+def test_the_page_on_claude_code_names_real_rules_and_cases_of_its_profile():
+    cases = {check.golden.id for check in expand(golden_cases()) if profiles()["claude-code"].selects(check.key)}
+    checked = (ROOT / "docs/claude-code.md").read_text("utf-8").partition("## Not checked")[0]
+    rows = [line.split("|")[2:4] for line in checked.splitlines() if line.startswith("| ")][1:]
+    assert rows
+    for named_cases, named_rules in rows:
+        for name in re.findall("`(.+?)`", named_cases):
+            assert fnmatch.filter(cases, name if "/" in name else f"agents/claude-code-{name}"), name
+        for name in re.findall("`(.+?)`", named_rules):
+            assert fnmatch.filter(rules_by_id(), name), name

@@ -47,7 +47,7 @@ def test_a_har_file_of_chromium_imports_and_passes_on_every_route(command, tmp_p
     assert command("import", HAR, "--to", "cases").text.count(": 25 routes\n") == 4
     assert "not-a-real" not in str(saved(tmp_path / "cases"))
     ran = command("run", "--corpus", "cases", "--case", "*/is-it-warm-*", "--json", "report.json")
-    assert (ran.status, [result["outcome"] for result in ran.results]) == (0, ["pass"] * 4 * 32)
+    assert (ran.status, [result["outcome"] for result in ran.results]) == (0, ["pass"] * 4 * 50)
 
 
 def test_the_recorded_messages_are_the_authored_wire_files(imported):
