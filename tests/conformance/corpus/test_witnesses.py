@@ -13,6 +13,7 @@ import pytest
 
 import nyro_ir as ir
 from nyro_conformance.corpus.case import Witness
+from nyro_conformance.corpus.wire_names import stream_file
 from nyro_conformance.corpus.witnesses import contradictions
 from tests.conformance.judge.in_process import corpus
 
@@ -52,9 +53,7 @@ def test_each_error_on_the_wire_is_of_the_kind_that_its_case_says():
     wrong = {}
     for golden in corpus().values():
         for protocol in golden.case.upstreams:
-            if (data := golden.files.get(f"{protocol}.error.json")) and not golden.files.get(
-                f"{protocol}.response.sse"
-            ):
+            if (data := golden.files.get(f"{protocol}.error.json")) and not golden.files.get(stream_file(protocol)):
                 wire, authored = json.loads(data), golden.case.answer.error
                 read = ir.decode_error(protocol, wire["status"], wire["body"], headers=wire["headers"])
                 if (read.kind, read.retry_after) != (authored.kind, authored.retry_after):
@@ -70,5 +69,6 @@ def test_swapping_two_rows_of_each_homing_table_contradicts_a_witness(tmp_path):
         table.write_text(other.join(part.replace(other, one) for part in table.read_text().split(one)))
     case = Path(__file__).parents[3] / "golden/cases/settings/temperature-and-top-p"
     command = [sys.executable, "-c", SWAP_PROBE, str(case)]
-    told = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)}, text=True)
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    told = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path}, text=True)
     assert [protocol for protocol in ir.Protocol if f"{protocol}.request.json has 0.85" not in told] == []

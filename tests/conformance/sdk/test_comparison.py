@@ -78,4 +78,5 @@ def test_a_type_that_holds_itself_is_reported_once():
 def test_a_snapshot_does_not_differ_from_itself(name):
     snapshot = committed(name)
     parts = [declared.schema_name for source in sources().values() for declared in source.declarations]
-    assert [one for part in parts for one in differences(snapshot.document(part), snapshot.document(part))] == []
+    documents = [snapshot.document(part) for part in parts if snapshot.has(part)]
+    assert [one for document in documents for one in differences(document, document)] == []

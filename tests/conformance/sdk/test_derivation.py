@@ -1,19 +1,25 @@
+import gzip
 import json
 import os
 from itertools import product
+from pathlib import Path
 
+import botocore
 import jsonschema
 import pytest
 
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.protocols.facts.sdk import LayoutChanged
 from nyro_conformance.protocols.gemini import sdk_body
-from nyro_conformance.schemas.store import document, snapshots
+from nyro_conformance.schemas.store import document, has_document, snapshots
 from nyro_conformance.sdk.corrections import corrections, fingerprint
 from nyro_conformance.sdk.derivation import derive
 from nyro_conformance.sdk.npm import Installation
-from nyro_conformance.sdk.snapshot import committed, derived
+from nyro_conformance.sdk.pypi import Wheels
+from nyro_conformance.sdk.snapshot import Snapshot, committed, derived
 from nyro_conformance.sdk.sources import packages, sources
 from nyro_conformance.sdk.tidying import allow_null, tidy
+from tests.conformance.judge.valid_wire import REQUESTS
 
 each_snapshot = pytest.mark.parametrize("name", snapshots())
 STRING = {"type": "string"}
@@ -109,7 +115,8 @@ def test_every_correction_is_for_types_that_some_snapshot_has():
     for source in sources().values():
         for correction, declared in product(corrections(source), source.declarations):
             schema_name = declared.schema_name
-            known = {name for snapshot in snapshots() for name in document(snapshot, schema_name).definitions}
+            having = [snapshot for snapshot in snapshots() if has_document(snapshot, schema_name)]
+            known = {name for snapshot in having for name in document(snapshot, schema_name).definitions}
             assert correction.edited <= known, correction.reason
 
 
@@ -117,7 +124,8 @@ def test_every_correction_is_for_types_that_some_snapshot_has():
 def test_a_snapshot_credits_its_sdks_and_has_todays_corrections(name):
     snapshot = committed(name)
     sdks = json.loads(snapshot.files["snapshot.json"])["sdks"]
-    assert list(sdks) == packages()
+    # An older one lacks the SDK of a protocol that came after it.
+    assert list(sdks) == (packages() if name == snapshots()[-1] else packages()[: len(sdks)])
     assert all(b"Copyright" in snapshot.files[sdk["notice"]] for sdk in sdks.values())
     again = "nox -s bump -- " + " ".join(f"{package}@{version}" for package, version in snapshot.versions.items())
     assert [sdk["corrections"] for sdk in sdks.values()] == list(map(fingerprint, sdks)), f"run `{again}`"
@@ -128,3 +136,19 @@ def test_a_snapshot_credits_its_sdks_and_has_todays_corrections(name):
 def test_the_same_versions_give_the_committed_bytes(name):
     snapshot = committed(name)
     assert derived(snapshot.versions, snapshot).files == snapshot.files
+
+
+def test_the_installed_botocore_gives_a_schema_that_takes_a_valid_request():
+    made = Snapshot(None, derive(Wheels(Path(botocore.__file__).parents[1]), ["botocore"], committed().files))
+    schema = json.loads(made.files["bedrock.json"]) | {"$ref": "#/$defs/request"}
+    validator = jsonschema.Draft202012Validator(schema)
+    assert made.versions["botocore"] == botocore.__version__
+    assert validator.is_valid(REQUESTS["bedrock"])
+    assert not validator.is_valid(REQUESTS["anthropic"])
+
+
+@pytest.mark.parametrize("content", [b"{}", gzip.compress(b"{}")], ids=["not gzip", "no shapes"])
+def test_a_service_model_of_another_layout_is_named(content):
+    [declared] = sources()["bedrock"].declarations
+    with pytest.raises(LayoutChanged, match="its service model cannot be read"):
+        declared.read_definitions(content)

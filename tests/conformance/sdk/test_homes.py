@@ -1,12 +1,13 @@
 """After a bump these fail until someone has decided where each new thing lives, and has written a case for it."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 
 import nyro_ir as ir
+from nyro_conformance.corpus.wire_names import stream_file
 from nyro_conformance.pointers import nodes
-from nyro_conformance.schemas.store import document, snapshots
+from nyro_conformance.schemas.store import document, has_document, snapshots
 from nyro_conformance.sdk.comparison import differences
 from nyro_conformance.sdk.drift import drift
 from nyro_conformance.sdk.homes import decisions, steps_of, subject
@@ -42,8 +43,9 @@ def test_everything_that_needed_a_home_has_a_case(added):
     assert not untested, "in no case:\n" + "\n".join(untested)
 
 
-@pytest.mark.parametrize("protocol", list(ir.Protocol))
-@pytest.mark.parametrize("snapshot", snapshots())
+@pytest.mark.parametrize(
+    ("snapshot", "protocol"), [pair for pair in product(snapshots(), ir.Protocol) if has_document(*pair)]
+)
 def test_every_field_of_a_request_has_a_row(snapshot, protocol):
     [request] = document(snapshot, protocol).roots["request"].records
     config = request.members.get("generationConfig")
@@ -59,7 +61,7 @@ def decoded(golden, protocol):
             yield ir.decode_request(protocol, data)
         elif name == f"{protocol}.response.json":
             yield ir.decode_response(protocol, data)
-        elif name == f"{protocol}.response.sse":
+        elif name == stream_file(protocol):
             deltas = list(ir.decode_stream(protocol, [data]))
             yield from (*deltas, ir.fold(deltas))
 
@@ -94,7 +96,9 @@ def test_every_decision_is_about_something_that_changed():
     paths = {protocol: set() for protocol in ir.Protocol}
     for old, new in pairwise(snapshots()):
         for protocol, source in sources().items():
-            for name in (declared.schema_name for declared in source.declarations):
+            for name in (
+                declared.schema_name for declared in source.declarations if has_document(old, declared.schema_name)
+            ):
                 paths[protocol] |= set(map(subject, differences(document(old, name), document(new, name))))
     stale = [
         f"{protocol}: {entry}"

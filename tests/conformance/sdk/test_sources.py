@@ -12,5 +12,5 @@ def test_drift_passes_over_a_protocol_with_no_sdk_and_one_that_the_older_snapsho
     monkeypatch.setitem(registry._SPECS, GEMINI, replace(registry.spec_of(GEMINI), sdk=None))
     old, new = map(committed, snapshots()[:2])
     old = replace(old, files={name: data for name, data in old.files.items() if name != f"{RESPONSES}.json"})
-    assert packages() == ["openai", "@anthropic-ai/sdk"]
+    assert packages() == ["openai", "@anthropic-ai/sdk", "botocore"]
     assert {change.protocol for change in drift(old, new, []).changes} == {CHAT, ANTHROPIC}
