@@ -244,3 +244,16 @@ def test_a_file_gives_the_same_cases_however_it_was_saved(imported, form):
     expected = imported(clean)
     for text in (*others, "\ufeff" + clean, clean.replace("\n", "\r\n"), f"\n\n{clean}\n\n"):
         assert imported(text) == expected
+
+
+def test_the_reference_gateway_carries_the_quirks_of_real_hosts(command, tmp_path):
+    """One counts reasoning apart from its output. OpenAI puts a deferred tool's call in a namespace of its name."""
+    usage = {"prompt_tokens": 9, "completion_tokens": 2, "total_tokens": 41}
+    counted_apart = ANSWERS[CHAT] | {"usage": usage | {"completion_tokens_details": {"reasoning_tokens": 30}}}
+    output = [item | ({"namespace": item["name"]} if "name" in item else {}) for item in ANSWERS[RESPONSES]["output"]]
+    assert any("namespace" in item for item in output)
+    answers = {CHAT: counted_apart, RESPONSES: ANSWERS[RESPONSES] | {"output": output}}
+    records = (record(protocol, ("/response/body", json.dumps(body))) for protocol, body in answers.items())
+    (tmp_path / "log").write_text(lines(*records))
+    told = command("import", "log", "--to", "cases").text
+    assert ("2 written" in told, "the reference gateway" in told) == (True, False)

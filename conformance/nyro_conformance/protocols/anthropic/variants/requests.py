@@ -3,6 +3,7 @@
 import json
 
 from nyro_conformance.pointers import dig
+from nyro_conformance.protocols.anthropic.guide import GUIDE
 from nyro_conformance.protocols.anthropic.variants.places import blocks, calls, functions, results
 from nyro_conformance.protocols.facts.variants import OTHERS, Draft, ResponseEdit
 from nyro_conformance.protocols.shared.variants import settings, tools
@@ -40,6 +41,13 @@ def failed_results_say_so(draft: Draft) -> None:
     for result in results(draft.body):
         if result.get("is_error"):
             result["content"] = [typed_text_part("Error: ", "user"), *as_parts(draft.places, result, "content")]
+
+
+@from_client("agents/claude-code-*", peers=OTHERS, modes="*")
+def attribution_block_dropped(draft: Draft) -> None:
+    texts = GUIDE.instruction_blocks(draft.body)
+    if texts and GUIDE.is_attribution(texts[0]):
+        del draft.body["system"][0]
 
 
 @toward_upstream("tools/*,system/*")
@@ -194,6 +202,7 @@ REWRITES = (
     token_limit_added,
     is_error_false_spelt_out,
     failed_results_say_so,
+    attribution_block_dropped,
     type_spelt_out,
     empty_members_in_request,
     cache_breakpoint_added,
