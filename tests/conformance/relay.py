@@ -23,7 +23,9 @@ class Relay(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_GET(self):
-        self.answer(200, {}, [b"ok"])
+        if self.path.endswith(("/models", "/responses")):
+            return self.relay(None)
+        return self.answer(200, {}, [b"ok"])
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"]))
@@ -40,7 +42,7 @@ class Relay(BaseHTTPRequestHandler):
     def relay(self, body):
         headers = {name: value for name, value in self.headers.items() if name.lower() not in OF_ONE_HOP}
         upstream = http.client.HTTPConnection(UPSTREAM)
-        upstream.request("POST", self.path, body, headers)
+        upstream.request(self.command, self.path, body, headers)
         with upstream.getresponse() as reply:
             if FAULT.startswith("cools-down") and reply.status >= 400:
                 shunned_until[0] = time.monotonic() + float(FAULT.partition("=")[2])

@@ -20,7 +20,10 @@ def test_a_plain_relay_passes_the_whole_corpus_on_its_own_route(relays, run_plan
     """A relay changes nothing, so this also shows that each wire file means what its case says."""
     results = run_plan(relays.target(), routes=[f"{protocol}:{protocol}"], strict=True)
     assert len(results) > 300
-    assert [(one.key, one.findings, one.reason) for one in results if one.outcome != Outcome.PASS or one.findings] == []
+    # The scripted upstream refuses a WebSocket, and the relay passes that on.
+    expected = {"endpoints/websocket": Outcome.DECLINED}
+    wrong = [one for one in results if one.outcome != expected.get(one.case, Outcome.PASS) or one.findings]
+    assert [(one.key, one.findings, one.reason) for one in wrong] == []
 
 
 def test_routes_that_the_target_leaves_out_are_unsupported(relays, run_plan):

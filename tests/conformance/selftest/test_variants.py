@@ -6,15 +6,16 @@ from functools import cache
 import pytest
 
 from nyro_conformance.corpus.selection import expand
-from nyro_conformance.exchange import Request
+from nyro_conformance.exchange import CallKind, Request
 from nyro_conformance.harness.client.requests import ask
 from nyro_conformance.harness.upstream.playback import play
+from nyro_conformance.harness.upstream.side_calls import side_reply
 from nyro_conformance.location import served_media
+from nyro_conformance.protocols.side_calls import Called
 from nyro_conformance.reference.messages import Call, HttpResponse
-from nyro_conformance.reference.translation import translate
 from nyro_conformance.selftest.names import refuse_unknown_names
 from nyro_conformance.selftest.trials import checks_for
-from nyro_conformance.selftest.variants import variants
+from nyro_conformance.selftest.variants import gateway_of, variants
 from tests.golden_corpus import golden_cases
 
 KINDS = {
@@ -67,6 +68,8 @@ KINDS = {
 BENIGN = [variant for variant in variants().values() if variant.rule is None]
 FAULTY = [variant for variant in variants().values() if variant.rule is not None]
 
+reference = gateway_of(None)
+
 
 @cache
 def corpus():
@@ -81,11 +84,16 @@ async def traffic(gateway, check, model=None):
         sent.append(call)
         if file := served_media().get(call.path.removeprefix("/media/")):
             return HttpResponse(200, {"content-type": "application/octet-stream"}, file)
+        if call.kind != CallKind.GENERATION:
+            reply = side_reply(Called(call.protocol, call.kind), Request(call.path, {}, call.body), check.golden.case)
+            return HttpResponse(reply.status, reply.headers, reply.body)
         playback = play(check.golden, call.protocol, Request(call.path, call.headers, call.body))
         return HttpResponse(playback.status, dict(playback.headers), b"".join(playback.chunks))
 
     request, _ = ask(check, model or check.route.upstream, "nonce", "http://127.0.0.1/media/")
-    answer = await gateway(Call(check.route.client, request.path, request.headers, request.body), send)
+    answer = await gateway(
+        Call(check.route.client, request.path, request.headers, request.body, check.golden.case.call), send
+    )
     written = b""
     try:
         async for chunk in answer.chunks():
@@ -102,7 +110,7 @@ def test_a_benign_variant_changes_the_traffic_of_a_check_that_it_is_run_on(varia
     async def differs():
         for check in checks_for(variant, corpus(), 1):
             model = variant.model_for(check.route.upstream)
-            if await traffic(variant.gateway, check, model) != await traffic(translate, check):
+            if await traffic(variant.gateway, check, model) != await traffic(reference, check):
                 return True
         return False
 
@@ -111,7 +119,7 @@ def test_a_benign_variant_changes_the_traffic_of_a_check_that_it_is_run_on(varia
 
 def test_the_reference_gateway_writes_the_same_traffic_each_time():
     for check in corpus()[::97]:
-        assert asyncio.run(traffic(translate, check)) == asyncio.run(traffic(translate, check))
+        assert asyncio.run(traffic(reference, check)) == asyncio.run(traffic(reference, check))
 
 
 def test_every_reported_kind_of_fault_has_a_variant():
