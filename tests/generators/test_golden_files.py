@@ -61,7 +61,7 @@ def test_errors(protocol):
 
 def test_streams(protocol):
     sound, with_broken_arguments = {}, {}
-    for golden, data in distinct_files(f"{protocol}.response.sse"):
+    for golden, data in distinct_files(stream_file(protocol)):
         calls = [block for block in golden.case.answer.content if isinstance(block, ir.ToolUse)]
         group = with_broken_arguments if any(call.input is None for call in calls) else sound
         group[golden.id] = as_stream(protocol, golden, data)

@@ -39,6 +39,7 @@ _CONSEQUENCES = {
     "stream.*.delta-type": ["response.reasoning.*", "response.text.lost"],
     "stream.*.deltas-disagree": ["response.text.*"],
     "stream.ending.missing": ["response.text.lost", "response.tool-call.lost"],
+    "error.stream.cut-hidden": ["stream.*.tool-input"],
     "response.mode.changed": ["stream.usage.unasked"],
     "response.stop-reason.lost": ["stream.*.finish-missing", "stream.*.stop-reason", "stream.*.status"],
     "response.tool-call.arguments-changed:not-json": ["stream.*.tool-input"],

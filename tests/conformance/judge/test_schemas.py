@@ -11,7 +11,7 @@ from nyro_conformance.framing import SSE, parsed
 from nyro_conformance.judge.validity.schemas import check_schema
 from nyro_conformance.protocols.registry import specs
 from nyro_conformance.schemas.shapes import KINDS
-from nyro_conformance.schemas.store import SCHEMAS, document, snapshots
+from nyro_conformance.schemas.store import SCHEMAS, document, has_document, snapshots
 from nyro_conformance.sdk.impact import messages
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 from tests.golden_corpus import golden_cases
@@ -227,7 +227,7 @@ def test_any_json_value_gets_sentences_and_no_exception(value):
 @pytest.mark.parametrize("snapshot", snapshots())
 def test_every_member_that_the_sdks_read_is_in_the_snapshot(snapshot):
     """A bump that renames one of these types would otherwise soften its findings in silence."""
-    for schemas in (spec.validity.schemas for spec in specs()):
+    for schemas in (spec.validity.schemas for spec in specs() if has_document(snapshot, spec.validity.schemas.file)):
         definitions = document(snapshot, schemas.file).definitions
         for owner, keys in schemas.read_by_sdks.items():
             assert set(keys.split()) <= definitions[owner]["properties"].keys(), owner

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from nyro_conformance.corpus.wire_names import stream_file
 from nyro_conformance.exchange import Reply
 from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.pointers import nodes
@@ -13,11 +14,12 @@ from tests.conformance.judge.in_process import corpus
 from tests.conformance.judge.valid_wire import GONE, changed
 
 each_spec = pytest.mark.parametrize("spec", specs(), ids=lambda spec: str(spec.protocol))
-each_form = pytest.mark.parametrize("form", ["json", "sse"])
+each_form = pytest.mark.parametrize("form", ["json", "stream"])
 
 
 def golden_response(case_id, spec, form):
-    return parse_response(spec.protocol, Reply(200, {}, corpus()[case_id].files[f"{spec.protocol}.response.{form}"]))
+    name = stream_file(spec.protocol) if form == "stream" else f"{spec.protocol}.response.json"
+    return parse_response(spec.protocol, Reply(200, {}, corpus()[case_id].files[name]))
 
 
 @each_spec
@@ -42,7 +44,7 @@ def test_the_facts_give_their_types_whatever_value_is_replaced(spec, form):
     for pointer, _ in list(nodes(payloads))[1:]:
         for odd in (GONE, None, 1.5, "x", [[]], {"type": {}}):
             damaged = changed(payloads, (pointer, odd))
-            by_pointer = {f"/{number}" if form == "sse" else "": payload for number, payload in enumerate(damaged)}
+            by_pointer = {f"/{number}" if form == "stream" else "": payload for number, payload in enumerate(damaged)}
             texts = [*map(stops.read_word, damaged), *content.reasoning_texts(by_pointer)]
             texts += [text.value for text in content.argument_texts(by_pointer)] if content.argument_texts else []
             assert all(type(text) is str for text in texts)
