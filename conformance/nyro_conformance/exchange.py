@@ -30,6 +30,10 @@ class Failure(StrEnum):
     TIMED_OUT = "timed-out"
     TOO_LARGE = "too-large"
     BAD_ENCODING = "bad-encoding"
+    CONVERTER_BROKEN = "converter-broken"
+    """The body says how."""
+    UNSUPPORTED = "unsupported"
+    """A converter said so of a message. The body has the reason for the report."""
 
 
 class Request(msgspec.Struct):

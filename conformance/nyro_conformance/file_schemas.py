@@ -36,6 +36,7 @@ _LIMITS = {
     "exclusiveMinimum": "must be more than {}",
     "maximum": "must be at most {}",
     "minLength": "must not be empty",
+    "minItems": "must not be empty",
     "pattern": "must match {}",
 }
 
@@ -75,7 +76,7 @@ def _validator(kind: type[msgspec.Struct], known: tuple[Protocol, ...]) -> "Vali
 
     schema = schema_of(kind)
     # The published schema cannot know of a protocol that was registered from outside.
-    schema["$defs"]["Protocol"]["enum"] = [str(protocol) for protocol in known]
+    schema["$defs"].get("Protocol", {})["enum"] = [str(protocol) for protocol in known]
     # With this key, a reference to the root would be followed by the stock validator.
     del schema["$schema"]
     extended = jsonschema.validators.extend(jsonschema.Draft202012Validator, {"anyOf": _any_of})  # type: ignore[no-untyped-call]

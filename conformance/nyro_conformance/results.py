@@ -177,6 +177,8 @@ class Report(msgspec.Struct, omit_defaults=True):
     """When the run ended, in UTC, such as "2026-05-14T09:30:00Z". Of merged runs, the last."""
     version: str | None = None
     """Of nyro-conformance. The first release saved neither this nor the date."""
+    outbound: list[Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9.-]+(:\d+)?\Z")]] = []
+    """The other hosts that an isolated gateway tried to reach."""
 
     def stamped(self) -> "Report":
         """As a run that has just ended."""

@@ -16,7 +16,6 @@ from nyro_conformance.corpus.case import Check, Golden
 from nyro_conformance.corpus.generation import small_talk
 from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.harness.driver import Driver
-from nyro_conformance.harness.gateway.secrets import Secrets
 from nyro_conformance.harness.gateway.target import Upstream
 from nyro_conformance.harness.probe import Diagnosis, probe_check
 from nyro_conformance.harness.upstream.pending import PendingCheck
@@ -95,7 +94,7 @@ class AgentRunner:
         self._check_gateway()
         self._has_played_failure |= task.scenario.has_failures
         result = await self._graded(_without_cooldown(session))
-        secrets = Secrets(self.driver.target)
+        secrets = self.driver.secrets
         for turn in session.turns:
             secrets.learn_from(turn.exchange)
         return secrets.hide_in_result(result, small_talk())
@@ -124,7 +123,8 @@ class AgentRunner:
         if task.case not in self._controls:
             protocol = task.agent.protocol
             upstreams = {protocol: Upstream(spec_of(protocol).endpoints.unlisted_model)}
-            direct = _NoGateway(replace(self.driver.target, upstreams=upstreams), self.driver.upstream)
+            target = replace(self.driver.target, upstreams=upstreams)
+            direct = _NoGateway(target, self.driver.upstream, self.driver.secrets)
             task = task._replace(route=Route(protocol, protocol))
             session = await run_session(task, self.programs[task.agent.name], direct, self.seconds)
             self._controls[task.case] = failed_steps(session)

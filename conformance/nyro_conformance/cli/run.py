@@ -92,4 +92,6 @@ def _run_until_stopped(plan: "Plan", keep_messages: bool) -> tuple["Report", Bas
         results.get(check.key) or ungraded(check, Outcome.ERROR, "the run stopped before this check")
         for check in plan.checks
     ]
-    return Report(FORMAT, name, ordered, plan.strict, partial=stop is not None, scopes=[plan.scope]).stamped(), stop
+    report = Report(FORMAT, name, ordered, plan.strict, partial=stop is not None, scopes=[plan.scope])
+    report.outbound = sorted(plan.outbound)
+    return report.stamped(), stop

@@ -23,7 +23,7 @@ def selftest(
     from nyro_conformance.cli.running import progress_bar, until_signalled
     from nyro_conformance.corpus.folders import load_corpus
     from nyro_conformance.corpus.selection import expand
-    from nyro_conformance.judge import agent_steps
+    from nyro_conformance.judge import agent_steps, conduct
     from nyro_conformance.judge.catalogue import rules_by_id
     from nyro_conformance.selftest.names import refuse_unknown_names
     from nyro_conformance.selftest.trials import checks_for, run_trials
@@ -52,8 +52,8 @@ def selftest(
             typer.echo(f"ok {trial.variant.name}: {', '.join(broken)}")
     faulty, benign = ([trial for trial in trials if bool(trial.variant.rule) == kind] for kind in (True, False))
     caught = [trial for trial in faulty if not trial.flaws()]
-    # The steps of an agent's run need an agent. The tests show each of them with a small one.
-    rules = rules_by_id().keys() - {rule.id for rule in agent_steps.RULES.rules}
+    # These need an agent or a converter. The tests show each of them with a small one.
+    rules = rules_by_id().keys() - {rule.id for rule in (*agent_steps.RULES.rules, conduct.CONVERTER_BROKEN)}
     unproven = [] if variant else sorted(rules - {trial.variant.rule for trial in caught})
     for rule_id in unproven:
         typer.echo(f"NO FAULT shows {rule_id}")

@@ -28,12 +28,13 @@ class Cooldowns:
         self._deadline = time.monotonic() + driver.target.cooldown_timeout
         self._to_send_alone: list[tuple[Check, Exchange | None]] = []
         self._given_up: list[Check] = []
+        self._may_restart = driver.target.restart_on_cooldown
 
     async def repeat(self, refused: list[Check]) -> list[Check]:
         """Gives back the checks that there was no time for."""
         upstreams = dict.fromkeys(check.route.upstream for check in refused)
         groups = [[check for check in refused if check.route.upstream == upstream] for upstream in upstreams]
-        await for_each(groups, self._repeat_in_batches, len(groups))
+        await for_each(groups, self._repeat_in_batches, 1 if self._may_restart else len(groups))
         for check, first in self._to_send_alone:
             if await self._recovers(check.route):
                 await self._finish(await self._attempts.alone(check, first))
@@ -75,4 +76,4 @@ class Cooldowns:
                     return True
             if time.monotonic() > self._deadline:
                 return False
-            await asyncio.sleep(_POLL_SECONDS)
+            await (self._driver.restart() if self._may_restart else asyncio.sleep(_POLL_SECONDS))

@@ -10,6 +10,7 @@ from nyro_conformance.exceptions import SetupError
 from nyro_conformance.exchange import CallKind, Exchange, Keys, Reply, Request, UpstreamCall
 from nyro_conformance.harness.client.requests import ask
 from nyro_conformance.harness.client.second_turn import second_request
+from nyro_conformance.harness.gateway.secrets import Secrets
 from nyro_conformance.harness.gateway.target import Target
 from nyro_conformance.harness.upstream.pending import Crowd, PendingCheck
 from nyro_conformance.harness.upstream.server import ScriptedUpstream
@@ -20,6 +21,7 @@ from nyro_conformance.routes import Route
 class Driver(ABC):
     target: Target
     upstream: ScriptedUpstream
+    secrets: Secrets
     _first_calls: dict[Route, UpstreamCall] = field(default_factory=dict, init=False)
 
     @abstractmethod
@@ -36,6 +38,10 @@ class Driver(ABC):
     def ending(self) -> str | None:
         """How the gateway's process ended, if it has."""
         return None
+
+    async def restart(self) -> None:
+        """Only a gateway that we start can be asked for it."""
+        raise NotImplementedError
 
     def failure(self, what: str) -> SetupError:
         return SetupError(f"{self.target.name} {what}.")

@@ -5,7 +5,7 @@ import base64
 from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import Check
-from nyro_conformance.exchange import Exchange, Reply, Request
+from nyro_conformance.exchange import Exchange, Failure, Reply, Request
 from nyro_conformance.harness.attempts import Attempt
 from nyro_conformance.harness.gateway.secrets import kept_headers, without_key
 from nyro_conformance.judge.conduct import TIMING
@@ -38,6 +38,8 @@ def grade(check: Check, exchange: Exchange, *, strict: bool, keep_messages: bool
         result = ungraded(check, Outcome.ERROR, gap)
         result.messages = _messages(exchange)
         return result
+    if turn := next((turn for turn in exchange.turns() if turn.reply.failure == Failure.UNSUPPORTED), None):
+        return ungraded(check, Outcome.UNSUPPORTED, turn.reply.body.decode())
     try:
         findings, declined, losses, tolerances = judge(check, exchange)
     except Exception as error:

@@ -1,24 +1,24 @@
 """Plain conversion functions in the place of a gateway, so that a library is judged with no server."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from nyro_conformance.corpus.case import Case, Check
+from nyro_conformance.corpus.case import Check
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.exchange import CallKind, Failure, Reply, Request
-from nyro_conformance.harness.client.requests import addressed
-from nyro_conformance.harness.driver import Driver
-from nyro_conformance.harness.gateway.target import Target, Upstream
-from nyro_conformance.harness.upstream.pending import PendingCheck
-from nyro_conformance.harness.upstream.playback import Playback
-from nyro_conformance.harness.upstream.server import ScriptedUpstream, play_pending
-from nyro_conformance.harness.upstream.splits import cut
-from nyro_conformance.protocols.registry import spec_of
+from nyro_conformance.exchange import Reply, Request
+from nyro_conformance.harness.converters.driver import (
+    Converted,
+    Converter,
+    ConverterDriver,
+    Refused,
+    converter_target,
+)
 from nyro_conformance.routes import Mode, Route, protocols_named
-from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
+from nyro_ir import Protocol
 from nyro_ir.jsonio import dumps, loads
 
 
@@ -55,86 +55,49 @@ def load_library(reference: str) -> Library:
     return library
 
 
-class LibraryDriver(Driver):
-    def __init__(self, library: Library) -> None:
-        upstreams = {one: Upstream(spec_of(one).endpoints.unlisted_model) for one in library.protocols()}
-        target = Target(library.name, "", upstreams, routes=library.routes)
-        super().__init__(target, ScriptedUpstream())
-        self._library = library
+def library_driver(library: Library) -> ConverterDriver:
+    return ConverterDriver(converter_target(library.name, library.routes), _Functions(library))
+
+
+@dataclass
+class _Functions(Converter):
+    library: Library
 
     def lacks(self, check: Check) -> str | None:
-        case = check.golden.case
-        if check.mode == Mode.STREAM and self._library.stream is None:
+        if check.mode == Mode.STREAM and self.library.stream is None:
             return "the library has no function for streams"
-        if f"{check.route.upstream}.error.json" in check.golden.files and self._library.error is None:
+        if f"{check.route.upstream}.error.json" in check.golden.files and self.library.error is None:
             return "the library has no function for errors"
-        if _needs_server(case):
-            return "the case needs a server"
-        return super().lacks(check)
+        return None
 
-    async def send(self, check: Check, pending: PendingCheck, request: Request) -> Reply:
-        client, upstream = check.route
-        try:
-            body = loads(dumps(self._library.request(client.value, upstream.value, loads(request.body))))
-            wire = _upstream_request(check, body, request)
-        except Exception as error:
-            return _refusal(client, AiErrorKind.INVALID_REQUEST, error)
-        playback = play_pending(pending, upstream, wire)
-        if playback.streamed:
-            return self._convert_stream(check.route, cut(playback.chunks, pending.golden.case.script.split))
-        try:
-            return self._convert_body(check.route, playback)
-        except Exception as error:
-            return _refusal(client, AiErrorKind.SERVER_ERROR, error)
+    async def request(self, route: Route, asked: Request) -> Converted:
+        with _refusing():
+            return Converted(dumps(self.library.request(route.client.value, route.upstream.value, loads(asked.body))))
 
-    def _convert_body(self, route: Route, playback: Playback) -> Reply:
-        status, content = playback.status, b"".join(playback.chunks)
-        if status == 200 or self._library.error is None:
-            body = self._library.response(route.upstream.value, route.client.value, loads(content))
-        else:
-            is_json = "json" in playback.headers.get("content-type", "json")
-            error_body = loads(content) if is_json else content.decode()
-            status, body = self._library.error(route.upstream.value, route.client.value, status, error_body)
-        return Reply(status, playback.headers | {"content-type": "application/json"}, dumps(body))
+    async def response(self, route: Route, reply: Reply, asked: Request) -> Converted:
+        source, target = route.upstream.value, route.client.value
+        with _refusing():
+            if reply.status in (200, None) or self.library.error is None:
+                return Converted(dumps(self.library.response(source, target, loads(reply.body))))
+            is_json = "json" in reply.headers.get("content-type", "json")
+            error = loads(reply.body) if is_json else reply.body.decode()
+            status, body = self.library.error(source, target, reply.status, error)
+            return Converted(dumps(body), status=status)
 
-    def _convert_stream(self, route: Route, chunks: list[bytes]) -> Reply:
-        assert self._library.stream is not None
-        body, failure = bytearray(), None
+    async def stream(self, route: Route, chunks: list[bytes], asked: Request) -> bytes:
+        assert self.library.stream is not None
+        body = bytearray()
         try:
-            for chunk in self._library.stream(route.upstream.value, route.client.value, iter(chunks)):
+            for chunk in self.library.stream(route.upstream.value, route.client.value, iter(chunks)):
                 body += chunk
-        except Exception:
-            # A server would drop the connection, which is a way to tell of a broken stream.
-            failure = Failure.ABORTED
-        return Reply(200, {"content-type": spec_of(route.client).framings[0].content_type}, bytes(body), failure)
+        except Exception as error:
+            raise Refused(repr(error), bytes(body)) from None
+        return bytes(body)
 
 
-def _needs_server(case: Case) -> bool:
-    script = case.script
-    if case.call != CallKind.GENERATION or script.abort or script.hold_for or script.gzip or script.headers:
-        return True
-    if case.sequel is not None and case.sequel.replay == "id":
-        return True
-    return any(_asks_for_another_framing(client, case) for client in case.clients)
-
-
-def _asks_for_another_framing(client: Protocol, case: Case) -> bool:
-    """A library sees only the body, and the framing is asked for outside it."""
-    spec = spec_of(client)
-    request = addressed(client, {}, spec.endpoints.unlisted_model, Mode.STREAM, case.request.vendor.ingress)
-    return spec.endpoints.framing_asked(request.path) is not spec.framings[0]
-
-
-def _upstream_request(check: Check, converted: Any, client_request: Request) -> Request:
-    """What a gateway would send, given the body that the library made."""
-    spec = spec_of(check.route.upstream)
-    # Some libraries write these two into the body even where the protocol has them in the path.
-    body = {key: value for key, value in converted.items() if key not in ("model", "stream")}
-    if spec.client.usage_switch:
-        spec.client.usage_switch.turn_on(body)
-    return addressed(spec.protocol, body, spec.endpoints.unlisted_model, check.mode, client_request.headers)
-
-
-def _refusal(client: Protocol, kind: AiErrorKind, error: Exception) -> Reply:
-    wire = encode_error(client, AiError(kind, repr(error)))
-    return Reply(wire.status, dict(wire.headers), wire.content)
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise Refused(repr(error)) from None

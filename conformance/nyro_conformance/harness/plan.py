@@ -13,10 +13,12 @@ from nyro_conformance.corpus.case import Check, Golden
 from nyro_conformance.corpus.folders import load_corpora
 from nyro_conformance.corpus.selection import expand, select_cases, select_routes, shard_numbers
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.harness.converters.file import ConverterFile, converter_from
+from nyro_conformance.harness.converters.program import running_converter
 from nyro_conformance.harness.driver import Driver
 from nyro_conformance.harness.gateway.running import running_gateway
-from nyro_conformance.harness.gateway.target import Target, load_target
-from nyro_conformance.harness.library import Library, LibraryDriver, load_library
+from nyro_conformance.harness.gateway.target import Target, target_from, target_table
+from nyro_conformance.harness.library import Library, library_driver, load_library
 from nyro_conformance.harness.runner import Runner
 from nyro_conformance.known import Key, Known
 from nyro_conformance.profiles import Profile, profile_named
@@ -41,12 +43,15 @@ class Plan:
     strict: bool = False
     profiles: Sequence[str] = ()
     """The names of coding agents. With any, only their checks run, and each is graded for its agent."""
+    outbound: set[str] = field(default_factory=set, init=False)
+    """The other hosts that an isolated gateway has tried to reach."""
 
     @cached_property
-    def subject(self) -> Target | Library:
+    def subject(self) -> Target | ConverterFile | Library:
         if self.target.startswith(_LIBRARY):
             return load_library(self.target.removeprefix(_LIBRARY))
-        return load_target(self.target)
+        with target_table(self.target) as (path, table):
+            return converter_from(path, table) if "converter" in table else target_from(path, table)
 
     @cached_property
     def chosen_routes(self) -> list[Route]:
@@ -126,11 +131,11 @@ class Plan:
 
     def opened(self) -> AbstractAsyncContextManager[Driver]:
         """Starts the gateway, and always stops it."""
-        return (
-            nullcontext(LibraryDriver(self.subject))
-            if isinstance(self.subject, Library)
-            else running_gateway(self.subject)
-        )
+        if isinstance(self.subject, Library):
+            return nullcontext(library_driver(self.subject))
+        if isinstance(self.subject, ConverterFile):
+            return running_converter(self.subject)
+        return running_gateway(self.subject, self.outbound)
 
     async def run(self, record: Callable[[Result], None], *, keep_messages: bool = False) -> None:
         checks = self.checks

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.corpus.generation import small_talk
-from nyro_conformance.exchange import Exchange, Reply
+from nyro_conformance.exchange import Exchange, Failure, Reply
 from nyro_conformance.framing import parsed
 from nyro_conformance.harness.gateway.target import Target
 from nyro_conformance.judge.response.reading import parse_response
@@ -39,12 +39,17 @@ class State(StrEnum):
         return self in (State.WORKS, State.WRONG_ANSWER)
 
 
+_OF_CONVERTERS = {Failure.UNSUPPORTED: State.UNSUPPORTED, Failure.CONVERTER_BROKEN: State.WRONG_ANSWER}
+
+
 class Diagnosis(NamedTuple):
     state: State
     seen: str = ""
     cure: str = ""
     outcome: Outcome | None = None
     """What each check of the route gets in place of a verdict. `settled` decides it."""
+    is_declared: bool = False
+    """A converter said so itself, and will say so of each check that it does not support."""
 
     def __str__(self) -> str:
         return f"{self.state}: {self.seen}. {self.cure}".strip() if self.seen else self.state
@@ -58,6 +63,9 @@ def diagnose(probe: Check, exchange: Exchange) -> Diagnosis:
     route, reply = probe.route, exchange.reply
     if exchange.gap is not None:
         return Diagnosis(State.NOT_REACHED, exchange.gap.rstrip("."), _check_base_url(route))
+    if reply.failure in _OF_CONVERTERS:
+        state = _OF_CONVERTERS[reply.failure]
+        return Diagnosis(state, reply.body.decode(), is_declared=state == State.UNSUPPORTED)
     if not exchange.calls:
         return _unreached(route, reply)
     call = exchange.calls[-1]
@@ -82,6 +90,7 @@ def diagnose(probe: Check, exchange: Exchange) -> Diagnosis:
 
 def for_both_modes(diagnoses: Sequence[Diagnosis]) -> Diagnosis:
     """A route that works in one mode is checked in both, so that the other's failure is a finding."""
+    diagnoses = [diagnosis for diagnosis in diagnoses if not diagnosis.is_declared] or diagnoses
     worst = max(diagnoses, key=lambda diagnosis: list(State).index(diagnosis.state))
     if not worst.state.can_be_checked and any(diagnosis.state.can_be_checked for diagnosis in diagnoses):
         return Diagnosis(State.WRONG_ANSWER, f"in one of the two modes {worst.seen}")

@@ -11,7 +11,6 @@ from nyro_conformance.harness.attempts import Attempt, Attempts, is_silent
 from nyro_conformance.harness.background import in_background
 from nyro_conformance.harness.cooldowns import Cooldowns, may_start_cooldown
 from nyro_conformance.harness.driver import Driver
-from nyro_conformance.harness.gateway.secrets import Secrets
 from nyro_conformance.harness.grading import grade_attempt, ungraded
 from nyro_conformance.harness.probe import Diagnosis, State, diagnose, for_both_modes, probe_check, settled
 from nyro_conformance.results import Outcome, Result
@@ -41,7 +40,7 @@ class Runner:
         self._required = required or {}
         self._grade = partial(grade_attempt, strict=strict, keep_messages=keep_messages)
         self._attempts = Attempts(driver)
-        self._secrets = Secrets(driver.target)
+        self._secrets = driver.secrets
         self._diagnoses: dict[Route, Diagnosis] = {}
         self._damaged_probes: dict[Route, Exchange] = {}
         """Probes whose text was lost at first. A probe has no result, so the route's next check answers for it."""

@@ -31,6 +31,14 @@ UNDELIVERABLE = RULES.add(
     "HTTP",
     title="The response cannot be decoded, or has no end",
 )
+CONVERTER_BROKEN = RULES.add(
+    "converter.broken",
+    MUST,
+    Change.FAILED,
+    "A converter converts or refuses each message. It does not die, hang, or write anything else.",
+    "the line protocol of converters",
+    title="The converter dies, hangs or writes rubbish",
+)
 REPEATED = RULES.add(
     "gateway.repeated",
     SHOULD,
@@ -110,6 +118,8 @@ def broken_transport(exchange: Exchange) -> Iterator[Violation]:
         yield UNDELIVERABLE(f"The body is larger than the limit of {MAX_BYTES >> 20} MiB.")
     elif failure == Failure.BAD_ENCODING:
         yield UNDELIVERABLE("The body is not in the encoding that its content-encoding header names.")
+    elif failure == Failure.CONVERTER_BROKEN:
+        yield CONVERTER_BROKEN(exchange.reply.body.decode())
     elif failure == Failure.UNREACHABLE or (failure == Failure.ABORTED and not exchange.calls):
         yield DROPPED("The gateway dropped the connection, and did not call the upstream.")
 

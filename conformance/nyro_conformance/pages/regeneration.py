@@ -5,6 +5,7 @@ from pathlib import Path
 from nyro_conformance import files
 from nyro_conformance.corpus.folders import generated_files
 from nyro_conformance.file_schemas import schema_of
+from nyro_conformance.harness.converters.file import ConverterFile
 from nyro_conformance.harness.gateway.target import Target
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.pages import homing, rules
@@ -17,6 +18,7 @@ def outdated(root: Path = GOLDEN) -> dict[Path, bytes | None]:
     wanted: dict[Path, bytes | None] = dict.fromkeys(root.glob("cases/**/wire/*"))
     wanted |= generated_files(root, snapshots())
     wanted[root / "target.schema.json"] = pretty(schema_of(Target))
+    wanted[root / "converter.schema.json"] = pretty(schema_of(ConverterFile))
     # An installed package has no docs.
     if (docs := root.parent / "docs").is_dir():
         wanted |= {docs / "homing.md": homing.render().encode(), docs / "rules.md": rules.render().encode()}

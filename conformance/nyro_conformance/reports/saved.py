@@ -73,6 +73,7 @@ def merge(reports: Sequence[Report]) -> Report:
         missing=list(dict.fromkeys(shard for report in reports for shard in report.missing)),
         date=max((report.date for report in reports if report.date), default=None),
         version=", ".join(sorted({report.version for report in reports if report.version})) or None,
+        outbound=sorted({host for report in reports for host in report.outbound}),
         unsent=sum(report.unsent for report in reports),
         stale=[entry for entry in stale if not any(entry.covers(one.key) for one in breaking[entry.name.lower()])],
     )

@@ -92,10 +92,12 @@ def allowed_losses(report: Report) -> dict[str, list[Result]]:
 
 
 def notices(report: Report) -> list[str]:
-    """What a reader must know before trusting the totals. They hold no text from a gateway."""
+    """What a reader must know before trusting the totals. Of a gateway's text they hold only host names."""
     told = _not_checked(report)
     if report.stale:
         told.append(f"The known-failures file lists {count(len(stale_by_name(report)), 'fault')} that did not occur.")
+    if report.outbound:
+        told.append(f"The gateway also tried to reach {', '.join(report.outbound)}, and was refused.")
     return told + _second_attempts(report)
 
 

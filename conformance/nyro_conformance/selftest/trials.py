@@ -1,6 +1,7 @@
 """The judge on trial: every faulty variant of the reference gateway must be caught, and every benign one pass."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -100,4 +101,7 @@ def _with_variant(target: Target, variant: Variant) -> Target:
 def _asking_for(gateway: RunningGateway, variant: Variant) -> RunningGateway:
     gateway = replace(gateway, target=_with_variant(gateway.target, variant))
     # A benign relay passes its client's key on, which is right for a target that has none of its own.
-    return replace(gateway, key=CLIENT_KEY, upstream_key=UPSTREAM_KEY) if variant.rule else gateway
+    if variant.rule:
+        gateway.instance = copy(gateway.instance)
+        gateway.instance.key, gateway.instance.upstream_key = CLIENT_KEY, UPSTREAM_KEY
+    return gateway

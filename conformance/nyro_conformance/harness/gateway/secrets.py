@@ -58,9 +58,9 @@ class Secrets:
         self._add_named([*os.environ.items(), *((name, fill(value, {})) for name, value in given)])
         key = target.api_key({})
         if key != NO_KEY and len(key) >= _SHORTEST_PIECE:
-            self._add(key)
+            self.add(key)
         if upstream_key := target.upstream_key({}):
-            self._add(upstream_key)
+            self.add(upstream_key)
 
     def learn_from(self, exchange: Exchange) -> None:
         """The keys of a gateway that we did not start are known only from its calls."""
@@ -100,9 +100,9 @@ class Secrets:
         for name, value in pairs:
             key = value.strip().removeprefix("Bearer ")
             if _SECRET_NAME.search(name) and len(key) >= _SHORTEST:
-                self._add(key)
+                self.add(key)
 
-    def _add(self, key: str) -> None:
+    def add(self, key: str) -> None:
         in_json = json.dumps(key)[1:-1]
         spellings = {key, in_json, in_json.replace("/", "\\/"), json.dumps(in_json)[1:-1]}
         spellings.add(quote(key, safe="", errors="replace"))

@@ -4,7 +4,8 @@ import ipaddress
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -67,6 +68,17 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
     files: dict[str, str] = {}
     upstream_key_env: str | None = None
     """The variable that holds the key which the gateway sends to its upstreams."""
+    cwd: str | None = None
+    """The working folder of `start` and `setup`, from the folder of the target file."""
+    isolate: bool = False
+    """Give the gateway a scratch home, and note and refuse its other outbound calls."""
+    port_pattern: str | None = None
+    """For a gateway that picks its own port: a regular expression whose group finds the port in its output."""
+    setup: list[str] = []
+    """A command that runs once the gateway is up, and before it is ready."""
+    up: str | None = None
+    """The path that answers once `setup` can run, if that is not `ready`."""
+    restart_on_cooldown: bool = False
 
     def lacks(self, route: Route) -> str | None:
         """Why the file itself rules a route out."""
@@ -82,6 +94,9 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
     def _client_protocols(self) -> set[str]:
         in_routes = (glob.partition(":")[0].lower() for glob in self.routes)
         return {*FORMAT_1_PROTOCOLS, *self.clients, *in_routes}
+
+    def has_variable(self, name: str) -> bool:
+        return name in self.env or name in os.environ
 
     def api_key(self, variables: Mapping[str, str]) -> str:
         return NO_KEY if self.api_key_env is None else self._key("api_key_env", self.api_key_env, variables)
@@ -114,6 +129,13 @@ def presets() -> list[str]:
 
 
 def load_target(preset_or_path: str) -> Target:
+    with target_table(preset_or_path) as (path, table):
+        return target_from(path, table)
+
+
+@contextmanager
+def target_table(preset_or_path: str) -> Iterator[tuple[Path, dict[str, object]]]:
+    """A `ValueError` that is raised meanwhile is a mistake in this file."""
     path = PRESETS / f"{preset_or_path.lower()}.toml" if preset_or_path.lower() in presets() else Path(preset_or_path)
     if not path.exists():
         raise SetupError(f"{path}: no such file, and no such preset ({', '.join(presets())})")
@@ -121,9 +143,7 @@ def load_target(preset_or_path: str) -> Target:
         table = tomllib.loads(files.read_text(path))
         if type(table.get("format")) is int and table["format"] != FORMAT:
             raise ValueError(f"this release reads format {FORMAT} of a target file, not {table['format']!r}")
-        if path.parent != PRESETS:
-            validate(path, table, Target, _place_in_toml)
-        return _checked(table)
+        yield path, table
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise SetupError(f"{path}: {str(error).replace('`$.', '`')}") from None
 
@@ -142,14 +162,17 @@ def fill(text: str, variables: Mapping[str, str]) -> str:
     return _VARIABLE.sub(value, text)
 
 
-def _place_in_toml(steps: Steps) -> str:
+def place_in_toml(steps: Steps) -> str:
     dotted = "".join(f"[{step}]" if type(step) is int else f".{step}" for step in steps).removeprefix(".")
     is_protocols_table = len(steps) == 2 and steps[0] in ("upstreams", "clients")
     return f"[{dotted}]" if is_protocols_table else f"`{dotted}`"
 
 
-def _checked(table: dict[str, object]) -> Target:
+def target_from(path: Path, table: dict[str, object]) -> Target:
+    if path.parent != PRESETS:
+        validate(path, table, Target, place_in_toml)
     target = msgspec.convert(table, Target)
+    target.cwd = target.cwd and working_folder(path, target.cwd)
     if not target.upstreams:
         raise ValueError("it needs an [upstreams.PROTOCOL] table for each upstream that the gateway has")
     if not target.start and ("${port}" in target.url or not target.upstream_port):
@@ -159,6 +182,20 @@ def _checked(table: dict[str, object]) -> Target:
             "this `upstream_bind` needs `upstream_host`, the name by which the gateway reaches this machine"
         )
     _check_url(fill(target.url, {"port": "1"}))
+    _check_start(target)
+    check_routes_and_files(target)
+    for protocol, upstream in target.upstreams.items():
+        for header, value in upstream.headers.items():
+            if not (_HEADER_NAME.fullmatch(header) and _HEADER_VALUE.fullmatch(fill(value, {}))):
+                raise ValueError(f"[upstreams.{protocol}]: the header {header!r} has a character that HTTP forbids")
+    return target
+
+
+def working_folder(path: Path, cwd: str) -> str:
+    return cwd if cwd.startswith("${") else str(path.parent.resolve() / cwd)
+
+
+def check_routes_and_files(target: Target) -> None:
     try:
         select_routes(target.routes)
     except SetupError as error:
@@ -166,11 +203,19 @@ def _checked(table: dict[str, object]) -> Target:
     for name in map(PurePosixPath, target.files):
         if name.is_absolute() or ".." in name.parts or not name.parts:
             raise ValueError(f"[files]: {str(name)!r} is not a name inside the scratch folder")
-    for protocol, upstream in target.upstreams.items():
-        for header, value in upstream.headers.items():
-            if not (_HEADER_NAME.fullmatch(header) and _HEADER_VALUE.fullmatch(fill(value, {}))):
-                raise ValueError(f"[upstreams.{protocol}]: the header {header!r} has a character that HTTP forbids")
-    return target
+
+
+def _check_start(target: Target) -> None:
+    for key in ("port_pattern", "restart_on_cooldown"):
+        if getattr(target, key) and not target.start:
+            raise ValueError(f"`{key}` needs `start`")
+    if target.port_pattern is not None:
+        try:
+            groups = re.compile(target.port_pattern).groups
+        except re.error as error:
+            raise ValueError(f"`port_pattern` is no regular expression: {error}") from None
+        if groups != 1 or "${port}" not in target.url:
+            raise ValueError(r"`port_pattern` needs one group, such as 'port (\d+)', and `url` needs ${port}")
 
 
 def _check_url(url: str) -> None:
