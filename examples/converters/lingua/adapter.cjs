@@ -4,11 +4,7 @@ const lingua = require("@braintrust/lingua-wasm");
 
 const FORMATS = { "openai-chat": "openai", "openai-responses": "responses", anthropic: "anthropic", gemini: "google" };
 
-// lingua hands back a JavaScript value, whose objects may be maps.
-function textOf(result, unchanged) {
-  const { passThrough, data } = result instanceof Map ? Object.fromEntries(result) : result;
-  return passThrough ? unchanged : JSON.stringify(data, (_, value) => (value instanceof Map ? Object.fromEntries(value) : value));
-}
+const textOf = ({ passThrough, data }, unchanged) => (passThrough ? unchanged : JSON.stringify(data));
 
 // lingua takes the data of one event at a time, and leaves the framing of its input to its caller.
 function* eventsOf(chunks) {
