@@ -1,6 +1,5 @@
 """nyro-conformance cases, rules, export and regen: what the project knows, as lists and files."""
 
-import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -63,6 +62,7 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Write into a folder that has files.")] = False,
 ) -> None:
     """Write the corpus with its manifest and schemas, for use from any language."""
+    from nyro_conformance.harness.exporting import export_corpus
     from nyro_conformance.location import GOLDEN
 
     try:
@@ -70,10 +70,10 @@ def export(
             raise SetupError(f"{folder}: it has files already; --force writes over those of the same name")
         if folder.resolve().is_relative_to(GOLDEN.resolve()):
             raise SetupError(f"{folder}: it is inside the corpus itself")
-        shutil.copytree(GOLDEN, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        export_corpus(folder)
     except OSError as error:
         raise SetupError(f"{folder}: {error.strerror or error}") from None
-    typer.echo(printable(f"Wrote the corpus. Start from {folder / 'manifest.json'}"))
+    typer.echo(printable(f"Wrote the corpus. Start from {folder / 'README.md'}"))
 
 
 def regen(

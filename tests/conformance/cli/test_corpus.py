@@ -1,5 +1,6 @@
 """`cases`, `rules`, `export`, `init`, `convert`, and a user's own cases."""
 
+import base64
 import json
 import shutil
 
@@ -35,6 +36,15 @@ def test_an_export_is_plain_data_that_its_manifest_and_schema_describe(nyro, tmp
         assert all((tmp_path / case["folder"] / name).is_file() for name in case["files"])
     assert all((tmp_path / folder).is_dir() for folder in manifest["snapshots"])
     assert nyro("export", tmp_path).status == 2
+    assert (tmp_path / "README.md").is_file()
+    chunks = [
+        base64.b64decode(one)
+        for one in json.loads(next(tmp_path.glob("cases/framing/crlf/wire/anthropic.chunks.json")).read_bytes())
+    ]
+    assert all(chunk.endswith(b"\r\n\r\n") for chunk in chunks)
+    second = tmp_path / "cases/turns/anthropic-thinking-then-call/wire/anthropic.second-request.json"
+    *_, answered, results = json.loads(second.read_bytes())["messages"]
+    assert (answered["content"][0]["type"], results["content"][0]["type"]) == ("thinking", "tool_result")
 
 
 def test_cases_are_filtered_by_glob_tag_and_route(nyro):
