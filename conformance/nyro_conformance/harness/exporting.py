@@ -8,7 +8,7 @@ from pathlib import Path
 from nyro_conformance import files
 from nyro_conformance.corpus.case import Golden
 from nyro_conformance.corpus.folders import load_corpus
-from nyro_conformance.corpus.generation import stream_file
+from nyro_conformance.corpus.wire_names import stream_file
 from nyro_conformance.exchange import Exchange, Reply, Request
 from nyro_conformance.harness.client.second_turn import second_request
 from nyro_conformance.harness.upstream.splits import cut

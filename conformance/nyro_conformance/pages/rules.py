@@ -14,6 +14,7 @@ _FAMILIES = {
     "replay": "The second turn, which sends back the gateway's own answer",
     "error": "Errors, cut streams and aborted connections",
     "gateway": "The gateway as a server",
+    "converter": "A [converter](converters.md) as a program",
     "endpoint": "[Token counts, model lists and the WebSocket](golden-format.md#side-calls)",
     "agent": "The steps of a [real agent's run](agents.md)",
     "stream": "The grammar of each protocol's stream",

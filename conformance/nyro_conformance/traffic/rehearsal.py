@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.corpus.selection import expand
 from nyro_conformance.harness.driver import Driver
-from nyro_conformance.harness.library import Library, LibraryDriver
+from nyro_conformance.harness.library import Library, library_driver
 from nyro_conformance.harness.plan import Plan
 from nyro_conformance.harness.runner import Runner
 from nyro_conformance.judge.catalogue import rules_by_id
@@ -47,7 +47,7 @@ def _relay() -> Driver:
         error=lambda _source, _target, status, body: (status, body),
         routes=[str(Route(protocol, protocol)) for protocol in protocols()],
     )
-    return LibraryDriver(library)
+    return library_driver(library)
 
 
 async def _results(driver: Driver, checks: Sequence[Check]) -> dict[str, list[Result]]:

@@ -48,7 +48,7 @@ def test_a_mistake_is_named_with_its_file(tmp_path, text, cause):
 
 
 def test_a_missing_file_lists_the_presets():
-    with pytest.raises(SetupError, match="litellm, llm-rosetta, portkey, reference"):
+    with pytest.raises(SetupError, match=r"cliproxyapi, litellm, .*, reference"):
         load_target(str(Path("no-such.toml")))
 
 
