@@ -6,6 +6,7 @@ from itertools import accumulate
 import pytest
 
 import nyro_ir as ir
+from nyro_conformance.corpus.wire_names import stream_file
 from nyro_generators import laws
 from nyro_generators.properties import SUBJECTS
 from nyro_generators.registry import plain_path, samples_of, usual_framing

@@ -37,7 +37,8 @@ def unreached(wanted, strategy, reached):
 
 @each_protocol
 def test_every_request_row_and_block_variant_is_reached(protocol):
-    rows, variants = table(protocol).request, BLOCK_VARIANTS.get(protocol, ())
+    # Bedrock's model is in the path.
+    rows, variants = table(protocol).request.keys() - {"modelId"}, BLOCK_VARIANTS.get(protocol, ())
 
     def reached(request):
         yield from (path for path in rows if path in request.headers or wire_value(request.body, path) is not None)

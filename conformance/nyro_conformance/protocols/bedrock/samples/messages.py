@@ -138,6 +138,7 @@ REQUEST = {
     "performanceConfig??": {"latency": ("optimized", "standard")},
     "serviceTier??": {"type": ("flex", "default")},
     "projectIdentifier??": word,
+    "promptVariables??": lambda writer: {"topic": {"text": writer.word()}},
 }
 
 _STOP_REASONS = (
@@ -170,4 +171,5 @@ RESPONSE = {
     "additionalModelResponseFields??": {"stop_sequence": word},
     "performanceConfig??": {"latency": "optimized"},
     "serviceTier??": {"type": "flex"},
+    "trace??": {"promptRouter": {"invokedModelId": word}},
 }
