@@ -50,6 +50,7 @@ SPEC = ProtocolSpec(
     carry={feature: "must" if feature in _CARRIED else "none" for feature in carry_table()["features"]},
     framings=(SSE,),
     endpoints=Endpoints(
+        vendor="Toy",
         method="POST",
         path_endings=("/toy/talk",),
         default_model="toy-1",

@@ -30,7 +30,7 @@ def import_(
         if fate != Fate.SKIPPED:
             typer.echo(printable(f"{fate:<8} {name}: {'; '.join(notes)}"), err=fate == Fate.DAMAGED)
     if not counts.keys() - {Fate.SKIPPED}:
-        raise SetupError("nothing could be imported: these files hold no call of a model")
+        raise SetupError("nothing could be imported: these files hold no call of a model, apart from any token counts")
     typer.echo(", ".join(f"{counts[fate]} {fate}" for fate in Fate if counts[fate]))
     if counts[Fate.WRITTEN]:
         command = printable(shlex.join(["nyro-conformance", "run", "--corpus", str(to)]))

@@ -69,7 +69,8 @@ class Driver(ABC):
 
     async def _converse(self, check: Check, crowd: Crowd, alone: bool) -> Exchange | None:
         case = check.golden.case
-        with self.upstream.expecting(PendingCheck(check.golden, crowd, self.target.timeout), alone=alone) as pending:
+        pending = PendingCheck(check.golden, crowd, self.target.timeout, upstream=check.route.upstream)
+        with self.upstream.expecting(pending, alone=alone):
             model = self.target.upstreams[check.route.upstream].model
             request, has_nonce = ask(check, model, pending.nonce, self.upstream.media_url, pending.identifiers)
             if not (has_nonce or alone):

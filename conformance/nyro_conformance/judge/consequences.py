@@ -22,6 +22,7 @@ _CONSEQUENCES = {
     "request.reasoning.lost": ["request.field.leaked:reasoning*", "request.field.leaked:thinking*"],
     "request.state.ignored:*": ["api.*.result-orphaned", "api.*.empty"],
     "request.field.lost:store": ["api.*.item-id"],
+    "api.*.cache-conflict": ["request.setting.invented:cached*"],
     "request.order.changed": ["api.*.call-unanswered", "api.*.results-first"],
     "request.turn.invented": ["api.*.empty"],
     "request.tool-call.lost": ["request.tool-result.lost"],

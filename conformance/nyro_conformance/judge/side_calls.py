@@ -44,7 +44,7 @@ def is_declined(check: Check, exchange: Exchange) -> bool:
     if check.golden.case.call == CallKind.UPGRADE:
         return websocket is not None and reply.status == websocket.fallback_status
     # A list has no nonce, and may be one that the gateway fetches on a schedule of its own.
-    is_answered = any(call.kind != CallKind.MODELS for call in exchange.calls)
+    is_answered = any(call.kind != CallKind.MODELS and call.reply.is_success for call in exchange.calls)
     return reply.status in _HAS_NONE and reply.failure is None and not is_answered
 
 
@@ -72,7 +72,7 @@ def judge_side_call(check: Check, exchange: Exchange, ledger: Ledger) -> Iterato
 def _failure(kind: CallKind, exchange: Exchange) -> Violation:
     body = without_nonce(exchange.reply.body, exchange)
     what = "dropped the connection" if exchange.reply.failure else f"answered {exchange.reply.status}"
-    if exchange.calls:
+    if any(call.reply.is_success for call in exchange.calls):
         message = f"The upstream answered, and the gateway {what}."
         subject = kind, f"{_NAMES[kind]} fails, though the upstream gave it"
     else:

@@ -79,7 +79,7 @@ def judge_count(check: Check, exchange: Exchange, ledger: Ledger) -> Iterator[Vi
     count = _count_of(check.route.client)
     yield from check_count_response(count, exchange.reply.body)
     told, pointer = integer(parsed(exchange.reply.body), count.count_key), f"/{count.count_key}"
-    calls = [call for call in exchange.calls if call.kind == CallKind.COUNT]
+    calls = [call for call in exchange.calls if call.kind == CallKind.COUNT and call.reply.is_success]
     if calls:
         call = calls[-1]
         leg, upstreams_key = Leg(check.route.client, call.protocol, ledger), _count_of(call.protocol).count_key

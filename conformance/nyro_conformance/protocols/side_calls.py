@@ -8,11 +8,13 @@ from typing import NamedTuple
 from nyro_conformance.exchange import CallKind, Request
 from nyro_conformance.framing import parsed
 from nyro_conformance.protocols.facts.endpoints import bare_path
+from nyro_conformance.protocols.facts.recognition import Fit
 from nyro_conformance.protocols.facts.side_calls import CountedPrompt
 from nyro_conformance.protocols.registry import protocol_at, spec_of, specs
 from nyro_ir.jsonio import dumps, loads
 from nyro_ir.protocol import Protocol
 
+_READING = ("GET", "HEAD")
 _MODELS = re.compile(r"/models(?:/([^/]+))?$")
 _WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
@@ -24,7 +26,7 @@ class Called(NamedTuple):
 
 def called_by(request: Request) -> Called | None:
     """It reads no body."""
-    if request.method in ("GET", "HEAD"):
+    if request.method in _READING:
         return _upgrade(request) if request.headers.get("upgrade", "").lower() == "websocket" else _models(request)
     if request.method == "POST" and (counter := count_at(request.path)):
         return Called(counter, CallKind.COUNT)
@@ -45,11 +47,16 @@ def _upgrade(request: Request) -> Called | None:
     return Called(protocol, CallKind.UPGRADE) if protocol and spec_of(protocol).endpoints.websocket else None
 
 
+def asks_for_models(request: Request) -> bool:
+    return request.method in _READING and _MODELS.search(bare_path(request.path)) is not None
+
+
 def _models(request: Request) -> Called | None:
-    if not _MODELS.search(bare_path(request.path)):
+    if not asks_for_models(request):
         return None
     fits = {spec.protocol: spec.endpoints.model_list.fits(request) for spec in specs() if spec.endpoints.model_list}
-    return Called(max(fits, key=fits.__getitem__), CallKind.MODELS)
+    best = max(fits, key=fits.__getitem__)
+    return None if fits[best] is Fit.NONE else Called(best, CallKind.MODELS)
 
 
 def model_asked_about(path: str) -> str | None:

@@ -10,7 +10,7 @@ from nyro_conformance.framing import parsed
 from nyro_conformance.pointers import dig, integer
 from nyro_conformance.protocols.facts.recognition import Fit, Recognition
 from nyro_conformance.protocols.registry import protocol_at, spec_of, specs
-from nyro_conformance.protocols.side_calls import called_by, count_at, counted_prompt
+from nyro_conformance.protocols.side_calls import asks_for_models, count_at, counted_prompt
 from nyro_conformance.traffic.entries import Damage, Entry
 from nyro_conformance.traffic.streams import read_any_stream
 from nyro_ir.protocol import Protocol
@@ -57,8 +57,10 @@ def _is_side_call(entry: Entry) -> bool:
     request = entry.request or Request("", {}, b"")
     if count_at(request.path):
         return True
+    if request.headers.get("upgrade", "").lower() == "websocket":
+        return True
     # Many recorders keep no method.
-    if type(parsed(request.body)) is not dict and called_by(replace(request, method="GET")):
+    if type(parsed(request.body)) is not dict and asks_for_models(replace(request, method="GET")):
         return True
     if entry.reply is None or not entry.reply.is_success or protocol_at(request.path):
         return False

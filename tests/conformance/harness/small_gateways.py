@@ -13,6 +13,7 @@ from nyro_conformance.harness.grading import grade
 from nyro_conformance.harness.upstream.server import serving
 from nyro_conformance.listening import listening
 from nyro_conformance.reference.server import application
+from nyro_conformance.reference.side_calls import answer_side_call
 from nyro_conformance.reference.translation import translate
 from nyro_ir import Protocol
 from nyro_ir.jsonio import dumps, loads
@@ -32,12 +33,12 @@ class _Direct(Driver):
         )
 
 
-def exchanges(gateway, *checks, alone=False):
+def exchanges(gateway, *checks, alone=False, side_gateway=answer_side_call):
     """One after another, through the same gateway."""
 
     async def run():
         async with serving() as upstream, open_client() as client:
-            app = application(upstream.url, gateway)
+            app = application(upstream.url, gateway, side_gateway)
             async with listening(app, 0, "127.0.0.1", cancel=True) as url:
                 target = Target("small", url, {protocol: Upstream(protocol.value) for protocol in Protocol})
                 driver = _Direct(target, upstream, client)
@@ -46,8 +47,8 @@ def exchanges(gateway, *checks, alone=False):
     return asyncio.run(run())
 
 
-def results(gateway, *checks, alone=False):
-    made = exchanges(gateway, *checks, alone=alone)
+def results(gateway, *checks, **options):
+    made = exchanges(gateway, *checks, **options)
     return [grade(check, exchange, strict=True) for check, exchange in zip(checks, made, strict=True)]
 
 

@@ -128,6 +128,11 @@ def test_what_is_lost_on_the_way_into_the_cache_is_found():
     assert rules(result) == {"request.instruction.lost"}
 
 
+def test_an_instruction_beside_a_cached_content_is_refused_as_by_the_api():
+    (result,) = results(caching(["contents"]), check_of("cache/instruction", "ag"))
+    assert {finding.cause for finding in result.findings} == {"api.gemini.cache-conflict"}
+
+
 def test_a_standing_case_is_played_as_it_is_whatever_is_asked():
     golden = corpus()["reasoning/thought-then-text"]
 

@@ -171,6 +171,7 @@ FAULTS = {
         ("limit", (f"{CALL}/+0", {"type": "server_tool_use", "id": "ws_1", "name": "web_search", "input": {}})),
     ],
     GEMINI: [
+        ("cache-conflict", ("/cachedContent", "cachedContents/c")),
         ("required-member", ("/contents/2/parts/0/functionResponse/response", "21")),
         ("range", ("/generation_config", {"stop_sequences": list("abcdef")})),
         ("role", ("/contents/1/role", "assistant")),

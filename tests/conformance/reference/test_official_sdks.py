@@ -127,3 +127,31 @@ def boto3_converse(urls, model, streamed):
 @pytest.mark.parametrize("converse", [chat, responses, messages, gemini, boto3_converse])
 def test_an_sdk_gets_a_call_sends_its_result_and_gets_the_answer(gateways, converse, upstream, streamed):
     assert converse(gateways, upstream, streamed) == ("get_weather", {"city": "Oslo"}, "Hello there.")
+
+
+def openai_side_calls(url, model):
+    client = openai.OpenAI(api_key="x", base_url=f"{url}/v1", max_retries=0)
+    count = client.responses.input_tokens.count(model=model, input=QUESTION, instructions="Be brief.")
+    return count.input_tokens, [one.id for one in client.models.list()], client.models.retrieve(model).id
+
+
+def anthropic_side_calls(url, model):
+    client = anthropic.Anthropic(api_key="x", base_url=url, max_retries=0)
+    count = client.beta.messages.count_tokens(model=model, messages=[{"role": "user", "content": QUESTION}])
+    return count.input_tokens, [one.display_name for one in client.models.list()], client.models.retrieve(model).id
+
+
+def gemini_side_calls(url, model):
+    with genai.Client(api_key="x", vertexai=False, http_options={"base_url": url, "api_version": "v1beta"}) as client:
+        count = client.models.count_tokens(model=model, contents=QUESTION)
+        names = [one.name.removeprefix("models/") for one in client.models.list()]
+        return count.total_tokens, names, client.models.get(model=model).display_name
+
+
+@pytest.mark.parametrize("upstream", [protocol.value for protocol in Protocol])
+@pytest.mark.parametrize("ask", [openai_side_calls, anthropic_side_calls, gemini_side_calls])
+def test_an_sdk_counts_tokens_and_lists_the_models(gateways, ask, upstream):
+    tokens, names, retrieved = ask(gateways[0], upstream)
+    assert (names, retrieved) == (list(Protocol), upstream)
+    # Chat has no count, so that one is an estimate. The others are the `input_tokens` of the case.
+    assert tokens > len(QUESTION.split()) if upstream == "openai-chat" else tokens == 23

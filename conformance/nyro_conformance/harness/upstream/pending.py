@@ -50,6 +50,8 @@ class PendingCheck:
     identifiers: Identifiers = field(default_factory=Identifiers)
     unserved: list[UnservedCall] = field(default_factory=list)
     """The calls that the upstream did not serve, and that this turn may have caused."""
+    upstream: Protocol | None = None
+    """That of the check's route."""
     verbatim: bool = False
     """No check sent the request, so the case's response is played as it is, whatever the request says."""
     heard: asyncio.Event = field(default_factory=asyncio.Event)

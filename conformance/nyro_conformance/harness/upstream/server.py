@@ -14,13 +14,13 @@ from nyro_conformance.framing import parsed
 from nyro_conformance.harness.upstream.delivery import deliver
 from nyro_conformance.harness.upstream.pending import Crowd, PendingCheck
 from nyro_conformance.harness.upstream.playback import Playback, play
-from nyro_conformance.harness.upstream.side_calls import side_reply
+from nyro_conformance.harness.upstream.side_calls import side_reply, wrong_vendor_reply
 from nyro_conformance.harness.upstream.unserved import UnservedCalls
 from nyro_conformance.listening import listening
 from nyro_conformance.location import served_media
 from nyro_conformance.protocols.facts.endpoints import bare_path
 from nyro_conformance.protocols.registry import spec_of, specs
-from nyro_conformance.protocols.side_calls import Called, called_by
+from nyro_conformance.protocols.side_calls import Called, asks_for_models, called_by
 from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
 from nyro_ir.jsonio import MAX_BYTES, dumps
 
@@ -109,7 +109,8 @@ class ScriptedUpstream:
         if is_nobodys and any(one.golden.case.call == CallKind.COUNT for one in self._pending.values()):
             self.stray_count += 1
         reply = side_reply(called, request, case, self.models.get(called.protocol, ()))
-        if pending and is_asked_for and len(pending.calls) < _MAX_CALLS:
+        if pending and pending.upstream and is_asked_for and len(pending.calls) < _MAX_CALLS:
+            reply = wrong_vendor_reply(called, pending.upstream) or reply
             pending.calls.append(UpstreamCall(called.protocol, request, reply, kind=called.kind))
         return web.Response(status=reply.status or 200, headers=reply.headers, body=reply.body)
 
@@ -119,6 +120,9 @@ class ScriptedUpstream:
             resource = endpoints.respond(request.method, path, body)
             if resource is not None:
                 return web.json_response(resource)
+        if asks_for_models(request):
+            # Gateways list models on a schedule of their own, so no check is held up for it.
+            return _plain_refusal(404, "No vendor lists its models at this path.")
         return self._refuse_unserved(request)
 
     def _expanded(self, protocol: Protocol, request: Request) -> Request:

@@ -7,6 +7,7 @@ from nyro_conformance.exchange import CallKind, Reply, Request
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.protocols.side_calls import Called, model_asked_about
 from nyro_ir.jsonio import JsonObject, dumps
+from nyro_ir.protocol import Protocol
 
 _BYTES_PER_TOKEN = 4
 
@@ -24,6 +25,14 @@ def side_reply(called: Called, request: Request, case: Case | None, models: Sequ
         return _json(endpoints.model_list.response(list(dict.fromkeys([endpoints.default_model, *models]))))
     assert endpoints.websocket is not None
     return _json({"error": {"message": "The scripted upstream has no WebSocket."}}, endpoints.websocket.fallback_status)
+
+
+def wrong_vendor_reply(called: Called, upstream: Protocol) -> Reply | None:
+    """One port serves all vendors, but a count that is passed on untranslated would find no route at the real host."""
+    vendor = spec_of(upstream).endpoints.vendor
+    if called.kind != CallKind.COUNT or spec_of(called.protocol).endpoints.vendor == vendor:
+        return None
+    return _json({"error": {"message": f"{vendor} has no such route."}}, 404)
 
 
 def _tokens(request: Request, case: Case | None) -> int:

@@ -18,6 +18,7 @@ def _address(body: JsonObject, addressing: Addressing) -> Request:
 
 
 ENDPOINTS = Endpoints(
+    vendor="Anthropic",
     method="POST",
     path_endings=("/messages",),
     default_model="claude-sonnet-4-5",

@@ -30,6 +30,7 @@ def is_for_claude(path: str) -> bool:
 
 
 ENDPOINTS = Endpoints(
+    vendor="AWS",
     method="POST",
     path_endings=(_PLAIN, _STREAMED),
     default_model="us.anthropic.claude-sonnet-4-5-20250929-v1:0",

@@ -35,6 +35,8 @@ class SideEndpoints(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Endpoints:
+    vendor: str
+    """One host serves all the protocols of a vendor."""
     method: str
     path_endings: tuple[str, ...]
     """Only the end of a path counts, since every host has a prefix of its own."""

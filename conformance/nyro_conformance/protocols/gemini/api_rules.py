@@ -43,6 +43,15 @@ CALL_FIRST = RULES.add(
     'the refusal "function call turn comes immediately after a user turn", in google-gemini/gemini-cli#11814',
     title="A turn of calls has no user turn before it, which Gemini refuses",
 )
+CACHE_CONFLICT = RULES.add(
+    "api.gemini.cache-conflict",
+    MUST,
+    Change.INVALID,
+    "A request that names a cached content has no instruction, tools or tool config of its own.",
+    'the refusal "CachedContent can not be used with GenerateContent request setting", in BerriAI/litellm#17304',
+    title="An instruction or tools are sent beside a cached content, which Gemini refuses",
+    feature=Feature.CACHE,
+)
 CALLS_MISALIGNED = RULES.add(
     "api.gemini.calls-misaligned",
     MUST,
@@ -182,6 +191,8 @@ def _check_in_camel_case(request: ApiRequest) -> Iterator[Violation]:
     # A cache holds the turns that come before these.
     if not body.get("cachedContent"):
         yield from _check_opening(contents)
+    elif key := next((key for key in ("systemInstruction", "tools", "toolConfig") if body.get(key)), None):
+        yield CACHE_CONFLICT(f"`{key}` must be in the cached content, and not beside it.", received_at=f"/{key}")
     generation = _GENERATION.search(path)
     if generation and int(generation[1]) >= 3:
         yield from _check_signatures(contents)

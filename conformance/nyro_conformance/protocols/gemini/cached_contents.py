@@ -44,7 +44,9 @@ class CachedContents(SideEndpoints):
         stored = self._stored.get(string(body, member).rpartition("/")[2])
         if stored is None:
             return None
-        rest = {key: value for key, value in body.items() if key != member}
+        # The API refuses these beside the name. With the name left in, the judge sees that too.
+        is_refused = any(body.get(key) for key in _OF_THE_PROMPT)
+        rest = {key: value for key, value in body.items() if key != member or is_refused}
         prompt = {key: stored[key] for key in _OF_THE_PROMPT if stored.get(key)}
         contents = objects(stored, "contents") + objects(body, "contents")
         return rest | prompt | {"contents": contents}

@@ -34,6 +34,7 @@ def _framing_asked(path: str) -> Framing:
 
 
 ENDPOINTS = Endpoints(
+    vendor="Google",
     method="POST",
     path_endings=(_PLAIN, _STREAMED),
     default_model="gemini-3-flash-preview",

@@ -9,6 +9,7 @@ from nyro_conformance.protocols.shared.addressing import address_in_body, body_a
 from nyro_conformance.protocols.shared.openai_models import MODEL_LIST
 
 ENDPOINTS = Endpoints(
+    vendor="OpenAI",
     method="POST",
     path_endings=("/responses",),
     default_model="gpt-5-mini",

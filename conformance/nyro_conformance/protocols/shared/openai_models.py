@@ -1,12 +1,18 @@
 """OpenAI's list of models, which serves both of its protocols."""
 
+from nyro_conformance.exchange import Request
 from nyro_conformance.protocols.facts.recognition import Fit
 from nyro_conformance.protocols.facts.side_calls import ModelList
 
+
+def _fits(request: Request) -> Fit:
+    """Its clients send nothing that sets them apart, and each compatible host has a prefix of its own."""
+    return Fit.NONE if request.path.startswith("/models") else Fit.POSSIBLE
+
+
 MODEL_LIST = ModelList(
     path="/v1/models",
-    # Its clients send nothing that sets them apart, and every compatible host has this list.
-    fits=lambda _request: Fit.POSSIBLE,
+    fits=_fits,
     list_key="data",
     id_key="id",
     omits_empty_list=False,

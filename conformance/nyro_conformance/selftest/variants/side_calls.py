@@ -107,7 +107,7 @@ def _listing(model_list: ModelList) -> Gateway:
     return gateway
 
 
-async def relays_the_list(call: Call, send: Send) -> HttpResponse:
+async def relays(call: Call, send: Send) -> HttpResponse:
     return await send(call)
 
 
@@ -161,12 +161,13 @@ VARIANTS = (
     _count("crashes-on-a-count", _refusing(500), "endpoint.failed", "endpoints/count-text *:gemini json"),
     _count("estimates-counts", estimates),
     _count("estimates-the-tools", estimates_the_tools, on=_COUNTED_TOOLS),
+    _count("relays-a-count", relays, on=_TEXT),
     _count("has-no-count-404", has_no_such_page, on=_TEXT),
     _count("has-no-count-501", _refusing(501), on=_TEXT),
     _models("lists-in-one-shape", _listing(MODEL_LIST), "endpoint.models.unreadable", "gemini:*"),
     _models("lists-without-display-names", _listing(MODEL_LIST), "endpoint.models.incomplete", "anthropic:*"),
     _models("crashes-on-a-list", _refusing(500), "endpoint.failed", "*:gemini"),
-    _models("relays-the-list", relays_the_list, routes="*:anthropic"),
+    _models("relays-the-list", relays, routes="*:anthropic"),
     _models("has-no-list", has_no_such_page, routes="*:gemini"),
     _upgrade("refuses-an-upgrade-with-405", _refusing(405), "endpoint.websocket.slow-fallback"),
     _upgrade("echoes-the-websocket-key", _switching(str), "endpoint.websocket.slow-fallback"),
