@@ -3,14 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from msgspec.structs import replace
-
-from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
 from nyro_conformance.pointers import dig, integer
 from nyro_conformance.protocols.facts.recognition import Fit, Recognition
 from nyro_conformance.protocols.registry import protocol_at, spec_of, specs
-from nyro_conformance.protocols.side_calls import asks_for_models, count_at, counted_prompt
+from nyro_conformance.protocols.side_calls import count_at, counted_prompt
 from nyro_conformance.traffic.entries import Damage, Entry
 from nyro_conformance.traffic.streams import read_any_stream
 from nyro_ir.protocol import Protocol
@@ -31,7 +28,7 @@ def recognise(entry: Entry, given: Protocol | None) -> Protocol | None:
     """None for traffic that is no call of a model. `given` decides wherever the file and the path do not."""
     path = entry.request.path if entry.request else ""
     by_path = protocol_at(path)
-    if _is_side_call(entry) or (by_path is None and _is_other_api(path)):
+    if _is_count(entry, path) or (by_path is None and _is_other_api(path)):
         return None
     if entry.protocol:
         return entry.protocol
@@ -53,16 +50,10 @@ def recognise_count(entry: Entry) -> Protocol | None:
     return protocol
 
 
-def _is_side_call(entry: Entry) -> bool:
-    request = entry.request or Request("", {}, b"")
-    if count_at(request.path):
+def _is_count(entry: Entry, path: str) -> bool:
+    if count_at(path):
         return True
-    if request.headers.get("upgrade", "").lower() == "websocket":
-        return True
-    # Many recorders keep no method.
-    if type(parsed(request.body)) is not dict and asks_for_models(replace(request, method="GET")):
-        return True
-    if entry.reply is None or not entry.reply.is_success or protocol_at(request.path):
+    if entry.reply is None or not entry.reply.is_success or protocol_at(path):
         return False
     body = parsed(entry.reply.body)
     keys = [spec.endpoints.token_count.count_key for spec in specs() if spec.endpoints.token_count]

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl
 from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.pointers import dig, integer, objects, string
 from nyro_conformance.protocols.registry import specs
+from nyro_conformance.protocols.side_calls import asks_for_models, called_by
 from nyro_conformance.traffic.bodies import body_bytes, from_base64
 from nyro_conformance.traffic.entries import Damage, Entry
 from nyro_ir.exceptions import NyroError
@@ -25,6 +26,8 @@ def is_record(value: Any) -> bool:
 def from_record(record: Any) -> Entry:
     if dig(record, "request") is None and dig(record, "response") is None:
         raise Damage("the record has neither a request nor a response")
+    if _is_side_call_without_body(dig(record, "request")):
+        return Entry(others_expected=True)
     entry = _entry(record, _stored_body, _stored_body)
     if record.get("protocol") is not None:
         try:
@@ -32,6 +35,14 @@ def from_record(record: Any) -> Entry:
         except NyroError as error:
             raise Damage(str(error)) from None
     return entry
+
+
+def _is_side_call_without_body(request: Any) -> bool:
+    """A list of models or an upgrade. A record need not give its method."""
+    if type(request) is not dict or request.get("body") or request.get("body_base64"):
+        return False
+    asked = Request(_path(request), _headers(request), b"", "GET")
+    return asks_for_models(asked) or called_by(asked) is not None
 
 
 def from_interaction(interaction: Any) -> Entry:

@@ -155,3 +155,8 @@ def test_an_sdk_counts_tokens_and_lists_the_models(gateways, ask, upstream):
     assert (names, retrieved) == (list(Protocol), upstream)
     # Chat has no count, so that one is an estimate. The others are the `input_tokens` of the case.
     assert tokens > len(QUESTION.split()) if upstream == "openai-chat" else tokens == 23
+
+
+def test_boto3_counts_tokens(gateways):
+    prompt = {"converse": {"messages": [{"role": "user", "content": [{"text": QUESTION}]}]}}
+    assert _bedrock_client(gateways[0]).count_tokens(modelId="gemini", input=prompt)["inputTokens"] == 23

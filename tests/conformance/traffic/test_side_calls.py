@@ -23,6 +23,7 @@ COUNTS = [
     exchange("/model/m/count-tokens", {"input": {"converse": CONVERSE}}, {"inputTokens": 8}),
 ]
 OTHERS = [
+    {"request": {"path": "/v1/responses", "headers": {"Upgrade": "websocket"}}, "response": {"status": 426}},
     exchange("/v1/models", None, {"data": [], "has_more": False}, protocol="anthropic"),
     exchange("/v1beta/cachedContents", {"model": "models/m", "contents": CONTENTS}, {"name": "cachedContents/c"}),
     exchange("", {"model": "m", "messages": TURNS}, {"input_tokens": 8}, protocol="anthropic"),
@@ -32,7 +33,7 @@ OTHERS = [
 def test_counts_are_checked_as_counts_and_other_side_calls_are_skipped(lint):
     ran = lint(lines(*COUNTS, *OTHERS), "--strict")
     assert (ran.status, outcomes(ran)) == (0, ["pass"] * len(COUNTS))
-    assert "3 other requests skipped" in ran.text
+    assert "4 other requests skipped" in ran.text
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def test_counts_are_checked_as_counts_and_other_side_calls_are_skipped(lint):
                 "/v1/messages/count_tokens", {"model": "m", "messages": TURNS, "stream": True}, {"input_tokens": 8}
             ),
             "endpoint.count.request-invalid",
-            "/stream",
+            "/top_k",
         ),
         (
             exchange("/v1beta/models/m:countTokens", {"contents": CONTENTS}, {"input_tokens": 8}),
