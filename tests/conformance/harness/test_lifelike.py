@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from nyro_conformance.corpus.wire_names import stream_file
 from nyro_conformance.exchange import Reply
 from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.judge.verdict import judge
@@ -12,6 +13,7 @@ from nyro_conformance.pointers import dig
 from nyro_conformance.reference.messages import HttpResponse
 from nyro_ir import Protocol
 from tests.conformance.judge.in_process import PROTOCOLS, check_of, corpus, exchange_of, relay
+from tests.nyro_ir.traffic import body_of
 
 CASES = ("text/hello", "tools/one-call", "usage/reasoning", "usage/cache-read")
 CALLERS_OWN = {"input", "args", "tools", "metadata", "format"}
@@ -50,13 +52,14 @@ def member_shares(protocol, replies, fewest):
 
 def usual_members(recordings, protocol):
     responses = [one["response"] for one in recordings if one["first_party"] and one["protocol"] == protocol]
-    replies = [Reply(200, one["headers"], one["body"].encode()) for one in responses if one and one["status"] == 200]
+    replies = [Reply(200, one["headers"], body_of(one)) for one in responses if one and one["status"] == 200]
     return {member for member, share in member_shares(protocol, replies, 15).items() if share >= 0.8}
 
 
 @pytest.mark.parametrize("letter", PROTOCOLS)
-def test_answers_have_the_members_that_recorded_ones_nearly_always_have(recordings, letter):
+def test_answers_have_the_members_that_recorded_ones_nearly_always_have(request, letter):
     protocol = PROTOCOLS[letter]
+    recordings = request.getfixturevalue("converse_recordings" if protocol == Protocol.BEDROCK else "recordings")
     ours = member_shares(protocol, [played(case, letter, mode) for case in CASES for mode in ("json", "stream")], 1)
     places = {place for place, _ in ours}
     usual = {member for member in usual_members(recordings, protocol) if member[0] in places}
@@ -92,7 +95,8 @@ def test_a_bare_answer_and_an_authored_one_are_played_as_they_are(case_id):
 @pytest.mark.parametrize("letter", PROTOCOLS)
 def test_a_gateway_may_drop_all_that_was_added(letter, mode):
     check = check_of("text/hello", letter * 2, mode)
-    bare = check.golden.files[f"{PROTOCOLS[letter]}.response.{'json' if mode == 'json' else 'sse'}"]
+    protocol = PROTOCOLS[letter]
+    bare = check.golden.files[f"{protocol}.response.json" if mode == "json" else stream_file(protocol)]
 
     async def tidying(call, send):
         return HttpResponse(200, (await send(call)).headers, bare)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from nyro_conformance.framing import SSE, parsed
+from nyro_conformance.framing import EVENT_STREAM, SSE, events_of, parsed
 from nyro_conformance.pointers import nodes
 from nyro_ir.jsonio import dumps
 
@@ -36,6 +36,9 @@ def mutants(exchange):
     yield from _of("request", parsed(call.request.body), with_request)
     if (body := parsed(exchange.reply.body)) is not None:
         yield from _of("answer", body, lambda changed: with_reply(dumps(changed)))
+    elif EVENT_STREAM.looks_like(exchange.reply.body):
+        events = [event.payload for event in EVENT_STREAM.read(exchange.reply.body)]
+        yield from _of("stream", events, lambda changed: with_reply(b"".join(EVENT_STREAM.write(events_of(changed)))))
     else:
         events = [event.payload or event.data.decode() for event in SSE.read(exchange.reply.body)]
         yield from _of("stream", events, lambda changed: with_reply(b"".join(map(_event, changed))))

@@ -14,7 +14,7 @@ from nyro_conformance.pointers import nodes
 from tests.conformance.judge.in_process import check_of, exchange_of
 from tests.conformance.judge.mutants import mutants
 
-ROUTES = [client + upstream for client in "crag" for upstream in "crag"]
+ROUTES = [client + upstream for client in "crag" for upstream in "crag"] + ["bb", "bg", "cb"]
 SPOKEN = r"/(content|text|name|arguments|args/\w+|finish_reason|finishReason)$"
 MEANINGLESS = (
     # Gateways rename models, and rewrite ids and times.
@@ -96,7 +96,7 @@ def test_every_change_to_a_conversation_with_tools_is_found(route):
     assert unnoticed("history/two-rounds", route, ["request", "answer"]) == set()
 
 
-@pytest.mark.parametrize("route", ["cc", "ca", "rr", "rg", "aa", "ar", "gg", "gc"])
+@pytest.mark.parametrize("route", ["cc", "ca", "rr", "rg", "aa", "ar", "gg", "gc", "bb", "bc"])
 def test_every_change_to_a_stream_is_found(route):
     assert unnoticed("tools/text-before-call", route, ["stream"]) == set()
 

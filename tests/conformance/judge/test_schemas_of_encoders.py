@@ -8,14 +8,19 @@ from itertools import permutations
 import pytest
 
 import nyro_ir as ir
-from nyro_conformance.framing import SSE
 from nyro_conformance.judge.validity.schemas import check_schema
 from nyro_conformance.location import GOLDEN
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.sdk.impact import messages
 from tests.golden_corpus import distinct_files, golden_cases
+from tests.nyro_ir.traffic import body_of
 
-GEMINI_PATH = "/v1beta/models/gemini-3:generateContent"
+PATHS = {"gemini": "/v1beta/models/gemini-3:generateContent", "bedrock": "/model/anthropic.claude-x/converse"}
 each_crossing = pytest.mark.parametrize(("source", "target"), list(permutations(map(str, ir.Protocol), 2)))
+
+
+def recorded_as(source, request):
+    return request.getfixturevalue("converse_recordings" if source == "bedrock" else "recordings")
 
 
 def files_of(protocol):
@@ -46,15 +51,14 @@ def converted_answer(source, target, status, data):
     elif data.lstrip().startswith(b"{"):
         wire = ir.convert_response(source, target, data)
     else:
-        events = SSE.read(b"".join(ir.convert_stream(source, target, [data])))
+        events = spec_of(target).framings[0].read(b"".join(ir.convert_stream(source, target, [data])))
         return [("event", event.payload, None) for event in events if not event.is_done]
     return [("response" if wire.status == 200 else "error", wire.body, None)]
 
 
 def converted_file(source, target, golden, name, data):
     if name.endswith("request.json"):
-        path = GEMINI_PATH if source == "gemini" else None
-        return converted_request(source, target, data, path, golden.case.request.vendor.ingress)
+        return converted_request(source, target, data, PATHS.get(source), golden.case.request.vendor.ingress)
     if name.endswith("error.json"):
         error = json.loads(data)
         body = error["body"] if isinstance(error["body"], str) else json.dumps(error["body"])
@@ -84,10 +88,10 @@ def test_every_wire_file_of_the_corpus_is_valid_once_converted(source, target):
 
 
 @each_crossing
-def test_every_accepted_recorded_request_is_valid_once_converted(source, target, recordings):
+def test_every_accepted_recorded_request_is_valid_once_converted(source, target, request):
     written = (
         (record["id"], *message)
-        for record in recordings
+        for record in recorded_as(source, request)
         if record["protocol"] == source
         and (sent := record["request"])
         and (record["response"] or {}).get("status") == 200
@@ -97,11 +101,11 @@ def test_every_accepted_recorded_request_is_valid_once_converted(source, target,
 
 
 @each_crossing
-def test_every_recorded_answer_is_valid_once_converted(source, target, recordings):
+def test_every_recorded_answer_is_valid_once_converted(source, target, request):
     written = (
         (record["id"], *message)
-        for record in recordings
+        for record in recorded_as(source, request)
         if record["protocol"] == source and record["first_party"] and (answer := record["response"])
-        for message in converted_answer(source, target, answer["status"], answer["body"].encode())
+        for message in converted_answer(source, target, answer["status"], body_of(answer))
     )
     assert breaches(target, written) == ""

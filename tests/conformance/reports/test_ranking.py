@@ -4,6 +4,7 @@ from nyro_conformance.reports.ranking import Severity, Standing, group_findings,
 from nyro_conformance.reports.wording import fold_routes
 from nyro_conformance.routes import all_routes, matches
 from nyro_conformance.rules import SHOULD
+from nyro_ir.protocol import protocols
 from tests.conformance.reports.sample import check, report_of, sample, turn
 
 
@@ -56,7 +57,7 @@ def test_a_lesser_finding_fails_only_where_it_failed_its_check(outcome, standing
 @pytest.mark.parametrize("bits", [0x1111, 0x000F, 0x111F, 0x8421, 0x7777, 0x0FF3])
 def test_folded_routes_select_exactly_the_routes_given(bits):
     routes = [str(route) for index, route in enumerate(all_routes()) if bits >> index & 1]
-    globs = fold_routes(routes).split(", ")
+    globs = fold_routes(routes, protocols()).split(", ")
     assert [str(route) for route in all_routes() if matches(str(route), globs)] == routes
 
 

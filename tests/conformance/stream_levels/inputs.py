@@ -10,7 +10,7 @@ from nyro_conformance.framing import SSE, events_of
 from nyro_conformance.harness.upstream.sse_variants import with_variants
 from nyro_conformance.judge.verdict import judge
 from nyro_conformance.pointers import dig, string
-from nyro_conformance.protocols.registry import specs
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import MUST
 from nyro_conformance.selftest.variants import variants
 from nyro_conformance.selftest.variants.scripted import read_faults
@@ -22,7 +22,7 @@ from nyro_conformance.traffic.secrets import Secrets
 from nyro_ir.protocol import ANTHROPIC, CHAT, RESPONSES, Protocol
 from tests.conformance.judge.in_process import corpus, exchange_of
 from tests.conformance.judge.test_grammar import ROWS, bytes_of
-from tests.conformance.judge.valid_wire import STREAMS, as_sse, changed
+from tests.conformance.judge.valid_wire import STREAMS, WITH_SSE, as_sse, changed
 from tests.conformance.traffic.test_known_verdicts import known_inputs
 
 
@@ -108,7 +108,9 @@ FORMS = {
 
 
 def forms():
-    return [_written(name, protocol, write(STREAMS[protocol])) for name, write in FORMS.items() for protocol in STREAMS]
+    return [
+        _written(name, protocol, write(STREAMS[protocol])) for name, write in FORMS.items() for protocol in WITH_SSE
+    ]
 
 
 def grammar_examples():
@@ -121,7 +123,8 @@ def grammar_examples():
 def reorderings():
     """Each event swapped with the next, and each sent twice. Content that is swapped or doubled is another answer."""
     found = []
-    for protocol, stream in STREAMS.items():
+    for protocol in WITH_SSE:
+        stream = STREAMS[protocol]
         # The loss of empty arguments would not show.
         payloads = json.loads(json.dumps(stream).replace('"{}"', json.dumps('{"city": "Oslo"}')))
         for place, (one, other) in enumerate(pairwise(payloads)):
@@ -171,7 +174,9 @@ def shared_inputs():
 
 
 def _stream_variants():
-    faults = [fault for spec in specs() for fault in read_faults(spec.variants.faults / "stream.toml")]
+    faults = [
+        fault for protocol in WITH_SSE for fault in read_faults(spec_of(protocol).variants.faults / "stream.toml")
+    ]
     benign = [one for one in variants().values() if not one.rule and all(scope.modes == "stream" for scope in one.on)]
     return faults + benign
 
@@ -185,7 +190,7 @@ def _is_whole_sse(check):
 def self_test_variants():
     """Each on one check for each protocol of a client: with calls in its answer, if there is such a check."""
     checks = sorted(filter(_is_whole_sse, expand(list(corpus().values()))), key=_lacks_calls)
-    by_client = {protocol: [check for check in checks if check.route.client == protocol] for protocol in STREAMS}
+    by_client = {protocol: [check for check in checks if check.route.client == protocol] for protocol in WITH_SSE}
     found = []
     for variant in _stream_variants():
         for protocol, candidates in by_client.items():

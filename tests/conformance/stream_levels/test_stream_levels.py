@@ -14,6 +14,7 @@ from nyro_conformance.judge.validity.defects import stream_defects
 from nyro_conformance.protocols.shared.stream_forms import BY_MEANING
 from nyro_conformance.rules import MUST, Feature
 from nyro_conformance.sdk.snapshot import committed
+from nyro_conformance.sdk.sources import packages
 from nyro_ir.protocol import GEMINI
 from tests.conformance.judge.valid_wire import STREAMS
 from tests.conformance.stream_levels import inputs
@@ -25,8 +26,9 @@ STREAM_RULES = {
     rule.id: rule
     for rule in rules_by_id().values()
     if rule.id.startswith("stream.") and rule.feature in (Feature.STREAM, Feature.SHAPE, Feature.TRANSPORT)
+    if not rule.id.startswith(("stream.bedrock.", "stream.frame."))
 }
-"""Those on framing and grammar, and not on what a stream says."""
+"""Those on the framing and grammar of server-sent events, and not on what a stream says."""
 UNMEASURED = {"stream.array.unclosed"}
 """No SDK asks for an array."""
 MUST_THOUGH_READ = {
@@ -131,7 +133,7 @@ def all_inputs():
 def test_a_stream_rule_is_must_exactly_where_an_sdk_breaks_or_its_source_says_why(cache):
     """One test, so that the SDKs read the streams once however many workers there are."""
     folder = cache.mkdir("node-sdks")
-    install_node_sdks(folder, committed().versions)
+    install_node_sdks(folder, {name: committed().versions[name] for name in packages("npm")})
     readers = {"Python": read_with_python, "Node": lambda streams: read_with_node(folder, streams)}
     measured = measure(all_inputs(), readers)
     rows = PAGE.read_text("utf-8").splitlines()

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from nyro_conformance.corpus.case import MEDIA_URL
-from nyro_conformance.harness.library import Library, LibraryDriver
+from nyro_conformance.harness.library import Library, library_driver
 from nyro_conformance.harness.plan import Plan
 from nyro_conformance.location import served_media
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
@@ -90,7 +90,7 @@ def test_a_case_keeps_the_protocols_that_can_express_it(imported):
 
 def test_a_route_that_the_reference_gateway_fails_stays_and_is_named(command, tmp_path, monkeypatch):
     faulty = Library("faulty", lambda source, target, body: body, lambda source, target, body: {}, routes=[NATIVE])
-    monkeypatch.setattr(Plan, "opened", lambda plan: nullcontext(LibraryDriver(faulty)))
+    monkeypatch.setattr(Plan, "opened", lambda plan: nullcontext(library_driver(faulty)))
     (tmp_path / "log").write_text(lines(record(CHAT)))
     ran = command("import", "log", "--to", "cases")
     assert re.search(rf"the reference gateway fails it with \S+ on {NATIVE}", ran.text)

@@ -179,8 +179,10 @@ def test_guarded_text_is_part_of_the_prompt():
     assert lost(wire) == ["/messages/0/content/0/extra/guardContent/text"]
 
 
-def test_turns_alternate_and_the_user_speaks_first():
-    wire = sent(ir.Message("assistant", [ir.Text("Hello.")]), ASK, ASK, ir.Message("assistant", [ir.Text("So ")]))
+def test_turns_alternate_and_the_user_speaks_first_except_to_claude():
+    turns = ir.Message("assistant", [ir.Text("Hello.")]), ASK, ASK, ir.Message("assistant", [ir.Text("So ")])
+    assert contents(sent(*turns))[0] == [{"text": "Hello."}]
+    wire = sent(*turns, model=ARN)
     assert [message["role"] for message in wire.body["messages"]] == ["user", "assistant"] * 2
     assert contents(wire)[2:] == [[{"text": "Go."}] * 2, [{"text": "So"}]]
 

@@ -28,7 +28,7 @@ def _add_usual_members(payloads: list[JsonObject], _request: Any) -> None:
 
 UPSTREAM = UpstreamHabits(
     response_id_prefix="",
-    stock_members={},
+    stock_members={"metrics": {"latencyMs": 0}},
     add_usual_members=_add_usual_members,
     issued_id_keys=frozenset({"toolUseId"}),
     argument_keys=frozenset({"input", "json"}),
