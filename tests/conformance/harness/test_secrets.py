@@ -36,8 +36,9 @@ def test_a_key_that_only_the_gateway_has_is_hidden_even_where_it_is_cut(nyro, re
     done = nyro(
         "run", "--target", relays.target("own-key"), *CHAT, "--case", "tools/one-call", "--json", tmp_path / "r"
     )
-    assert (done.status, "[hidden]…" in done.out) == (1, True)
-    assert "known-on" not in done.out + (tmp_path / "r").read_text()
+    saved = (tmp_path / "r").read_text()
+    assert (done.status, "[hidden]…" in saved) == (1, True)
+    assert "known-on" not in done.out + saved
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Images, audio and files in a prompt."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import count, pairwise
@@ -47,6 +48,7 @@ SHOWN_BY_USER = RULES.tolerance(
     "model-media-as-user", "Where a model's turn holds no media, what the model made may follow in a user's turn."
 )
 TRUE_TYPE = RULES.tolerance("true-image-type", "An image with a wrong media type may get the one that its bytes have.")
+_ENDING = 32
 
 
 def may_leave_model_turn(item: Item, leg: Leg) -> bool:
@@ -179,10 +181,10 @@ class MediaComparison:
     def _unread_at(self, block: Media) -> str | None:
         """The object that has the media's data, unless that is another copy of it."""
         data = _shown(block)
-        if not data or any(_shown(other.block) == data for other in _media(self._received.items)):
+        if not data or data in self._received_data:
             return None
-        strings = ((at, node) for at, node in nodes(self._received.places.document) if type(node) is str)
-        return holder_of(next((at for at, text in strings if text.endswith(data)), None))
+        alike = self._strings_by_ending.get(data[-_ENDING:], [])
+        return holder_of(next((at for at, text in alike if text.endswith(data)), None))
 
     def _pasted_at(self, block: Media) -> int | None:
         """The place of the received result or text that has the media's data in it."""
@@ -191,6 +193,19 @@ class MediaComparison:
             return None
         found = self._result_texts.claim(data, None) or self._texts.claim(data, None, with_label=True)
         return None if found is None else found.place
+
+    @cached_property
+    def _received_data(self) -> set[str | None]:
+        return {_shown(media.block) for media in _media(self._received.items)}
+
+    @cached_property
+    def _strings_by_ending(self) -> dict[str, list[tuple[str, str]]]:
+        """Each received string with its pointer, by its last characters."""
+        found = defaultdict(list)
+        for at, node in nodes(self._received.places.document):
+            if type(node) is str:
+                found[node[-_ENDING:]].append((at, node))
+        return found
 
     @cached_property
     def _levels(self) -> set[str | None]:

@@ -115,8 +115,10 @@ def _miscount(sent: Usage, counts: _Counts, wrong: _Counts) -> Subject:
     if (counts.get("input_tokens"), counts.get("output_tokens")) == (sent.output_tokens, sent.input_tokens):
         return Subject("swapped", "Input and output tokens are swapped")
     name, count = next(iter(wrong.items()))
+    # An estimate is too high in one check and too low in the next, so the direction tells no bug from another.
+    wrong_count = Subject(name, f"The count of {_words(name)} is wrong")
     if name in _DETAILS:
-        return Subject(name, f"The count of {_words(name)} is wrong")
+        return wrong_count
     excess = counts.get(name, 0) - count
     shares = [getattr(sent, share) or 0 for share, whole in _DETAILS.items() if whole == name]
     if abs(excess) in (*shares, sum(shares)):
@@ -124,8 +126,7 @@ def _miscount(sent: Usage, counts: _Counts, wrong: _Counts) -> Subject:
         if excess > 0:
             return Subject(f"{share}-twice", f"{share.capitalize()} tokens are counted twice")
         return Subject(f"{share}-left-out", f"{_words(name).capitalize()} leave the {share} ones out")
-    way = "high" if excess > 0 else "low"
-    return Subject(f"{name}-too-{way}", f"The count of {_words(name)} is too {way}")
+    return wrong_count
 
 
 def _is_uncounted(name: str, sent: AiResponse, leg: Leg) -> bool:
