@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.judge.consequences import is_consequence
+from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.reports.causes import Cause, causes_of
 from nyro_conformance.reports.hiding import may_hide
 from nyro_conformance.reports.older import grouped_alike, has_guessed_causes
@@ -144,7 +146,11 @@ def _lacks_its_response(result: Result, cause: Cause) -> bool:
 
 
 def _hiders(seen: Sighting, other: Result) -> list[str]:
-    """The causes that only the other run has in this check, and that leave no room for this one."""
+    """The causes that only the other run has in this check, and that leave no room for this one or account for it."""
     shared = {finding.cause for finding in seen.result.findings}
     others = [finding for finding in other.findings if finding.cause not in shared]
-    return [finding.cause or finding.rule for finding in others if may_hide(finding.rule, seen.finding.rule)]
+    return [finding.cause or finding.rule for finding in others if _stands_for(finding, seen.finding)]
+
+
+def _stands_for(finding: Finding, hidden: Finding) -> bool:
+    return may_hide(finding.rule, hidden.rule) or (finding.rule == hidden.rule and is_consequence(finding))

@@ -71,6 +71,12 @@ def test_a_cause_that_a_fix_brought_to_light_names_what_hid_it():
     assert "an old bug that was hidden by gateway.refused" in printed(print_changes, changes)
 
 
+def test_a_finding_that_is_now_put_down_to_another_cause_is_not_mended():
+    after = check("a/x", "r.root", "r.root")
+    after.findings[1] = replace(after.findings[1], rule=LOST)
+    assert kinds(find_changes(report_of(FAILS), report_of(after))) == {"r.root": "new", LOST: "unchecked"}
+
+
 def test_a_report_without_causes_is_compared_with_one_grouped_alike():
     new = check("a/x", f"{LOST}:first", f"{LOST}:second")
     old = replace(new, findings=[replace(one, cause=None, title=None) for one in new.findings])
