@@ -132,7 +132,10 @@ class Subject(NamedTuple):
     """What tells one bug from another under the same rule: a feature or a path, and what happened to it."""
 
     name: str
-    """Part of a cause's id, which users store. It holds nothing of the case or the route, and never changes."""
+    """Part of a cause's id, which users store. It holds nothing of the case, and never changes.
+
+    It names a protocol only if one check can tell that the code for that protocol is at fault.
+    """
     title: str
 
 

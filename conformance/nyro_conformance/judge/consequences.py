@@ -10,16 +10,17 @@ from msgspec.structs import replace
 
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.rules import MUST, Change
+from nyro_conformance.rules import MUST, Change, Feature
 
 _CONSEQUENCES = {
-    "request.format.lost": [
+    "request.format.lost*": [
         "request.field.leaked:*format*",
         "api.*.foreign-*:json_schema",
         "api.*.foreign-*:type",
         "api.*.foreign-*:*format*",
     ],
     "request.reasoning.lost": ["request.field.leaked:reasoning*", "request.field.leaked:thinking*"],
+    "request.setting.lost:snake-case": ["request.setting.changed:*"],
     "request.state.ignored:*": ["api.*.result-orphaned", "api.*.empty"],
     "request.field.lost:store": ["api.*.item-id"],
     "request.order.changed": ["api.*.call-unanswered", "api.*.results-first"],
@@ -34,11 +35,16 @@ _CONSEQUENCES = {
     "stream.*.deltas-disagree": ["response.text.*"],
     "stream.ending.missing": ["response.text.lost", "response.tool-call.lost"],
     "response.mode.changed": ["stream.usage.unasked"],
-    "response.stop-reason.lost": ["stream.*.finish-missing", "stream.*.stop-reason", "stream.*.status"],
+    "response.stop-reason.lost": [
+        "stream.*.finish-missing",
+        "stream.*.stop-reason",
+        "stream.*.status",
+        "response.usage.lost",
+    ],
     "response.tool-call.arguments-changed:not-json": ["stream.*.tool-input"],
     "response.tool-call.id-unusable:shared": ["stream.*.call-index", "stream.*.item-id"],
     "response.tool-call.invented": ["response.stop-reason.changed:stop-as-tool-call", "response.text.lost"],
-    "response.tool-call.lost": ["response.stop-reason.changed:tool-call-as-stop"],
+    "response.tool-call.lost": ["response.stop-reason.changed:tool-call-as-stop*"],
 }
 """Globs of cause ids: each cause, with what it brings about. A pair that often has two bugs behind it is not here."""
 _MOST_COMPARED = 64
@@ -86,5 +92,7 @@ def _is_about_the_same_value(finding: Finding, origin: Finding) -> bool:
         return False
     if not (finding.received_at and origin.received_at):
         return False
+    if finding.feature == Feature.STREAM and len(finding.received_at) < len(origin.received_at):
+        return False  # A stream's grammar points at a whole event, which may also hold an unrelated fault.
     outer, inner = sorted((finding.received_at, origin.received_at), key=len)
     return outer in (inner, inner.rpartition("/")[0])

@@ -58,7 +58,8 @@ def _cover(failing: set[_Leg], possible: set[_Leg], is_invalid: bool) -> tuple[l
         return sum(map(part.handles, failing)) / sum(map(part.handles, possible))
 
     def merit(part: _Part) -> tuple[float, bool]:
-        return sum(map(part.handles, left)) * share(part), part.writes == is_invalid
+        # A reader gets the same bytes on all its routes, so a pass speaks for it more than for a writer.
+        return sum(map(part.handles, left)) * share(part), part.writes == (is_invalid or share(part) < 1)
 
     while suspects := [part for part in candidates if share(part) >= 0.5 and sum(map(part.handles, left)) > 1]:
         parts.append(max(suspects, key=merit))

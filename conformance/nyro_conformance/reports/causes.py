@@ -144,9 +144,12 @@ def _side(seen: list[Sighting], tried: _Tried) -> str:
     rule = rules_by_id().get(seen[0].finding.rule)
     side = rule.side if rule else Side.SERVER
     twins = (twin for key in {(one.result.case, one.result.mode) for one in seen} for twin in tried.get(key, []))
+    # Another bug under the same rule may stand in this one's place, so such a check clears no route.
+    rule_id = seen[0].finding.rule
+    clear = (twin for twin in twins if all(finding.rule != rule_id for finding in twin.findings))
     return side_at_fault(
         {one.result.route for one in seen},
-        {twin.route for twin in twins},
+        {twin.route for twin in clear},
         side,
         is_invalid=rule is not None and rule.change == Change.INVALID,
     )

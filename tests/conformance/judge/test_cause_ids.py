@@ -6,12 +6,12 @@ from msgspec.structs import replace
 from nyro_conformance.judge.alterations import with_text_alteration, with_value_alteration
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.complaints import with_complaint
-from nyro_conformance.judge.consequences import is_consequence
-from nyro_conformance.judge.evidence import cause_id
+from nyro_conformance.judge.consequences import is_consequence, with_shared_causes
+from nyro_conformance.judge.evidence import cause_id, present
 from nyro_conformance.judge.request.schema_spelling import last_keyword
 from nyro_conformance.judge.verdict import judge
 from tests.conformance.judge.in_process import check_of, exchange_of
-from tests.conformance.judge.test_meaning import edited
+from tests.conformance.judge.test_meaning import GONE, edited
 
 VIOLATION = rules_by_id()["request.text.changed"]("It changed.")
 
@@ -37,11 +37,53 @@ def test_two_faults_under_one_rule_keep_the_ids_that_each_has_alone():
 
 
 @pytest.mark.parametrize("route", ["ac", "ar", "aa", "ag"])
+def test_a_wrong_stop_reason_has_one_id_whatever_the_upstream_called_it(route):
+    found = causes("stops/max-tokens", route, reply={"stop_reason": "end_turn"})
+    assert found == {"response.stop-reason.changed:token-limit-as-stop"}
+
+
 @pytest.mark.parametrize(
-    ("case", "subject"), [("tools/one-call", "tool-call-as-stop"), ("stops/max-tokens", "token-limit-as-stop")]
+    ("route", "reader"), [("ac", ""), ("aa", ""), ("ar", ".from-openai-responses"), ("ag", ".from-gemini")]
 )
-def test_a_wrong_stop_reason_has_one_id_whatever_the_upstream_called_it(route, case, subject):
-    assert causes(case, route, reply={"stop_reason": "end_turn"}) == {f"response.stop-reason.changed:{subject}"}
+def test_a_stop_reason_that_has_to_be_inferred_is_put_down_to_its_reader(route, reader):
+    found = causes("tools/one-call", route, reply={"stop_reason": "end_turn"})
+    assert found == {f"response.stop-reason.changed:tool-call-as-stop{reader}"}
+
+
+@pytest.mark.parametrize("route", ["cr", "gr"])
+def test_a_format_in_the_wrong_place_is_put_down_to_its_writer(route):
+    misplaced = causes("formats/json-mode", route, request={"text": {"type": "json_object"}})
+    assert misplaced == {"request.format.lost:misplaced.to-openai-responses"}
+    assert causes("formats/json-mode", route, request={"text": GONE}) == {"request.format.lost"}
+
+
+def test_a_spelling_that_is_not_read_is_one_bug_and_not_one_for_each_setting():
+    case, top_p = "spellings/gemini-snake-case", {"top_p": GONE}
+    assert causes(case, "ga", request=top_p) == {"request.setting.lost:top_p"}
+    unread = top_p | {"stop_sequences": GONE, "max_tokens": 4096}
+    assert causes(case, "ga", request=unread) == {"request.setting.lost:snake-case"}
+
+
+def streamed_findings(case, route, old, new):
+    check = check_of(case, route, "stream")
+    exchange = exchange_of(check)
+    assert old in exchange.reply.body
+    return judge(
+        check, replace(exchange, reply=replace(exchange.reply, body=exchange.reply.body.replace(old, new)))
+    ).findings
+
+
+@pytest.mark.parametrize(("count", "subject"), [(b"46", "summed"), (b"45", "input_tokens")])
+def test_running_totals_that_are_added_up_are_a_bug_of_their_own(count, subject):
+    found = streamed_findings("text/hello", "cg", b'"prompt_tokens":23', b'"prompt_tokens":' + count)
+    assert [finding.cause for finding in found] == [f"response.usage.changed:{subject}"]
+
+
+def test_a_fault_of_an_event_does_not_follow_from_a_wrong_value_in_it():
+    rules = rules_by_id()
+    count = rules["response.usage.changed"]("Wrong.", received_at="/4/usageMetadata")
+    event = rules["stream.gemini.empty-chunk"]("Empty.", received_at="/4")
+    assert not any(map(is_consequence, with_shared_causes([present(count), present(event)])))
 
 
 def test_a_value_that_is_both_invented_and_invalid_is_one_bug():

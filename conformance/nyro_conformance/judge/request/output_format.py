@@ -16,6 +16,7 @@ from nyro_conformance.pointers import dig, nodes, same_json, string
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.request import ResponseFormat, ToolChoiceMode, ToolSpec
 
+_WORDS_FOR_JSON = ("json_object", "application/json")
 RULES = RuleSet(Side.REQUEST, Feature.FORMAT, Harm.MEANING, source=sources.FORMAT)
 LOST = RULES.add(
     "request.format.lost",
@@ -79,17 +80,24 @@ def compare_format(sent: RequestView, received: RequestView, leg: Leg) -> Iterat
             lost = LOST(
                 "The request for JSON never reached the upstream.", sent_at=_at(sent), received_at=_at(received)
             )
-            yield from leg.missed("format.json", lost)
+            is_elsewhere = any(node in _WORDS_FOR_JSON for _, node in nodes(received.places.document))
+            yield from leg.missed("format.json", _misplaced(lost, leg) if is_elsewhere else lost)
         elif dig(other.schema, "properties"):
             message = "The client asked for any JSON, not for a schema."
             yield CHANGED(message, received=other.schema, sent_at=_at(sent), received_at=_schema_at(received))
     elif other.schema is None:
         is_elsewhere = any(same_json(node, form.schema) for _, node in nodes(received.places.document))
         how = "is not where the upstream reads one" if is_elsewhere else "is not set in the upstream's request"
-        message = f"The output schema {how}."
-        yield LOST(message, sent_at=_schema_at(sent), received_at=_at(received))
+        lost = LOST(f"The output schema {how}.", sent_at=_schema_at(sent), received_at=_at(received))
+        yield _misplaced(lost, leg) if is_elsewhere else lost
     else:
         yield from _compare_schema(sent, received, leg)
+
+
+def _misplaced(lost: Violation, leg: Leg) -> Violation:
+    """The gateway has read the format, so the fault is its writer's."""
+    title = f"A request for JSON output is written where {leg.receiver.title} does not read it"
+    return lost.about(f"misplaced.to-{leg.target}", title)
 
 
 def _compare_schema(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:

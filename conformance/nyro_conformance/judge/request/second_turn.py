@@ -22,7 +22,7 @@ from nyro_conformance.pointers import dig, nodes, same_json
 from nyro_conformance.protocols.facts.requests import RequestFacts
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.carriers import opaque_value
-from nyro_ir.content import ContentBlock, Reasoning, Text, Thinking, ToolResult, ToolUse, block_type
+from nyro_ir.content import ContentBlock, Reasoning, RedactedThinking, Text, Thinking, ToolResult, ToolUse, block_type
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.request import AiRequest, Message
 
@@ -155,7 +155,10 @@ def _compare_signatures(
         if key not in indexes:
             lost = OPTIONAL_LOST if is_finished or is_unchecked else SIGNATURE_LOST
             message = f"{subject} did not come back to {leg.target}."
-            yield lost(message, sent=signature, sent_at=sent.places.of_signature(block))
+            violation = lost(message, sent=signature, sent_at=sent.places.of_signature(block))
+            if type(block) is RedactedThinking:
+                violation = violation.about("redacted", "Redacted reasoning does not come back on the next turn")
+            yield violation
             continue
         other = replayed[indexes[key]]
         if not _signs_the_same(block, other.block, facts) or calls_before != their_calls[indexes[key]]:

@@ -84,10 +84,22 @@ def compare_settings(sent: RequestView, written: AiRequest, received: RequestVie
     for name in _DEFAULTS:
         value, other = _sent_value(name, sent.request, written, leg), _value(received.request, name)
         if value is not None and value != []:
-            yield from _compare_setting(name, value, other, sent, received, leg)
+            for found in _compare_setting(name, value, other, sent, received, leg):
+                is_unread = _is_spelling_unread(found, sent, received)
+                yield (
+                    found.about("snake-case", "Generation settings in snake case are not read") if is_unread else found
+                )
         elif other is not None and not _may_be_added(name, other, leg):
             message = f"{received.places.key_of(name)} was set, though the client left it alone."
             yield INVENTED(message, received=other, received_at=received.places.of_field(name)).at_member(name)
+
+
+def _is_spelling_unread(found: Violation, sent: RequestView, received: RequestView) -> bool:
+    """The setting was sent in the API's other spelling, and none of those beside it arrived either."""
+    if not (found.rule is LOST and sent.facts.accepts_snake_case and "_" in (found.sent_at or "")):
+        return False
+    pairs = ((_value(sent.request, name), _value(received.request, name)) for name in _DEFAULTS)
+    return not any(value == other for value, other in pairs if value not in (None, []))
 
 
 def _sent_value(name: str, authored: AiRequest, written: AiRequest, leg: Leg) -> Any:

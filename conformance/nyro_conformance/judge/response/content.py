@@ -252,6 +252,8 @@ def _compare_order(sent: list[_Step], received: list[_Step], at: BlockPointers, 
         sent_at=at.sent(sent[rank].block),
         received_at=at.received(received[rank].block),
     )
+    if received_kinds == ["call"] * call_count + ["text"]:
+        moved = moved.about("calls-first", "The answer's text is moved behind its tool calls")
     yield from leg.missed("order.text-and-calls", moved)
 
 

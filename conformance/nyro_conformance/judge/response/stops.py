@@ -115,9 +115,10 @@ def compare_stops(
 
     if not received_word:
         if sent_word:
-            yield located(
-                LOST(f"The upstream ended with {sent_word!r}, and the client got no stop reason.", sent=sent_word)
-            )
+            lost = LOST(f"The upstream ended with {sent_word!r}, and the client got no stop reason.", sent=sent_word)
+            if client.events is None and not sent.content:
+                lost = lost.about("empty-answer", "An answer with no content has no stop reason")
+            yield located(lost)
     elif _invalid_kinds(upstream) and not leg.is_native and _is_good_end(received_word, leg.receiver):
         yield located(_report_invalid_output(upstream, received, received_word))
     elif not leg.is_native or sent_word != received_word:
@@ -175,7 +176,16 @@ def _subject(reason: StopReason | None, received_word: str, leg: Leg) -> Subject
     words = leg.receiver.responses.stops.words
     told = next((other for other in _KINDS_OF_END if other and received_word in words[other]), None)
     (name, answer, _), (told_name, _, told_end) = (_KINDS_OF_END.get(one, _OTHER_END) for one in (reason, told))
+    if (reason, told) == (StopReason.TOOL_USE, StopReason.END_TURN) and _has_no_word_for_calls(leg.sender):
+        # The upstream's own word was passed on. Its reader has to tell the reason from the content.
+        return Subject(
+            f"{name}-as-{told_name}.from-{leg.source}", f"{answer} from {leg.sender.title} ends as {told_end}"
+        )
     return Subject(f"{name}-as-{told_name}", f"{answer} ends as {told_end}")
+
+
+def _has_no_word_for_calls(spec: ProtocolSpec) -> bool:
+    return all(_is_plain(word, spec) for word in spec.responses.stops.words[StopReason.TOOL_USE])
 
 
 def _check_refusal_with_plain_stop(changed: Violation, received: AiResponse, leg: Leg) -> Iterator[Violation]:

@@ -1,5 +1,6 @@
 """Token counts, read from the wire by each protocol's own convention."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from nyro_conformance.exchange import Request
@@ -70,6 +71,8 @@ def compare_usage(sent: AiResponse, upstream: ParsedResponse, client: ParsedResp
     sent_object, received_object = _last_usage_object(upstream), _last_usage_object(client)
     violation = _first_fault(sent, _read_counts(client), sent_object.value is not None, leg)
     if violation is not None:
+        if violation.rule is CHANGED and _adds_up_running_totals(upstream, client):
+            violation = violation.about("summed", "The running totals of tokens in a stream are added up")
         sums = [*_sums(upstream, "upstream"), *_sums(client, "client")] if violation.rule is CHANGED else []
         yield violation._replace(
             message=" ".join([violation.message, *sums]),
@@ -127,6 +130,15 @@ def _miscount(sent: Usage, counts: _Counts, wrong: _Counts) -> Subject:
             return Subject(f"{share}-twice", f"{share.capitalize()} tokens are counted twice")
         return Subject(f"{share}-left-out", f"{_words(name).capitalize()} leave the {share} ones out")
     return wrong_count
+
+
+def _adds_up_running_totals(upstream: ParsedResponse, client: ParsedResponse) -> bool:
+    """Whether the client has a count that is the sum of one member over the events of the upstream's stream."""
+    sums: Counter[str] = Counter()
+    for usage in _usage_objects(upstream):
+        sums.update(upstream.facts.usage.merge([usage.value]))
+    right = {0, *_members(upstream).values(), *_read_counts(upstream).values()}
+    return not (set(sums.values()) - right).isdisjoint(_members(client).values())
 
 
 def _is_uncounted(name: str, sent: AiResponse, leg: Leg) -> bool:

@@ -170,7 +170,8 @@ def _check_history(events: list[Event]) -> Iterator[Violation]:
         if not parts or not all(parts):
             what = "a part that is `{}`" if parts else "no part"
             message = f"Event {event.number} has {what}, so an SDK's chat leaves the answer out of its history."
-            yield EMPTY_CHUNK(message, received_at=event.pointer)
+            empty = EMPTY_CHUNK(message, received_at=event.pointer)
+            yield empty if candidate else empty.about("no-candidate", "A Gemini stream has a chunk with no candidate")
         elif not string(candidate, "content", "role"):
             pointer = f"{event.pointer}/candidates/0/content"
             yield ROLE(f"The content of event {event.number} has no role.", received_at=pointer)
