@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.plain_text import clip
 from nyro_conformance.reports import reproduction, tally, wording
 from nyro_conformance.reports.bodies import Body, Leg, Place, legs, pinpoint
@@ -73,10 +74,13 @@ def _the_messages(cause: Cause) -> Iterator[str]:
         return
     pairs = legs([Body(message) for message in messages])
     places = [place for place in pinpoint(seen.finding, pairs) if place]
+    bodies = _bodies_at_fault(cause, pairs, places)
+    if len(pairs) == len(bodies) == 2:
+        places = _pointed_at(seen.finding, bodies) or places
     yield "## The messages"
     if places:
         yield "`>` marks the place."
-    for body in _bodies_at_fault(cause, pairs, places):
+    for body in bodies:
         yield f"{prose(body.message.sender.capitalize())} to {prose(body.message.receiver)}:"
         yield fenced([body.head[0], *_excerpt(body, places)])
 
@@ -91,6 +95,12 @@ def _bodies_at_fault(cause: Cause, pairs: list[Leg], places: list[Place]) -> lis
     marked = [leg for leg in likeliest_first if any(place.body in (leg.sent, leg.received) for place in places)]
     leg = (marked or likeliest_first)[0]
     return [body for body in (leg.sent, leg.received) if body]
+
+
+def _pointed_at(finding: Finding, ends: list[Body]) -> list[Place]:
+    """In a check of one turn the leg is certain, so a place needs no value to bear it out."""
+    pointers = (finding.sent_at, finding.received_at)
+    return [Place(body, at) for body, at in zip(ends, pointers, strict=True) if at and at in body.nodes]
 
 
 def _excerpt(body: Body, places: list[Place]) -> list[str]:

@@ -8,7 +8,7 @@ from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.consequences import is_consequence
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.reports.causes import Cause, causes_of
-from nyro_conformance.reports.hiding import may_hide
+from nyro_conformance.reports.hiding import may_have_hidden, may_hide
 from nyro_conformance.reports.older import grouped_alike, has_guessed_causes
 from nyro_conformance.reports.ranking import Sighting
 from nyro_conformance.reports.saved import missing_shards
@@ -111,7 +111,12 @@ def _growth(cause: Cause, earlier: _Checks, *, is_new: bool, strict: bool) -> Ca
     if not gained:
         return None
     fails = strict or any(seen.finding.level == MUST for seen in gained)
-    hiders = [name for seen in gained for name in _hiders(seen, earlier[seen.result.key])]
+    hiders = [
+        gone.cause or gone.rule
+        for seen in gained
+        for gone in _only_in(earlier[seen.result.key], seen.result)
+        if may_have_hidden(gone.rule, seen.finding.rule)
+    ]
     return CauseChange(Kind.NEW if is_new else Kind.SPREAD, cause, gained, fails, list(dict.fromkeys(hiders)))
 
 
@@ -147,9 +152,12 @@ def _lacks_its_response(result: Result, cause: Cause) -> bool:
 
 def _hiders(seen: Sighting, other: Result) -> list[str]:
     """The causes that only the other run has in this check, and that leave no room for this one or account for it."""
-    shared = {finding.cause for finding in seen.result.findings}
-    others = [finding for finding in other.findings if finding.cause not in shared]
-    return [finding.cause or finding.rule for finding in others if _stands_for(finding, seen.finding)]
+    return [one.cause or one.rule for one in _only_in(other, seen.result) if _stands_for(one, seen.finding)]
+
+
+def _only_in(result: Result, other: Result) -> list[Finding]:
+    shared = {finding.cause for finding in other.findings}
+    return [finding for finding in result.findings if finding.cause not in shared]
 
 
 def _stands_for(finding: Finding, hidden: Finding) -> bool:

@@ -2,7 +2,7 @@
 
 from nyro_conformance.reports import wording
 from nyro_conformance.reports.causes import Cause
-from nyro_conformance.reports.hiding import may_hide
+from nyro_conformance.reports.hiding import may_have_hidden
 from nyro_conformance.reports.ranking import Standing
 from nyro_conformance.results import Report
 
@@ -13,7 +13,7 @@ def news_rows(cause: Cause, report: Report) -> wording.Rows:
     if fresh and any(seen.standing == Standing.KNOWN for seen in cause.sightings):
         routes = wording.fold_routes(result.route for result in fresh)
         rows.append(("new in", f"{wording.count(len(fresh), 'check')} on {routes}; it is known in the others"))
-    mended = [entry for entry in report.stale if may_hide(entry.rule.lower(), cause.rule)]
+    mended = [entry for entry in report.stale if may_have_hidden(entry.rule.lower(), cause.rule)]
     hiders = [entry.name for entry in mended if any(entry.covers(result.key) for result in fresh)]
     if hiders:
         names = wording.listing(list(dict.fromkeys(hiders)))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from nyro_conformance.reports.bug_report import render_bug_report
 from nyro_conformance.reports.causes import causes_of
 from nyro_conformance.reports.reproduction import curl_commands
-from tests.conformance.reports.sample import HOSTILE, changed_greeting, check, hostile, report_of, sample
+from tests.conformance.reports.sample import HOSTILE, changed_greeting, check, hostile, report_of, sample, turn
 
 GREETING = "request.greeting.changed"
 
@@ -33,6 +33,13 @@ def test_a_rule_gives_its_reason_and_its_source():
     assert re.search(
         r"## Why it is wrong\n\n\w.*\n\nSource: `?\w", rendered(report_of(check("a/x", "request.text.lost")))
     )
+
+
+def test_a_place_is_marked_though_the_finding_quotes_no_value():
+    result = check("a/x", "request.text.lost")
+    result.findings[0] = replace(result.findings[0], sent_at="/say")
+    result.messages = turn({"say": "Hi", "to": "all"}, {"to": "all"}, {"say": "Ho"}, {"say": "Ho"})
+    assert re.findall(r"^> +(.*)", rendered(report_of(result)), re.MULTILINE) == ['"say": "Hi",']
 
 
 def test_text_from_a_gateway_stands_only_in_code():

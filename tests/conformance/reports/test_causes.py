@@ -52,6 +52,7 @@ def test_a_cause_is_known_only_if_all_its_findings_are():
         (["*:gemini"], Side.REQUEST, "writing Gemini"),
         (["*:gemini"], Side.RESPONSE, "reading Gemini"),
         (["gemini:openai-*", "gemini:anthropic"], Side.REQUEST, "reading Gemini"),
+        (["anthropic:openai-*", "gemini:openai-*"], Side.REQUEST, "writing OpenAI Chat and OpenAI Responses"),
         (["*:gemini"], Side.SERVER, "toward Gemini"),
         (["openai-chat:gemini"], Side.RESPONSE, "from Gemini to OpenAI Chat"),
         (["gemini:gemini", "anthropic:anthropic"], Side.REQUEST, "on same-protocol routes"),
@@ -61,6 +62,14 @@ def test_a_cause_is_known_only_if_all_its_findings_are():
 def test_the_side_is_told_from_the_routes(globs, side, told):
     seen = [route for route in ROUTES if matches(route, globs)]
     assert side_at_fault(seen, ROUTES, side, is_invalid=False) == told
+
+
+def test_a_route_with_another_bug_under_the_rule_is_not_taken_for_a_sound_one():
+    results = [check("a/x", f"{LOST}:all" if route.startswith("gemini") else LOST, route=route) for route in ROUTES]
+    assert {cause.id: cause.side for cause in causes_of(report_of(*results))} == {
+        f"{LOST}:all": "reading Gemini",
+        LOST: "on every route",
+    }
 
 
 def test_an_older_report_is_grouped_by_rule_and_place():

@@ -71,6 +71,12 @@ def test_a_cause_that_a_fix_brought_to_light_names_what_hid_it():
     assert "an old bug that was hidden by gateway.refused" in printed(print_changes, changes)
 
 
+def test_a_fix_that_shows_another_cause_under_its_rule_is_a_fix():
+    changes = find_changes(report_of(check("a/x", f"{LOST}:all")), report_of(check("a/x", f"{LOST}:some")))
+    assert kinds(changes) == {f"{LOST}:some": "new", f"{LOST}:all": "mended"}
+    assert f"an old bug that was hidden by {LOST}:all" in printed(print_changes, changes)
+
+
 def test_a_finding_that_is_now_put_down_to_another_cause_is_not_mended():
     after = check("a/x", "r.root", "r.root")
     after.findings[1] = replace(after.findings[1], rule=LOST)
