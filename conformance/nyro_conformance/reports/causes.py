@@ -9,6 +9,7 @@ from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.consequences import is_consequence
 from nyro_conformance.reports.blame import side_at_fault
 from nyro_conformance.reports.catalogue import harm_of
+from nyro_conformance.reports.hiding import may_have_hidden
 from nyro_conformance.reports.older import with_cause_ids
 from nyro_conformance.reports.ranking import Severity, Sighting, Standing, sightings
 from nyro_conformance.reports.triggers import Trigger, trigger_of
@@ -141,12 +142,14 @@ def _rank(cause: Cause) -> tuple[object, ...]:
 
 
 def _side(seen: list[Sighting], tried: _Tried) -> str:
-    rule = rules_by_id().get(seen[0].finding.rule)
+    """A rare trigger often reaches other code, so it counts only if there is no other."""
+    seen = [one for one in seen if trigger_of(one.result.case) != Trigger.RARE] or seen
+    rule_id = min(seen, key=lambda one: is_consequence(one.finding)).finding.rule
+    rule = rules_by_id().get(rule_id)
     side = rule.side if rule else Side.SERVER
     twins = (twin for key in {(one.result.case, one.result.mode) for one in seen} for twin in tried.get(key, []))
-    # Another bug under the same rule may stand in this one's place, so such a check clears no route.
-    rule_id = seen[0].finding.rule
-    clear = (twin for twin in twins if all(finding.rule != rule_id for finding in twin.findings))
+    # A check in which another bug may hide this one clears no route.
+    clear = (twin for twin in twins if not any(may_have_hidden(one.rule, rule_id) for one in twin.findings))
     return side_at_fault(
         {one.result.route for one in seen},
         {twin.route for twin in clear},

@@ -15,6 +15,6 @@ def may_hide(rule_id: str, other_id: str) -> bool:
     return explains([rule], (*_BLINDING, *(other.follows if other else ())))
 
 
-def may_have_hidden(mended_rule_id: str, rule_id: str) -> bool:
-    """Many rules name only the worst fault of a value, so a fix also brings to light others under its own rule."""
-    return mended_rule_id == rule_id or may_hide(mended_rule_id, rule_id)
+def may_have_hidden(rule_id: str, other_id: str) -> bool:
+    """Many rules name only the worst fault of a value, so one cause may also hide another under its own rule."""
+    return rule_id == other_id or may_hide(rule_id, other_id)

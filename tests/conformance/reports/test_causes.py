@@ -72,6 +72,12 @@ def test_a_route_with_another_bug_under_the_rule_is_not_taken_for_a_sound_one():
     }
 
 
+def test_a_rare_trigger_does_not_blur_the_side():
+    ordinary = [check("text/hello", *[LOST] * route.endswith("gemini"), route=route) for route in ROUTES]
+    rare = check("values/odd", LOST, route="anthropic:anthropic")
+    assert causes_of(report_of(*ordinary, rare))[0].side == "writing Gemini"
+
+
 def test_an_older_report_is_grouped_by_rule_and_place():
     def lost(pointer):
         return replace(check(pointer), findings=[Finding("request.setting.lost", MUST, "", sent_at=pointer)])

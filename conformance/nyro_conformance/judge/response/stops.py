@@ -176,6 +176,8 @@ def _subject(reason: StopReason | None, received_word: str, leg: Leg) -> Subject
     words = leg.receiver.responses.stops.words
     told = next((other for other in _KINDS_OF_END if other and received_word in words[other]), None)
     (name, answer, _), (told_name, _, told_end) = (_KINDS_OF_END.get(one, _OTHER_END) for one in (reason, told))
+    if name == told_name:
+        return Subject("word", "The vendor's word for a stop reason is replaced by a like one")
     if (reason, told) == (StopReason.TOOL_USE, StopReason.END_TURN) and _has_no_word_for_calls(leg.sender):
         # The upstream's own word was passed on. Its reader has to tell the reason from the content.
         return Subject(
