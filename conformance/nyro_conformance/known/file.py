@@ -5,6 +5,7 @@ from itertools import product
 from typing import Annotated
 
 import msgspec
+from msgspec.structs import replace
 
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.results import KnownFailure
@@ -14,9 +15,9 @@ _Text = Annotated[str, msgspec.Meta(min_length=1)]
 
 
 class Entry(msgspec.Struct, forbid_unknown_fields=True):
-    """It names one cause, or as in format 1 a whole rule. Lists stand for every pair of a case and a route."""
+    """It names causes, or as in format 1 a whole rule. Lists stand for every combination of their items."""
 
-    cause: _Text | None = None
+    cause: _Text | Annotated[list[_Text], msgspec.Meta(min_length=1)] | None = None
     rule: _Text | None = None
     reason: _Text | None = None
     case: str | list[str] = "*"
@@ -28,7 +29,12 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True):
         if (self.cause is None) == (self.rule is None):
             raise ValueError("an entry needs either `cause` or `rule`")
 
+    def one_for_each_cause(self) -> list["Entry"]:
+        return [replace(self, cause=cause) for cause in self.cause] if isinstance(self.cause, list) else [self]
+
     def failures(self) -> list[KnownFailure]:
+        if isinstance(self.cause, list):
+            return [failure for entry in self.one_for_each_cause() for failure in entry.failures()]
         rule = self.rule or (self.cause or "").partition(":")[0]
         seen_in = (self.seen_in,) if isinstance(self.seen_in, str) else self.seen_in
         return [

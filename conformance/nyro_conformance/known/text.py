@@ -51,20 +51,20 @@ def new_head(head: str, routes: Sequence[str] | None) -> str:
     return f"{head.rstrip()}\n# These routes worked. A run fails if one of them no longer does.\n{line}\n"
 
 
-def written(failures: Iterable[KnownFailure]) -> str:
-    """Cases that fail on the same routes share an entry."""
+def written(failures: Iterable[KnownFailure], causes: Sequence[str] = ()) -> str:
+    """Cases that fail on the same routes share an entry. `causes` are all those that fail as these do."""
     routes: dict[KnownFailure, list[str]] = defaultdict(list)
     for one in failures:
         routes[replace(one, route="*")].append(one.route)
     cases: dict[tuple[KnownFailure, tuple[str, ...]], list[str]] = defaultdict(list)
     for one, some in routes.items():
         cases[replace(one, case="*"), tuple(some)].append(one.case)
-    return "\n".join(_entry(one, names, shared) for (one, shared), names in cases.items())
+    return "\n".join(_entry(one, causes or [one.name], names, shared) for (one, shared), names in cases.items())
 
 
-def _entry(failure: KnownFailure, cases: list[str], routes: Sequence[str]) -> str:
+def _entry(failure: KnownFailure, names: Sequence[str], cases: list[str], routes: Sequence[str]) -> str:
     members = {
-        "cause" if failure.cause else "rule": [failure.name],
+        "cause" if failure.cause else "rule": names,
         "reason": [failure.reason] if failure.reason else [],
         "case": [] if cases == ["*"] else cases,
         "route": routes,

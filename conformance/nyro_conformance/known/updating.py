@@ -24,12 +24,14 @@ _GENERATED = "Not mended yet."
 
 @dataclass
 class _Block:
-    """One entry of the file, and what is to stand in its place."""
+    """One entry of the file, or one of its causes, and what is to stand in its place."""
 
     failures: list[KnownFailure]
     comments: list[str] = field(default_factory=list)
     text: str | None = None
     """As it was written, for as long as it needs no change."""
+    rules: frozenset[str] = frozenset()
+    """Of all the causes in its entry."""
 
     def takes(self, cause: str, reason: str) -> bool:
         """Whether more routes of this cause belong here."""
@@ -56,11 +58,12 @@ class Update:
             # The entries are inline tables, which have no text of their own.
             self._head = toml.new_head("\n".join(toml.comments_in(text)), working)
             texts = [toml.written(entry.failures()) for entry in file.known]
-        self._old = [self._kept(*pair) for pair in zip(file.known, texts, strict=True)]
+        self._old: list[_Block] = []
         self._new: list[_Block] = []
         self._of_cause: dict[str, list[_Block]] = defaultdict(list)
-        for entry, block in zip(file.known, self._old, strict=True):
-            self._of_cause[(entry.cause or "").lower()].append(block)
+        self._as_written: dict[tuple[KnownFailure | str, ...], str] = {}
+        for entry, entry_text in zip(file.known, texts, strict=True):
+            self._read(entry, entry_text)
         self._by_rule: list[KnownFailure] = []
         # Those with a reason go first, so that the others join them.
         for block in sorted(self._old, key=lambda block: not any(one.reason for one in block.failures)):
@@ -79,11 +82,36 @@ class Update:
             self._note_cases(block)
         blocks = [*self._old, *sorted(self._new, key=lambda block: block.failures[0].cause)]
         blocks.append(_Block(sorted(set(self._by_rule), key=lambda one: (one.rule, one.case, one.route, one.mode))))
-        parts = [self._head]
+        entries: dict[object, list[_Block]] = defaultdict(list)
         for block in blocks:
             if block.failures:
-                parts.append(block.text or "\n".join([*block.comments, toml.written(self._folded(block.failures))]))
+                entries[self._likeness(block)].append(block)
+        parts = [self._head, *map(self._written, entries.values())]
         return "\n".join(part.strip("\n") + "\n" for part in parts)
+
+    def _read(self, entry: Entry, text: str) -> None:
+        for part in entry.one_for_each_cause():
+            block = self._kept(part, text)
+            if part is not entry:
+                block.text, block.rules = None, frozenset(one.rule for one in entry.failures())
+            self._old.append(block)
+            self._of_cause[str(part.cause or "").lower()].append(block)
+        self._as_written[*entry.failures(), *toml.comments_in(text)] = text
+
+    def _likeness(self, block: _Block) -> object:
+        """Causes under one rule share an entry if all else about them is the same."""
+        if block.text or not block.failures[0].cause:
+            return id(block)
+        rest = frozenset(replace(one, rule="", cause="") for one in self._folded(block.failures))
+        return block.rules or frozenset([block.failures[0].rule]), rest, *block.comments
+
+    def _written(self, blocks: list[_Block]) -> str:
+        first = blocks[0]
+        failures = [failure for block in blocks for failure in block.failures]
+        if text := first.text or self._as_written.get((*failures, *first.comments)):
+            return text
+        causes = list(dict.fromkeys(failure.cause for failure in failures if failure.cause))
+        return "\n".join([*first.comments, toml.written(self._folded(first.failures), causes)])
 
     def _kept(self, entry: Entry, text: str) -> _Block:
         kept = []

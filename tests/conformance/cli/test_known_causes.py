@@ -60,6 +60,27 @@ def test_an_update_writes_a_few_lines_for_each_cause_that_fails():
     assert updated(HEAD, *results, result("a/z", CHANGED, level=SHOULD)) == HEAD + by_cause(route="*:gemini")
 
 
+def test_causes_under_one_rule_on_the_same_routes_share_an_entry():
+    results = [result("a/x", FIRST, SECOND, CHANGED), result("a/x", f"{LOST}:third", route=OTHER)]
+    text = updated(HEAD, *results)
+    assert [one["cause"] for one in entries(text)] == [CHANGED, [FIRST, SECOND], f"{LOST}:third"]
+    assert {Known(text).excuse(one, strict=False).outcome for one in results} == {Outcome.KNOWN}
+    assert updated(text, *results) == text
+
+
+def test_each_cause_of_a_shared_entry_is_mended_and_spreads_alone():
+    text = HEAD + f'[[known]]\ncause = [ "{FIRST}", "{CHANGED}" ]  # Soon.\nreason = "Hard."\nroute = "{ROUTE}"\n'
+    assert updated(text, result("a/x", FIRST, CHANGED)) == text
+    assert [one.cause for one in Known(text).stale([result("a/x", FIRST)])] == [CHANGED]
+    assert entries(updated(text, result("a/x", FIRST))) == [{"cause": FIRST, "reason": "Hard.", "route": ROUTE}]
+    spread = updated(text, result("a/x", FIRST, CHANGED), result("a/x", FIRST, route=OTHER))
+    assert [(one["cause"], one["reason"], one["route"]) for one in entries(spread)] == [
+        (FIRST, "Hard.", [ROUTE, OTHER]),
+        (CHANGED, "Hard.", ROUTE),
+    ]
+    assert spread.count("# Soon.") == 2
+
+
 def test_a_cause_is_stale_only_if_every_check_of_its_route_ran_without_it():
     known, clean = Known(by_cause()), [result("a/x", SECOND)]
     assert [one.cause for one in known.stale(clean)] == [FIRST]
@@ -116,7 +137,7 @@ def test_a_partial_run_migrates_only_what_it_checked():
         {"cause": FIRST, "reason": "Soon.", "route": ROUTE, "seen_in": "a/x"},
     ]
     text = updated(text, result("a/x", FIRST), result("a/y", SECOND))
-    assert entries(text) == [{"cause": cause, "reason": "Soon.", "route": ROUTE} for cause in (FIRST, SECOND)]
+    assert entries(text) == [{"cause": [FIRST, SECOND], "reason": "Soon.", "route": ROUTE}]
     assert text.count("# Why.") == 2
 
 
