@@ -32,7 +32,7 @@ class Sighting(NamedTuple):
     event: Event
     """The event that it is in or before, or else the last one."""
     written: bytes
-    """The lines that show it, up to a blank one."""
+    """The line that shows it, or the lines up to a blank one."""
     is_trailing: bool
     """It comes after the event."""
 
@@ -66,8 +66,7 @@ class _Reader:
         for block, is_ended in _blocks(written):
             fields = [_field(line) for line in block.splitlines() if line]
             self._has_id |= any(name == b"id" and value for name, value in fields)
-            for form in _forms_of_lines(block):
-                yield form, block
+            yield from _forms_of_lines(block)
             if is_ended and (ending := self._form_of_ending(block, dict(fields))):
                 yield ending, block
 
@@ -105,18 +104,18 @@ def _field(line: bytes) -> tuple[bytes, bytes]:
     return name, value.removeprefix(b" ")
 
 
-def _forms_of_lines(block: bytes) -> Iterator[Form]:
+def _forms_of_lines(block: bytes) -> Iterator[tuple[Form, bytes]]:
     data_lines = 0
     for line in filter(None, block.splitlines()):
         if line.startswith(b"{"):
             break
         if line.startswith(b":"):
-            yield Form.COMMENT
+            yield Form.COMMENT, block
         elif line.startswith(b"data:"):
             data_lines += 1
             if not line.startswith(b"data: "):
-                yield Form.NO_SPACE
+                yield Form.NO_SPACE, block
         elif not line.startswith(b"event:"):
-            yield Form.OTHER_LINE
+            yield Form.OTHER_LINE, line
     if data_lines > 1:
-        yield Form.MULTILINE
+        yield Form.MULTILINE, block

@@ -11,7 +11,7 @@ from nyro_conformance.judge.normalisations import JSON_TEXT, NEW_IDS
 from nyro_conformance.judge.pairing import Match, json_key, pair_up, unpaired
 from nyro_conformance.judge.places import BlockPointers
 from nyro_conformance.pointers import same_json
-from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Violation
+from nyro_conformance.rules import ABSENT, MUST, Change, Feature, Harm, RuleSet, Violation
 from nyro_ir.content import ToolKind, ToolUse
 
 
@@ -112,11 +112,12 @@ class CallRules:
         for index, counterpart in pairs.items():
             call, other = sent[index], received[counterpart]
             if call.name == other.name and _kind(call) != _kind(other):
-                how = _how_arrived(call, other)
+                # A namespace is known from the request, so it may be in neither of the messages that are quoted.
+                how, is_same_kind = _how_arrived(call, other), call.kind == other.kind
                 yield self._renamed(
                     f"The call of {call.name!r} is for {_kind_in_words(call)}, but arrived {how}.",
-                    sent=_kind(call),
-                    received=_kind(other),
+                    sent=ABSENT if is_same_kind else str(call.kind),
+                    received=ABSENT if is_same_kind else str(other.kind),
                     sent_at=at.sent(call),
                     received_at=at.received(other),
                 ).about("kind", f"A tool call reaches the {self._reader} without its tool's kind or namespace")

@@ -124,3 +124,45 @@ def test_each_rule_on_a_request_has_a_source_outside_this_project():
     rules = [rule for rule in rules_by_id().values() if rule.id.startswith(("request.", "replay."))]
     assert rules
     assert [rule.id for rule in rules if rule.source == MEANING] == []
+
+
+def test_a_lost_detail_of_a_block_is_quoted_and_not_the_block():
+    finding = only_finding("media/pdf-and-image", "aa", {"messages/0/content/0/title": GONE})
+    assert (finding.sent, finding.sent_at) == ('"invoice.pdf"', "/messages/0/content/0/title")
+
+
+def test_an_added_tool_of_the_vendor_is_quoted_without_the_others():
+    finding = only_finding("tools/one-call", "cg", {"tools": lambda tools: [*tools, {"googleSearch": {}}]})
+    assert (finding.received, finding.received_at) == ('{"googleSearch":{}}', "/tools/1")
+
+
+def test_a_tool_choice_in_another_protocols_form_is_not_called_free():
+    choice = {"type": "function", "function": {"name": "get_time"}}
+    finding = findings_on("choice/named", "ar", {"tool_choice": choice})[0]
+    assert finding.message.endswith("must call 'get_time', and the upstream has another form for that.")
+
+
+def test_a_pointer_in_a_message_is_spelt_as_on_the_wire():
+    tools = [{"function_declarations": [{"name": "3d"}]}]
+    findings = findings_on("text/hello", "cg", {"tools": tools})
+    (message,) = (finding.message for finding in findings if finding.rule == "api.gemini.name")
+    assert "at /tools/0/function_declarations/0 " in message
+
+
+def test_a_leaked_signature_is_quoted_with_its_padding():
+    exchange = exchange_of(check := check_of("agents/claude-code-edit", "ag"))
+    signature = parsed(exchange.request.body)["messages"][1]["content"][0]["signature"]
+    request = exchange.calls[0].request
+    request.body = edited(request.body, {"contents/1/parts/0/thoughtSignature": signature})
+    (leaked,) = (one for one in judge(check, exchange).findings if one.rule == "request.signature.leaked")
+    assert signature.endswith("=")
+    assert signature in leaked.received
+
+
+def test_code_that_the_vendor_ran_is_listed_as_lost_if_nothing_stands_for_it():
+    exchange = exchange_of(check := check_of("hosted/gemini-history", "gc"))
+    request = exchange.calls[0].request
+    request.body = edited(request.body, {"messages/1/content": "The sum is small."})
+    verdict = judge(check, exchange)
+    assert not verdict.findings
+    assert "A block of code for the vendor to run did not arrive." in verdict.losses

@@ -57,7 +57,7 @@ class _Breakpoint:
         turn = f"turn {self.turn}" if self.turn else "the instructions"
         end = repr(self.last_word) if self.last_word else f"the {self.block_type}"
         call = f" of call {self.call_number}" if self.call_number else ""
-        return f"{turn}, after {end}{call}"
+        return f"{turn} (after {end}{call})"
 
 
 def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:

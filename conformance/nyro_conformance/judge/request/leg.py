@@ -18,7 +18,7 @@ from nyro_conformance.judge.request.history import HistoryComparison
 from nyro_conformance.judge.request.invention import find_inventions
 from nyro_conformance.judge.request.media import MediaComparison, may_leave_model_turn
 from nyro_conformance.judge.request.model_fit import with_model
-from nyro_conformance.judge.request.native_blocks import compare_native_blocks
+from nyro_conformance.judge.request.native_blocks import compare_native_blocks, note_dropped_blocks
 from nyro_conformance.judge.request.output_format import compare_format, find_format_tool
 from nyro_conformance.judge.request.quotes import quoting_the_wire
 from nyro_conformance.judge.request.reasoning import compare_reasoning, is_thinking_beyond
@@ -128,6 +128,8 @@ def _compare(sent: RequestView, written: RequestView, received: RequestView, leg
     yield from find_inventions(written, received, leg)
     if leg.is_native:
         yield from compare_native_blocks(written, received)
+    else:
+        note_dropped_blocks(written, received, leg)
 
 
 def may_decline(request: AiRequest, leg: Leg) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from nyro_conformance.judge.blocks import FREE_MEMBERS, IDS, BlockRules, citations, is_own
+from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import holds
 from nyro_conformance.judge.places import BlockPointers
 from nyro_conformance.judge.request import sources
@@ -15,7 +16,8 @@ from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.validity.documented import is_documented
 from nyro_conformance.rules import Feature, Harm, RuleSet, Side, Violation
 from nyro_conformance.schemas.walk import camel
-from nyro_ir.content import ContentBlock, Document, ToolKind
+from nyro_ir.content import ContentBlock, Document, Opaque, ToolKind
+from nyro_ir.jsonio import escape
 from nyro_ir.node import Node
 from nyro_ir.request import Message, ToolSpec
 
@@ -49,6 +51,14 @@ def compare_native_blocks(sent: RequestView, received: RequestView) -> Iterator[
                 yield ORDER_CHANGED(message, sent_at=sent.at(item), received_at=received.at(other))
                 break
     yield from _compare_details(sent, received)
+
+
+def note_dropped_blocks(sent: RequestView, received: RequestView, leg: Leg) -> None:
+    """Between protocols, what the vendor ran may go. It did if the upstream has nothing that could stand for it."""
+    blocks = [item.block for item in sent.items if is_own(item.block) and not isinstance(item.block, Document | Opaque)]
+    others = [item.text for item in sent.items if not is_own(item.block)]
+    if [item.text for item in received.items] == others:
+        leg.ledger.losses.extend(map(BLOCKS.dropped, blocks))
 
 
 def _native_blocks(view: RequestView) -> list[ContentBlock]:
@@ -86,7 +96,7 @@ def _compare_details(sent: RequestView, received: RequestView) -> Iterator[Viola
             rule = FIELD_LOST if name in documented or is_declared else UNDOCUMENTED_LOST
             index = _first_change(values, other_values)
             yield field_violation(rule, name, values, other_values or None)._replace(
-                sent_at=_at(sent, details, index), received_at=_at(received, others, index)
+                sent_at=_at(sent, details, index, name), received_at=_at(received, others, index, name)
             )
 
 
@@ -119,10 +129,16 @@ def _first_change(values: list[Any], others: list[Any]) -> int:
     return next(changes, min(len(values), len(others)))
 
 
-def _at(view: RequestView, details: list[_Detail], index: int) -> str | None:
+def _at(view: RequestView, details: list[_Detail], index: int, name: str) -> str | None:
+    """The member itself, or its holder if the wire has another name for it."""
     if index >= len(details):
         return None
-    holder = details[index].holder
+    start = _holder_at(view, details[index].holder)
+    owner = view.places.around(start, lambda value: camel(name) in map(camel, value))
+    return view.places.of_path(escape(name), below=owner) or start
+
+
+def _holder_at(view: RequestView, holder: ToolSpec | Message | ContentBlock) -> str | None:
     if isinstance(holder, ToolSpec):
         return view.places.of_tool(holder)
     if isinstance(holder, Message):

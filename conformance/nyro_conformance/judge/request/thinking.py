@@ -92,7 +92,6 @@ def _leaked_signatures(
         if source := sources.pop(thought.signature, None):
             yield SIGNATURE_LEAKED(
                 f"A signature from {leg.source} was sent to {leg.target}.",
-                received=thought.signature,
                 sent_at=sent.at_signature(source.block),
                 received_at=received.at_signature(thought.item.block),
             )

@@ -58,6 +58,9 @@ def _compare_mode(tools: ToolComparison) -> Iterator[Violation]:
         changed = CHANGED(message, sent_at=_at(tools.sent), received_at=_at(tools.received))
         if changed.received_at is None:
             yield changed.about("dropped", "The tool choice is dropped")
+        elif tools.received.settings.verbatim.get("tool_choice") is not None:
+            message = f"The client said that the model {_words(wanted)}, and the upstream has another form for that."
+            yield changed._replace(message=message).about("form", "The tool choice is sent in the wrong form")
         else:
             title = f"The tool choice `{choice.mode}` arrives as `{other.mode}`"
             yield changed.about(f"{choice.mode}-as-{other.mode}", title) if choice.mode != other.mode else changed

@@ -247,4 +247,9 @@ def _schema_at(view: RequestView, tool: ToolSpec) -> str | None:
 
 
 def _hosted_at(view: RequestView) -> str | None:
-    return view.places.of_path(*view.places.paths.hosted_tools)
+    """The first such tool, where it stands in a list with others."""
+    at, hosted = view.places.of_path(*view.places.paths.hosted_tools), view.settings.verbatim.get("tools") or ()
+    entries = view.places.value_at(at) if at else None
+    if type(entries) is not list:
+        return at
+    return next((f"{at}/{index}" for index, entry in enumerate(entries) if entry in hosted), at)

@@ -24,7 +24,7 @@ from nyro_conformance.judge.response.text import (
 from nyro_conformance.judge.texts import joins
 from nyro_conformance.pointers import dig, nodes, same_json
 from nyro_conformance.protocols.facts.responses import Located
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Subject, Violation
+from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Subject, Violation
 from nyro_ir import AiResponse, StopReason
 from nyro_ir.content import Citation, ContentBlock, Media, Refusal, ServerToolUse, Text, ToolKind, ToolUse, block_type
 
@@ -106,7 +106,8 @@ def compare_vendor_blocks(sent: AiResponse, received: AiResponse, at: BlockPoint
             return
         if choice.stop_reason != other.stop_reason:
             message = f"Choice {number} did not keep the reason for which it ended."
-            yield BLOCKS.lost(message, _gist(choice))._replace(subject=_FURTHER_CHOICES)
+            lost = BLOCKS.lost(message, choice.raw_stop_reason or ABSENT)
+            yield lost._replace(received=other.raw_stop_reason or ABSENT, subject=_FURTHER_CHOICES)
             return
 
 
@@ -246,7 +247,9 @@ def _compare_order(sent: list[_Step], received: list[_Step], at: BlockPointers, 
     while rank + 1 < min(len(sent), len(received)) and sent_kinds[rank] == received_kinds[rank]:
         rank += 1
     moved = rule(
-        "Parts of the answer changed places.",
+        "Text that followed a call now stands before all calls."
+        if is_sorted
+        else "Parts of the answer changed places.",
         sent=sent_kinds,
         received=received_kinds,
         sent_at=at.sent(sent[rank].block),

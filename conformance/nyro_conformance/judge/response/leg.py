@@ -25,7 +25,7 @@ from nyro_conformance.judge.response.invention import invented_blocks, invented_
 from nyro_conformance.judge.response.links import compare_cited_links, note_other_sources
 from nyro_conformance.judge.response.reading import ParsedResponse, content_type
 from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops, without_invalid_output
-from nyro_conformance.judge.response.text import compare_partial_text
+from nyro_conformance.judge.response.text import compare_partial_text, without_refusal_in_details
 from nyro_conformance.judge.response.tracing import block_pointers, error_event, error_payload, quoting_blocks
 from nyro_conformance.judge.response.usage import compare_usage, owes_usage
 from nyro_conformance.judge.validity.quoting import with_last_event, with_quote
@@ -233,6 +233,7 @@ class _Comparison:
 
     def _compare_blocks(self, original: AiResponse | None, received: AiResponse) -> list[Violation]:
         sent = without_invalid_output(self.sent, self.upstream, received, self.leg)
+        sent = without_refusal_in_details(sent, received, self.client, self.leg)
         at = block_pointers(self.upstream, sent.content, self.client, received.content)
         violations = list(compare_content(sent, self.upstream, received, at, self.leg))
         if original is None:
@@ -241,7 +242,7 @@ class _Comparison:
             note_dropped_blocks(sent, received, self.leg)
             violations += compare_links(self.upstream, received, at)
             # A link goes missing, or moves, with the text that it backs.
-            return violations or list(compare_cited_links(sent, received, at, self.leg))
+            return violations or list(compare_cited_links(sent, received, self.client, at, self.leg))
         at = block_pointers(self.upstream, original.content, self.client, received.content)
         return [*violations, *compare_vendor_blocks(original, received, at)]
 

@@ -46,7 +46,9 @@ class _Link(NamedTuple):
     """The text between its offsets, if it has both in characters."""
 
 
-def compare_cited_links(sent: AiResponse, received: AiResponse, at: BlockPointers, leg: Leg) -> Iterator[Violation]:
+def compare_cited_links(
+    sent: AiResponse, received: AiResponse, client: ParsedResponse, at: BlockPointers, leg: Leg
+) -> Iterator[Violation]:
     is_owed, arrived = leg.carry(_FEATURE).owed, _links(received)
     for link in _links(sent):
         url = link.citation.source
@@ -54,13 +56,22 @@ def compare_cited_links(sent: AiResponse, received: AiResponse, at: BlockPointer
         if not others:
             rule = LOST if is_owed else OPTIONAL_LOST
             lost = rule(f"The citation of {url} never reached the client.", sent=url, sent_at=at.sent(link.citation))
-            yield from leg.missed_lesser(_FEATURE, lost)
+            yield from leg.missed_lesser(_FEATURE, _with_other_form(lost, client))
         elif is_owed and link.words is not None and all(other.words != link.words for other in others):
             yield MOVED(
                 f"The citation of {url} marked {link.words!r}, and now marks {others[0].words or ''!r}.",
                 sent_at=at.sent(link.citation),
                 received_at=at.received(others[0].citation),
             )
+
+
+def _with_other_form(lost: Violation, client: ParsedResponse) -> Violation:
+    """A link may be in the response, where the client's SDK does not look for one."""
+    for pointer, node in nodes(client.json):
+        if type(node) is dict and lost.sent in node.values():
+            message = f"The link {lost.sent} reached the client, but not in the form of its protocol's citations."
+            return lost._replace(message=message, received=node, received_at=pointer)
+    return lost
 
 
 def note_other_sources(

@@ -5,16 +5,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from nyro_conformance.judge.alterations import with_text_alteration
 from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import JOINING
 from nyro_conformance.judge.places import BlockPointers
 from nyro_conformance.judge.response import sources
+from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.judge.response.stops import REFUSALS
 from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.judge.texts import joins
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_conformance.pointers import nodes
+from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 from nyro_ir import AiResponse
 from nyro_ir.content import ContentBlock, Media, Refusal, Text, Thinking
 
@@ -88,6 +92,9 @@ BLOCKS_AS_TEXT = RULES.tolerance(
 EXPLAINED_REFUSAL = RULES.tolerance(
     "explained-refusal", "Where the upstream refuses with no word of why, a gateway may add a refusal of its own."
 )
+REFUSAL_IN_DETAILS = RULES.tolerance(
+    "refusal-in-details", "The words of a refusal may stand in the member in which the client's protocol explains one."
+)
 BLANK_TEXT = RULES.tolerance("blank-text", "A response with no text may be given one that is only whitespace.")
 MISSING_END = RULES.tolerance("missing-end", "The client may miss the last text of a stream that broke off.")
 
@@ -154,6 +161,17 @@ def compare_partial_text(sent: AiResponse, received: AiResponse, at: BlockPointe
         yield from _compare_text(sent_text, received_text, leg)
     else:
         leg.tolerates(MISSING_END, len(received_text.whole) < len(sent_text.whole))
+
+
+def without_refusal_in_details(sent: AiResponse, received: AiResponse, client: ParsedResponse, leg: Leg) -> AiResponse:
+    """Such words have arrived, though in no block."""
+    words = "".join(block.refusal for block in sent.content if type(block) is Refusal)
+    if leg.is_native or not words or received.stop_reason not in REFUSALS or words in "".join(texts(received.content)):
+        return sent
+    members = client.facts.content.documented_members(client.payloads_by_pointer).values()
+    if not leg.tolerates(REFUSAL_IN_DETAILS, any(node == words for one in members for _, node in nodes(one.values))):
+        return sent
+    return replace(sent, content=[block for block in sent.content if type(block) is not Refusal])
 
 
 def owed_text_blocks(sent: AiResponse, received: AiResponse, leg: Leg) -> list[ContentBlock]:
@@ -242,7 +260,7 @@ def _compare_text(sent: _Passage, received: _Passage, leg: Leg) -> Iterator[Viol
         rule, message = TEXT_CHANGED, "The answer's text changed."
     violation = rule(
         message,
-        sent=sent_text,
+        sent=sent_text or ABSENT,
         received=received_text,
         sent_at=sent.pointer(received),
         received_at=received.pointer(sent),
@@ -256,7 +274,7 @@ def _compare_reasoning(sent: _Passage, received: _Passage, leg: Leg, is_raw: boo
         rule, message = _change_in_reasoning(sent, received, leg)
         yield rule(
             message,
-            sent="\n\n".join(thoughts),
+            sent="\n\n".join(thoughts) or ABSENT,
             received=received.whole,
             sent_at=sent.pointer(received),
             received_at=received.pointer(sent),

@@ -1,7 +1,7 @@
 """Token counts, read from the wire by each protocol's own convention."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
@@ -73,9 +73,11 @@ def compare_usage(sent: AiResponse, upstream: ParsedResponse, client: ParsedResp
     if violation is not None:
         if violation.rule is CHANGED and _adds_up_running_totals(upstream, client):
             violation = violation.about("summed", "The running totals of tokens in a stream are added up")
-        sums = [*_sums(upstream, "upstream"), *_sums(client, "client")] if violation.rule is CHANGED else []
+        # A wrong total may come from any count.
+        names = _wrong_counts(sent, _read_counts(client), leg) or _DETAILS.values()
+        sums = [*_sums(upstream, "upstream", names), *_sums(client, "client", names)]
         yield violation._replace(
-            message=" ".join([violation.message, *sums]),
+            message=" ".join([violation.message, *sums]) if violation.rule is CHANGED else violation.message,
             sent=sent_object.value or ABSENT,
             received=received_object.value or ABSENT,
             sent_at=sent_object.pointer,
@@ -186,12 +188,12 @@ def _read_counts(response: ParsedResponse) -> _Counts:
     }
 
 
-def _sums(response: ParsedResponse, owner: str) -> Iterator[str]:
+def _sums(response: ParsedResponse, owner: str, names: Container[str]) -> Iterator[str]:
     """A sentence for each count that stands nowhere on the wire, since it is the sum of several members."""
     members = _members(response)
     for name, parts in response.facts.usage.sums.items():
         terms = [f"{part[1:]} {members[part]}" for part in parts if part in members]
-        if len(terms) > 1 and any(members.get(part) for part in parts[1:]):
+        if name in names and len(terms) > 1 and any(members.get(part) for part in parts[1:]):
             yield f"The {owner}'s {_words(name)} are {' + '.join(terms)}."
 
 

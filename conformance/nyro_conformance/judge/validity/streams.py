@@ -1,5 +1,6 @@
 """A stream, held against its framing and its protocol's grammar."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
@@ -88,6 +89,8 @@ BARE = RULES.add(
     "WHATWG HTML, Interpreting an event stream; the stream readers of the official SDKs",
     title="An event's JSON has no `data:` before it",
 )
+
+_BROKEN_LINE = re.compile(rb"^data:[^\r\n]*\r?\n(?!data:|event:|id:|retry:|[:\r\n]|\Z)", re.MULTILINE)
 
 
 def ending(protocol: Protocol, events: list[Event]) -> Ending:
@@ -186,6 +189,9 @@ def _check_framing(grammar: Grammar, events: list[Event], *, is_cut: bool) -> It
             yield UNCLOSED(f"No closing bracket follows event {number}, the last one.", received_at=pointer)
         elif not _is_readable(event) and not is_error:
             why = f": {event.flaw}" if event.flaw else ""
+            # In a quote, such a break looks like JSON's own escape.
+            if _BROKEN_LINE.search(event.written):
+                why = ": a raw line break cuts it short"
             text = event.data.decode("utf-8", "replace")
             yield NOT_JSON(f"The data of event {number} is not a JSON object{why}.", received=text, received_at=pointer)
 

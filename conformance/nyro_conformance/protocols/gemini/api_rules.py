@@ -136,6 +136,7 @@ _NEEDS = {
     "responseSchema": "responseMimeType",
     "responseJsonSchema": "responseMimeType",
 }
+_POINTER = re.compile(r"(?<= at )(?:/\w+)+")
 _ROLES = ("", "user", "model")
 _DATA: dict[str, Members] = {
     "inlineData": {"mimeType": str, "data": str},
@@ -163,7 +164,8 @@ class _Content(NamedTuple):
 
 def check_request(request: ApiRequest) -> Iterator[Violation]:
     for found in _check_in_camel_case(request):
-        yield found._replace(received_at=as_spelled(found.received_at or "", request.body))
+        message = _POINTER.sub(lambda pointer: as_spelled(pointer[0], request.body), found.message)
+        yield found._replace(message=message, received_at=as_spelled(found.received_at or "", request.body))
 
 
 def _check_in_camel_case(request: ApiRequest) -> Iterator[Violation]:

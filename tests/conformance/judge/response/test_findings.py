@@ -93,7 +93,7 @@ def test_a_fault_in_repeated_content_is_located_in_the_repeat():
     ("check", "loss"),
     [
         (("usage/cache-write", "ga"), "Cache write tokens are not reported."),
-        (("tools/text-after-call", "ca"), "Parts of the answer changed places."),
+        (("tools/text-after-call", "ca"), "Text that followed a call now stands before all calls."),
     ],
 )
 def test_what_the_clients_protocol_has_no_place_for_is_an_allowed_loss(check, loss):

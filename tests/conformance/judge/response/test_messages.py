@@ -8,6 +8,7 @@ from nyro_conformance.judge.evidence import explain
 from nyro_conformance.judge.verdict import judge
 from nyro_conformance.rules import MEANING, Side
 from tests.conformance.judge.in_process import check_of, exchange_of
+from tests.conformance.judge.test_meaning import edited
 
 
 def verdict_of(case_id, route, *replacements, mode="json", upstream_too=False):
@@ -133,3 +134,40 @@ def test_what_cannot_be_carried_is_a_listed_loss(case_id, route, loss):
 def test_every_response_rule_has_a_source_outside_the_project():
     rules = rules_by_id().values()
     assert [rule.id for rule in rules if rule.side == Side.RESPONSE and rule.source == MEANING] == []
+
+
+@pytest.mark.parametrize(
+    ("explanation", "rules"), [("I cannot help to forge documents.", []), ("No.", ["response.text.lost"])]
+)
+def test_the_words_of_a_refusal_may_be_the_explanation_of_the_stop(explanation, rules):
+    exchange = exchange_of(check := check_of("stops/refusal-text", "ar"))
+    edits = {"content": [], "stop_details": {"type": "refusal", "category": None, "explanation": explanation}}
+    exchange.reply = replace(exchange.reply, body=edited(exchange.reply.body, edits))
+    assert [finding.rule for finding in judge(check, exchange).findings if finding.level == "must"] == rules
+
+
+def test_a_link_in_another_protocols_form_is_not_said_to_be_absent():
+    exchange = exchange_of(check := check_of("hosted/responses-two-cited-messages", "cr"))
+    edits = {"choices/0/message/annotations/1": lambda link: {"type": "url_citation", **link["url_citation"]}}
+    exchange.reply = replace(exchange.reply, body=edited(exchange.reply.body, edits))
+    (lost,) = (one for one in judge(check, exchange).findings if one.rule == "response.link.lost")
+    assert "reached the client, but not in the form" in lost.message
+    assert lost.received_at == "/choices/0/message/annotations/1"
+
+
+def test_a_later_choice_with_another_ending_quotes_both_words():
+    finding = only_finding("fields/chat-two-choices", "cc", (b'"length"', b'"stop"'))
+    assert (finding.sent, finding.received) == ('"length"', '"stop"')
+
+
+def test_only_the_counts_that_are_wrong_are_added_up():
+    finding = only_finding("usage/cache-and-reasoning", "ag", (b'"output_tokens":97', b'"output_tokens":98'))
+    assert "candidatesTokenCount 33 + thoughtsTokenCount 64" in finding.message
+    assert "input" not in finding.message
+
+
+def test_a_raw_line_break_in_an_event_is_named():
+    verdict = verdict_of("text/hello", "gg", (b'"text":"', b'"text":"one\ntwo '), mode="stream")
+    messages = {finding.rule: finding.message for finding in verdict.findings}
+    assert "a raw line break cuts it short" in messages["stream.event.not-json"]
+    assert "On the wire: two " in messages["stream.gemini.other-line"]
