@@ -31,7 +31,7 @@ _OF_TEXT: list[tuple[Alteration, Callable[[str], str]]] = [
 """Each with the function that makes two texts equal if it is all that happened."""
 _SHORTENED = Alteration("shortened", "part of it is gone")
 _LENGTHENED = Alteration("lengthened", "something is added to it")
-_NOT_JSON = Alteration("not-json", "they are no longer the JSON that was sent")
+_NOT_JSON = Alteration("not-json", "JSON became other text, or the other way round")
 _MEMBERS_LOST = Alteration("members-lost", "members are gone")
 _EMPTY_LOST = Alteration("empty-values-lost", "empty, false or null values are gone")
 _MEMBERS_ADDED = Alteration("members-added", "members are added")

@@ -166,3 +166,13 @@ def test_code_that_the_vendor_ran_is_listed_as_lost_if_nothing_stands_for_it():
     verdict = judge(check, exchange)
     assert not verdict.findings
     assert "A block of code for the vendor to run did not arrive." in verdict.losses
+
+
+def test_an_added_empty_turn_is_quoted_without_the_others():
+    finding = only_finding("text/hello", "gc", {"messages": lambda turns: [*turns, {"role": "user", "content": ""}]})
+    assert (finding.received, finding.received_at) == ('{"role":"user","content":""}', "/messages/1")
+
+
+def test_a_tool_that_had_no_parameters_has_not_lost_them():
+    finding = only_finding("tools/empty-arguments", "gc", {f"{PARAMETERS}/additionalProperties": False})
+    assert "additionalProperties" in finding.title

@@ -156,7 +156,18 @@ def _invented_turns(sent: RequestView, received: RequestView, leg: Leg) -> Itera
     if len(empty) > len(could_be_empty) and not leg.tolerates(NEEDED_TURN, not leg.is_native and _lacks_a_turn(sent)):
         turns = leg.receiver.endpoints.turns_key
         message = f"The upstream got an empty user message in {turns}, which the client did not send."
-        yield TURN_INVENTED(message, received_at=received.places.of_path(turns))
+        yield TURN_INVENTED(message, received_at=_empty_turn_at(received, turns))
+
+
+def _empty_turn_at(view: RequestView, turns_key: str) -> str | None:
+    """Such a turn has no string but its role and type names. If none is like that, the pointer is the list's."""
+    at = view.places.of_path(turns_key)
+    turns = view.places.value_at(at) if at else None
+    for index, turn in enumerate(turns if type(turns) is list else ()):
+        words = [node for place, node in nodes(turn) if type(node) is str and node and not place.endswith("/type")]
+        if words == [USER]:
+            return f"{at}/{index}"
+    return at
 
 
 def _is_empty(message: Message) -> bool:

@@ -183,7 +183,7 @@ class ToolComparison:
         )
         if comparison.difference:
             changed = findings.changed(SCHEMA_CHANGED, comparison.difference)
-            is_empty = not _says_something(other.parameters)
+            is_empty = _says_something(tool.parameters) and not _says_something(other.parameters)
             yield changed.about("all", "A tool loses all its parameters") if is_empty else changed
         else:
             yield from findings.of_nullable(comparison)

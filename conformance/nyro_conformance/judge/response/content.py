@@ -121,7 +121,9 @@ def _count_choices(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator
 def _other_number_of_choices(sent: AiResponse, received: AiResponse) -> Violation:
     count, received_count = len(sent.alternatives) + 1, len(received.alternatives) + 1
     message = f"The upstream gave {count} choices, and the client got {received_count}."
-    return BLOCKS.lost(message, [_gist(choice) for choice in sent.alternatives])._replace(subject=_FURTHER_CHOICES)
+    arrived = [_gist(choice) for choice in (received, *received.alternatives)]
+    missing = [gist for gist in map(_gist, (sent, *sent.alternatives)) if gist not in arrived]
+    return BLOCKS.lost(message, missing or ABSENT)._replace(subject=_FURTHER_CHOICES)
 
 
 def compare_links(upstream: ParsedResponse, received: AiResponse, at: BlockPointers) -> Iterator[Violation]:

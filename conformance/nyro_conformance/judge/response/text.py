@@ -135,7 +135,7 @@ def compare_text_and_reasoning(
     if _has_leaked(_thoughts(sent_reasoning, leg), sent_text.whole, received_text.whole):
         yield REASONING_LEAKED(
             "The model's reasoning is in the answer's text.",
-            sent="".join(_thoughts(sent_reasoning, leg)),
+            sent="\n\n".join(_thoughts(sent_reasoning, leg)),
             received=received_text.whole,
             sent_at=sent_reasoning.pointer(received_reasoning),
             received_at=received_text.pointer(sent_text),
@@ -281,7 +281,7 @@ def _compare_reasoning(sent: _Passage, received: _Passage, leg: Leg, is_raw: boo
         )
     elif thoughts and not received.blocks:
         message = "The model's reasoning never reached the client."
-        lost = REASONING_LOST(message, sent="".join(thoughts), sent_at=sent.pointer(received))
+        lost = REASONING_LOST(message, sent="\n\n".join(thoughts), sent_at=sent.pointer(received))
         yield from leg.missed("answer.reasoning", lost)
         if is_raw and not leg.carry("answer.reasoning").owed and leg.receiver.carry["answer.reasoning"] != "none":
             yield lost._replace(rule=DIALECT_LOST)

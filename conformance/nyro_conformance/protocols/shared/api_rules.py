@@ -119,7 +119,7 @@ class ApiRules:
             Change.INVALID,
             "A tool choice fits the tools on offer.",
             source,
-            title="The tool choice does not fit the tools on offer",
+            title="The tool choice is malformed, or does not fit the tools on offer",
             feature=Feature.TOOL_CHOICE,
             follows=[FaultKind(Feature.TOOL, Change.LOST), *MALFORMED],
         )

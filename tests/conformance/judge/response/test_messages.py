@@ -171,3 +171,18 @@ def test_a_raw_line_break_in_an_event_is_named():
     messages = {finding.rule: finding.message for finding in verdict.findings}
     assert "a raw line break cuts it short" in messages["stream.event.not-json"]
     assert "On the wire: two " in messages["stream.gemini.other-line"]
+
+
+def test_the_choice_that_is_missing_is_quoted_even_if_it_is_the_first():
+    exchange = exchange_of(check := check_of("fields/chat-two-choices", "cc"))
+    edits = {"choices": lambda choices: [{**choices[1], "index": 0}]}
+    exchange.reply = replace(exchange.reply, body=edited(exchange.reply.body, edits))
+    (lost,) = (one for one in judge(check, exchange).findings if one.rule == "response.block.lost")
+    assert ("Gouda" in lost.sent, "Stilton" in lost.sent) == (True, False)
+
+
+def test_lost_summaries_are_quoted_with_their_blank_lines():
+    exchange = exchange_of(check := check_of("reasoning/two-summaries", "rr"))
+    exchange.reply = replace(exchange.reply, body=edited(exchange.reply.body, {"output/0/summary": []}))
+    (lost,) = (one for one in judge(check, exchange).findings if one.rule == "response.reasoning.lost")
+    assert r"**Coast**\n\nIt is long." in lost.sent
