@@ -34,10 +34,11 @@ from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.rules import ABSENT, MUST, Change, FaultKind, Feature, Rule, Side, Violation, explains
 from nyro_ir import ToolUse
 
+SECOND_TURN = "On the second turn: "
 _SPOILT_CONTENT = [
     FaultKind(feature, side=Side.RESPONSE) for feature in (Feature.TEXT, Feature.TOOL_CALL, Feature.CALL_ID)
 ]
-_SPOILS_THE_REPLAY = [
+SPOILS_THE_REPLAY = [
     *_SPOILT_CONTENT,
     FaultKind(Feature.ORDER, side=Side.RESPONSE),
     FaultKind(Feature.REASONING, Change.LEAKED),
@@ -96,9 +97,9 @@ def _judge_turns(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement
         found += _new(_judge_turn(check, copy, ledger).violations, found)
         if case.script.repeats > 1 and copy.calls:
             found += _new(_compare_prefix(exchange, copy), found)
-    if case.sequel and exchange.sequel and not explains(_rules(found), _SPOILS_THE_REPLAY):
+    if case.sequel and exchange.sequel and not explains(_rules(found), SPOILS_THE_REPLAY):
         later, declined = _judge_sequel(check, case.sequel, exchange, exchange.sequel, ledger)
-        found += [one._replace(message=f"On the second turn: {one.message}") for one in _new(later, found)]
+        found += [one._replace(message=SECOND_TURN + one.message) for one in _new(later, found)]
     found += conduct.compare_attempts(exchange)
     for turn in exchange.turns():
         found += _new(judge_headers(turn), found)

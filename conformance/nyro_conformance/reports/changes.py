@@ -8,7 +8,7 @@ from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.consequences import is_consequence
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.reports.causes import Cause, causes_of
-from nyro_conformance.reports.hiding import may_have_hidden, may_hide
+from nyro_conformance.reports.hiding import hides_its_turn, may_have_hidden, may_hide
 from nyro_conformance.reports.older import grouped_alike, has_guessed_causes
 from nyro_conformance.reports.ranking import Sighting
 from nyro_conformance.reports.saved import missing_shards
@@ -23,6 +23,8 @@ class Kind(StrEnum):
     SPREAD = "spread"
     MENDED = "mended"
     NARROWED = "narrowed"
+    UNCOVERED = "uncovered"
+    """An old cause shows in more checks, each of which had a bug that could hide it."""
     UNCHECKED = "unchecked"
     """The second run does not show it, and could not have in any of its checks."""
 
@@ -31,7 +33,7 @@ class Kind(StrEnum):
 class CauseChange:
     kind: Kind
     cause: Cause
-    """As the second run has it if it is new or has spread, and else as the first had it."""
+    """As the second run has it if it shows in more checks, and else as the first had it."""
     sightings: list[Sighting]
     """The checks that changed."""
     fails: bool = False
@@ -110,14 +112,20 @@ def _growth(cause: Cause, earlier: _Checks, *, is_new: bool, strict: bool) -> Ca
     gained = [seen for seen in compared if not _shows(earlier[seen.result.key], cause)]
     if not gained:
         return None
+    hiders = [_gone_hiders(seen, earlier[seen.result.key]) for seen in gained]
+    names = list(dict.fromkeys(name for some in hiders for name in some))
+    if not is_new and all(hiders):
+        return CauseChange(Kind.UNCOVERED, cause, gained, hidden_by=names)
     fails = strict or any(seen.finding.level == MUST for seen in gained)
-    hiders = [
+    return CauseChange(Kind.NEW if is_new else Kind.SPREAD, cause, gained, fails, names)
+
+
+def _gone_hiders(seen: Sighting, earlier: Result) -> list[str]:
+    return [
         gone.cause or gone.rule
-        for seen in gained
-        for gone in _only_in(earlier[seen.result.key], seen.result)
-        if may_have_hidden(gone.rule, seen.finding.rule)
+        for gone in _only_in(earlier, seen.result)
+        if may_have_hidden(gone.rule, seen.finding.rule) or hides_its_turn(gone.rule, seen.finding)
     ]
-    return CauseChange(Kind.NEW if is_new else Kind.SPREAD, cause, gained, fails, list(dict.fromkeys(hiders)))
 
 
 def _decline(cause: Cause, later: _Checks, *, is_gone: bool) -> CauseChange | None:
@@ -161,4 +169,6 @@ def _only_in(result: Result, other: Result) -> list[Finding]:
 
 
 def _stands_for(finding: Finding, hidden: Finding) -> bool:
-    return may_hide(finding.rule, hidden.rule) or (finding.rule == hidden.rule and is_consequence(finding))
+    if finding.rule == hidden.rule:
+        return is_consequence(finding)
+    return may_hide(finding.rule, hidden.rule) or hides_its_turn(finding.rule, hidden)

@@ -13,6 +13,7 @@ from nyro_conformance.reports.commands import show_command
 from nyro_conformance.reports.tally import missing_notice
 from nyro_conformance.reports.terminal import STYLES, print_block, print_line, title
 from nyro_conformance.results import Result
+from nyro_conformance.rules import MUST
 
 _GUESSED = "One of the reports was saved without causes, so both are grouped by rule and place, which is coarser."
 
@@ -21,7 +22,7 @@ def print_changes(console: Console, changes: Changes, saved: Path | None = None)
     """`saved` is the second run's file."""
     unchecked = [change for change in changes.causes if change.kind == Kind.UNCHECKED and not change.hidden_by]
     for change in changes.causes:
-        if change.kind in (Kind.NEW, Kind.SPREAD):
+        if change.kind in (Kind.NEW, Kind.SPREAD, Kind.UNCOVERED):
             _print_growth(console, change, None if changes.is_guessed else saved)
         elif change.kind != Kind.UNCHECKED or change.hidden_by:
             _print_decline(console, change)
@@ -52,7 +53,8 @@ def _print_growth(console: Console, change: CauseChange, saved: Path | None) -> 
         rows.append(("note", f"It may be an old bug that was hidden by {wording.listing(change.hidden_by)}."))
     if show := show_command(example.finding, saved):
         rows.append(("more", show))
-    head = title(change.kind, cause.title, cause.side + ("" if change.fails else ", a lesser finding"))
+    is_lesser = not change.fails and cause.level != MUST
+    head = title(change.kind, cause.title, cause.side + (", a lesser finding" if is_lesser else ""))
     print_block(console, head, rows)
 
 

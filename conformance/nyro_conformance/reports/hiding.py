@@ -1,6 +1,8 @@
 """When one bug keeps another from showing."""
 
 from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.judge.verdict import SECOND_TURN, SPOILS_THE_REPLAY
 from nyro_conformance.rules import FaultKind, Feature, Side, explains
 
 _BLINDING = (FaultKind(side=Side.SERVER), FaultKind(Feature.MESSAGE))
@@ -18,3 +20,9 @@ def may_hide(rule_id: str, other_id: str) -> bool:
 def may_have_hidden(rule_id: str, other_id: str) -> bool:
     """Many rules name only the worst fault of a value, so one cause may also hide another under its own rule."""
     return rule_id == other_id or may_hide(rule_id, other_id)
+
+
+def hides_its_turn(rule_id: str, finding: Finding) -> bool:
+    """A second turn is not judged after a fault in the response that it sends back."""
+    rule = rules_by_id().get(rule_id)
+    return rule is not None and finding.message.startswith(SECOND_TURN) and explains([rule], SPOILS_THE_REPLAY)

@@ -34,6 +34,7 @@ STYLES = {
     "passed": "bold green",
     "mended": "bold green",
     "narrowed": "bold green",
+    "uncovered": "bold yellow",
 }
 _STALE = "It no longer occurs there. `run --update-known` takes it out of the known-failures file."
 _LISTED_REASONS = 10

@@ -138,7 +138,7 @@ def test_a_partial_run_migrates_only_what_it_checked():
     ]
     text = updated(text, result("a/x", FIRST), result("a/y", SECOND))
     assert entries(text) == [{"cause": [FIRST, SECOND], "reason": "Soon.", "route": ROUTE}]
-    assert text.count("# Why.") == 2
+    assert text.count("# Why.") == 1
 
 
 def test_inline_tables_are_migrated_too():

@@ -77,6 +77,18 @@ def test_a_fix_that_shows_another_cause_under_its_rule_is_a_fix():
     assert f"an old bug that was hidden by {LOST}:all" in printed(print_changes, changes)
 
 
+def test_an_old_cause_on_a_turn_that_was_not_judged_before_has_not_spread():
+    moved, second_turn = check("a/y", "response.content.reordered"), check("a/y", LOST)
+    first_turn = report_of(FAILS, check("a/y", LOST))
+    second_turn.findings[0] = replace(second_turn.findings[0], message="On the second turn: It is lost.")
+    changes = find_changes(report_of(FAILS, moved), report_of(FAILS, second_turn))
+    assert (kinds(changes)[LOST], changes.exit_status()) == ("uncovered", 0)
+    assert "UNCOVERED" in printed(print_changes, changes)
+    changes = find_changes(report_of(FAILS, moved), first_turn)
+    assert (kinds(changes)[LOST], changes.exit_status()) == ("spread", 1)
+    assert kinds(find_changes(report_of(second_turn), report_of(moved)))[LOST] == "unchecked"
+
+
 def test_a_finding_that_is_now_put_down_to_another_cause_is_not_mended():
     after = check("a/x", "r.root", "r.root")
     after.findings[1] = replace(after.findings[1], rule=LOST)

@@ -257,7 +257,8 @@ def _compare_order(sent: list[_Step], received: list[_Step], at: BlockPointers, 
         sent_at=at.sent(sent[rank].block),
         received_at=at.received(received[rank].block),
     )
-    if received_kinds == ["call"] * call_count + ["text"]:
+    was, now = ([kind for kind in kinds if kind in ("text", "call")] for kinds in (sent_kinds, received_kinds))
+    if was != now and now == ["call"] * call_count + ["text"]:
         moved = moved.about("calls-first", "The answer's text is moved behind its tool calls")
     yield from leg.missed("order.text-and-calls", moved)
 
