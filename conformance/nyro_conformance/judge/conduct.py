@@ -36,6 +36,7 @@ REPEATED = RULES.add(
     SHOULD,
     Change.INVENTED,
     "A request that succeeded is not sent, and paid for, again.",
+    "RFC 9110, 9.2.2: a proxy does not repeat a request that is not idempotent",
     title="A request that succeeded is sent upstream again",
     harm=Harm.COST,
 )

@@ -10,6 +10,8 @@ from nyro_conformance.pointers import same_json
 from nyro_conformance.rules import ABSENT, Level, Violation
 from nyro_ir.jsonio import dumps_text, escape
 
+SECOND_TURN = "On the second turn: "
+"""Starts the message of a finding whose pointers are into that turn."""
 _WIDTH = 160
 _LEAD = 40
 _MAX_MESSAGE = 400

@@ -13,6 +13,7 @@ REFUSED = RULES.add(
     MUST,
     Change.FAILED,
     "A request that both protocols can express is passed on.",
+    "the request types in the official SDKs of both protocols; RFC 9110, 3.7: a gateway translates and forwards",
     title="A valid request is refused",
 )
 NOT_CALLED = RULES.add(
@@ -20,6 +21,7 @@ NOT_CALLED = RULES.add(
     MUST,
     Change.FAILED,
     "An answer comes from the upstream.",
+    "RFC 9110, 3.7: a gateway forwards what it receives; RFC 9111, 4: even a cache forwards a POST before it answers",
     title="The client gets an answer that no upstream gave",
 )
 OWN_ANSWER_REFUSED = RULES.add(

@@ -12,7 +12,7 @@ from nyro_conformance.judge import conduct
 from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.case_terms import restored, without_nonce
 from nyro_conformance.judge.consequences import with_shared_causes
-from nyro_conformance.judge.evidence import Finding, present
+from nyro_conformance.judge.evidence import SECOND_TURN, Finding, present
 from nyro_conformance.judge.headers import judge_headers
 from nyro_conformance.judge.one_bug import one_rule_for_each_bug
 from nyro_conformance.judge.refusals import (

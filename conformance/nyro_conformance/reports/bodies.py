@@ -1,4 +1,4 @@
-"""Recorded messages as lines for a reader, and the lines that a finding points at."""
+"""Recorded messages as lines for a reader, and the values that a finding quotes."""
 
 import re
 import zlib
@@ -66,7 +66,14 @@ class Body:
         else:
             text = self.message.body if self.value is None else pretty(self.value).decode()
             lines = text.removesuffix("\n").split("\n") if text else []
-        return [printable(_BASE64.sub(lambda run: abridge(run[0], _BASE64_SHOWN), line)) for line in lines]
+        return [_shown(line) for line in lines]
+
+    @property
+    def raw_lines(self) -> list[str]:
+        """The bytes as they came, with each line's ending spelt out."""
+        if b"\0" in self._content:
+            return _hex_lines(self._content)
+        return [_shown(line.decode("utf-8", "backslashreplace")) for line in self._content.splitlines(keepends=True)]
 
     @cached_property
     def nodes(self) -> dict[str, Any]:
@@ -122,6 +129,11 @@ def pinpoint(finding: Finding, among: Sequence[Leg]) -> tuple[Place | None, Plac
     )
 
 
+def holds(body: Body, pointer: str, shown: str | None) -> bool:
+    """Whether a value, as a finding shows it, stands at the pointer."""
+    return shown is not None and pointer in body.nodes and shown.strip('…"') in dumps_text(body.nodes[pointer])
+
+
 def abridge(text: str, width: int) -> str:
     """The checksum keeps two texts that differ in the hidden part from looking alike."""
     if len(text) <= width:
@@ -129,11 +141,13 @@ def abridge(text: str, width: int) -> str:
     return f"{text[:width]}…[{len(text)} characters, crc {zlib.crc32(text.encode()):08x}]"
 
 
+def _shown(line: str) -> str:
+    return printable(_BASE64.sub(lambda run: abridge(run[0], _BASE64_SHOWN), line))
+
+
 def _place(pointer: str | None, shown: str | None, bodies: Sequence[Body | None]) -> Place | None:
-    if pointer is None or shown is None:
-        return None
     for body in bodies:
-        if body and pointer in body.nodes and shown.strip('…"') in dumps_text(body.nodes[pointer]):
+        if body and pointer is not None and holds(body, pointer, shown):
             return Place(body, pointer)
     return None
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from nyro_conformance.judge.catalogue import rules_by_id
-from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.plain_text import clip
 from nyro_conformance.reports import reproduction, tally, wording
-from nyro_conformance.reports.bodies import Body, Leg, Place, legs, pinpoint
+from nyro_conformance.reports.bodies import Body, Leg, legs
 from nyro_conformance.reports.causes import Cause
 from nyro_conformance.reports.commands import show_command
+from nyro_conformance.reports.marks import Mark, marked_lines, marks_of
 from nyro_conformance.reports.markup import code, fenced, labelled, prose
 from nyro_conformance.reports.ranking import Sighting
 from nyro_conformance.results import Report
@@ -73,38 +73,29 @@ def _the_messages(cause: Cause) -> Iterator[str]:
     if not messages:
         return
     pairs = legs([Body(message) for message in messages])
-    places = [place for place in pinpoint(seen.finding, pairs) if place]
-    bodies = _bodies_at_fault(cause, pairs, places)
-    if len(pairs) == len(bodies) == 2:
-        places = _pointed_at(seen.finding, bodies) or places
+    marks = marks_of(seen.finding, pairs)
     yield "## The messages"
-    if places:
+    if any(mark.lines for mark in marks):
         yield "`>` marks the place."
-    for body in bodies:
+    for body in _bodies_at_fault(cause, pairs, marks):
         yield f"{prose(body.message.sender.capitalize())} to {prose(body.message.receiver)}:"
-        yield fenced([body.head[0], *_excerpt(body, places)])
+        yield fenced([body.head[0], *_excerpt(body, marks)])
 
 
-def _bodies_at_fault(cause: Cause, pairs: list[Leg], places: list[Place]) -> list[Body]:
+def _bodies_at_fault(cause: Cause, pairs: list[Leg], marks: list[Mark]) -> list[Body]:
     """Both ends of the leg on which it shows. The legs come as a request and a response for each turn."""
     rule = rules_by_id().get(cause.rule)
     side = rule.side if rule else Side.SERVER
     if side == Side.SERVER:
         return [body for leg in pairs[-2:] for body in (leg.sent, leg.received) if body]
     likeliest_first = pairs[::2][::-1] if side == Side.REQUEST else pairs[1::2]
-    marked = [leg for leg in likeliest_first if any(place.body in (leg.sent, leg.received) for place in places)]
+    marked = [leg for leg in likeliest_first if any(mark.body in (leg.sent, leg.received) for mark in marks)]
     leg = (marked or likeliest_first)[0]
     return [body for body in (leg.sent, leg.received) if body]
 
 
-def _pointed_at(finding: Finding, ends: list[Body]) -> list[Place]:
-    """In a check of one turn the leg is certain, so a place needs no value to bear it out."""
-    pointers = (finding.sent_at, finding.received_at)
-    return [Place(body, at) for body, at in zip(ends, pointers, strict=True) if at and at in body.nodes]
-
-
-def _excerpt(body: Body, places: list[Place]) -> list[str]:
-    marked = sorted({line for place in places if place.body is body for line in body.lines_at(place.pointer)})
+def _excerpt(body: Body, marks: list[Mark]) -> list[str]:
+    marked = sorted(marked_lines(body, marks))
     total = len(body.lines)
     if total <= _WHOLE:
         shown = list(range(total))

@@ -101,9 +101,8 @@ def causes_of(report: Report) -> list[Cause]:
         firsts = first_of_each_cause(sightings(result, strict=report.strict))
         for cause, seen in firsts.items():
             seen_by_cause[cause].append(seen)
-        failing = [cause for cause, seen in firsts.items() if report.strict or seen.finding.level == MUST]
-        if len(failing) == 1:
-            mends[failing[0]] += 1
+        if cause_to_fix := only_failing_cause(firsts, strict=report.strict):
+            mends[cause_to_fix] += 1
     causes = [Cause(cause, seen, mends[cause], _side(seen, tried)) for cause, seen in seen_by_cause.items()]
     return sorted(causes, key=_rank)
 
@@ -113,6 +112,12 @@ def first_of_each_cause(seen: Iterable[Sighting]) -> dict[str, Sighting]:
     for one in sorted(seen, key=lambda one: is_consequence(one.finding)):
         firsts.setdefault(one.finding.cause or one.finding.rule, one)
     return firsts
+
+
+def only_failing_cause(firsts: Mapping[str, Sighting], *, strict: bool) -> str | None:
+    """The cause whose fix alone would mend the check."""
+    failing = [cause for cause, seen in firsts.items() if strict or seen.finding.level == MUST]
+    return failing[0] if len(failing) == 1 else None
 
 
 def example_order(seen: Sighting) -> tuple[object, ...]:
@@ -128,17 +133,19 @@ def example_order(seen: Sighting) -> tuple[object, ...]:
     )
 
 
-def _rank(cause: Cause) -> tuple[object, ...]:
+def urgency(example: Sighting) -> tuple[int, ...]:
     """A `must` comes before a `should`. Of those that are as ordinary, silent harm comes before breakage."""
     return (
-        cause.standing == Standing.KNOWN,
-        cause.level != MUST,
-        cause.trigger,
-        cause.severity,
-        harm_of(cause.example.finding) == Harm.COST,
-        -len(cause.sightings),
-        cause.id,
+        example.standing == Standing.KNOWN,
+        example.finding.level != MUST,
+        trigger_of(example.result.case),
+        example.severity,
+        harm_of(example.finding) == Harm.COST,
     )
+
+
+def _rank(cause: Cause) -> tuple[object, ...]:
+    return urgency(cause.example), -len(cause.sightings), cause.id
 
 
 def _side(seen: list[Sighting], tried: _Tried) -> str:

@@ -19,6 +19,7 @@ from nyro_conformance.reports import wording
 from nyro_conformance.reports.bodies import Body, Leg, Place, is_native, legs, pinpoint
 from nyro_conformance.reports.catalogue import describe
 from nyro_conformance.reports.causes import Cause
+from nyro_conformance.reports.marks import Mark, marked_lines, marks_of
 from nyro_conformance.reports.ranking import sightings
 from nyro_conformance.reports.terminal import print_block, print_heading, print_line, title
 from nyro_conformance.results import Result
@@ -46,9 +47,10 @@ def print_cause(console: Console, cause: Cause) -> None:
     """Its example's messages come first, so that the cause is what stays on the screen."""
     seen = cause.example
     bodies = [Body(message) for message in seen.result.messages]
-    places = pinpoint(seen.finding, legs(bodies))
+    pairs = legs(bodies)
+    places, marks = pinpoint(seen.finding, pairs), marks_of(seen.finding, pairs)
     for number, body in enumerate(bodies, 1):
-        _print_message(console, number, body, [place for place in places if place])
+        _print_message(console, number, body, marks)
     where = [
         *(("differs", line) for line in _explain_finding(seen.finding, *places)),
         ("example", wording.check_name(seen.result)),
@@ -67,8 +69,9 @@ def print_check(console: Console, result: Result) -> None:
     bodies = [Body(message) for message in result.messages]
     pairs, seen = legs(bodies), sightings(result)
     places = [pinpoint(one.finding, pairs) for one in seen]
+    marks = [mark for one in seen for mark in marks_of(one.finding, pairs)]
     for number, body in enumerate(bodies, 1):
-        _print_message(console, number, body, [place for pair in places for place in pair if place])
+        _print_message(console, number, body, marks)
     for leg in pairs if is_native(result) else []:
         _print_leg_difference(console, leg)
     remark = f"{result.route}, {result.mode}"
@@ -105,8 +108,8 @@ def _listed(differences: Iterator[_Difference]) -> list[str]:
     return lines[:_LISTED] + ([f"and {len(lines) - _LISTED} more"] if len(lines) > _LISTED else [])
 
 
-def _print_message(console: Console, number: int, body: Body, places: list[Place]) -> None:
-    marked = {line for place in places if place.body is body for line in body.lines_at(place.pointer)}
+def _print_message(console: Console, number: int, body: Body, marks: list[Mark]) -> None:
+    marked = marked_lines(body, marks)
     print_line(console, Text(f"== {number}. {body.title} ==", "bold"))
     print_line(console, Text("\n".join(body.head), "dim"))
     text = Text()

@@ -111,7 +111,7 @@ def _not_checked(report: Report) -> list[str]:
         told.append(f"{totals[Outcome.ERROR]} of {count(totals.total(), 'check')} got no verdict.")
     if report.missing:
         told.append(missing_notice(report.missing))
-    elif limits := _limits(report):
+    elif limits := narrowing_options(report):
         told.append(f"Only some checks were asked for, with {', '.join(limits)}.")
     if report.unsent:
         told.append(f"The time budget ran out with {count(report.unsent, 'example')} unsent.")
@@ -139,7 +139,7 @@ def missing_notice(shards: Sequence[str]) -> str:
     return f"No report was given for shard {listing(shards, _LISTED_SHARDS)}, so the run is not complete."
 
 
-def _limits(report: Report) -> list[str]:
+def narrowing_options(report: Report) -> list[str]:
     """The options that narrowed its runs."""
     limits = []
     for scope in report.scopes:

@@ -1,88 +1,77 @@
-"""One HTML page that needs nothing else. The summary is plain HTML; a script filters and opens the checks."""
+"""One HTML page that needs nothing else. The verdict is plain HTML; a script builds all that a filter can change."""
 
 import base64
 import hashlib
+import shlex
 from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
-from urllib.parse import urlencode
 
 import jinja2
 from markupsafe import Markup
 
 from nyro_conformance.plain_text import printable
-from nyro_conformance.protocols.registry import specs
 from nyro_conformance.reports import tally, wording
-from nyro_conformance.reports.catalogue import describe
+from nyro_conformance.reports.causes import Cause, causes_of
+from nyro_conformance.reports.older import grouped_alike, has_guessed_causes
 from nyro_conformance.reports.page.payload import pack
-from nyro_conformance.reports.ranking import Severity, Standing, group_findings
-from nyro_conformance.results import Outcome, Report
-from nyro_conformance.routes import Mode, all_routes
-from nyro_ir.protocol import protocols
+from nyro_conformance.results import Outcome, Report, Scope
 
-_SHADES = 4
+_SCRIPTS = ("dom.js", "data.js", "view.js", "tables.js", "lists.js", "sides.js", "dialog.js", "page.js")
+"""They are joined into one module, in this order."""
+_OUTCOMES = {
+    Outcome.PASS: "Nothing failed it. A check that is marked warn has lesser findings, which fail only a strict run.",
+    Outcome.FAIL: "A rule was broken, and no known failure covers it.",
+    Outcome.KNOWN: "It would fail, but the known-failures file lists its causes.",
+    Outcome.DECLINED: "The gateway refused what the upstream's protocol cannot hold. That fails nothing.",
+    Outcome.UNSUPPORTED: "The gateway does not serve the route, so nothing was checked.",
+    Outcome.ERROR: "The check got no verdict, so the run is not complete.",
+}
 
 
 def render_page(reports: Sequence[Report]) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, finalize=_spelt_out, trim_blocks=True, lstrip_blocks=True
     )
-    gateways = [_gateway(report) for report in reports]
-    style, script = _asset("page.css"), _asset("sides.js") + _asset("page.js")
+    runs = [(report, causes_of(report)) for report in grouped_alike(reports)]
+    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
     return environment.from_string(_asset("page.html")).render(
-        gateways=gateways,
-        compared=tally.compare([gateway["groups"] for gateway in gateways]),
-        payload=pack(reports),
+        gateways=[_gateway(*run) for run in runs],
+        payload=pack(runs),
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}",
-        protocols=protocols(),
-        short_names={spec.protocol: spec.short_title for spec in specs()},
-        routes=all_routes(),
-        route_choices=_route_choices(),
-        modes=list(Mode),
-        outcomes=list(Outcome),
-        severities=list(Severity),
+        outcomes=_OUTCOMES,
         wording=wording,
-        describe=describe,
-        shade=_shade,
-        link=_link,
     )
 
 
-def _route_choices() -> list[str]:
-    by_client = [f"{protocol}:*" for protocol in protocols()]
-    by_upstream = [f"*:{protocol}" for protocol in protocols()]
-    return [*map(str, all_routes()), *by_client, *by_upstream]
-
-
-def _gateway(report: Report) -> dict[str, Any]:
-    groups = group_findings(report)
+def _gateway(report: Report, causes: list[Cause]) -> dict[str, Any]:
+    is_narrowed = bool(tally.narrowing_options(report))
     return {
         "report": report,
-        "groups": groups,
-        "new": [group for group in groups if group.standing != Standing.KNOWN],
-        "known": [group for group in groups if group.standing == Standing.KNOWN],
-        "totals": tally.tally(report.results),
+        "verdict": tally.verdict(report),
+        "is_subset": is_narrowed or report.partial or bool(report.missing),
+        "asked_for": list(dict.fromkeys(map(_options, report.scopes))) if is_narrowed else [],
+        "circumstances": tally.circumstances(report),
+        "totals": tally.tally(report.results).sentence,
+        "counted_causes": tally.count_causes(causes) if causes else "",
         "notices": tally.notices(report),
+        "is_coarse": has_guessed_causes(report),
+        "causes": causes,
         "routes": tally.by_route(report.results),
-        "features": sorted({tally.feature_of(result) for result in report.results}),
-        "map": tally.tally_by(report.results, lambda result: f"{tally.feature_of(result)} {result.route}"),
-        "unjudged": tally.unjudged(report),
-        "stale": tally.stale_by_rule(report),
-        "losses": tally.allowed_losses(report),
+        "stale": tally.stale_by_name(report),
     }
 
 
-def _shade(cell: tally.Tally) -> str:
-    """The class of a cell: its outcome, and how large a share of its checks fail."""
-    if cell.state != Outcome.FAIL:
-        return cell.state or "none"
-    return f"fail share-{min(_SHADES - 1, _SHADES * cell[Outcome.FAIL] // cell.total())}"
-
-
-def _link(**filters: object) -> str:
-    return "#" + urlencode({name: printable(str(value)) for name, value in filters.items()})
+def _options(scope: Scope) -> str:
+    words = [word for case in scope.cases for word in ("--case", case)]
+    words += [word for route in scope.routes for word in ("--route", route)]
+    if scope.mode:
+        words += ["--mode", scope.mode]
+    if scope.shards > 1:
+        words += ["--shard", f"{scope.shard}/{scope.shards}"]
+    return shlex.join(words)
 
 
 def _spelt_out(value: object) -> object:

@@ -1,194 +1,166 @@
+// The address holds the state, so a view can be shared. All else is drawn from it.
 
-// Filters, the list of checks, and the dialog that shows one. The address holds the state, so a view can be shared.
-
-const PAGE = 100;
-const articles = [...document.querySelectorAll(".gateway")];
-const dialog = document.querySelector("dialog");
-const chunks = new Map();
-
-async function unpack(id) {
-  const text = atob(document.getElementById(id).textContent);
-  const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-}
-
-const listing = await unpack("listing");
+const THEME_KEY = "nyro-conformance-theme";
+const form = find("#filters");
+const wholeTitle = document.title;
 const readState = () => new URLSearchParams(location.hash.slice(1));
-const gatewayOf = (state) => (articles[Number(state.get("gateway"))] ? Number(state.get("gateway")) : 0);
-const nameOf = (check) => `${check.case} ${check.route} ${check.mode}`;
-const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
-const badge = (word) => element("span", `badge ${word}`, word);
-
-const KINDS = new Map([
-  ["warned", (check) => check.rules.some(([, standing]) => standing === "warn")],
-  ["retried", (check) => check.retries > 0],
-  ["with losses", (check) => check.losses.length > 0],
-]);
-const FILTERS = {
-  case: (check, text) => check.case.toLowerCase().includes(text.trim().toLowerCase()),
-  feature: (check, feature) => check.feature === feature,
-  route: (check, glob) => glob.split(":").every((part, index) => part === "*" || part === check.route.split(":")[index]),
-  mode: (check, mode) => check.mode === mode,
-  outcome: (check, outcome) => KINDS.get(outcome)?.(check) ?? check.outcome === outcome,
-  rule: (check, rule) => check.rules.some(([id]) => id === rule),
-  loss: (check, loss) => check.losses.includes(loss),
-};
+const gatewayOf = (state) => gateways[Number(state.get("gateway"))] ?? gateways[0];
+const clearing = (names) => Object.fromEntries(names.map((name) => [name, ""]));
 
 function update(changes, method = "pushState") {
   const state = readState();
-  for (const [name, value] of Object.entries(changes)) value ? state.set(name, value) : state.delete(name);
+  const closed = "check" in changes || "report" in changes ? clearing(["check", "about", "report"]) : {};
+  for (const [name, value] of Object.entries({ ...closed, ...changes })) {
+    if (value) state.set(name, value);
+    else state.delete(name);
+  }
   history[method](null, "", `#${state}`);
   render();
 }
 
-// A button that sets one part of the state.
-function setter(name, value, className, ...children) {
-  const button = Object.assign(element("button", className, ...children), { type: "button" });
-  Object.assign(button.dataset, { name, value });
-  return button;
+// For a control that is drawn anew, and so cannot keep the focus.
+function chooseFilters(changes, section = "causes") {
+  update({ ...changes, check: "" });
+  find(`#${section} h2`).focus({ preventScroll: true });
+  (section === "causes" && gateways.length === 1 ? form : find(`#${section}`)).scrollIntoView();
 }
 
-let shown = { view: null, checks: [] };
+let drawn = null;
 
 function render() {
   const state = readState();
   const gateway = gatewayOf(state);
-  const active = Object.keys(FILTERS).filter((name) => state.get(name));
-  const view = JSON.stringify([gateway, active.map((name) => [name, state.get(name)])]);
-  // Opening a check leaves the list alone, so that the focus can return to it.
-  if (view !== shown.view) {
-    const article = articles[gateway];
-    shown = { view, checks: listing[gateway].filter((check) => active.every((name) => FILTERS[name](check, state.get(name)))) };
-    articles.forEach((other) => (other.hidden = other !== article));
-    document.querySelectorAll("nav button").forEach((tab, index) => tab.setAttribute("aria-pressed", index === gateway));
-    for (const field of article.querySelectorAll(".filters [name]")) field.value = state.get(field.name) ?? "";
-    article.querySelector("[role=status]").textContent = `${shown.checks.length} of ${listing[gateway].length}, the worst first`;
-    article.querySelector(".checks ul").replaceChildren();
-    listMore(article);
-    narrowRules(article, state.get("rule"));
+  const filters = filtersOf(state);
+  // Opening the dialog leaves the lists alone, so that the focus can return to them.
+  const view = JSON.stringify([gateways.indexOf(gateway), [...filters]]);
+  if (view !== drawn) {
+    drawn = view;
+    drawForm(gateway, state);
+    drawView(gateway, filters);
   }
-  const check = state.has("check") && listing[gateway].find((one) => nameOf(one) === state.get("check"));
-  if (check) openCheck(check, gateway);
-  else dialog.close();
+  const dead = deadParts(state, gateway, filters);
+  find("#dead-link").textContent = `The link names ${dead.join(" and ")}, which this report does not have.`;
+  find("#dead-link").hidden = !dead.length;
+  drawDialog(state, gateway);
 }
 
-function listMore(article) {
-  const list = article.querySelector(".checks ul");
-  const start = list.children.length;
-  for (const check of shown.checks.slice(start, start + PAGE)) {
-    const remarks = check.rules.map(([rule]) => rule);
-    if (check.losses.length) remarks.push(`${check.losses.length} allowed ${check.losses.length === 1 ? "loss" : "losses"}`);
-    const name = [badge(check.outcome), " ", element("code", "", check.case), " ", element("span", "extent", `${check.route}, ${check.mode}`)];
-    list.append(element("li", "", setter("check", nameOf(check), "check", ...name, element("small", "", remarks.join(", ")))));
+function deadParts(state, gateway, filters) {
+  const isDead = ([name, value]) => name !== "q" && gateways.every((one) => !narrowed(one, new Map([[name, value]])).length);
+  const parts = [...filters].filter(isDead);
+  const exists = {
+    gateway: (number) => gateways[Number(number)],
+    check: (name) => gateway.byName.has(name),
+    report: (id) => gateway.causes.has(id),
+  };
+  for (const [name, test] of Object.entries(exists)) {
+    if (state.get(name) && !test(state.get(name))) parts.push([name === "report" ? "cause" : name, state.get(name)]);
   }
-  article.querySelector(".more").hidden = list.children.length === shown.checks.length;
-  return list.children[start]?.firstChild;
+  return parts.map(([name, value]) => `the ${name} “${value}”`);
 }
 
-function narrowRules(article, chosen) {
-  const extents = new Map();
-  for (const check of shown.checks) {
-    for (const [rule, standing] of check.rules) {
-      const key = `${standing === "known"} ${rule}`;
-      if (!extents.has(key)) extents.set(key, []);
-      extents.get(key).push(check.route);
-    }
+function drawForm(gateway, state) {
+  const valuesOf = (read) => distinct(gateway.checks.flatMap(read)).sort();
+  const kinds = [...KINDS].filter(([, test]) => gateway.checks.some(test)).map(([kind]) => kind);
+  const choices = {
+    route: [...valuesOf((check) => check.route), ...clients.map((one) => `${one}:*`), ...upstreams.map((one) => `*:${one}`)],
+    mode: valuesOf((check) => check.mode),
+    feature: valuesOf((check) => check.feature),
+    outcome: [...valuesOf((check) => check.outcome), ...kinds],
+    rule: valuesOf((check) => check.findings.map((finding) => finding.rule)),
+  };
+  for (const [name, values] of Object.entries(choices)) {
+    const chosen = state.get(name) ?? "";
+    form.elements[name].replaceChildren(...distinct(["", ...values, chosen]).map((value) => new Option(value || "any", value)));
+    form.elements[name].value = chosen;
   }
-  for (const row of article.querySelectorAll(".rule")) {
-    const routes = extents.get(`${row.dataset.known} ${row.dataset.rule}`) ?? [];
-    row.hidden = !routes.length || Boolean(chosen && chosen !== row.dataset.rule);
-    row.open ||= chosen === row.dataset.rule;
-    row.querySelector(".extent").textContent = `${count(routes.length, "check")} on ${count(new Set(routes).size, "route")}`;
-  }
-  for (const section of article.querySelectorAll(".rules")) section.hidden = !section.querySelector(".rule:not([hidden])");
-  article.querySelector(".no-findings").hidden = extents.size > 0;
+  form.elements.q.value = state.get("q") ?? "";
 }
 
-async function detailOf(check) {
-  if (!check.detail) return { reason: [], findings: [], legs: [] };
-  const [chunk, position] = check.detail;
-  if (!chunks.has(chunk)) chunks.set(chunk, unpack(`chunk-${chunk}`));
-  return (await chunks.get(chunk))[position];
+function fill(section, parts, remark) {
+  find(`#${section} > div`).replaceChildren(...parts);
+  if (remark !== undefined) find(`#${section} h2 small`).textContent = remark;
 }
 
-async function openCheck(check, gateway) {
-  const detail = await detailOf(check);
-  if (readState().get("check") !== nameOf(check)) return;
-  const [client, upstream] = check.route.split(":");
-  const parts = [...elsewhere(check, gateway), ...detail.reason.map((line) => element("p", "", line))];
-  if (check.retries) parts.push(element("p", "notice", `The gateway repeated its upstream call ${count(check.retries, "time")}.`));
-  for (const { rule, standing, rows } of detail.findings) {
-    const terms = rows.flatMap(([label, text]) => [element("dt", "", label), element("dd", ["", "known"].includes(label) ? "" : "code", text)]);
-    parts.push(element("h3", "", badge(standing), " ", element("code", "", rule)), element("dl", "", ...terms));
+function drawView(gateway, filters) {
+  const rows = narrowed(gateway, filters);
+  const checks = rows.map(({ check }) => check);
+  const causes = causesIn(rows);
+  const unjudged = checks.filter((check) => !hasVerdict(check));
+  const countOf = (shown, all) => (filters.size ? `${shown} of ${all}` : `${all}`);
+  drawFiltered(gateway, filters, checks);
+  fill("causes", causeList(causes, checks, filters.size > 0), `${countOf(causes.length, gateway.causes.size)}, in the order in which to fix them`);
+  fill("checks", pagedList("ul", worstFirst(rows, causes), FIRST_CHECKS, checkItem), `${countOf(checks.length, gateway.checks.length)}, the worst first`);
+  fill("routes", [routeGrid(gateway, checks)]);
+  fill("features", [featureMap(gateway, checks)]);
+  fill("unjudged", unjudgedList(unjudged));
+  fill("losses", lossList(checks));
+  find("#features").hidden = !checks.length;
+  find("#unjudged").hidden = !unjudged.length;
+  find("#losses").hidden = !checks.some((check) => check.losses.length);
+  if (gateways.length > 1) {
+    fill("compared", comparison(filters));
+    [...find("#gateways").children].forEach((tab, number) => tab.setAttribute("aria-pressed", gateways[number] === gateway));
   }
-  for (const leg of detail.legs) {
-    const legend = [element("span", "marked", "▶ a finding"), " ", element("del", "", "only on the left"), " ", element("ins", "", "only on the right")];
-    const summary = element("summary", "", element("h3", "", `The ${leg.name} `, element("small", "", ...legend)));
-    parts.push(Object.assign(element("details", "leg", summary, sideBySide(leg, client === upstream)), { open: leg.open }));
-  }
-  if (detail.omitted) parts.push(element("p", "notice", "This check's messages are in the JSON report. They were left out to keep the page small."));
-  else if (!detail.legs.length) parts.push(element("p", "extent", "The report holds no messages for this check."));
-  if (check.losses.length) parts.push(element("h3", "", "Allowed losses"), element("ul", "", ...check.losses.map((loss) => element("li", "", loss))));
-  document.getElementById("check-name").replaceChildren(badge(check.outcome), ` ${check.case} `, element("small", "", `${check.route}, ${check.mode}`));
-  document.getElementById("check-body").replaceChildren(...parts);
-  if (!dialog.open) dialog.showModal();
-  dialog.querySelector("button").focus();
-  dialog.scrollTop = 0;
 }
 
-// The same check on each gateway.
-function elsewhere(check, gateway) {
-  const buttons = [...document.querySelectorAll("nav button")].flatMap((tab, index) => {
-    const twin = listing[index].find((one) => nameOf(one) === nameOf(check));
-    const button = twin && setter("gateway", index, "", `${tab.textContent} `, badge(twin.outcome));
-    button?.setAttribute("aria-pressed", index === gateway);
-    return button ?? [];
+function drawFiltered(gateway, filters, checks) {
+  const drop = (names) => {
+    update(clearing(names));
+    form.elements.q.focus();
+  };
+  const words = [...filters].map(([name, value]) => `${name === "q" ? "search" : name}: ${value}`);
+  const chips = [...filters.keys()].map((name, index) => {
+    return Object.assign(button("chip", () => drop([name]), `${words[index]} ×`), { title: "Take this filter off" });
   });
-  return buttons.length ? [element("p", "actions", ...buttons)] : [];
+  const left = `${checks.length} of ${count(gateway.checks.length, "check")}${checks.length ? `: ${outcomesOf(checks)}` : ""}`;
+  const parts = [element("b", "", "Filtered"), ...chips, element("span", "", left), button("link", () => drop(FILTER_NAMES), "Clear")];
+  find("#filtered").replaceChildren(...(filters.size ? parts : []));
+  document.title = [...words, wholeTitle].join(" · ");
 }
 
-function goToFilters() {
-  const article = articles[gatewayOf(readState())];
-  article.querySelector(".filters").scrollIntoView();
-  article.querySelector(".filters").focus({ preventScroll: true });
+function opened(state, gateway) {
+  return { check: gateway.byName.get(state.get("check")), cause: gateway.causes.get(state.get("report")) };
 }
 
-// A table is one stop for the Tab key, and the arrow keys move within it.
-function walkWithArrows(table) {
-  const rows = [...table.rows].map((row) => [...row.querySelectorAll("a")]).filter((links) => links.length);
-  rows.flat().forEach((link, index) => (link.tabIndex = index ? -1 : 0));
-  table.addEventListener("keydown", (event) => {
-    const step = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
-    const row = rows.findIndex((links) => links.includes(event.target));
-    const next = step && !event.altKey && rows[row + step[0]]?.[rows[row].indexOf(event.target) + step[1]];
-    if (!next) return;
-    event.preventDefault();
-    next.focus();
-  });
+async function drawDialog(state, gateway) {
+  const { check, cause } = opened(state, gateway);
+  if (!check && !cause) return dialog.close();
+  const place = check ? check.messages : cause.bugReport;
+  const content = place ? await unpackItem(place) : [];
+  if (`${state}` !== `${readState()}`) return;
+  if (check) showCheck(check, gateway, content, state.get("about"));
+  else showBugReport(content);
 }
 
-document.addEventListener("click", (event) => {
-  const button = event.target.closest("[data-name]");
-  const link = event.target.closest(".cells a");
-  if (button) update({ [button.dataset.name]: button.dataset.value });
-  if (link && !event.ctrlKey && !event.metaKey) {
-    event.preventDefault();
-    history.pushState(null, "", link.hash);
-    render();
+// A viewer that sandboxes the page denies it storage. The theme then lasts until a reload.
+function storedTheme(theme) {
+  try {
+    if (theme !== undefined) localStorage.setItem(THEME_KEY, theme);
+    return localStorage.getItem(THEME_KEY) ?? "";
+  } catch {
+    return theme ?? "";
   }
-  if (link || ["rule", "loss"].includes(button?.dataset.name)) goToFilters();
+}
+
+function applyTheme(theme) {
+  find("#theme").value = document.documentElement.style.colorScheme = theme;
+}
+
+for (const skip of document.querySelectorAll("[data-skip]")) {
+  skip.addEventListener("click", () => find(`#${skip.dataset.skip} h2`).focus());
+}
+find("#gateways")?.append(...gateways.map(({ target }, number) => button("", () => update({ gateway: `${number}` }), target)));
+find("#theme").addEventListener("input", ({ target }) => applyTheme(storedTheme(target.value)));
+form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("input", ({ target }) => update({ [target.name]: target.value, check: "" }, "replaceState"));
+dialog.addEventListener("close", () => {
+  // A dead link in the address closes it too, and stays there with its notice.
+  const state = readState();
+  const { check, cause } = opened(state, gatewayOf(state));
+  if (!dialog.open && (check || cause)) update({ check: "" }, "replaceState");
 });
-for (const article of articles) {
-  const form = article.querySelector(".filters");
-  form.tabIndex = -1;
-  form.hidden = article.querySelector(".checks").hidden = false;
-  form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("input", ({ target }) => update({ [target.name]: target.value }, "replaceState"));
-  form.addEventListener("reset", () => update(Object.fromEntries(Object.keys(FILTERS).map((name) => [name, ""]))));
-  article.querySelector(".more").addEventListener("click", () => listMore(article).focus());
-}
-dialog.addEventListener("close", () => dialog.open || update({ check: "" }, "replaceState"));
-document.getElementById("theme").addEventListener("input", ({ target }) => (document.documentElement.style.colorScheme = target.value));
-document.querySelectorAll(".cells").forEach(walkWithArrows);
 addEventListener("hashchange", render);
+applyTheme(storedTheme());
 render();
+document.querySelectorAll(".unscripted").forEach((part) => part.remove());
+document.querySelectorAll(".scripted").forEach((part) => (part.hidden = false));

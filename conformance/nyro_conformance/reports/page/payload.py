@@ -1,25 +1,29 @@
-"""The checks, packed for the page's script: a list that it reads at once, and details that it unpacks when asked."""
+"""A run, packed for the page's script: a listing that it reads at once, and messages that it unpacks when asked."""
 
 import base64
 import gzip
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from nyro_conformance.exchange import NONCE
+from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.plain_text import printable
+from nyro_conformance.protocols.registry import specs
 from nyro_conformance.reports import tally, wording
-from nyro_conformance.reports.bodies import Body, Leg, Place, abridge, is_native, legs, pinpoint
-from nyro_conformance.reports.ranking import Sighting, group_findings, once_each, worst_first
+from nyro_conformance.reports.bug_report import render_bug_report
+from nyro_conformance.reports.catalogue import describe, purpose_of
+from nyro_conformance.reports.causes import Cause, example_order, first_of_each_cause, only_failing_cause, urgency
+from nyro_conformance.reports.commands import show_command
+from nyro_conformance.reports.page.messages import checks_with_room, shown_legs
+from nyro_conformance.reports.ranking import WORST_OUTCOME_FIRST, Severity, Sighting, sightings
 from nyro_conformance.results import Report, Result
 from nyro_ir.jsonio import JsonObject, dumps
 
-MESSAGE_BUDGET = 24_000_000
-"""Characters of recorded bodies in one page. They pack to about a tenth."""
+MESSAGE_BUDGET = 40_000_000
+"""Characters of recorded bodies in one page."""
 _CHUNK = 256
-_LINE_WIDTH = 4000
-_MAX_LINES = 3000
 
-_Check = tuple[Result, list[Sighting]]
+Run = tuple[Report, list[Cause]]
 
 
 class Payload(NamedTuple):
@@ -29,91 +33,89 @@ class Payload(NamedTuple):
     chunks: list[str]
 
 
-def pack(reports: Sequence[Report]) -> Payload:
-    listing: list[list[JsonObject]] = []
+def pack(runs: Sequence[Run]) -> Payload:
     chunks: list[str] = []
-    for report in reports:
-        checks = worst_first(report)
-        kept = _with_messages(report, checks, MESSAGE_BUDGET // len(reports))
-        rows = [_row(*check) for check in checks]
-        # Checks of one case are much alike, so they pack best side by side.
-        detailed = [index for index, (one, seen) in enumerate(checks) if seen or one.reason or one.messages]
-        detailed.sort(key=lambda index: checks[index][0].key)
-        for start in range(0, len(detailed), _CHUNK):
-            members = detailed[start : start + _CHUNK]
-            for position, index in enumerate(members):
-                rows[index]["detail"] = len(chunks), position
-            chunks.append(_packed([_detail(*checks[index], has_room=index in kept) for index in members]))
-        listing.append(rows)
+    results = [result for report, _ in runs for result in report.results]
+    rules = {finding.rule for result in results for finding in result.findings} & rules_by_id().keys()
+    listing = {
+        "gateways": [_gateway(report, causes, MESSAGE_BUDGET // len(runs), chunks) for report, causes in runs],
+        "protocols": [(spec.protocol, spec.short_title) for spec in specs()],
+        "rules": [(rule, describe(rule)) for rule in sorted(rules)],
+        "purposes": [(printable(case), purpose_of(case)) for case in sorted({result.case for result in results})],
+        "outcomes": WORST_OUTCOME_FIRST,
+        "severities": [(severity.title, severity.gloss) for severity in Severity],
+        "nonce": NONCE.pattern.decode(),
+    }
     return Payload(_packed(listing), chunks)
 
 
-def _with_messages(report: Report, checks: Sequence[_Check], room: int) -> set[int]:
-    """Whose messages fit: each rule's example, then one check for each rule on each route, then a second, and so on."""
-    examples = {id(group.example.result) for group in group_findings(report)}
-    sizes = [sum(len(message.body) for message in result.messages) for result, _ in checks]
-    turns: dict[int, int] = {}
-    met: Counter[tuple[str, str]] = Counter()
-    for index in sorted(range(len(checks)), key=sizes.__getitem__):
-        result, seen = checks[index]
-        if result.messages:
-            kinds = {(one.finding.rule, result.route) for one in seen} or {("", result.route)}
-            met.update(kinds)
-            turns[index] = 0 if id(result) in examples else min(met[kind] for kind in kinds)
-    kept = set()
-    for index in sorted(turns, key=turns.__getitem__):
-        if sizes[index] <= room:
-            room -= sizes[index]
-            kept.add(index)
-    return kept
+def _gateway(report: Report, causes: list[Cause], room: int, chunks: list[str]) -> JsonObject:
+    """Adds its messages and bug reports to the chunks."""
+    # Checks of one case are much alike, so they pack best side by side.
+    results = sorted(report.results, key=lambda result: result.key)
+    seen = [sightings(result, strict=report.strict) for result in results]
+    best_first = sorted((one for cause in causes for one in cause.sightings), key=example_order)
+    orders = {(id(one.result), one.finding.cause): order for order, one in enumerate(best_first)}
+    checks = [_check(result, found, orders, strict=report.strict) for result, found in zip(results, seen, strict=True)]
+    kept = checks_with_room(results, best_first, room)
+    for start in range(0, len(kept), _CHUNK):
+        members = kept[start : start + _CHUNK]
+        for position, index in enumerate(members):
+            checks[index]["messages"] = len(chunks), position
+        chunks.append(_packed([shown_legs(results[index], seen[index]) for index in members]))
+    chunks.append(_packed([render_bug_report(cause, report) for cause in causes]))
+    return {
+        "target": printable(report.target),
+        "checks": checks,
+        "causes": [_cause(cause, (len(chunks) - 1, position)) for position, cause in enumerate(causes)],
+    }
 
 
-def _row(result: Result, seen: list[Sighting]) -> JsonObject:
+def _cause(cause: Cause, bug_report: tuple[int, int]) -> JsonObject:
+    """What holds for the whole run. The script works out the rest from the checks that a filter leaves."""
+    return {
+        "id": printable(cause.id),
+        "side": printable(cause.side),
+        "checks": len(cause.sightings),
+        "extent": wording.group_extent(cause),
+        "bugReport": bug_report,
+    }
+
+
+def _check(
+    result: Result, seen: list[Sighting], orders: dict[tuple[int, str | None], int], *, strict: bool
+) -> JsonObject:
+    firsts = first_of_each_cause(seen)
     names = {"case": result.case, "feature": tally.feature_of(result), "route": result.route, "mode": result.mode}
+    findings = [_finding(one) for one in seen]
+    for one, finding in zip(seen, findings, strict=True):
+        if firsts.get(one.finding.cause or "") is one:
+            finding["order"] = orders[id(result), one.finding.cause]
+            finding["urgency"] = urgency(one)
+            finding["mends"] = only_failing_cause(firsts, strict=strict) == one.finding.cause
     return {name: printable(text) for name, text in names.items()} | {
         "outcome": result.outcome,
-        "rules": [(printable(one.finding.rule), one.standing) for one in once_each(seen)],
-        "losses": [printable(loss) for loss in result.losses],
-        "retries": result.retries,
-    }
-
-
-def _detail(result: Result, seen: list[Sighting], *, has_room: bool) -> JsonObject:
-    pairs = legs([Body(message) for message in result.messages]) if has_room else []
-    for leg in pairs:
-        if leg.sent and leg.received and is_native(result):
-            leg.received.order_keys_like(leg.sent)
-    places = [place for one in seen for place in pinpoint(one.finding, pairs) if place]
-    return {
         "reason": [printable(line) for line in (result.reason or "").splitlines()],
-        "findings": [
-            {
-                "rule": printable(one.finding.rule),
-                "standing": one.standing,
-                "rows": [(label, printable(text)) for label, text in wording.finding_rows(one.finding)],
-            }
-            for one in seen
-        ],
-        "legs": [_leg(leg, seen, places) for leg in pairs],
-        "omitted": bool(result.messages) and not has_room,
+        "findings": findings,
+        "losses": [printable(loss) for loss in dict.fromkeys(result.losses)],
+        "retries": result.retries,
+        "recorded": bool(result.messages),
     }
 
 
-def _leg(leg: Leg, seen: Sequence[Sighting], places: Sequence[Place]) -> JsonObject:
-    """A leg is folded if every finding is about the other one."""
-    other = ("response.", "stream.", "error.") if leg.name.startswith("request") else ("request.",)
-    is_open = not seen or not all(one.finding.rule.startswith(other) for one in seen)
-    return {"name": leg.name, "open": is_open, "sides": [_side(leg.sent, places), _side(leg.received, places)]}
-
-
-def _side(body: Body | None, places: Sequence[Place]) -> JsonObject | None:
-    if body is None:
-        return None
-    lines = [abridge(line, _LINE_WIDTH) for line in body.lines[:_MAX_LINES]]
-    if len(body.lines) > _MAX_LINES:
-        lines.append(f"…[{wording.count(len(body.lines) - _MAX_LINES, 'more line')}]")
-    marked = [line for place in places if place.body is body for line in body.lines_at(place.pointer)]
-    return {"title": body.title, "head": body.head, "lines": lines, "stream": bool(body.events), "marked": marked}
+def _finding(seen: Sighting) -> JsonObject:
+    finding = seen.finding
+    show = show_command(finding, None)
+    return {
+        "cause": printable(finding.cause or finding.rule),
+        "title": printable(finding.title or finding.rule),
+        "rule": printable(finding.rule),
+        "standing": seen.standing,
+        "severity": seen.severity,
+        "message": printable(finding.message),
+        "rows": [(label, printable(text)) for label, text in wording.finding_rows(finding) if label],
+        "report": show and f"{show} --markdown",
+    }
 
 
 def _packed(value: Any) -> str:

@@ -2,14 +2,7 @@
 
 const TOKEN = /("(?:[^"\\]|\\.)*"(?::)?|-?\d[\d.eE+-]*|true|false|null)/;
 const MAX_ALIGNED = 4e6;
-
-// Children are nodes or strings, and a string only ever becomes a text node.
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children);
-  return node;
-}
+const PLACES = ["left", "right"];
 
 const tokensOf = (line) => line.split(TOKEN).filter((_, index) => index % 2);
 const isValue = (token) => !token.endsWith(":");
@@ -47,33 +40,56 @@ function align(left, right) {
   return pairs;
 }
 
-function lineCells(side, number, tag, isChanged, isForeign) {
-  if (number === null) return [element("td", "number"), element("td", "gap")];
-  const parts = side.lines[number].split(TOKEN).map((part, index) => (index % 2 && isForeign(part) ? element(tag, "", part) : part));
-  const isMarked = side.marked.includes(number);
-  const label = `${isMarked ? "▶ " : ""}${side.stream ? number : number + 1}`;
-  return [element("td", isMarked ? "number marked" : "number", label), element("td", `${isChanged ? tag : ""} ${isMarked ? "marked" : ""}`, ...parts)];
+// The numbers, from 1, of the findings that mark each line.
+function markedLines(pairs, numbers) {
+  const groups = groupBy(pairs, ([line]) => line);
+  return new Map([...groups].map(([line, marks]) => [line, marks.map(([, finding]) => numbers[finding]).sort()]));
 }
 
-function sideBySide(leg, isNative) {
-  const absent = { title: "The upstream was not called", head: [], lines: [], marked: [] };
+function lineElement(className, label, findings, parts) {
+  const node = element("div", `line ${className}`, element("span", "number", label), element("span", "text", ...parts));
+  if (findings) {
+    node.classList.add("marked");
+    node.dataset.findings = findings.join(" ");
+    node.firstChild.prepend(element("b", "", `▶${findings.join(",")} `));
+  }
+  return node;
+}
+
+function headOf(side, place, numbers) {
+  const marked = markedLines(side.markedHead, numbers);
+  const lines = side.head.map((line, number) => lineElement("", "", marked.get(number), [line]));
+  return element("div", `head ${place}`, element("b", "", side.title), ...lines, side.head.length && !side.raw.length && small("The body is empty."));
+}
+
+function rawSides(sides, numbers) {
+  const bodies = sides.map((side, own) => {
+    const lines = side.raw.map((line, number) => lineElement("", `${number + 1}`, null, withNonces(line)));
+    return element("div", PLACES[own], ...lines);
+  });
+  return element("div", "sides", ...sides.map((side, own) => headOf(side, PLACES[own], numbers)), ...bodies);
+}
+
+// The lines alternate between the two sides. On a narrow screen, the style sheet puts the left ones first.
+function sideBySide(leg, numbers, isNative, isRaw) {
+  const absent = { title: "The upstream was not called", head: [], lines: [], raw: [], marked: [], markedHead: [] };
   const sides = leg.sides.map((side) => side ?? absent);
-  const isCompared = leg.sides.every(Boolean);
+  if (isRaw) return rawSides(sides, numbers);
+  const hasBoth = leg.sides.every(Boolean);
   const keys = sides.map((side) => side.lines.map((line) => pairingKey(line, isNative)));
-  const pairs = align(...keys);
   const tokens = sides.map((side) => new Set(side.lines.flatMap(tokensOf)));
-  const heads = sides.map((side) => {
-    const head = element("th", "", side.title, element("pre", "", side.head.join("\n")));
-    return Object.assign(head, { colSpan: 2, scope: "colgroup" });
-  });
-  const rows = pairs.map((pair) => {
-    const isChanged = isCompared && isNative && keys[0][pair[0]] !== keys[1][pair[1]];
-    const cells = ["del", "ins"].flatMap((tag, own) => {
-      const isForeign = (token) => isCompared && (isNative || isValue(token)) && !tokens[1 - own].has(token);
-      return lineCells(sides[own], pair[own], tag, isChanged, isForeign);
+  const marked = sides.map((side) => markedLines(side.marked, numbers));
+  const lineAt = (pair, own) => {
+    const [side, number, tag] = [sides[own], pair[own], own ? "ins" : "del"];
+    if (number === null) return element("div", `gap ${PLACES[own]}`);
+    const isChanged = hasBoth && isNative && keys[0][pair[0]] !== keys[1][pair[1]];
+    const isForeign = (token) => hasBoth && (isNative || isValue(token)) && !tokens[1 - own].has(token);
+    const parts = side.lines[number].split(TOKEN).flatMap((part, index) => {
+      return index % 2 && isForeign(part) ? element(tag, "", ...withNonces(part)) : withNonces(part);
     });
-    return element("tr", "", ...cells);
-  });
-  const columns = element("colgroup", "", ...["number", "", "number", ""].map((name) => element("col", name)));
-  return element("table", "sides", columns, element("thead", "", element("tr", "", ...heads)), element("tbody", "", ...rows));
+    const label = `${side.stream ? number : number + 1}`;
+    return lineElement(`${PLACES[own]} ${isChanged ? tag : ""}`, label, marked[own].get(number), parts);
+  };
+  const lines = align(...keys).flatMap((pair) => [lineAt(pair, 0), lineAt(pair, 1)]);
+  return element("div", "sides", ...sides.map((side, own) => headOf(side, PLACES[own], numbers)), ...lines);
 }
