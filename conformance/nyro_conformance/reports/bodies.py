@@ -73,7 +73,11 @@ class Body:
         """The bytes as they came, with each line's ending spelt out."""
         if b"\0" in self._content:
             return _hex_lines(self._content)
-        return [_shown(line.decode("utf-8", "backslashreplace")) for line in self._content.splitlines(keepends=True)]
+        lines = []
+        for line in self._content.splitlines(keepends=True):
+            text = line.rstrip(b"\r\n")
+            lines.append(_shown(text.decode("utf-8", "backslashreplace")) + printable(line[len(text) :].decode()))
+        return lines
 
     @cached_property
     def nodes(self) -> dict[str, Any]:

@@ -63,9 +63,11 @@ def _mark(
 def _candidates(pointer: str | None, shown: str | None, own: list[Body], others: list[Body]) -> Iterator[Mark]:
     """From the surest to the least sure."""
     if pointer is not None:
-        yield from (_at(body, pointer) for body in own if holds(body, pointer, shown))
+        possible = [body for body in own if pointer in body.nodes]
+        if len(possible) > 1:
+            yield from (_at(body, pointer) for body in possible if holds(body, pointer, shown))
         # A finding may quote no value, or one that it put together from several events.
-        yield from (_at(body, pointer) for body in own if pointer in body.nodes)
+        yield from (_at(body, pointer) for body in possible)
         yield from (_at(body, pointer) for body in others if holds(body, pointer, shown))
     if shown is not None:
         for body in (*own, *others):

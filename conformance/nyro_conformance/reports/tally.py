@@ -2,10 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
 
 from nyro_conformance.reports.causes import Cause
-from nyro_conformance.reports.ranking import WORST_OUTCOME_FIRST, RuleGroup, Severity, Standing
+from nyro_conformance.reports.ranking import WORST_OUTCOME_FIRST, Standing
 from nyro_conformance.reports.wording import count, listing
 from nyro_conformance.results import KnownFailure, Outcome, Repeat, Report, Result
 
@@ -35,13 +34,6 @@ class Tally(Counter[Outcome]):
     def sentence(self) -> str:
         outcomes = ", ".join(f"{self[outcome]} {outcome}" for outcome in Outcome if self[outcome])
         return count(self.total(), "check") + (f": {outcomes}" if outcomes else "")
-
-
-class ComparedRule(NamedTuple):
-    rule: str
-    severity: Severity
-    checks: list[int]
-    """How many checks of each gateway break it, known or not."""
 
 
 def tally(results: Iterable[Result]) -> Tally:
@@ -77,9 +69,6 @@ def stale_by_name(report: Report) -> dict[str, list[KnownFailure]]:
     for entry in report.stale:
         groups[entry.name].append(entry)
     return dict(groups)
-
-
-stale_by_rule = stale_by_name
 
 
 def allowed_losses(report: Report) -> dict[str, list[Result]]:
@@ -186,14 +175,3 @@ def compare_causes(gateways: Sequence[Sequence[Cause]]) -> list[tuple[Cause, lis
         _, checks = rows.setdefault(cause.id, (cause, [0] * len(gateways)))
         checks[column] = len(cause.sightings)
     return list(rows.values())
-
-
-def compare(gateways: Sequence[Sequence[RuleGroup]]) -> list[ComparedRule]:
-    checks: dict[str, list[int]] = defaultdict(lambda: [0] * len(gateways))
-    severities: dict[str, Severity] = {}
-    for column, groups in enumerate(gateways):
-        for group in groups:
-            checks[group.rule][column] += len(group.sightings)
-            severities[group.rule] = min(group.severity, severities.get(group.rule, group.severity))
-    rows = [ComparedRule(rule, severities[rule], counts) for rule, counts in checks.items()]
-    return sorted(rows, key=lambda row: (row.severity, row.rule))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.plain_text import clip
 from nyro_conformance.reports.causes import Cause
-from nyro_conformance.reports.ranking import RuleGroup, Sighting, Standing
+from nyro_conformance.reports.ranking import Sighting, Standing
 from nyro_conformance.results import KnownFailure, Result
 from nyro_conformance.routes import all_routes, as_globs
 
@@ -38,11 +38,11 @@ def extent(results: Sequence[Result]) -> str:
     return f"{count(len(results), 'check')} on {count(len({result.route for result in results}), 'route')}"
 
 
-def group_extent(group: Cause | RuleGroup) -> str:
+def group_extent(group: Cause) -> str:
     return extent([seen.result for seen in group.sightings])
 
 
-def known_reasons(group: Cause | RuleGroup) -> str:
+def known_reasons(group: Cause) -> str:
     return listing(list(dict.fromkeys(seen.finding.known for seen in group.sightings if seen.finding.known)), 1)
 
 
@@ -88,11 +88,6 @@ def finding_rows(finding: Finding, *, where: Rows | None = None) -> Rows:
         ("replay", finding.replay or ""),
     ]
     return [(label, text) for label, text in rows if text]
-
-
-def group_rows(group: RuleGroup) -> Rows:
-    where = [("routes", fold_routes(group.routes)), ("cases", listing(group.cases))]
-    return finding_rows(group.example.finding, where=where)
 
 
 def margin(label: str) -> str:

@@ -1,10 +1,10 @@
 import pytest
 
-from nyro_conformance.reports.ranking import Severity, Standing, group_findings, sightings
+from nyro_conformance.reports.ranking import Severity, Standing, sightings
 from nyro_conformance.reports.wording import fold_routes
 from nyro_conformance.routes import all_routes, matches
 from nyro_conformance.rules import SHOULD
-from tests.conformance.reports.sample import check, report_of, sample, turn
+from tests.conformance.reports.sample import check, turn
 
 
 @pytest.mark.parametrize(
@@ -29,23 +29,6 @@ def test_a_fault_is_not_silent_if_the_client_got_an_error():
     result = check("a/x", "request.text.lost")
     result.messages = turn({}, {}, {}, {}, status=400)
     assert sightings(result)[0].severity == Severity.LOUD
-
-
-def test_wrong_content_comes_first_then_counts_then_breakage_then_pedantry_then_what_is_known():
-    assert [group.rule for group in group_findings(sample())] == [
-        "request.greeting.changed",
-        "response.usage.bloat.changed",
-        "error.wrapper.malformed",
-        "response.comma.spaced",
-        "stream.toy.ping",
-        "request.hammer.lost",
-    ]
-
-
-def test_a_rule_that_is_known_on_one_check_still_fails_on_another():
-    report = report_of(check("a/x", "r.lost", outcome="known"), check("a/y", "r.lost", "r.lost"))
-    found = [(group.standing, group.cases, len(group.sightings)) for group in group_findings(report)]
-    assert found == [(Standing.FAIL, ["a/y"], 1), (Standing.KNOWN, ["a/x"], 1)]
 
 
 @pytest.mark.parametrize(("outcome", "standing"), [("pass", Standing.WARN), ("fail", Standing.FAIL)])

@@ -2,15 +2,30 @@
 
 async function unpack(id) {
   const text = atob(document.getElementById(id).textContent);
-  const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
 const chunks = new Map();
 
-async function unpackItem([chunk, position]) {
-  if (!chunks.has(chunk)) chunks.set(chunk, unpack(`chunk-${chunk}`));
-  return (await chunks.get(chunk))[position];
+function unpackChunk(number) {
+  if (!chunks.has(number)) chunks.set(number, unpack(`chunk-${number}`));
+  return chunks.get(number);
+}
+
+async function bugReportOf(cause) {
+  const [chunk, position] = cause.bugReport;
+  return (await unpackChunk(chunk))[position];
+}
+
+async function legsOf(check) {
+  if (!check.messages) return [];
+  const [chunk, position] = check.messages;
+  const { lines, sides, checks } = await unpackChunk(chunk);
+  const texts = (indexes) => indexes.map((index) => lines[index]);
+  const spelt = (side) => side && { ...side, head: texts(side.head), lines: texts(side.lines), raw: texts(side.raw) };
+  return checks[position].map((leg) => ({ ...leg, sides: leg.sides.map((index) => spelt(sides[index])) }));
 }
 
 const listing = await unpack("listing");

@@ -52,7 +52,7 @@ function findingSection(finding, number, isMarked) {
 
 function legend(hasNonce) {
   const keys = [element("span", "marked", "▶ a finding"), " ", element("del", "", "only in what went in"), " ", element("ins", "", "only in what came out")];
-  if (hasNonce) keys.push(" ", element("span", "nonce", "nyro…"), ` is no fault: it is ${NONCE_GLOSS}.`);
+  if (hasNonce) keys.push(" ", element("span", "nonce", "nyro…"), ` is no fault: it is ${NONCE_GLOSS}. The suite also ends ids in digits that differ for each check.`);
   return element("p", "legend faint", ...keys);
 }
 

@@ -74,7 +74,7 @@ function pagedList(tag, items, first, render) {
   function add(most) {
     const start = list.children.length;
     list.append(...items.slice(start, start + most).map((item, index) => render(item, start + index)));
-    more.textContent = `Show more of the other ${items.length - list.children.length}`;
+    more.textContent = `Show more (${items.length - list.children.length} left)`;
     more.hidden = list.children.length === items.length;
     return list.children[start];
   }

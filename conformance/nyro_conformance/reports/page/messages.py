@@ -7,7 +7,7 @@ from nyro_conformance.reports import wording
 from nyro_conformance.reports.bodies import Body, Leg, abridge, is_native, legs
 from nyro_conformance.reports.marks import Mark, legs_at_fault, marks_of
 from nyro_conformance.reports.ranking import Sighting
-from nyro_conformance.results import Result
+from nyro_conformance.results import Outcome, Result
 from nyro_ir.jsonio import JsonObject
 
 _LINE_WIDTH = 4000
@@ -15,7 +15,7 @@ _MAX_LINES = 3000
 
 
 def checks_with_room(results: Sequence[Result], best_first: Sequence[Sighting], room: int) -> list[int]:
-    """Their indexes. Each cause's example comes first, then its best check on each route and mode, and so on."""
+    """Their indexes. Each cause's example comes first, then its best on each route and mode, then failures."""
     turns: dict[int, int] = {}
     met: Counter[object] = Counter()
     for seen in best_first:
@@ -24,8 +24,13 @@ def checks_with_room(results: Sequence[Result], best_first: Sequence[Sighting], 
         met.update((cause, kind))
         turn = 0 if met[cause] == 1 else met[kind]
         turns[id(result)] = min(turn, turns.get(id(result), turn))
+
+    def priority(result: Result) -> tuple[bool, int]:
+        turn = turns.get(id(result), 1)
+        return turn > 1 and result.outcome != Outcome.FAIL, turn
+
     kept = []
-    for index, result in sorted(enumerate(results), key=lambda pair: turns.get(id(pair[1]), 1)):
+    for index, result in sorted(enumerate(results), key=lambda pair: priority(pair[1])):
         size = sum(len(message.body) for message in result.messages)
         if result.messages and size <= room:
             room -= size
@@ -33,7 +38,23 @@ def checks_with_room(results: Sequence[Result], best_first: Sequence[Sighting], 
     return sorted(kept)
 
 
-def shown_legs(result: Result, seen: Sequence[Sighting]) -> list[JsonObject]:
+def shown_messages(checks: Sequence[tuple[Result, Sequence[Sighting]]]) -> JsonObject:
+    """The legs of each check. To pack well, like messages stand together and each distinct line is stored once."""
+    items = [_legs(result, seen) for result, seen in checks]
+    all_legs = [leg for item in items for leg in item]
+    sides = [side for leg in all_legs for side in leg["sides"] if side]
+    sides.sort(key=lambda side: (side["title"], side["stream"], side["lines"][:2]))
+    indexes = {id(side): index for index, side in enumerate(sides)}
+    for leg in all_legs:
+        leg["sides"] = [side and indexes[id(side)] for side in leg["sides"]]
+    lines: dict[str, int] = {}
+    for side in sides:
+        for view in ("head", "lines", "raw"):
+            side[view] = [lines.setdefault(line, len(lines)) for line in side[view]]
+    return {"lines": list(lines), "sides": sides, "checks": items}
+
+
+def _legs(result: Result, seen: Sequence[Sighting]) -> list[JsonObject]:
     pairs = legs([Body(message) for message in result.messages])
     for leg in pairs:
         if leg.sent and leg.received and is_native(result):

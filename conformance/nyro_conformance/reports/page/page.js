@@ -110,7 +110,7 @@ function drawFiltered(gateway, filters, checks) {
   };
   const words = [...filters].map(([name, value]) => `${name === "q" ? "search" : name}: ${value}`);
   const chips = [...filters.keys()].map((name, index) => {
-    return Object.assign(button("chip", () => drop([name]), `${words[index]} ×`), { title: "Take this filter off" });
+    return Object.assign(button("chip", () => drop([name]), words[index]), { title: "Take this filter off" });
   });
   const left = `${checks.length} of ${count(gateway.checks.length, "check")}${checks.length ? `: ${outcomesOf(checks)}` : ""}`;
   const parts = [element("b", "", "Filtered"), ...chips, element("span", "", left), button("link", () => drop(FILTER_NAMES), "Clear")];
@@ -125,8 +125,7 @@ function opened(state, gateway) {
 async function drawDialog(state, gateway) {
   const { check, cause } = opened(state, gateway);
   if (!check && !cause) return dialog.close();
-  const place = check ? check.messages : cause.bugReport;
-  const content = place ? await unpackItem(place) : [];
+  const content = await (check ? legsOf(check) : bugReportOf(cause));
   if (`${state}` !== `${readState()}`) return;
   if (check) showCheck(check, gateway, content, state.get("about"));
   else showBugReport(content);

@@ -14,12 +14,12 @@ from nyro_conformance.reports.bug_report import render_bug_report
 from nyro_conformance.reports.catalogue import describe, purpose_of
 from nyro_conformance.reports.causes import Cause, example_order, first_of_each_cause, only_failing_cause, urgency
 from nyro_conformance.reports.commands import show_command
-from nyro_conformance.reports.page.messages import checks_with_room, shown_legs
+from nyro_conformance.reports.page.messages import checks_with_room, shown_messages
 from nyro_conformance.reports.ranking import WORST_OUTCOME_FIRST, Severity, Sighting, sightings
 from nyro_conformance.results import Report, Result
 from nyro_ir.jsonio import JsonObject, dumps
 
-MESSAGE_BUDGET = 40_000_000
+MESSAGE_BUDGET = 36_000_000
 """Characters of recorded bodies in one page."""
 _CHUNK = 256
 
@@ -62,7 +62,7 @@ def _gateway(report: Report, causes: list[Cause], room: int, chunks: list[str]) 
         members = kept[start : start + _CHUNK]
         for position, index in enumerate(members):
             checks[index]["messages"] = len(chunks), position
-        chunks.append(_packed([shown_legs(results[index], seen[index]) for index in members]))
+        chunks.append(_packed(shown_messages([(results[index], seen[index]) for index in members])))
     chunks.append(_packed([render_bug_report(cause, report) for cause in causes]))
     return {
         "target": printable(report.target),
