@@ -34,7 +34,6 @@ from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.rules import ABSENT, MUST, Change, FaultKind, Feature, Rule, Side, Violation, explains
 from nyro_ir import ToolUse
 
-SECOND_TURN = "On the second turn: "
 _SPOILT_CONTENT = [
     FaultKind(feature, side=Side.RESPONSE) for feature in (Feature.TEXT, Feature.TOOL_CALL, Feature.CALL_ID)
 ]
