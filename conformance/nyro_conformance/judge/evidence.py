@@ -12,6 +12,8 @@ from nyro_ir.jsonio import dumps_text, escape
 
 SECOND_TURN = "On the second turn: "
 """Starts the message of a finding whose pointers are into that turn."""
+WITHOUT_QUIRK = "On another try, without the upstream's quirk: "
+"""Starts the message of one whose pointers are into messages that a report does not keep."""
 _WIDTH = 160
 _LEAD = 40
 _MAX_MESSAGE = 400

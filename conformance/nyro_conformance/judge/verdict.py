@@ -12,7 +12,7 @@ from nyro_conformance.judge import conduct
 from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.case_terms import restored, without_nonce
 from nyro_conformance.judge.consequences import with_shared_causes
-from nyro_conformance.judge.evidence import SECOND_TURN, Finding, present
+from nyro_conformance.judge.evidence import SECOND_TURN, WITHOUT_QUIRK, Finding, present
 from nyro_conformance.judge.headers import judge_headers
 from nyro_conformance.judge.one_bug import one_rule_for_each_bug
 from nyro_conformance.judge.refusals import (
@@ -208,7 +208,7 @@ def _beside_control(violations: list[Violation], control: list[Violation]) -> li
 
 
 def _of_control(violation: Violation) -> Violation:
-    return violation._replace(message=f"On another try, without the upstream's quirk: {violation.message}")
+    return violation._replace(message=WITHOUT_QUIRK + violation.message)
 
 
 def _rules(violations: Iterable[Violation]) -> set[Rule]:

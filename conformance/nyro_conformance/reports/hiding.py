@@ -2,7 +2,8 @@
 
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.judge.verdict import SECOND_TURN, SPOILS_THE_REPLAY
+from nyro_conformance.judge.evidence import SECOND_TURN
+from nyro_conformance.judge.verdict import SPOILS_THE_REPLAY
 from nyro_conformance.rules import FaultKind, Feature, Side, explains
 
 _BLINDING = (FaultKind(side=Side.SERVER), FaultKind(Feature.MESSAGE))

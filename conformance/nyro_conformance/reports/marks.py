@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.catalogue import rules_by_id
-from nyro_conformance.judge.evidence import SECOND_TURN, Finding
+from nyro_conformance.judge.evidence import SECOND_TURN, WITHOUT_QUIRK, Finding
 from nyro_conformance.pointers import keys_of, nodes
-from nyro_conformance.reports.bodies import Body, Leg, holds
+from nyro_conformance.reports.bodies import Body, Leg, holds, pinpoint
 from nyro_conformance.rules import Feature, Side
 from nyro_ir.jsonio import dumps_text, escape
 
@@ -25,6 +25,8 @@ class Mark(NamedTuple):
 def marks_of(finding: Finding, among: Sequence[Leg]) -> list[Mark]:
     """At most one in what went into the gateway, and one in what came out."""
     own = legs_at_fault(finding, among)
+    if WITHOUT_QUIRK in finding.message:
+        return [_at(*place) for place in pinpoint(finding, own) if place]
     others = [leg for leg in among if leg not in own]
     sent = _mark(finding.sent_at, finding.sent, [leg.sent for leg in own], [leg.sent for leg in others])
     received = _mark(

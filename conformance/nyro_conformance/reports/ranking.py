@@ -23,7 +23,7 @@ class Severity(IntEnum):
         return (
             "the meaning is wrong, and the client got a 200",
             "an API or an SDK would refuse it, or an error is wrong",
-            "it fails only a strict run",
+            "they fail only a strict run",
         )[self]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from nyro_conformance.judge.evidence import SECOND_TURN, Finding
+from nyro_conformance.judge.evidence import SECOND_TURN, WITHOUT_QUIRK, Finding
 from nyro_conformance.reports.bodies import Body, legs
 from nyro_conformance.reports.marks import marks_of
 from nyro_conformance.rules import MUST
@@ -32,6 +32,12 @@ def test_a_pointer_is_enough(value):
 def test_a_value_that_every_message_holds_is_marked_on_the_rules_side_and_in_its_turn(rule, message, number):
     messages = 2 * turn(*[{"model": "m"}] * 4)
     assert marked(messages, rule, message, sent='"m"', sent_at="/model") == {number: ['"model": "m"']}
+
+
+def test_a_finding_of_another_try_marks_only_what_these_messages_hold_too():
+    messages = turn({}, {}, {"end": "call"}, {"end": "length"})
+    values = {"sent": '"call"', "sent_at": "/end", "received": '"stop"', "received_at": "/end"}
+    assert marked(messages, RESPONSE, WITHOUT_QUIRK, **values) == {2: ['"end": "call"']}
 
 
 def test_a_missing_member_marks_the_object_that_lacks_it():

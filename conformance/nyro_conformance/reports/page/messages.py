@@ -26,7 +26,7 @@ def checks_with_room(results: Sequence[Result], best_first: Sequence[Sighting], 
         turns[id(result)] = min(turn, turns.get(id(result), turn))
 
     def priority(result: Result) -> tuple[bool, int]:
-        turn = turns.get(id(result), 1)
+        turn = turns.get(id(result), 1 if result.outcome == Outcome.ERROR else len(results) + 1)
         return turn > 1 and result.outcome != Outcome.FAIL, turn
 
     kept = []

@@ -19,7 +19,7 @@ from nyro_conformance.reports.ranking import WORST_OUTCOME_FIRST, Severity, Sigh
 from nyro_conformance.results import Report, Result
 from nyro_ir.jsonio import JsonObject, dumps
 
-MESSAGE_BUDGET = 36_000_000
+MESSAGE_BUDGET = 30_000_000
 """Characters of recorded bodies in one page."""
 _CHUNK = 256
 
