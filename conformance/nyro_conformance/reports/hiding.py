@@ -1,8 +1,7 @@
 """When one bug keeps another from showing."""
 
 from nyro_conformance.judge.catalogue import rules_by_id
-from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.judge.evidence import SECOND_TURN
+from nyro_conformance.judge.evidence import SECOND_TURN, Finding
 from nyro_conformance.judge.verdict import SPOILS_THE_REPLAY
 from nyro_conformance.rules import FaultKind, Feature, Side, explains
 
