@@ -13,7 +13,7 @@ from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.case_terms import restored, without_nonce
 from nyro_conformance.judge.compaction import NOT_COMPACTED
 from nyro_conformance.judge.consequences import with_shared_causes
-from nyro_conformance.judge.evidence import Finding, present
+from nyro_conformance.judge.evidence import SECOND_TURN, WITHOUT_QUIRK, Finding, present
 from nyro_conformance.judge.gateway_guide import compare_requests_by_guide, compare_responses_by_guide
 from nyro_conformance.judge.headers import judge_headers
 from nyro_conformance.judge.one_bug import one_rule_for_each_bug
@@ -52,7 +52,7 @@ from nyro_ir import ToolUse
 _SPOILT_CONTENT = [
     FaultKind(feature, side=Side.RESPONSE) for feature in (Feature.TEXT, Feature.TOOL_CALL, Feature.CALL_ID)
 ]
-_SPOILS_THE_REPLAY = [
+SPOILS_THE_REPLAY = [
     *_SPOILT_CONTENT,
     FaultKind(Feature.ORDER, side=Side.RESPONSE),
     FaultKind(Feature.REASONING, Change.LEAKED),
@@ -114,10 +114,10 @@ def _judge_turns(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement
         found += _new(_judge_turn(check, copy, ledger).violations, found)
         if case.script.repeats > 1 and copy.calls:
             found += _new(_compare_prefix(exchange, copy), found)
-    is_spoilt = explains(_rules(found), _SPOILS_THE_REPLAY) or NOT_COMPACTED in _rules(found)
+    is_spoilt = explains(_rules(found), SPOILS_THE_REPLAY) or NOT_COMPACTED in _rules(found)
     if case.sequel and exchange.sequel and not is_spoilt:
         later, declined = _judge_sequel(check, case.sequel, exchange, exchange.sequel, ledger)
-        found += [one._replace(message=f"On the second turn: {one.message}") for one in _new(later, found)]
+        found += [one._replace(message=SECOND_TURN + one.message) for one in _new(later, found)]
     found += conduct.compare_attempts(exchange)
     for turn in exchange.turns():
         found += _new(judge_headers(turn), found)
@@ -229,7 +229,7 @@ def _beside_control(violations: list[Violation], control: list[Violation]) -> li
 
 
 def _of_control(violation: Violation) -> Violation:
-    return violation._replace(message=f"On another try, without the upstream's quirk: {violation.message}")
+    return violation._replace(message=WITHOUT_QUIRK + violation.message)
 
 
 def _rules(violations: Iterable[Violation]) -> set[Rule]:

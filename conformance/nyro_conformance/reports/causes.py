@@ -11,6 +11,7 @@ from nyro_conformance.judge.consequences import is_consequence
 from nyro_conformance.profiles import Profile, profiles
 from nyro_conformance.reports.blame import side_at_fault
 from nyro_conformance.reports.catalogue import harm_of
+from nyro_conformance.reports.hiding import may_have_hidden
 from nyro_conformance.reports.older import with_cause_ids
 from nyro_conformance.reports.ranking import Severity, Sighting, Standing, sightings
 from nyro_conformance.reports.triggers import Trigger, trigger_of
@@ -119,9 +120,8 @@ def causes_of(report: Report) -> list[Cause]:
         firsts = first_of_each_cause(sightings(result, strict=report.strict))
         for cause, seen in firsts.items():
             seen_by_cause[cause].append(seen)
-        failing = [cause for cause, seen in firsts.items() if report.strict or seen.finding.level == MUST]
-        if len(failing) == 1:
-            mends[failing[0]] += 1
+        if cause_to_fix := only_failing_cause(firsts, strict=report.strict):
+            mends[cause_to_fix] += 1
     ends = report.protocols()
     causes = [Cause(cause, seen, mends[cause], _side(seen, tried), ends) for cause, seen in seen_by_cause.items()]
     return sorted(causes, key=_rank)
@@ -132,6 +132,12 @@ def first_of_each_cause(seen: Iterable[Sighting]) -> dict[str, Sighting]:
     for one in sorted(seen, key=lambda one: is_consequence(one.finding)):
         firsts.setdefault(one.finding.cause or one.finding.rule, one)
     return firsts
+
+
+def only_failing_cause(firsts: Mapping[str, Sighting], *, strict: bool) -> str | None:
+    """The cause whose fix alone would mend the check."""
+    failing = [cause for cause, seen in firsts.items() if strict or seen.finding.level == MUST]
+    return failing[0] if len(failing) == 1 else None
 
 
 def example_order(seen: Sighting) -> tuple[object, ...]:
@@ -147,27 +153,34 @@ def example_order(seen: Sighting) -> tuple[object, ...]:
     )
 
 
-def _rank(cause: Cause) -> tuple[object, ...]:
+def urgency(example: Sighting) -> tuple[int, ...]:
     """A `must` comes before a `should`. Of those that are as ordinary, silent harm comes before breakage."""
     return (
-        cause.standing == Standing.KNOWN,
-        cause.level != MUST,
-        not cause.stops,
-        cause.trigger,
-        cause.severity,
-        harm_of(cause.example.finding) == Harm.COST,
-        -len(cause.sightings),
-        cause.id,
+        example.standing == Standing.KNOWN,
+        example.finding.level != MUST,
+        trigger_of(example.result.case),
+        example.severity,
+        harm_of(example.finding) == Harm.COST,
     )
 
 
+def _rank(cause: Cause) -> tuple[object, ...]:
+    standing, level, *rest = urgency(cause.example)
+    return standing, level, not cause.stops, rest, -len(cause.sightings), cause.id
+
+
 def _side(seen: list[Sighting], tried: _Tried) -> str:
-    rule = rules_by_id().get(seen[0].finding.rule)
+    """A rare trigger often reaches other code, so it counts only if there is no other."""
+    seen = [one for one in seen if trigger_of(one.result.case) != Trigger.RARE] or seen
+    rule_id = min(seen, key=lambda one: is_consequence(one.finding)).finding.rule
+    rule = rules_by_id().get(rule_id)
     side = rule.side if rule else Side.SERVER
     twins = (twin for key in {(one.result.case, one.result.mode) for one in seen} for twin in tried.get(key, []))
+    # A check in which another bug may hide this one clears no route.
+    clear = (twin for twin in twins if not any(may_have_hidden(one.rule, rule_id) for one in twin.findings))
     return side_at_fault(
         {one.result.route for one in seen},
-        {twin.route for twin in twins},
+        {twin.route for twin in clear},
         side,
         is_invalid=rule is not None and rule.change == Change.INVALID,
     )

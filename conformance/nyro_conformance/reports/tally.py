@@ -2,10 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
 
 from nyro_conformance.reports.causes import Cause
-from nyro_conformance.reports.ranking import WORST_OUTCOME_FIRST, RuleGroup, Severity, Standing
+from nyro_conformance.reports.ranking import WORST_OUTCOME_FIRST, Standing
 from nyro_conformance.reports.wording import count, listing
 from nyro_conformance.results import KnownFailure, Outcome, Repeat, Report, Result
 
@@ -35,13 +34,6 @@ class Tally(Counter[Outcome]):
     def sentence(self) -> str:
         outcomes = ", ".join(f"{self[outcome]} {outcome}" for outcome in Outcome if self[outcome])
         return count(self.total(), "check") + (f": {outcomes}" if outcomes else "")
-
-
-class ComparedRule(NamedTuple):
-    rule: str
-    severity: Severity
-    checks: list[int]
-    """How many checks of each gateway break it, known or not."""
 
 
 def tally(results: Iterable[Result]) -> Tally:
@@ -79,9 +71,6 @@ def stale_by_name(report: Report) -> dict[str, list[KnownFailure]]:
     return dict(groups)
 
 
-stale_by_rule = stale_by_name
-
-
 def allowed_losses(report: Report) -> dict[str, list[Result]]:
     """The commonest first."""
     groups: dict[str, list[Result]] = defaultdict(list)
@@ -113,7 +102,7 @@ def _not_checked(report: Report) -> list[str]:
         told.append(f"{totals[Outcome.ERROR]} of {count(totals.total(), 'check')} got no verdict.")
     if report.missing:
         told.append(missing_notice(report.missing))
-    elif limits := _limits(report):
+    elif limits := narrowing_options(report):
         told.append(f"Only some checks were asked for, with {', '.join(limits)}.")
     if report.unsent:
         told.append(f"The time budget ran out with {count(report.unsent, 'example')} unsent.")
@@ -141,7 +130,7 @@ def missing_notice(shards: Sequence[str]) -> str:
     return f"No report was given for shard {listing(shards, _LISTED_SHARDS)}, so the run is not complete."
 
 
-def _limits(report: Report) -> list[str]:
+def narrowing_options(report: Report) -> list[str]:
     """The options that narrowed its runs."""
     limits = []
     for scope in report.scopes:
@@ -196,14 +185,3 @@ def compare_causes(gateways: Sequence[Sequence[Cause]]) -> list[tuple[Cause, lis
         _, checks = rows.setdefault(cause.id, (cause, [0] * len(gateways)))
         checks[column] = len(cause.sightings)
     return list(rows.values())
-
-
-def compare(gateways: Sequence[Sequence[RuleGroup]]) -> list[ComparedRule]:
-    checks: dict[str, list[int]] = defaultdict(lambda: [0] * len(gateways))
-    severities: dict[str, Severity] = {}
-    for column, groups in enumerate(gateways):
-        for group in groups:
-            checks[group.rule][column] += len(group.sightings)
-            severities[group.rule] = min(group.severity, severities.get(group.rule, group.severity))
-    rows = [ComparedRule(rule, severities[rule], counts) for rule, counts in checks.items()]
-    return sorted(rows, key=lambda row: (row.severity, row.rule))

@@ -35,6 +35,7 @@ STYLES = {
     "passed": "bold green",
     "mended": "bold green",
     "narrowed": "bold green",
+    "uncovered": "bold yellow",
 }
 _STALE = "It no longer occurs there. `run --update-known` takes it out of the known-failures file."
 _FULL_HEADINGS = 4

@@ -50,7 +50,12 @@ def compare_hosted(tools: ToolComparison, format_tool: ToolSpec | None) -> Itera
 
 
 def _hosted_at(view: RequestView) -> str | None:
-    return view.places.of_path(*view.places.paths.hosted_tools) or view.places.of_home("tools")
+    """The first such tool, where it stands in a list with others."""
+    at, hosted = view.places.of_path(*view.places.paths.hosted_tools), view.settings.verbatim.get("tools") or ()
+    entries = view.places.value_at(at) if at else None
+    if type(entries) is not list:
+        return at or view.places.of_home("tools")
+    return next((f"{at}/{index}" for index, entry in enumerate(entries) if entry in hosted), at)
 
 
 def _is_needed(settings: Settings) -> bool:

@@ -1,6 +1,7 @@
 """Token counts, read from the wire by each protocol's own convention."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping
 
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
@@ -73,9 +74,13 @@ def compare_usage(sent: AiResponse, upstream: ParsedResponse, client: ParsedResp
     # Some compatible hosts count reasoning outside their output tokens.
     is_relayed = leg.is_native and sent_object.value is not None and _read_counts(client) == _read_counts(upstream)
     if violation is not None and not leg.tolerates(RELAYED, is_relayed and violation.rule is CHANGED):
-        sums = [*_sums(upstream, "upstream"), *_sums(client, "client")] if violation.rule is CHANGED else []
+        if violation.rule is CHANGED and _adds_up_running_totals(upstream, client):
+            violation = violation.about("summed", "The running totals of tokens in a stream are added up")
+        # A wrong total may come from any count.
+        names = _wrong_counts(sent, _read_counts(client), leg) or _DETAILS.values()
+        sums = [*_sums(upstream, "upstream", names), *_sums(client, "client", names)]
         yield violation._replace(
-            message=" ".join([violation.message, *sums]),
+            message=" ".join([violation.message, *sums]) if violation.rule is CHANGED else violation.message,
             sent=sent_object.value or ABSENT,
             received=received_object.value or ABSENT,
             sent_at=sent_object.pointer,
@@ -118,8 +123,10 @@ def _miscount(sent: Usage, counts: _Counts, wrong: _Counts) -> Subject:
     if (counts.get("input_tokens"), counts.get("output_tokens")) == (sent.output_tokens, sent.input_tokens):
         return Subject("swapped", "Input and output tokens are swapped")
     name, count = next(iter(wrong.items()))
+    # An estimate is too high in one check and too low in the next, so the direction tells no bug from another.
+    wrong_count = Subject(name, f"The count of {_words(name)} is wrong")
     if name in _DETAILS:
-        return Subject(name, f"The count of {_words(name)} is wrong")
+        return wrong_count
     excess = counts.get(name, 0) - count
     shares = [getattr(sent, share) or 0 for share, whole in _DETAILS.items() if whole == name]
     if abs(excess) in (*shares, sum(shares)):
@@ -127,8 +134,16 @@ def _miscount(sent: Usage, counts: _Counts, wrong: _Counts) -> Subject:
         if excess > 0:
             return Subject(f"{share}-twice", f"{share.capitalize()} tokens are counted twice")
         return Subject(f"{share}-left-out", f"{_words(name).capitalize()} leave the {share} ones out")
-    way = "high" if excess > 0 else "low"
-    return Subject(f"{name}-too-{way}", f"The count of {_words(name)} is too {way}")
+    return wrong_count
+
+
+def _adds_up_running_totals(upstream: ParsedResponse, client: ParsedResponse) -> bool:
+    """Whether the client has a count that is the sum of one member over the events of the upstream's stream."""
+    sums: Counter[str] = Counter()
+    for usage in _usage_objects(upstream):
+        sums.update(upstream.facts.usage.merge([usage.value]))
+    right = {0, *_members(upstream).values(), *_read_counts(upstream).values()}
+    return not (set(sums.values()) - right).isdisjoint(_members(client).values())
 
 
 def _is_uncounted(name: str, sent: AiResponse, leg: Leg) -> bool:
@@ -176,12 +191,12 @@ def _read_counts(response: ParsedResponse) -> _Counts:
     }
 
 
-def _sums(response: ParsedResponse, owner: str) -> Iterator[str]:
+def _sums(response: ParsedResponse, owner: str, names: Container[str]) -> Iterator[str]:
     """A sentence for each count that stands nowhere on the wire, since it is the sum of several members."""
     members = _members(response)
     for name, parts in response.facts.usage.sums.items():
         terms = [f"{part[1:]} {members[part]}" for part in parts if part in members]
-        if len(terms) > 1 and any(members.get(part) for part in parts[1:]):
+        if name in names and len(terms) > 1 and any(members.get(part) for part in parts[1:]):
             yield f"The {owner}'s {_words(name)} are {' + '.join(terms)}."
 
 

@@ -1,5 +1,6 @@
 """A stream, held against its framing and its protocol's grammar."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
@@ -97,6 +98,8 @@ BROKEN_FRAME = RULES.add(
     "Amazon Event Stream Specification in Smithy; EventStreamBuffer in botocore",
     title="A binary frame of the stream cannot be read",
 )
+
+_BROKEN_LINE = re.compile(rb"^data:[^\r\n]*\r?\n(?!data:|event:|id:|retry:|[:\r\n]|\Z)", re.MULTILINE)
 
 
 def ending(protocol: Protocol, events: list[Event]) -> Ending:
@@ -197,9 +200,18 @@ def _check_framing(grammar: Grammar, events: list[Event], *, is_cut: bool) -> It
         elif event.flaw is Flaw.UNCLOSED and not is_cut and not is_error:
             yield UNCLOSED(f"No closing bracket follows event {number}, the last one.", received_at=pointer)
         elif not _is_readable(event) and not is_error:
-            why = f": {event.flaw}" if event.flaw else ""
-            text = event.data.decode("utf-8", "replace")
-            yield NOT_JSON(f"The data of event {number} is not a JSON object{why}.", received=text, received_at=pointer)
+            yield _not_json(event)
+
+
+def _not_json(event: Event) -> Violation:
+    why = f": {event.flaw}" if event.flaw else ""
+    # In a quote, such a break looks like JSON's own escape.
+    if _BROKEN_LINE.search(event.written):
+        why = ": a raw line break cuts it short"
+    text = event.data.decode("utf-8", "replace")
+    return NOT_JSON(
+        f"The data of event {event.number} is not a JSON object{why}.", received=text, received_at=event.pointer
+    )
 
 
 def _first_fault(violations: Iterable[Violation], standalone: frozenset[Rule]) -> list[Violation]:
