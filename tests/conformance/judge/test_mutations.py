@@ -19,6 +19,7 @@ SPOKEN = r"/(content|text|name|arguments|args/\w+|finish_reason|finishReason)$"
 MEANINGLESS = (
     # Gateways rename models, and rewrite ids and times.
     r"(alter|delete) \S*/(model|modelVersion|responseId|created|created_at)",
+    r"alter \S*/metrics/latencyMs",
     r"alter (\S*/(message|response))?/id",
     r"swap \S*/(tools|functionDeclarations|required|stop|stop_sequences|stopSequences)/\*",
     # A schema's root is an object unless it says otherwise.
@@ -30,6 +31,7 @@ MEANINGLESS = (
     r"\w+ /stream(_options.*)?",
     # An answer's ids only have to be distinct, and only a second turn can judge a sealed value.
     r"alter (/choices\S*/id|\S*/output/\*/call_id|/candidates\S*/id|\S*/content_block/id|/content/\*/id)",
+    r"alter (/output|/contentBlockStart)\S*/toolUseId",
     r"(alter|delete) (/output/\*|response.output_item.added/item)/id",
     r"alter /content/\*/citations/\*/encrypted_index",
     # Responses says these again elsewhere, or they only repeat the request.
@@ -57,6 +59,8 @@ def is_listed(mutant, route):
     patterns = (*MEANINGLESS, *(pattern for routes, pattern in MADE_UP.items() if re.fullmatch(routes, route)))
     if "c" in route and str(mutant) == "swap " and any(at.endswith("/name") for at, _ in nodes(mutant.value)):
         return True  # So too for the event that opens a call, and the text before it.
+    if str(mutant) == "swap " and "contentBlockStart" in mutant.value:
+        return True  # Bedrock's blocks may overlap.
     return says_nothing(mutant) or any(re.fullmatch(pattern, str(mutant)) for pattern in patterns)
 
 
