@@ -74,7 +74,7 @@ def _failure(kind: CallKind, exchange: Exchange) -> Violation:
     what = "dropped the connection" if exchange.reply.failure else f"answered {exchange.reply.status}"
     if any(call.reply.is_success for call in exchange.calls):
         message = f"The upstream answered, and the gateway {what}."
-        subject = kind, f"{_NAMES[kind]} fails, though the upstream gave it"
+        subject = kind.value, f"{_NAMES[kind]} fails, though the upstream gave it"
     else:
         message = f"The gateway {what}. If it has no such endpoint, 404 or 501 says so."
         subject = f"{kind}-unserved", f"{_NAMES[kind]} is neither answered nor cleanly refused"

@@ -31,7 +31,7 @@ def called_by(request: Request) -> Called | None:
     if request.method == "POST" and (counter := count_at(request.path)):
         return Called(counter, CallKind.COUNT)
     protocol = protocol_at(request.path, request.method)
-    return protocol and Called(protocol, CallKind.GENERATION)
+    return None if protocol is None else Called(protocol, CallKind.GENERATION)
 
 
 def count_at(path: str) -> Protocol | None:

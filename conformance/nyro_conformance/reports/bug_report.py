@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from nyro_conformance.exchange import CallKind, Request
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.plain_text import clip
+from nyro_conformance.protocols.side_calls import called_by
 from nyro_conformance.reports import reproduction, tally, wording
 from nyro_conformance.reports.bodies import Body, Leg, legs
 from nyro_conformance.reports.causes import Cause
@@ -13,7 +15,7 @@ from nyro_conformance.reports.commands import show_command
 from nyro_conformance.reports.marks import Mark, marked_lines, marks_of
 from nyro_conformance.reports.markup import code, fenced, labelled, prose
 from nyro_conformance.reports.ranking import Sighting
-from nyro_conformance.results import Report
+from nyro_conformance.results import Report, Result
 from nyro_conformance.rules import MEANING, MUST, Feature, Side
 
 _WHOLE = 40
@@ -21,6 +23,8 @@ _WHOLE = 40
 _AROUND = 8
 _LINE_WIDTH = 600
 _OWN_SOURCE = "the message that went into the gateway, whose meaning the other protocol can hold"
+
+_SIDE_CALLS = {CallKind.COUNT: "a token count", CallKind.MODELS: "its models", CallKind.UPGRADE: "a WebSocket"}
 
 
 def render_bug_report(cause: Cause, report: Report) -> str:
@@ -35,13 +39,20 @@ def render_bug_report(cause: Cause, report: Report) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
+def _asked_for(result: Result) -> str:
+    for first in result.messages[:1]:
+        called = called_by(Request(first.path or "", first.headers, b"", first.method or "POST"))
+        if called is not None and called.kind in _SIDE_CALLS:
+            return _SIDE_CALLS[called.kind]
+    return "a stream" if result.mode == "stream" else "a plain response"
+
+
 def _what_happens(cause: Cause, report: Report) -> Iterator[str]:
     result, finding = cause.example.result, cause.example.finding
     client, _, upstream = result.route.partition(":")
-    asks = "a stream" if result.mode == "stream" else "a plain response"
     yield "## What happens"
     yield (
-        f"A client that speaks {code(client)} asks {code(report.target)} for {asks}, "
+        f"A client that speaks {code(client)} asks {code(report.target)} for {_asked_for(result)}, "
         f"and the upstream speaks {code(upstream)}."
     )
     rows = wording.finding_rows(replace(finding, known=None, replay=None))

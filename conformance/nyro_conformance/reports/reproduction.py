@@ -53,10 +53,12 @@ def _curl(request: Message, client: str) -> list[str]:
     method = "" if request.method in (None, "POST") else f" -X {_quoted(request.method or '')}"
     words = [f'curl -sSiNg{method} "$GATEWAY"{path}', _key_option(client)]
     words += [f"-H {_quoted(f'{name}: {value}')}" for name, value in request.headers.items() if _is_sent(name)]
+    if "upgrade" in request.headers:
+        words.append("-H 'connection: Upgrade'")
     body = shlex.quote(_escaped(without_run_marks(request.body)))
     if "content-encoding" in request.headers:
         words = [f"printf %s {body} | gzip |", *words, "--data-binary @-"]
-    else:
+    elif request.body:
         words.append(f"--data-raw {body}")
     lines = [words[0], *(f"  {word}" for word in words[1:])]
     return [*(f"{line} \\" for line in lines[:-1]), lines[-1]]

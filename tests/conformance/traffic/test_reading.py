@@ -83,7 +83,8 @@ def test_a_har_body_may_be_base64_or_left_out(lint):
 @pytest.mark.parametrize(
     ("path", "request_body", "answer", "checked"),
     [
-        ("/v1/messages/count_tokens", PLAIN, {"input_tokens": 9}, 0),
+        ("/v1/messages/count_tokens", {"model": "m", "messages": PLAIN["messages"]}, {"input_tokens": 9}, 1),
+        ("/shop/count-tokens", {"user": "Ada"}, {"left": 3}, 0),
         ("/v1/embeddings", {"model": "m", "input": "Hi."}, {"object": "list", "data": []}, 0),
         ("/inbox/messages", {"to": "Ada"}, {"ok": True}, 0),
         ("/v1/threads/t1/messages", {"role": "user", "content": "Hi."}, {"object": "thread.message"}, 0),

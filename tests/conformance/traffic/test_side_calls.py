@@ -44,7 +44,7 @@ def test_counts_are_checked_as_counts_and_other_side_calls_are_skipped(lint):
                 "/v1/messages/count_tokens", {"model": "m", "messages": TURNS, "stream": True}, {"input_tokens": 8}
             ),
             "endpoint.count.request-invalid",
-            "/top_k",
+            "/stream",
         ),
         (
             exchange("/v1beta/models/m:countTokens", {"contents": CONTENTS}, {"input_tokens": 8}),
