@@ -73,6 +73,8 @@ class UpstreamCall(msgspec.Struct):
     json_in_call: bool = False
     """The answer's JSON went out as the arguments of a tool that the gateway forced, so its spacing is not kept."""
     kind: CallKind = CallKind.GENERATION
+    at_host: Request | None = None
+    """The request as it came, once the judge has put `request` in the protocol's own terms."""
 
 
 class Keys(msgspec.Struct, frozen=True):
@@ -108,6 +110,8 @@ class Exchange(msgspec.Struct):
     keys: Keys = Keys()
     earlier_reasoning: tuple[str, ...] = ()
     """For a turn of a real agent: the thinking and the signatures that the upstream wrote in the turns before."""
+    host: str = ""
+    """The one that the target file names for the route's upstream."""
 
     def turns(self) -> "Iterator[Exchange]":
         """Each request that the client sent for this attempt, with what followed from it."""

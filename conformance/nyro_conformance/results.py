@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.routes import matches, protocols_named
+from nyro_conformance.routes import hosted_upstreams, matches, protocols_named
 from nyro_ir.protocol import Protocol
 
 FORMAT = 1
@@ -81,6 +81,8 @@ class Result(msgspec.Struct, omit_defaults=True):
     repeated: Repeat | None = None
     tolerances: list[str] = []
     """The names of the harmless differences that the judge passed over."""
+    host: str | None = None
+    """The one that the upstream played."""
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -188,6 +190,9 @@ class Report(msgspec.Struct, omit_defaults=True):
     def protocols(self) -> list[Protocol]:
         """The rows and columns of its grid of routes."""
         return protocols_named({result.route for result in self.results})
+
+    def hosted_upstreams(self) -> list[str]:
+        return hosted_upstreams({result.route for result in self.results})
 
     def exit_status(self) -> int:
         outcomes = {result.outcome for result in self.results}

@@ -26,11 +26,12 @@ def cases(
     from nyro_conformance.corpus.folders import load_corpora
     from nyro_conformance.corpus.manifest import describe
     from nyro_conformance.corpus.selection import expand, select_cases, select_routes
+    from nyro_conformance.hosts.table import hosted_routes
     from nyro_ir.jsonio import pretty
 
     goldens = select_cases(load_corpora(corpus or ()), [*(globs or ()), *(case or ())])
     goldens = [golden for golden in goldens if not tag or any(matches(name, tag) for name in golden.case.tags)]
-    checks = expand(goldens, select_routes(route or ()))
+    checks = expand(goldens, select_routes(route or (), hosted_routes() if "@" in "".join(route or ()) else ()))
     chosen = list({check.golden.id: check.golden for check in checks}.values())
     if not chosen:
         raise SetupError("no case has these tags and runs on these routes")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from nyro_conformance.cli.options import known_host
 from nyro_conformance.exceptions import SetupError
 from nyro_ir.protocol import Protocol
 
@@ -26,6 +27,9 @@ def lint(
     strict: Annotated[bool, typer.Option("--strict", help="Fail on `should` findings too.")] = False,
     snapshot: Annotated[str | None, typer.Option(metavar="NAME", help="Accept only this snapshot's schemas.")] = None,
     json: Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Save the report as JSON.")] = None,
+    host: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Hold it to this host's rules, whatever its URL.")
+    ] = None,
 ) -> None:
     """Check recorded traffic against the schemas, API rules and stream grammars, with no gateway."""
     import msgspec
@@ -41,11 +45,12 @@ def lint(
     from nyro_ir.jsonio import pretty
 
     snapshot = None if snapshot is None else known_snapshot(snapshot)
+    host = known_host(host)
     files.check_outputs([json], paths)
     report = LintReport(FORMAT, " ".join(map(str, paths)), [], 0)
     secrets = Secrets()
     for found in survey(paths, secrets, conversations=False):
-        if result := linting.lint(found, secrets, protocol=protocol, strict=strict, snapshot=snapshot):
+        if result := linting.lint(found, secrets, protocol=protocol, strict=strict, snapshot=snapshot, host=host):
             report.results.append(result)
         else:
             report.skipped += 1

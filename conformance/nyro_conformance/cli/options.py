@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from nyro_conformance.exceptions import SetupError
 from nyro_conformance.routes import Mode
 
 Target = Annotated[
@@ -29,3 +30,14 @@ Junit = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Writ
 Markdown = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Write Markdown for a job summary.")]
 Html = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Write one self-contained HTML page.")]
 AllCauses = Annotated[bool, Option("--all-causes", help="Print every cause, and not just the first ten.")]
+
+
+def known_host(name: str | None) -> str:
+    """As the table of hosts spells it. Empty for no host."""
+    from nyro_conformance.hosts.table import host_names
+
+    if name is None:
+        return ""
+    if name.strip().lower() not in host_names():
+        raise SetupError(f"no host is named {name!r}; they are {', '.join(host_names())}")
+    return name.strip().lower()

@@ -62,6 +62,7 @@ def _held_to(path: Path | None, report: "Report", *, update: bool) -> "Report":
     from nyro_conformance.cli.known_file import held_to, load_known
     from nyro_conformance.corpus.folders import load_corpus
     from nyro_conformance.corpus.selection import expand
+    from nyro_conformance.hosts.table import hosted_routes
     from nyro_conformance.reports.tally import missing_notice
     from nyro_conformance.routes import routes_between
 
@@ -69,9 +70,9 @@ def _held_to(path: Path | None, report: "Report", *, update: bool) -> "Report":
         why = missing_notice(report.missing) if report.missing else "The run was cut short."
         raise SetupError(f"{path} was left as it is. {why}")
     present = {result.key for result in report.results}
-    left_out = [
-        check.key for check in expand(load_corpus(), routes_between(report.protocols())) if check.key not in present
-    ]
+    ends, hosted = report.protocols(), report.hosted_upstreams()
+    routes = [*routes_between(ends), *(one for one in hosted_routes() if one.table in hosted and one.client in ends)]
+    left_out = [check.key for check in expand(load_corpus(), routes) if check.key not in present]
     known = load_known(path, {case for case, _, _ in (*present, *left_out)}, update=update)
     if not (report.scopes or update):
         # A report that does not say what it set out to check is taken to be whole, unless entries would be deleted.

@@ -74,6 +74,7 @@ def serve(
     corpus: options.Corpora = None,
     upstream: Annotated[str | None, typer.Option(metavar="URL", help="The reference gateway's upstream.")] = None,
     variant: Annotated[str | None, typer.Option(metavar="NAME", help="A variant of the reference gateway.")] = None,
+    host: Annotated[str | None, typer.Option(metavar="NAME", help="The host that the upstream plays.")] = None,
 ) -> None:
     """Serve the scripted upstream, which prints the requests that it gets, or the reference gateway, until Ctrl-C."""
     import asyncio
@@ -87,7 +88,7 @@ def serve(
     from nyro_conformance.reference.server import application
     from nyro_conformance.selftest.variants import gateway_of
 
-    gateway = gateway_of(variant)
+    gateway, played = gateway_of(variant), options.known_host(host)
 
     async def serve_for_ever() -> None:
         async with AsyncExitStack() as stack:
@@ -96,6 +97,7 @@ def serve(
                 place = (port, bind) if server == Server.UPSTREAM else (0, "127.0.0.1")
                 scripted = await stack.enter_async_context(serving(*place))
                 url, scripted.standing = scripted.url, one_case(load_corpora(corpus or ()), case)
+                scripted.standing_host = played
                 if server == Server.UPSTREAM:
                     scripted.on_call = _print_call
                 typer.echo(printable(f"The scripted upstream answers with {case} at {url}"))

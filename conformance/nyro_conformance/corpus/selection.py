@@ -9,12 +9,21 @@ from nyro_conformance.routes import Route, all_routes, matches
 from nyro_ir.protocol import protocols
 
 
-def select_routes(globs: Sequence[str]) -> list[Route]:
-    """No glob means all. One that matches nothing is a mistake, and would otherwise pass unseen."""
+def select_routes(globs: Sequence[str], hosted: Sequence[Route] = ()) -> list[Route]:
+    """No glob means all. One that matches nothing is a mistake, and would otherwise pass unseen.
+
+    `hosted` has the routes to a target's tables that have a host in their name.
+    """
+    routes = [*all_routes(), *hosted]
     for glob in globs:
-        if not any(matches(str(route), [glob]) for route in all_routes()):
-            raise SetupError(f"no route matches {glob!r}; a route is CLIENT:UPSTREAM, each of {', '.join(protocols())}")
-    return [route for route in all_routes() if not globs or matches(str(route), globs)]
+        if any(matches(str(route), [glob]) for route in routes):
+            continue
+        message = f"no route matches {glob!r}; a route is CLIENT:UPSTREAM, each of {', '.join(protocols())}"
+        if "@" in glob:
+            tables = ", ".join(dict.fromkeys(route.table for route in hosted)) or "none"
+            message += f". An upstream has @HOST only where its table's name has; here those are: {tables}"
+        raise SetupError(message)
+    return [route for route in routes if not globs or matches(str(route), globs)]
 
 
 def select_cases(goldens: Sequence[Golden], globs: Sequence[str]) -> list[Golden]:
@@ -32,14 +41,14 @@ def one_case(goldens: Sequence[Golden], name: str) -> Golden:
     return first
 
 
-def shard_numbers(goldens: Sequence[Golden], count: int) -> dict[tuple[str, str], int]:
+def shard_numbers(goldens: Sequence[Golden], count: int, hosted: Sequence[Route] = ()) -> dict[tuple[str, str], int]:
     """The shard, from 1, of each case on each of its routes.
 
     It is decided for the whole corpus, so that narrowing a run moves no check. Each shard gets its share of every
     route, since one route may be much slower than another. Both modes of a case stay together.
     """
     loads: Counter[tuple[int, int]] = Counter()
-    numbers, routes = {}, all_routes()
+    numbers, routes = {}, [*all_routes(), *hosted]
     cases = [(golden, [place for place, route in enumerate(routes) if _runs_on(golden, route)]) for golden in goldens]
     # Cases with few routes come last, since they can even out one route without upsetting the others.
     for golden, places in sorted(cases, key=lambda case: -len(case[1])):

@@ -32,8 +32,8 @@ class Cooldowns:
 
     async def repeat(self, refused: list[Check]) -> list[Check]:
         """Gives back the checks that there was no time for."""
-        upstreams = dict.fromkeys(check.route.upstream for check in refused)
-        groups = [[check for check in refused if check.route.upstream == upstream] for upstream in upstreams]
+        upstreams = dict.fromkeys(check.route.table for check in refused)
+        groups = [[check for check in refused if check.route.table == upstream] for upstream in upstreams]
         await for_each(groups, self._repeat_in_batches, 1 if self._may_restart else len(groups))
         for check, first in self._to_send_alone:
             if await self._recovers(check.route):

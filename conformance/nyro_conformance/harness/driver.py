@@ -30,7 +30,13 @@ class Driver(ABC):
 
     def lacks(self, check: Check) -> str | None:
         """Why a check cannot run here, as far as that is known without trying."""
-        return self.target.lacks(check.route)
+        if reason := self.target.lacks(check.route):
+            return reason
+        is_side_call = check.golden.case.call != CallKind.GENERATION
+        return "a host is played only for generation" if is_side_call and self._host_of(check) else None
+
+    def _host_of(self, check: Check) -> str:
+        return self.target.upstreams[check.route.table].host
 
     def keys_to_judge(self) -> Keys:
         return Keys()
@@ -64,14 +70,16 @@ class Driver(ABC):
 
     async def relay(self, check: Check, request: Request) -> Exchange:
         """One turn with a request that another client wrote. It has no nonce, so nothing else may be under way."""
-        with self.upstream.expecting(PendingCheck(check.golden, Crowd(1), self.target.timeout), alone=True) as pending:
+        with self.upstream.expecting(self._pending(check, Crowd(1)), alone=True) as pending:
             return await self._turn(check, pending, request)
+
+    def _pending(self, check: Check, crowd: Crowd) -> PendingCheck:
+        return PendingCheck(check.golden, crowd, self.target.timeout, upstream=check.route.upstream, host=self._host_of(check))
 
     async def _converse(self, check: Check, crowd: Crowd, alone: bool) -> Exchange | None:
         case = check.golden.case
-        pending = PendingCheck(check.golden, crowd, self.target.timeout, upstream=check.route.upstream)
-        with self.upstream.expecting(pending, alone=alone):
-            model = self.target.upstreams[check.route.upstream].model
+        with self.upstream.expecting(self._pending(check, crowd), alone=alone) as pending:
+            model = self.target.upstreams[check.route.table].model
             request, has_nonce = ask(check, model, pending.nonce, self.upstream.media_url, pending.identifiers)
             if not (has_nonce or alone):
                 return None
@@ -89,7 +97,7 @@ class Driver(ABC):
         strays_before = self.upstream.stray_count
         reply = await self.send(check, pending, request)
         stand_ins = {pending.nonce: "", self.upstream.media_url: MEDIA_URL} | pending.identifiers.stand_ins
-        turn = Exchange(request, reply, calls, stand_ins, pending.nonce, keys=self.keys_to_judge())
+        turn = Exchange(request, reply, calls, stand_ins, pending.nonce, keys=self.keys_to_judge(), host=pending.host)
         if not calls:
             turn.earlier_call = self._first_calls.get(check.route)
         elif calls[-1].kind == CallKind.GENERATION:

@@ -59,6 +59,7 @@ def grade(check: Check, exchange: Exchange, *, strict: bool, keep_messages: bool
         losses=losses,
         tolerances=tolerances,
         retries=max(0, len(exchange.calls) - 1),
+        host=exchange.host or None,
     )
 
 

@@ -57,8 +57,17 @@ class Plan:
     def chosen_routes(self) -> list[Route]:
         """A later protocol has none until the target or a glob names it, so an older target's run stays as it was."""
         ends = protocols_named([*self.subject.protocols(), *self.routes])
-        matched = select_routes(self.routes)
-        return [route for route in matched if route.client in ends and route.upstream in ends] or matched
+        matched = select_routes(self.routes, self._hosted_routes)
+        chosen = [route for route in matched if route.client in ends and route.upstream in ends]
+        if isinstance(self.subject, Target) and self._hosted_routes:
+            # A target that names its hosts may well have no table for the vendors themselves.
+            named = [glob for glob in self.routes if not is_glob(glob)]
+            chosen = [one for one in chosen if one.table in self.subject.upstreams or matches(str(one), named)]
+        return chosen or matched
+
+    @property
+    def _hosted_routes(self) -> list[Route]:
+        return [] if isinstance(self.subject, Library) else self.subject.hosted_routes()
 
     @cached_property
     def goldens(self) -> list[Golden]:
@@ -69,7 +78,7 @@ class Plan:
         number, count = self.shard
         if count == 1:
             return self._in_all_shards
-        numbers = shard_numbers(self.goldens, count)
+        numbers = shard_numbers(self.goldens, count, self._hosted_routes)
         return [check for check in self._in_all_shards if numbers[check.key[:2]] == number]
 
     @cached_property
@@ -105,7 +114,7 @@ class Plan:
         """The routes that must work, each with the words that say why."""
         asked_for = [glob for glob in self.routes if not is_glob(glob)]
         required = {}
-        for route in all_routes():
+        for route in (*all_routes(), *target.hosted_routes()):
             if matches(str(route), asked_for):
                 required[route] = "it was asked for by name"
             elif target.lacks(route):
@@ -126,7 +135,9 @@ class Plan:
 
     def left_out(self) -> list[Key]:
         chosen = {check.key for check in self.checks}
-        checks = expand(self.goldens, routes_between(self.subject.protocols()))
+        ends = self.subject.protocols()
+        hosted = [route for route in self._hosted_routes if route.client in ends]
+        checks = expand(self.goldens, [*routes_between(ends), *hosted])
         return [check.key for check in checks if check.key not in chosen]
 
     def opened(self) -> AbstractAsyncContextManager[Driver]:

@@ -9,7 +9,7 @@ from nyro_conformance.corpus.case import Check
 from nyro_conformance.corpus.generation import small_talk
 from nyro_conformance.exchange import Exchange, Failure, Reply
 from nyro_conformance.framing import parsed
-from nyro_conformance.harness.gateway.target import Target
+from nyro_conformance.harness.gateway.target import Target, heading
 from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.plain_text import clip
 from nyro_conformance.pointers import dig
@@ -70,7 +70,7 @@ def diagnose(probe: Check, exchange: Exchange) -> Diagnosis:
         return _unreached(route, reply)
     call = exchange.calls[-1]
     if call.protocol != route.upstream:
-        cure = f"Give [upstreams.{route.upstream}] a model that the gateway sends there."
+        cure = f"Give {heading(route.table)} a model that the gateway sends there."
         return Diagnosis(State.OTHER_PROTOCOL, f"the upstream was called as {call.protocol}", cure)
     has_text = _has_text(route.client, reply)
     if not route.is_native:
@@ -102,10 +102,11 @@ def settled(
 ) -> dict[Route, Diagnosis]:
     """Decides for each route that cannot be checked whether it is excused, or fails the run."""
     failing = {route for route, diagnosis in diagnoses.items() if not diagnosis.state.can_be_checked}
-    others = [route for route in all_routes() if route not in failing and not target.lacks(route)]
+    hosted = target.hosted_routes()
+    others = [route for route in (*all_routes(), *hosted) if route not in failing and not target.lacks(route)]
     leave_out = ""
     if others:
-        globs = as_globs(map(str, others), target.protocols())
+        globs = as_globs(map(str, others), target.protocols(), [route.table for route in hosted])
         leave_out = f"If it has no such route, put this in the target file: routes = {json.dumps(globs)}"
     decided = dict(diagnoses)
     for route in failing:
@@ -123,13 +124,13 @@ def _unreached(route: Route, reply: Reply) -> Diagnosis:
         cure = f"Name the gateway's key in `api_key_env`, and its place in `auth` of [clients.{route.client}]."
         return Diagnosis(State.NOT_REACHED, _described(reply), cure)
     if reply.status in _CLEAN_REFUSALS:
-        cure = f"Check `prefix` of [clients.{route.client}] and `model` of [upstreams.{route.upstream}]."
+        cure = f"Check `prefix` of [clients.{route.client}] and `model` of {heading(route.table)}."
         return Diagnosis(State.UNSUPPORTED, _described(reply), cure)
     return Diagnosis(State.NOT_REACHED, _described(reply), _check_base_url(route))
 
 
 def _check_base_url(route: Route) -> str:
-    return f"Check that the gateway's base URL for {route.upstream} is made from ${{upstream}}."
+    return f"Check that the gateway's base URL for {route.table} is made from ${{upstream}}."
 
 
 def _described(reply: Reply) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from nyro_conformance.hosts.facts import Host
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.protocols.spec import ProtocolSpec
 from nyro_conformance.rules import Tolerance, Violation
@@ -43,6 +44,8 @@ class Leg:
     ledger: Ledger = field(default_factory=Ledger, compare=False)
     earlier_reasoning: tuple[str, ...] = field(default=(), compare=False)
     """Thinking and signatures that the target wrote itself. A gateway may give them back from a carrier or memory."""
+    host: Host | None = None
+    """Of the upstream, on the request leg."""
 
     def __iter__(self) -> Iterator[Protocol]:
         return iter((self.source, self.target))
@@ -64,7 +67,10 @@ class Leg:
         return self.source == self.target
 
     def carry(self, feature: str) -> Carry:
-        return _carry(feature, self.source, self.target)
+        carry = _carry(feature, self.source, self.target)
+        if self.host is not None and any(feature in refusal.loses for refusal in self.host.refuses):
+            return carry._replace(owed=False, wished=False)
+        return carry
 
     def missed(self, feature: str, violation: Violation) -> Iterator[Violation]:
         """The violation if the feature is owed. If it was only sent, the ledger gets it as an allowed loss."""

@@ -6,8 +6,32 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from nyro_conformance.exchange import Exchange, Reply, Request
+from nyro_conformance.exchange import CallKind, Exchange, Reply, Request, UpstreamCall
 from nyro_conformance.framing.event_stream import edit_body
+from nyro_conformance.hosts.replies import unframed
+from nyro_conformance.hosts.requests import unwrapped
+from nyro_conformance.hosts.table import host_for
+
+
+def as_at_vendor(exchange: Exchange) -> Exchange:
+    """With the upstream's messages out of their host's envelope and frames."""
+
+    def plain(call: UpstreamCall) -> UpstreamCall:
+        host = host_for(call.protocol, exchange.host, call.request.path)
+        if host is None or call.kind != CallKind.GENERATION:
+            return call
+        return replace(
+            call, request=unwrapped(host, call.request), reply=unframed(host, call.reply), at_host=call.request
+        )
+
+    return replace(
+        exchange,
+        calls=list(map(plain, exchange.calls)),
+        earlier_call=exchange.earlier_call and plain(exchange.earlier_call),
+        sequel=exchange.sequel and as_at_vendor(exchange.sequel),
+        copies=list(map(as_at_vendor, exchange.copies)),
+        control=exchange.control and as_at_vendor(exchange.control),
+    )
 
 
 def restored(exchange: Exchange) -> Exchange:
@@ -20,11 +44,15 @@ def restored(exchange: Exchange) -> Exchange:
     def reply(message: Reply) -> Reply:
         return replace(message, body=_replaced(message.body, stand_ins))
 
+    def whole(call: UpstreamCall) -> UpstreamCall:
+        at_host = call.at_host and request(call.at_host)
+        return replace(call, request=request(call.request), reply=reply(call.reply), at_host=at_host)
+
     return replace(
         exchange,
         request=request(exchange.request),
         reply=reply(exchange.reply),
-        calls=[replace(call, request=request(call.request), reply=reply(call.reply)) for call in exchange.calls],
+        calls=list(map(whole, exchange.calls)),
         sequel=exchange.sequel and restored(exchange.sequel),
         copies=[restored(copy) for copy in exchange.copies],
         control=exchange.control and restored(exchange.control),

@@ -8,9 +8,11 @@ from msgspec.structs import replace
 from nyro_conformance.corpus.case import Check, Script, Sequel
 from nyro_conformance.exchange import CallKind, Exchange, Request
 from nyro_conformance.framing import parsed
+from nyro_conformance.hosts.replies import protocol_of
+from nyro_conformance.hosts.table import find_host, host_for
 from nyro_conformance.judge import conduct
 from nyro_conformance.judge.carry import Ledger, Leg
-from nyro_conformance.judge.case_terms import restored, without_nonce
+from nyro_conformance.judge.case_terms import as_at_vendor, restored, without_nonce
 from nyro_conformance.judge.compaction import NOT_COMPACTED
 from nyro_conformance.judge.consequences import with_shared_causes
 from nyro_conformance.judge.evidence import SECOND_TURN, WITHOUT_QUIRK, Finding, present
@@ -27,6 +29,7 @@ from nyro_conformance.judge.refusals import (
 )
 from nyro_conformance.judge.request.defects import own_request_defects
 from nyro_conformance.judge.request.flaws import may_refuse_history
+from nyro_conformance.judge.request.host_fit import host_defects, is_beyond_host
 from nyro_conformance.judge.request.leg import UNREADABLE, judge_request, may_decline, read_sent
 from nyro_conformance.judge.request.model_fit import is_beyond_model
 from nyro_conformance.judge.request.refused_settings import blames_ordinary_reasoning, intended_model, refused_setting
@@ -85,7 +88,7 @@ class _Judgement(NamedTuple):
 
 def judge(check: Check, exchange: Exchange) -> Verdict:
     ledger = Ledger()
-    violations, declined = _judge_turns(check, restored(exchange), ledger)
+    violations, declined = _judge_turns(check, restored(as_at_vendor(exchange)), ledger)
     # If two callers' words were mixed up, all else follows from that.
     violations = [one for one in violations if one.rule is conduct.CROSSED] or violations
     return Verdict(
@@ -148,24 +151,25 @@ def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
         return _Judgement(crossed)
     if not exchange.calls:
         if not broken and is_about_content(exchange):
-            leg = Leg(*check.route)
+            leg = Leg(check.route.client, check.route.upstream, host=find_host(check.route.upstream, exchange.host))
             _, written = read_sent(case.request, exchange.request, leg)
             model = intended_model(exchange, written, leg)
             has_ground = may_decline(case.request, leg) or may_refuse_history(written, leg)
             gives_other_ground = has_ground and blames_ordinary_reasoning(case.request, exchange.reply.body, leg)
-            if (has_ground and not gives_other_ground) or is_beyond_model(model, written, leg):
+            is_beyond = is_beyond_model(model, written, leg) or is_beyond_host(written, leg)
+            if (has_ground and not gives_other_ground) or is_beyond:
                 return _Judgement(client.error_defects(), declined=True)
             if unsupported := refused_setting(case.request, exchange.reply.body, model, leg):
                 return _Judgement([unsupported, *client.error_defects()], declined=True)
         return _Judgement(broken or [upstream_not_called(exchange, REFUSED)])
     # The last call is the one whose response the client got. It is judged in the protocol that it really used.
     call = exchange.calls[-1]
-    leg = Leg(check.route.client, call.protocol, ledger, exchange.earlier_reasoning)
+    leg = _request_leg(check, exchange, ledger)
     sent, received = _as_in_case(exchange.request, exchange), _as_in_case(call.request, exchange)
     found = _with_defects(judge_request(case.request, sent, received, leg), check, exchange)
     found += without_consequences(compare_requests_by_guide(sent, received, leg), found)
     if not case.script.hang_up:
-        upstream = parse_response(call.protocol, call.reply)
+        upstream = parse_response(protocol_of(leg.host, call.protocol, call.reply), call.reply)
         client.snapshot = upstream.snapshot = check.snapshot
         found += broken or judge_response(check, exchange, upstream, client, ledger)
         if not broken:
@@ -191,12 +195,18 @@ def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchang
         received=_as_in_case(call.request, second),
     )
     # What a second turn loses, the first has lost already.
-    leg = Leg(check.route.client, call.protocol, Ledger(tolerances=ledger.tolerances))
+    leg = _request_leg(check, second, Ledger(tolerances=ledger.tolerances))
     found = list(judge_second_request(case, sequel, turn, leg))
     keeps_history = sequel.replay != "id" and not settings_of(case.request, leg.source).is_compaction
     if not found and keeps_history:
         found += _compare_prefix(first, second)
     return _Judgement(_with_defects(found, check, second))
+
+
+def _request_leg(check: Check, exchange: Exchange, ledger: Ledger) -> Leg:
+    call = exchange.calls[-1]
+    host = host_for(call.protocol, exchange.host, call.request.path)
+    return Leg(check.route.client, call.protocol, ledger, exchange.earlier_reasoning, host)
 
 
 def _compare_prefix(earlier: Exchange, later: Exchange) -> Iterable[Violation]:
@@ -209,8 +219,10 @@ def _with_defects(meaning: Iterable[Violation], check: Check, exchange: Exchange
     sent, received = _as_in_case(exchange.request, exchange), _as_in_case(call.request, exchange)
     if UNREADABLE in _rules(found) and parsed(received.body) is None:
         return found
-    leg = Leg(check.route.client, call.protocol)
+    leg = _request_leg(check, exchange, Ledger())
     defects = list(own_request_defects(sent, received, leg, found, check.snapshot))
+    wire = _as_in_case(call.at_host or call.request, exchange)
+    defects += host_defects(lambda: read_sent(check.golden.case.request, sent, leg)[1], sent, wire, leg)
     if any(defect.rule.level == MUST for defect in defects):
         # The defect says more exactly why the request cannot be read.
         found = [violation for violation in found if violation.rule is not UNREADABLE]

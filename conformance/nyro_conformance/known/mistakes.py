@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
+from nyro_conformance.hosts.table import hosted_routes
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.results import KnownFailure
 from nyro_conformance.routes import Mode, all_routes, is_glob, matches
@@ -12,7 +13,7 @@ _LISTED = 10
 
 def mistakes(failures: Sequence[KnownFailure], working: Sequence[str], cases: Collection[str]) -> list[str]:
     """A sentence for each. Of a cause only the rule is checked, since the rest of its id comes from the traffic."""
-    routes, modes = [str(route) for route in all_routes()], [mode.value for mode in Mode]
+    routes, modes = [str(route) for route in (*all_routes(), *hosted_routes())], [mode.value for mode in Mode]
     unknown = []
     for kind, given, names in (
         ("rule", {one.rule for one in failures}, list(rules_by_id())),

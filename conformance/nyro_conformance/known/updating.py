@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from nyro_conformance.hosts.table import hosted_routes
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.known import text as toml
@@ -14,7 +15,7 @@ from nyro_conformance.known.evidence import Evidence, Key
 from nyro_conformance.known.file import Entry, File
 from nyro_conformance.reports.older import stated_cause
 from nyro_conformance.results import KnownFailure, Result
-from nyro_conformance.routes import FORMAT_1_PROTOCOLS, all_routes, as_globs, matches
+from nyro_conformance.routes import FORMAT_1_PROTOCOLS, all_routes, as_globs, hosted_upstreams, matches, protocols_of
 
 _WILDCARD = re.compile(r"[*?[]")
 _MOST_CASES = 10
@@ -45,10 +46,12 @@ class Update:
     def __init__(self, text: str, file: File, results: Sequence[Result], left_out: Sequence[Key]) -> None:
         self._evidence = Evidence(results, left_out)
         judged = {result.route for result in results if result.has_verdict}
-        self._routes = [str(route) for route in all_routes()]
+        self._hosted = hosted_upstreams({*file.routes, *(result.route for result in results)})
+        hosted = [route for route in hosted_routes() if route.table in self._hosted]
+        self._routes = [str(route) for route in (*all_routes(), *hosted)]
         new = [route for route in self._routes if route in judged and not matches(route, file.routes)]
         working = [*file.routes, *new]
-        ends = {end for route in self._routes if matches(route, working) for end in route.split(":")}
+        ends = {end for route in self._routes if matches(route, working) for end in protocols_of(route)}
         self._protocols = list(dict.fromkeys([*map(str, FORMAT_1_PROTOCOLS), *sorted(ends)]))
 
         head, *texts = toml.split(text)
@@ -180,7 +183,10 @@ class Update:
         """The routes of a cause as few globs."""
         if not all(one.cause and one.case == "*" for one in failures):
             return failures
-        return [replace(failures[0], route=glob) for glob in as_globs((one.route for one in failures), self._protocols)]
+        return [
+            replace(failures[0], route=glob)
+            for glob in as_globs((one.route for one in failures), self._protocols, self._hosted)
+        ]
 
 
 def _own_words(failure: KnownFailure) -> str:

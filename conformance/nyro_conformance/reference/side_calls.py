@@ -54,11 +54,11 @@ def as_generation(call: Call) -> Call:
 async def _count(call: Call, send: Send) -> HttpResponse:
     client = call.protocol
     try:
-        upstream, _, wire = for_upstream(as_generation(call))
+        upstream, _, wire, host = for_upstream(as_generation(call))
     except Refused as refused:
         return refused.response
     count = spec_of(upstream).endpoints.token_count
-    if count is None:
+    if count is None or host is not None:
         # The only number that such an upstream gives comes with an answer, which would be paid for.
         return count_response(client, estimate(wire.content))
     request = count_of(upstream, Request(wire.path, dict(wire.headers), wire.content))

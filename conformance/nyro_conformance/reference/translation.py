@@ -5,8 +5,11 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import nyro_ir as ir
+from nyro_conformance.hosts.facts import Host
+from nyro_conformance.hosts.table import find_host
 from nyro_conformance.protocols.registry import spec_of, specs
 from nyro_conformance.reference.header_relay import HeaderRelay
+from nyro_conformance.reference.hosts import for_host, from_host
 from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_ir import AiError, AiErrorKind, Protocol
 from nyro_ir.jsonio import loads
@@ -22,27 +25,35 @@ class Translated(NamedTuple):
     upstream: Protocol
     request: ir.AiRequest
     wire: ir.WireRequest
+    host: Host | None
 
 
 def for_upstream(call: Call, options: ir.EncodeOptions = DEFAULT_OPTIONS) -> Translated:
-    """The request's model is the upstream's protocol, or `PROTOCOL/MODEL`. Raises `Refused`."""
+    """The request's model is the upstream's protocol, or `PROTOCOL/MODEL`, with any `@HOST` after the protocol.
+
+    Raises `Refused`.
+    """
     client = call.protocol
     upstreams = {spec.protocol.value: spec.protocol for spec in specs()}
     try:
         request = ir.decode_request(client, call.body, path=call.path, headers=call.headers)
         name, _, model = (request.model or "").partition("/")
+        name, _, host_name = name.partition("@")
         upstream = upstreams.get(name)
-        if upstream is None:
+        host = find_host(upstream, host_name) if upstream else None
+        if upstream is None or (host_name and host is None):
             message = f"The models are {', '.join(upstreams)}."
             raise Refused(refusal(client, AiErrorKind.MODEL_NOT_AVAILABLE, message, 404))
         request.model = model or spec_of(upstream).endpoints.unlisted_model
         wire = _encode(request, client, upstream, options)
+        if host:
+            wire = for_host(host, wire, request.model, stream=request.stream)
     except ir.NyroError as error:
         raise Refused(refusal(client, AiErrorKind.INVALID_REQUEST, str(error), 400)) from None
     if missing := ir.missing_tools(upstream, request):
         message = f"A tool cannot be offered: {missing[0].reason}."
         raise Refused(refusal(client, AiErrorKind.INVALID_REQUEST, message, 400))
-    return Translated(upstream, request, wire)
+    return Translated(upstream, request, wire, host)
 
 
 async def translate(call: Call, send: Send, options: ir.EncodeOptions = DEFAULT_OPTIONS) -> HttpResponse:
@@ -53,14 +64,17 @@ async def translate(call: Call, send: Send, options: ir.EncodeOptions = DEFAULT_
 async def _translate(call: Call, send: Send, options: ir.EncodeOptions) -> HttpResponse:
     client = call.protocol
     try:
-        upstream, request, wire = for_upstream(call, options)
+        upstream, request, wire, host = for_upstream(call, options)
     except Refused as refused:
         return refused.response
     stream = _ClientStream(call, loads(call.body), wire.renames) if request.stream else None
     try:
         response = await send(Call(upstream, wire.path, dict(wire.headers), wire.content))
         if response.status != 200:
-            return await translate_error(response, upstream, client, stream)
+            sender = host.errors.protocol if host and host.errors else upstream
+            return await translate_error(response, sender, client, stream)
+        if host:
+            response = from_host(host, response)
         if stream is not None:
             return HttpResponse(200, stream.headers, _translate_stream(response, upstream, stream))
         return _from_wire(ir.convert_response(upstream, client, await response.read(), renames=wire.renames))

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from nyro_conformance.protocols.registry import specs
+from nyro_conformance.routes import hosted_upstreams, protocols_of
 from nyro_conformance.rules import Side
 
 _MOST_PARTS = 3
@@ -28,6 +29,10 @@ class _Part(NamedTuple):
 
 def side_at_fault(seen: Collection[str], tried: Collection[str], side: Side, *, is_invalid: bool) -> str:
     """`tried` has the routes on which the cause could have shown. An invalid message is its writer's fault."""
+    hosted = hosted_upstreams(seen)
+    is_at_hosts_alone = all("@" in route for route in seen) and any(_is_peer(route, seen) for route in tried)
+    if is_at_hosts_alone and len(hosted) <= _MOST_PARTS:
+        return f"only toward {' and '.join(hosted)}"
     failing, possible = ({_leg(route, side) for route in routes} for routes in (seen, tried))
     # Most gateways relay a same-protocol route, so a pass there clears neither the reader nor the writer.
     possible = {leg for leg in possible if leg.source != leg.target} | failing
@@ -44,8 +49,13 @@ def side_at_fault(seen: Collection[str], tried: Collection[str], side: Side, *, 
     return "; ".join(phrases) if is_one_place else f"on {len(failing)} routes"
 
 
+def _is_peer(route: str, seen: Collection[str]) -> bool:
+    """Whether it passed, though it differs from a failing route only in its host."""
+    return route not in seen and protocols_of(route) in map(protocols_of, seen)
+
+
 def _leg(route: str, side: Side) -> _Leg:
-    client, _, upstream = route.partition(":")
+    client, upstream = protocols_of(route)
     return _Leg(upstream, client) if side == Side.RESPONSE else _Leg(client, upstream)
 
 

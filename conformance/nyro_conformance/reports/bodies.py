@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from nyro_conformance.framing import Event, Flaw, find_framing, parsed
+from nyro_conformance.framing import CHUNK_FRAMES, Event, Flaw, find_framing, parsed
 from nyro_conformance.framing.event_stream import FRAME_FLAWS
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.plain_text import printable
 from nyro_conformance.pointers import nodes
 from nyro_conformance.protocols.registry import all_framings
 from nyro_conformance.results import Message, Result
+from nyro_conformance.routes import protocols_of
 from nyro_ir.jsonio import dumps_text, pretty
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{200,}={0,2}")
@@ -106,7 +107,7 @@ class Place(NamedTuple):
 
 
 def is_native(result: Result) -> bool:
-    client, _, upstream = result.route.partition(":")
+    client, upstream = protocols_of(result.route)
     return client == upstream
 
 
@@ -167,7 +168,7 @@ def _ordered_like(value: Any, model: Any) -> Any:
 
 def _events_in(content: bytes, content_type: str) -> list[Event]:
     """Nothing for bytes in which no event can be made out, so that they are shown as they are."""
-    framing = find_framing(all_framings(), content, content_type)
+    framing = CHUNK_FRAMES if CHUNK_FRAMES.looks_like(content) else find_framing(all_framings(), content, content_type)
     events = framing.read(content) if framing else []
     return [] if all(event.flaw is Flaw.MALFORMED for event in events) else events
 

@@ -16,6 +16,7 @@ from nyro_conformance.reports.marks import Mark, marked_lines, marks_of
 from nyro_conformance.reports.markup import code, fenced, labelled, prose
 from nyro_conformance.reports.ranking import Sighting
 from nyro_conformance.results import Report, Result
+from nyro_conformance.routes import protocols_of
 from nyro_conformance.rules import MEANING, MUST, Feature, Side
 
 _WHOLE = 40
@@ -49,11 +50,12 @@ def _asked_for(result: Result) -> str:
 
 def _what_happens(cause: Cause, report: Report) -> Iterator[str]:
     result, finding = cause.example.result, cause.example.finding
-    client, _, upstream = result.route.partition(":")
+    client, upstream = protocols_of(result.route)
+    at_host = f" as {code(result.host)} serves it" if result.host else ""
     yield "## What happens"
     yield (
         f"A client that speaks {code(client)} asks {code(report.target)} for {_asked_for(result)}, "
-        f"and the upstream speaks {code(upstream)}."
+        f"and the upstream speaks {code(upstream)}{at_host}."
     )
     rows = wording.finding_rows(replace(finding, known=None, replay=None))
     yield labelled([(label, reproduction.without_run_marks(text)) for label, text in rows])
@@ -140,7 +142,7 @@ def _how_to_reproduce(cause: Cause) -> Iterator[str]:
 
 
 def _by_hand(seen: Sighting, curls: list[list[str]]) -> Iterator[str]:
-    upstream = seen.result.route.partition(":")[2]
+    upstream = protocols_of(seen.result.route)[1] + (f" at {seen.result.host}" if seen.result.host else "")
     yield "Start a stand-in for the provider. It takes any key, and prints each request that it gets:"
     yield fenced([reproduction.serve_command(seen)], "sh")
     yield (

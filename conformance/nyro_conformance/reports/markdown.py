@@ -54,6 +54,8 @@ def _gateway(report: Report) -> Iterator[str]:
     yield from agents_markdown(report)
     if not is_of_agents(report):
         yield _grid(report)
+    if report.hosted_upstreams():
+        yield _hosts_grid(report)
     causes = causes_of(report)
     new = [cause for cause in causes if cause.standing != Standing.KNOWN]
     if causes:
@@ -99,6 +101,12 @@ def _grid(report: Report) -> str:
     ends, routes = report.protocols(), tally.by_route(report.results)
     grid = [[client, *(routes[f"{client}:{upstream}"].cell for upstream in ends)] for client in ends]
     return table(["client ↓ upstream →", *ends], grid)
+
+
+def _hosts_grid(report: Report) -> str:
+    ends, routes = report.protocols(), tally.by_route(report.results)
+    grid = [[code(one), *(routes[f"{client}:{one}"].cell for client in ends)] for one in report.hosted_upstreams()]
+    return table(["upstream ↓ client →", *ends], grid)
 
 
 def _cause(number: int, cause: Cause, report: Report) -> str:

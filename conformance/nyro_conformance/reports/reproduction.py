@@ -29,7 +29,8 @@ def without_run_marks(text: str) -> str:
 
 def serve_command(seen: Sighting) -> str:
     corpora = [word for pair in pairwise(replay_words(seen.finding)) if pair[0] == "--corpus" for word in pair]
-    return command("serve", "upstream", "--port", str(UPSTREAM_PORT), "--case", seen.result.case, *corpora)
+    host = ["--host", seen.result.host] if seen.result.host else []
+    return command("serve", "upstream", "--port", str(UPSTREAM_PORT), "--case", seen.result.case, *host, *corpora)
 
 
 def curl_commands(seen: Sighting) -> list[list[str]]:

@@ -9,6 +9,7 @@ import msgspec
 
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.hosts.table import hosted_routes
 from nyro_conformance.reports.causes import causes_of
 from nyro_conformance.reports.older import with_cause_ids
 from nyro_conformance.results import FORMAT, Outcome, Report, Result, Scope
@@ -57,7 +58,7 @@ def merge(reports: Sequence[Report]) -> Report:
     merged: dict[tuple[str, str, str], Result] = {}
     for result in (result for report in reports for result in report.results):
         merged[result.key] = _settle(merged.get(result.key, result), result)
-    order = {str(route): index for index, route in enumerate(all_routes())}
+    order = {str(route): index for index, route in enumerate([*all_routes(), *hosted_routes()])}
     results = sorted(merged.values(), key=lambda one: (one.case, order.get(one.route, 0), one.mode))
     stale = dict.fromkeys(entry for report in reports for entry in report.stale)
     breaking: dict[str, list[Result]] = defaultdict(list)

@@ -163,6 +163,8 @@ def circumstances(report: Report) -> str:
     parts = [f"{count(len(cases), 'case')} on {count(len(routes), 'route')}"]
     if agents := dict.fromkeys(name for scope in report.scopes for name in scope.profiles):
         parts.append(f"for {' and '.join(agents)}")
+    played = {f"{result.route.partition(':')[2]} at {result.host}" for result in judged if result.host}
+    parts += sorted(upstream for upstream in played if "@" not in upstream)
     parts += ["with --strict"] if report.strict else []
     parts += [report.date] if report.date else []
     parts += [f"nyro-conformance {report.version}"] if report.version else []

@@ -51,8 +51,12 @@ def print_report(console: Console, report: Report, *, saved: Path | None = None,
     print_line(console, title(tally.verdict(report), report.target, tally.circumstances(report)))
     _print_notices(console, report)
     console.print()
-    if not is_of_agents(report):
+    is_of_hosts = bool(report.results) and all("@" in result.route for result in report.results)
+    if not (is_of_agents(report) or is_of_hosts):
         console.print(_grid(report))
+        console.print()
+    if report.hosted_upstreams():
+        console.print(_hosts_grid(report))
         console.print()
     print_agents(console, report)
     causes, most = causes_of(report), None if all_causes else _LISTED
@@ -179,6 +183,20 @@ def _grid(report: Report) -> Table:
     for client in ends:
         cells = (tallies[f"{client}:{upstream}"] for upstream in ends)
         table.add_row(client, *(Text(cell.cell, STYLES.get(cell.state or "", "dim")) for cell in cells))
+    return table
+
+
+def _hosts_grid(report: Report) -> Table:
+    """A target may have many hosts, so each gets a row."""
+    ends = report.protocols()
+    table, tallies = (
+        _table("upstream \\ client", *(spec_of(one).short_title for one in ends)),
+        tally.by_route(report.results),
+    )
+    table.columns[0].no_wrap = True
+    for upstream in report.hosted_upstreams():
+        cells = (tallies[f"{client}:{upstream}"] for client in ends)
+        table.add_row(printable(upstream), *(Text(cell.cell, STYLES.get(cell.state or "", "dim")) for cell in cells))
     return table
 
 

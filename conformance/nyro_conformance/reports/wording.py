@@ -30,6 +30,10 @@ def fold_routes(routes: Iterable[str], among: Iterable[str] = ()) -> str:
     given = set(routes)
     ends = protocols_named([*given, *among])
     missing = [route for route in map(str, routes_between(ends)) if route not in given]
+    # Which hosts were tried is not known here, so a route to one is always named.
+    if hosted := {route for route in given if "@" in route}:
+        plain = [fold_routes(given - hosted, ends)] if given != hosted else []
+        return ", ".join([*plain, *as_globs(hosted, ends)])
     if len(missing) <= _LISTED:
         return f"all but {', '.join(missing)}" if missing else "all"
     return ", ".join(as_globs(given, ends))

@@ -24,6 +24,8 @@ class Entry:
     others_expected: bool = False
     """The file logs all traffic, so this may have nothing to do with a model."""
     is_status_assumed: bool = False
+    domain: str = ""
+    """Of the server, where it was recorded."""
 
 
 class Found(NamedTuple):

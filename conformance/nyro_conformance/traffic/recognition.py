@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from nyro_conformance.framing import parsed
+from nyro_conformance.hosts.facts import Host
+from nyro_conformance.hosts.table import host_at, host_named, host_of_body, host_of_domain
 from nyro_conformance.pointers import dig, integer
 from nyro_conformance.protocols.facts.recognition import Fit, Recognition
 from nyro_conformance.protocols.registry import protocol_at, spec_of, specs
@@ -27,6 +29,8 @@ def error_protocol(body: Any, headers: Mapping[str, str]) -> Protocol | None:
 def recognise(entry: Entry, given: Protocol | None) -> Protocol | None:
     """None for traffic that is no call of a model. `given` decides wherever the file and the path do not."""
     path = entry.request.path if entry.request else ""
+    if (host := host_at(path)) and host.envelope and _is_in_envelope(entry, host):
+        return host.protocol
     by_path = protocol_at(path)
     if _is_count(entry, path) or (by_path is None and _is_other_api(path)):
         return None
@@ -58,6 +62,31 @@ def _is_count(entry: Entry, path: str) -> bool:
     body = parsed(entry.reply.body)
     keys = [spec.endpoints.token_count.count_key for spec in specs() if spec.endpoints.token_count]
     return not _response_protocol(body) and any(integer(body, key) is not None for key in keys)
+
+
+def _is_in_envelope(entry: Entry, host: Host) -> bool:
+    """A cloud serves other vendors' models at the same paths."""
+    body = parsed(entry.request.body) if entry.request else None
+    return host_of_body(host.protocol, body) is host or _request_protocols(body) == [host.protocol]
+
+
+def recognise_host(entry: Entry, protocol: Protocol, given: str) -> Host | None:
+    """By the name that is `given`, or else by the domain, the path or, where there is no path, the body."""
+    if given and given != protocol:
+        try:
+            return host_named(protocol, given)
+        except ValueError as error:
+            raise Damage(str(error)) from None
+    if host := host_of_domain(protocol, entry.domain):
+        # A cloud may serve the protocol at its vendor's own path too.
+        is_plain = host.envelope and entry.request and protocol_at(entry.request.path)
+        return None if is_plain else host
+    if entry.request is None:
+        return None
+    if not entry.request.path:
+        return host_of_body(protocol, parsed(entry.request.body))
+    host = host_at(entry.request.path)
+    return host if host and host.protocol == protocol else None
 
 
 def _is_telling(path: str, protocol: Protocol) -> bool:

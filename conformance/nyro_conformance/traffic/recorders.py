@@ -77,6 +77,7 @@ def _entry(exchange: Any, request_body: _BodyReader, response_body: _BodyReader)
     for name, message in (("request", request), ("response", response)):
         if message is not None and type(message) is not dict:
             raise Damage(f"the {name} is not an object")
+    entry.domain = _domain(exchange)
     if request is not None:
         headers = _headers(request)
         body = request_body(request, headers)
@@ -93,8 +94,20 @@ def _entry(exchange: Any, request_body: _BodyReader, response_body: _BodyReader)
     return entry
 
 
+def _url(request: Any) -> str:
+    return string(request, "path") or string(request, "uri") or string(request, "url")
+
+
+def _domain(exchange: Any) -> str:
+    request = exchange.get("request")
+    url = _url(request)
+    in_url = "" if url.startswith("/") else url.partition("://")[2].partition("/")[0]
+    authority = in_url or string(exchange, "host") or _headers(request).get("host", "")
+    return authority.rpartition("@")[2].partition(":")[0]
+
+
 def _path(request: Any) -> str:
-    url = string(request, "path") or string(request, "uri") or string(request, "url")
+    url = _url(request)
     _, is_absolute, rest = url.partition("://")
     return "/" + rest.partition("/")[2] if is_absolute and not url.startswith("/") else url
 

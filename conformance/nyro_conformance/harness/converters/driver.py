@@ -65,7 +65,9 @@ class Converter(ABC):
 
 
 def converter_target(name: str, routes: list[str]) -> Target:
-    upstreams = {one: Upstream(spec_of(one).endpoints.unlisted_model) for one in protocols_named(routes)}
+    upstreams: dict[str, Upstream] = {
+        one: Upstream(spec_of(one).endpoints.unlisted_model) for one in protocols_named(routes)
+    }
     return Target(name, "", upstreams, routes=routes)
 
 

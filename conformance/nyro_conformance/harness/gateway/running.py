@@ -19,6 +19,7 @@ from nyro_conformance.harness.gateway.starting import Instance, awaiting_key
 from nyro_conformance.harness.gateway.target import NO_KEY, Client, Target, fill
 from nyro_conformance.harness.upstream.pending import PendingCheck
 from nyro_conformance.harness.upstream.server import serving
+from nyro_ir.protocol import protocols
 
 
 @dataclass
@@ -29,7 +30,7 @@ class RunningGateway(Driver):
     async def send(self, check: Check, pending: PendingCheck, request: Request) -> Reply:
         client = self.target.clients.get(check.route.client, Client())
         headers, query = credentials(check.route.client, client.auth, self.instance.key)
-        for name, value in self.target.upstreams[check.route.upstream].headers.items():
+        for name, value in self.target.upstreams[check.route.table].headers.items():
             headers[name.lower()] = fill(value, self.instance.variables)
         address = Address(self.instance.url + client.prefix.rstrip("/"), headers, query)
         has_enough = partial(pending.client_has, check.route.client)
@@ -65,7 +66,11 @@ async def running_gateway(target: Target, outbound: set[str] | None = None) -> A
             serving(target.upstream_port, target.upstream_bind, target.upstream_host)
         )
         # A gateway may refuse a model that its upstream does not list. Its own name often ends in the vendor's.
-        upstream.models = {protocol: [one.model.rpartition("/")[2]] for protocol, one in target.upstreams.items()}
+        upstream.models = {
+            protocol: [target.upstreams[protocol].model.rpartition("/")[2]]
+            for protocol in protocols()
+            if protocol in target.upstreams
+        }
         servers = {"upstream": upstream.url}
         if target.isolate:
             servers["proxy"] = await stack.enter_async_context(refusing_proxy(set() if outbound is None else outbound))

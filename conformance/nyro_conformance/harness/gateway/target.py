@@ -16,9 +16,11 @@ from nyro_conformance import files
 from nyro_conformance.corpus.selection import select_routes
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.file_schemas import Steps, validate
+from nyro_conformance.hosts.table import host_named, hosted_routes
 from nyro_conformance.location import PRESETS
+from nyro_conformance.plain_text import printable
 from nyro_conformance.routes import FORMAT_1_PROTOCOLS, Route, matches, protocols_named
-from nyro_ir.protocol import Protocol
+from nyro_ir.protocol import Protocol, protocols
 
 FORMAT = 1
 NO_KEY = "no-key"
@@ -33,6 +35,8 @@ Seconds = Annotated[float, msgspec.Meta(gt=0, le=3600)]
 class Upstream(msgspec.Struct, forbid_unknown_fields=True):
     model: Annotated[str, msgspec.Meta(min_length=1)]
     headers: dict[str, str] = {}
+    host: str = ""
+    """Who serves the protocol, if not its vendor. The scripted upstream then behaves as that host does."""
 
 
 class Client(msgspec.Struct, forbid_unknown_fields=True):
@@ -47,7 +51,8 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
 
     name: str
     url: str
-    upstreams: dict[Protocol, Upstream]
+    upstreams: dict[str, Upstream]
+    """By protocol, or by PROTOCOL@HOST."""
     format: int = FORMAT
     start: list[str] = []
     install: str = ""
@@ -82,11 +87,14 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
 
     def lacks(self, route: Route) -> str | None:
         """Why the file itself rules a route out."""
-        if route.upstream not in self.upstreams:
+        if route.table not in self.upstreams:
             return "the target file has no table for this upstream"
         if route.client not in self._client_protocols():
             return "the target file does not name this client's protocol"
         return None if matches(str(route), self.routes or ["*"]) else "not among the target file's routes"
+
+    def hosted_routes(self) -> list[Route]:
+        return [route for route in hosted_routes() if route.table in self.upstreams]
 
     def protocols(self) -> list[Protocol]:
         return protocols_named([*self.upstreams, *self.clients, *self.routes])
@@ -175,6 +183,7 @@ def target_from(path: Path, table: dict[str, object]) -> Target:
     target.cwd = target.cwd and working_folder(path, target.cwd)
     if not target.upstreams:
         raise ValueError("it needs an [upstreams.PROTOCOL] table for each upstream that the gateway has")
+    target.upstreams = _with_hosts(target.upstreams)
     if not target.start and ("${port}" in target.url or not target.upstream_port):
         raise ValueError("without `start`, `url` needs the running gateway's own port, and `upstream_port` must be set")
     if ipaddress.ip_address(target.upstream_bind).is_unspecified and target.upstream_host is None:
@@ -184,10 +193,10 @@ def target_from(path: Path, table: dict[str, object]) -> Target:
     _check_url(fill(target.url, {"port": "1"}))
     _check_start(target)
     check_routes_and_files(target)
-    for protocol, upstream in target.upstreams.items():
+    for table_name, upstream in target.upstreams.items():
         for header, value in upstream.headers.items():
             if not (_HEADER_NAME.fullmatch(header) and _HEADER_VALUE.fullmatch(fill(value, {}))):
-                raise ValueError(f"[upstreams.{protocol}]: the header {header!r} has a character that HTTP forbids")
+                raise ValueError(f"{heading(table_name)}: the header {header!r} has a character that HTTP forbids")
     return target
 
 
@@ -197,7 +206,7 @@ def working_folder(path: Path, cwd: str) -> str:
 
 def check_routes_and_files(target: Target) -> None:
     try:
-        select_routes(target.routes)
+        select_routes(target.routes, target.hosted_routes())
     except SetupError as error:
         raise ValueError(f"`routes`: {error}") from None
     for name in map(PurePosixPath, target.files):
@@ -216,6 +225,35 @@ def _check_start(target: Target) -> None:
             raise ValueError(f"`port_pattern` is no regular expression: {error}") from None
         if groups != 1 or "${port}" not in target.url:
             raise ValueError(r"`port_pattern` needs one group, such as 'port (\d+)', and `url` needs ${port}")
+
+
+def heading(table: str) -> str:
+    return f'[upstreams."{table}"]' if "@" in table else f"[upstreams.{table}]"
+
+
+def _with_hosts(upstreams: Mapping[str, Upstream]) -> dict[str, Upstream]:
+    """Each table with its host's name as the table of hosts spells it, in `host` and after any `@`."""
+    checked: dict[str, Upstream] = {}
+    for table, upstream in upstreams.items():
+        name, is_hosted, in_name = table.partition("@")
+        protocol = next((one for one in protocols() if one == name), None)
+        try:
+            if protocol is None:
+                raise ValueError(
+                    f"a table is named PROTOCOL or PROTOCOL@HOST, and the protocols are {', '.join(protocols())}"
+                )
+            given = [in_name] * bool(is_hosted) + [upstream.host] * bool(upstream.host)
+            names = {host_named(protocol, host).name for host in given}
+            if len(names) > 1:
+                raise ValueError(f"`host` is {upstream.host!r}, but the table's name has another")
+            host = names.pop() if names else ""
+            key = f"{protocol}@{host}" if is_hosted else protocol
+            if key in checked:
+                raise ValueError("another table has the same name in other letter case")
+        except ValueError as error:
+            raise ValueError(f"{heading(printable(table))}: {error}") from None
+        checked[key] = msgspec.structs.replace(upstream, host=host)
+    return checked
 
 
 def _check_url(url: str) -> None:

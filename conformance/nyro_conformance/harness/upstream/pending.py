@@ -54,6 +54,8 @@ class PendingCheck:
     """That of the check's route."""
     verbatim: bool = False
     """No check sent the request, so the case's response is played as it is, whatever the request says."""
+    host: str = ""
+    """The one that the upstream plays."""
     heard: asyncio.Event = field(default_factory=asyncio.Event)
     """The client has the text that the stream is held for."""
     released: asyncio.Event = field(default_factory=asyncio.Event)

@@ -12,10 +12,12 @@ from nyro_conformance.corpus.case import CALLER, MEDIA_URL, Golden
 from nyro_conformance.exchange import NONCE, CallKind, Failure, Reply, Request, UpstreamCall, lower_names
 from nyro_conformance.framing import parsed
 from nyro_conformance.harness.upstream.delivery import deliver
+from nyro_conformance.harness.upstream.hosting import as_heard, as_hosted
 from nyro_conformance.harness.upstream.pending import Crowd, PendingCheck
 from nyro_conformance.harness.upstream.playback import Playback, play
 from nyro_conformance.harness.upstream.side_calls import side_reply, wrong_vendor_reply
 from nyro_conformance.harness.upstream.unserved import UnservedCalls
+from nyro_conformance.hosts.table import host_at, host_for
 from nyro_conformance.listening import listening
 from nyro_conformance.location import served_media
 from nyro_conformance.protocols.facts.endpoints import bare_path
@@ -43,6 +45,7 @@ class ScriptedUpstream:
         self._strays: dict[int, UpstreamCall] = {}
         self.standing: Golden | None = None
         """The case for every call that no check is waiting for."""
+        self.standing_host = ""
         self.on_call: Callable[[Request], None] = lambda _: None
         self.models: dict[Protocol, list[str]] = {}
         """What each vendor lists beside its default model."""
@@ -70,7 +73,7 @@ class ScriptedUpstream:
         if name in served_media():
             return web.Response(body=served_media()[name], content_type=mimetypes.guess_type(name)[0])
         request = Request(http.raw_path, lower_names(http.headers), b"", http.method)
-        called = called_by(request)
+        called = called_by(request) or _called_at_host(request)
         try:
             request.body = await http.read()
         except (web.RequestPayloadError, ConnectionError):
@@ -166,24 +169,33 @@ class ScriptedUpstream:
         for nonce in nonces:
             pending = self._pending.get(nonce, pending)
         if pending is None and self.standing:
-            return PendingCheck(self.standing, Crowd(1), timeout=0, verbatim=True)
+            return PendingCheck(self.standing, Crowd(1), timeout=0, verbatim=True, host=self.standing_host)
         return pending
 
 
 def play_pending(pending: PendingCheck, protocol: Protocol, request: Request) -> Playback:
     """The response to a call, which is recorded with it."""
-    playback, case = play(pending.golden, protocol, request, verbatim=pending.verbatim), pending.golden.case
+    host, case = host_for(protocol, pending.host, request.path), pending.golden.case
+    playback = play(pending.golden, protocol, as_heard(host, request), verbatim=pending.verbatim)
     if not pending.verbatim and playback.status == 200:
         habits = spec_of(protocol).upstream
         playback = playback.edited(pending.identifiers.response_edit(habits, playback.payloads(), request.body))
     if case.script.crowd > 1:
         playback = playback.edited(lambda text: text.replace(CALLER.encode(), pending.nonce.encode()))
+    playback = as_hosted(host, pending.golden, playback)
     if case.answer.error is not None:
         pending.allow_retry(case.answer.error.retry_after or 0)
     failure = Failure.ABORTED if case.script.abort and playback.streamed else None
     reply = Reply(playback.status, playback.headers, b"".join(playback.chunks), failure)
     pending.calls.append(UpstreamCall(protocol, request, reply, said=playback.said, json_in_call=playback.json_in_call))
     return playback
+
+
+def _called_at_host(request: Request) -> Called | None:
+    host = host_at(request.path)
+    if host is None or request.method != spec_of(host.protocol).endpoints.method:
+        return None
+    return Called(host.protocol, CallKind.GENERATION)
 
 
 def _refusal(protocol: Protocol, message: str) -> web.Response:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
+from nyro_conformance.hosts.facts import Host
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request.flaws import Flaws
 from nyro_conformance.judge.request.views import read_request
@@ -16,7 +17,7 @@ from nyro_ir.protocol import Protocol
 def own_request_defects(
     sent: Request, received: Request, leg: Leg, found: Iterable[Violation], snapshot: str | None
 ) -> Iterator[Violation]:
-    defects = _defects(leg.target, received, snapshot, origin=leg.source)
+    defects = _defects(leg.target, received, snapshot, origin=leg.source, host=leg.host)
     if not defects:
         return
     # What an API demands may depend on the model in the path, and the gateway's name for that model says nothing.
@@ -42,10 +43,12 @@ def _is_relayed(rule: Rule, given: list[Violation], leg: Leg) -> bool:
 
 
 def _defects(
-    protocol: Protocol, request: Request, snapshot: str | None, origin: Protocol | None = None
+    protocol: Protocol, request: Request, snapshot: str | None, origin: Protocol | None = None, host: Host | None = None
 ) -> list[Violation]:
     body = parsed(request.body)
-    return request_defects(protocol, body, path=request.path, headers=request.headers, snapshot=snapshot, origin=origin)
+    return request_defects(
+        protocol, body, path=request.path, headers=request.headers, snapshot=snapshot, origin=origin, host=host
+    )
 
 
 def _kind(rule: Rule, leg: Leg) -> Hashable:

@@ -16,6 +16,7 @@ from nyro_conformance.judge.request.conversation import SYSTEM, USER, collect_te
 from nyro_conformance.judge.request.fields import compare_fields, compare_speakers, has_field_beyond
 from nyro_conformance.judge.request.flaws import opening_place
 from nyro_conformance.judge.request.history import HistoryComparison
+from nyro_conformance.judge.request.host_fit import with_host
 from nyro_conformance.judge.request.hosted_tools import compare_hosted
 from nyro_conformance.judge.request.invention import find_inventions
 from nyro_conformance.judge.request.media import MediaComparison, may_leave_model_turn
@@ -102,7 +103,8 @@ def _with_schemas_as_sent(authored: AiRequest, sent: RequestView) -> AiRequest:
 
 def compare_requests(sent: RequestView, written: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     """`written` is `sent` in its client's terms."""
-    for violation in with_model(_compare(sent, written, received, leg), written, received, leg):
+    found = with_host(_compare(sent, written, received, leg), written, received, leg)
+    for violation in with_model(found, written, received, leg):
         yield quoting_the_wire(violation, sent.places, received.places)
 
 

@@ -27,13 +27,9 @@ class WirePlaces:
         self.protocol = protocol
         self.decoded = decoded
         self.paths = spec_of(protocol).requests.paths
-        self._document = document
+        self.document = document
         self._strings = Places(document)
         self._keys_by_object: dict[int, dict[str, str]] = {}
-
-    @property
-    def document(self) -> Any:
-        return self._document
 
     def of_path(self, *paths: str, below: str | None = "") -> str | None:
         """The first of these wire paths that the request has, with its keys as they are spelt there."""
@@ -73,7 +69,7 @@ class WirePlaces:
 
     def value_at(self, pointer: str) -> Any:
         """What the wire has there, or ABSENT."""
-        value = self._document
+        value = self.document
         for step in pointer.split("/")[1:]:
             key = self._key(value, step.replace("~1", "/").replace("~0", "~"))
             if key is None:
@@ -111,7 +107,7 @@ class WirePlaces:
         """A block of no known type may have no string to go by, but it is kept as its list had it."""
         if not isinstance(block, Opaque):
             return None
-        entries = ((at, value) for at, value in nodes(self._document) if at.rpartition("/")[2].isdecimal())
+        entries = ((at, value) for at, value in nodes(self.document) if at.rpartition("/")[2].isdecimal())
         return next((at for at, value in entries if value == block.data), None)
 
     def of_items(self, items: list[Item]) -> list[str | None]:
@@ -136,7 +132,7 @@ class WirePlaces:
     def _untraceable(self) -> dict[str, deque[str]]:
         """Single characters, and the data that the decoder cuts out of a `data:` URL. Copies go by their order."""
         pointers = defaultdict[str, deque[str]](deque)
-        for pointer, value in nodes(self._document):
+        for pointer, value in nodes(self.document):
             if type(value) is str and value.startswith("data:"):
                 pointers[value.partition(",")[2]].append(pointer)
             elif type(value) is str and len(value) == 1:
@@ -156,7 +152,7 @@ class WirePlaces:
 
     def _follow(self, pointer: str) -> tuple[str, bool]:
         """The part of a pointer that exists, and whether that is all of it."""
-        value, found = self._document, ""
+        value, found = self.document, ""
         for step in pointer.split("/")[1:]:
             key = self._key(value, step.replace("~1", "/").replace("~0", "~"))
             if key is None:

@@ -9,6 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from nyro_conformance.framing import Event
+from nyro_conformance.hosts.facts import Host
+from nyro_conformance.hosts.requests import unwrapped_body, without_taken
+from nyro_conformance.hosts.table import host_for
 from nyro_conformance.judge.validity.documented import declared_keys
 from nyro_conformance.judge.validity.envelopes import check_envelope, lacks_only_a_type
 from nyro_conformance.judge.validity.foreign import foreign_fields
@@ -36,9 +39,17 @@ def request_defects(
     snapshot: str | None = None,
     all_headers: bool = True,
     origin: Protocol | None = None,
+    host: Host | None = None,
 ) -> list[Violation]:
-    """Without `all_headers` a missing header may be the recorder's doing, and is not held against the request."""
-    by_rules = check_request(protocol, body, path=path, headers=headers, origin=origin)
+    """By the protocol's rules, as far as they hold at the `host`, which by default is the one that the path shows.
+
+    Without `all_headers` a missing header may be the recorder's doing, and is not held against the request.
+    """
+    host = host or host_for(protocol, "", path)
+    if host is not None and type(body) is dict:
+        body, headers = unwrapped_body(host, body, path, _in_lower_case(headers))
+        body = without_taken(host, body)
+    by_rules = check_request(protocol, body, path=path, headers=headers, origin=origin, host=host)
     found = _combined(by_rules, check_schema(protocol, "request", body, headers=headers, snapshot=snapshot))
     if all_headers:
         found += spec_of(protocol).validity.check_headers(body, _in_lower_case(headers))
@@ -46,14 +57,23 @@ def request_defects(
 
 
 def check_request(
-    protocol: Protocol, body: Any, *, path: str, headers: Headers, origin: Protocol | None = None
+    protocol: Protocol,
+    body: Any,
+    *,
+    path: str,
+    headers: Headers,
+    origin: Protocol | None = None,
+    host: Host | None = None,
 ) -> list[Violation]:
     """By the API's rules alone."""
     validity = spec_of(protocol).validity
     if type(body) is not dict:
         return [validity.malformed_request("The request is not a JSON object.", received=body)]
-    request = ApiRequest(body, path, _in_lower_case(headers), foreign_fields(protocol, origin))
-    found = list(once_each(validity.check_request(request)))
+    takes = host.takes if host else ()
+    keywords = frozenset(keyword for taken in takes for keyword in taken.schema_keywords)
+    waived = {rule for taken in takes for rule in taken.rules}
+    request = ApiRequest(body, path, _in_lower_case(headers), foreign_fields(protocol, origin), keywords)
+    found = [violation for violation in once_each(validity.check_request(request)) if violation.rule.id not in waived]
     # The API's other rules can each follow from one another, so with them as causes two faults would hide each other.
     malformed = [violation for violation in found if explains([violation.rule], MALFORMED)]
     return without_consequences(found, malformed)

@@ -5,7 +5,7 @@ from nyro_conformance.protocols.facts.additions import Additions
 _STEERING = ("compaction", "context_management", "fallbacks", "mcp_servers", "resumption", "speed", "thread")
 
 ADDITIONS = Additions(
-    defaults={"speed": ("standard",), "anthropic_version": ("vertex-2023-10-16", "bedrock-2023-05-31")},
+    defaults={"speed": ("standard",)},
     needed_by_translations={},
     steers_model=lambda path, value: path in _STEERING,
     unlocked_by_flags={

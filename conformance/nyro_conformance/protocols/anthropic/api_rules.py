@@ -192,8 +192,7 @@ class _Turn(NamedTuple):
 
 def check_request(request: ApiRequest) -> Iterator[Violation]:
     body = request.body
-    # Vertex AI and Bedrock name the model in the path.
-    waived = {"model": "anthropic_version" in body, "max_tokens": "/count_tokens" in request.path}
+    waived = {"max_tokens": "/count_tokens" in request.path}
     yield from API.check_members("", body, {key: kind for key, kind in _REQUEST.items() if not waived.get(key)})
     yield from API.check_fields(request)
     yield from API.check_ranges("", body, _RANGES)
@@ -215,8 +214,8 @@ def check_request(request: ApiRequest) -> Iterator[Violation]:
     yield from _check_breakpoints(body)
 
 
-def check_version(body: Any, headers: Mapping[str, str]) -> Iterator[Violation]:
-    if "anthropic-version" not in headers and not dig(body, "anthropic_version"):
+def check_version(_body: Any, headers: Mapping[str, str]) -> Iterator[Violation]:
+    if "anthropic-version" not in headers:
         yield VERSION("The request has no anthropic-version header.")
 
 

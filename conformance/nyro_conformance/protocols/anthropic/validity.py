@@ -69,8 +69,7 @@ VALIDITY = Validity(
         file="anthropic",
         files_by_header={"anthropic-beta": "anthropic-beta"},
         reads_protobuf=False,
-        # Vertex AI and Bedrock take the model in the path.
-        is_needed=lambda path: path != ("model",),
+        is_needed=lambda _path: True,
         read_by_sdks=_READ_BY_SDKS,
     ),
     undeclared_fields=frozenset(),

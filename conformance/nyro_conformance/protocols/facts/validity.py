@@ -18,6 +18,8 @@ class ApiRequest(NamedTuple):
     """With names in lower case."""
     foreign_fields: Container[str]
     """The top-level fields that only other protocols have."""
+    host_keywords: frozenset[str]
+    """The keywords of a schema that its host takes, and the vendor's own API does not."""
 
 
 class Ending(NamedTuple):

@@ -204,9 +204,8 @@ def _check_in_camel_case(request: ApiRequest) -> Iterator[Violation]:
         yield from API.check_foreign_keys(pointer, part, ("type", "cacheControl"))
         if any(part.get(key) for key in _DATA):
             yield SYSTEM_TEXT(f"The part at {pointer} is not text.", received_at=pointer)
-    on_vertex = "/publishers/" in path or "/endpoints/" in path
-    yield from _check_settings(camel(body.get("generationConfig")), on_vertex)
-    yield from _check_tools(body, on_vertex)
+    yield from _check_settings(camel(body.get("generationConfig")), request.host_keywords)
+    yield from _check_tools(body, request.host_keywords)
 
 
 def _check_content(pointer: str, content: JsonObject) -> Iterator[Violation]:
@@ -307,11 +306,11 @@ def _check_signatures(contents: list[_Content]) -> Iterator[Violation]:
             return
 
 
-def _check_settings(settings: JsonObject, on_vertex: bool) -> Iterator[Violation]:
+def _check_settings(settings: JsonObject, host_keywords: frozenset[str]) -> Iterator[Violation]:
     pointer = "/generationConfig"
     yield from API.check_ranges(pointer, settings, _RANGES)
     yield from API.check_foreign_keys(pointer, settings, _FOREIGN_SETTINGS)
-    yield from check_schema_slot(pointer, settings, "responseSchema", "responseJsonSchema", on_vertex=on_vertex)
+    yield from check_schema_slot(pointer, settings, "responseSchema", "responseJsonSchema", host_keywords)
     for key, needed in _NEEDS.items():
         if settings.get(key) and not settings.get(needed):
             yield DEPENDENT(
@@ -325,7 +324,7 @@ def _check_settings(settings: JsonObject, on_vertex: bool) -> Iterator[Violation
         yield THINKING(message, received=settings["thinkingConfig"], received_at=f"{pointer}/thinkingConfig")
 
 
-def _check_tools(body: JsonObject, on_vertex: bool) -> Iterator[Violation]:
+def _check_tools(body: JsonObject, host_keywords: frozenset[str]) -> Iterator[Violation]:
     places_by_name: dict[str, list[str]] = {}
     for pointer, tool in repeated(body, "tools"):
         if any(tool.get(key) is not None for key in ("function", "name", "inputSchema")):
@@ -335,7 +334,7 @@ def _check_tools(body: JsonObject, on_vertex: bool) -> Iterator[Violation]:
             yield from API.check_members(place, function, {"name": str})
             yield from API.check_name(place, function, _NAME)
             yield from API.check_foreign_keys(place, function, ("type", "strict", "inputSchema", "cacheControl"))
-            yield from check_schema_slot(place, function, "parameters", "parametersJsonSchema", on_vertex=on_vertex)
+            yield from check_schema_slot(place, function, "parameters", "parametersJsonSchema", host_keywords)
     for name, places in places_by_name.items():
         if name and len(places) > 1:
             yield API.name(f"{len(places)} functions share one name.", received=name, received_at=places[1])

@@ -36,11 +36,12 @@ _KEYS = frozenset(
         *("properties", "required", "minProperties", "maxProperties", "propertyOrdering"),
     )
 )
-_VERTEX_KEYS = _KEYS | {"additionalProperties", "ref", "defs", "$ref", "$defs"}
 _TYPES = ("TYPE_UNSPECIFIED", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "ARRAY", "OBJECT", "NULL")
 
 
-def check_schema_slot(pointer: str, holder: JsonObject, key: str, twin: str, *, on_vertex: bool) -> Iterator[Violation]:
+def check_schema_slot(
+    pointer: str, holder: JsonObject, key: str, twin: str, host_keywords: frozenset[str]
+) -> Iterator[Violation]:
     """The first thing wrong with the `Schema` under `key`: one unlowered JSON Schema is one fault."""
     if holder.get(key) is None:
         return
@@ -50,7 +51,7 @@ def check_schema_slot(pointer: str, holder: JsonObject, key: str, twin: str, *, 
     pending = [(f"{pointer}/{key}", holder[key])]
     while pending:
         place, value = pending.pop()
-        if problem := _flaw(value, _VERTEX_KEYS if on_vertex else _KEYS):
+        if problem := _flaw(value, _KEYS | host_keywords):
             yield SCHEMA(f"The schema at {place} {problem}.", received=value, received_at=place)
             return
         schema = camel(value)

@@ -64,6 +64,7 @@ EMPTY_LIST = RULES.add(
 )
 
 _REQUEST: Members = {
+    "model": str,
     "messages": list,
     "max_tokens": optional(int),
     "max_completion_tokens": optional(int),
@@ -114,8 +115,7 @@ _FOREIGN_TOOLS = (
 
 def check_request(request: ApiRequest) -> Iterator[Violation]:
     body = request.body
-    # Azure names the model in the path.
-    yield from API.check_members("", body, _REQUEST if "/deployments/" in request.path else {"model": str, **_REQUEST})
+    yield from API.check_members("", body, _REQUEST)
     yield from API.check_fields(request)
     yield from API.check_ranges("", body, _RANGES)
     yield from API.check_limits(body, _LIMITS)

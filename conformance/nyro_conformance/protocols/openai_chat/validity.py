@@ -55,8 +55,7 @@ VALIDITY = Validity(
         file="openai-chat",
         files_by_header={},
         reads_protobuf=False,
-        # Azure takes the model in the path.
-        is_needed=lambda path: path != ("model",),
+        is_needed=lambda _path: True,
         read_by_sdks=_READ_BY_SDKS,
     ),
     undeclared_fields=frozenset(),

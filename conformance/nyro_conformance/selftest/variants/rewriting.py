@@ -30,7 +30,7 @@ def rewritable_route(call: Call) -> Route | None:
     except ir.NyroError:
         return None
     upstream = (model or "").partition("/")[0]
-    return next((route for route in rewritable_routes() if route == (call.protocol, upstream)), None)
+    return next((route for route in rewritable_routes() if tuple(route) == (call.protocol, upstream)), None)
 
 
 def places_of(protocol: Protocol) -> Places:
@@ -75,7 +75,7 @@ def variants() -> list[Variant]:
 
 
 def _applies(rewrite: Rewrite, protocol: Protocol, route: Route) -> bool:
-    near, peer = route if rewrite.end == End.CLIENT else reversed(route)
+    near, peer = route if rewrite.end == End.CLIENT else (route.upstream, route.client)
     if near != protocol:
         return False
     return peer != protocol if rewrite.peers == OTHERS else is_among(peer, rewrite.peers)
