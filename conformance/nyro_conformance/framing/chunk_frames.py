@@ -8,7 +8,7 @@ import binascii
 from collections.abc import Sequence
 from itertools import takewhile
 
-from nyro_conformance.framing.event_stream import EVENT, EVENT_STREAM, EXCEPTION
+from nyro_conformance.framing.event_stream import ERROR, EVENT, EVENT_STREAM, EXCEPTION
 from nyro_conformance.framing.events import Event, Flaw, parsed
 from nyro_conformance.framing.interface import Framing
 from nyro_conformance.pointers import dig, string
@@ -54,7 +54,7 @@ CHUNK_FRAMES = ChunkFrames()
 def _inner(frame: Event) -> Event:
     if frame.flaw is not None:
         return frame
-    if frame.name != EVENT and frame.payload:
+    if frame.name in (EXCEPTION, ERROR) and frame.payload:
         ((kind, content),) = frame.payload.items()
         data = dumps({"type": "error", "error": {"type": kind, "message": string(content, "message")}})
     else:

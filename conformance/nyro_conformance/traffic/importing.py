@@ -1,17 +1,22 @@
 """Recorded traffic, saved as case folders."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.hosts.replies import unframed
+from nyro_conformance.hosts.requests import unwrapped
 from nyro_conformance.reports.wording import count
 from nyro_conformance.traffic.drafting import Draft, draft
-from nyro_conformance.traffic.entries import Damage
-from nyro_conformance.traffic.recognition import recognise
+from nyro_conformance.traffic.entries import Damage, Entry
+from nyro_conformance.traffic.recognition import recognise, recognise_host
 from nyro_conformance.traffic.rehearsal import rehearse
 from nyro_conformance.traffic.secrets import Secrets
 from nyro_conformance.traffic.survey import survey
@@ -58,7 +63,7 @@ def _drafts(paths: Iterable[Path], root: Path, given: Protocol | None, force: bo
             if isinstance(entry := found.entry, Damage):
                 raise entry
             protocol = recognise(entry, given)
-            made = draft(protocol, entry, found.record_id, secrets) if protocol else None
+            made = draft(protocol, _as_at_vendor(entry, protocol), found.record_id, secrets) if protocol else None
         except (Damage, NyroError) as damage:
             yield Imported(Fate.DAMAGED, name, [secrets.from_text(str(damage))])
             continue
@@ -86,3 +91,12 @@ def _save(made: Draft, folder: Path) -> Imported:
         files.write(folder / name, data)
     routes = len(made.case.clients) * len(made.case.upstreams)
     return Imported(Fate.WRITTEN, made.id, [count(routes, "route"), *made.notes])
+
+
+def _as_at_vendor(entry: Entry, protocol: Protocol) -> Entry:
+    """Out of a cloud's envelope and frames. The path is left out of that, since it may name an account."""
+    host = recognise_host(entry, protocol, "")
+    if host is None or host.envelope is None:
+        return entry
+    request = entry.request and unwrapped(host, replace(entry.request, path=""))
+    return dataclasses.replace(entry, request=request, reply=entry.reply and unframed(host, entry.reply))
