@@ -4,8 +4,6 @@ from collections.abc import AsyncIterator
 from copy import deepcopy
 from urllib.parse import quote
 
-from msgspec.structs import replace
-
 from nyro_conformance.framing import CHUNK_FRAMES, SSE, Flaw
 from nyro_conformance.hosts.facts import Host, Refusal
 from nyro_conformance.hosts.places import Place, remove
@@ -26,7 +24,7 @@ def for_host(host: Host, wire: WireRequest, model: str, *, stream: bool) -> Wire
             _mend(host, refusal, places)
     if host.envelope:
         body = _in_envelope(host, body, headers)
-    return replace(wire, path=_path(host, wire.path, model, stream), headers=headers, body=body)
+    return WireRequest(_path(host, wire.path, model, stream), headers, body, lambda: wire.losses, wire.renames)
 
 
 def _mend(host: Host, refusal: Refusal, places: list[Place]) -> None:

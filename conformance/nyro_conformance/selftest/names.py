@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.hosts.table import hosted_routes
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.routes import Mode, all_routes
 from nyro_conformance.selftest.variants.variant import Variant, is_among
@@ -13,7 +14,7 @@ from nyro_conformance.selftest.variants.variant import Variant, is_among
 def refuse_unknown_names(variants: Iterable[Variant], checks: Sequence[Check]) -> None:
     rules = rules_by_id().keys()
     cases = {check.golden.id for check in checks}
-    routes = [str(route) for route in all_routes()]
+    routes = [str(route) for route in (*all_routes(), *hosted_routes())]
     for variant in variants:
         if variant.rule is not None and variant.rule not in rules:
             raise _unknown(variant, "rule", variant.rule, rules)

@@ -13,11 +13,12 @@ from nyro_conformance.harness.attempts import Attempt, Attempts, for_each, unmat
 from nyro_conformance.harness.gateway.running import RunningGateway, running_gateway
 from nyro_conformance.harness.gateway.target import Target, Upstream, load_target
 from nyro_conformance.harness.grading import grade_attempt
+from nyro_conformance.hosts.table import hosted_routes, hosts
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.rules import MUST
 from nyro_conformance.selftest.variants import VARIANT_HEADER, variant_named
 from nyro_conformance.selftest.variants.keys import CLIENT_KEY, UPSTREAM_KEY
-from nyro_conformance.selftest.variants.variant import Variant, is_in
+from nyro_conformance.selftest.variants.variant import Variant, is_among, is_in
 
 _START = ["${python}", "-m", "nyro_conformance.selftest", "--port", "${port}", "--upstream", "${upstream}"]
 _TIMEOUT_SECONDS = 12
@@ -55,6 +56,9 @@ class Trial(NamedTuple):
 
 def checks_for(variant: Variant, checks: Sequence[Check], every: int) -> list[Check]:
     """A fault must be caught on all the checks that it names. A benign variant gets one in `every` of its checks."""
+    if hosted := [scope.routes for scope in variant.on if "@" in scope.routes]:
+        routes = [route for route in hosted_routes() if is_among(str(route), ",".join(hosted))]
+        checks = [one._replace(route=route) for route in routes for one in checks if tuple(one.route) == tuple(route)]
     chosen = [check for check in checks if is_in(variant.on, check.golden.id, str(check.route), check.mode)]
     chosen = [check for check in chosen if check.golden.case.call == variant.call]
     step = 1 if variant.rule else max(1, min(every, len(chosen) // _FEWEST))
@@ -95,6 +99,8 @@ def target_of(name: str) -> Target:
 def _with_variant(target: Target, variant: Variant) -> Target:
     headers = {VARIANT_HEADER: variant.name}
     upstreams = {name: Upstream(variant.model_for(name), headers) for name in target.upstreams}
+    if any("@" in scope.routes for scope in variant.on):
+        upstreams |= {host.end: Upstream(variant.model_for(host.end), headers, host.name) for host in hosts()}
     return msgspec.structs.replace(target, upstreams=upstreams)
 
 
