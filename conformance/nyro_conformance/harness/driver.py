@@ -74,7 +74,9 @@ class Driver(ABC):
             return await self._turn(check, pending, request)
 
     def _pending(self, check: Check, crowd: Crowd) -> PendingCheck:
-        return PendingCheck(check.golden, crowd, self.target.timeout, upstream=check.route.upstream, host=self._host_of(check))
+        return PendingCheck(
+            check.golden, crowd, self.target.timeout, upstream=check.route.upstream, host=self._host_of(check)
+        )
 
     async def _converse(self, check: Check, crowd: Crowd, alone: bool) -> Exchange | None:
         case = check.golden.case

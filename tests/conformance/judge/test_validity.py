@@ -356,7 +356,9 @@ def test_a_pointer_keeps_the_spelling_of_the_request():
 def test_every_api_rule_has_an_example():
     shown = {row[1] for row in ROWS + ANSWER_FAULTS} | {"api.anthropic.version-header"}
     # What only some models refuse is no part of `request_defects`. test_models.py and the self-test show those rules.
-    assert {rule for rule in rules_by_id() if rule.startswith("api.") and not rule.startswith("api.model.")} <= shown
+    # The same goes for hosts, and test_hosts.py.
+    of_apis = {rule for rule in rules_by_id() if rule.startswith("api.")}
+    assert {rule for rule in of_apis if not rule.startswith(("api.model.", "api.host."))} <= shown
 
 
 @pytest.mark.parametrize("name", ACCEPTED)

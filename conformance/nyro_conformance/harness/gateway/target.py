@@ -237,11 +237,9 @@ def _with_hosts(upstreams: Mapping[str, Upstream]) -> dict[str, Upstream]:
     for table, upstream in upstreams.items():
         name, is_hosted, in_name = table.partition("@")
         protocol = next((one for one in protocols() if one == name), None)
+        if protocol is None:
+            raise ValueError(f"{heading(printable(table))} names no protocol; they are {', '.join(protocols())}")
         try:
-            if protocol is None:
-                raise ValueError(
-                    f"a table is named PROTOCOL or PROTOCOL@HOST, and the protocols are {', '.join(protocols())}"
-                )
             given = [in_name] * bool(is_hosted) + [upstream.host] * bool(upstream.host)
             names = {host_named(protocol, host).name for host in given}
             if len(names) > 1:
