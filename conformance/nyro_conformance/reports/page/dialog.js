@@ -33,7 +33,7 @@ function showCheck(check, gateway, legs, about) {
       check.retries && notice(`The gateway repeated its upstream call ${count(check.retries, "time")}.`),
       ...findings.map((finding, index) => findingSection(finding, index + 1, marked.has(finding))),
       legs.length && legend(hasNonce),
-      ...legs.map((leg) => legSection(leg, numbers, check.client === check.upstream, isOpen(leg))),
+      ...legs.map((leg) => legSection(leg, numbers, check.client === check.upstream.split("@")[0], isOpen(leg))),
       !legs.length && missingMessages(check),
       check.losses.length && element("h3", "", "Allowed losses"),
       check.losses.length && element("ul", "", ...check.losses.map((loss) => element("li", "", loss))),
