@@ -42,8 +42,12 @@ def _join_texts(draft: Draft, separator: str) -> None:
         holder[key] = joined
 
 
+# This harms a request with Claude Code's attribution block, since Anthropic discards all that is joined to that.
 @toward_upstream(
-    "text/*part*,system/*part*,system/repeated-*,history/result-in-parts,cache/*,agents/*,turns/*text", modes="*"
+    "text/*part*,system/*part*,system/repeated-*,history/result-in-parts,cache/*,turns/*text,"
+    "agents/*-tool-names,agents/chat-*,agents/codex-*,agents/gemini-cli-*,agents/opencode-*,"
+    "agents/claude-code-edit,agents/claude-code-interrupted",
+    modes="*",
 )
 def texts_joined_by_blank_lines(draft: Draft) -> None:
     _join_texts(draft, "\n\n")
