@@ -79,7 +79,7 @@ class Reader(StreamReader):
             within(need(payload, "response", dict), lambda body: self._snapshot(kind, body), "response")
         elif kind in ("error", "response.error") or (not kind and "error" in payload):
             payload.pop("sequence_number", None)
-            self.fail(mid_stream(errors.read(200, {"error": payload.get("error") or payload})))
+            self.fail(errors.with_type(mid_stream(errors.read(200, {"error": payload.get("error") or payload}))))
         elif subject != "reasoning_summary_part":
             self._other(kind, payload)
 
@@ -115,7 +115,7 @@ class Reader(StreamReader):
         if whole.usage != Usage():
             self.usage(whole.usage)
         if whole.error is not None or kind == "response.failed":
-            self.fail(mid_stream(whole.error or AiError(AiErrorKind.SERVER_ERROR)))
+            self.fail(errors.with_type(mid_stream(whole.error or AiError(AiErrorKind.SERVER_ERROR))))
         else:
             self.stop(whole.stop_reason, whole.raw_stop_reason)
             self.done()

@@ -140,10 +140,7 @@ class EventWriter(StreamWriter):
     def fail(self, error: AiError) -> None:
         if not self.begun:
             self.begin()
-        detail = errors.write(error)[1]["error"]
-        if "type" not in detail:
-            # An event with its fields flat has no place for the type, which the nested form requires.
-            detail = detail | {"type": errors.write(replace(error, extra={}))[1]["error"]["type"]}
+        detail = errors.write(errors.with_type(error))[1]["error"]
         code = detail.get("code")
         flat = {"code": None if code is None else str(code), "message": error.message, "param": detail.get("param")}
         # The SDKs' types have the fields flat, and their stream readers raise only on a nested `error`.

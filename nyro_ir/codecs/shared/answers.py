@@ -39,6 +39,8 @@ def for_client(response: AiResponse, writer: Writer) -> list[ContentBlock]:
             ids = ids or CallIds(writer, response.id)
             block = ids.distinct(block)
             block = writer.derive(writer.renames.restore(block), block) if writer.renames else block
+            if type(block) is ToolUse and block.namespace and not writer.facts.limits.namespaces:
+                writer.lose(block, "namespace", f"{writer.target} has no namespaces")
         blocks += with_carrier(block, writer)
     return blocks
 
