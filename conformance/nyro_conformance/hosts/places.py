@@ -36,7 +36,8 @@ def find(document: Any, *paths: str) -> list[Place]:
 
 def remove(places: Iterable[Place]) -> None:
     # From the end, so that an index is not moved by the removal before it.
-    for place in sorted(places, key=lambda place: -place.key if type(place.key) is int else 0):
+    distinct = {place.pointer: place for place in places}.values()
+    for place in sorted(distinct, key=lambda place: -place.key if type(place.key) is int else 0):
         del place.holder[place.key]
 
 

@@ -63,7 +63,9 @@ def without_taken(host: Host, body: JsonObject) -> JsonObject:
     if not taken_places(host, body):
         return body
     rest = deepcopy(body)
-    remove(taken_places(host, rest))
+    # Taking out a turn's only part may leave an empty list that the host takes too.
+    while places := taken_places(host, rest):
+        remove(places)
     return rest
 
 

@@ -10,6 +10,7 @@ from nyro_conformance.harness.gateway.target import Target
 from nyro_conformance.hosts.table import hosts
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.pages import homing, rules
+from nyro_conformance.pages.hosts import render as render_hosts
 from nyro_conformance.schemas.store import snapshots
 from nyro_ir.jsonio import JsonObject, pretty
 from nyro_ir.protocol import protocols
@@ -24,6 +25,7 @@ def outdated(root: Path = GOLDEN) -> dict[Path, bytes | None]:
     # An installed package has no docs.
     if (docs := root.parent / "docs").is_dir():
         wanted |= {docs / "homing.md": homing.render().encode(), docs / "rules.md": rules.render().encode()}
+        wanted[docs / "host-facts.md"] = render_hosts().encode()
     return {path: data for path, data in sorted(wanted.items()) if not path.exists() or files.read(path) != data}
 
 

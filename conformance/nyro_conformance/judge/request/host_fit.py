@@ -16,7 +16,7 @@ from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.validity.hosts import LACKING, check_at_host
 from nyro_conformance.pointers import string
 from nyro_conformance.protocols.shared.settings import field_value
-from nyro_conformance.rules import Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import ABSENT, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.content import Media
 from nyro_ir.request import ToolChoiceMode
 
@@ -60,7 +60,10 @@ def with_host(found: Iterable[Violation], sent: RequestView, received: RequestVi
     """Without the differences that the host explains."""
     for violation in found:
         if leg.host is None:
-            if not leg.tolerates(HOST_REFUSES, _drops_what_only_a_host_takes(violation, sent, leg)):
+            if _is_only_for_hosts(violation.received_at, received, leg) and violation.rule.change == Change.INVENTED:
+                continue  # `api.host.envelope` says more of it.
+            is_dropped = leg.is_native and _is_lost_field(violation) and violation.received in (None, ABSENT)
+            if not leg.tolerates(HOST_REFUSES, is_dropped and _is_only_for_hosts(violation.sent_at, sent, leg)):
                 yield violation
         elif leg.tolerates(HOST_REFUSES, _drops_field(violation, leg.host)):
             leg.ledger.losses.append(violation)
@@ -75,11 +78,9 @@ def _is_lost_field(violation: Violation) -> bool:
     return violation.rule.change == Change.LOST and violation.rule.feature in (Feature.FIELD, Feature.SETTING)
 
 
-def _drops_what_only_a_host_takes(violation: Violation, sent: RequestView, leg: Leg) -> bool:
-    if not (leg.is_native and _is_lost_field(violation)) or violation.received_at in (violation.sent_at, ""):
-        return False
-    places = [place for host in hosts_of(leg.target) for place in members_only_at(host, sent.places.document)]
-    return is_within(violation.sent_at, places)
+def _is_only_for_hosts(pointer: str | None, request: RequestView, leg: Leg) -> bool:
+    body = request.places.document
+    return is_within(pointer, (place for host in hosts_of(leg.target) for place in members_only_at(host, body)))
 
 
 def _drops_field(violation: Violation, host: Host) -> bool:

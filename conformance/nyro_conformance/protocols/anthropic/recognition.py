@@ -25,11 +25,6 @@ _MARKS = frozenset(
 _TYPES = ("message", "message_start", "message_delta", "message_stop", "ping")
 
 
-def _shows_mode(_path: str, body: Any) -> bool:
-    # Bedrock has the version in the body, and asks for a stream in the path.
-    return type(body) is dict and "anthropic_version" not in body
-
-
 def _fits_response(body: JsonObject) -> Fit:
     kind = string(body, "type")
     if kind in _TYPES or kind.startswith("content_block_"):
@@ -66,7 +61,7 @@ RECOGNITION = Recognition(
     has_common_path=True,
     other_api_paths=(),
     path_names_model=False,
-    shows_mode=_shows_mode,
+    shows_mode=shared.body_shows_mode,
     mode_keys=shared.MODE_KEYS,
     kept_headers=("anthropic-beta",),
     request_members=("messages",),
