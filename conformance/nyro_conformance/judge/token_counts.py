@@ -12,7 +12,12 @@ from nyro_conformance.judge.case_terms import without_nonce
 from nyro_conformance.judge.request.conversation import flatten, result_texts
 from nyro_conformance.judge.request.defects import own_request_defects
 from nyro_conformance.judge.request.leg import UNREADABLE, judge_request
-from nyro_conformance.judge.validity.side_calls import check_count_request, check_count_response, within_count
+from nyro_conformance.judge.validity.side_calls import (
+    COUNT_REFUSED,
+    check_count_request,
+    check_count_response,
+    within_count,
+)
 from nyro_conformance.pointers import integer
 from nyro_conformance.protocols.facts.side_calls import CountedPrompt, TokenCount
 from nyro_conformance.protocols.registry import spec_of
@@ -58,13 +63,15 @@ ESTIMATED = RULES.tolerance(
 )
 _WORDS_PER_TOKEN = 2
 _PARTS_OF_A_PROMPT = {
-    Feature.INSTRUCTION: "the instruction",
-    Feature.TEXT: "a text",
-    Feature.TOOL: "the tools",
-    Feature.TOOL_CALL: "a tool call",
-    Feature.TOOL_RESULT: "a tool result",
-    Feature.MEDIA: "an attachment",
+    Feature.INSTRUCTION: "instruction",
+    Feature.TEXT: "conversation",
+    Feature.TOOL: "tools",
+    Feature.TOOL_CALL: "calls or results",
+    Feature.TOOL_RESULT: "calls or results",
+    Feature.MEDIA: "attachments",
 }
+"""These words are part of the ids of causes."""
+_UNTRANSLATED = "The prompt of a token count is not valid in the upstream's protocol"
 
 
 def paid_generations(exchange: Exchange) -> Iterator[Violation]:
@@ -110,13 +117,21 @@ def _judge_upstreams_count(check: Check, exchange: Exchange, call: UpstreamCall)
     if asked is None or arrived is None:
         return
     sent, received = _as_request(asked, sent), _as_request(arrived, received)
-    # Settings change no count, so of all that a request can get wrong only a lost part of the prompt matters here.
     found = list(judge_request(check.golden.case.request, sent, received, leg))
-    lost = [one for one in found if _is_lost_part(one)]
     defects = list(own_request_defects(sent, received, leg, found, check.snapshot))
-    unreadable = [one for one in found if one.rule is UNREADABLE and not defects]
-    for violation in [*map(_as_uncounted, lost), *defects, *unreadable]:
+    for violation in _faults_of_count(found, defects):
         yield within_count(violation, sent=asked, received=arrived)
+
+
+def _faults_of_count(found: list[Violation], defects: list[Violation]) -> list[Violation]:
+    """A gateway has other code for counts than for answers, so these have causes of their own: one for each bug."""
+    refused = [one for one in defects if one.rule.level == MUST] + [one for one in found if one.rule is UNREADABLE]
+    if refused:
+        return [refused[0]._replace(rule=COUNT_REFUSED).about("prompt", _UNTRANSLATED)]
+    # Settings change no count, so of all else that a request can get wrong only a lost part of the prompt matters.
+    lost = [one for one in found if _is_lost_part(one)]
+    lost_turns = [one for one in lost if one.rule.feature == Feature.TEXT]
+    return [_as_uncounted(one) for one in lost_turns or lost]
 
 
 def _is_lost_part(violation: Violation) -> bool:
@@ -125,10 +140,8 @@ def _is_lost_part(violation: Violation) -> bool:
 
 
 def _as_uncounted(violation: Violation) -> Violation:
-    feature = violation.rule.feature
-    return violation._replace(rule=PROMPT_LOST).about(
-        feature, f"A token count leaves out {_PARTS_OF_A_PROMPT[feature]}"
-    )
+    part = _PARTS_OF_A_PROMPT[violation.rule.feature]
+    return violation._replace(rule=PROMPT_LOST).about(part, f"A token count leaves out the {part}")
 
 
 def _as_request(prompt: CountedPrompt, count: Request) -> Request:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -50,7 +51,7 @@ def test_an_estimate_passes_and_the_result_says_that_it_is_one():
 
 def test_a_part_that_is_not_counted_is_pointed_at_within_the_count():
     finding, *_ = result_of(variant("counts-without-tools"), "count-tools", "ga").findings
-    assert finding.cause == "endpoint.count.prompt-lost:tool"
+    assert finding.cause == "endpoint.count.prompt-lost:tools"
     assert finding.sent_at.startswith("/generateContentRequest/tools/0")
 
 
@@ -61,6 +62,20 @@ def test_an_instruction_beside_the_contents_of_a_count_is_found():
         return as_json((await side_call(call, "POST", "/v1beta/models/m:countTokens", json=wrapped)).json())
 
     assert rules(result_of(gateway, "count-instruction", "gg")) == {"endpoint.count.request-invalid"}
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"messages": [{"role": "user", "content": "Hello"}], "tools": []}, "endpoint.count.prompt-lost:conversation"),
+        ({"tools": [{"type": "function", "function": {"name": "f"}}]}, "endpoint.count.request-invalid:prompt"),
+    ],
+)
+def test_one_bug_in_a_count_is_one_cause(change, cause):
+    async def gateway(call, send):
+        return await send(replace(call, body=json.dumps(json.loads(call.body) | change).encode()))
+
+    assert {finding.cause for finding in result_of(gateway, "count-history", "aa").findings} == {cause}
 
 
 @pytest.mark.parametrize("tokens", ["29", -1, 2.5, True, None])
