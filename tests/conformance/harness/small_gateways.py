@@ -8,6 +8,7 @@ import httpx2
 
 from nyro_conformance.harness.client.http import Address, open_client, send
 from nyro_conformance.harness.driver import Driver
+from nyro_conformance.harness.gateway.secrets import Secrets
 from nyro_conformance.harness.gateway.target import Target, Upstream
 from nyro_conformance.harness.grading import grade
 from nyro_conformance.harness.upstream.server import serving
@@ -41,7 +42,7 @@ def exchanges(gateway, *checks, alone=False, side_gateway=answer_side_call):
             app = application(upstream.url, gateway, side_gateway)
             async with listening(app, 0, "127.0.0.1", cancel=True) as url:
                 target = Target("small", url, {protocol: Upstream(protocol.value) for protocol in Protocol})
-                driver = _Direct(target, upstream, client)
+                driver = _Direct(target, upstream, Secrets(target), client)
                 return [await driver.exchange(check, alone=alone) for check in checks]
 
     return asyncio.run(run())

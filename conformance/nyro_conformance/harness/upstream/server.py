@@ -113,7 +113,9 @@ class ScriptedUpstream:
             self.stray_count += 1
         reply = side_reply(called, request, case, self.models.get(called.protocol, ()))
         if pending and pending.upstream and is_asked_for and len(pending.calls) < _MAX_CALLS:
-            reply = wrong_vendor_reply(called, pending.upstream) or reply
+            # A cloud has a count of its own, whichever vendor's protocol it serves.
+            if not pending.host:
+                reply = wrong_vendor_reply(called, pending.upstream) or reply
             pending.calls.append(UpstreamCall(called.protocol, request, reply, kind=called.kind))
         return web.Response(status=reply.status or 200, headers=reply.headers, body=reply.body)
 
