@@ -19,7 +19,9 @@ def test_every_generated_file_is_up_to_date():
 
 
 def test_an_edited_and_a_stale_wire_file_are_both_found(tmp_path):
-    case = shutil.copytree(ONE_CALL, tmp_path / "golden/cases/tools/one-call")
+    case = shutil.copytree(
+        ONE_CALL, tmp_path / "golden/cases/tools/one-call", ignore=shutil.ignore_patterns("bedrock.*")
+    )
     (case / "wire/gemini.request.json").write_text("{}")
     (case / "wire/old.json").write_text("{}")
     found = {path.name: content is None for path, content in outdated(tmp_path / "golden").items() if path.exists()}

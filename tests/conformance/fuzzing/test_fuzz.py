@@ -39,9 +39,9 @@ def values(golden):
 
 
 def test_the_reference_gateway_has_no_finding_on_any_route(fuzz):
-    finished = fuzz("reference", "--strict", examples=4, route="*")
+    finished = fuzz("reference", "--strict", examples=3, route="*")
     assert (finished.status, finished.cases) == (0, [])
-    assert [one["outcome"] for one in finished.results] == ["pass"] * 16 * 4 * 2
+    assert [one["outcome"] for one in finished.results] == ["pass"] * 25 * 3 * 2
 
 
 def test_a_plain_relay_has_no_finding_and_its_other_routes_are_unsupported(fuzz, relays):

@@ -28,7 +28,7 @@ def test_a_plain_relay_passes_the_whole_corpus_on_its_own_route(relays, run_plan
 
 def test_routes_that_the_target_leaves_out_are_unsupported(relays, run_plan):
     results = run_plan(relays.target(), ["text/hello"], mode=Mode.JSON)
-    assert Counter(result.outcome for result in results) == {Outcome.PASS: 4, Outcome.UNSUPPORTED: 12}
+    assert Counter(result.outcome for result in results) == {Outcome.PASS: 5, Outcome.UNSUPPORTED: 20}
 
 
 def test_a_relay_that_drops_a_tool_result_fails_by_that_rule_alone(relays, run_plan):
