@@ -43,7 +43,7 @@ class Draft:
 
     def __post_init__(self) -> None:
         case = typed(loads(self.files()["case.json"]), Case)
-        self.golden = Golden(self.id, case, generate(self.id, case) | self.authored)
+        self.golden = Golden(self.id, case, generate(self.id, case) | self.authored, frozenset(self.authored))
 
     def files(self) -> dict[str, bytes]:
         members = ("format", "why", "tags", "clients", "upstreams", "request", "answer")

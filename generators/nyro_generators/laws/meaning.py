@@ -4,9 +4,11 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import nyro_ir as ir
+from nyro_conformance.pointers import string
 from nyro_generators.laws.reading import Document, canonical, found
 from nyro_ir.codecs.shared.repair import ASK_FOR_JSON, UNEXPLAINED_FAILURE
 from nyro_ir.codecs.shared.schema_repair import completed
+from nyro_ir.codecs.shared.tool_repair import GRAMMAR_NOTE
 from nyro_ir.renames import CUSTOM_INPUT
 from nyro_ir.request import INSTRUCTION_ROLES
 from nyro_ir.schemas import to_json_schema
@@ -146,8 +148,9 @@ def _arguments(call: ir.ToolUse) -> str:
 
 
 def _parameters(tool: ir.ToolSpec) -> str:
-    """A tool that takes free text is elsewhere a function of one string."""
+    """A tool that takes free text is elsewhere a function of one string, whose description has its grammar."""
     schema = completed(to_json_schema(tool.parameters)) or {}
-    if tool.kind == ir.ToolKind.CUSTOM:
+    tells_grammar = string(schema, "properties", CUSTOM_INPUT, "description").startswith(GRAMMAR_NOTE)
+    if tool.kind == ir.ToolKind.CUSTOM or tells_grammar:
         return canonical({CUSTOM_INPUT: {"type": "string"}})
     return canonical(schema.get("properties") or {})

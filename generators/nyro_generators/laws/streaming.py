@@ -69,7 +69,7 @@ def streams_leak_nothing(stream: Stream) -> None:
     """No unknown event or key reaches another protocol, and no signature does without its carrier."""
     secrets = _signatures(_folded(stream.protocol, [stream.data]))
     for target in (protocol for protocol in sampled_protocols() if protocol != stream.protocol):
-        data = b"".join(ir.convert_stream(stream.protocol, target, [stream.data])).decode()
+        data = b"".join(ir.convert_stream(stream.protocol, target, [stream.data])).decode(errors="replace")
         leaked = [word for word in (UNKNOWN, *map(dumps_text, secrets)) if word in data]
         require(not leaked, f"it reached {target}", leaked, data)
 

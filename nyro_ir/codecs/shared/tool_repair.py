@@ -18,6 +18,7 @@ from nyro_ir.schemas import meets_strict_mode, to_json_schema
 _NAME_LENGTH = 64
 _ID_LENGTH = 40
 _FORMAT_KEYS = ("type", "syntax", "definition")
+GRAMMAR_NOTE = "The text must follow this"
 
 
 class _Key(NamedTuple):
@@ -212,7 +213,7 @@ def _one_string(form: JsonObject | None) -> JsonObject:
     text = {"type": "string"}
     if definition := bridges.member(form, "definition", str):
         syntax = bridges.member(form, "syntax", str) or "formal"
-        text["description"] = f"The text must follow this {syntax} grammar:\n{definition}"
+        text["description"] = f"{GRAMMAR_NOTE} {syntax} grammar:\n{definition}"
     return {
         "type": "object",
         "properties": {CUSTOM_INPUT: text},

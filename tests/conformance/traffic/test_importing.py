@@ -257,3 +257,9 @@ def test_the_reference_gateway_carries_the_quirks_of_real_hosts(command, tmp_pat
     (tmp_path / "log").write_text(lines(*records))
     told = command("import", "log", "--to", "cases").text
     assert ("2 written" in told, "the reference gateway" in told) == (True, False)
+
+
+def test_a_recorded_stream_with_comments_is_rehearsed_as_it_was_recorded(command, tmp_path):
+    commented = record(CHAT, ("/response/body", ": busy\n\n" + as_sse(STREAMS[CHAT])), stream=True)
+    (tmp_path / "log").write_text(lines(commented))
+    assert ": 25 routes\n" in command("import", "log", "--to", "cases").text
