@@ -1,8 +1,10 @@
 """The project's jobs. `nox --list` describes them."""
 
 import os
+import shutil
 import tempfile
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import nox
 
@@ -10,11 +12,35 @@ nox.options.default_venv_backend = "uv|venv"
 nox.options.reuse_venv = "yes"
 nox.options.sessions = ["lint", "tests", "conformance"]
 
+
+class Gateway(NamedTuple):
+    installer: Literal["uv", "npm", "go", "session"]
+    """A Python library goes into the session's own environment, and all else into a folder of its own."""
+    package: str
+    version: str
+    beside: tuple[str, ...] = ()
+    python: str | None = None
+    """If the session's may be too old."""
+    program: str | None = None
+    """The name that its preset expects, if the installer gives it another."""
+    target: str | None = None
+    """If it has no preset."""
+
+
 GATEWAYS = {
-    "llm-rosetta": ["llm-rosetta[gateway]==0.13.0"],
-    "litellm": ["litellm[proxy]==1.108.22"],
+    "llm-rosetta": Gateway("uv", "llm-rosetta[gateway]", "0.13.0"),
+    "litellm": Gateway("uv", "litellm[proxy]", "1.108.22"),
     # With a later server package, every stream fails on Node 20.
-    "portkey": ["@portkey-ai/gateway@1.15.2", "@hono/node-server@1.13.8"],
+    "portkey": Gateway("npm", "@portkey-ai/gateway", "1.15.2", beside=("@hono/node-server@1.13.8",)),
+    "claude-code-router": Gateway("npm", "@musistudio/claude-code-router", "2.0.0"),
+    "cliproxyapi": Gateway(
+        "go", "github.com/router-for-me/CLIProxyAPI/v6/cmd/server", "6.9.28", program="cli-proxy-api"
+    ),
+    "tensorzero": Gateway("uv", "tensorzero", "2026.6.0"),
+    "mlflow": Gateway("uv", "mlflow[gateway]", "3.18.0"),
+    "ogx": Gateway("uv", "ogx", "1.5.0", python=">=3.12"),
+    "llm-babel": Gateway("session", "llm-babel", "0.3.0", target="python:examples.llm_babel:LIBRARY"),
+    "lingua": Gateway("npm", "@braintrust/lingua", "0.1.0", target="examples/converters/lingua/target.toml"),
 }
 USES = [
     "nyro-conformance run --case tools/one-call --case media/image-url --html report.html",
@@ -59,23 +85,40 @@ def selftest(session: nox.Session) -> None:
 
 
 @nox.session
-@nox.parametrize("gateway", [nox.param(name, id=name) for name in GATEWAYS])
-def gateways(session: nox.Session, gateway: str) -> None:
-    """Install a real gateway in an environment of its own, and check it. Reports go to build/gateways."""
+@nox.parametrize("name", [nox.param(name, id=name) for name in GATEWAYS])
+def gateways(session: nox.Session, name: str) -> None:
+    """Install a real gateway or library, and check it. Reports go to build/gateways."""
     session.install("-e", ".", "uv")
-    home, packages = Path(session.create_tmp(), gateway).resolve(), GATEWAYS[gateway]
-    if gateway == "portkey":
-        session.run("npm", "install", "--prefix", str(home), "--ignore-scripts", "--silent", *packages, external=True)
-        programs = home / "node_modules/.bin"
-    else:
-        programs = _environment(session, home, *packages)
-    known = Path("examples", f"{gateway}.known.toml")
-    arguments = ["--target", gateway, "--json", f"build/gateways/{gateway}.json"]
+    gateway, home = GATEWAYS[name], Path(session.create_tmp(), name).resolve()
+    _install(session, gateway, home)
+    places = {
+        "PATH": os.pathsep.join([str(home / "bin"), str(home / "node_modules/.bin"), os.environ["PATH"]]),
+        "NODE_PATH": str(home / "node_modules"),
+        "TENSORZERO_PYTHON": str(home / "bin/python"),
+    }
+    known = Path("examples", f"{name}.known.toml")
+    arguments = ["--target", gateway.target or name, "--target-version", gateway.version]
+    arguments += ["--json", f"build/gateways/{name}.json"]
     arguments += ["--known", str(known)] if known.exists() else []
     # Each of them has faults, so only a gateway with a list of those can fail this session by its findings.
     statuses = [0] if known.exists() else [0, 1]
-    path = os.pathsep.join([str(programs), os.environ["PATH"]])
-    session.run("nyro-conformance", "run", *arguments, *session.posargs, env={"PATH": path}, success_codes=statuses)
+    session.run("nyro-conformance", "run", *arguments, *session.posargs, env=places, success_codes=statuses)
+
+
+def _install(session: nox.Session, gateway: Gateway, home: Path) -> None:
+    package, version = gateway.package, gateway.version
+    match gateway.installer:
+        case "session":
+            session.install(f"{package}=={version}", *gateway.beside)
+        case "uv":
+            _environment(session, home, f"{package}=={version}", *gateway.beside, python=gateway.python)
+        case "npm":
+            options = ["--prefix", str(home), "--ignore-scripts", "--silent"]
+            session.run("npm", "install", *options, f"{package}@{version}", *gateway.beside, external=True)
+        case "go":
+            session.run("go", "install", f"{package}@v{version}", env={"GOBIN": str(home / "bin")}, external=True)
+    if gateway.program:
+        shutil.copy(home / "bin" / Path(package).name, home / "bin" / gateway.program)
 
 
 @nox.session
@@ -101,9 +144,10 @@ def package(session: nox.Session) -> None:
                     session.run(str(programs / program), *arguments, external=True, silent=True)
 
 
-def _environment(session: nox.Session, home: Path, *packages: str) -> Path:
+def _environment(session: nox.Session, home: Path, *packages: str, python: str | None = None) -> Path:
     """The folder of its programs."""
-    session.run("uv", "venv", "--quiet", "--allow-existing", "--python", f"{session.bin}/python", str(home))
+    interpreter = ["--no-python-downloads", "--python", python or f"{session.bin}/python"]
+    session.run("uv", "venv", "--quiet", "--allow-existing", *interpreter, str(home))
     session.run("uv", "pip", "install", "--quiet", "--python", str(home / "bin/python"), *packages)
     return home / "bin"
 

@@ -181,6 +181,8 @@ class Report(msgspec.Struct, omit_defaults=True):
     """Of nyro-conformance. The first release saved neither this nor the date."""
     outbound: list[Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9.-]+(:\d+)?\Z")]] = []
     """The other hosts that an isolated gateway tried to reach."""
+    target_version: str | None = None
+    """Of the gateway, as `--target-version` gave it."""
 
     def stamped(self) -> "Report":
         """As a run that has just ended."""

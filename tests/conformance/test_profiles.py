@@ -100,9 +100,9 @@ def test_a_cause_affects_the_agents_that_send_or_read_what_shows_it(seen, agents
 def test_a_run_has_only_the_checks_of_the_profile(nyro, tmp_path):
     report = tmp_path / "report.json"
     narrowing = ("--case", "text/hello", "--case", "media/wav", "--route", "*:gemini")
-    done = nyro("run", "--profile", "Codex", *narrowing, "--json", report)
+    done = nyro("run", "--profile", "Codex", *narrowing, "--json", report, "--target-version", "7.1")
     saved = json.loads(report.read_text())
-    assert (done.status, saved["scopes"][0]["profiles"]) == (0, ["codex"])
+    assert (done.status, saved["scopes"][0]["profiles"], saved["target_version"]) == (0, ["codex"], "7.1")
     assert [(one["case"], one["route"], one["mode"], "messages" in one) for one in saved["results"]] == [
         ("text/hello", "openai-responses:gemini", "stream", False)
     ]

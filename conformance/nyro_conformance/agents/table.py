@@ -52,69 +52,75 @@ _NOUN_WIDTH = 40
 
 class Cell(NamedTuple):
     text: str
-    style: str
+    state: str
+    """A key of `_STYLES`, and a class of the HTML page."""
 
 
-_NOT_RUN = Cell("-", "dim")
+_STYLES = {"pass": "green", "warn": "yellow", "known": "blue", "fail": "red", "error": "red", "none": "dim"}
+_NOT_RUN = Cell("-", "none")
 
 
 def cells(report: Report) -> dict[str, dict[str, Cell]]:
     """By agent, and then by upstream. It is empty for a report that has no agent's run."""
     grouped: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
     for result in report.results:
-        if agent := _agent_of(result):
+        if agent := agent_of(result):
             grouped[agent][result.route.partition(":")[2]].append(result)
     return {agent: {upstream: _cell(some) for upstream, some in row.items()} for agent, row in grouped.items()}
 
 
+def agents_grid(report: Report) -> tuple[list[str], dict[str, list[Cell]]]:
+    """The upstreams, and each agent's cells in their order."""
+    rows = cells(report)
+    upstreams = list(dict.fromkeys(upstream for row in rows.values() for upstream in row))
+    return upstreams, {agent: [row.get(one, _NOT_RUN) for one in upstreams] for agent, row in rows.items()}
+
+
 def is_of_agents(report: Report) -> bool:
     """Whether it has only agents' runs, so that this table says all that the grid of routes would."""
-    return bool(report.results) and all(map(_agent_of, report.results))
+    return bool(report.results) and all(map(agent_of, report.results))
 
 
 def stopped_by(cause: str, results: Iterable[Result]) -> list[str]:
     """The agents that the cause makes fail, such as "codex (no tools offered)"."""
     stopped = []
-    for result in filter(_agent_of, results):
+    for result in filter(agent_of, results):
         if step := next(filter(None, (_step_of(one) for one in result.findings if one.cause == cause)), None):
-            stopped.append(f"{_agent_of(result)} ({step})")
+            stopped.append(f"{agent_of(result)} ({step})")
     return list(dict.fromkeys(stopped))
 
 
-def _agent_of(result: Result) -> str | None:
+def agent_of(result: Result) -> str | None:
     agent, *rest = result.case.split("/")
     return agent if agent in AGENTS and len(rest) == 2 else None
 
 
 def print_agents(console: Console, report: Report) -> None:
-    rows = cells(report)
+    upstreams, rows = agents_grid(report)
     if not rows:
         return
-    upstreams = _upstreams(rows)
     table = Table(box=box.HORIZONTALS, show_edge=False, show_lines=True, pad_edge=False)
     table.add_column("agent", no_wrap=True)
     for upstream in upstreams:
         table.add_column(Text(printable(upstream)), overflow="fold", min_width=min(len(upstream), _NOUN_WIDTH))
     for agent, row in rows.items():
-        in_order = (row.get(upstream, _NOT_RUN) for upstream in upstreams)
-        table.add_row(agent, *(Text(printable(cell.text), cell.style) for cell in in_order))
+        table.add_row(agent, *(Text(printable(cell.text), _STYLES[cell.state]) for cell in row))
     console.print(table)
-    if notice := _left_out(report):
+    if notice := left_out(report):
         console.print(Text(notice, "yellow"), soft_wrap=True)
     console.print()
 
 
 def agents_markdown(report: Report) -> Iterator[str]:
     """Its blocks, of which a report with no agent's run has none."""
-    rows = cells(report)
+    upstreams, rows = agents_grid(report)
     if not rows:
         return
-    upstreams = _upstreams(rows)
     lines = [["agent", *map(_escaped, upstreams)], ["---"] * (len(upstreams) + 1)]
     for agent, row in rows.items():
-        lines.append([agent, *(_escaped(row.get(upstream, _NOT_RUN).text) for upstream in upstreams)])
+        lines.append([agent, *(_escaped(cell.text) for cell in row)])
     yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    if notice := _left_out(report):
+    if notice := left_out(report):
         yield notice
 
 
@@ -123,29 +129,25 @@ def _escaped(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9 ,;()-]", lambda sign: f"&#{ord(sign[0])};", printable(text))
 
 
-def _upstreams(rows: dict[str, dict[str, Cell]]) -> list[str]:
-    return list(dict.fromkeys(upstream for row in rows.values() for upstream in row))
-
-
 def _cell(results: Sequence[Result]) -> Cell:
     outcomes = {result.outcome for result in results}
     findings = [finding for result in results for finding in result.findings]
-    style = "blue" if Outcome.KNOWN in outcomes and Outcome.FAIL not in outcomes else "red"
+    state = "known" if Outcome.KNOWN in outcomes and Outcome.FAIL not in outcomes else "fail"
     if failure := _first_failure(results):
-        return Cell(failure, style)
+        return Cell(failure, state)
     if Outcome.ERROR in outcomes:
-        return Cell("no verdict", "red")
+        return Cell("no verdict", "error")
     if outcomes == {Outcome.UNSUPPORTED}:
-        return Cell("unsupported", "dim")
+        return Cell("unsupported", "none")
     if outcomes.isdisjoint((Outcome.FAIL, Outcome.KNOWN)):
-        style = "yellow"
+        state = "warn"
     lost = [_noun(finding) for finding in findings if finding.change == Change.LOST]
     lost += [_allowed_loss(loss) for result in results for loss in result.losses]
     changed = [_noun(finding) for finding in findings if finding.change != Change.LOST and finding.level == MUST]
     flaws = [f"{verb} {_listing(nouns)}" for verb, nouns in (("damages", changed), ("loses", lost)) if nouns]
     if flaws:
-        return Cell(f"works, but {'; '.join(flaws)}", style)
-    return Cell("works", "green")
+        return Cell(f"works, but {'; '.join(flaws)}", state)
+    return Cell("works", "pass")
 
 
 def _first_failure(results: Sequence[Result]) -> str | None:
@@ -192,7 +194,7 @@ def _listing(nouns: list[str]) -> str:
     return f"{listed} and {len(nouns) - _LISTED} more" if len(nouns) > _LISTED else listed
 
 
-def _left_out(report: Report) -> str:
+def left_out(report: Report) -> str:
     """A cell speaks only for what was run."""
     parts = {part for result in report.results if result.has_verdict for part in result.case.split("/")[1:]}
     missing = [scenario.name for scenario in SCENARIOS if scenario.name not in parts]

@@ -16,6 +16,7 @@ from nyro_conformance.cli import (
     import_,
     lint,
     report,
+    results,
     run,
     selftest,
     show,
@@ -43,6 +44,7 @@ app.command()(targets.probe)
 app.command()(targets.serve)
 app.command()(report.report)
 app.command()(diff.diff)
+app.command()(results.results)
 app.command()(lint.lint)
 app.command("import")(import_.import_)
 app.command()(convert.convert)

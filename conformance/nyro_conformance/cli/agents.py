@@ -45,6 +45,7 @@ def agents(
     markdown: options.Markdown = None,
     html: options.Html = None,
     all_causes: options.AllCauses = False,
+    target_version: options.TargetVersion = None,
 ) -> None:
     """Run Claude Code, Codex, Gemini CLI and opencode through a gateway."""
     from rich.console import Console
@@ -103,6 +104,7 @@ def agents(
     cases = tuple(dict.fromkeys(task.case for task in tasks)) if case else ()
     scope = Scope(len(tasks), cases, tuple(route or ()), agents=tuple(choices) if agent else ())
     report = Report(FORMAT, name, ordered, strict, partial=stop is not None, scopes=[scope]).stamped()
+    report.target_version = target_version
     try:
         if stop is None and known is not None:
             routes = routes_between(plan.subject.protocols())

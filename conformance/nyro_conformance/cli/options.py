@@ -11,6 +11,7 @@ from nyro_conformance.routes import Mode
 Target = Annotated[
     str, Option(metavar="PRESET|FILE", help="A preset, a target file, or python:MODULE:NAME for a library.")
 ]
+TargetVersion = Annotated[str | None, Option(metavar="TEXT", help="The gateway's version, for the reports.")]
 Routes = Annotated[
     list[str] | None, Option(metavar="GLOB", help="Only these CLIENT:UPSTREAM routes, such as 'anthropic:*'.")
 ]

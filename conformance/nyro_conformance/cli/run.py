@@ -33,6 +33,7 @@ def run(
     html: options.Html = None,
     all_causes: options.AllCauses = False,
     profile: options.Profiles = None,
+    target_version: options.TargetVersion = None,
 ) -> None:
     """Check a gateway against the golden cases."""
     from rich.console import Console
@@ -48,6 +49,7 @@ def run(
     files.check_outputs([json, junit, markdown, html], [known, *plan.inputs])
     plan.known = load_known(known, {golden.id for golden in plan.goldens}, update=update_known)
     report, stop = _run_until_stopped(plan, keep_messages)
+    report.target_version = target_version
     try:
         if stop is None and known is not None:
             report = held_to(plan.known, report, plan.left_out(), update=known if update_known else None)

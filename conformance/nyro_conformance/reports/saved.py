@@ -55,6 +55,12 @@ def merge(reports: Sequence[Report]) -> Report:
             raise SetupError(f"reports of {first.target} and of {other.target} cannot be merged")
         if other.strict != first.strict:
             raise SetupError(f"only some of the reports of {first.target} come from a run with --strict")
+    versions = sorted({report.target_version for report in reports if report.target_version})
+    if len(versions) > 1:
+        raise SetupError(
+            f"the reports of {first.target} are of the versions {' and '.join(versions)}, so they are not of one run; "
+            "`nyro-conformance diff` compares two runs"
+        )
     merged: dict[tuple[str, str, str], Result] = {}
     for result in (result for report in reports for result in report.results):
         merged[result.key] = _settle(merged.get(result.key, result), result)
@@ -74,6 +80,7 @@ def merge(reports: Sequence[Report]) -> Report:
         missing=list(dict.fromkeys(shard for report in reports for shard in report.missing)),
         date=max((report.date for report in reports if report.date), default=None),
         version=", ".join(sorted({report.version for report in reports if report.version})) or None,
+        target_version=next(iter(versions), None),
         outbound=sorted({host for report in reports for host in report.outbound}),
         unsent=sum(report.unsent for report in reports),
         stale=[entry for entry in stale if not any(entry.covers(one.key) for one in breaking[entry.name.lower()])],

@@ -82,7 +82,7 @@ def allowed_losses(report: Report) -> dict[str, list[Result]]:
 
 def notices(report: Report) -> list[str]:
     """What a reader must know before trusting the totals. Of a gateway's text they hold only host names."""
-    told = _not_checked(report)
+    told = not_checked(report)
     if report.stale:
         told.append(f"The known-failures file lists {count(len(stale_by_name(report)), 'fault')} that did not occur.")
     if report.outbound:
@@ -90,7 +90,7 @@ def notices(report: Report) -> list[str]:
     return told + _second_attempts(report)
 
 
-def _not_checked(report: Report) -> list[str]:
+def not_checked(report: Report) -> list[str]:
     totals, told = tally(report.results), []
     if report.partial:
         told.append(
@@ -157,10 +157,11 @@ def verdict(report: Report) -> str:
 
 
 def circumstances(report: Report) -> str:
-    """What was checked, when, and by which version. The last two are text from the report."""
+    """What was checked, when, and by which version. The date and the versions are text from the report."""
     judged = [result for result in report.results if result.has_verdict]
     cases, routes = {result.case for result in judged}, {result.route for result in judged}
-    parts = [f"{count(len(cases), 'case')} on {count(len(routes), 'route')}"]
+    parts = [f"version {report.target_version}"] if report.target_version else []
+    parts += [f"{count(len(cases), 'case')} on {count(len(routes), 'route')}"]
     if agents := dict.fromkeys(name for scope in report.scopes for name in scope.profiles):
         parts.append(f"for {' and '.join(agents)}")
     played = {f"{result.route.partition(':')[2]} at {result.host}" for result in judged if result.host}

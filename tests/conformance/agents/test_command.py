@@ -21,8 +21,9 @@ confined = pytest.mark.skipif("--pid" not in sandbox.namespace_command(), reason
 def test_every_scenario_works_through_the_reference_gateway(nyro, fake_agent, tmp_path):
     saved, page = tmp_path / "report.json", tmp_path / "report.md"
     arguments = ("--agent", f"Claude-Code={fake_agent()}", "--route", "*:gemini", "--case", "unknown")
-    done = nyro("agents", *arguments, "--json", saved, "--markdown", page)
+    done = nyro("agents", *arguments, "--json", saved, "--markdown", page, "--target-version", "7.1")
     assert done.status == 0, done
+    assert "version 7.1, 4 cases" in done.out
     assert [(one["case"], one["route"], one["outcome"]) for one in json.loads(saved.read_text())["results"]] == [
         (f"claude-code/{scenario}/unknown", "anthropic:gemini", "pass")
         for scenario in ("tools", "mcp", "compaction", "failures")

@@ -123,6 +123,18 @@ def rival():
     return report_of(check("usage/count"), check("text/greeting", "request.greeting.changed"), target="rival")
 
 
+def agents_run():
+    """The cause that stops an agent has fewer checks than the other."""
+    stopped = check("claude-code/tools/default", "agent.result.lost")
+    damaged = [
+        check(f"codex/{name}/default", "request.text.lost", route="openai-responses:anthropic")
+        for name in ("tools", "mcp")
+    ]
+    for result in damaged:
+        result.findings = [replace(result.findings[0], feature="text", change="lost", harm="meaning")]
+    return report_of(stopped, *damaged)
+
+
 def hostile():
     """The same awkward text in every field that holds any."""
     text = HOSTILE

@@ -14,7 +14,7 @@ from nyro_conformance.reports.page import payload, render_page
 from nyro_conformance.reports.saved import load_report
 from nyro_conformance.results import Scope
 from nyro_conformance.rules import SHOULD
-from tests.conformance.reports.sample import check, events, hostile, report_of, rival, sample, turn
+from tests.conformance.reports.sample import agents_run, check, events, hostile, report_of, rival, sample, turn
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -131,7 +131,9 @@ def test_the_verdict_needs_no_script(outcome, words):
 def test_all_under_a_filter_belongs_to_the_filtered_checks(visit):
     page = visit(spread)
     expect(titles(page).first).to_have_text(f"Bug {TEXT}")
-    expect(page.locator(".reach").first).to_have_text("5 checks on 2 routes; fixing it alone mends 5")
+    expect(page.locator(".reach").first).to_have_text(
+        "5 checks on 2 routes; fixing it alone mends 5; affects Claude Code"
+    )
     page.locator(".grid").get_by_label("gemini:future").click()
     expect(titles(page)).to_have_text([f"Bug {USAGE}", f"Bug {TEXT}"])
     expect(page.locator(".reach")).to_contain_text(["2 checks on 1 route; fixing it alone mends 2", "1 check on 1"])
@@ -281,6 +283,20 @@ def test_a_comparison_tells_kept_from_untested_and_follows_the_filters(visit):
     cases(page).first.click()
     page.locator("dialog").get_by_role("button", name="rival").click()
     expect(page.locator("#dialog-name .badge")).to_have_text("pass")
+
+
+def test_a_run_of_agents_has_their_table_and_each_cause_names_those_that_it_reaches(visit):
+    page = visit(agents_run)
+    expect(page.locator(".agents th")).to_have_text(["gemini", "anthropic", "claude-code", "codex"])
+    expect(page.locator(".agents tbody td")).to_have_text(["a result missing", "-", "-", "works, but loses the text"])
+    expect(titles(page)).to_have_text([cause.title for cause in causes_of(agents_run())])
+    expect(page.locator(".cause .reach")).to_contain_text(["affects Claude Code", "affects Codex"])
+    expect(page.locator(".cause .stops")).to_have_text(["stops claude-code (a result missing)"])
+
+
+def test_a_filter_leaves_only_the_agents_that_its_checks_affect(visit):
+    expect(visit(spread).locator(".reach", has_text="affects Claude Code")).to_have_count(1)
+    expect(visit(spread, state="mode=json").locator(".reach", has_text="affects")).to_have_count(0)
 
 
 def test_text_from_a_gateway_stays_text(visit):

@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from nyro_conformance.agents.table import agents_grid, left_out
 from nyro_conformance.plain_text import printable
 from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.causes import Cause, causes_of
@@ -48,6 +49,7 @@ def render_page(reports: Sequence[Report]) -> str:
 
 def _gateway(report: Report, causes: list[Cause]) -> dict[str, Any]:
     is_narrowed = bool(tally.narrowing_options(report))
+    upstreams, agents = agents_grid(report)
     return {
         "report": report,
         "verdict": tally.verdict(report),
@@ -60,6 +62,9 @@ def _gateway(report: Report, causes: list[Cause]) -> dict[str, Any]:
         "is_coarse": has_guessed_causes(report),
         "causes": causes,
         "routes": tally.by_route(report.results),
+        "upstreams": upstreams,
+        "agents": agents,
+        "agents_left_out": left_out(report),
         "stale": tally.stale_by_name(report),
     }
 

@@ -16,15 +16,18 @@ function harmOf(finding) {
   return `${title}: ${gloss}.`;
 }
 
-function reachOf({ sightings, example }) {
-  const extent = extentOf(sightings.map(({ check }) => check));
-  if (example.lead.standing === "warn") return extent;
+function reachOf({ sightings, example, affects }) {
   const mended = sightings.filter(({ lead }) => lead.mends).length;
-  return `${extent}; fixing it alone mends ${mended || "none, since each has another bug"}`;
+  const parts = [
+    extentOf(sightings.map(({ check }) => check)),
+    example.lead.standing !== "warn" && `fixing it alone mends ${mended || "none, since each has another bug"}`,
+    affects.length && `affects ${affects.join(", ")}`,
+  ];
+  return parts.filter(Boolean).join("; ");
 }
 
 function causeItem(group, index) {
-  const { cause, sightings, example } = group;
+  const { cause, sightings, example, stops } = group;
   const isWhole = sightings.length === cause.checks;
   // The side at fault was inferred from all of its routes, so it may name one that the filters leave out.
   const where = isWhole ? cause.side : listed(routesOf(sightings.map(({ check }) => check)).sort(), 2);
@@ -34,6 +37,7 @@ function causeItem(group, index) {
     element("span", "rank", `${index + 1}`),
     element("span", "title", badge(example.lead.standing), " ", element("b", "", ...withCode(example.lead.title))),
     small(element("span", "where", where), " · ", element("span", "reach", reachOf(group))),
+    stops.length && element("small", "stops", `stops ${stops.join(", ")}`),
     element("small", "gist", example.lead.message),
   );
   const details = element("details", "cause", summary, causeBody(group, isWhole));

@@ -5,9 +5,11 @@ import gzip
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from nyro_conformance.agents.table import stopped_by
 from nyro_conformance.exchange import NONCE
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.plain_text import printable
+from nyro_conformance.profiles import profiles
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.bug_report import render_bug_report
@@ -44,6 +46,7 @@ def pack(runs: Sequence[Run]) -> Payload:
         "protocols": [(protocol, spec_of(protocol).short_title) for protocol in ends],
         "rules": [(rule, describe(rule)) for rule in sorted(rules)],
         "purposes": [(printable(case), purpose_of(case)) for case in sorted({result.case for result in results})],
+        "agents": [agent.title for agent in profiles().values()],
         "outcomes": WORST_OUTCOME_FIRST,
         "severities": [(severity.title, severity.gloss) for severity in Severity],
         "nonce": NONCE.pattern.decode(),
@@ -95,6 +98,10 @@ def _check(
             finding["order"] = orders[id(result), one.finding.cause]
             finding["urgency"] = urgency(one)
             finding["mends"] = only_failing_cause(firsts, strict=strict) == one.finding.cause
+            finding["affects"] = [
+                agent.title for agent in profiles().values() if agent.is_affected_by(result, one.finding)
+            ]
+            finding["stops"] = stopped_by(one.finding.cause or "", [result])
     return {name: printable(text) for name, text in names.items()} | {
         "outcome": result.outcome,
         "reason": [printable(line) for line in (result.reason or "").splitlines()],

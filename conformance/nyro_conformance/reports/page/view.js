@@ -38,9 +38,9 @@ function checkText(check) {
 }
 
 function sightingText(sighting) {
-  const textsOf = ({ title, rule, message, rows }) => {
+  const textsOf = ({ title, rule, message, rows, affects = [], stops = [] }) => {
     const values = rows.filter(([label]) => label !== "replay").map(([, text]) => text);
-    return [title, rule, message, ...values];
+    return [title, rule, message, ...values, ...affects, ...stops];
   };
   sighting.text ??= [sighting.check.name, sighting.cause.id, sighting.cause.side, ...sighting.findings.flatMap(textsOf)]
     .join("\n")
@@ -74,7 +74,11 @@ function causesIn(rows) {
   const causes = [...groups].map(([cause, sightings]) => {
     sightings.sort((one, other) => one.lead.order - other.lead.order);
     const example = sightings[0];
-    return { cause, sightings, example, key: [...example.lead.urgency, -sightings.length, cause.rank] };
+    const affects = listing.agents.filter((agent) => sightings.some(({ lead }) => lead.affects.includes(agent)));
+    const stops = distinct(sightings.flatMap(({ lead }) => lead.stops));
+    const [standing, level, ...rest] = example.lead.urgency;
+    const key = [standing, level, !stops.length, ...rest, -sightings.length, cause.rank];
+    return { cause, sightings, example, affects, stops, key };
   });
   return causes.sort((one, other) => compareLists(one.key, other.key));
 }
