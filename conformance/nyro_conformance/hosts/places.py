@@ -65,7 +65,9 @@ def _apply(edit: Edit, holder: dict[str, Any]) -> None:
             remove(sources)
         *parents, key = edit.to.split("/")
         for parent in parents:
-            holder = holder.setdefault(parent, {})
+            if type(holder.get(parent)) is not dict:
+                holder[parent] = {}
+            holder = holder[parent]
         holder[key] = value
 
 

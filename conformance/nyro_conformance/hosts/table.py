@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qs
 
 import msgspec
+from msgspec.structs import replace
 
 from nyro_conformance.hosts.facts import Host
 from nyro_conformance.hosts.places import Place, find
@@ -95,7 +96,9 @@ def host_for(protocol: Protocol, name: str, path: str) -> Host | None:
 
 @cache
 def _unasked(host: Host) -> Host:
-    return msgspec.structs.replace(host, refuses=(), answers=())
+    assert host.endpoints is not None
+    paths = tuple(template.partition("?")[0] for template in host.endpoints.paths)
+    return replace(host, endpoints=replace(host.endpoints, paths=paths), refuses=(), answers=())
 
 
 def host_of_domain(protocol: Protocol, domain: str) -> Host | None:
