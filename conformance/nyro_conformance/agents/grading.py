@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from msgspec.structs import replace
 
 from nyro_conformance.agents.model import Turn
+from nyro_conformance.agents.replay import replay_findings
 from nyro_conformance.agents.session import Session
 from nyro_conformance.agents.steps import FailedStep
 from nyro_conformance.harness.grading import grade
@@ -13,7 +14,11 @@ from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding, present
 from nyro_conformance.judge.refusals import REFUSED, upstream_not_called
 from nyro_conformance.results import Outcome, Result
-from nyro_conformance.rules import MUST, explains
+from nyro_conformance.rules import MUST, FaultKind, Feature, Side, explains
+
+_SPOILS_THE_REPLAY = [
+    FaultKind(feature, side=Side.REQUEST) for feature in (Feature.SIGNATURE, Feature.REASONING, Feature.TOOL_CALL)
+]
 
 
 def grade_session(
@@ -25,7 +30,7 @@ def grade_session(
     keep_messages: bool,
 ) -> Result:
     """`excused` are those of the failed steps that the agent fails without a gateway too."""
-    judged = [_judge_turn(turn, failed) for turn in session.turns]
+    judged = [_judge_turn(session, turn, failed) for turn in session.turns]
     if gap := session.gap or next((one.reason for one in judged if one.outcome == Outcome.ERROR), None):
         messages = [message for one in judged for message in one.messages]
         return Result(*session.task.key, Outcome.ERROR, [], gap, messages)
@@ -53,9 +58,11 @@ def grade_session(
     return result
 
 
-def _judge_turn(turn: Turn, failed: Sequence[FailedStep]) -> Result:
-    """A refusal that the protocols allow is a fault all the same if it stops the agent."""
+def _judge_turn(session: Session, turn: Turn, failed: Sequence[FailedStep]) -> Result:
     result = grade(turn.check, turn.exchange, strict=False, keep_messages=True)
+    if not explains((rules_by_id()[one.rule] for one in result.findings), _SPOILS_THE_REPLAY):
+        result.findings += replay_findings(session, turn)
+    # A refusal that the protocols allow is a fault all the same if it stops the agent.
     refusals = [step for step in failed if step.violation.rule is agent_steps.REFUSED]
     if result.outcome == Outcome.DECLINED and any(turn is one for step in refusals for one in step.turns):
         result.findings.append(present(upstream_not_called(turn.exchange, REFUSED)))

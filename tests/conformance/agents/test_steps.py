@@ -17,6 +17,7 @@ from nyro_conformance.agents.session import Task
 from nyro_conformance.agents.table import cells
 from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.harness.driver import Driver
+from nyro_conformance.harness.gateway.secrets import Secrets
 from nyro_conformance.harness.gateway.target import Target, Upstream
 from nyro_conformance.harness.probe import Diagnosis, State
 from nyro_conformance.harness.upstream.server import ScriptedUpstream, play_pending
@@ -27,6 +28,7 @@ from nyro_conformance.reference.translation import translate
 from nyro_conformance.reports.causes import causes_of
 from nyro_conformance.results import FORMAT, Report
 from nyro_conformance.routes import Route
+from nyro_ir import Protocol
 
 CLAUDE = AGENTS["claude-code"]
 STOP = b'event: message_stop\ndata: {"type":"message_stop"}\n\n'
@@ -62,7 +64,8 @@ def run(fake_agent, monkeypatch):
 
     def run(scenario, habit="plain", upstream=CLAUDE.protocol, agent=CLAUDE, seconds=60, **faults):
         target = Target("t", "", {spec.protocol: Upstream(spec.protocol.value) for spec in specs()})
-        runner = AgentRunner(Gateway(target, ScriptedUpstream(), **faults), {agent.name: fake_agent(habit)}, seconds)
+        gateway = Gateway(target, ScriptedUpstream(), Secrets(target), **faults)
+        runner = AgentRunner(gateway, {agent.name: fake_agent(habit)}, seconds)
         (chosen,) = (one for one in SCENARIOS if one.name == scenario)
         task, results = Task(agent, chosen, Shape.DEFAULT, Route(agent.protocol, upstream)), []
         asyncio.run(runner.run([task], {task.route: Diagnosis(State.WORKS)}, results.append))
@@ -171,6 +174,19 @@ def test_a_request_that_a_vendor_would_refuse_does_not_work(run):
     assert cell(result) == "a request that the vendor would refuse"
 
 
+@pytest.mark.parametrize(
+    ("edit", "rules"),
+    [
+        (replacing(b'"id":"rs_', b'"id":"rs_new'), ["replay.signature.id-changed"]),
+        (replacing(rb'\{"type":"reasoning".*?"\},', b""), ["agent.signature.lost", "replay.signature.lost"]),
+    ],
+    ids=["changed", "lost"],
+)
+def test_a_signature_is_held_to_the_turn_that_issued_it(run, edit, rules):
+    findings = run("tools", upstream=Protocol.OPENAI_RESPONSES, edit_request=edit).findings
+    assert ([one.rule for one in findings], {one.cause for one in findings}) == (rules, {rules[-1]})
+
+
 def test_a_signature_that_the_agent_cannot_return_is_an_allowed_loss(run):
     result = run("tools", "drops-thinking", agent=dataclasses.replace(CLAUDE, returns_signatures=False))
     assert (result.outcome, cell(result)) == ("pass", "works, but loses signatures")
@@ -186,7 +202,7 @@ def test_a_gateway_may_give_the_upstream_its_own_reasoning_back_from_memory(run,
         return json.dumps(body).encode()
 
     result = run("tools", "drops-thinking", edit_request=remember)
-    assert [one.rule for one in result.findings] == ["request.text.invented"] * is_invented
+    assert [one.rule for one in result.findings] == ["request.text.invented", "replay.signature.moved"] * is_invented
 
 
 def test_a_refusal_that_the_protocols_allow_has_a_cause_if_it_stops_the_agent(run, monkeypatch):

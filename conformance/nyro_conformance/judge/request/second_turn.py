@@ -99,12 +99,25 @@ def judge_second_request(case: Case, sequel: Sequel, turn: SecondTurn, leg: Leg)
     yield from (found for found in compare_requests(sent, written, received, leg) if found.rule not in _OF_REASONING)
     # A client that drops the members which carry a signature leaves the gateway only the duty to be accepted.
     if _keeps_signatures(sequel, leg):
-        last_turn = max((item.turn for item in sent.items if item.role == ASSISTANT), default=0)
-        replayed = [item for item in received.items if item.role == ASSISTANT and item.turn >= last_turn]
-        note_respelt_signatures(case.answer.content, (item.block for item in replayed), leg)
-        signed = _signed_blocks(case.answer.content, turn, leg)
-        for found in _compare_signatures(signed, replayed, sent, received, leg, is_finished=not sequel.results):
-            yield quoting_the_wire(found, sent.places, received.places)
+        yield from compare_replay(case.answer.content, turn, sent, received, leg, is_finished=not sequel.results)
+
+
+def compare_replay(
+    response: list[ContentBlock],
+    turn: SecondTurn,
+    sent: RequestView,
+    received: RequestView,
+    leg: Leg,
+    *,
+    is_finished: bool,
+) -> Iterator[Violation]:
+    """Whether the signatures of the upstream's last response came back to it, each on what it signed."""
+    last_turn = max((item.turn for item in sent.items if item.role == ASSISTANT), default=0)
+    replayed = [item for item in received.items if item.role == ASSISTANT and item.turn >= last_turn]
+    note_respelt_signatures(response, (item.block for item in replayed), leg)
+    signed = _signed_blocks(response, turn, leg)
+    for found in _compare_signatures(signed, replayed, sent, received, leg, is_finished=is_finished):
+        yield quoting_the_wire(found, sent.places, received.places)
 
 
 def _keeps_signatures(sequel: Sequel, leg: Leg) -> bool:
