@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 from botocore.eventstream import EventStreamBuffer
 
+from nyro_conformance.corpus.case import Check
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.exchange import Request
+from nyro_conformance.exchange import Exchange, Request
 from nyro_conformance.framing import SSE
+from nyro_conformance.harness.client.requests import ask
 from nyro_conformance.harness.gateway.target import load_target
 from nyro_conformance.harness.plan import Plan
 from nyro_conformance.harness.upstream.pending import Crowd, PendingCheck
@@ -17,9 +19,11 @@ from nyro_conformance.harness.upstream.server import play_pending
 from nyro_conformance.hosts.table import hosts
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.judge.verdict import judge
 from nyro_conformance.known import Known
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.results import Outcome, Result
+from nyro_conformance.routes import Mode, Route
 from nyro_conformance.traffic.entries import Found
 from nyro_conformance.traffic.linting import lint
 from nyro_conformance.traffic.recorders import from_record
@@ -38,6 +42,7 @@ ROUND = [
 ]
 TOOLS = [{"type": "function", "function": {"name": "f", "parameters": {"type": "object", "properties": {}}}}]
 INVOKE = {"anthropic_version": "bedrock-2023-05-31", "max_tokens": 9, "messages": [USER]}
+RAW_PREDICT = INVOKE | {"anthropic_version": "vertex-2023-10-16"}
 
 
 def chat(*messages, **members):
@@ -56,7 +61,9 @@ DEVELOPER = [{"role": "developer", "content": "Be brief."}, USER]
 MARKED = USER | {"cache_control": {"type": "ephemeral"}}
 REFUSED = {
     "anthropic@bedrock.media-by-reference": INVOKE | {"messages": LINKED},
-    "anthropic@vertex.media-by-reference": INVOKE | {"anthropic_version": "vertex-2023-10-16", "messages": LINKED},
+    "anthropic@vertex.media-by-reference": RAW_PREDICT | {"messages": LINKED},
+    "anthropic@bedrock.server-tools": INVOKE | {"tools": [{"type": "web_search_20250305", "name": "web_search"}]},
+    "anthropic@vertex.server-tools": RAW_PREDICT | {"tools": [{"type": "web_fetch_20250910", "name": "web_fetch"}]},
     "gemini@vertex.file-without-type": {"contents": [{"parts": [{"file_data": {"file_uri": "gs://b/a"}}]}]},
     "gemini@vertex.turn-without-parts": {"contents": [{"role": "model", "parts": []}, {"parts": [{"text": "Hi"}]}]},
     "openai-chat@deepseek.reasoning-not-returned": chat(*ROUND),
@@ -278,3 +285,27 @@ def test_a_gateway_that_only_relays_fails_at_a_host(run_plan, relays):
         ("pass", ["api.host.unsupported:deepseek.media"]),
         ("pass", []),
     ]
+
+
+@pytest.mark.parametrize(
+    ("case", "host", "old", "new"),
+    [
+        ("reasoning/effort-low", "deepseek", "reasoning_effort", {"thinking": {"type": "enabled"}}),
+        ("reasoning/off", "deepseek", "reasoning_effort", {"thinking": {"type": "disabled"}}),
+        ("reasoning/effort-low", "openrouter", "reasoning_effort", {"reasoning": {"effort": "low"}}),
+    ],
+)
+def test_a_hosts_own_way_to_ask_counts_only_at_that_host(case, host, old, new):
+    golden = next(golden for golden in golden_cases() if golden.id == case)
+    check = Check(golden, Route(Protocol.OPENAI_CHAT, Protocol.OPENAI_CHAT), Mode.JSON)
+    sent, _ = ask(check, "m", "", "")
+    body = {key: value for key, value in json.loads(sent.body).items() if key != old} | new
+
+    def rules(host):
+        pending = PendingCheck(golden, Crowd(1), timeout=0, verbatim=True, host=host)
+        play_pending(pending, check.route.upstream, Request(sent.path, sent.headers, json.dumps(body).encode()))
+        exchange = Exchange(sent, pending.calls[0].reply, pending.calls, host=host)
+        return [finding.rule for finding in judge(check, exchange).findings]
+
+    assert rules(host) == []
+    assert "request.reasoning.lost" in rules("")

@@ -64,6 +64,8 @@ class Taken(Fact, frozen=True):
     at: tuple[str, ...] = ()
     only_here: bool = False
     """The vendor's own API refuses what is `at` these paths, though its SDK declares it."""
+    asks_to_think: tuple[str, ...] = ()
+    """With any of these the model thinks, so they may stand for an effort or a budget."""
     schema_keywords: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
     """The protocol's rules that do not hold here."""

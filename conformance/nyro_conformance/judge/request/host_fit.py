@@ -10,7 +10,7 @@ from nyro_conformance.hosts.places import Place, find, is_within
 from nyro_conformance.hosts.requests import refused_places, taken_places
 from nyro_conformance.hosts.table import hosts_of, members_only_at
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.request import prompt, tool_choice
+from nyro_conformance.judge.request import prompt, reasoning, tool_choice
 from nyro_conformance.judge.request.model_forms import forms_of
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.validity.hosts import LACKING, check_at_host
@@ -50,6 +50,7 @@ def _is_asked_for(refusal: Refusal, sent: RequestView, leg: Leg) -> bool:
     features = {
         "media": any(isinstance(item.block, Media) for item in sent.items),
         "format.schema": sent.settings.output_format.schema is not None,
+        "tool.hosted": sent.settings.has_hosted_tools,
         "forced-tool": "forced-tool" in forms_of(sent),
         "setting.candidates": candidates and field_value(sent.request, candidates) not in (None, 1),
     }
@@ -101,6 +102,8 @@ def _is_remedy(violation: Violation, host: Host, sent: RequestView, received: Re
     if violation.rule is prompt.TEXT_INVENTED:
         fillers = (place for refusal in host.refuses for place in _fillers(refusal, received.places.document))
         return is_within(violation.received_at, fillers)
+    if violation.rule is reasoning.LOST and reasoning.wants_thinking(sent.settings.reasoning):
+        return bool(find(received.places.document, *(path for taken in host.takes for path in taken.asks_to_think)))
     if violation.rule is tool_choice.CHANGED and received.settings.tool_choice.mode == ToolChoiceMode.AUTO:
         forced = [refusal for refusal in host.refuses if "forced-tool" in refusal.asked_by]
         return "forced-tool" in forms_of(sent) and any(
