@@ -21,4 +21,5 @@ def with_complaint(violation: Violation, error: Any) -> Violation:
     message = error if type(error) is str else next(texts, "")
     own_words = _START_OF_DATA.split(message[:_READ_CHARACTERS], maxsplit=1)[0]
     words = " ".join(_WORD.findall(_QUOTED.sub("", own_words))[:_MOST_WORDS])
-    return violation.about(words, f'{violation.rule.title}: "{words}…"') if words else violation
+    quoted = words if words == message.strip().removesuffix(".") else f"{words}…"
+    return violation.about(words, f'{violation.rule.title}: "{quoted}"') if words else violation

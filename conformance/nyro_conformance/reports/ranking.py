@@ -67,5 +67,5 @@ def _standing(result: Result, finding: Finding, is_strict: bool) -> Standing:
 def _severity(result: Result, finding: Finding) -> Severity:
     if finding.level != MUST:
         return Severity.LESSER
-    was_told = bool(result.messages) and not 200 <= (result.messages[-1].status or 0) < 300
+    was_told = any(last.failure or not 200 <= (last.status or 0) < 300 for last in result.messages[-1:])
     return Severity.LOUD if was_told or harm_of(finding) == Harm.BREAKAGE else Severity.SILENT

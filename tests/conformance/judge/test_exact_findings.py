@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 from msgspec.structs import replace
 
+from nyro_conformance.exchange import Failure
 from nyro_conformance.judge.verdict import judge
 from nyro_conformance.reference.translation import translate
 from tests.conformance.judge.in_process import check_of, exchange_of
@@ -26,6 +27,12 @@ def with_answer(check, edits):
 def test_an_error_in_a_200_is_not_called_untold():
     findings = with_reply(check_of("errors/prompt-blocked", "cg"), lambda _: b'{"error":{"message":"No."}}', status=200)
     assert findings["error.became-success"].endswith("only the body tells of the error.")
+
+
+def test_an_error_that_drops_the_connection_is_not_called_untold():
+    check = check_of("errors/server", "cg", "stream")
+    findings = with_reply(check, lambda _: b"", status=200, failure=Failure.ABORTED)
+    assert findings["error.became-success"].endswith("only a dropped connection tells of the error.")
 
 
 def test_an_empty_stream_is_one_finding():

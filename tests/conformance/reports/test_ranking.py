@@ -26,9 +26,11 @@ def test_a_rule_is_ranked_by_what_it_does_to_the_client(rule, severity):
     assert sightings(check("a/x", rule))[0].severity == severity
 
 
-def test_a_fault_is_not_silent_if_the_client_got_an_error():
+@pytest.mark.parametrize(("status", "failure"), [(400, None), (200, "aborted")])
+def test_a_fault_is_not_silent_if_the_client_got_an_error(status, failure):
     result = check("a/x", "request.text.lost")
-    result.messages = turn({}, {}, {}, {}, status=400)
+    result.messages = turn({}, {}, {}, {}, status=status)
+    result.messages[-1].failure = failure
     assert sightings(result)[0].severity == Severity.LOUD
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from typing import Any
 
+from nyro_conformance.exchange import Failure
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import ERROR_WRAPPING
 from nyro_conformance.judge.response import sources
@@ -159,20 +160,25 @@ def _check_success(sent: AiError, upstream: ParsedResponse, client: ParsedRespon
             return
     what = "blocked the prompt" if upstream.is_blocked_prompt else f"failed with the status {upstream.reply.status}"
     sent_at = upstream.places.around(sent.message)
-    if client.ending.failed:
+    is_dropped = client.reply.failure == Failure.ABORTED and not client.ending.failed
+    if is_dropped:
+        how, received, received_at = "only a dropped connection tells of the error", ABSENT, None
+    elif client.ending.failed:
         how, received, received_at = "only an event tells of the error", error_payload(client), error_event(client)
     elif type(client.json) is dict and client.json.get("error"):
         how, received, received_at = "only the body tells of the error", client.json["error"], "/error"
     else:
         how, received_at = "nothing tells of an error", client.places.of(client.stop_word)
         received = client.stop_word or _quoted(client, None)
-    yield AS_SUCCESS(
+    violation = AS_SUCCESS(
         f"The upstream {what}, but the client got the status {client.reply.status}, and {how}.",
         sent=_quoted(upstream, sent_at),
         received=received,
         sent_at=sent_at,
         received_at=received_at,
     )
+    title = "An upstream error reaches the client as a 200 and a dropped connection"
+    yield violation.about("dropped-connection", title) if is_dropped else violation
 
 
 def _statuses(upstream: ParsedResponse, client: ParsedResponse) -> str:

@@ -90,7 +90,7 @@ def _by_agent(gateways: Sequence[Gateway]) -> Iterator[str]:
     yield _AGENTS
     for gateway in gateways:
         if gateway.agents and (notice := left_out(gateway.agents)):
-            yield f"> The real runs through {_name(gateway)} are a part of all. {notice}"
+            yield f"> The real runs through {_name(gateway)} were narrowed. {notice}"
     for profile in profiles().values():
         rows = [(gateway, row) for gateway in gateways for row in agent_rows(gateway, profile)]
         upstreams = sorted({upstream for _, row in rows for upstream in row.by_upstream}, key=_order)
