@@ -9,11 +9,16 @@ from pathlib import Path
 from nyro_conformance.exceptions import SetupError
 from nyro_ir.jsonio import MAX_BYTES
 
+_USUAL_BYTES = 1 << 16
+
 
 def read(path: Path, limit: int = MAX_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(limit + 1)
+            # Asking for the whole limit at once would allocate as much for every small file.
+            data = file.read(min(_USUAL_BYTES, limit + 1))
+            if len(data) == _USUAL_BYTES:
+                data += file.read(limit + 1 - len(data))
     except OSError as error:
         raise SetupError(f"{path}: {error.strerror}") from None
     if len(data) > limit:

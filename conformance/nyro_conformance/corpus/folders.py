@@ -1,6 +1,9 @@
 """Cases on disk. A wire file beside `case.json` is authored, and stands in for the generated one in `wire/`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from nyro_conformance import files
@@ -20,15 +23,40 @@ from nyro_ir.jsonio import escape, loads, pretty
 _OWN_PROTOCOLS = [protocol.value for protocol in Protocol]
 
 
+@dataclass(eq=False)
+class _StoredFiles(Mapping[str, bytes]):
+    """The wire files of one of the project's cases. Most commands need few cases, so they are read on first use."""
+
+    case_id: str
+    folder: Path
+    case: Case
+    authored: dict[str, bytes]
+
+    @cached_property
+    def _files(self) -> dict[str, bytes]:
+        wire = _wire_files(self.folder / "wire") or _generated(self.case_id, self.folder, self.case)
+        return wire | self.authored
+
+    def __getitem__(self, name: str) -> bytes:
+        return self._files[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+
 def load_corpus(root: Path = GOLDEN) -> list[Golden]:
     """The cases in a folder at any depth, or in its `cases`."""
     goldens = []
     for case_id, folder, case in _cases(root):
-        # Nothing keeps a user's `wire` folder in step with an edited case, so only the project's own is read.
-        wire = (root == GOLDEN and _wire_files(folder / "wire")) or _generated(case_id, folder, case)
         authored = _wire_files(folder)
-        goldens.append(Golden(case_id, case, wire | authored, frozenset(authored)))
-        if root != GOLDEN:
+        if root == GOLDEN:
+            goldens.append(Golden(case_id, case, _StoredFiles(case_id, folder, case, authored), frozenset(authored)))
+        else:
+            # Nothing keeps a user's `wire` folder in step with an edited case, so only the project's own is read.
+            goldens.append(Golden(case_id, case, _generated(case_id, folder, case) | authored, frozenset(authored)))
             _check_witnesses(goldens[-1], folder)
     return goldens
 
@@ -59,7 +87,9 @@ def generated_files(root: Path, snapshots: Sequence[str]) -> dict[Path, bytes]:
 
 
 def _cases(root: Path) -> Iterator[tuple[str, Path, Case]]:
-    paths = sorted(root.rglob("[cC][aA][sS][eE].[jJ][sS][oO][nN]"))
+    paths = sorted(
+        Path(folder, name) for folder, _, names in os.walk(root) for name in names if name.lower() == "case.json"
+    )
     if not paths:
         raise SetupError(f"{root}: {'no folder here holds a case.json' if root.is_dir() else 'not a folder'}")
     for path in paths:
@@ -95,5 +125,5 @@ def _generated(case_id: str, folder: Path, case: Case) -> dict[str, bytes]:
 
 
 def _wire_files(folder: Path) -> dict[str, bytes]:
-    names = wire_names()
-    return {path.name: files.read(path) for path in sorted(folder.glob("*.*.*")) if path.name in names}
+    names = wire_names().keys() & os.listdir(folder) if folder.is_dir() else ()
+    return {name: files.read(folder / name) for name in sorted(names)}

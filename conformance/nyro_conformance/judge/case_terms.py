@@ -1,8 +1,6 @@
 """An exchange in the terms of its case, so that no finding shows a value that differs from run to run."""
 
-import re
 from collections.abc import Mapping
-from functools import partial
 
 from msgspec.structs import replace
 
@@ -66,13 +64,12 @@ def without_nonce(body: bytes, exchange: Exchange) -> bytes:
 
 
 def _replaced(body: bytes, stand_ins: Mapping[str, str]) -> bytes:
-    if not stand_ins:
-        return body
-    # Some JSON writers escape every slash.
-    spellings = {
-        spelling.encode(): authored.encode()
-        for used, authored in stand_ins.items()
-        for spelling in (used, used.replace("/", "\\/"))
-    }
-    pattern = re.compile(b"|".join(map(re.escape, spellings)))
-    return edit_body(body, partial(pattern.sub, lambda found: spellings[found[0]]))
+    def edit(text: bytes) -> bytes:
+        for used, authored in stand_ins.items():
+            text = text.replace(used.encode(), authored.encode())
+            if "/" in used:
+                # Some JSON writers escape every slash.
+                text = text.replace(used.replace("/", "\\/").encode(), authored.encode())
+        return text
+
+    return edit_body(body, edit) if stand_ins else body

@@ -4,11 +4,13 @@ import asyncio
 import gzip
 import zlib
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import httpx2
 
 from nyro_conformance.exchange import Failure, Reply, Request, lower_names
+from nyro_conformance.harness.client.transport import Transport
 from nyro_ir.jsonio import MAX_BYTES
 
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
@@ -38,8 +40,7 @@ class _Inflater:
 
 def open_client() -> httpx2.AsyncClient:
     """Each check has its own connection, so that one that is dropped cannot harm the next."""
-    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
-    return httpx2.AsyncClient(trust_env=False, follow_redirects=False, timeout=None, limits=limits)
+    return httpx2.AsyncClient(trust_env=False, follow_redirects=False, timeout=None, transport=Transport())
 
 
 class Address(NamedTuple):
@@ -59,7 +60,7 @@ async def send(
 ) -> Reply:
     """`has_enough` is shown the body as it grows, and may have the client hang up."""
     reply, body = Reply(), bytearray()
-    url = httpx2.URL(address.url + request.path).copy_merge_params(address.query)
+    url = _url(address.url + request.path, tuple(address.query.items()))
     headers = request.headers | dict(address.headers)
     content = gzip.compress(request.body) if "content-encoding" in request.headers else request.body
     try:
@@ -84,6 +85,11 @@ async def send(
     # A body without an end is not judged, so its start is evidence enough.
     reply.body = bytes(body[:4096] if reply.failure in (Failure.TOO_LARGE, Failure.TIMED_OUT) else body)
     return reply
+
+
+@lru_cache(maxsize=256)
+def _url(text: str, query: tuple[tuple[str, str], ...]) -> httpx2.URL:
+    return httpx2.URL(text).copy_merge_params(query)
 
 
 async def status_of(client: httpx2.AsyncClient, url: str, timeout: float) -> int | None:
