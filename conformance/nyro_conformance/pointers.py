@@ -35,14 +35,27 @@ def integer(value: Any, *path: str | int) -> int | None:
 
 
 def nodes(value: Any, pointer: str = "") -> Iterator[tuple[str, Any]]:
-    """A value and all within it, each with its JSON pointer."""
-    yield pointer, value
-    if type(value) is dict:
-        for key, item in value.items():
-            yield from nodes(item, f"{pointer}/{escape(key)}")
-    elif type(value) is list:
-        for index, item in enumerate(value):
-            yield from nodes(item, f"{pointer}/{index}")
+    """A value and all within it, in the order of the text, each with its JSON pointer."""
+    waiting = [(pointer, value)]
+    while waiting:
+        pointer, value = node = waiting.pop()
+        yield node
+        if type(value) is dict:
+            waiting += [(f"{pointer}/{escape(key)}", item) for key, item in reversed(value.items())]
+        elif type(value) is list:
+            waiting += [(f"{pointer}/{index}", value[index]) for index in reversed(range(len(value)))]
+
+
+def objects_within(value: Any) -> Iterator[JsonObject]:
+    """The objects at any depth, the value itself included, in no set order."""
+    waiting = [value]
+    while waiting:
+        value = waiting.pop()
+        if type(value) is dict:
+            yield value
+            waiting += value.values()
+        elif type(value) is list:
+            waiting += value
 
 
 def same_json(one: Any, other: Any) -> bool:

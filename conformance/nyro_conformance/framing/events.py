@@ -45,7 +45,8 @@ class Event(NamedTuple):
 
     @property
     def type(self) -> str:
-        return string(self.payload, "type")
+        word = self.payload.get("type") if isinstance(self.payload, dict) else None
+        return word if isinstance(word, str) else ""
 
     @property
     def is_done(self) -> bool:

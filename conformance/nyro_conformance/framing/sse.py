@@ -12,6 +12,7 @@ from nyro_ir.jsonio import MAX_BYTES
 _AFTER_EVENT = re.compile(rb"(?<=\n\n)|(?<=\r\n\r\n)")
 LINE = re.compile(rb"(?!\Z)([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 """The group is the line without its end."""
+_PLAIN_EVENT = re.compile(rb"(?:event: (.*)\n)?data: (.*)\n\n")
 
 
 class Sse(Framing):
@@ -19,15 +20,16 @@ class Sse(Framing):
     content_type = "text/event-stream"
 
     def looks_like(self, body: bytes) -> bool:
-        return parsed(body) is None and any(event.payload is not None for event in _events(body))
+        is_json = not body.startswith((b"data:", b"event:")) and parsed(body) is not None
+        return not is_json and any(event.payload is not None for event in _events(body))
 
     def is_named_by(self, content_type: str) -> bool:
         return "event-stream" in content_type.partition(";")[0].lower()
 
     def read(self, body: bytes) -> list[Event]:
         events = list(_events(body))
-        if events:
-            length = sum(len(event.written) for event in events)
+        length = sum(len(event.written) for event in events)
+        if events and length < len(body):
             events[-1] = events[-1]._replace(trailing=body[length:])
         return events
 
@@ -80,9 +82,15 @@ class _Block:
 
 
 def _events(body: bytes) -> Iterator[Event]:
-    block, count, start = _Block(), 0, 0
+    count = start = 0
+    # Most streams have nothing but a name and one line of data, which need not be read line by line.
+    while (plain := _PLAIN_EVENT.match(body, start)) and b"\r" not in plain[0] and len(plain[0]) < MAX_BYTES:
+        name = None if plain[1] is None else plain[1].decode("utf-8", "replace")
+        yield Event(count, name, plain[2], parsed(plain[2]), written=plain[0])
+        count, start = count + 1, plain.end()
+    block = _Block()
     # A list of all the lines could take many times the body's memory.
-    for line in LINE.finditer(body, len(BOM_UTF8) if body.startswith(BOM_UTF8) else 0):
+    for line in LINE.finditer(body, len(BOM_UTF8) if body.startswith(BOM_UTF8) else start):
         if line[1]:
             block.add(line[1])
             continue

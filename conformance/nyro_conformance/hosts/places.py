@@ -30,6 +30,8 @@ def find(document: Any, *paths: str) -> list[Place]:
         places = [Place(document)]
         for step in filter(None, path.split("/")):
             places = [reached for place in places for reached in _follow(place, step)]
+            if not places:
+                break
         found += [place for place in places if place.value is not None]
     return found
 

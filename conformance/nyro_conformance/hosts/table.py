@@ -3,7 +3,7 @@
 import re
 import tomllib
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs
 
@@ -81,11 +81,13 @@ def _pattern(ending: str) -> re.Pattern[str]:
     return re.compile("(.{1,2048})".join(map(re.escape, ending.split(MODEL))) + r"\Z")
 
 
+@lru_cache(maxsize=256)
 def host_at(path: str) -> Host | None:
     """Only a path that names the model tells its host. Any server may have the others."""
     return next((host for host in hosts() if (said := read_path(host, path)) and said.model), None)
 
 
+@lru_cache(maxsize=256)
 def host_for(protocol: Protocol, name: str, path: str) -> Host | None:
     """The host of a call. If only its path tells of one, nobody asked for that host's refusals or its dialect."""
     if host := find_host(protocol, name):

@@ -1,6 +1,6 @@
 """Finding the counterpart of each item that was sent among those that arrived."""
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -25,10 +25,11 @@ def pair_up(sent: list[T], received: list[T], *matches: Match[T]) -> dict[int, i
     """The index of each sent item's counterpart. Each match pairs, in order, what the stricter ones before it left."""
     pairs: dict[int, int] = {}
     for match in matches:
+        if len(pairs) in (len(sent), len(received)):
+            break
         ours = {index: item for index, item in enumerate(sent) if index not in pairs}
         theirs = {index: received[index] for index in unpaired(received, pairs)}
-        if ours and theirs:
-            pairs |= _pair(ours, theirs, match)
+        pairs |= _pair(ours, theirs, match)
     return dict(sorted(pairs.items()))
 
 
@@ -44,7 +45,7 @@ def _pair(sent: dict[int, T], received: dict[int, T], match: Match[T]) -> dict[i
         if (key := (match.received_key or match.key)(item)) is not None:
             queues[key].append(index)
     pairs: dict[int, int] = {}
-    failures: Counter[int] = Counter()
+    failures: dict[int, int] = defaultdict(int)
     for index, item in sent.items():
         queue = queues[match.key(item)]
         passed_over: list[int] = []

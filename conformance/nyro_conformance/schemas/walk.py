@@ -110,7 +110,7 @@ class Walk:
 
 
 def _shared_keys(record: Record, value: JsonObject) -> int:
-    return sum(value.get(key) is not None for key in record.members)
+    return len([key for key in value.keys() & record.members.keys() if value[key] is not None])
 
 
 def _missing(record: Record, key: str, value: JsonObject, path: Path, found: list[Fault]) -> Fault:
@@ -148,5 +148,6 @@ def camel(key: str) -> str:
     return _SNAKE.sub(lambda match: match[1].upper(), key)
 
 
+@lru_cache(maxsize=1024)
 def snake(key: str) -> str:
     return re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", key)

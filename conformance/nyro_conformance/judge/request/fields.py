@@ -267,13 +267,20 @@ def _steering(request: AiRequest, facts: RequestFacts) -> dict[str, Any]:
 
 def documented_fields(view: RequestView, protocol: Protocol) -> dict[str, Any]:
     """By wire path, the values of the fields that no rule on meaning looks at."""
-    values = {}
+    values = {path: field_value(view.request, name) for path, name in _documented_names(protocol)}
+    values.update(view.settings.verbatim)
+    return {path: value for path, value in values.items() if value is not None}
+
+
+@cache
+def _documented_names(protocol: Protocol) -> tuple[tuple[str, str], ...]:
+    """The wire path of each such field, and its name in the Ext or the bag."""
+    names = []
     for path, row in homing.table(protocol).request.items():
         holder, _, name = row.home.partition(".")
         if holder in ("bag", "ext") and name not in spec_of(protocol).requests.setting_fields:
-            values[path] = field_value(view.request, name)
-    values.update(view.settings.verbatim)
-    return {path: value for path, value in values.items() if value is not None}
+            names.append((path, name))
+    return tuple(names)
 
 
 @cache

@@ -1,6 +1,7 @@
 """Fields, flags, blocks and turns that reached the upstream, and that the client did not send."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -69,8 +70,9 @@ def find_inventions(sent: RequestView, received: RequestView, leg: Leg) -> Itera
 
 def _invented_fields(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     additions = leg.receiver.requests.additions
-    own = _fields(sent, leg.source).keys()
-    for path, value in _fields(received, leg.target).items():
+    arrived = _fields(received, leg.target)
+    own = _fields(sent, leg.source) if arrived else {}
+    for path, value in arrived.items():
         if path in own or _has_its_own_rule(path, leg):
             continue
         defaults = additions.defaults.get(path, ())
@@ -87,10 +89,17 @@ def _invented_fields(sent: RequestView, received: RequestView, leg: Leg) -> Iter
 
 def _fields(view: RequestView, protocol: Protocol) -> dict[str, Any]:
     """By wire path. The SDK's types know some that the homing table does not."""
-    known = fields_of(protocol) - {path.partition("/")[0] for path in homing.table(protocol).request if "/" in path}
+    known = _whole_fields(protocol)
     spelling = camel if view.facts.accepts_snake_case else str
     unhomed = {spelling(key): value for key, value in view.request.extra.items() if key in known}
     return {path: value for path, value in (unhomed | documented_fields(view, protocol)).items() if value is not None}
+
+
+@cache
+def _whole_fields(protocol: Protocol) -> frozenset[str]:
+    """Those whose members have no rows of their own."""
+    divided = {path.partition("/")[0] for path in homing.table(protocol).request if "/" in path}
+    return frozenset(fields_of(protocol) - divided)
 
 
 def _has_its_own_rule(path: str, leg: Leg) -> bool:

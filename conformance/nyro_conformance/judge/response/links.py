@@ -6,7 +6,7 @@ from typing import NamedTuple
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.places import BlockPointers
 from nyro_conformance.judge.response.reading import ParsedResponse
-from nyro_conformance.pointers import nodes
+from nyro_conformance.pointers import nodes, objects_within
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiResponse
 from nyro_ir.content import Citation, Text
@@ -78,8 +78,8 @@ def note_other_sources(
     upstream: ParsedResponse, client: ParsedResponse, sent: AiResponse, received: AiResponse, leg: Leg
 ) -> None:
     """Sources that are no cited links, such as Gemini's grounding or a document, may go. That is still a loss."""
-    cited = {link.citation.source for link in _links(sent)}
-    if _addresses(upstream) - cited - _addresses(client):
+    uncited = _addresses(upstream) - {link.citation.source for link in _links(sent)}
+    if uncited and uncited - _addresses(client):
         leg.ledger.losses.append(OPTIONAL_LOST("The sources that a search found never reached the client."))
     if any(not one.source for one in _citations(sent)) and not _citations(received):
         leg.ledger.losses.append(OPTIONAL_LOST("The citation of a document never reached the client."))
@@ -90,7 +90,7 @@ def _citations(response: AiResponse) -> list[Citation]:
 
 
 def _addresses(response: ParsedResponse) -> set[str]:
-    found = (node for at, node in nodes(response.json) if at.endswith(("/url", "/uri")))
+    found = (node[key] for node in objects_within(response.json) for key in ("url", "uri") if key in node)
     return {node for node in found if type(node) is str and node.startswith("http")}
 
 

@@ -1,10 +1,9 @@
 """What a Messages request can hold."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from nyro_conformance.pointers import dig, string
 from nyro_conformance.protocols.anthropic.additions import ADDITIONS
@@ -32,7 +31,7 @@ def _read_settings(request: AiRequest) -> Settings:
         deferred_tools=frozenset(deferred),
         found_tools=_found_tools(request),
         output_format=request.response_format or _output_format(request),
-        reasoning=msgspec.structs.replace(request.reasoning, effort=effort),
+        reasoning=replace(request.reasoning, effort=effort),
         shows_reasoning=claude.shows_reasoning(request.reasoning),
         stored_state=_stored_state(request),
         verbatim={**settings.verbatim, "output_config": _other_output_settings(request)},

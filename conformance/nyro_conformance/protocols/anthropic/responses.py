@@ -28,7 +28,11 @@ _EVENT_WRAPPER = re.compile(r"^/(message|delta)(?=/)")
 
 
 def _documented_members(payloads: Payloads) -> dict[str, Member]:
-    return find_members(payloads, _DOCUMENTED, lambda path: _EVENT_WRAPPER.sub("", path))
+    return find_members(payloads, _DOCUMENTED, _path_in_body)
+
+
+def _path_in_body(path: str) -> str:
+    return _EVENT_WRAPPER.sub("", path)
 
 
 def _stop_word(payload: Any) -> str:

@@ -1,9 +1,8 @@
 """What a Converse request can hold. Reasoning is asked for in the model's own terms, so its facts are Claude's."""
 
-from dataclasses import replace
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from nyro_conformance.pointers import dig, integer, string
 from nyro_conformance.protocols.bedrock.content_rules import TOOL_NAME
@@ -45,8 +44,8 @@ def _reasoning(reasoning: ReasoningConfig, fields: Any) -> ReasoningConfig:
     effort = reasoning.effort or _first(fields, _EFFORTS, str)
     switch = _first(fields, _SWITCHES, dict)
     if (mode := string(switch, "type")) not in ("enabled", "adaptive", "disabled"):
-        return msgspec.structs.replace(reasoning, effort=effort)
-    return msgspec.structs.replace(
+        return replace(reasoning, effort=effort)
+    return replace(
         reasoning,
         enabled=mode != "disabled",
         adaptive=mode == "adaptive",

@@ -29,7 +29,11 @@ _FILTERED = ("content_filtered", "guardrail_intervened")
 
 
 def _documented_members(payloads: Payloads) -> dict[str, Member]:
-    return find_members(payloads, _DOCUMENTED, lambda path: _EVENT_WRAPPER.sub("", path))
+    return find_members(payloads, _DOCUMENTED, _path_in_body)
+
+
+def _path_in_body(path: str) -> str:
+    return _EVENT_WRAPPER.sub("", path)
 
 
 def _is_default(name: str, value: Any) -> bool:

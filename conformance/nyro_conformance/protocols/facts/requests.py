@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from re import Pattern
 from typing import Any
 
+import msgspec
+
 from nyro_conformance.protocols.facts.additions import Additions
 from nyro_ir.content import ContentBlock, Image
 from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoice, ToolSpec
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """What a request asks for, wherever its protocol keeps it.
 
     The encoders have a reading of their own. The judge does not use that, or it would share their mistakes.

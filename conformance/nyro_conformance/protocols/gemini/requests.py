@@ -2,10 +2,9 @@
 
 import re
 from base64 import b64encode
-from dataclasses import replace
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from nyro_conformance.pointers import string
 from nyro_conformance.protocols.facts.requests import RequestFacts, SchemaSubset, SettingPaths, Settings
@@ -84,7 +83,7 @@ def _output_format(request: AiRequest) -> ResponseFormat:
 def _reasoning(request: AiRequest) -> ReasoningConfig:
     """A budget of 0 turns thinking off, and one of -1 leaves the amount to the model."""
     config = field_value(request, "thinking_config")
-    reasoning = msgspec.structs.replace(request.reasoning)
+    reasoning = replace(request.reasoning)
     budget = _member(config, "thinkingBudget")
     if type(budget) is str and _QUOTED_INTEGER.fullmatch(budget):
         budget = int(budget)

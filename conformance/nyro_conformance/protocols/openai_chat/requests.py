@@ -1,6 +1,6 @@
 """What a Chat Completions request can hold."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from nyro_conformance.pointers import string
 from nyro_conformance.protocols.facts.requests import RequestFacts, SettingPaths, Settings

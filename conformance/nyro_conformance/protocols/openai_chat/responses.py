@@ -55,7 +55,11 @@ def _reasoning_texts(payloads: Payloads) -> Iterator[str]:
 
 
 def _documented_members(payloads: Payloads) -> dict[str, Member]:
-    return find_members(payloads, _DOCUMENTED, lambda path: path.replace("/*/delta/", "/*/message/"))
+    return find_members(payloads, _DOCUMENTED, _path_in_body)
+
+
+def _path_in_body(path: str) -> str:
+    return path.replace("/*/delta/", "/*/message/")
 
 
 def _stop_word(payload: Any) -> str:

@@ -1,7 +1,8 @@
 """What a Responses request can hold."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from nyro_conformance.pointers import dig, nodes, objects, string
 from nyro_conformance.protocols.facts.requests import RequestFacts, SettingPaths, Settings, StoredTurns

@@ -85,7 +85,7 @@ def _documented_members(payloads: Payloads) -> dict[str, Member]:
         if events := _events(payloads, kind):
             whole = "".join(string(event, key) for event in events.values())
             members[kind] = Member(kind, [whole], next(iter(events)), is_count=False, is_only_streamed=True)
-    return members | find_members(_final_response(payloads), _DOCUMENTED, lambda path: path)
+    return members | find_members(_final_response(payloads), _DOCUMENTED, str)
 
 
 def _is_default(name: str, value: Any) -> bool:

@@ -1,7 +1,8 @@
 """The places where a Responses request declares tools, and who runs each."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from nyro_conformance.pointers import dig, objects, string
 from nyro_conformance.protocols.facts.requests import Settings

@@ -52,9 +52,10 @@ class Exclusive(NamedTuple):
 
 
 Row = Bound | Pattern | Exclusive
+_Spelling = Callable[[str], str] | None
 
 
-def check_rows(rule: Rule, body: Any, rows: Iterable[Row], spell: Callable[[str], str] = str) -> Iterator[Violation]:
+def check_rows(rule: Rule, body: Any, rows: Iterable[Row], spell: _Spelling = None) -> Iterator[Violation]:
     """`spell` gives a key of the body as the rows have it."""
     for row in rows:
         for pointer, value in _found(body, row.path, spell):
@@ -67,18 +68,24 @@ def check_rows(rule: Rule, body: Any, rows: Iterable[Row], spell: Callable[[str]
                 yield rule(f"The request {flaw}.", received_at=pointer)
 
 
-def _found(body: Any, path: str, spell: Callable[[str], str]) -> list[tuple[str, Any]]:
+def _found(body: Any, path: str, spell: _Spelling) -> list[tuple[str, Any]]:
     found = [("", body)]
     for step in filter(None, path.split("/")):
         found = [
             (f"{at}/{escape(str(key))}", holder[key]) for at, holder in found for key in _keys(holder, step, spell)
         ]
+        if not found:
+            break
     return found
 
 
-def _keys(holder: Any, step: str, spell: Callable[[str], str]) -> list[Any]:
+def _keys(holder: Any, step: str, spell: _Spelling) -> list[Any]:
     if step == "*":
         return keys_of(holder)
     if step.startswith("type="):
         return [key for key in keys_of(holder) if string(holder, key, "type") == step.removeprefix("type=")]
-    return [key for key in holder if spell(key) == step] if type(holder) is dict else []
+    if type(holder) is not dict:
+        return []
+    if spell is None:
+        return [step] if step in holder else []
+    return [key for key in holder if spell(key) == step]

@@ -34,9 +34,9 @@ def shortfall(value: Any, members: Members) -> Shortfall | None:
     if members and type(value) is not dict:
         return Shortfall("is not an object", "")
     for path, wanted in members.items():
+        found = dig(value, *path.split(".")) if "." in path else value.get(path)
         kinds = wanted if isinstance(wanted, tuple) else (wanted,)
-        found = dig(value, *path.split("."))
-        if _is_one_of(found, kinds):
+        if type(found) in kinds or _is_whole_number_for(kinds, found):
             continue
         if found is None:
             return Shortfall(f"has no `{path}`", "", path)
@@ -46,10 +46,8 @@ def shortfall(value: Any, members: Members) -> Shortfall | None:
     return None
 
 
-def _is_one_of(value: Any, kinds: tuple[type, ...]) -> bool:
-    if type(value) in kinds:
-        return True
-    # JSON does not tell 1 from 1.0.
+def _is_whole_number_for(kinds: tuple[type, ...], value: Any) -> bool:
+    """JSON does not tell 1 from 1.0."""
     return integer(value) is not None and (int in kinds or float in kinds)
 
 

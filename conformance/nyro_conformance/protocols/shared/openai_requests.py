@@ -1,8 +1,9 @@
 """What the requests of OpenAI's two protocols have in common."""
 
 import re
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from nyro_conformance.pointers import dig, objects, string
 from nyro_conformance.protocols.facts.requests import Settings

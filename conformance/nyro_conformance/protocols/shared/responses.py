@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from nyro_conformance.pointers import dig, integer, nodes, objects
@@ -41,23 +42,30 @@ def is_usual_tier(name: str, value: Any) -> bool:
 def find_members(payloads: Payloads, pattern: re.Pattern[str], path_in_body: Callable[[str], str]) -> dict[str, Member]:
     """The values at each path that a pattern matches. A path has `*` for each index, and group 1 ends in the name.
 
-    `path_in_body` gives the path that a value of an event would have in a whole body. A null, a count of zero and
-    the usual tier say nothing, and are left out.
+    `path_in_body` gives the path that a value of an event would have in a whole body. Its results are kept, so it
+    is no new lambda each time. A null, a count of zero and the usual tier say nothing, and are left out.
     """
     members: dict[str, Member] = {}
     for start, payload in payloads.items():
         for pointer, value in nodes(payload):
-            is_count = "usage" in pointer
-            if value is None or type(value) in (dict, list) or (is_count and value == 0):
+            if value is None or type(value) in (dict, list):
                 continue
-            path = path_in_body(_INDEX.sub("/*", pointer))
-            if not (match := pattern.match(path)) or is_usual_tier(path.rpartition("/")[2], value):
+            path, name = _member_at(pointer, pattern, path_in_body)
+            is_count = "usage" in pointer
+            if name is None or (is_count and value == 0) or is_usual_tier(path.rpartition("/")[2], value):
                 continue
             if path not in members:
-                name = match[1].rpartition("/")[2]
                 members[path] = Member(name, [], start + pointer, is_count, is_only_streamed=False)
             values = members[path].values
             # A stream repeats a member in each event, but gives log probabilities one token at a time.
             if "/logprobs/" in path or values[-1:] != [value]:
                 values.append(value)
     return members
+
+
+@lru_cache(maxsize=4096)
+def _member_at(pointer: str, pattern: re.Pattern[str], path_in_body: Callable[[str], str]) -> tuple[str, str | None]:
+    """Its path, and its name if the pattern matches. Every response has much the same pointers."""
+    path = path_in_body(_INDEX.sub("/*", pointer))
+    match = pattern.match(path)
+    return path, match[1].rpartition("/")[2] if match else None

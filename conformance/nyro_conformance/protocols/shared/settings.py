@@ -4,8 +4,9 @@ Ext and bag values are kept as they were written, so what cannot be read is pass
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from nyro_conformance.pointers import objects, string
 from nyro_conformance.protocols.facts.requests import Settings

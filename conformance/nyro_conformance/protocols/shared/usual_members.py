@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nyro_conformance.pointers import dig, nodes, string
+from nyro_conformance.pointers import dig, objects_within, string
 from nyro_conformance.protocols.shared.settings import DEFAULT_TIERS
 from nyro_ir.jsonio import JsonObject
 
@@ -18,7 +18,7 @@ def add_missing(holder: JsonObject, members: JsonObject) -> None:
 
 def has_member(value: Any, *keys: str) -> bool:
     """Whether any object within a value sets one of these."""
-    return any(node.get(key) for _, node in nodes(value) if type(node) is dict for key in keys)
+    return any(node.get(key) for node in objects_within(value) for key in keys)
 
 
 def openai_tier(request: Any) -> str:
