@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 import nyro_ir as ir
-from benchmarks.inputs import Input
+from benchmarks.inputs import PROTOCOLS, Input
 
 Converter = Callable[[Input, str], bytes]
 FLOOR, OURS = "msgspec floor", "nyro_ir"
@@ -36,7 +36,7 @@ class _Babel:
     def __init__(self) -> None:
         self._registry = import_module("llm_transform.registry")
         self._encode = msgspec.json.Encoder(enc_hook=self._registry.materialize).encode
-        self._names = {str(name): str(name) for name in ir.Protocol} | {"anthropic": "anthropic-messages"}
+        self._names = {name: name for name in PROTOCOLS} | {"anthropic": "anthropic-messages"}
 
     def __call__(self, item: Input, target: str) -> bytes:
         route = self._names[item.protocol], self._names[target]
@@ -52,7 +52,7 @@ class _Rosetta:
 
     def __init__(self) -> None:
         find = import_module("llm_rosetta").get_converter_for_provider
-        names = {str(name): name.replace("-", "_") for name in ir.Protocol} | {"gemini": "google"}
+        names = {name: name.replace("-", "_") for name in PROTOCOLS} | {"gemini": "google"}
         self._converters = {protocol: find(name) for protocol, name in names.items()}
 
     def __call__(self, item: Input, target: str) -> bytes:

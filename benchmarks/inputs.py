@@ -8,9 +8,10 @@ import msgspec
 
 from nyro_generators.registry import plain_path, usual_framing
 from nyro_ir import Protocol, jsonio
-from nyro_ir.codecs import registered
 
 CORPUS = Path(__file__).parents[1] / "golden" / "cases"
+PROTOCOLS = ("openai-chat", "openai-responses", "anthropic", "gemini")
+"""Those that the peers have."""
 Kind = Literal["requests", "responses", "streams"]
 
 
@@ -72,5 +73,5 @@ def _compact(body: bytes) -> bytes:
 
 def conversions(inputs: list[Input], kind: Kind) -> list[tuple[Input, str]]:
     """Each input of a kind, with each protocol other than the one that it is in."""
-    chosen = [item for item in inputs if item.kind == kind]
-    return [(item, str(target)) for item in chosen for target in registered() if target != item.protocol]
+    chosen = [item for item in inputs if item.kind == kind and item.protocol in PROTOCOLS]
+    return [(item, target) for item in chosen for target in PROTOCOLS if target != item.protocol]

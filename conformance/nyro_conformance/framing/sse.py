@@ -3,13 +3,14 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 from nyro_conformance.framing.events import Event, Flaw, parsed
 from nyro_conformance.framing.interface import Framing
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.jsonio import MAX_BYTES
 
-_AFTER_EVENT = re.compile(rb"(?<=\n\n)|(?<=\r\n\r\n)")
+_END_OF_EVENT = re.compile(rb"\n(?:(?<=\n\n)|(?<=\r\n\r\n))")
 LINE = re.compile(rb"(?!\Z)([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 """The group is the line without its end."""
 _PLAIN_EVENT = re.compile(rb"(?:event: (.*)\n)?data: (.*)\n\n")
@@ -38,7 +39,8 @@ class Sse(Framing):
 
     def split(self, body: bytes) -> list[bytes]:
         """The bytes stay as they are, with their comments and line ends."""
-        return [chunk for chunk in _AFTER_EVENT.split(body) if chunk]
+        cuts = [0, *(found.end() for found in _END_OF_EVENT.finditer(body)), len(body)]
+        return [body[start:end] for start, end in pairwise(cuts) if start < end]
 
     def edit(self, chunk: bytes, edit: Callable[[bytes], bytes]) -> bytes:
         return edit(chunk)
