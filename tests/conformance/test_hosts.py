@@ -17,8 +17,10 @@ from nyro_conformance.harness.plan import Plan
 from nyro_conformance.harness.upstream.pending import Crowd, PendingCheck
 from nyro_conformance.harness.upstream.server import play_pending
 from nyro_conformance.hosts.table import hosts
+from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.judge.request.leg import judge_request, may_decline
 from nyro_conformance.judge.verdict import judge
 from nyro_conformance.known import Known
 from nyro_conformance.protocols.registry import spec_of
@@ -309,3 +311,24 @@ def test_a_hosts_own_way_to_ask_counts_only_at_that_host(case, host, old, new):
 
     assert rules(host) == []
     assert "request.reasoning.lost" in rules("")
+
+
+@pytest.mark.parametrize(("model", "is_leak"), [("us.anthropic.claude-sonnet-4-5", False), ("deepseek.r1-v1", True)])
+def test_claudes_signature_holds_for_claude_on_bedrock(model, is_leak):
+    golden = next(golden for golden in golden_cases() if golden.id == "reasoning/anthropic-history")
+    check = Check(golden, Route(Protocol.ANTHROPIC, Protocol.BEDROCK), Mode.JSON)
+    sent, _ = ask(check, "m", "", "")
+    turns = json.loads(sent.body)["messages"]
+    blocks = [block for turn in turns if type(turn["content"]) is list for block in turn["content"]]
+    thought = next(block for block in blocks if block["type"] == "thinking")
+    signed = {"reasoningContent": {"reasoningText": {"text": thought["thinking"], "signature": thought["signature"]}}}
+    body = {"messages": [{"role": "user", "content": [{"text": "Hi"}]}, {"role": "assistant", "content": [signed]}]}
+    received = Request(f"/model/{model}/converse", {}, json.dumps(body).encode())
+    rules = [found.rule.id for found in judge_request(golden.case.request, sent, received, Leg(*check.route))]
+    assert ("request.signature.leaked" in rules) == is_leak
+
+
+def test_a_choice_of_no_tool_may_be_declined_where_the_upstream_has_none():
+    request = next(golden for golden in golden_cases() if golden.id == "choice/none").case.request
+    assert may_decline(request, Leg(Protocol.OPENAI_CHAT, Protocol.BEDROCK))
+    assert not may_decline(request, Leg(Protocol.OPENAI_CHAT, Protocol.ANTHROPIC))

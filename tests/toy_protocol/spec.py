@@ -144,6 +144,7 @@ SPEC = ProtocolSpec(
         signature_covers_thinking=False,
         signatures_are_bytes=False,
         holds_foreign_signatures=False,
+        shares_signatures_of=None,
         signature_placeholders=frozenset(),
         stored_turns=None,
         setting_fields=frozenset(),

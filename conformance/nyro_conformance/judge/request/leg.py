@@ -35,7 +35,7 @@ from nyro_conformance.judge.request.wire_places import WirePlaces
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Tolerance, Violation
 from nyro_ir.content import Document, Media, Text
 from nyro_ir.exceptions import DecodeError
-from nyro_ir.request import AiRequest
+from nyro_ir.request import AiRequest, ToolChoiceMode
 
 RULES = RuleSet(Side.REQUEST, Feature.MESSAGE, Harm.BREAKAGE, source=sources.BODY)
 UNREADABLE = RULES.add(
@@ -157,8 +157,10 @@ def may_decline(request: AiRequest, leg: Leg) -> bool:
         "tool.hosted": settings.has_hosted_tools or any(map(is_own, blocks)),
         "vendor-state": bool(settings.stored_state),
     }
+    forbids_calls = settings.tool_choice.mode == ToolChoiceMode.NONE
     return (
         any(leg.carry(feature).declinable for feature, is_there in present.items() if is_there)
+        or (forbids_calls and not leg.receiver.requests.can_forbid_calls)
         or has_setting_beyond(request, leg)
         or is_thinking_beyond(request, settings, leg)
         or has_field_beyond(request, leg)

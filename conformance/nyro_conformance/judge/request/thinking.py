@@ -36,6 +36,10 @@ SIGNATURE_LEAKED = RULES.add(
     feature=Feature.SIGNATURE,
     harm=Harm.BREAKAGE,
 )
+SHARED_SIGNATURE = RULES.tolerance(
+    "shared-signature",
+    "Claude's signatures hold on each platform that serves it, as Anthropic's guide to thinking says.",
+)
 THINKING_AS_TEXT = RULES.tolerance(
     "thinking-as-text", "Earlier reasoning may be shown as the model's words to a vendor that cannot take it back."
 )
@@ -86,6 +90,10 @@ def _leaked_signatures(
     ours: list[_Thought], theirs: list[_Thought], sent: RequestView, received: RequestView, leg: Leg
 ) -> Iterator[Violation]:
     if any(end.requests.holds_foreign_signatures for end in leg.ends):
+        return
+    family = leg.receiver.requests.shares_signatures_of
+    if family and family == leg.sender.requests.shares_signatures_of and family in (received.request.model or ""):
+        leg.tolerates(SHARED_SIGNATURE, any(thought.signature for thought in theirs))
         return
     placeholders = {signature_key(value, leg) for end in leg.ends for value in end.requests.signature_placeholders}
     harmless = {None, *placeholders, *(signature_key(value, leg) for value in leg.earlier_reasoning)}

@@ -117,6 +117,7 @@ REQUESTS = RequestFacts(
     signature_covers_thinking=True,
     signatures_are_bytes=False,
     holds_foreign_signatures=False,
+    shares_signatures_of="claude",
     signature_placeholders=frozenset(),
     stored_turns=None,
     setting_fields=frozenset(),

@@ -166,6 +166,8 @@ class RequestFacts:
     """The API decodes a signature from base64, in either alphabet and with or without padding."""
     holds_foreign_signatures: bool
     """Its places for a signature are borrowed from other vendors, so anyone's may stand there."""
+    shares_signatures_of: str | None
+    """A word in the names of the models whose signatures hold in every protocol that serves them."""
     signature_placeholders: frozenset[str]
     """What the API takes in place of a signature."""
     stored_turns: StoredTurns | None

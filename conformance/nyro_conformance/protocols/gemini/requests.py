@@ -178,6 +178,7 @@ REQUESTS = RequestFacts(
     signature_covers_thinking=True,
     signatures_are_bytes=True,
     holds_foreign_signatures=False,
+    shares_signatures_of=None,
     signature_placeholders=frozenset({_PLACEHOLDER, b64encode(_PLACEHOLDER.encode()).decode()}),
     stored_turns=None,
     setting_fields=frozenset({"top_k", "response_mime_type", "response_json_schema", "thinking_config", "tool_config"}),

@@ -85,6 +85,7 @@ REQUESTS = RequestFacts(
     signature_covers_thinking=True,
     signatures_are_bytes=False,
     holds_foreign_signatures=True,
+    shares_signatures_of=None,
     signature_placeholders=frozenset(),
     stored_turns=None,
     setting_fields=frozenset({"functions", "function_call"}),

@@ -105,6 +105,7 @@ REQUESTS = RequestFacts(
     signature_covers_thinking=False,
     signatures_are_bytes=False,
     holds_foreign_signatures=False,
+    shares_signatures_of=None,
     signature_placeholders=frozenset(),
     stored_turns=StoredTurns(field="previous_response_id", continues=_continues, named_signatures=_named_signatures),
     setting_fields=frozenset(),
