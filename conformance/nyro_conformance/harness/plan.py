@@ -67,7 +67,7 @@ class Plan:
 
     @property
     def _hosted_routes(self) -> list[Route]:
-        return [] if isinstance(self.subject, Library) else self.subject.hosted_routes()
+        return self.subject.hosted_routes() if isinstance(self.subject, Target) else []
 
     @cached_property
     def goldens(self) -> list[Golden]:
