@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.reports.older import stated_cause
+from nyro_conformance.older_reports import stated_cause
 from nyro_conformance.results import KnownFailure, Outcome, Result
 from nyro_conformance.routes import is_glob, matches
 

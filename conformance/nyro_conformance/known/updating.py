@@ -13,7 +13,7 @@ from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.known import text as toml
 from nyro_conformance.known.evidence import Evidence, Key
 from nyro_conformance.known.file import Entry, File
-from nyro_conformance.reports.older import stated_cause
+from nyro_conformance.older_reports import stated_cause
 from nyro_conformance.results import KnownFailure, Result
 from nyro_conformance.routes import FORMAT_1_PROTOCOLS, all_routes, as_globs, hosted_upstreams, matches, protocols_of
 

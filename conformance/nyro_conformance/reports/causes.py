@@ -8,11 +8,11 @@ from functools import cached_property
 from nyro_conformance.agents.table import stopped_by
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.consequences import is_consequence
+from nyro_conformance.older_reports import with_cause_ids
 from nyro_conformance.profiles import Profile, profiles
 from nyro_conformance.reports.blame import side_at_fault
 from nyro_conformance.reports.catalogue import harm_of
 from nyro_conformance.reports.hiding import may_have_hidden
-from nyro_conformance.reports.older import with_cause_ids
 from nyro_conformance.reports.ranking import Severity, Sighting, Standing, sightings
 from nyro_conformance.reports.triggers import Trigger, trigger_of
 from nyro_conformance.results import CauseSummary, CheckKey, Outcome, Report, Result

@@ -7,9 +7,9 @@ from enum import StrEnum
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.consequences import is_consequence
 from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.older_reports import grouped_alike, has_guessed_causes
 from nyro_conformance.reports.causes import Cause, causes_of
 from nyro_conformance.reports.hiding import hides_its_turn, may_have_hidden, may_hide
-from nyro_conformance.reports.older import grouped_alike, has_guessed_causes
 from nyro_conformance.reports.ranking import Sighting
 from nyro_conformance.reports.saved import missing_shards
 from nyro_conformance.results import Outcome, Report, Result

@@ -4,8 +4,8 @@ import shlex
 from pathlib import Path
 
 from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.older_reports import stated_cause
 from nyro_conformance.plain_text import printable
-from nyro_conformance.reports.older import stated_cause
 
 _PROGRAM = "nyro-conformance"
 

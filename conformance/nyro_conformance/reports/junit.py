@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from nyro_conformance.older_reports import with_cause_ids
 from nyro_conformance.plain_text import printable
 from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.causes import Cause, causes_of
-from nyro_conformance.reports.older import with_cause_ids
 from nyro_conformance.reports.ranking import WORST_OUTCOME_FIRST, Sighting, Standing, sightings
 from nyro_conformance.results import Outcome, Report, Result
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from nyro_conformance.agents.table import agents_markdown, is_of_agents
+from nyro_conformance.older_reports import grouped_alike
 from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.causes import Cause, causes_of
 from nyro_conformance.reports.commands import show_command
 from nyro_conformance.reports.markup import code, labelled, prose, table
 from nyro_conformance.reports.news import news_rows
-from nyro_conformance.reports.older import grouped_alike
 from nyro_conformance.reports.ranking import Standing
 from nyro_conformance.results import Report
 

@@ -10,8 +10,8 @@ import msgspec
 from nyro_conformance import files
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.hosts.table import hosted_routes
+from nyro_conformance.older_reports import with_cause_ids
 from nyro_conformance.reports.causes import causes_of
-from nyro_conformance.reports.older import with_cause_ids
 from nyro_conformance.results import FORMAT, Outcome, Report, Result, Scope
 from nyro_conformance.routes import all_routes
 from nyro_ir.jsonio import dumps

@@ -9,13 +9,13 @@ from rich.table import Table
 from rich.text import Text
 
 from nyro_conformance.agents.table import is_of_agents, print_agents
+from nyro_conformance.older_reports import grouped_alike
 from nyro_conformance.plain_text import clip, printable
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.reports import tally, wording
 from nyro_conformance.reports.causes import Cause, causes_of
 from nyro_conformance.reports.commands import command, show_command
 from nyro_conformance.reports.news import news_rows
-from nyro_conformance.reports.older import grouped_alike
 from nyro_conformance.reports.ranking import Standing
 from nyro_conformance.results import Outcome, Report
 

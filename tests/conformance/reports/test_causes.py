@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.older_reports import has_guessed_causes, stated_cause, with_cause_ids
 from nyro_conformance.reports.blame import side_at_fault
 from nyro_conformance.reports.causes import causes_of
-from nyro_conformance.reports.older import has_guessed_causes, stated_cause, with_cause_ids
 from nyro_conformance.reports.triggers import Trigger, listed_cases, trigger_of
 from nyro_conformance.routes import FORMAT_1_PROTOCOLS, matches
 from nyro_conformance.rules import MUST, SHOULD, Side

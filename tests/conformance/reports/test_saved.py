@@ -3,8 +3,8 @@ import json
 import pytest
 
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.older_reports import with_cause_ids
 from nyro_conformance.reports import saved as saved_module
-from nyro_conformance.reports.older import with_cause_ids
 from nyro_conformance.reports.saved import load_report, merge
 from nyro_conformance.results import KnownFailure
 from tests.conformance.reports.sample import MINIMAL, check, hostile, report_of, sample
