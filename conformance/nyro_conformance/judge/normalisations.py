@@ -117,6 +117,12 @@ def in_single_precision(value: Any) -> Any:
     return value
 
 
+def is_dead_link(source: Source) -> bool:
+    """A gateway that downloads it gets a 404."""
+    url = source.url or ""
+    return url.startswith(MEDIA_URL) and url.removeprefix(MEDIA_URL) not in served_media()
+
+
 def media_identity(source: Source) -> bytes | str | None:
     """Media is its bytes, in either base64 alphabet. A URL that the upstream serves is the bytes that it serves."""
     if source.text is not None:

@@ -72,6 +72,8 @@ class ScriptedUpstream:
         name = http.path.removeprefix("/media/")
         if name in served_media():
             return web.Response(body=served_media()[name], content_type=mimetypes.guess_type(name)[0])
+        if name != http.path:
+            return _plain_refusal(404, "There is no such file.")
         request = Request(http.raw_path, lower_names(http.headers), b"", http.method)
         called = called_by(request) or _called_at_host(request)
         try:

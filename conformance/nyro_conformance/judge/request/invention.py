@@ -60,6 +60,7 @@ _JUDGED_AS_TOOLS = ("tools", "tool_choice", "web_search_options")
 def find_inventions(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
     """`sent` is in its client's terms."""
     yield from _invented_fields(sent, received, leg)
+    yield from _invented_display(sent, received, leg)
     yield from _invented_flags(sent, received, leg)
     yield from _invented_turns(sent, received, leg)
     # On a same-protocol route the blocks are compared one by one.
@@ -85,6 +86,16 @@ def _invented_fields(sent: RequestView, received: RequestView, leg: Leg) -> Iter
         rule = SETTING_INVENTED if additions.steers_model(path, value) else FIELD_INVENTED
         message = f"The upstream got the field {path}, which the client did not send."
         yield rule(message, received=value, received_at=received.places.of_path(path))
+
+
+def _invented_display(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    """The models that think adaptively differ in whether they show it unasked, so no value is the default."""
+    asked, other = sent.settings.reasoning, received.settings.reasoning
+    if leg.is_native and asked.adaptive and other.adaptive and other.display and not asked.display:
+        message = "The client left it to the model whether reasoning is shown, and the gateway chose."
+        at = received.places.of_path(*received.places.paths.shown_reasoning)
+        added = FIELD_INVENTED(message, received=other.display, received_at=at)
+        yield added.about("display", "The gateway chooses whether reasoning is shown")
 
 
 def _fields(view: RequestView, protocol: Protocol) -> dict[str, Any]:

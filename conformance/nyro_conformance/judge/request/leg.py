@@ -9,7 +9,7 @@ from nyro_conformance.framing import parsed
 from nyro_conformance.judge.blocks import is_own
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.compaction import BY_SUMMARY
-from nyro_conformance.judge.normalisations import USER_MESSAGE
+from nyro_conformance.judge.normalisations import USER_MESSAGE, is_dead_link
 from nyro_conformance.judge.request import prompt, sources
 from nyro_conformance.judge.request.cache_marks import compare_cache_marks
 from nyro_conformance.judge.request.conversation import SYSTEM, USER, collect_texts, counterpart, flatten
@@ -145,11 +145,13 @@ def _compare(sent: RequestView, written: RequestView, received: RequestView, leg
 
 
 def may_decline(request: AiRequest, leg: Leg) -> bool:
-    """Whether a clean refusal is a right response to this request. With nothing to translate, it never is."""
-    if leg.is_native:
-        return False
+    """Whether a clean refusal is a right response to this request. With nothing to translate, it seldom is."""
     settings = settings_of(request, leg.source)
     blocks = [item.block for item in flatten(request, settings.plain_block)]
+    if any(isinstance(block, Media) and is_dead_link(block.source) for block in blocks):
+        return True
+    if leg.is_native:
+        return False
     blocks = [block for block in blocks if block not in settings.tool_declarations]
     present = {
         "media": any(isinstance(block, Media) for block in blocks),

@@ -1,6 +1,7 @@
 """An upstream's stream that failed, was cut or was aborted, held against how the client's response ends."""
 
 from collections.abc import Iterator
+from http import HTTPStatus
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import ERROR_WRAPPING
@@ -9,6 +10,7 @@ from nyro_conformance.judge.response.errors import (
     CALLERS_FAULT,
     KIND_CHANGED,
     KIND_COARSENED,
+    LASTING,
     MESSAGE_HIDDEN,
     holds_message,
     in_words,
@@ -71,6 +73,7 @@ def compare_broken_stream(
     """`message` is that of the case's error, if it has one."""
     if not client.reply.is_success:
         yield from client.error_defects()
+        yield from _check_status(upstream, client)
     elif _sdk_raises(client):
         for violation in _compare_error_events(message, upstream, client, leg):
             yield violation._replace(
@@ -86,6 +89,17 @@ def compare_broken_stream(
                 sent_at=error_event(upstream),
                 received_at=client.places.of(client.stop_word),
             )
+
+
+def _check_status(upstream: ParsedResponse, client: ParsedResponse) -> Iterator[Violation]:
+    """A gateway that has written nothing yet may turn an error event into a status. The SDKs retry any 5xx."""
+    sent, status = _error(upstream), client.reply.status or 0
+    if upstream.ending.failed and sent and sent.root_kind in LASTING and status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        message = (
+            f"The upstream's error event is of {in_words(sent.root_kind)}, and the client got the status {status}."
+        )
+        changed = KIND_CHANGED(message, sent=error_payload(upstream), received=status, sent_at=error_event(upstream))
+        yield changed.about("event-as-5xx", "An error event that no retry can mend reaches the client as a 5xx")
 
 
 def _sdk_raises(client: ParsedResponse) -> bool:

@@ -85,6 +85,8 @@ ROUNDED_WAIT = RULES.tolerance(
 )
 
 CALLERS_FAULT = {Kind.INVALID_REQUEST, Kind.CONTEXT_LENGTH_EXCEEDED}
+LASTING = {*CALLERS_FAULT, Kind.AUTHENTICATION_ERROR, Kind.AUTHORIZATION_ERROR}
+"""The same request will fail in the same way again."""
 _SERVERS_FAULT = {Kind.SERVER_ERROR, Kind.SERVICE_UNAVAILABLE, Kind.TIMEOUT}
 _COARSER = {
     Kind.CONTEXT_LENGTH_EXCEEDED: Kind.INVALID_REQUEST,
@@ -190,7 +192,7 @@ def _statuses(upstream: ParsedResponse, client: ParsedResponse) -> str:
 def _compare_kinds(sent: AiError, received: AiError, statuses: str, leg: Leg) -> Violation | None:
     same_status = sent.status == received.status
     if sent.kind == received.kind:
-        if sent.kind == Kind.UNKNOWN and not same_status:
+        if (sent.kind == Kind.UNKNOWN and not same_status) or _blames_the_server(sent, received):
             return _with_status(
                 f"The upstream's status {sent.status} reached the client as {received.status}.", received
             )
@@ -210,6 +212,12 @@ def _compare_kinds(sent: AiError, received: AiError, statuses: str, leg: Leg) ->
     needs_no_translation = leg.is_native or all(end.responses.errors.has_codes_for_fine_kinds for end in leg.ends)
     rule = KIND_CHANGED if needs_no_translation else KIND_COARSENED
     return next(leg.missed(feature, rule(message)), None)
+
+
+def _blames_the_server(sent: AiError, received: AiError) -> bool:
+    """The SDKs choose what to raise, and whether to try again, by the status and not by the code in the body."""
+    is_callers = sent.kind != Kind.TIMEOUT and 400 <= (sent.status or 0) < HTTPStatus.INTERNAL_SERVER_ERROR
+    return is_callers and (received.status or 0) >= HTTPStatus.INTERNAL_SERVER_ERROR
 
 
 def _with_status(message: str, received: AiError) -> Violation:

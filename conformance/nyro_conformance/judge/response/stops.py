@@ -121,6 +121,12 @@ def compare_stops(
             yield located(lost)
     elif _invalid_kinds(upstream) and not leg.is_native and _is_good_end(received_word, leg.receiver):
         yield located(_report_invalid_output(upstream, received, received_word))
+    elif _invalid_kinds(upstream) and not leg.is_native and _blames_a_filter(received_word, leg.receiver):
+        message = (
+            f"The model failed with {sent_word!r}, and the client was told {received_word!r}, as if it were blocked."
+        )
+        changed = CHANGED(message, sent=sent_word, received=received_word)
+        yield located(changed.about("failure-as-filtered", "A model's invalid output ends as a filtered answer"))
     elif not leg.is_native or sent_word != received_word:
         yield from map(located, _compare_words(sent, sent_word, received, received_word, leg))
     elif sent.stop_sequence != received.stop_sequence:
@@ -204,6 +210,10 @@ def _check_refusal_with_plain_stop(changed: Violation, received: AiResponse, leg
 def _is_good_end(word: str, spec: ProtocolSpec) -> bool:
     words = spec.responses.stops.words
     return word in words[StopReason.STOP_SEQUENCE] or word in words[StopReason.TOOL_USE] or _is_plain(word, spec)
+
+
+def _blames_a_filter(word: str, spec: ProtocolSpec) -> bool:
+    return not _is_plain(word, spec) and any(word in spec.responses.stops.words[reason] for reason in REFUSALS)
 
 
 def _is_plain(word: str, spec: ProtocolSpec) -> bool:

@@ -35,10 +35,10 @@ OBJECT = RULES.add(
 )
 ID_CHANGED = RULES.add(
     "stream.chat.id-changed",
-    SHOULD,
+    MUST,
     Change.INVALID,
-    "Every chunk has the same id.",
-    _DOCS,
+    "Every chunk has the same id. The Go SDK leaves out a chunk that has another.",
+    f"{_DOCS}; ChatCompletionAccumulator in openai-go",
     title="The chunks of a Chat stream have different ids",
 )
 ROLE = RULES.add(

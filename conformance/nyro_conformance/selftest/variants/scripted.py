@@ -115,7 +115,8 @@ def _check_step(step: list[Any], roots: tuple[str, ...]) -> None:
 
 
 def _check_path(path: str, roots: tuple[str, ...]) -> None:
-    if not f"{path}/".startswith(tuple(f"/{root}/" for root in roots)):
+    after_conditions = re.sub(r"^(/\?[^/]*)*", "", str(path))
+    if not f"{after_conditions}/".startswith(tuple(f"/{root}/" for root in roots)):
         raise ValueError(f"the path {path!r} does not start with one of /{', /'.join(roots)}")
 
 
