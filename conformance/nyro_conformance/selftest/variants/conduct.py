@@ -79,6 +79,23 @@ async def decodes_each_read(call: Call, send: Send) -> HttpResponse:
     return await translate(call, _reading(send, lambda chunk: chunk.decode("utf-8", "replace").encode()))
 
 
+async def drops_a_read_that_splits_a_character(call: Call, send: Send) -> HttpResponse:
+    return await translate(call, _reading(send, lambda chunk: chunk if _is_utf8(chunk) else b""))
+
+
+async def fails_at_a_split_character(call: Call, send: Send) -> HttpResponse:
+    def checked(chunk: bytes) -> bytes:
+        if not _is_utf8(chunk):
+            raise ConnectionError
+        return chunk
+
+    return await translate(call, _reading(send, checked))
+
+
+def _is_utf8(chunk: bytes) -> bool:
+    return chunk.decode("utf-8", "ignore").encode() == chunk
+
+
 async def ends_an_abort_cleanly(call: Call, send: Send) -> HttpResponse:
     response = await send(call)
 
@@ -195,6 +212,18 @@ FAULTS = (
         decodes_each_read,
         "response.text.changed",
         "streams/split-characters openai-chat:anthropic stream",
+        "network-split-corrupts",
+    ),
+    _fault(
+        drops_a_read_that_splits_a_character,
+        "response.text.lost",
+        "streams/split-characters anthropic:anthropic stream",
+        "network-split-corrupts",
+    ),
+    _fault(
+        fails_at_a_split_character,
+        "response.became-error",
+        "streams/split-characters openai-chat:openai-chat stream",
         "network-split-corrupts",
     ),
     _fault(ends_an_abort_cleanly, "error.stream.abort-hidden", "failures/abort-in-text anthropic:anthropic stream"),
