@@ -28,6 +28,11 @@ _CONSEQUENCES = {
     "request.order.changed": ["api.*.call-unanswered", "api.*.results-first"],
     "request.turn.invented": ["api.*.empty"],
     "request.tool-call.lost": ["request.tool-result.lost"],
+    "request.tool-call.id-unusable:missing": [
+        "api.*.required-member:call_id",
+        "api.*.item-id",
+        "request.tool-result.mispaired",
+    ],
     "request.tool-result.lost*": ["request.media.lost:in-result"],
     "request.tool.strict-changed:on": ["api.*.strict-schema"],
     "request.tool.changed:name": ["api.*.name", "request.tool-call.renamed", "response.tool-call.renamed"],
