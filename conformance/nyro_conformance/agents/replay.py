@@ -1,4 +1,4 @@
-"""What only two turns together show: whether the model's signatures came back as it wrote them."""
+"""What only two turns together show: a repeated id, and whether the model's signatures came back as it wrote them."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from nyro_conformance.agents.session import Session
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.case_terms import restored
 from nyro_conformance.judge.evidence import Finding, present
+from nyro_conformance.judge.gateway_guide import compare_ids_by_guide
 from nyro_conformance.judge.request.second_turn import SIGNATURE_LOST, SecondTurn, compare_replay
 from nyro_conformance.judge.request.views import read_request
 from nyro_conformance.judge.response.reading import parse_response
@@ -31,6 +32,8 @@ def replay_findings(session: Session, turn: Turn) -> list[Finding]:
 def _compare(earlier: Turn, later: Turn) -> Iterator[Violation]:
     # The ids that come back are those that the harness put into the earlier turn.
     first, second = restored(earlier.exchange), restored(replace(later.exchange, stand_ins=earlier.exchange.stand_ins))
+    replies = (parse_response(later.check.route.client, one.reply) for one in (first, second))
+    yield from compare_ids_by_guide(*replies)
     before, call = first.calls[-1], second.calls[-1]
     leg = Leg(later.check.route.client, call.protocol)
     try:

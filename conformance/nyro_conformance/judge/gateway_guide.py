@@ -9,6 +9,7 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.response.errors import read_error
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.protocols.facts.guide import GatewayGuide
+from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, Rule, RuleSet, Side, Violation
 
 
@@ -55,6 +56,16 @@ HEADER_NOT_RETURNED = RULES.add(
     Change.LOST,
     "On Anthropic's own route `x-should-retry` and `anthropic-ratelimit-unified-*` reach the client unchanged.",
     title="A header on retries or usage limits never reaches the client",
+)
+ID_REPEATED = RULES.add(
+    "response.id.repeated",
+    SHOULD,
+    Change.CHANGED,
+    "Each response has an id of its own. Claude Code joins messages that share one into a single turn of its history.",
+    "Message.id in @anthropic-ai/sdk; runs of Claude Code 2.1.358",
+    title="Two responses have the same id",
+    feature=Feature.MESSAGE,
+    harm=Harm.MEANING,
 )
 WAIT_NOT_SECONDS = RULES.add(
     "error.retry-after.not-seconds",
@@ -126,6 +137,16 @@ def _compare_attribution(guide: GatewayGuide, sent: Request, received: Request) 
     else:
         message = "The upstream's instructions are not a list that begins with the client's attribution block."
         yield ATTRIBUTION_MOVED(message, sent=ours[0], received=first or None)
+
+
+def compare_ids_by_guide(first: ParsedResponse, second: ParsedResponse) -> Iterator[Violation]:
+    """Two responses to the client in one conversation. The upstream never gives both the same id."""
+    guide = spec_of(first.protocol).client.gateway_guide
+    if guide is None or not (first.reply.is_success and second.reply.is_success):
+        return
+    one, other = (next(filter(None, map(guide.response_id, response.payloads)), "") for response in (first, second))
+    if one and one == other:
+        yield ID_REPEATED("The response has the id of the one before it.", received=one)
 
 
 def _compare_wording(guide: GatewayGuide, upstream: ParsedResponse, client: ParsedResponse) -> Iterator[Violation]:

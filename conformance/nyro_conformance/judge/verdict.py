@@ -16,7 +16,11 @@ from nyro_conformance.judge.case_terms import as_at_vendor, restored, without_no
 from nyro_conformance.judge.compaction import NOT_COMPACTED
 from nyro_conformance.judge.consequences import with_shared_causes
 from nyro_conformance.judge.evidence import SECOND_TURN, WITHOUT_QUIRK, Finding, present
-from nyro_conformance.judge.gateway_guide import compare_requests_by_guide, compare_responses_by_guide
+from nyro_conformance.judge.gateway_guide import (
+    compare_ids_by_guide,
+    compare_requests_by_guide,
+    compare_responses_by_guide,
+)
 from nyro_conformance.judge.headers import judge_headers
 from nyro_conformance.judge.one_bug import one_rule_for_each_bug
 from nyro_conformance.judge.refusals import (
@@ -200,6 +204,7 @@ def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchang
     keeps_history = sequel.replay != "id" and not settings_of(case.request, leg.source).is_compaction
     if not found and keeps_history:
         found += _compare_prefix(first, second)
+    found += compare_ids_by_guide(*(parse_response(leg.source, one.reply) for one in (first, second)))
     return _Judgement(_with_defects(found, check, second))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import nyro_ir as ir
@@ -14,6 +15,8 @@ from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_ir import AiError, AiErrorKind, Protocol
 from nyro_ir.jsonio import loads
 from nyro_ir.options import DEFAULT_OPTIONS
+
+_ID_DIGITS = 24
 
 
 class Refused(Exception):
@@ -77,7 +80,9 @@ async def _translate(call: Call, send: Send, options: ir.EncodeOptions) -> HttpR
             response = from_host(host, response)
         if stream is not None:
             return HttpResponse(200, stream.headers, _translate_stream(response, upstream, stream))
-        return _from_wire(ir.convert_response(upstream, client, await response.read(), renames=wire.renames))
+        answer = ir.decode_response(upstream, await response.read())
+        _give_id(answer, call)
+        return _from_wire(ir.encode_response(client, answer, renames=wire.renames))
     except ConnectionError as error:
         return refusal(client, AiErrorKind.SERVER_ERROR, f"The upstream failed: {error}", 502)
     except ir.NyroError as error:
@@ -102,6 +107,12 @@ def _encode(request: ir.AiRequest, client: Protocol, upstream: Protocol, options
     return wire
 
 
+def _give_id(answer: ir.AiResponse, call: Call) -> None:
+    """The codecs give all answers without an id the same one, and Claude Code joins messages that share an id."""
+    if not answer.id and answer.vendor.protocol != call.protocol:
+        answer.id = f"answer_{sha256(call.body).hexdigest()[:_ID_DIGITS]}"
+
+
 def _from_wire(wire: ir.WireResponse) -> HttpResponse:
     return HttpResponse(wire.status, dict(wire.headers), wire.content)
 
@@ -116,15 +127,21 @@ class _ClientStream:
         self._encoder = ir.StreamEncoder(call.protocol, renames=renames, include_usage=include_usage)
         self._encoded_framing = spec.framings[0]
         self._framing = spec.endpoints.framing_asked(call.path)
+        self._call = call
         self._count = 0
         self.headers = {"content-type": self._framing.content_type}
 
     def write(self, deltas: Iterable[ir.AiStreamDelta]) -> bytes:
-        return self._reframed(b"".join(map(self._encoder.feed, deltas)))
+        return self._reframed(b"".join(map(self._encoded, deltas)))
 
     def close(self) -> bytes:
         """Writes an error if the deltas had no end."""
         return self._reframed(self._encoder.close()) + self._framing.closing(self._count)
+
+    def _encoded(self, delta: ir.AiStreamDelta) -> bytes:
+        if type(delta) is ir.ResponseLifecycle:
+            _give_id(delta.response, self._call)
+        return self._encoder.feed(delta)
 
     def _reframed(self, encoded: bytes) -> bytes:
         if self._framing is self._encoded_framing:

@@ -10,5 +10,6 @@ GUIDE = GatewayGuide(
     attribution_start="x-anthropic-billing-header:",
     instruction_blocks=lambda body: [string(block, "text") for block in objects(body, "system")],
     is_ping=lambda event: bool(dig(event, "type") == "ping"),
+    response_id=lambda payload: string(payload, "id") or string(payload, "message", "id"),
     statuses_read_by_wording=(400, 422),
 )

@@ -22,6 +22,8 @@ class GatewayGuide:
     """The texts of a body's instructions, if they are a list of blocks."""
     is_ping: Callable[[Any], bool]
     """Whether an event only keeps the stream alive."""
+    response_id: Callable[[Any], str]
+    """Of a body or of a stream's first event. The agent joins the model's messages that share one."""
     statuses_read_by_wording: tuple[int, ...]
     """At these errors the agent looks in the message for a capability to do without."""
 
