@@ -31,7 +31,8 @@ def test_an_error_in_a_200_is_not_called_untold():
 
 def test_an_error_that_drops_the_connection_is_not_called_untold():
     check = check_of("errors/server", "cg", "stream")
-    findings = with_reply(check, lambda _: b"", status=200, failure=Failure.ABORTED)
+    headers = {"content-type": "text/event-stream"}
+    findings = with_reply(check, lambda _: b"", status=200, headers=headers, failure=Failure.ABORTED)
     assert findings["error.became-success"].endswith("only a dropped connection tells of the error.")
 
 
