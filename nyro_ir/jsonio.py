@@ -59,7 +59,11 @@ def dumps_text(value: Any) -> str:
 
 def pretty(value: Any) -> bytes:
     """Indented UTF-8 JSON with a final newline, for files and terminals."""
-    return json.dumps(value, ensure_ascii=False, indent=2).encode("utf-8", "backslashreplace") + b"\n"
+    try:
+        # Several times faster than `indent`, which Python does not do in C.
+        return msgspec.json.format(json.dumps(value, ensure_ascii=False).encode()) + b"\n"
+    except (UnicodeEncodeError, msgspec.DecodeError):
+        return json.dumps(value, ensure_ascii=False, indent=2).encode("utf-8", "backslashreplace") + b"\n"
 
 
 def private_copy(body: Body) -> Any:

@@ -100,9 +100,10 @@ class Audit:
         for path, reason in self._never_held(node):
             found.setdefault(pointer + path, reason)
         for step, child in children(node):
-            field = step.split("/")[1]
-            if f"{pointer}/{field}" not in found and pointer + step not in found:
-                self._visit(child, pointer + step, found)
+            place = pointer + step
+            is_reported = found and (place in found or f"{pointer}/{step.split('/')[1]}" in found)
+            if not is_reported:
+                self._visit(child, place, found)
 
     def _never_held(self, node: Node) -> Iterator[tuple[str, str]]:
         target, facts = self._target, self._facts
@@ -113,7 +114,7 @@ class Audit:
         for field, fact in _OPTIONAL_FIELDS.get(type(node), {}).items():
             if not getattr(facts.holds, fact) and self._is_lost(node, field):
                 yield f"/{field}", self._no_place
-        if isinstance(node, Block | ToolSpec) and node.cache_control and not facts.holds_cache_marks(self._source):
+        if isinstance(node, (Block, ToolSpec)) and node.cache_control and not facts.holds_cache_marks(self._source):
             yield "/cache_control", f"{target} has no cache breakpoints"
         if isinstance(node, ToolConfig) and node.parallel is False and not facts.holds.parallel_off:
             yield "/parallel", self._no_place

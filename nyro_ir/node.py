@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any, ClassVar
 
 import msgspec
+from msgspec.structs import astuple
 
 from nyro_ir.protocol import Protocol
 
@@ -71,12 +72,15 @@ def _meaning_of(kind: type[Node]) -> Callable[[Node], Any]:
 
 def children(node: Node) -> Iterator[tuple[str, Node]]:
     """The nodes directly below one, each with its JSON pointer from there."""
-    for name in node.__struct_fields__:
-        value = getattr(node, name)
-        if isinstance(value, Node):
+    for name, value in zip(node.__struct_fields__, astuple(node), strict=True):
+        if not value:
+            continue
+        if type(value) is list:
+            for index, item in enumerate(value):
+                if isinstance(item, Node):
+                    yield f"/{name}/{index}", item
+        elif isinstance(value, Node):
             yield f"/{name}", value
-        elif type(value) is list:
-            yield from ((f"/{name}/{index}", item) for index, item in enumerate(value) if isinstance(item, Node))
 
 
 def walk(node: Node, pointer: str = "") -> Iterator[tuple[str, Node]]:

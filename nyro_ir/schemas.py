@@ -18,6 +18,7 @@ _NOT_STRICT = frozenset({"allOf", "oneOf", "not", "if", "then", "else", "depende
 _NOT_BESIDE_REFERENCE = frozenset({"description", "title", "default"})
 _HOLD_NAMED = frozenset({"properties", "$defs", "definitions"})
 _HOLD_UNNAMED = frozenset({"items", "prefixItems", "anyOf", "any_of", "oneOf", "allOf", "additionalProperties"})
+_HOLD_SCHEMAS = _HOLD_NAMED | _HOLD_UNNAMED
 _NOT_JSON_SCHEMA = frozenset({"nullable", *_SNAKE_KEYS, *INT64_KEYS})
 
 
@@ -29,6 +30,8 @@ def subschemas(schema: Any) -> Iterator[JsonObject]:
         if type(node) is not dict:
             continue
         yield node
+        if _HOLD_SCHEMAS.isdisjoint(node):
+            continue
         below: list[Any] = []
         for key, value in node.items():
             if key in _HOLD_NAMED and type(value) is dict:

@@ -97,7 +97,7 @@ def _show_causes(run: "Report", wanted: str, saved: Path | None, *, markdown: bo
     from msgspec.structs import replace
     from rich.console import Console
 
-    from nyro_conformance.reports.bug_report import render_bug_report
+    from nyro_conformance.reports.bug_report import render_bug_reports
     from nyro_conformance.reports.causes import causes_of
     from nyro_conformance.reports.detail import print_cause
     from nyro_conformance.reports.tally import tally
@@ -114,7 +114,7 @@ def _show_causes(run: "Report", wanted: str, saved: Path | None, *, markdown: bo
         typer.echo(printable(f"{wanted} did not occur in {tally(run.results).sentence}.{others}"), err=True)
         return run.exit_status()
     if markdown:
-        typer.echo("\n".join(render_bug_report(one, run) for one in chosen), nl=False)
+        typer.echo("\n".join(render_bug_reports(chosen, run)), nl=False)
     else:
         for one in chosen:
             print_cause(Console(highlight=False), one)

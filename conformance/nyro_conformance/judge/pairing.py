@@ -2,8 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
@@ -11,8 +10,7 @@ _TRIES = 16
 """How often one item may fail the test of one match. With no limit, a damaged list costs its length squared."""
 
 
-@dataclass(frozen=True)
-class Match(Generic[T]):
+class Match(NamedTuple, Generic[T]):
     """Two items match if their keys are equal and they pass the test. An item whose key is None matches nothing."""
 
     key: Callable[[T], Hashable]

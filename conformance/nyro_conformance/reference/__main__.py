@@ -1,6 +1,7 @@
 """python -m nyro_conformance.reference --port PORT --upstream URL"""
 
 import argparse
+import gc
 
 from aiohttp import web
 
@@ -15,6 +16,8 @@ def main(gateway: Gateway, side_gateway: Gateway = answer_side_call) -> None:
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--upstream", required=True, help="the base URL of an upstream that speaks every protocol")
     arguments = parser.parse_args()
+    # As in the command line: parsed JSON has no cycles to look for.
+    gc.set_threshold(20_000)
     app = application(arguments.upstream, gateway, side_gateway)
     web.run_app(
         app, host="127.0.0.1", port=arguments.port, access_log=None, shutdown_timeout=1, handler_cancellation=True

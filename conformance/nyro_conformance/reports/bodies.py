@@ -16,10 +16,12 @@ from nyro_conformance.results import Message, Result
 from nyro_conformance.routes import protocols_of
 from nyro_ir.jsonio import dumps_text, pretty
 
-_BASE64 = re.compile(r"[A-Za-z0-9+/_-]{200,}={0,2}")
+_BASE64_LEAST = 200
+_BASE64 = re.compile(rf"(?<![A-Za-z0-9+/_-])[A-Za-z0-9+/_-]{{{_BASE64_LEAST},}}={{0,2}}")
 _BASE64_SHOWN = 40
 _BYTES_SHOWN = 1024
 _BYTES_IN_LINE = 16
+_LINE_ENDS = {end.encode(): printable(end) for end in ("", "\r", "\n", "\r\n")}
 _NOT_PRINTABLE = re.compile(rb"[^ -~]")
 
 
@@ -78,7 +80,7 @@ class Body:
         lines = []
         for line in self._content.splitlines(keepends=True):
             text = line.rstrip(b"\r\n")
-            lines.append(_shown(text.decode("utf-8", "backslashreplace")) + printable(line[len(text) :].decode()))
+            lines.append(_shown(text.decode("utf-8", "backslashreplace")) + _LINE_ENDS[line[len(text) :]])
         return lines
 
     @cached_property
@@ -88,9 +90,14 @@ class Body:
     def lines_at(self, pointer: str) -> list[int]:
         if self.events:
             return [int(pointer.split("/")[1])] if pointer else []
-        # Indented JSON begins one value on each line that does not close a bracket.
+        within = f"{pointer}/"
+        return [number for at, number in self._first_lines.items() if at == pointer or at.startswith(within)]
+
+    @cached_property
+    def _first_lines(self) -> dict[str, int]:
+        """By pointer. Indented JSON begins one value on each line that does not close a bracket."""
         openings = (number for number, line in enumerate(self.lines) if line.lstrip()[0] not in "]}")
-        return [number for number, at in zip(openings, self.nodes, strict=True) if f"{at}/".startswith(f"{pointer}/")]
+        return dict(zip(self.nodes, openings, strict=True))
 
 
 class Leg(NamedTuple):
@@ -148,7 +155,9 @@ def abridge(text: str, width: int) -> str:
 
 
 def _shown(line: str) -> str:
-    return printable(_BASE64.sub(lambda run: abridge(run[0], _BASE64_SHOWN), line))
+    if len(line) >= _BASE64_LEAST:
+        line = _BASE64.sub(lambda run: abridge(run[0], _BASE64_SHOWN), line)
+    return printable(line)
 
 
 def _place(pointer: str | None, shown: str | None, bodies: Sequence[Body | None]) -> Place | None:

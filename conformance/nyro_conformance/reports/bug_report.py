@@ -1,6 +1,6 @@
 """One cause as a bug report to paste, for a reader who has never run this suite."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -28,14 +28,19 @@ _OWN_SOURCE = "the message that went into the gateway, whose meaning the other p
 _SIDE_CALLS = {CallKind.COUNT: "a token count", CallKind.MODELS: "its models", CallKind.UPGRADE: "a WebSocket"}
 
 
-def render_bug_report(cause: Cause, report: Report) -> str:
+def render_bug_reports(causes: Iterable[Cause], report: Report) -> list[str]:
+    circumstances = tally.circumstances(report)
+    return [_render(cause, report, circumstances) for cause in causes]
+
+
+def _render(cause: Cause, report: Report, circumstances: str) -> str:
     blocks = [
         f"# {prose(cause.title)}",
         *_what_happens(cause, report),
         *_why_it_is_wrong(cause),
         *_the_messages(cause),
         *_how_to_reproduce(cause),
-        f"Cause {code(cause.id)}. The figures are those of one run: {prose(tally.circumstances(report))}.",
+        f"Cause {code(cause.id)}. The figures are those of one run: {prose(circumstances)}.",
     ]
     return "\n\n".join(blocks) + "\n"
 

@@ -17,10 +17,16 @@ def command(*words: str) -> str:
 def replay_words(finding: Finding) -> list[str]:
     """The arguments of its `replay` line, if that is a command of ours."""
     try:
-        program, *words = shlex.split(finding.replay or "")
+        program, *words = _split(finding.replay or "")
     except ValueError:
         return []
     return words if program == _PROGRAM else []
+
+
+def _split(line: str) -> list[str]:
+    """shlex reads a character at a time, and most lines have no quotes."""
+    words = line.split()
+    return words if shlex.join(words) == line else shlex.split(line)
 
 
 def show_command(finding: Finding, saved: Path | None) -> str | None:

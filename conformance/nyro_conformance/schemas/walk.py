@@ -75,7 +75,7 @@ class Walk:
         if tag is not None:
             word = value.get(tag)
             if word is None:
-                likeliest = max(records, key=lambda record: (_shared_keys(record, value), tag not in record.required))
+                likeliest = _likeliest(shape, frozenset(key for key, item in value.items() if item is not None))
                 if tag in likeliest.required or not _shared_keys(likeliest, value):
                     return [Fault(Problem.MISSING, (*path, tag), value, None, likeliest.name)]
             elif type(word) is not str:
@@ -107,6 +107,12 @@ class Walk:
             if value.get(key) is None and not (key in value and members[key].anything):
                 found.append(_missing(record, key, value, path, found))
         return found
+
+
+@lru_cache(maxsize=256)
+def _likeliest(shape: Shape, keys: frozenset[str]) -> Record:
+    """The type of an object that has these keys, and no tag."""
+    return max(shape.records, key=lambda record: (len(record.members.keys() & keys), shape.tag not in record.required))
 
 
 def _shared_keys(record: Record, value: JsonObject) -> int:

@@ -23,9 +23,10 @@ _DEFINITIONS = ("$defs", "definitions")
 def enforceable(schema: Any) -> Any:
     """A copy with every object closed and recursion cut off. What else the subset lacks goes into descriptions."""
     schema = copy(schema)
-    for node in list(subschemas(schema)):
+    nodes = list(subschemas(schema))
+    for node in nodes:
         _lower(node)
-    if type(schema) is dict:
+    if any("$ref" in node for node in nodes):
         _cut_recursion(schema)
     return schema
 

@@ -43,7 +43,9 @@ def with_lower_types(schema: Any) -> Any:
 
 def _has_capital_type(node: JsonObject) -> bool:
     names = node.get("type")
-    return any(_lowered(name) != name for name in (names if type(names) is list else (names,)))
+    if type(names) is list:
+        return any(_lowered(name) != name for name in names)
+    return bool(_lowered(names) != names)
 
 
 def _lowered(name: Any) -> Any:

@@ -24,7 +24,7 @@ from nyro_ir.errors import AiError, AiErrorKind
 from nyro_ir.exceptions import DecodeError
 from nyro_ir.folding import Draft
 from nyro_ir.framing import FrameParser
-from nyro_ir.jsonio import JsonObject, copy
+from nyro_ir.jsonio import JsonObject, copy, dumps
 from nyro_ir.protocol import RESPONSES as ME
 from nyro_ir.response import AiResponse, Usage
 
@@ -58,6 +58,7 @@ class Reader(StreamReader):
         self._by_id: dict[str, _Item] = {}
         self._by_position: dict[int | None, _Item] = {}
         self._drafts: dict[int, Draft] = {}
+        self._opening = b""
 
     def event(self, payload: JsonObject, name: str | None) -> None:
         kind = take(payload, "type", str) or name or ""
@@ -104,6 +105,11 @@ class Reader(StreamReader):
 
     def _snapshot(self, kind: str, body: JsonObject) -> None:
         output = take(body, "output", list) or []
+        if kind not in _ENDINGS:
+            # `response.in_progress` nearly always repeats `response.created`.
+            earlier, self._opening = self._opening, dumps(body)
+            if earlier == self._opening:
+                return
         if kind in _ENDINGS and not body.get("status"):
             body["status"] = kind.removeprefix("response.")
         whole = response.read_head(body, AiResponse())

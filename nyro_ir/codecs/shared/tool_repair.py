@@ -1,6 +1,8 @@
 """Tools, tool choices and calls, in the names and shapes that a target takes."""
 
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from nyro_ir import bridges
 from nyro_ir.codecs import codec
@@ -21,7 +23,7 @@ _FORMAT_KEYS = ("type", "syntax", "definition")
 GRAMMAR_NOTE = "The text must follow this"
 
 
-class _Key(NamedTuple):
+class _Key(msgspec.Struct, frozen=True, gc=False):
     """How the client tells its tools apart. Its search has no name of its own, so a function may have the same."""
 
     name: str
@@ -99,7 +101,7 @@ class ToolRepair:
             writer.lose(call, "id", f"{writer.target} would refuse it, so it became {changes['id']}")
         self._ids.add(changes.get("id", call.id))
         namespace = None if self._limits.namespaces else call.namespace
-        if self._is_of_plain_tool(call):
+        if namespace is not None and self._is_of_plain_tool(call):
             namespace = None
         name = self._name(call.name, namespace, call.kind)
         if name != call.name:
@@ -116,8 +118,9 @@ class ToolRepair:
 
     def _is_of_plain_tool(self, call: ToolUse) -> bool:
         """OpenAI gives the call of a deferred tool a namespace, even if the tool is in none."""
-        key = _Key(call.name, call.namespace, call.kind == SEARCH)
-        return key not in self._declared and key._replace(namespace=None) in self._declared
+        is_search = call.kind == SEARCH
+        is_declared = _Key(call.name, call.namespace, is_search) in self._declared
+        return not is_declared and _Key(call.name, None, is_search) in self._declared
 
     def name_of(self, tool: ToolSpec) -> str:
         """The name that the upstream knows a declared tool by."""

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from nyro_conformance.reports.bug_report import render_bug_report
+from nyro_conformance.reports.bug_report import render_bug_reports
 from nyro_conformance.reports.causes import causes_of
 from nyro_conformance.reports.reproduction import curl_commands
 from tests.conformance.reports.sample import HOSTILE, changed_greeting, check, hostile, report_of, sample, turn
@@ -15,7 +15,7 @@ GREETING = "request.greeting.changed"
 
 
 def rendered(report):
-    return render_bug_report(causes_of(report)[0], report)
+    return render_bug_reports(causes_of(report), report)[0]
 
 
 def curls(**members):

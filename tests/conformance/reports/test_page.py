@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from nyro_conformance.reports.bug_report import render_bug_report
+from nyro_conformance.reports.bug_report import render_bug_reports
 from nyro_conformance.reports.causes import causes_of
 from nyro_conformance.reports.page import payload, render_page
 from nyro_conformance.reports.saved import load_report
@@ -190,7 +190,7 @@ def test_a_bug_report_and_a_command_are_copied(visit):
     page.get_by_role("button", name="Bug report").first.click()
     page.get_by_role("button", name="Copy the bug report").click()
     expect(page.locator("dialog .copy")).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()") == render_bug_report(causes_of(report)[0], report)
+    assert page.evaluate("navigator.clipboard.readText()") == render_bug_reports(causes_of(report), report)[0]
 
 
 def test_a_check_tells_its_purpose_and_its_rule_and_shows_its_bytes(visit):

@@ -63,6 +63,8 @@ class _Breakpoint:
 
 
 def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    if not (_has_marks(sent) or _has_marks(received)):
+        return
     carry = leg.carry("cache-mark")
     # A protocol that has breakpoints only as a dialect has them only in a case that was written for it.
     is_written_for_client = carry.sent and sent.request.vendor.protocol == leg.source
@@ -93,6 +95,12 @@ def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> I
     if theirs.total() > (ours.total() if were_sent else 0) + sent_parts.total():
         for mark in theirs - ours:
             yield INVENTED(f"A {mark.lifetime} breakpoint was added on {mark.place}.", received_at=mark.pointer)
+
+
+def _has_marks(view: RequestView) -> bool:
+    key = view.facts.breakpoint_key
+    parts = [*view.request.tools, *(item.block for item in view.items)]
+    return any(part.cache_control or key in part.extra for part in parts)
 
 
 def _following_hoisted(ours: Counter[_Breakpoint], theirs: Counter[_Breakpoint], leg: Leg) -> Counter[_Breakpoint]:

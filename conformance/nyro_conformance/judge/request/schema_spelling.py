@@ -29,6 +29,7 @@ _SILENT = frozenset({"$schema", "$id", "$anchor", "$comment", "$defs", "definiti
 """Keywords that constrain nothing. Definitions are read where they are referred to."""
 _DEFAULTS: JsonObject = {"properties": {}, "required": [], "description": "", "additionalProperties": True, "items": {}}
 _MAX_REFERENCES = 32
+_UNNAMED_SCHEMAS = frozenset((*ONE_SCHEMA, *MANY_SCHEMAS, "any_of"))
 
 
 def last_keyword(pointer: str) -> str:
@@ -57,7 +58,7 @@ def schemas_within(schema: Any, pointer: str = "") -> Iterator[tuple[str, JsonOb
         if key in _NAMED_SCHEMAS and type(value) is dict:
             for name, named in value.items():
                 yield from schemas_within(named, f"{pointer}/{key}/{escape(name)}")
-        elif key in (*ONE_SCHEMA, *MANY_SCHEMAS, "any_of"):
+        elif key in _UNNAMED_SCHEMAS:
             yield from schemas_within(value, f"{pointer}/{key}")
 
 

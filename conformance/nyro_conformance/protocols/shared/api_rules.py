@@ -188,8 +188,8 @@ class ApiRules:
 
     def check_foreign_keys(self, pointer: str, value: Any, keys: Iterable[str]) -> Iterator[Violation]:
         """Only keys known from elsewhere are held against a request, since the APIs gain new ones."""
-        for key in keys:
-            if dig(value, key) is not None:
+        for key in keys if type(value) is dict else ():
+            if value.get(key) is not None:
                 message = f"The API takes no `{key}` at {pointer}."
                 yield self.foreign(message, received=value[key], received_at=f"{pointer}/{escape(key)}").at_member(key)
 
@@ -229,6 +229,8 @@ class ApiRules:
 
 
 def _first_without_partner(ids: list[CallId], partners: list[CallId]) -> CallId | None:
+    if [one.text for one in ids] == [one.text for one in partners]:
+        return None
     unpaired = Counter(one.text for one in ids) - Counter(one.text for one in partners)
     # Of those that share an id, the first ones have the partners.
     last = {one.text: one for one in ids}

@@ -12,7 +12,7 @@ from nyro_conformance.plain_text import printable
 from nyro_conformance.profiles import profiles
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.reports import tally, wording
-from nyro_conformance.reports.bug_report import render_bug_report
+from nyro_conformance.reports.bug_report import render_bug_reports
 from nyro_conformance.reports.catalogue import describe, purpose_of
 from nyro_conformance.reports.causes import Cause, example_order, first_of_each_cause, only_failing_cause, urgency
 from nyro_conformance.reports.commands import show_command
@@ -68,7 +68,7 @@ def _gateway(report: Report, causes: list[Cause], room: int, chunks: list[str]) 
         for position, index in enumerate(members):
             checks[index]["messages"] = len(chunks), position
         chunks.append(_packed(shown_messages([(results[index], seen[index]) for index in members])))
-    chunks.append(_packed([render_bug_report(cause, report) for cause in causes]))
+    chunks.append(_packed(render_bug_reports(causes, report)))
     return {
         "target": printable(report.target),
         "checks": checks,
