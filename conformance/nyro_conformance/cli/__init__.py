@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+import traceback
 from typing import TYPE_CHECKING, TextIO
 
 import typer
@@ -84,4 +85,8 @@ def main() -> None:
         app(prog_name="nyro-conformance")
     except SetupError as error:
         print("error: " + "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        sys.exit(2)
+    except Exception:
+        # Python's own status is 1, which would read as a verdict on the gateway.
+        traceback.print_exc()
         sys.exit(2)

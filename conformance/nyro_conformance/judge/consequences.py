@@ -56,6 +56,7 @@ _CONSEQUENCES = {
         "stream.*.status",
         "response.usage.lost",
     ],
+    "response.text.invented:split": ["response.text.lost", "response.tool-call.lost", "response.reasoning.*lost"],
     "response.tool-call.arguments-changed:not-json": ["stream.*.tool-input"],
     "response.tool-call.id-unusable:shared": ["stream.*.call-index", "stream.*.item-id"],
     "response.tool-call.invented": ["response.stop-reason.changed:stop-as-tool-call", "response.text.lost"],

@@ -62,6 +62,9 @@ def _leg(route: str, side: Side) -> _Leg:
 def _cover(failing: set[_Leg], possible: set[_Leg], is_invalid: bool) -> tuple[list[_Part], set[_Leg]]:
     """Few parts that account for the failing legs, and the legs that none does."""
     candidates = sorted({part for leg in failing for part in (_Part(False, leg.source), _Part(True, leg.target))})
+    if is_invalid and len({leg.source for leg in possible}) == 1:
+        # With no other reader to hold it against, nothing speaks for this one over the writers.
+        candidates = [part for part in candidates if part.writes]
     parts, left = [], set(failing)
 
     def share(part: _Part) -> float:

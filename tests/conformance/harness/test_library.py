@@ -44,6 +44,19 @@ def test_a_faulty_function_fails_and_a_missing_one_is_unsupported(run_plan):
     assert (streamed.outcome, streamed.reason) == (Outcome.UNSUPPORTED, "the library has no function for streams")
 
 
+def fitted_to_the_model(source, target, body):
+    """As libraries do, it tells by the start of a name which models take no temperature."""
+    return (without_temperature if body["model"].startswith("gpt-5") else OURS.request)(source, target, body)
+
+
+FITTING = replace(OURS, request=fitted_to_the_model)
+
+
+def test_a_library_is_not_led_to_drop_a_setting_by_the_name_of_our_model(run_plan):
+    results = run_plan(f"python:{__name__}:FITTING", ["settings/temperature-zero"], ["anthropic:openai-chat"])
+    assert {result.outcome for result in results} == {Outcome.PASS}
+
+
 @pytest.mark.parametrize("reference", ["no_such_module:X", "json:loads", "json"])
 def test_a_wrong_reference_is_a_set_up_error(run_plan, reference):
     with pytest.raises(SetupError, match=reference):

@@ -1,6 +1,8 @@
 """A finding names what is on the wire, and a check that passes names what it lost."""
 
+import copy
 import dataclasses
+import json
 
 import pytest
 from msgspec.structs import replace
@@ -152,6 +154,23 @@ def test_state_that_was_sent_on_is_not_called_ignored(edits, words):
 
     findings = {one.rule: one.message for one in judge(check, exchange_of(check, without_state)).findings}
     assert words in findings["request.state.ignored"]
+
+
+@pytest.mark.parametrize(
+    ("is_moved", "cause"), [(True, "response.text.invented:split"), (False, "response.text.invented")]
+)
+def test_an_answer_that_is_split_into_choices_is_one_cause(is_moved, cause):
+    check = check_of("tools/text-before-call", "ca")
+    exchange = exchange_of(check)
+    answer = json.loads(exchange.reply.body)
+    first = answer["choices"][0]
+    second = copy.deepcopy(first) | {"index": 1}
+    if is_moved:
+        del first["message"]["tool_calls"]
+        second["message"]["content"] = None
+    answer["choices"].append(second)
+    verdict = judge(check, replace(exchange, reply=replace(exchange.reply, body=json.dumps(answer).encode())))
+    assert {finding.cause for finding in verdict.findings} == {cause}
 
 
 def test_a_further_choice_s_ending_is_not_given_in_our_words():

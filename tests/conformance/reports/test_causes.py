@@ -64,6 +64,11 @@ def test_the_side_is_told_from_the_routes(globs, side, told):
     assert side_at_fault(seen, ROUTES, side, is_invalid=False) == told
 
 
+def test_an_invalid_message_is_not_blamed_on_the_only_reader_that_was_tried():
+    routes = ["anthropic:gemini", "openai-chat:gemini"]
+    assert "reading" not in side_at_fault(routes, routes, Side.RESPONSE, is_invalid=True)
+
+
 def test_a_route_with_another_bug_under_the_rule_is_not_taken_for_a_sound_one():
     results = [check("a/x", f"{LOST}:all" if route.startswith("gemini") else LOST, route=route) for route in ROUTES]
     assert {cause.id: cause.side for cause in causes_of(report_of(*results))} == {

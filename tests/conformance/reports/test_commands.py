@@ -86,3 +86,10 @@ def test_merged_shards_are_held_to_a_known_failures_file(cli, saved, tmp_path, r
     ran = cli("report", *shards, "--known", tmp_path / "known.toml")
     assert ran.status == status
     assert f"{label} r." in ran.out
+
+
+def test_a_crash_does_not_exit_as_findings_do(cli, saved, monkeypatch):
+    path = saved(report_of())
+    monkeypatch.setattr("nyro_conformance.reports.saved.load_report", lambda _: 1 / 0)
+    ran = cli("report", path)
+    assert (ran.status, "ZeroDivisionError" in ran.err) == (2, True)

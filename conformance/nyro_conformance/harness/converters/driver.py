@@ -18,6 +18,7 @@ from nyro_conformance.harness.upstream.splits import cut
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.routes import Mode, Route, protocols_named
 from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
+from nyro_ir.models import find_model
 
 _JSON = {"content-type": "application/json"}
 
@@ -65,10 +66,16 @@ class Converter(ABC):
 
 
 def converter_target(name: str, routes: list[str]) -> Target:
-    upstreams: dict[str, Upstream] = {
-        one: Upstream(spec_of(one).endpoints.unlisted_model) for one in protocols_named(routes)
-    }
+    upstreams: dict[str, Upstream] = {one: Upstream(_model_for(one)) for one in protocols_named(routes)}
     return Target(name, "", upstreams, routes=routes)
+
+
+def _model_for(upstream: Protocol) -> str:
+    """Every setting is owed, so the name must not start like that of a model for which a converter should drop some."""
+    endpoints = spec_of(upstream).endpoints
+    if "temperature" in find_model(upstream, endpoints.default_model).refuses:
+        return f"{endpoints.default_model.partition('-')[0]}-unlisted"
+    return endpoints.unlisted_model
 
 
 class ConverterDriver(Driver):
@@ -142,7 +149,7 @@ def _upstream_request(check: Check, converted: Converted, asked: Request) -> Req
     if spec.client.usage_switch and not check.route.is_native:
         spec.client.usage_switch.turn_on(members)
     headers = asked.headers if converted.headers is None else {}
-    request = addressed(spec.protocol, members, spec.endpoints.unlisted_model, check.mode, headers)
+    request = addressed(spec.protocol, members, _model_for(spec.protocol), check.mode, headers)
     return Request(
         converted.path or request.path,
         {**request.headers, **(converted.headers or {})},

@@ -116,9 +116,18 @@ def compare_vendor_blocks(sent: AiResponse, received: AiResponse, at: BlockPoint
 
 def _count_choices(sent: AiResponse, received: AiResponse, leg: Leg) -> Iterator[Violation]:
     if len(received.alternatives) > len(sent.alternatives):
-        yield TEXT_INVENTED("A further choice was added.", received=_gist(received.alternatives[-1]))
+        yield _added_choices(sent, received)
     elif len(received.alternatives) < len(sent.alternatives):
         yield from leg.missed("answer.alternatives", _other_number_of_choices(sent, received))
+
+
+def _added_choices(sent: AiResponse, received: AiResponse) -> Violation:
+    whole, parts = _gist(sent), [_gist(choice) for choice in (received, *received.alternatives)]
+    has_the_text_once = "".join(part["text"] for part in parts) == whole["text"]
+    if sent.alternatives or not has_the_text_once or parts.count(whole) > 1:
+        return TEXT_INVENTED("A further choice was added.", received=parts[-1])
+    message = f"The upstream gave one answer, and the client got it as {len(parts)} choices. It reads only the first."
+    return TEXT_INVENTED(message, received=parts[-1]).about("split", "One answer is split into several choices")
 
 
 def _other_number_of_choices(sent: AiResponse, received: AiResponse) -> Violation:
