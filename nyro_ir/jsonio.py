@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterable
 from gc import get_referents
 from typing import Any
 
@@ -77,22 +78,27 @@ def private_copy(body: Body) -> Any:
 
 def copy(value: Any, depth: int = 1) -> Any:
     """A deep copy that refuses whatever JSON cannot hold."""
-    if not isinstance(value, (dict, list, tuple)):
-        if isinstance(value, (str, int)) or value is None or (isinstance(value, float) and math.isfinite(value)):
-            return value
+    copied: Any
+    members: Iterable[tuple[Any, Any]]
+    if is_object := isinstance(value, dict):
+        copied, members = dict(value), value.items()
+    elif isinstance(value, (list, tuple)):
+        copied, members = list(value), enumerate(value)
+    elif isinstance(value, (str, int)) or value is None or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    else:
         raise DecodeError(f"{value if isinstance(value, float) else type(value).__name__} is not a JSON value")
     if depth > MAX_DEPTH:
         raise DecodeError(_TOO_DEEP)
-    is_object = isinstance(value, dict)
-    copied = {}
-    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        try:
+    try:
+        for key, item in members:
             if is_object and not isinstance(key, str):
                 raise DecodeError("an object key must be a string")
-            copied[key] = item if type(item) in _PLAIN else copy(item, depth + 1)
-        except DecodeError as error:
-            raise error.under(f"/{escape(str(key))}") from None
-    return copied if is_object else list(copied.values())
+            if type(item) not in _PLAIN:
+                copied[key] = copy(item, depth + 1)
+    except DecodeError as error:
+        raise error.under(f"/{escape(str(key))}") from None
+    return copied
 
 
 def escape(key: str) -> str:
