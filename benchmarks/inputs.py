@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from nyro_conformance.routes import FORMAT_1_PROTOCOLS
 from nyro_generators.registry import plain_path, usual_framing
 from nyro_ir import Protocol, jsonio
 
 CORPUS = Path(__file__).parents[1] / "golden" / "cases"
-PROTOCOLS = ("openai-chat", "openai-responses", "anthropic", "gemini")
+PROTOCOLS = tuple(map(str, FORMAT_1_PROTOCOLS))
 """Those that the peers have."""
 Kind = Literal["requests", "responses", "streams"]
 
