@@ -108,7 +108,8 @@ def _is_about_the_same_value(finding: Finding, origin: Finding) -> bool:
         return False
     if not (finding.received_at and origin.received_at):
         return False
-    if finding.feature == Feature.STREAM and len(finding.received_at) < len(origin.received_at):
+    is_wider = len(finding.received_at) < len(origin.received_at)
+    if finding.feature == Feature.STREAM and (is_wider or finding.received_at.count("/") == 1):
         return False  # A stream's grammar points at a whole event, which may also hold an unrelated fault.
     outer, inner = sorted((finding.received_at, origin.received_at), key=len)
     return outer in (inner, inner.rpartition("/")[0])
