@@ -60,6 +60,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True):
     default_effort: Effort | None = None
     default_top_p: float | None = None
     thinks_by_default: bool = False
+    takes_images: bool = False
 
 
 UNKNOWN_MODEL = Model()
@@ -78,6 +79,7 @@ class Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     default_effort: Effort | None = None
     default_top_p: float | None = None
     thinks_by_default: bool = False
+    takes_images: bool = False
 
 
 @cache
@@ -107,7 +109,8 @@ def _find_model(protocol: Protocol, name: str) -> Model:
 def _add(facts: dict[str, Any], entry: Entry) -> None:
     for field in ("refuses", "refuses_while_thinking", "may_refuse"):
         facts.setdefault(field, {}).update(dict.fromkeys(getattr(entry, field), entry.source))
-    for field in ("renamed_keys", "efforts", "budgets", "default_effort", "default_top_p", "thinks_by_default"):
+    defaults = ("default_effort", "default_top_p", "thinks_by_default")
+    for field in ("renamed_keys", "efforts", "budgets", "takes_images", *defaults):
         if value := getattr(entry, field):
             facts[field] = value
 

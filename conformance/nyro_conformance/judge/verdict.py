@@ -158,7 +158,7 @@ def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
             leg = Leg(check.route.client, check.route.upstream, host=find_host(check.route.upstream, exchange.host))
             _, written = read_sent(case.request, exchange.request, leg)
             model = intended_model(exchange, written, leg)
-            has_ground = may_decline(case.request, leg) or may_refuse_history(written, leg)
+            has_ground = may_decline(case.request, leg, model) or may_refuse_history(written, leg)
             gives_other_ground = has_ground and blames_ordinary_reasoning(case.request, exchange.reply.body, leg)
             is_beyond = is_beyond_model(model, written, leg) or is_beyond_host(written, leg)
             if (has_ground and not gives_other_ground) or is_beyond:

@@ -19,7 +19,7 @@ from nyro_conformance.judge.request.history import HistoryComparison
 from nyro_conformance.judge.request.host_fit import with_host
 from nyro_conformance.judge.request.hosted_tools import compare_hosted
 from nyro_conformance.judge.request.invention import find_inventions
-from nyro_conformance.judge.request.media import MediaComparison, may_leave_model_turn
+from nyro_conformance.judge.request.media import MediaComparison, is_plain_image, may_leave_model_turn
 from nyro_conformance.judge.request.model_fit import with_model
 from nyro_conformance.judge.request.native_blocks import compare_native_blocks, note_dropped_blocks
 from nyro_conformance.judge.request.output_format import compare_format, find_format_tool
@@ -35,6 +35,7 @@ from nyro_conformance.judge.request.wire_places import WirePlaces
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Tolerance, Violation
 from nyro_ir.content import Document, Media, Text
 from nyro_ir.exceptions import DecodeError
+from nyro_ir.models import UNKNOWN_MODEL, Model
 from nyro_ir.request import AiRequest, ToolChoiceMode
 
 RULES = RuleSet(Side.REQUEST, Feature.MESSAGE, Harm.BREAKAGE, source=sources.BODY)
@@ -144,10 +145,11 @@ def _compare(sent: RequestView, written: RequestView, received: RequestView, leg
         note_dropped_blocks(written, received, leg)
 
 
-def may_decline(request: AiRequest, leg: Leg) -> bool:
+def may_decline(request: AiRequest, leg: Leg, model: Model = UNKNOWN_MODEL) -> bool:
     """Whether a clean refusal is a right response to this request. With nothing to translate, it seldom is."""
     settings = settings_of(request, leg.source)
-    blocks = [item.block for item in flatten(request, settings.plain_block)]
+    items = flatten(request, settings.plain_block)
+    blocks = [item.block for item in items if not (model.takes_images and is_plain_image(item))]
     if any(isinstance(block, Media) and is_dead_link(block.source) for block in blocks):
         return True
     if leg.is_native:

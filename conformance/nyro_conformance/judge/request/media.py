@@ -56,6 +56,14 @@ def may_leave_model_turn(item: Item, leg: Leg) -> bool:
     return is_from_model and not leg.is_native and not leg.receiver.requests.model_turns_hold_media
 
 
+def is_plain_image(item: Item) -> bool:
+    """Whether every model that takes images takes this one: a user's inline PNG or JPEG, under its true type."""
+    if item.role != USER or item.within or not isinstance(item.block, Image):
+        return False
+    kind = type_of_image(item.block.source.data or "")
+    return kind in ("image/png", "image/jpeg") and kind == media_type(item.block.source)
+
+
 class _Media(NamedTuple):
     item: Item
     block: Media

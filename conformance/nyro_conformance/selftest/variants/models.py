@@ -25,6 +25,10 @@ async def _refuses_temperature(call: Call, send: Send) -> HttpResponse:
     return refusal(call.protocol, AiErrorKind.INVALID_REQUEST, "This model does not support 'temperature'.", 400)
 
 
+async def _refuses_media(call: Call, send: Send) -> HttpResponse:
+    return refusal(call.protocol, AiErrorKind.INVALID_REQUEST, "Only text can be converted.", 400)
+
+
 def _spell_out_effort(request: JsonObject) -> None:
     request["body"]["reasoning_effort"] = "medium"
 
@@ -61,6 +65,8 @@ def variants() -> list[Variant]:
         _variant("default-effort-spelt-out", edited(request=_spell_out_effort), "gpt-5-mini", hello),
         _variant("refused-prefill-dropped", edited(request=_drop_prefill), "claude-opus-4-8", prefill),
         _variant("refused-prefill-followed", edited(request=_follow_prefill), "claude-opus-4-8", prefill),
+        _variant("image-link-declined", _refuses_media, "gpt-4.1", "media/image-url anthropic:openai-chat"),
+        _variant("taken-image-declined", _refuses_media, "gpt-4.1", "media/png anthropic:openai-*", "gateway.refused"),
         _variant("taken-setting-declined", _refuses_temperature, "gpt-4.1", zero, "gateway.refused"),
         _variant(
             "budget-for-any-model", _ignores_model, "claude-opus-4-8", "reasoning/effort-high *:anthropic", thinking
