@@ -165,7 +165,7 @@ def _compare_words(
             yield changed._replace(subject=_subject(StopReason.END_TURN, received_word, leg))
         else:
             leg.tolerates(UNSHARED_REASON, sent.stop_reason is not None)
-    elif received_word not in words[sent.stop_reason]:
+    elif received_word not in words[sent.stop_reason] or _blurs_stop_sequence(sent, sent_word, received_word, leg):
         ending, right_word = _ENDINGS[sent.stop_reason], words[sent.stop_reason][0]
         message = f"The answer {ending}, but the client was told {received_word!r} in place of {right_word!r}."
         changed = CHANGED(message, sent=sent_word, received=received_word)
@@ -176,6 +176,14 @@ def _compare_words(
             yield changed
     else:
         leg.tolerates(EXACT_REASON, leg.is_native)
+
+
+def _blurs_stop_sequence(sent: AiResponse, sent_word: str, received_word: str, leg: Leg) -> bool:
+    """Both ends have a word for a stop sequence. The upstream used its own, and the client got a plain stop."""
+    if sent.stop_reason != StopReason.STOP_SEQUENCE or _is_plain(sent_word, leg.sender):
+        return False
+    own_word = leg.receiver.responses.stops.words[StopReason.STOP_SEQUENCE][0]
+    return _is_plain(received_word, leg.receiver) and not _is_plain(own_word, leg.receiver)
 
 
 def _subject(reason: StopReason | None, received_word: str, leg: Leg) -> Subject:

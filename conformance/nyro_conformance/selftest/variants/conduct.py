@@ -96,6 +96,20 @@ def _is_utf8(chunk: bytes) -> bool:
     return chunk.decode("utf-8", "ignore").encode() == chunk
 
 
+async def joins_its_error_to_half_an_event(call: Call, send: Send) -> HttpResponse:
+    """A relay of the Responses API that writes each read at once."""
+    response = await send(Call(call.protocol, call.path, {"content-type": "application/json"}, call.body))
+
+    async def chunks() -> AsyncIterator[bytes]:
+        try:
+            async for chunk in response.chunks():
+                yield chunk
+        except ConnectionError:
+            yield b'\nevent: error\ndata: {"type":"error","code":null,"message":"Interrupted.","param":null}\n\n'
+
+    return HttpResponse(response.status, response.headers, chunks())
+
+
 async def ends_an_abort_cleanly(call: Call, send: Send) -> HttpResponse:
     response = await send(call)
 
@@ -225,6 +239,11 @@ FAULTS = (
         "response.became-error",
         "streams/split-characters openai-chat:openai-chat stream",
         "network-split-corrupts",
+    ),
+    _fault(
+        joins_its_error_to_half_an_event,
+        "stream.event.not-json",
+        "failures/abort-inside-event openai-responses:openai-responses stream",
     ),
     _fault(ends_an_abort_cleanly, "error.stream.abort-hidden", "failures/abort-in-text anthropic:anthropic stream"),
     _fault(
