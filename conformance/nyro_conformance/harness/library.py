@@ -15,6 +15,7 @@ from nyro_conformance.harness.converters.driver import (
     Converter,
     ConverterDriver,
     Refused,
+    Unsupported,
     converter_target,
 )
 from nyro_conformance.routes import Mode, Route, protocols_named
@@ -90,6 +91,10 @@ class _Functions(Converter):
         try:
             for chunk in self.library.stream(route.upstream.value, route.client.value, iter(chunks)):
                 body += chunk
+        except NotImplementedError:
+            if body:
+                raise Refused("not implemented", bytes(body)) from None
+            raise Unsupported("the library does not implement this stream") from None
         except Exception as error:
             raise Refused(repr(error), bytes(body)) from None
         return bytes(body)

@@ -59,7 +59,7 @@ _CONSEQUENCES = {
     "response.text.invented:split": ["response.text.lost", "response.tool-call.lost", "response.reasoning.*lost"],
     "response.tool-call.arguments-changed:not-json": ["stream.*.tool-input"],
     "response.tool-call.id-unusable:shared": ["stream.*.call-index", "stream.*.item-id"],
-    "response.tool-call.invented": ["response.stop-reason.changed:stop-as-tool-call", "response.text.lost"],
+    "response.tool-call.invented*": ["response.stop-reason.changed:stop-as-tool-call", "response.text.lost"],
     "response.tool-call.lost": ["response.stop-reason.changed:tool-call-as-stop*"],
 }
 """Globs of cause ids: each cause, with what it brings about. A pair that often has two bugs behind it is not here."""

@@ -44,6 +44,18 @@ def test_a_faulty_function_fails_and_a_missing_one_is_unsupported(run_plan):
     assert (streamed.outcome, streamed.reason) == (Outcome.UNSUPPORTED, "the library has no function for streams")
 
 
+def no_stream(source, target, chunks):
+    raise NotImplementedError
+
+
+UNFINISHED = replace(OURS, stream=no_stream)
+
+
+def test_a_stream_that_is_not_implemented_is_unsupported(run_plan):
+    results = run_plan(f"python:{__name__}:UNFINISHED", ["text/hello"], ["anthropic:*mini"])
+    assert [result.outcome for result in results] == [Outcome.PASS, Outcome.UNSUPPORTED]
+
+
 def fitted_to_the_model(source, target, body):
     """As libraries do, it tells by the start of a name which models take no temperature."""
     return (without_temperature if body["model"].startswith("gpt-5") else OURS.request)(source, target, body)

@@ -79,6 +79,11 @@ def test_a_data_url_that_is_passed_on_as_base64_is_not_called_other_bytes():
     assert finding.received_at == "/contents/0/parts/1/inlineData"
 
 
+def test_a_data_url_that_is_passed_on_as_a_link_is_not_called_other_bytes():
+    edits = {"messages/0/content/1/source": lambda old: {"type": "url", "url": f"data:image/png;base64,{old['data']}"}}
+    assert {one.cause for one in findings_on("media/png", "ca", edits)} == {"request.media.changed:data-url"}
+
+
 def test_a_count_in_quotes_is_shown_in_quotes():
     finding = only_finding("schemas/gemini-schema-type", "gc", {f"{PARAMETERS}/properties/pets/maxItems": 4})
     assert (finding.sent, finding.received) == ('"3"', "4")

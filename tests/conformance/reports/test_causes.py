@@ -69,6 +69,12 @@ def test_an_invalid_message_is_not_blamed_on_the_only_reader_that_was_tried():
     assert "reading" not in side_at_fault(routes, routes, Side.RESPONSE, is_invalid=True)
 
 
+def test_a_silent_bug_is_not_ranked_by_a_check_in_which_the_upstream_fails():
+    failing, plain = check("errors/server", LOST), check("text/hello", LOST)
+    failing.messages, plain.messages = turn({}, {}, {}, {}, status=500), turn({"say": "Hello"}, {}, {}, {})
+    assert causes_of(report_of(failing, plain))[0].example.result is plain
+
+
 def test_a_route_with_another_bug_under_the_rule_is_not_taken_for_a_sound_one():
     results = [check("a/x", f"{LOST}:all" if route.startswith("gemini") else LOST, route=route) for route in ROUTES]
     assert {cause.id: cause.side for cause in causes_of(report_of(*results))} == {

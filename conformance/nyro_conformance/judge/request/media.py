@@ -123,11 +123,12 @@ class MediaComparison:
 
         ours, theirs = media.block, other.block
         if media_identity(ours.source) != media_identity(theirs.source):
-            is_url = (theirs.source.data or "").startswith("data:")
-            what = "has a whole data URL where only its base64 belongs" if is_url else "has other bytes"
-            yield self._violation(CHANGED, f"{label} {what}.", media, other).about(
-                "bytes", "Media arrives with other bytes"
-            )
+            if (theirs.source.data or theirs.source.url or "").startswith("data:"):
+                what = f"has a whole data URL where {'only its base64' if theirs.source.data else 'a link'} belongs"
+                subject = Subject("data-url", "A data URL is passed on whole, where the upstream does not read one")
+            else:
+                what, subject = "has other bytes", Subject("bytes", "Media arrives with other bytes")
+            yield self._violation(CHANGED, f"{label} {what}.", media, other)._replace(subject=subject)
             return
         self._leg.tolerates(MEDIA_IDENTITY, _shown(ours) != _shown(theirs))
         has_true_type = type_of_image(theirs.source.data or "") == media_type(theirs.source)

@@ -101,7 +101,15 @@ def judge_response(
     leg = Leg(upstream.protocol, client.protocol, ledger)
     sent = expected_response(check.golden.case, exchange, client, leg)
     asked = settings_of(check.golden.case.request, client.protocol)
-    return _Comparison(leg, exchange.request, asked, check.mode, sent, upstream, client).violations()
+    violations = _Comparison(leg, exchange.request, asked, check.mode, sent, upstream, client).violations()
+    return map(_as_forced_call, violations) if exchange.calls[-1].json_in_call else violations
+
+
+def _as_forced_call(violation: Violation) -> Violation:
+    """The model did make this call, because the gateway forced it to get JSON."""
+    if (violation.rule.feature, violation.rule.change) != (Feature.TOOL_CALL, Change.INVENTED):
+        return violation
+    return violation.about("forced", "JSON output reaches the client as a call of the tool that was forced to get it")
 
 
 @dataclass
