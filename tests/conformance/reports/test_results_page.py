@@ -82,8 +82,15 @@ def test_real_runs_take_the_place_of_the_profile_and_are_in_no_share():
         ["narrow", "profile", "-", "passes"],
     ]
     assert rows(page, "Route by gateway") == rows(render_results([wide(), narrow()]), "Route by gateway")
-    assert rows(page, "wide")[1][4] == "affects Claude Code; stops claude-code (a result missing)"
     assert "Not checked: " in page
+
+
+def test_causes_are_those_of_the_corpus_and_name_the_real_agents_that_they_stop():
+    real = replace(agents_run(), target="wide")
+    real.results[0].findings = [replace(real.results[0].findings[0], cause=LOST)]
+    real.results[1].findings = [replace(real.results[1].findings[0], cause="request.text.changed")]
+    ((*_, agents, cause),) = rows(render_results([wide(), real]), "wide")[1:]
+    assert (agents, cause) == ("affects Claude Code; stops claude-code (a result missing)", f"`{LOST}`")
 
 
 def test_a_narrowed_run_does_not_pass_a_whole_profile():

@@ -17,9 +17,10 @@ from nyro_ir import Protocol
 _FIRST_CAUSES = 10
 _SHARES = (
     "A figure is the share of the row's checks that the gateway **fails**, so lower is better. The checks of a row are "
-    "those that every gateway in it judged. A `-` marks one that judged none, or under half as many as another. A "
-    "check fails by a `must` finding, even a known one, and a declined check does not fail. This is no ranking: one "
-    "bug on a common path fails hundreds of checks."
+    "those that every gateway in it judged, so a library that lacks errors or some streams takes those out for all. "
+    "A `-` marks one that judged none, or under half as many as another. A check fails by a `must` finding, even a "
+    "known one, and a declined check does not fail. This is no ranking: one bug on a common path fails hundreds of "
+    "checks."
 )
 _FEATURES = (
     "The figures are as above. Each table has one set of routes, and the gateways that serve all of them. "
@@ -106,21 +107,23 @@ def _first_causes(gateways: Sequence[Gateway]) -> Iterator[str]:
     yield "## First causes"
     yield _CAUSES
     for gateway in gateways:
-        causes = causes_of(gateway.whole)
+        # Real runs would change the order, and only some gateways have them.
+        causes = causes_of(gateway.run or gateway.whole)
+        stops = {cause.id: cause.stops for cause in causes_of(gateway.agents)} if gateway.agents else {}
         yield f"### {_name(gateway)}"
         totals = [f"{tally.tally(gateway.judged.values()).sentence}."] if gateway.judged else []
         if causes:
             yield " ".join([*totals, f"{tally.count_causes(causes)}."])
-            rows = [_cause(number, cause) for number, cause in enumerate(causes[:_FIRST_CAUSES], 1)]
+            rows = [_cause(number, one, stops.get(one.id, [])) for number, one in enumerate(causes[:_FIRST_CAUSES], 1)]
             yield table(["", "What happens", "Side", "Reach", "Agents", "Cause"], rows)
         else:
             is_judged = any(result.has_verdict for result in gateway.whole.results)
             yield " ".join([*totals, "No check has a finding." if is_judged else "Nothing was checked."])
 
 
-def _cause(number: int, cause: Cause) -> list[str]:
+def _cause(number: int, cause: Cause, stops: Sequence[str]) -> list[str]:
     agents = [f"affects {', '.join(agent.title for agent in cause.agents)}"] if cause.agents else []
-    agents += [f"stops {', '.join(cause.stops)}"] if cause.stops else []
+    agents += [f"stops {', '.join(stops)}"] if stops else []
     title = prose(cause.title) + (" (lesser)" if cause.standing == Standing.WARN else "")
     return [str(number), title, prose(cause.side), wording.group_extent(cause), "; ".join(agents), code(cause.id)]
 
