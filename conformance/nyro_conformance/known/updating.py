@@ -15,7 +15,7 @@ from nyro_conformance.known.evidence import Evidence, Key
 from nyro_conformance.known.file import Entry, File
 from nyro_conformance.older_reports import stated_cause
 from nyro_conformance.results import KnownFailure, Result
-from nyro_conformance.routes import FORMAT_1_PROTOCOLS, all_routes, as_globs, hosted_upstreams, matches, protocols_of
+from nyro_conformance.routes import all_routes, as_globs, hosted_upstreams, matches, protocols_named
 
 _WILDCARD = re.compile(r"[*?[]")
 _MOST_CASES = 10
@@ -51,8 +51,8 @@ class Update:
         self._routes = [str(route) for route in (*all_routes(), *hosted)]
         new = [route for route in self._routes if route in judged and not matches(route, file.routes)]
         working = [*file.routes, *new]
-        ends = {end for route in self._routes if matches(route, working) for end in protocols_of(route)}
-        self._protocols = list(dict.fromkeys([*map(str, FORMAT_1_PROTOCOLS), *sorted(ends)]))
+        # A wildcard names no later protocol, as in a target file.
+        self._protocols = list(map(str, protocols_named([*file.routes, *judged])))
 
         head, *texts = toml.split(text)
         if len(texts) == len(file.known):

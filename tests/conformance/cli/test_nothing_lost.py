@@ -69,14 +69,14 @@ def test_a_full_disk_for_one_format_does_not_cost_the_others(nyro, tmp_path):
 def test_a_crash_of_ours_keeps_what_was_checked(nyro, monkeypatch, tmp_path):
     annotated, seen = Plan.annotated, []
 
-    def crash_on_the_second(plan, result):
+    def crash_on_the_second(plan, result, **options):
         seen.append(result)
         assert len(seen) == 1
-        return annotated(plan, result)
+        return annotated(plan, result, **options)
 
     monkeypatch.setattr(Plan, "annotated", crash_on_the_second)
-    with pytest.raises(ExceptionGroup):
-        nyro("run", *ONE, "--json", tmp_path / "r.json")
+    done = nyro("run", *ONE, "--json", tmp_path / "r.json")
+    assert (done.status, "AssertionError" in done.err) == (2, True)
     assert sorted(one["outcome"] for one in json.loads((tmp_path / "r.json").read_text())["results"]) == [
         "error",
         "pass",

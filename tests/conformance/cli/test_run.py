@@ -117,7 +117,7 @@ def test_shards_share_out_every_check_once(nyro, tmp_path):
         assert nyro("run", "--case", "text/hello", "--shard", part, "--json", tmp_path / "r.json").status == 0
         results = json.loads((tmp_path / "r.json").read_text())["results"]
         keys.append({(result["route"], result["mode"]) for result in results})
-    assert (len(keys[0]), len(keys[1]), len(keys[0] | keys[1])) == (16, 16, 32)
+    assert (sorted(map(len, keys)), len(keys[0] | keys[1])) == ([24, 26], 50)
 
 
 @pytest.mark.parametrize(

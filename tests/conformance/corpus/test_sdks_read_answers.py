@@ -182,11 +182,12 @@ def as_authored(answer, protocol):
         return {"input": call.input} if call.kind == "custom" else call.input or {}
 
     words, usage = STOP_WORDS[protocol], answer.usage
+    own_word = answer.raw_stop_reason if answer.vendor.protocol in (None, protocol) else None
     return Reading(
         "".join(getattr(block, "text", "") or getattr(block, "refusal", "") for block in answer.content),
         "".join(block.thinking for block in answer.content if isinstance(block, ir.Thinking)),
         [(block.name, input_of(block)) for block in answer.content if isinstance(block, ir.ToolUse)],
-        answer.raw_stop_reason or words.get(answer.stop_reason) or words.get(None, answer.stop_reason),
+        own_word or words.get(answer.stop_reason) or words.get(None, answer.stop_reason),
         None if usage.input_tokens is None else (usage.input_tokens, usage.output_tokens),
     )
 

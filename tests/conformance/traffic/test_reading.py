@@ -7,9 +7,10 @@ import zlib
 import pytest
 import yaml
 
+from nyro_conformance.routes import FORMAT_1_PROTOCOLS
 from nyro_conformance.traffic import reading
 from nyro_conformance.traffic.entries import Entry
-from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI, Protocol
+from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI
 from tests.conformance.judge.valid_wire import ANSWERS, ERRORS, GONE, REQUESTS, STREAMS, WITH_SSE, as_sse, changed
 from tests.conformance.traffic.recorded import HAR, cassette, interaction, lines, outcomes, record
 
@@ -52,7 +53,7 @@ def test_a_path_outranks_the_option(lint):
 def test_a_har_file_of_chromium_gives_its_calls_and_skips_the_page(lint):
     ran = lint(HAR.read_bytes())
     assert [(each["id"], each["protocol"]) for each in ran.results] == [
-        (f"traffic#{n}", p) for n, p in enumerate(Protocol, 1)
+        (f"traffic#{n}", p) for n, p in enumerate(FORMAT_1_PROTOCOLS, 1)
     ]
     assert ran.status == 0
     assert "1 other request skipped" in ran.text

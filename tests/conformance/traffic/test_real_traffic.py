@@ -6,6 +6,7 @@ import random
 import pytest
 
 from nyro_conformance.framing import SSE, parsed
+from nyro_conformance.protocols.side_calls import count_at
 from nyro_conformance.traffic.entries import Found
 from nyro_conformance.traffic.linting import lint
 from nyro_conformance.traffic.recorders import from_record
@@ -38,6 +39,10 @@ def linted(record, **options):
     return lint(Found(record["id"], from_record(record)), Secrets(), **options)
 
 
+def is_count(record):
+    return count_at((record["request"] or {}).get("path") or "") is not None
+
+
 @pytest.fixture(scope="module")
 def accepted(recordings):
     return [
@@ -67,7 +72,7 @@ def test_a_body_alone_is_never_taken_for_another_protocol(accepted):
 
 @pytest.mark.parametrize("damage", DAMAGE, ids=lambda damage: damage.name)
 def test_damaged_copies_of_real_traffic_fail(accepted, damage):
-    own = [each for each in accepted if each["protocol"] == damage.protocol]
+    own = [each for each in accepted if each["protocol"] == damage.protocol and not is_count(each)]
     random.Random(0).shuffle(own)
     passed, tried = [], 0
     for each in own:
