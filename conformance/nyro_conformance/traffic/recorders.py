@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl
 
 from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.pointers import dig, integer, objects, string
-from nyro_conformance.protocols.registry import specs
-from nyro_conformance.protocols.side_calls import asks_for_models, called_by
+from nyro_conformance.protocols.registry import protocol_at, specs
+from nyro_conformance.protocols.side_calls import asks_for_models, count_at
 from nyro_conformance.traffic.bodies import body_bytes, from_base64
 from nyro_conformance.traffic.entries import Damage, Entry
 from nyro_ir.exceptions import NyroError
@@ -42,7 +42,9 @@ def _is_side_call_without_body(request: Any) -> bool:
     if type(request) is not dict or request.get("body") or request.get("body_base64"):
         return False
     asked = Request(_path(request), _headers(request), b"", "GET")
-    return asks_for_models(asked) or called_by(asked) is not None
+    if protocol_at(asked.path) or count_at(asked.path):
+        return "upgrade" in asked.headers
+    return asks_for_models(asked)
 
 
 def from_interaction(interaction: Any) -> Entry:

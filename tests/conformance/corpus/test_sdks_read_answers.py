@@ -46,17 +46,20 @@ def chat(completion):
     return Reading(text, message.get("reasoning_content") or "", calls, choice.finish_reason, tokens)
 
 
+CALLS = {
+    "function_call": lambda item: (item.name, parsed(item.arguments)),
+    "custom_tool_call": lambda item: (item.name, item.input),
+    "tool_search_call": lambda item: ("tool_search", item.arguments),
+}
+
+
 def responses(response):
     items, usage = response.output, response.usage
     parts = [part for item in items if item.type == "message" for part in item.content]
     return Reading(
         "".join(part.text if part.type == "output_text" else part.refusal for part in parts),
         "".join(part.text for item in items if item.type == "reasoning" for part in item.summary),
-        [
-            (item.name, parsed(item.arguments) if item.type == "function_call" else item.input)
-            for item in items
-            if item.type in ("function_call", "custom_tool_call")
-        ],
+        [CALLS[item.type](item) for item in items if item.type in CALLS],
         response.incomplete_details.reason if response.incomplete_details else response.status,
         usage and (usage.input_tokens, usage.output_tokens),
     )

@@ -29,11 +29,13 @@ STREAM_RULES = {
     if not rule.id.startswith(("stream.bedrock.", "stream.frame."))
 }
 """Those on the framing and grammar of server-sent events, and not on what a stream says."""
-UNMEASURED = {"stream.array.unclosed"}
-"""No SDK asks for an array."""
+UNMEASURED = {"stream.array.unclosed", "stream.ping.lost"}
+"""No SDK asks for an array, and a lost ping shows only beside the upstream's stream."""
 MUST_THOUGH_READ = {
     "stream.anthropic.block-index at '/4/index'": "The block's start and its deltas name different blocks.",
     "no response.id": "Codex needs it, as the rule's source says.",
+    "stream.chat.id-changed at '/1/id'": "The Go SDK leaves such a chunk out.",
+    "chat-id-changes": "The Go SDK leaves such a chunk out.",
 }
 
 
