@@ -123,20 +123,22 @@ def effective_tools(request: AiRequest) -> list[ToolSpec]:
         return tools
     bridges = codec(ext.owner).bridges
     tools = bridges.tools(ext, tools)
-    # A search may find a tool that is declared already, or find one again.
-    later = {(tool.namespace, tool.name): tool for tool in _tools_in_turns(request, bridges)}
-    if later:
+    if found := _tools_in_turns(request, bridges):
+        # A search may find a tool that is declared already, or find one again.
+        later = {(tool.namespace, tool.name): tool for tool in found}
         known = {(tool.namespace, tool.name) for tool in tools}
         tools = tools + [tool for key, tool in later.items() if key not in known]
     return tools
 
 
-def _tools_in_turns(request: AiRequest, bridges: Bridges) -> Iterator[ToolSpec]:
+def _tools_in_turns(request: AiRequest, bridges: Bridges) -> list[ToolSpec]:
+    found = []
     for message in request.messages:
         for block in message.content:
             if type(block) in VENDOR_TYPES:
                 for spec in bridges.declarations_in(block).values():
-                    yield from bridges.client_tools(spec)
+                    found += bridges.client_tools(spec)
+    return found
 
 
 def effective_strict(request: AiRequest, tool: ToolSpec) -> bool:

@@ -59,13 +59,13 @@ def referent(node: JsonObject, root: JsonObject) -> JsonObject | None:
 
 def uses_openapi(schema: Any) -> bool:
     """Whether an OpenAPI schema would mean something else, or nothing, as JSON Schema."""
-    if any(_stated_order(node) != _written_order(node) for node in subschemas(schema)):
-        return True
-    return any(
-        key not in INT64_KEYS or type(node[key]) is str
-        for node in subschemas(schema)
-        for key in _NOT_JSON_SCHEMA.intersection(node)
-    )
+    for node in subschemas(schema):
+        if "propertyOrdering" in node and _stated_order(node) != _written_order(node):
+            return True
+        for key in _NOT_JSON_SCHEMA.intersection(node):
+            if key not in INT64_KEYS or type(node[key]) is str:
+                return True
+    return False
 
 
 def to_json_schema(schema: Any) -> Any:

@@ -66,7 +66,7 @@ def _read_tool(wire: JsonObject) -> ToolSpec | None:
 
 def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
     request = original if writer.exact else repair(original, writer)
-    if not writer.exact:
+    if request.tools and not writer.exact:
         request = writer.amend(request, tools=strict_where_possible(request.tools, writer))
     body = _ROWS.write({}, request, writer)
     # Breakpoints are counted in the order of the prompt: tools, system, messages.

@@ -32,12 +32,22 @@ class _Unanswered:
 
 def pair_calls(messages: list[Message]) -> None:
     """Give each call and each result an id, the same for those that belong together."""
+    if not _lacks_ids(messages):
+        return
     calls, without_id = _match_results(messages)
     for number, call in enumerate(calls):
         if not call.id:
             give_id(call, mint("call", call.name, number))
     for number, (result, answered) in enumerate(without_id):
         give_id(result, answered.id if answered else mint("result", result.name, number))
+
+
+def _lacks_ids(messages: list[Message]) -> bool:
+    for message in messages:
+        for block in message.content:
+            if (type(block) is ToolUse and not block.id) or (type(block) is ToolResult and not block.tool_use_id):
+                return True
+    return False
 
 
 def _match_results(messages: list[Message]) -> tuple[list[ToolUse], list[tuple[ToolResult, ToolUse | None]]]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from itertools import takewhile
 from urllib.parse import quote, unquote
 
 from nyro_ir.codecs.gemini.content import NO_NAME, read_part, write_parts
@@ -142,10 +141,12 @@ def _write_path(request: AiRequest, writer: Writer) -> str:
 
 def _opening(request: AiRequest, writer: Writer) -> list[JsonObject]:
     """Gemini refuses a call that follows no user turn. A cache holds the turns before these."""
-    if writer.exact or vendor_state(request):
+    if writer.exact:
         return []
-    for message in takewhile(lambda message: message.role == "assistant", request.messages):
-        if ToolUse in map(type, message.content):
+    for message in request.messages:
+        if message.role != "assistant":
+            break
+        if ToolUse in map(type, message.content) and not vendor_state(request):
             writer.lose(message, "role", "gemini refuses a call before any user turn, so one was added")
             return [{"role": "user", "parts": [{"text": OPENING}]}]
     return []

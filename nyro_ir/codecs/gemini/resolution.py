@@ -4,7 +4,7 @@ Only the newer models take one for each part, so the one for the whole request i
 """
 
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import Image, Media, ToolResult
+from nyro_ir.content import ContentBlock, Image, Media, Text, ToolResult
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.request import AiRequest
 
@@ -14,6 +14,8 @@ _LEVELS = {"low": _LOW, "high": _HIGH, "original": _HIGH}
 
 def write_resolution(body: JsonObject, request: AiRequest, writer: Writer) -> None:
     media = _media(request)
+    if not media:
+        return
     asked = {_LEVELS.get(block.detail or "") if type(block) is Image else None for block in media}
     # No medium is read more coarsely than was asked.
     if _HIGH in asked or asked == {_LOW}:
@@ -25,6 +27,12 @@ def write_resolution(body: JsonObject, request: AiRequest, writer: Writer) -> No
 
 
 def _media(request: AiRequest) -> list[Media]:
-    blocks = [block for message in request.messages for block in message.content]
-    blocks += [inner for block in blocks if type(block) is ToolResult for inner in block.content]
-    return [block for block in blocks if isinstance(block, Media)]
+    blocks: list[ContentBlock] = []
+    in_results: list[ContentBlock] = []
+    for message in request.messages:
+        for block in message.content:
+            if type(block) is ToolResult:
+                in_results += block.content
+            elif type(block) is not Text:
+                blocks.append(block)
+    return [block for block in blocks + in_results if isinstance(block, Media)]

@@ -89,7 +89,7 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
         case _:
             writer.drop(block)
             return None
-    if not writer.answering and isinstance(block, Text | Media):
+    if not writer.answering and (type(block) is Text or isinstance(block, Media)):
         add_breakpoint(wire, block, writer)
     return marked(wire, block, writer)
 

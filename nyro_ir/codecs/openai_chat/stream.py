@@ -159,8 +159,8 @@ class EventWriter(StreamWriter):
             if (block.signature or block.thinking) and reasoning.needs_detail(block, self.writer):
                 self._detail(block, draft.choice)
         elif type(block) is Text:
-            if annotations := write_annotations(block, draft.position or 0, self.writer):
-                self._choice(draft.choice).annotations += annotations
+            if block.citations:
+                self._choice(draft.choice).annotations += write_annotations(block, draft.position or 0, self.writer)
             if carrier := carriers.stand_in(block, FACTS):
                 self._detail(carrier, draft.choice)
 

@@ -118,7 +118,7 @@ def write_part(block: ContentBlock, writer: Writer, *, from_model: bool = False)
         case _:
             writer.drop(block)
             return None
-    if not from_model and isinstance(block, Text | Image | File):
+    if not from_model and isinstance(block, (Text, Image, File)):
         add_breakpoint(wire, block, writer)
     return writer.finish(wire, block)
 

@@ -94,12 +94,14 @@ def _refuse_vendor_state(request: AiRequest, writer: Writer) -> None:
 
 def _generation(generation: GenerationConfig, writer: Writer, limits: Limits) -> GenerationConfig:
     changes: dict[str, object] = {}
-    for field, top in (("temperature", limits.max_temperature), ("top_p", 1)):
-        value = getattr(generation, field)
-        if value is not None and writer.options.drop_sampling:
+    sampling = ("temperature", generation.temperature, limits.max_temperature), ("top_p", generation.top_p, 1)
+    for field, value, top in sampling:
+        if value is None:
+            continue
+        if writer.options.drop_sampling:
             changes[field] = None
             writer.lose(generation, field, "dropped as the options ask")
-        elif value is not None and not 0 <= value <= top:
+        elif not 0 <= value <= top:
             changes[field] = min(max(value, 0), top)
             writer.lose(generation, field, f"clamped to {writer.target}'s range of 0 to {top}")
     if generation.max_tokens is not None and generation.max_tokens < limits.min_output_tokens:

@@ -53,7 +53,10 @@ class ToolRepair:
         native = self._has_native_ext = request.ext is not None and request.ext.owner == writer.target
         declared = request.tools if native else bridges.effective_tools(request)
         self._has_hosted = native and bool(hosted_tools(request.ext))
-        self._taken = {tool.name for tool in declared if tool.namespace is None and tool.kind != SEARCH}
+        self._taken: set[str] = set()
+        for tool in declared:
+            if tool.namespace is None and tool.kind != SEARCH:
+                self._taken.add(tool.name)
         self._bridges = None if native or request.ext is None else codec(request.ext.owner).bridges
         self.specs: list[ToolSpec] = []
         for tool in declared:
@@ -151,7 +154,8 @@ class ToolRepair:
         schema = to_json_schema(tool.parameters) if tool.openapi else tool.parameters
         if self._bridges is not None:
             schema = self._bridges.json_schema(schema)
-        if type(schema) is dict and (refused := [key for key in self._limits.refused_at_tool_root if key in schema]):
+        if type(schema) is dict and not schema.keys().isdisjoint(self._limits.refused_at_tool_root):
+            refused = [key for key in self._limits.refused_at_tool_root if key in schema]
             reason = f"{self._writer.target} refuses `{refused[0]}` at the root, so the alternatives were merged"
             self._writer.lose(tool, "parameters", reason)
             schema = with_plain_root(schema, refused)

@@ -55,6 +55,8 @@ class Turns:
         for message in with_stand_ins(request.messages, self._tools, self._writer):
             if message.role == "assistant":
                 self._assistant(message)
+            elif message.role == "user" and self._is_only_words(message.content):
+                self._turns.append(message)
             elif message.role not in INSTRUCTION_ROLES:
                 self._user(message)
             elif self._limits.instructions_in_turns:
@@ -64,6 +66,13 @@ class Turns:
                 if self._turns:
                     self._writer.lose(message, "role", f"{self._writer.target} takes instructions only at the start")
         return system, self._messages()
+
+    def _is_only_words(self, blocks: list[ContentBlock]) -> bool:
+        """Whether the blocks are all texts that the target takes as they are."""
+        for block in blocks:
+            if type(block) is not Text or not block.text or (not self._limits.blank_text and block.text.isspace()):
+                return False
+        return bool(blocks)
 
     def _assistant(self, message: Message) -> None:
         step = self._turns[-1] if self._turns else None
