@@ -8,6 +8,7 @@ from itertools import count
 import pytest
 
 import nyro_ir as ir
+from nyro_generators.registry import usual_framing
 from nyro_ir.framing import sse as framing
 from nyro_ir.framing.event_stream import EventStreamParser
 from tests.nyro_ir.test_no_silent_loss import Output
@@ -128,8 +129,10 @@ def test_gemini_in_snake_case_comes_back_exactly_and_translates_alike(wire_messa
 def with_novelties(stream, mutate):
     novel = {"type": "novel.event", "novel": 1}
     if stream.protocol == BEDROCK:
-        events = [(frame.name, mutate(json.loads(frame.data))) for frame in EventStreamParser().feed(stream.data)]
-        return frames(*events[:1], ("novelEvent", novel), *events[1:])
+        parser = EventStreamParser()
+        events = [(frame.name, mutate(json.loads(frame.data))) for frame in parser.feed(stream.data)]
+        cut_frame = usual_framing(BEDROCK).split(stream.data)[-1] if parser.describe_cut() else b""
+        return frames(*events[:1], ("novelEvent", novel), *events[1:]) + cut_frame
     events = [event.data for event in framing.parse(stream.data) if is_whole(event)]
     events = [data if data.startswith(b"[DONE]") else mutate(json.loads(data)) for data in events]
     return sse(*events[:1], novel, *events[1:])

@@ -94,7 +94,12 @@ def has_one_reading(stream, target):
 def shortest_of_each_structure(streams):
     """The SDKs are slow, and more events of the same kinds show nothing new. The stream laws take every stream."""
     longest_first = sorted(streams, key=lambda stream: -len(stream.data))
-    return {(one.protocol, frozenset(STRUCTURE.findall(one.data.decode()))): one for one in longest_first}.values()
+    return {(one.protocol, structure_of(one)): one for one in longest_first}.values()
+
+
+def structure_of(stream):
+    """Between its JSON payloads, an AWS event stream has bytes that are not text."""
+    return frozenset(STRUCTURE.findall(stream.data.decode(errors="replace")))
 
 
 @pytest.fixture(scope="module")

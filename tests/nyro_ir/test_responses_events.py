@@ -153,3 +153,12 @@ def test_the_parts_of_a_summary_stay_apart():
     data = stream(*SUMMARY, second, done, ("completed", snapshot("completed")))
     assert folded(RESPONSES, data).content[0].thinking == "a\n\nb"
     assert events_of(converted(RESPONSES, RESPONSES, data))[-1]["response"]["output"] == [done[1]["item"]]
+
+
+@pytest.mark.parametrize(("stop", "status"), [("max_tokens", "incomplete"), ("end_turn", "completed")])
+def test_a_message_has_the_same_status_in_a_body_as_in_a_stream(stop, status):
+    answer = ir.AiResponse(content=[ir.Text("a")], stop_reason=ir.StopReason(stop))
+    encoder = ir.StreamEncoder(RESPONSES)
+    streamed = events_of(b"".join(map(encoder.feed, ir.unfold(answer))))[-1]["response"]
+    plain = ir.encode_response(RESPONSES, answer).body
+    assert plain["output"][0]["status"] == streamed["output"][0]["status"] == status

@@ -25,7 +25,21 @@ from tests.nyro_ir.traffic import (
 each_target = pytest.mark.parametrize("target", ALL_PROTOCOLS)
 STOPS_ALIKE = {"stop_sequence": "end_turn", "pause_turn": "end_turn", "refusal": "content_filter"}
 # By these a vendor says that the output is invalid, so it must not arrive as a turn that ended well.
-INVALID_OUTPUT = {"MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL", "schema_enforcement_failed"}
+INVALID_OUTPUT = {
+    "MALFORMED_FUNCTION_CALL",
+    "MALFORMED_RESPONSE",
+    "UNEXPECTED_TOOL_CALL",
+    "schema_enforcement_failed",
+    "malformed_model_output",
+    "malformed_tool_use",
+}
+# These APIs tell these kinds from other bad requests only by the wording, so a message that lacks it is opened with it.
+OPENINGS = {
+    (ANTHROPIC, "context_length_exceeded"): "prompt is too long: ",
+    (GEMINI, "context_length_exceeded"): "The input token count is too large: ",
+    (BEDROCK, "context_length_exceeded"): "Input is too long for requested model. ",
+    (BEDROCK, "content_filtered"): "Blocked by content filtering policy. ",
+}
 
 
 def pieces(data, seed):
@@ -110,6 +124,10 @@ def test_a_converted_stream_meets_the_grammar_and_folds_to_the_same_meaning(wire
             # The counts are in `response.failed`, after the error at which a decoder stops.
             final = ir.decode_response(target, ir.jsonio.loads(data.rpartition(b"data: ")[2])["response"])
             after["counts"] = meaning(final)["counts"]
+        if before["failure"] and stream.protocol != target:
+            kind, message = before["failure"]
+            if after["failure"] == (kind, OPENINGS.get((target, kind), "") + message):
+                after["failure"] = before["failure"]
         events = spec_of(ir.Protocol(target)).framings[0].read(data)
         broken = [violation.rule.id for violation in check_stream(ir.Protocol(target), events)]
         return broken + [(name, before[name], after[name]) for name in before if before[name] != after[name]]

@@ -1,11 +1,15 @@
 """What a request or a response means, facet by facet, in terms that no protocol spells differently."""
 
+from collections.abc import Iterator
 from itertools import count
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 import nyro_ir as ir
 from nyro_conformance.pointers import string
 from nyro_generators.laws.reading import Document, canonical, found
+from nyro_ir.codecs import codec
 from nyro_ir.codecs.shared.repair import ASK_FOR_JSON, UNEXPLAINED_FAILURE
 from nyro_ir.codecs.shared.schema_repair import completed
 from nyro_ir.codecs.shared.tool_repair import GRAMMAR_NOTE
@@ -18,6 +22,7 @@ _COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_to
 _STOPS_ALIKE = {ir.StopReason.STOP_SEQUENCE: "end_turn", ir.StopReason.REFUSAL: "content_filter"}
 _BLOCK = r"/(messages/\d+(/content/\d+)*|system/\d+)"
 _TOOLS = r"/ext/builtin_tools/.*|/tools/\d+"
+_THINKING = "(/reasoning|/ext/(additional_model_request_fields/)?(thinking|output_config|reasoning)).*"
 
 
 class Facet(NamedTuple):
@@ -63,6 +68,26 @@ def repaired_pairs(request: ir.AiRequest) -> list[tuple[int, str]]:
     return sorted(enumerate(texts), key=str)
 
 
+def with_stand_ins(request: ir.AiRequest, renames: ir.Renames) -> ir.AiRequest:
+    """A search for tools that the client ran is, for another vendor, a call whose result names what it found."""
+    names = {(tool.name, tool.namespace): name for name, tool in renames.tools.items()}
+
+    def name_of(tool: ir.ToolSpec) -> str:
+        return names.get((tool.name, tool.namespace), tool.name)
+
+    def translated(blocks: list[ir.ContentBlock]) -> Iterator[ir.ContentBlock]:
+        for block in blocks:
+            issuer = block.issuer or request.vendor.protocol
+            if isinstance(block, ir.ToolResult):
+                yield replace(block, content=list(translated(block.content)))
+            elif issuer and (stand_in := codec(issuer).bridges.stand_in(block, name_of)):
+                yield from stand_in.blocks
+            else:
+                yield block
+
+    return replace(request, messages=[replace(one, content=list(translated(one.content))) for one in request.messages])
+
+
 def words(blocks: list[ir.ContentBlock]) -> str:
     return "".join(
         block.text if isinstance(block, ir.Text) else block.refusal
@@ -88,6 +113,9 @@ def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
     declaring_tools = [
         f"{pointer}(/data/type)?" for pointer, block in found(request, ir.Opaque) if "tools" in block.data
     ]
+    # An API with no choice of no tool is sent no tools, and one that refuses calls without tools is sent those called.
+    may_change_whole = not tools or _choice(request)[0] == ir.ToolChoiceMode.NONE
+    whole_lists = ["/tools", "/vendor/passthrough_safe/functions"] if may_change_whole else []
     return {
         "instructions": Facet(_text_without_spaces(instructions), _BLOCK),
         "assistant texts": Facet(_text_without_spaces(blocks_of("assistant")), _BLOCK),
@@ -95,7 +123,7 @@ def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
         "results": Facet(repaired_pairs(request), _BLOCK),
         "tools": Facet(
             [(tool.name, tool.description or "", _parameters(tool)) for tool in tools],
-            "|".join([f"({_TOOLS})(/name|/parameters)?", *declaring_tools]),
+            "|".join([f"({_TOOLS})(/name|/parameters)?", *declaring_tools, *whole_lists]),
         ),
         "choice": Facet(
             _choice(request),
@@ -106,9 +134,7 @@ def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
             (form.type, canonical(to_json_schema(form.schema))) if form and form.type != "text" else None,
             "/response_format(/schema)?|/ext/response_(mime_type|json_schema)",
         ),
-        "thinking": Facet(
-            thinks and bool(reasoning.enabled or reasoning.effort), "(/reasoning|/ext/(thinking|output)_config).*"
-        ),
+        "thinking": Facet(thinks and bool(reasoning.enabled or reasoning.effort), _THINKING),
         "stream": Facet(request.stream, "/stream"),
     } | {name: Facet(None if value == [] else value, f"/generation/{name}") for name, value in settings.items()}
 

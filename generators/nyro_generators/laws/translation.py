@@ -123,7 +123,9 @@ def calls_keep_their_results(message: Message) -> None:
         ids = [call.id for _, call in found(arrived, ir.ToolUse)]
         require(all(ids) and len(set(ids)) == len(ids), f"ids are missing or repeated in {one.target}", one.wire)
         if isinstance(one.source, ir.AiRequest) and isinstance(arrived, ir.AiRequest):
-            before, after = meaning.repaired_pairs(one.source), meaning.pairs(arrived)
+            assert isinstance(one.wire, ir.WireRequest)
+            sent = meaning.with_stand_ins(one.source, one.wire.renames)
+            before, after = meaning.repaired_pairs(sent), meaning.pairs(arrived)
             require(before == after, f"the pairs differ in {one.target}", before, after)
 
 

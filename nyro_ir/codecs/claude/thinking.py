@@ -41,7 +41,8 @@ def fit(
     elif budget is not None and (budget < _MIN_BUDGET or (limit is not None and budget >= limit)):
         # Half of the limit is left for the answer.
         fitted.budget_tokens = max(_MIN_BUDGET, min(budget, (limit or 0) // 2))
-        field = "budget_tokens" if request.reasoning.budget_tokens is not None else "effort"
+        asked = request.reasoning
+        field = "budget_tokens" if asked.budget_tokens is not None else "effort" if asked.effort else "enabled"
         lose_reasoning(
             original, writer, field, f"the budget became {fitted.budget_tokens}, to be one that the API takes"
         )

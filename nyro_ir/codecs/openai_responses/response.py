@@ -114,7 +114,10 @@ def _read_usage(wire: JsonObject) -> Usage:
 
 def write(response: AiResponse, writer: Writer) -> JsonObject:
     output = write_output(for_client(response, writer), None if writer.exact else digest(response.id or ""), writer)
-    return write_head(response, status_word(response, writer), output, writer)
+    word = status_word(response, writer)
+    if not writer.exact and word not in (None, "completed") and output and output[-1]["type"] == "message":
+        output[-1]["status"] = "incomplete"
+    return write_head(response, word, output, writer)
 
 
 def status_word(response: AiResponse, writer: Writer) -> str | None:

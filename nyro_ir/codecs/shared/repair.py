@@ -34,6 +34,8 @@ def repair(request: AiRequest, writer: Writer) -> AiRequest:
     if ext is not None and ext.owner != writer.target:
         bridges = codec(ext.owner).bridges
         form, reasoning = bridges.response_format(ext, request), bridges.reasoning(ext, request)
+        if reasoning.display != request.reasoning.display and not writer.facts.holds.reasoning_display:
+            lose_reasoning(request, writer, "display", f"{writer.target} has no place for it")
     form = None if form is None else _format(form, request, writer)
     if form is not None and form.type == "json_object" and writer.facts.limits.json_mode_needs_word:
         messages = _with_json_word(messages)
