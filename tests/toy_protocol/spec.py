@@ -25,7 +25,9 @@ from nyro_ir.protocol import declare_protocol
 from nyro_ir.response import StopReason
 
 RULES = RuleSet(Side.REQUEST, Feature.SHAPE, Harm.BREAKAGE)
-NO_TURNS = RULES.add("api.toy.turns", MUST, Change.INVALID, "A request has turns.", "codec.py")
+NO_TURNS = RULES.add(
+    "api.toy.turns", MUST, Change.INVALID, "A request has turns.", "codec.py", title="A request has no turns"
+)
 _CARRIED = ("setting.temperature", "setting.top_p", "setting.max_tokens", "usage.cache_read_tokens")
 
 
