@@ -87,6 +87,10 @@ class Bridges:
     def reasoning(self, ext: Any, request: AiRequest) -> ReasoningConfig:
         return request.reasoning
 
+    def schema_home(self, ext: Any, request: AiRequest) -> str | None:
+        """The place in the Ext that the request's output schema came from."""
+        return self.schema_field if self.schema_field and getattr(ext, self.schema_field) is not None else None
+
     def reasoning_field(self, ext: Any, request: AiRequest, setting: str) -> str | None:
         """The path in the Ext from which `reasoning` took a setting, if it did."""
         return None

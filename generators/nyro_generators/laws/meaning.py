@@ -132,7 +132,7 @@ def _of_request(request: ir.AiRequest) -> dict[str, Facet]:
         "one call at a time": Facet(request.tool_config.parallel is False, "/tool_config/parallel"),
         "format": Facet(
             (form.type, canonical(to_json_schema(form.schema))) if form and form.type != "text" else None,
-            "/response_format(/schema)?|/ext/response_(mime_type|json_schema)",
+            "/response_format(/schema)?|/ext/response_(mime_type|json_schema)|/ext/output_(config/)?format/schema",
         ),
         "thinking": Facet(thinks and bool(reasoning.enabled or reasoning.effort), _THINKING),
         "stream": Facet(request.stream, "/stream"),

@@ -6,6 +6,7 @@ from functools import cache
 import nyro_ir as ir
 from nyro_conformance.corpus.case import Case, Check, Golden
 from nyro_conformance.corpus.generation import in_memory
+from nyro_conformance.corpus.wire_names import stream_file
 from nyro_conformance.exchange import Exchange, Reply, Request, UpstreamCall
 from nyro_conformance.judge.verdict import judge
 from nyro_conformance.routes import Mode, Route
@@ -45,7 +46,7 @@ def the_judge_never_crashes(garbage: Garbage) -> None:
         (Route(protocol, other), Mode.STREAM, 200),
         (Route(protocol, other), Mode.JSON, 400),
     ):
-        played = golden.files[f"{route.upstream}.response.{'sse' if mode == Mode.STREAM else 'json'}"]
+        played = golden.files[stream_file(route.upstream) if mode == Mode.STREAM else f"{route.upstream}.response.json"]
         upstream_response = Reply(200, _headers(route.upstream, mode), played)
         call = UpstreamCall(route.upstream, Request(plain_path(route.upstream), {}, data), upstream_response)
         request = Request(plain_path(route.client), {}, golden.files[f"{route.client}.request.json"])

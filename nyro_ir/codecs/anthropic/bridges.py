@@ -24,6 +24,11 @@ class AnthropicBridges(Bridges):
         schema = member(form, "schema", dict)
         return None if schema is None else ResponseFormat("json_schema", schema)
 
+    def schema_home(self, ext: AnthropicExt, request: AiRequest) -> str | None:
+        if request.response_format is not None:
+            return None
+        return "output_config/format/schema" if member(ext.output_config, "format", dict) else "output_format/schema"
+
     def reasoning(self, ext: AnthropicExt, request: AiRequest) -> ReasoningConfig:
         if ext.output_config and (effort := member(ext.output_config, "effort", str)):
             return replace(request.reasoning, effort=request.reasoning.effort or effort)

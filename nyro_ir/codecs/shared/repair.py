@@ -71,8 +71,8 @@ def lose_format(request: AiRequest, writer: Writer, reason: str) -> None:
 
 def lose_schema(request: AiRequest, writer: Writer, reason: str) -> None:
     """Report a change to the output schema at the home that it came from."""
-    field = None if request.ext is None else codec(request.ext.owner).bridges.schema_field
-    if request.ext is not None and field and getattr(request.ext, field) is not None:
+    field = None if request.ext is None else codec(request.ext.owner).bridges.schema_home(request.ext, request)
+    if request.ext is not None and field:
         writer.lose(request.ext, field, reason)
     elif request.response_format is not None:
         writer.lose(request.response_format, "schema", reason)

@@ -62,7 +62,7 @@ STREAMS = StreamSamples(
     events=_events,
     is_ending=lambda event: event["type"] in ("response.completed", "response.incomplete"),
     error_event=_error_event,
-    unknown_event={"type": UNKNOWN, "payload": 1},
+    unknown_event={"type": f"response.{UNKNOWN}", "payload": 1},
     free_form_keys=(),
     frames=lambda dice, plan: sse_frames(dice, plan.events, named=True, quirks=plan.quirks),
     plain_frame=plain_sse_frame,
