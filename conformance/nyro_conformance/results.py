@@ -179,6 +179,8 @@ class Report(msgspec.Struct, omit_defaults=True):
     """When the run ended, in UTC, such as "2026-05-14T09:30:00Z". Of merged runs, the last."""
     version: str | None = None
     """Of nyro-conformance. The first release saved neither this nor the date."""
+    is_converter: bool = False
+    """The target has no server, so nothing can be sent to it by hand."""
     outbound: list[Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9.-]+(:\d+)?\Z")]] = []
     """The other hosts that an isolated gateway tried to reach."""
     target_version: str | None = None

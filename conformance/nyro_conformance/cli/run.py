@@ -95,5 +95,5 @@ def _run_until_stopped(plan: "Plan", keep_messages: bool) -> tuple["Report", Bas
         for check in plan.checks
     ]
     report = Report(FORMAT, name, ordered, plan.strict, partial=stop is not None, scopes=[plan.scope])
-    report.outbound = sorted(plan.outbound)
+    report.outbound, report.is_converter = sorted(plan.outbound), plan.is_converter
     return report.stamped(), stop

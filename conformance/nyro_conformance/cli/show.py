@@ -89,7 +89,7 @@ def _run(plan: "Plan") -> "Report":
             advance()
 
         until_signalled(plan.run(record, keep_messages=True))
-    return Report(FORMAT, plan.subject.name, results, scopes=[plan.scope]).stamped()
+    return Report(FORMAT, plan.subject.name, results, scopes=[plan.scope], is_converter=plan.is_converter).stamped()
 
 
 def _show_causes(run: "Report", wanted: str, saved: Path | None, *, markdown: bool) -> int:

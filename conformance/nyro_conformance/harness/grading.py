@@ -39,7 +39,7 @@ def grade(check: Check, exchange: Exchange, *, strict: bool, keep_messages: bool
         result.messages = _messages(exchange)
         return result
     if turn := next((turn for turn in exchange.turns() if turn.reply.failure == Failure.UNSUPPORTED), None):
-        return ungraded(check, Outcome.UNSUPPORTED, turn.reply.body.decode())
+        return ungraded(check, Outcome.UNSUPPORTED, f"unsupported: {turn.reply.body.decode()}.")
     try:
         findings, declined, losses, tolerances = judge(check, exchange)
     except Exception as error:

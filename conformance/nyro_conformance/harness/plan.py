@@ -106,6 +106,10 @@ class Plan:
         return replace(scope, profiles=tuple(dict.fromkeys(profile.name for profile in self._profiles)))
 
     @property
+    def is_converter(self) -> bool:
+        return not isinstance(self.subject, Target)
+
+    @property
     def inputs(self) -> list[Path]:
         """The files that no output may overwrite."""
         return [Path(self.target)] if Path(self.target).is_file() else []

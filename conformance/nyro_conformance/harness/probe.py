@@ -65,7 +65,9 @@ def diagnose(probe: Check, exchange: Exchange) -> Diagnosis:
         return Diagnosis(State.NOT_REACHED, exchange.gap.rstrip("."), _check_base_url(route))
     if reply.failure in _OF_CONVERTERS:
         state = _OF_CONVERTERS[reply.failure]
-        return Diagnosis(state, reply.body.decode(), is_declared=state == State.UNSUPPORTED)
+        return Diagnosis(
+            state, reply.body.decode().partition("\n")[0].rstrip("."), is_declared=state == State.UNSUPPORTED
+        )
     if not exchange.calls:
         return _unreached(route, reply)
     call = exchange.calls[-1]

@@ -1,5 +1,6 @@
 """How a gateway behaves as a server: what it holds back, what it lets go of, and whether callers are kept apart."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -106,6 +107,7 @@ MISREAD = RULES.add(
     side=Side.RESPONSE,
     feature=Feature.MESSAGE,
 )
+_TELLING_LINE = re.compile(r"^[\w.]*(?:Error|Exception)\b|\bpanic")
 TIMING = frozenset({TIMED_OUT.id, REPEATED.id, BUFFERED.id, LEFT_OPEN.id})
 """The rules that a correct gateway can break when it is overloaded, or when the harness stands still."""
 
@@ -120,9 +122,16 @@ def broken_transport(exchange: Exchange) -> Iterator[Violation]:
     elif failure == Failure.BAD_ENCODING:
         yield UNDELIVERABLE("The body is not in the encoding that its content-encoding header names.")
     elif failure == Failure.CONVERTER_BROKEN:
-        yield CONVERTER_BROKEN(exchange.reply.body.decode())
+        yield _broken_converter(exchange.reply.body.decode())
     elif failure == Failure.UNREACHABLE or (failure == Failure.ABORTED and not exchange.calls):
         yield DROPPED("The gateway dropped the connection, and did not call the upstream.")
+
+
+def _broken_converter(account: str) -> Violation:
+    """Its first line says what happened, and the others are the end of the program's log."""
+    what, *log = account.split("\n")
+    telling = next((line for line in log if _TELLING_LINE.search(line)), log[-1] if log else None)
+    return CONVERTER_BROKEN(what) if telling is None else CONVERTER_BROKEN(f"{what} {telling.strip()}", received=log)
 
 
 def crossings(exchange: Exchange) -> Iterator[Violation]:

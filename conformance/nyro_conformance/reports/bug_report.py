@@ -39,7 +39,7 @@ def _render(cause: Cause, report: Report, circumstances: str) -> str:
         *_what_happens(cause, report),
         *_why_it_is_wrong(cause),
         *_the_messages(cause),
-        *_how_to_reproduce(cause),
+        *_how_to_reproduce(cause, report),
         f"Cause {code(cause.id)}. The figures are those of one run: {prose(circumstances)}.",
     ]
     return "\n\n".join(blocks) + "\n"
@@ -132,10 +132,11 @@ def _excerpt(body: Body, marks: list[Mark]) -> list[str]:
     return lines
 
 
-def _how_to_reproduce(cause: Cause) -> Iterator[str]:
+def _how_to_reproduce(cause: Cause, report: Report) -> Iterator[str]:
     seen, rule = cause.example, rules_by_id().get(cause.rule)
     # curl cannot show a stream that is held back, a hang-up, or what overlapping requests do to each other.
-    curls = [] if rule and rule.feature == Feature.TRANSPORT else reproduction.curl_commands(seen)
+    is_beyond_curl = report.is_converter or (rule and rule.feature == Feature.TRANSPORT)
+    curls = [] if is_beyond_curl else reproduction.curl_commands(seen)
     again = show_command(seen.finding, None)
     if curls or again:
         yield "## To reproduce it"

@@ -141,13 +141,14 @@ def only_failing_cause(firsts: Mapping[str, Sighting], *, strict: bool) -> str |
 
 
 def example_order(seen: Sighting) -> tuple[object, ...]:
-    """The best example is news, is ordinary, does the most harm, has few other findings, and is short."""
+    """The best example is news, is ordinary, does the most harm, needs no upstream failure, and is plain and short."""
     result = seen.result
     return (
         seen.standing == Standing.KNOWN,
         is_consequence(seen.finding),
         trigger_of(result.case),
         seen.severity,
+        any(message.sender == "upstream" and message.status != 200 for message in result.messages),
         len(result.findings),
         sum(len(message.body) for message in result.messages),
         result.key,

@@ -28,7 +28,7 @@ class Tally(Counter[Outcome]):
                 words = {Outcome.PASS: "ok", Outcome.DECLINED: "declined"}
                 return ", ".join(f"{self[outcome]} {word}" for outcome, word in words.items() if self[outcome])
             case outcome:
-                return f"{self[outcome]}/{self.total()} {outcome}"
+                return f"{self[outcome]}/{self.total() - self[Outcome.UNSUPPORTED]} {outcome}"
 
     @property
     def sentence(self) -> str:

@@ -54,7 +54,7 @@ def test_a_route_that_it_claims_must_be_supported(run_plan, converter):
 @pytest.mark.parametrize(
     ("fault", "said"),
     [
-        ("dies", "exited with status 1. The end of its log:\n  | panicked, with [hidden]"),
+        ("dies", "exited with status 1. panicked, with [hidden]"),
         ("says=converting", "it is not JSON"),
         ("says={}", "it has no `body`"),
         ('says={"body": {}}', "Expected `str | null`, got `object`"),
@@ -92,6 +92,23 @@ def test_a_hang_costs_a_finding_and_many_end_the_run(run_plan, converter, monkey
 def test_one_that_never_works_is_one_message(nyro, converter, command, said):
     done = nyro("run", "--target", converter(command=command), "--case", "text/hello")
     assert (done.status, done.err.count(said), "Traceback" in done.err) == (2, 1, False)
+
+
+def test_its_bug_report_needs_no_server(nyro, converter):
+    done = nyro(
+        "show",
+        "tools/one-call",
+        "--route",
+        *ROUTE,
+        "--mode",
+        "json",
+        "--target",
+        converter("dies"),
+        "--cause",
+        "converter.broken",
+        "--markdown",
+    )
+    assert ("panicked" in done.out, "nyro-conformance show" in done.out, "curl" in done.out) == (True, True, False)
 
 
 def test_it_runs_in_the_folder_of_its_target_file(run_plan, converter, tmp_path):

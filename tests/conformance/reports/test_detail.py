@@ -13,7 +13,9 @@ from nyro_conformance.results import Message
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side
 from tests.conformance.reports.sample import PICTURE, changed_greeting, check, printed, turn
 
-CHANGED = RuleSet(Side.REQUEST, Feature.TEXT, Harm.BREAKAGE).add("request.tale.changed", MUST, Change.CHANGED, "", "")
+CHANGED = RuleSet(Side.REQUEST, Feature.TEXT, Harm.BREAKAGE).add(
+    "request.tale.changed", MUST, Change.CHANGED, "", "", title=""
+)
 
 
 def lines_of(text):

@@ -74,7 +74,7 @@ def _read(line: bytes) -> _Reply:
     except (ValueError, RecursionError):
         raise _rubbish(line, "it is not JSON, and a log belongs on standard error") from None
     if reply.unsupported:
-        raise Unsupported("the converter does not support it")
+        raise Unsupported("the converter said so")
     if reply.refused is not None:
         raise Refused(reply.refused)
     return reply

@@ -84,7 +84,8 @@ class Program(Converter):
 
     def _after(self, error: Broken, running: GatewayProcess) -> Exception:
         """The program is stopped. That costs one check, or the run if there is no use in going on."""
-        what = f"{error}.{running.quoted_log(Secrets(self._target).hide)}"
+        hide = Secrets(self._target).hide
+        what, log = f"{error}.{running.quoted_log(hide)}", hide(running.log_tail())
         self.stop()
         if not self._has_replied:
             self._given_up = SetupError(
@@ -93,7 +94,7 @@ class Program(Converter):
         elif self._lost_seconds > _LOST_TIMEOUTS * self._target.timeout:
             lost = f"{self._lost_seconds:.0f} s have gone on hangs and restarts"
             self._given_up = SetupError(f"{self._target.name} fails too often to go on: {lost}. At last it {what}")
-        return self._given_up or Broken(f"The converter {what}")
+        return self._given_up or Broken(f"The converter {error}.\n{log}".strip())
 
 
 def _write_and_read(running: GatewayProcess, line: bytes) -> bytes:

@@ -40,10 +40,10 @@ class GatewayProcess:
 
     def quoted_log(self, hide: Callable[[str], str]) -> str:
         """To follow a sentence. Empty if the log is."""
-        quoted = "".join(f"\n  | {line}" for line in hide(self._log_tail()).splitlines())
+        quoted = "".join(f"\n  | {line}" for line in hide(self.log_tail()).splitlines())
         return quoted and f" The end of its log:{quoted}"
 
-    def _log_tail(self) -> str:
+    def log_tail(self) -> str:
         with self.log.open("rb") as log:
             start = log.seek(max(0, self.log.stat().st_size - _TAIL_BYTES))
             lines = log.read(_TAIL_BYTES).decode("utf-8", "replace").splitlines()
