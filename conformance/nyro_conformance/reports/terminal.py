@@ -178,11 +178,16 @@ def _losses(report: Report) -> str:
 
 def _grid(report: Report) -> Table:
     ends = report.protocols()
-    headings = ends if len(ends) <= _FULL_HEADINGS else [spec_of(protocol).short_title for protocol in ends]
+    is_wide = len(ends) > _FULL_HEADINGS
+    headings = [spec_of(protocol).short_title for protocol in ends] if is_wide else ends
     table, tallies = _table("client \\ upstream", *headings), tally.by_route(report.results)
+    table.columns[0].no_wrap = True
     for client in ends:
-        cells = (tallies[f"{client}:{upstream}"] for upstream in ends)
-        table.add_row(client, *(Text(cell.cell, STYLES.get(cell.state or "", "dim")) for cell in cells))
+        cells = [tallies[f"{client}:{upstream}"] for upstream in ends]
+        texts = [cell.cell.replace(", ", "\n") if is_wide else cell.cell for cell in cells]
+        table.add_row(
+            client, *(Text(text, STYLES.get(cell.state or "", "dim")) for text, cell in zip(texts, cells, strict=True))
+        )
     return table
 
 
