@@ -183,11 +183,7 @@ def _grid(report: Report) -> Table:
     table, tallies = _table("client \\ upstream", *headings), tally.by_route(report.results)
     table.columns[0].no_wrap = True
     for client in ends:
-        cells = [tallies[f"{client}:{upstream}"] for upstream in ends]
-        texts = [cell.cell.replace(", ", "\n") if is_wide else cell.cell for cell in cells]
-        table.add_row(
-            client, *(Text(text, STYLES.get(cell.state or "", "dim")) for text, cell in zip(texts, cells, strict=True))
-        )
+        table.add_row(client, *(_cell(tallies[f"{client}:{upstream}"], is_stacked=is_wide) for upstream in ends))
     return table
 
 
@@ -201,8 +197,12 @@ def _hosts_grid(report: Report) -> Table:
     table.columns[0].no_wrap = True
     for upstream in report.hosted_upstreams():
         cells = (tallies[f"{client}:{upstream}"] for client in ends)
-        table.add_row(printable(upstream), *(Text(cell.cell, STYLES.get(cell.state or "", "dim")) for cell in cells))
+        table.add_row(printable(upstream), *(_cell(cell, is_stacked=True) for cell in cells))
     return table
+
+
+def _cell(totals: tally.Tally, *, is_stacked: bool) -> Text:
+    return Text(totals.cell.replace(", ", "\n") if is_stacked else totals.cell, STYLES.get(totals.state or "", "dim"))
 
 
 def _table(*headings: str) -> Table:
