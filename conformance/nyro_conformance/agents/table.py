@@ -48,6 +48,7 @@ _NOUNS: dict[str, str] = {
 }
 _LISTED = 3
 _NOUN_WIDTH = 40
+_GAP = 2
 
 
 class Cell(NamedTuple):
@@ -99,10 +100,13 @@ def print_agents(console: Console, report: Report) -> None:
     upstreams, rows = agents_grid(report)
     if not rows:
         return
-    table = Table(box=box.HORIZONTALS, show_edge=False, show_lines=True, pad_edge=False)
+    table = Table(box=box.HORIZONTALS, show_edge=False, show_lines=True, pad_edge=False, padding=(0, 0, 0, 1))
     table.add_column("agent", no_wrap=True)
+    # Each column gets room for its heading, and an equal share of what is left.
+    spare = console.width - max(map(len, rows)) - sum(len(upstream) + _GAP for upstream in upstreams)
     for upstream in upstreams:
-        table.add_column(Text(printable(upstream)), overflow="fold", min_width=min(len(upstream), _NOUN_WIDTH))
+        width = max(1, len(upstream) + spare // len(upstreams))
+        table.add_column(Text(printable(upstream)), overflow="fold", max_width=width)
     for agent, row in rows.items():
         table.add_row(agent, *(Text(printable(cell.text), _STYLES[cell.state]) for cell in row))
     console.print(table)

@@ -188,7 +188,11 @@ def _kind_of(wire: JsonObject) -> str | None:
 
 
 def _read_models_block(wire: JsonObject) -> ContentBlock:
-    return read_block(wire, from_model=True)
+    block = read_block(wire, from_model=True)
+    if block.hints is not None:
+        # No start event has the input, but the body that the stream folds to must.
+        block.hints.omitted.pop("toolUse/input", None)
+    return block
 
 
 def _joined(pieces: list[str]) -> str:

@@ -151,3 +151,11 @@ def test_an_error_of_no_known_kind_keeps_its_status(status):
 def test_an_error_from_a_proxy_is_classified_by_its_status():
     error = ir.decode_error(BEDROCK, 502, b"<html>Bad gateway</html>")
     assert (error.kind, ir.encode_error(BEDROCK, error).body) == ("server_error", {"message": error.message})
+
+
+def test_a_streamed_call_with_no_arguments_has_an_input_once_it_is_folded():
+    call = ir.AiResponse(content=[ir.ToolUse("c1", "now", None)], stop_reason=ir.StopReason.TOOL_USE)
+    encoder = ir.StreamEncoder(BEDROCK)
+    stream = b"".join(map(encoder.feed, ir.unfold(call))) + encoder.close()
+    body = ir.encode_response(BEDROCK, folded(BEDROCK, stream)).body
+    assert body["output"]["message"]["content"][0]["toolUse"]["input"] == {}

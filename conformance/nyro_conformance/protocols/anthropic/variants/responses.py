@@ -61,7 +61,8 @@ def usage_without_a_cache_breakdown(draft: Draft) -> ResponseEdit:
     def add_up(payload: JsonObject) -> None:
         for usage in usages(draft.places, payload):
             latest.update({key: usage[key] for key in _INPUT_COUNTS if usage.get(key) is not None})
-            remove(usage, *_INPUT_COUNTS, "cache_creation")
+            # Only Anthropic itself writes `cache_creation`, and within one protocol a documented member is owed.
+            remove(usage, *_INPUT_COUNTS)
             usage["input_tokens"] = sum(latest.values())
 
     return each_payload(add_up)
