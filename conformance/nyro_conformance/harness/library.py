@@ -18,6 +18,7 @@ from nyro_conformance.harness.converters.driver import (
     Unsupported,
     converter_target,
 )
+from nyro_conformance.harness.gateway.secrets import Secrets
 from nyro_conformance.routes import Mode, Route, protocols_named
 from nyro_ir import Protocol
 from nyro_ir.jsonio import dumps, loads
@@ -57,7 +58,8 @@ def load_library(reference: str) -> Library:
 
 
 def library_driver(library: Library) -> ConverterDriver:
-    return ConverterDriver(converter_target(library.name, library.routes), _Functions(library))
+    target = converter_target(library.name, library.routes)
+    return ConverterDriver(target, _Functions(library), Secrets(target))
 
 
 @dataclass

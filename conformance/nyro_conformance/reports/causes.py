@@ -61,10 +61,6 @@ class Cause:
         """It is known only if all of its findings are."""
         return self.example.standing
 
-    @property
-    def trigger(self) -> Trigger:
-        return trigger_of(self.example.result.case)
-
     @cached_property
     def stops(self) -> list[str]:
         """The real agents that were seen to fail because of it, each with its step."""

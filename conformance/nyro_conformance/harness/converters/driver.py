@@ -79,8 +79,8 @@ def _model_for(upstream: Protocol) -> str:
 
 
 class ConverterDriver(Driver):
-    def __init__(self, target: Target, converter: Converter) -> None:
-        super().__init__(target, ScriptedUpstream(), Secrets(target))
+    def __init__(self, target: Target, converter: Converter, secrets: Secrets) -> None:
+        super().__init__(target, ScriptedUpstream(), secrets)
         self._converter = converter
 
     def lacks(self, check: Check) -> str | None:
@@ -101,7 +101,8 @@ class ConverterDriver(Driver):
             converted = await self._converter.request(route, request)
         except Refused as refusal:
             return _refusal(route.client, AiErrorKind.INVALID_REQUEST, refusal)
-        playback = play_pending(pending, route.upstream, _upstream_request(check, converted, request))
+        model = self.target.upstreams[route.table].model
+        playback = play_pending(pending, route.upstream, _upstream_request(check, model, converted, request))
         if playback.streamed:
             return await self._convert_stream(route, cut(playback.chunks, pending.golden.case.script.split), request)
         return await self._convert_body(route, playback, request)
@@ -140,7 +141,7 @@ def _asks_for_another_framing(client: Protocol, case: Case) -> bool:
     return spec.endpoints.framing_asked(request.path) is not spec.framings[0]
 
 
-def _upstream_request(check: Check, converted: Converted, asked: Request) -> Request:
+def _upstream_request(check: Check, model: str, converted: Converted, asked: Request) -> Request:
     """What a gateway would send. Without a path, the model's name and the choice to stream are ours to set."""
     spec, body = spec_of(check.route.upstream), parsed(converted.body)
     is_readdressed = converted.path is None and type(body) is dict
@@ -149,7 +150,7 @@ def _upstream_request(check: Check, converted: Converted, asked: Request) -> Req
     if spec.client.usage_switch and not check.route.is_native:
         spec.client.usage_switch.turn_on(members)
     headers = asked.headers if converted.headers is None else {}
-    request = addressed(spec.protocol, members, _model_for(spec.protocol), check.mode, headers)
+    request = addressed(spec.protocol, members, model, check.mode, headers)
     return Request(
         converted.path or request.path,
         {**request.headers, **(converted.headers or {})},

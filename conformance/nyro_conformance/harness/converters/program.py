@@ -1,7 +1,6 @@
 """A converter in any language: a program that writes one line for each line that it reads."""
 
 import asyncio
-import sys
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
@@ -13,7 +12,7 @@ from nyro_conformance.harness.background import in_background
 from nyro_conformance.harness.converters import lines
 from nyro_conformance.harness.converters.driver import Broken, Converted, Converter, ConverterDriver
 from nyro_conformance.harness.converters.file import ConverterFile
-from nyro_conformance.harness.gateway.process import GatewayProcess, launched, write_files
+from nyro_conformance.harness.gateway.process import GatewayProcess, launched, scratch_variables, write_files
 from nyro_conformance.harness.gateway.secrets import Secrets
 from nyro_conformance.harness.gateway.target import Target
 from nyro_conformance.harness.gateway.watchdog import watched_folder
@@ -29,8 +28,8 @@ _LOST_TIMEOUTS = 8
 class Program(Converter):
     """After a message that breaks it, the program is started anew, so no reply is taken for another message's."""
 
-    def __init__(self, target: Target) -> None:
-        self._target = target
+    def __init__(self, target: Target, secrets: Secrets) -> None:
+        self._target, self._secrets = target, secrets
         self._lock = asyncio.Lock()
         self._stack = ExitStack()
         self._running: GatewayProcess | None = None
@@ -69,7 +68,7 @@ class Program(Converter):
 
     def _start(self) -> GatewayProcess:
         watchdog = self._stack.enter_context(watched_folder())
-        variables = {"dir": str(watchdog.folder / "files"), "python": sys.executable}
+        variables = scratch_variables(watchdog)
         write_files(self._target, variables)
         return self._stack.enter_context(launched(self._target, self._target.start, variables, watchdog, piped=True))
 
@@ -84,7 +83,7 @@ class Program(Converter):
 
     def _after(self, error: Broken, running: GatewayProcess) -> Exception:
         """The program is stopped. That costs one check, or the run if there is no use in going on."""
-        hide = Secrets(self._target).hide
+        hide = self._secrets.hide
         what, log = f"{error}.{running.quoted_log(hide)}", hide(running.log_tail())
         self.stop()
         if not self._has_replied:
@@ -118,8 +117,9 @@ def _write_and_read(running: GatewayProcess, line: bytes) -> bytes:
 @asynccontextmanager
 async def running_converter(file: ConverterFile) -> AsyncIterator[ConverterDriver]:
     target = file.as_target()
-    program = Program(target)
+    secrets = Secrets(target)
+    program = Program(target, secrets)
     try:
-        yield ConverterDriver(target, program)
+        yield ConverterDriver(target, program, secrets)
     finally:
         program.stop()

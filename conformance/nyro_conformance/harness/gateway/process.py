@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -55,6 +56,10 @@ def free_port() -> int:
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
         return int(listener.getsockname()[1])
+
+
+def scratch_variables(watchdog: Watchdog) -> dict[str, str]:
+    return {"dir": str(watchdog.folder / "files"), "python": sys.executable}
 
 
 def write_files(target: Target, variables: Mapping[str, str]) -> None:

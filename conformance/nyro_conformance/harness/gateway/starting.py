@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import sys
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.harness.client.http import status_of
-from nyro_conformance.harness.gateway.process import GatewayProcess, free_port, launched, write_files
+from nyro_conformance.harness.gateway.process import GatewayProcess, free_port, launched, scratch_variables, write_files
 from nyro_conformance.harness.gateway.secrets import Secrets
 from nyro_conformance.harness.gateway.target import Target, fill
 from nyro_conformance.harness.gateway.watchdog import watched_folder
@@ -46,8 +45,7 @@ class Instance:
 
     async def start(self) -> None:
         target, watchdog = self._target, self._stack.enter_context(watched_folder())
-        own = {"port": str(free_port()), "dir": str(watchdog.folder / "files"), "python": sys.executable}
-        self.variables = self._servers | own
+        self.variables = self._servers | scratch_variables(watchdog) | {"port": str(free_port())}
         self._read_keys()
         write_files(target, self.variables)
         if target.start:
@@ -123,11 +121,11 @@ class Instance:
         ):
 
             async def obstacle(_: float) -> str | None:
+                has_ended = step.ending() is not None
                 self._take_key(step.output())
-                return None if step.ending() else "the command still runs"
+                return None if has_ended else "the command still runs"
 
             await self._until("was not set up", obstacle, step)
-            self._take_key(step.output())
             if step.process.returncode:
                 raise self.failure(f"was not set up: the command {step.ending()}", step)
             if self.key == _NOT_MINTED:
