@@ -81,7 +81,9 @@ def encode_stream(
     target = codec(protocol)
     writer = target.stream_writer(target.framings[0].writer(), renames, include_usage=True)
     try:
-        yield from filter(None, map(writer.feed, deltas))
+        for delta in deltas:
+            if chunk := writer.feed(delta):
+                yield chunk
     finally:
         if losses is not None:
             losses += _losses(protocol, seen, renames)
