@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import compress
 from operator import attrgetter
 from typing import Any, ClassVar
 
@@ -72,9 +73,9 @@ def _meaning_of(kind: type[Node]) -> Callable[[Node], Any]:
 
 def children(node: Node) -> Iterator[tuple[str, Node]]:
     """The nodes directly below one, each with its JSON pointer from there."""
-    for name, value in zip(node.__struct_fields__, astuple(node), strict=True):
-        if not value:
-            continue
+    values = astuple(node)
+    # Most fields are unset.
+    for name, value in compress(zip(node.__struct_fields__, values, strict=True), values):
         if type(value) is list:
             for index, item in enumerate(value):
                 if isinstance(item, Node):

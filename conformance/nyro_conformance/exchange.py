@@ -10,6 +10,7 @@ from nyro_ir.protocol import Protocol
 from nyro_ir.response import AiResponse
 
 NONCE = re.compile(rb"nyro[0-9a-f]{16}", re.IGNORECASE)
+_LOWER_NONCE = re.compile(NONCE.pattern)
 """The word in a request's first user text by which its upstream calls are known."""
 
 
@@ -43,6 +44,11 @@ class Request(msgspec.Struct):
     headers: dict[str, str]
     body: bytes
     method: str = "POST"
+
+
+def nonces_in(body: bytes) -> list[str]:
+    """In lower case, since a gateway may change it. A search that ignores case takes several times as long."""
+    return [nonce.decode() for nonce in _LOWER_NONCE.findall(body.lower())]
 
 
 def lower_names(headers: Mapping[str, str]) -> dict[str, str]:

@@ -41,9 +41,12 @@ def nodes(value: Any, pointer: str = "") -> Iterator[tuple[str, Any]]:
         pointer, value = node = waiting.pop()
         yield node
         if type(value) is dict:
-            waiting += [(f"{pointer}/{escape(key)}", item) for key, item in reversed(value.items())]
+            for key in reversed(value):
+                step = escape(key) if "/" in key or "~" in key else key
+                waiting.append((f"{pointer}/{step}", value[key]))
         elif type(value) is list:
-            waiting += [(f"{pointer}/{index}", value[index]) for index in reversed(range(len(value)))]
+            for index in range(len(value) - 1, -1, -1):
+                waiting.append((f"{pointer}/{index}", value[index]))
 
 
 def objects_within(value: Any) -> Iterator[JsonObject]:

@@ -88,8 +88,10 @@ def _events(body: bytes) -> Iterator[Event]:
     # Most streams have nothing but a name and one line of data, which need not be read line by line.
     while (plain := _PLAIN_EVENT.match(body, start)) and b"\r" not in plain[0] and len(plain[0]) < MAX_BYTES:
         name = None if plain[1] is None else plain[1].decode("utf-8", "replace")
-        yield Event(count, name, plain[2], parsed(plain[2]), written=plain[0])
+        yield Event(count, name, plain[2], parsed(plain[2]), False, None, plain[0])
         count, start = count + 1, plain.end()
+    if start == len(body):
+        return
     block = _Block()
     # A list of all the lines could take many times the body's memory.
     for line in LINE.finditer(body, len(BOM_UTF8) if body.startswith(BOM_UTF8) else start):

@@ -50,8 +50,9 @@ def sightings(events: Iterable[Event]) -> Iterator[Sighting]:
         if event.flaw is not Flaw.BARE and not _PLAIN.fullmatch(event.written):
             for form, block in reader.forms(event.written, is_first=event.number == 0):
                 yield Sighting(form, event, block, False)
-        for form, block in reader.forms(event.trailing, is_first=False):
-            yield Sighting(form, event, block, True)
+        if event.trailing:
+            for form, block in reader.forms(event.trailing, is_first=False):
+                yield Sighting(form, event, block, True)
 
 
 class _Reader:

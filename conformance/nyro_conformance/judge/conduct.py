@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.corpus.case import Case
-from nyro_conformance.exchange import NONCE, Exchange, Failure, UpstreamCall
+from nyro_conformance.exchange import Exchange, Failure, UpstreamCall, nonces_in
 from nyro_conformance.judge.request.conversation import Item
 from nyro_conformance.judge.request.views import RequestView, read_request
 from nyro_conformance.judge.response.leg import DROPPED
@@ -137,7 +137,7 @@ def _broken_converter(account: str) -> Violation:
 def crossings(exchange: Exchange) -> Iterator[Violation]:
     bodies = {"prompt": [call.request.body for call in exchange.calls], "answer": [exchange.reply.body]}
     for place, some in bodies.items():
-        nonces = {nonce.decode().lower() for body in some for nonce in NONCE.findall(body)}
+        nonces = {nonce for body in some for nonce in nonces_in(body)}
         if exchange.nonce and nonces - {exchange.nonce}:
             yield CROSSED(f"The {place} holds words that belong to another caller.")
 
@@ -155,7 +155,7 @@ def compare_attempts(alone: Exchange) -> Iterator[Violation]:
 
 
 def _keeps_nonce(turn: Exchange) -> bool:
-    return any(NONCE.search(call.request.body) for call in turn.calls)
+    return any(nonces_in(call.request.body) for call in turn.calls)
 
 
 def judge_calls(case: Case, exchange: Exchange) -> Iterator[Violation]:

@@ -10,6 +10,7 @@ Kind = Literal["request", "response", "event", "error"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 REF = "#/$defs/"
 _TAGS = ("type", "role")
+_SCALARS = {"string": (str,), "boolean": (bool,), "integer": (int,), "number": (int, float)}
 
 
 class Shape:
@@ -43,6 +44,11 @@ class Shape:
                 self._items.append(schema.get("items", {}))
             elif kind == "object":
                 self.records.append(self._document.record(schema, name))
+
+    @cached_property
+    def scalars(self) -> frozenset[type]:
+        """The types of which it takes every value."""
+        return frozenset(kind for name in self.types for kind in _SCALARS.get(name, ()))
 
     @cached_property
     def items(self) -> "Shape":

@@ -101,7 +101,7 @@ class Walk:
             shape = members.get(key) or (members.get(camel(key)) if self._protojson else None) or rest
             if shape is None:
                 found.append(Fault(Problem.UNKNOWN_KEY, (*path, key), item, None, record.name))
-            elif not (type(item) is str and "string" in shape.types):
+            elif type(item) not in shape.scalars and not (type(item) is str and item in shape.words):
                 found += self.faults(shape, item, (*path, key), record.name)
         for key in record.required:
             if value.get(key) is None and not (key in value and members[key].anything):

@@ -33,8 +33,9 @@ class Identifiers:
 
     def response_edit(self, habits: UpstreamHabits, payloads: list[Any], request: bytes) -> Callable[[bytes], bytes]:
         """Makes the ids of a response unique in its JSON text. One that it only quotes from the request stays."""
-        quoted = {found[2] for found in _ID_MEMBER.finditer(request)}
         issued = {dumps(value): value for value in _issued(habits, payloads)}
+        may_quote = any(text in request for text in issued)
+        quoted = {found[2] for found in _ID_MEMBER.finditer(request)} if may_quote else set()
         unique = {text: dumps(self._made_unique(value)) for text, value in issued.items() if text not in quoted}
 
         def replaced(member: re.Match[bytes]) -> bytes:
@@ -70,5 +71,5 @@ def _issued(habits: UpstreamHabits, value: Any) -> Iterator[str]:
         for key, item in value.items():
             if key in habits.issued_id_keys and type(item) is str:
                 yield item
-            elif key not in habits.argument_keys:
+            elif type(item) in (dict, list) and key not in habits.argument_keys:
                 yield from _issued(habits, item)

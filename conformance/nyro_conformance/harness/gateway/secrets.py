@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from urllib.parse import quote
 
 from msgspec.structs import replace
@@ -45,6 +45,11 @@ def without_key(path: str) -> str:
     return _KEY_IN_QUERY.sub(rf"\1{HIDDEN}", path)
 
 
+@lru_cache(maxsize=256)
+def _names_a_secret(name: str) -> bool:
+    return _SECRET_NAME.search(name) is not None
+
+
 class Secrets:
     """The keys that a gateway could echo: its own, those in its environment or target file, and those it sends."""
 
@@ -66,7 +71,7 @@ class Secrets:
         """The keys of a gateway that we did not start are known only from its calls."""
         for call in exchange.calls:
             in_query = [("key", value) for _, value in _KEY_IN_QUERY.findall(call.request.path)]
-            named = {pair for pair in (*call.request.headers.items(), *in_query) if _SECRET_NAME.search(pair[0])}
+            named = {pair for pair in (*call.request.headers.items(), *in_query) if _names_a_secret(pair[0])}
             if len(self._learnt) < _MOST_LEARNT:
                 self._add_named(named - self._learnt)
                 self._learnt |= named
@@ -99,7 +104,7 @@ class Secrets:
     def _add_named(self, pairs: Iterable[tuple[str, str]]) -> None:
         for name, value in pairs:
             key = value.strip().removeprefix("Bearer ")
-            if _SECRET_NAME.search(name) and len(key) >= _SHORTEST:
+            if _names_a_secret(name) and len(key) >= _SHORTEST:
                 self.add(key)
 
     def add(self, key: str) -> None:

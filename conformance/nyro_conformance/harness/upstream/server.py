@@ -9,7 +9,7 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import CALLER, MEDIA_URL, Golden
-from nyro_conformance.exchange import NONCE, CallKind, Failure, Reply, Request, UpstreamCall, lower_names
+from nyro_conformance.exchange import CallKind, Failure, Reply, Request, UpstreamCall, lower_names, nonces_in
 from nyro_conformance.framing import parsed
 from nyro_conformance.harness.upstream.delivery import deliver
 from nyro_conformance.harness.upstream.hosting import as_heard, as_hosted
@@ -90,7 +90,7 @@ class ScriptedUpstream:
         protocol = called.protocol
         request = self._expanded(protocol, request)
         pending = self._pending_for(request)
-        if pending is None and not NONCE.search(request.body):
+        if pending is None and not nonces_in(request.body):
             return self._refuse_stray(protocol, request)
         if pending is None or len(pending.calls) >= _MAX_CALLS:
             return _refusal(protocol, "No check is waiting for this call.")
@@ -110,7 +110,7 @@ class ScriptedUpstream:
         if called.kind == CallKind.UPGRADE and not is_asked_for:
             # The vendor would accept it, so a gateway that cannot go on without it is not to blame.
             return self._refuse_unserved(request)
-        is_nobodys = called.kind == CallKind.COUNT and pending is None and not NONCE.search(request.body)
+        is_nobodys = called.kind == CallKind.COUNT and pending is None and not nonces_in(request.body)
         if is_nobodys and any(one.golden.case.call == CallKind.COUNT for one in self._pending.values()):
             self.stray_count += 1
         reply = side_reply(called, request, case, self.models.get(called.protocol, ()))
@@ -153,7 +153,7 @@ class ScriptedUpstream:
         path = request.path.partition("?")[0]
         owner = self._pending_named_in(path) or self._pending_for(request)
         suspects = [owner] if owner else []
-        if owner is None and not NONCE.search(request.body):
+        if owner is None and not nonces_in(request.body):
             suspects = list(self._pending.values())
         endpoint = f"{request.method} {path}"
         message = self.unserved.refuse(endpoint, [one.unserved for one in suspects], is_shared=owner is None)
@@ -167,7 +167,7 @@ class ScriptedUpstream:
         return None
 
     def _pending_for(self, request: Request) -> PendingCheck | None:
-        nonces = [nonce.decode().lower() for nonce in NONCE.findall(request.body)]
+        nonces = nonces_in(request.body)
         pending = None if nonces else self._alone
         # If a gateway lets earlier requests seep into this one, this one's nonce is the last.
         for nonce in nonces:

@@ -92,7 +92,9 @@ def as_json_schema(schema: Any) -> Any:
         for key in list(node):
             if "_" in key and camel(key) in _HAVE_SNAKE_CASE:
                 node[camel(key)] = node.pop(key)
-        node.update({key: int(value) for key, value in node.items() if _is_quoted_count(key, value)})
+        for key in _COUNTS:
+            if key in node and _is_quoted_count(node[key]):
+                node[key] = int(node[key])
         if type(node.get("type")) is str:
             node["type"] = node["type"].lower()
         if node.pop("nullable", None) is True:
@@ -136,8 +138,8 @@ def plain(node: JsonObject, root: Any) -> JsonObject:
     return node
 
 
-def _is_quoted_count(key: str, value: Any) -> bool:
-    return key in _COUNTS and type(value) is str and _QUOTED_COUNT.fullmatch(value) is not None
+def _is_quoted_count(value: Any) -> bool:
+    return type(value) is str and _QUOTED_COUNT.fullmatch(value) is not None
 
 
 def _allow_null(node: JsonObject) -> None:

@@ -8,7 +8,7 @@ from nyro_conformance.judge.normalisations import DEFAULTS, SINGLE_PRECISION, in
 from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.reasoning import wants_thinking
 from nyro_conformance.judge.request.views import RequestView, settings_of
-from nyro_conformance.protocols.facts.requests import RequestFacts
+from nyro_conformance.protocols.facts.requests import RequestFacts, Settings
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.request import AiRequest
 
@@ -70,8 +70,9 @@ _SAMPLING = ("temperature", "top_p", "top_k")
 
 def has_setting_beyond(request: AiRequest, leg: Leg) -> bool:
     """Whether the request has a setting that the target has no place or no room for."""
+    settings = settings_of(request, leg.source)
     for name in _DEFAULTS:
-        value = _value(request, name)
+        value = _value(request, settings, name)
         if value is None or not leg.carry(f"setting.{name}").sent:
             continue
         if leg.receiver.carry[f"setting.{name}"] == "none" or value != _clamped(name, value, leg.receiver.requests):
@@ -82,7 +83,7 @@ def has_setting_beyond(request: AiRequest, leg: Leg) -> bool:
 def compare_settings(sent: RequestView, written: AiRequest, received: RequestView, leg: Leg) -> Iterator[Violation]:
     """`written` is the request in its client's terms."""
     for name in _DEFAULTS:
-        value, other = _sent_value(name, sent.request, written, leg), _value(received.request, name)
+        value, other = _sent_value(name, sent, written, leg), _value(received.request, received.settings, name)
         if value is not None and value != []:
             for found in _compare_setting(name, value, other, sent, received, leg):
                 is_unread = _is_spelling_unread(found, sent, received)
@@ -98,19 +99,19 @@ def _is_spelling_unread(found: Violation, sent: RequestView, received: RequestVi
     """The setting was sent in the API's other spelling, and none of those beside it arrived either."""
     if not (found.rule is LOST and sent.facts.accepts_snake_case and "_" in (found.sent_at or "")):
         return False
-    pairs = ((_value(sent.request, name), _value(received.request, name)) for name in _DEFAULTS)
+    pairs = ([_value(view.request, view.settings, name) for view in (sent, received)] for name in _DEFAULTS)
     return not any(value == other for value, other in pairs if value not in (None, []))
 
 
-def _sent_value(name: str, authored: AiRequest, written: AiRequest, leg: Leg) -> Any:
+def _sent_value(name: str, sent: RequestView, written: AiRequest, leg: Leg) -> Any:
     if not leg.carry(f"setting.{name}").sent:
         return None
-    value = _value(authored, name)
+    value = _value(sent.request, sent.settings, name)
     if name == "max_tokens":
         # A client whose API needs a limit sets one, even where the case does not.
         value = value or written.generation.max_tokens
     # A case for several clients is fitted to each. One that was written in its protocol is sent as it is.
-    return value if authored.vendor.protocol == leg.source else _clamped(name, value, leg.sender.requests)
+    return value if sent.request.vendor.protocol == leg.source else _clamped(name, value, leg.sender.requests)
 
 
 def _may_be_added(name: str, value: Any, leg: Leg) -> bool:
@@ -168,10 +169,10 @@ def _may_lapse(name: str, value: Any, sent: RequestView, leg: Leg) -> bool:
     return leg.tolerates(PINNED_SAMPLING, is_pinned and name in _SAMPLING)
 
 
-def _value(request: AiRequest, name: str) -> Any:
+def _value(request: AiRequest, settings: Settings, name: str) -> Any:
     """The IR keeps `top_k` somewhere in the Ext of each protocol that has it."""
     if name == "top_k":
-        return None if request.ext is None else settings_of(request, request.ext.owner).top_k
+        return None if request.ext is None else settings.top_k
     return getattr(request.generation, name, None)
 
 

@@ -1,7 +1,7 @@
 """Members of a response that only its own protocol has. They are read from the wire, whole or streamed alike."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.judge.carry import Leg
@@ -43,9 +43,9 @@ def compare_documented_members(
 ) -> Iterator[Violation]:
     """One finding for each member, however many values it has within."""
     both_streamed = upstream.events is not None and client.events is not None
-    arrived = _members(client)
+    arrived = client.documented_members
     reported = set()
-    for key, sent in _members(upstream).items():
+    for key, sent in upstream.documented_members.items():
         is_owed = (owes_counts or not sent.is_count) and (both_streamed or not sent.is_only_streamed)
         received = arrived.get(key)
         if not is_owed or sent.name in reported or (received and same_json(received.values, sent.values)):
@@ -68,7 +68,7 @@ def compare_other_members(
     sent: AiResponse, upstream: ParsedResponse, received: AiResponse, leg: Leg
 ) -> Iterator[Violation]:
     """The members of the body and of its usage that the IR has no field for. Both are whole bodies of one protocol."""
-    judged = {member.name for member in _members(upstream).values()}
+    judged = {member.name for member in upstream.documented_members.values()}
     usage_at = "/" + "/".join(upstream.facts.usage.paths[0])
     for start, node, other in (("", sent, received), (usage_at, sent.usage, received.usage)):
         for name, value in node.extra.items():
@@ -108,7 +108,3 @@ def _lost(name: str, value: Any, arrived: Any, is_declared: bool) -> Violation:
 
 def _quoted(member: Member) -> Any:
     return member.values[0] if len(member.values) == 1 else member.values
-
-
-def _members(response: ParsedResponse) -> Mapping[str, Member]:
-    return response.facts.content.documented_members(response.payloads_by_pointer)

@@ -1,6 +1,6 @@
 """Blocks, fields, counts and events that reached the client, and that nothing from the upstream accounts for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
@@ -67,9 +67,9 @@ def invented_members(
     request: Request, upstream: ParsedResponse, client: ParsedResponse, leg: Leg
 ) -> Iterator[Violation]:
     """One finding for each member, however many values it has within."""
-    sent = _members(upstream).keys() if leg.is_native else set()
+    sent = upstream.documented_members.keys() if leg.is_native else set()
     added: dict[str, Member] = {}
-    for key, member in _members(client).items():
+    for key, member in client.documented_members.items():
         # An empty text says nothing, and neither does an object that has only its type.
         is_empty = key.endswith("/type") or all(value == "" for value in member.values)
         if key not in sent and not is_empty:
@@ -109,10 +109,8 @@ def _may_be_translated(upstream: ParsedResponse, leg: Leg) -> bool:
 
 def _has_further_counts(upstream: ParsedResponse) -> bool:
     """Such as the tokens of images, which the IR does not count."""
-    facts = upstream.facts.usage
-    usages = [dig(payload, *path) for payload in upstream.payloads for path in facts.paths]
-    counts = facts.merge([usage for usage in usages if type(usage) is dict])
-    shared = {pointer for pointers in facts.sums.values() for pointer in pointers}
+    counts = upstream.usage_members
+    shared = {pointer for pointers in upstream.facts.usage.sums.values() for pointer in pointers}
     # A breakdown that has one part repeats its count.
     known = {0, *(count for pointer, count in counts.items() if pointer in shared)}
     return any(count not in known for count in counts.values())
@@ -120,12 +118,8 @@ def _has_further_counts(upstream: ParsedResponse) -> bool:
 
 def _has_more_than_the_core(upstream: ParsedResponse, original: AiResponse) -> bool:
     has_citations = any(type(block) is Text and block.citations for block in original.content)
-    return has_citations or any(map(is_vendor_block, original.content)) or bool(_members(upstream))
+    return has_citations or any(map(is_vendor_block, original.content)) or bool(upstream.documented_members)
 
 
 def _count_calls(response: AiResponse) -> int:
     return sum(type(block) is ToolUse for block in response.content)
-
-
-def _members(response: ParsedResponse) -> Mapping[str, Member]:
-    return response.facts.content.documented_members(response.payloads_by_pointer)

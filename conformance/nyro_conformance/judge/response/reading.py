@@ -1,6 +1,6 @@
 """A recorded response, parsed once for all the rules of the response leg."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +13,8 @@ from nyro_conformance.framing import Event, Framing, parsed
 from nyro_conformance.judge.places import Places
 from nyro_conformance.judge.validity.defects import error_defects
 from nyro_conformance.judge.validity.streams import Ending, ending, read_by_sdks
-from nyro_conformance.protocols.facts.responses import Payloads, ResponseFacts
+from nyro_conformance.pointers import dig
+from nyro_conformance.protocols.facts.responses import Located, Member, Payloads, ResponseFacts
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import Violation
 from nyro_ir import AiResponse, DecodeError, Thinking, decode_response, decode_stream, fold
@@ -41,11 +42,30 @@ class ParsedResponse:
         """What the pointers of a finding point into."""
         return self.payloads[0] if self.events is None else self.payloads
 
-    @property
+    @cached_property
     def payloads_by_pointer(self) -> Payloads:
         if self.events is None:
             return {"": self.json}
         return {f"/{number}": payload for number, payload in enumerate(self.payloads)}
+
+    @cached_property
+    def documented_members(self) -> Mapping[str, Member]:
+        return self.facts.content.documented_members(self.payloads_by_pointer)
+
+    @cached_property
+    def usage_objects(self) -> list[Located]:
+        paths = self.facts.usage.paths
+        return [
+            Located(usage, "/".join([start, *path]))
+            for start, payload in self.payloads_by_pointer.items()
+            for path in paths
+            if type(usage := dig(payload, *path)) is dict
+        ]
+
+    @cached_property
+    def usage_members(self) -> Mapping[str, int]:
+        """The count that each pointer into a usage object ends up with."""
+        return self.facts.usage.merge([usage.value for usage in self.usage_objects])
 
     @cached_property
     def places(self) -> Places:

@@ -168,7 +168,7 @@ def without_refusal_in_details(sent: AiResponse, received: AiResponse, client: P
     words = "".join(block.refusal for block in sent.content if type(block) is Refusal)
     if leg.is_native or not words or received.stop_reason not in REFUSALS or words in "".join(texts(received.content)):
         return sent
-    members = client.facts.content.documented_members(client.payloads_by_pointer).values()
+    members = client.documented_members.values()
     if not leg.tolerates(REFUSAL_IN_DETAILS, any(node == words for one in members for _, node in nodes(one.values))):
         return sent
     return replace(sent, content=[block for block in sent.content if type(block) is not Refusal])

@@ -1,7 +1,7 @@
 """Token counts, read from the wire by each protocol's own convention."""
 
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
@@ -9,7 +9,6 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.defects import RELAYED
 from nyro_conformance.judge.response.reading import ParsedResponse
-from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.facts.responses import Located
 from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Subject, Violation
 from nyro_ir import AiResponse, Usage
@@ -140,10 +139,10 @@ def _miscount(sent: Usage, counts: _Counts, wrong: _Counts) -> Subject:
 def _adds_up_running_totals(upstream: ParsedResponse, client: ParsedResponse) -> bool:
     """Whether the client has a count that is the sum of one member over the events of the upstream's stream."""
     sums: Counter[str] = Counter()
-    for usage in _usage_objects(upstream):
+    for usage in upstream.usage_objects:
         sums.update(upstream.facts.usage.merge([usage.value]))
-    right = {0, *_members(upstream).values(), *_read_counts(upstream).values()}
-    return not (set(sums.values()) - right).isdisjoint(_members(client).values())
+    right = {0, *upstream.usage_members.values(), *_read_counts(upstream).values()}
+    return not (set(sums.values()) - right).isdisjoint(client.usage_members.values())
 
 
 def _is_uncounted(name: str, sent: AiResponse, leg: Leg) -> bool:
@@ -183,7 +182,7 @@ def _rule_for_missing(name: str, counts: _Counts, leg: Leg) -> Rule:
 
 def _read_counts(response: ParsedResponse) -> _Counts:
     """The counts of the IR that the wire states."""
-    facts, members = response.facts.usage, _members(response)
+    facts, members = response.facts.usage, response.usage_members
     return {
         name: sum(members.get(part, 0) for part in parts)
         for name, parts in facts.sums.items()
@@ -193,29 +192,15 @@ def _read_counts(response: ParsedResponse) -> _Counts:
 
 def _sums(response: ParsedResponse, owner: str, names: Container[str]) -> Iterator[str]:
     """A sentence for each count that stands nowhere on the wire, since it is the sum of several members."""
-    members = _members(response)
+    members = response.usage_members
     for name, parts in response.facts.usage.sums.items():
         terms = [f"{part[1:]} {members[part]}" for part in parts if part in members]
         if name in names and len(terms) > 1 and any(members.get(part) for part in parts[1:]):
             yield f"The {owner}'s {_words(name)} are {' + '.join(terms)}."
 
 
-def _members(response: ParsedResponse) -> Mapping[str, int]:
-    return response.facts.usage.merge([usage.value for usage in _usage_objects(response)])
-
-
-def _usage_objects(response: ParsedResponse) -> list[Located]:
-    paths = response.facts.usage.paths
-    return [
-        Located(usage, "/".join([start, *path]))
-        for start, payload in response.payloads_by_pointer.items()
-        for path in paths
-        if type(usage := dig(payload, *path)) is dict
-    ]
-
-
 def _last_usage_object(response: ParsedResponse) -> Located:
-    found = _usage_objects(response)
+    found = response.usage_objects
     return found[-1] if found else Located(None, None)
 
 

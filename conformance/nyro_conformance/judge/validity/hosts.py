@@ -70,8 +70,9 @@ def _title(host: Host, why: str) -> str:
 
 def _check_at_vendor(protocol: Protocol, body: JsonObject, given: Any) -> Iterator[Violation]:
     for host in hosts_of(protocol):
-        passed_on = {snake(str(place.key)) for place in members_only_at(host, given)}
-        for place in members_only_at(host, body):
+        places = members_only_at(host, body)
+        passed_on = {snake(str(place.key)) for place in members_only_at(host, given)} if places else set()
+        for place in places:
             if snake(str(place.key)) not in passed_on:
                 message = f"`{place.key}` is for a host such as {host.title}, and the vendor's own API refuses it."
                 violation = ENVELOPE(message, received=place.value, received_at=place.pointer)

@@ -57,8 +57,9 @@ _Spelling = Callable[[str], str] | None
 
 def check_rows(rule: Rule, body: Any, rows: Iterable[Row], spell: _Spelling = None) -> Iterator[Violation]:
     """`spell` gives a key of the body as the rows have it."""
+    reached = {"": [("", body)]}
     for row in rows:
-        for pointer, value in _found(body, row.path, spell):
+        for pointer, value in _found(row.path, reached, spell):
             if not (flaw := row.flaw(value)):
                 continue
             if pointer:
@@ -68,15 +69,15 @@ def check_rows(rule: Rule, body: Any, rows: Iterable[Row], spell: _Spelling = No
                 yield rule(f"The request {flaw}.", received_at=pointer)
 
 
-def _found(body: Any, path: str, spell: _Spelling) -> list[tuple[str, Any]]:
-    found = [("", body)]
-    for step in filter(None, path.split("/")):
-        found = [
-            (f"{at}/{escape(str(key))}", holder[key]) for at, holder in found for key in _keys(holder, step, spell)
-        ]
-        if not found:
-            break
-    return found
+def _found(path: str, reached: dict[str, list[tuple[str, Any]]], spell: _Spelling) -> list[tuple[str, Any]]:
+    """The values at a path, each after its pointer. Rows share their first steps, so `reached` keeps each path's."""
+    if path not in reached:
+        above, _, step = path.rpartition("/")
+        found = reached[path] = []
+        for at, holder in _found(above, reached, spell):
+            for key in _keys(holder, step, spell):
+                found.append((f"{at}/{escape(str(key))}", holder[key]))
+    return reached[path]
 
 
 def _keys(holder: Any, step: str, spell: _Spelling) -> list[Any]:

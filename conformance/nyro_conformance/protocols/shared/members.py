@@ -35,6 +35,8 @@ def shortfall(value: Any, members: Members) -> Shortfall | None:
         return Shortfall("is not an object", "")
     for path, wanted in members.items():
         found = dig(value, *path.split(".")) if "." in path else value.get(path)
+        if type(found) is wanted:
+            continue
         kinds = wanted if isinstance(wanted, tuple) else (wanted,)
         if type(found) in kinds or _is_whole_number_for(kinds, found):
             continue

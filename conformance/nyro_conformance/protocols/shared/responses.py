@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from nyro_conformance.pointers import dig, integer, nodes, objects
@@ -46,13 +46,14 @@ def find_members(payloads: Payloads, pattern: re.Pattern[str], path_in_body: Cal
     is no new lambda each time. A null, a count of zero and the usual tier say nothing, and are left out.
     """
     members: dict[str, Member] = {}
+    member_at = _member_finder(pattern, path_in_body)
     for start, payload in payloads.items():
         for pointer, value in nodes(payload):
-            if value is None or type(value) in (dict, list):
+            path, name = member_at(pointer)
+            if name is None or value is None or type(value) in (dict, list):
                 continue
-            path, name = _member_at(pointer, pattern, path_in_body)
             is_count = "usage" in pointer
-            if name is None or (is_count and value == 0) or is_usual_tier(path.rpartition("/")[2], value):
+            if (is_count and value == 0) or is_usual_tier(path.rpartition("/")[2], value):
                 continue
             if path not in members:
                 members[path] = Member(name, [], start + pointer, is_count, is_only_streamed=False)
@@ -63,9 +64,15 @@ def find_members(payloads: Payloads, pattern: re.Pattern[str], path_in_body: Cal
     return members
 
 
-@lru_cache(maxsize=4096)
-def _member_at(pointer: str, pattern: re.Pattern[str], path_in_body: Callable[[str], str]) -> tuple[str, str | None]:
-    """Its path, and its name if the pattern matches. Every response has much the same pointers."""
-    path = path_in_body(_INDEX.sub("/*", pointer))
-    match = pattern.match(path)
-    return path, match[1].rpartition("/")[2] if match else None
+@cache
+def _member_finder(
+    pattern: re.Pattern[str], path_in_body: Callable[[str], str]
+) -> Callable[[str], tuple[str, str | None]]:
+    @lru_cache(maxsize=4096)
+    def member_at(pointer: str) -> tuple[str, str | None]:
+        """Its path, and its name if the pattern matches. Every response has much the same pointers."""
+        path = path_in_body(_INDEX.sub("/*", pointer))
+        match = pattern.match(path)
+        return path, match[1].rpartition("/")[2] if match else None
+
+    return member_at
