@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 from gc import get_referents
 from typing import Any
 
@@ -111,6 +112,7 @@ def fold_key(key: str) -> str:
     return key.replace("_", "").lower()
 
 
+@lru_cache(maxsize=1024)
 def snake_case(key: str) -> str:
     return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in key)
 

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 
 from nyro_conformance.hosts.facts import Edit
 from nyro_conformance.pointers import dig, keys_of
-from nyro_conformance.schemas.walk import snake
-from nyro_ir.jsonio import dumps_text, escape
+from nyro_ir.jsonio import dumps_text, escape, snake_case
 
 
 class Place(NamedTuple):
@@ -89,7 +88,7 @@ def _keys(value: Any, step: str) -> list[Any]:
     if step in ("*", "**"):
         return keys_of(value)
     if type(value) is dict:
-        return [key for key in dict.fromkeys((step, snake(step))) if key in value]
+        return [key for key in dict.fromkeys((step, snake_case(step))) if key in value]
     return keys_of(value)[int(step) :][:1] if step.removeprefix("-").isdigit() else []
 
 

@@ -145,7 +145,7 @@ def _reports(violation: Violation, loss: Violation) -> bool:
     """One rule serves many settings, so a fault in one says nothing of another."""
     if violation.rule.change == Change.LEAKED:
         return loss.sent is not ABSENT and violation.received == loss.sent
-    return violation.rule is loss.rule and (violation.sent_at == loss.sent_at or violation.message == loss.message)
+    return violation.message == loss.message or (violation.rule is loss.rule and violation.sent_at == loss.sent_at)
 
 
 def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from nyro_conformance.agents.table import stopped_by
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.consequences import is_consequence
 from nyro_conformance.older_reports import with_cause_ids
 from nyro_conformance.profiles import Profile, profiles
+from nyro_conformance.reports.agent_runs import stopped_by
 from nyro_conformance.reports.blame import side_at_fault
 from nyro_conformance.reports.catalogue import harm_of
 from nyro_conformance.reports.hiding import may_have_hidden

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from nyro_conformance.agents.table import agents_markdown, is_of_agents
 from nyro_conformance.older_reports import grouped_alike
 from nyro_conformance.reports import tally, wording
+from nyro_conformance.reports.agent_grid import agents_grid, is_of_agents, left_out
 from nyro_conformance.reports.causes import Cause, causes_of
 from nyro_conformance.reports.commands import show_command
 from nyro_conformance.reports.markup import code, labelled, prose, table
@@ -51,7 +51,7 @@ def _gateway(report: Report) -> Iterator[str]:
     yield f"## {mark} {code(report.target)} {tally.verdict(report)}: {tally.tally(report.results).sentence}"
     yield prose(tally.circumstances(report))
     yield from (f"> {notice}" for notice in tally.notices(report))
-    yield from agents_markdown(report)
+    yield from _agents(report)
     if not is_of_agents(report):
         yield _grid(report)
     if report.hosted_upstreams():
@@ -77,14 +77,7 @@ def _gateway(report: Report) -> Iterator[str]:
         ],
         ["Cause", "Listed for", "Reason"],
     )
-    yield from _list(
-        "No verdict",
-        [
-            [outcome, wording.extent(results), code(wording.fold_routes(one.route for one in results)), code(reason)]
-            for (outcome, reason), results in tally.unjudged(report).items()
-        ],
-        ["Outcome", "Extent", "Routes", "Reason"],
-    )
+    yield from _list("No verdict", _unjudged(report), ["Outcome", "Extent", "Routes", "Reason"])
     yield from _list(
         "Known failures",
         [[code(one.id), wording.group_extent(one), code(wording.known_reasons(one))] for one in causes[len(new) :]],
@@ -95,6 +88,24 @@ def _gateway(report: Report) -> Iterator[str]:
         [[code(loss), wording.extent(results)] for loss, results in tally.allowed_losses(report).items()],
         ["Lost", "Extent"],
     )
+
+
+def _unjudged(report: Report) -> list[list[str]]:
+    rows = []
+    for (outcome, reason), results in tally.unjudged(report).items():
+        routes = wording.fold_routes((result.route for result in results), report.protocols())
+        rows.append([outcome, wording.extent(results), code(routes), code(reason)])
+    return rows
+
+
+def _agents(report: Report) -> Iterator[str]:
+    upstreams, rows = agents_grid(report)
+    if not rows:
+        return
+    grid = [[agent, *(prose(cell.text) for cell in row)] for agent, row in rows.items()]
+    yield table(["agent", *map(prose, upstreams)], grid)
+    if notice := left_out(report):
+        yield notice
 
 
 def _grid(report: Report) -> str:

@@ -11,7 +11,7 @@ def news_rows(cause: Cause, report: Report) -> wording.Rows:
     fresh = [seen.result for seen in cause.sightings if seen.standing == Standing.FAIL]
     rows = []
     if fresh and any(seen.standing == Standing.KNOWN for seen in cause.sightings):
-        routes = wording.fold_routes(result.route for result in fresh)
+        routes = wording.fold_routes((result.route for result in fresh), report.protocols())
         rows.append(("new in", f"{wording.count(len(fresh), 'check')} on {routes}; it is known in the others"))
     mended = [entry for entry in report.stale if may_have_hidden(entry.rule.lower(), cause.rule)]
     hiders = [entry.name for entry in mended if any(entry.covers(result.key) for result in fresh)]

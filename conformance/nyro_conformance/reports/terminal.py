@@ -8,11 +8,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nyro_conformance.agents.table import is_of_agents, print_agents
 from nyro_conformance.older_reports import grouped_alike
 from nyro_conformance.plain_text import clip, printable
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.reports import tally, wording
+from nyro_conformance.reports.agent_grid import agents_grid, is_of_agents, left_out
 from nyro_conformance.reports.causes import Cause, causes_of
 from nyro_conformance.reports.commands import command, show_command
 from nyro_conformance.reports.news import news_rows
@@ -37,6 +37,8 @@ STYLES = {
     "narrowed": "bold green",
     "uncovered": "bold yellow",
 }
+_AGENT_STYLES = {"pass": "green", "warn": "yellow", "known": "blue", "fail": "red", "error": "red", "none": "dim"}
+_COLUMN_GAP = 2
 _STALE = "It no longer occurs there. `run --update-known` takes it out of the known-failures file."
 _FULL_HEADINGS = 4
 """So many protocols' names fit in 80 columns."""
@@ -58,7 +60,7 @@ def print_report(console: Console, report: Report, *, saved: Path | None = None,
     if report.hosted_upstreams():
         console.print(_hosts_grid(report))
         console.print()
-    print_agents(console, report)
+    _print_agents(console, report)
     causes, most = causes_of(report), None if all_causes else _LISTED
     for cause in causes[:most]:
         _print_cause(console, cause, report, saved)
@@ -123,6 +125,25 @@ def _print_total(console: Console, report: Report) -> None:
     print_line(console, Text(line, STYLES["fail" if report.exit_status() else "pass"]))
 
 
+def _print_agents(console: Console, report: Report) -> None:
+    upstreams, rows = agents_grid(report)
+    if not rows:
+        return
+    table = Table(box=box.HORIZONTALS, show_edge=False, show_lines=True, pad_edge=False, padding=(0, 0, 0, 1))
+    table.add_column("agent", no_wrap=True)
+    # Each column gets room for its heading, and an equal share of what is left.
+    spare = console.width - max(map(len, rows)) - sum(len(upstream) + _COLUMN_GAP for upstream in upstreams)
+    for upstream in upstreams:
+        width = max(1, len(upstream) + spare // len(upstreams))
+        table.add_column(Text(printable(upstream)), overflow="fold", max_width=width)
+    for agent, row in rows.items():
+        table.add_row(agent, *(Text(printable(cell.text), _AGENT_STYLES[cell.state]) for cell in row))
+    console.print(table)
+    if notice := left_out(report):
+        print_line(console, Text(notice, "yellow"))
+    console.print()
+
+
 def _print_cause(console: Console, cause: Cause, report: Report, saved: Path | None) -> None:
     if cause.standing == Standing.KNOWN:
         remark = ": ".join(filter(None, (wording.group_extent(cause), wording.known_reasons(cause))))
@@ -163,7 +184,7 @@ def _print_unjudged(console: Console, report: Report) -> None:
     groups = list(tally.unjudged(report).items())
     for (outcome, reason), results in groups[:_LISTED_REASONS]:
         rows = [("", line) for line in clip(reason, _REASON_WIDTH).splitlines()]
-        rows.append(("routes", wording.fold_routes(result.route for result in results)))
+        rows.append(("routes", wording.fold_routes((result.route for result in results), report.protocols())))
         if outcome == Outcome.ERROR:
             rows.append(("cases", wording.listing(list(dict.fromkeys(result.case for result in results)))))
         print_block(console, title(outcome, wording.extent(results)), rows)

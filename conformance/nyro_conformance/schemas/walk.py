@@ -152,8 +152,3 @@ def _is_other_spelling(shape: Shape, value: Any) -> bool:
 @lru_cache(maxsize=1024)
 def camel(key: str) -> str:
     return _SNAKE.sub(lambda match: match[1].upper(), key)
-
-
-@lru_cache(maxsize=1024)
-def snake(key: str) -> str:
-    return re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", key)

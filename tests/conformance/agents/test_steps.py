@@ -14,7 +14,6 @@ from nyro_conformance.agents.proxy import MAX_REQUESTS
 from nyro_conformance.agents.runner import AgentRunner
 from nyro_conformance.agents.scenarios import SCENARIOS, Shape
 from nyro_conformance.agents.session import Task
-from nyro_conformance.agents.table import cells
 from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.harness.driver import Driver
 from nyro_conformance.harness.gateway.secrets import Secrets
@@ -25,6 +24,7 @@ from nyro_conformance.judge import agent_steps, verdict
 from nyro_conformance.protocols.registry import specs
 from nyro_conformance.reference.messages import Call, HttpResponse
 from nyro_conformance.reference.translation import translate
+from nyro_conformance.reports.agent_grid import cells
 from nyro_conformance.reports.causes import causes_of
 from nyro_conformance.results import FORMAT, Report
 from nyro_conformance.routes import Route

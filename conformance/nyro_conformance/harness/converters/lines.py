@@ -2,7 +2,7 @@
 
 import base64
 import json
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -12,10 +12,13 @@ from nyro_conformance.plain_text import clip
 from nyro_conformance.routes import Route
 from nyro_ir.jsonio import JsonObject
 
+Member = Literal["body", "chunks"]
 _QUOTED = 120
 
 
-class _Reply(msgspec.Struct):
+class ReplyLine(msgspec.Struct):
+    """Its methods raise `Refused` or `Unsupported` if it says so."""
+
     body: str | None = None
     chunks: list[bytes] | None = None
     path: str | None = None
@@ -23,6 +26,24 @@ class _Reply(msgspec.Struct):
     headers: dict[str, str] | None = None
     refused: str | None = None
     unsupported: bool | None = None
+
+    def as_message(self) -> Converted:
+        self._raise_refusal()
+        assert self.body is not None
+        headers = None if self.headers is None else lower_names(self.headers)
+        # A lone surrogate can only stand in a JSON string, where its escape means the same.
+        return Converted(self.body.encode("utf-8", "backslashreplace"), self.path, self.status, headers)
+
+    def as_stream(self) -> bytes:
+        self._raise_refusal()
+        assert self.chunks is not None
+        return b"".join(self.chunks)
+
+    def _raise_refusal(self) -> None:
+        if self.unsupported:
+            raise Unsupported("the converter said so")
+        if self.refused is not None:
+            raise Refused(self.refused)
 
 
 def request_line(route: Route, asked: Request) -> bytes:
@@ -40,20 +61,17 @@ def stream_line(route: Route, chunks: list[bytes], asked: Request) -> bytes:
     return _line("stream", route.upstream, route.client, chunks=encoded, request=_request(asked))
 
 
-def read_body(line: bytes) -> Converted:
-    reply = _read(line)
-    if reply.body is None:
-        raise _rubbish(line, "it has no `body`")
-    headers = None if reply.headers is None else lower_names(reply.headers)
-    # A lone surrogate can only stand in a JSON string, where its escape means the same.
-    return Converted(reply.body.encode("utf-8", "backslashreplace"), reply.path, reply.status, headers)
-
-
-def read_stream(line: bytes) -> bytes:
-    reply = _read(line)
-    if reply.chunks is None:
-        raise _rubbish(line, "it has no `chunks`")
-    return b"".join(reply.chunks)
+def read_reply(line: bytes, needed: Member) -> ReplyLine:
+    """Raises `Broken` for a line that is no reply."""
+    try:
+        reply = msgspec.convert(json.loads(line), ReplyLine)
+    except msgspec.ValidationError as error:
+        raise _rubbish(line, str(error).replace("`$.", "`")) from None
+    except (ValueError, RecursionError):
+        raise _rubbish(line, "it is not JSON, and a log belongs on standard error") from None
+    if getattr(reply, needed) is None and reply.refused is None and not reply.unsupported:
+        raise _rubbish(line, f"it has no `{needed}`")
+    return reply
 
 
 def _line(op: str, source: str, target: str, **members: Any) -> bytes:
@@ -64,20 +82,6 @@ def _line(op: str, source: str, target: str, **members: Any) -> bytes:
 def _request(request: Request) -> JsonObject:
     headers = {name: value for name, value in request.headers.items() if name != "content-encoding"}
     return {"path": request.path, "headers": headers, "body": request.body.decode("utf-8", "replace")}
-
-
-def _read(line: bytes) -> _Reply:
-    try:
-        reply = msgspec.convert(json.loads(line), _Reply)
-    except msgspec.ValidationError as error:
-        raise _rubbish(line, str(error).replace("`$.", "`")) from None
-    except (ValueError, RecursionError):
-        raise _rubbish(line, "it is not JSON, and a log belongs on standard error") from None
-    if reply.unsupported:
-        raise Unsupported("the converter said so")
-    if reply.refused is not None:
-        raise Refused(reply.refused)
-    return reply
 
 
 def _rubbish(line: bytes, why: str) -> Broken:

@@ -2,9 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
-from typing import TypeVar
 
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.exchange import Reply, Request
@@ -19,7 +18,6 @@ from nyro_conformance.harness.gateway.watchdog import watched_folder
 from nyro_conformance.routes import Route
 from nyro_ir.jsonio import MAX_BYTES
 
-T = TypeVar("T")
 _LONGEST_LINE = 2 * MAX_BYTES
 _LOST_TIMEOUTS = 8
 """The run stops once hangs and restarts have taken as long as this many timeouts."""
@@ -38,33 +36,37 @@ class Program(Converter):
         self._given_up: SetupError | None = None
 
     async def request(self, route: Route, asked: Request) -> Converted:
-        return await self._ask(lines.request_line(route, asked), lines.read_body)
+        reply = await self._ask(lines.request_line(route, asked), "body")
+        return reply.as_message()
 
     async def response(self, route: Route, reply: Reply, asked: Request) -> Converted:
-        return await self._ask(lines.response_line(route, reply, asked), lines.read_body)
+        converted = await self._ask(lines.response_line(route, reply, asked), "body")
+        return converted.as_message()
 
     async def stream(self, route: Route, chunks: list[bytes], asked: Request) -> bytes:
-        return await self._ask(lines.stream_line(route, chunks, asked), lines.read_stream)
+        reply = await self._ask(lines.stream_line(route, chunks, asked), "chunks")
+        return reply.as_stream()
 
     def stop(self) -> None:
         self._running = None
         self._stack.close()
 
-    async def _ask(self, line: bytes, read: Callable[[bytes], T]) -> T:
+    async def _ask(self, line: bytes, needed: lines.Member) -> lines.ReplyLine:
         async with self._lock:
             if self._given_up is not None:
                 raise self._given_up
-            began, is_restart = time.monotonic(), self._running is None and self._has_replied
+            began = time.monotonic()
+            is_restart = self._running is None and self._has_replied
             running = self._running = self._running or self._start()
             try:
-                return read(await self._next_line(running, line))
+                reply = lines.read_reply(await self._next_line(running, line), needed)
             except Broken as error:
                 self._lost_seconds += time.monotonic() - began
-                is_restart = False
                 raise self._after(error, running) from None
-            finally:
-                self._has_replied = True
-                self._lost_seconds += time.monotonic() - began if is_restart else 0
+            if is_restart:
+                self._lost_seconds += time.monotonic() - began
+            self._has_replied = True
+            return reply
 
     def _start(self) -> GatewayProcess:
         watchdog = self._stack.enter_context(watched_folder())

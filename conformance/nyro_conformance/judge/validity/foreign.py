@@ -4,7 +4,7 @@ from functools import cache
 
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.schemas.store import document, has_document, snapshots
-from nyro_conformance.schemas.walk import snake
+from nyro_ir.jsonio import snake_case
 from nyro_ir.protocol import Protocol
 
 
@@ -21,7 +21,7 @@ def fields_of(protocol: Protocol) -> frozenset[str]:
             if has_document(snapshot, file):
                 names.update(*(record.members for record in document(snapshot, file).roots["request"].records))
     if schemas.reads_protobuf:
-        names |= set(map(snake, names))
+        names |= set(map(snake_case, names))
     return validity.undeclared_fields | names
 
 

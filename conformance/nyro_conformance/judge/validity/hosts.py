@@ -8,8 +8,7 @@ from nyro_conformance.hosts.requests import refused_places
 from nyro_conformance.hosts.table import hosts_of, members_only_at, read_path
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_conformance.schemas.walk import snake
-from nyro_ir.jsonio import JsonObject
+from nyro_ir.jsonio import JsonObject, snake_case
 from nyro_ir.protocol import Protocol
 
 RULES = RuleSet(Side.REQUEST, Feature.FIELD, Harm.BREAKAGE, source="golden/hosts, which gives the source for each fact")
@@ -71,9 +70,9 @@ def _title(host: Host, why: str) -> str:
 def _check_at_vendor(protocol: Protocol, body: JsonObject, given: Any) -> Iterator[Violation]:
     for host in hosts_of(protocol):
         places = members_only_at(host, body)
-        passed_on = {snake(str(place.key)) for place in members_only_at(host, given)} if places else set()
+        passed_on = {snake_case(str(place.key)) for place in members_only_at(host, given)} if places else set()
         for place in places:
-            if snake(str(place.key)) not in passed_on:
+            if snake_case(str(place.key)) not in passed_on:
                 message = f"`{place.key}` is for a host such as {host.title}, and the vendor's own API refuses it."
                 violation = ENVELOPE(message, received=place.value, received_at=place.pointer)
                 yield violation.about("vendor", "A member that only a host takes is sent to the vendor's own API")

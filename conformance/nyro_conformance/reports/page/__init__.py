@@ -10,10 +10,10 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from nyro_conformance.agents.table import agents_grid, left_out
 from nyro_conformance.older_reports import grouped_alike, has_guessed_causes
 from nyro_conformance.plain_text import printable
 from nyro_conformance.reports import tally, wording
+from nyro_conformance.reports.agent_grid import agents_grid, left_out
 from nyro_conformance.reports.causes import Cause, causes_of
 from nyro_conformance.reports.page.payload import pack
 from nyro_conformance.results import Outcome, Report, Scope

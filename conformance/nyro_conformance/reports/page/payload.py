@@ -5,13 +5,13 @@ import gzip
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from nyro_conformance.agents.table import stopped_by
 from nyro_conformance.exchange import NONCE
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.plain_text import printable
 from nyro_conformance.profiles import profiles
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.reports import tally, wording
+from nyro_conformance.reports.agent_runs import stopped_by
 from nyro_conformance.reports.bug_report import render_bug_reports
 from nyro_conformance.reports.catalogue import describe, purpose_of
 from nyro_conformance.reports.causes import Cause, example_order, first_of_each_cause, only_failing_cause, urgency

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from nyro_conformance.agents.table import left_out
 from nyro_conformance.profiles import profiles
 from nyro_conformance.reports import tally, wording
+from nyro_conformance.reports.agent_grid import left_out
 from nyro_conformance.reports.causes import Cause, causes_of
 from nyro_conformance.reports.markup import code, prose, table
 from nyro_conformance.reports.ranking import Standing

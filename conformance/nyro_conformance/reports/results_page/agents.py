@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nyro_conformance.agents.table import cells
 from nyro_conformance.profiles import Profile
 from nyro_conformance.reports import tally, wording
+from nyro_conformance.reports.agent_grid import cells
 from nyro_conformance.reports.results_page.runs import Gateway
 from nyro_conformance.results import Outcome, Report, Result
 

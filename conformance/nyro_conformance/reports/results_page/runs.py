@@ -6,8 +6,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from nyro_conformance.agents.table import agent_of
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.reports.agent_runs import agent_of
 from nyro_conformance.reports.saved import merge, missing_shards
 from nyro_conformance.results import Outcome, Report, Result
 from nyro_conformance.rules import MUST

@@ -18,7 +18,7 @@ from nyro_conformance.protocols.gemini.variants.places import (
     parts,
     results,
 )
-from nyro_conformance.protocols.gemini.variants.spelling import respelt, snake
+from nyro_conformance.protocols.gemini.variants.spelling import respelt
 from nyro_conformance.protocols.shared.variants import identifiers, prompts, settings, streams, tools
 from nyro_conformance.protocols.shared.variants.kinds import (
     each_payload,
@@ -32,7 +32,7 @@ from nyro_conformance.protocols.shared.variants.wire import (
     turns,
     whole_numbers_as_floats,
 )
-from nyro_ir.jsonio import JsonObject
+from nyro_ir.jsonio import JsonObject, snake_case
 
 _UNSIGNED = b64encode(b"skip_thought_signature_validator").decode()
 _FREE_CHOICE = {"functionCallingConfig": {"mode": "AUTO"}}
@@ -48,12 +48,12 @@ def _config(draft: Draft) -> JsonObject:
 
 @toward_upstream("*")
 def gemini_keys_in_snake_case(draft: Draft) -> None:
-    draft.body = respelt(draft.body, lambda key, _: snake(key))
+    draft.body = respelt(draft.body, lambda key, _: snake_case(key))
 
 
 @toward_upstream("*")
 def gemini_casings_mixed(draft: Draft) -> None:
-    draft.body = respelt(draft.body, lambda key, depth: snake(key) if (depth + len(key)) % 2 else key)
+    draft.body = respelt(draft.body, lambda key, depth: snake_case(key) if (depth + len(key)) % 2 else key)
 
 
 @toward_upstream("system/*,history/one-result,text/three-turns")

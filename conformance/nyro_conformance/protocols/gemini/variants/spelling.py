@@ -14,10 +14,6 @@ def camel(key: str) -> str:
     return re.sub("(?<=[a-z])_([a-z])", lambda match: match[1].upper(), key)
 
 
-def snake(key: str) -> str:
-    return re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", key)
-
-
 def in_camel_case(value: Any) -> Any:
     return respelt(value, lambda key, _: camel(key))
 

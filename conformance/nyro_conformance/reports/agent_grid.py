@@ -1,36 +1,19 @@
-"""The table of agent by upstream, from a saved report."""
+"""The table of agent by upstream, as every format shows it."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
-from nyro_conformance.agents.programs import AGENTS
 from nyro_conformance.agents.scenarios import SCENARIOS, Shape
 from nyro_conformance.judge import agent_steps
-from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.judge.request.hosted_tools import OFFER_DROPPED
-from nyro_conformance.plain_text import clip, printable
+from nyro_conformance.plain_text import clip
+from nyro_conformance.reports.agent_runs import agent_of, step_of
+from nyro_conformance.reports.wording import listing
 from nyro_conformance.results import Outcome, Report, Result
-from nyro_conformance.rules import MUST, Change, Feature, Harm, Side
+from nyro_conformance.rules import MUST, Change, Feature
 
-_STEPS = {
-    agent_steps.REFUSED.id: "refused",
-    agent_steps.NO_TOOLS.id: "no tools offered",
-    agent_steps.NO_RESULT.id: "a result missing",
-    agent_steps.NO_IMAGE.id: "the image missing",
-    agent_steps.NO_SIGNATURE.id: "a signature missing",
-    agent_steps.REPEATED.id: "a request repeated",
-    agent_steps.NO_RECOVERY.id: "no retry",
-    agent_steps.NO_COMPACTION.id: "no compaction",
-    agent_steps.NO_ANSWER.id: "the answer not printed",
-}
 _ALLOWED_LOSSES = {
     agent_steps.UNCARRIED_SIGNATURE: "signatures",
     agent_steps.GIVEN_UP: "the turn in which the upstream fails",
@@ -46,18 +29,15 @@ _NOUNS: dict[str, str] = {
     Feature.BLOCK: "a block",
     Feature.ERROR: "an error",
 }
-_LISTED = 3
 _NOUN_WIDTH = 40
-_GAP = 2
 
 
 class Cell(NamedTuple):
     text: str
     state: str
-    """A key of `_STYLES`, and a class of the HTML page."""
+    """It chooses the colour: pass, warn, known, fail, error or none."""
 
 
-_STYLES = {"pass": "green", "warn": "yellow", "known": "blue", "fail": "red", "error": "red", "none": "dim"}
 _NOT_RUN = Cell("-", "none")
 
 
@@ -80,57 +60,6 @@ def agents_grid(report: Report) -> tuple[list[str], dict[str, list[Cell]]]:
 def is_of_agents(report: Report) -> bool:
     """Whether it has only agents' runs, so that this table says all that the grid of routes would."""
     return bool(report.results) and all(map(agent_of, report.results))
-
-
-def stopped_by(cause: str, results: Iterable[Result]) -> list[str]:
-    """The agents that the cause makes fail, such as "codex (no tools offered)"."""
-    stopped = []
-    for result in filter(agent_of, results):
-        if step := next(filter(None, (_step_of(one) for one in result.findings if one.cause == cause)), None):
-            stopped.append(f"{agent_of(result)} ({step})")
-    return list(dict.fromkeys(stopped))
-
-
-def agent_of(result: Result) -> str | None:
-    agent, *rest = result.case.split("/")
-    return agent if agent in AGENTS and len(rest) == 2 else None
-
-
-def print_agents(console: Console, report: Report) -> None:
-    upstreams, rows = agents_grid(report)
-    if not rows:
-        return
-    table = Table(box=box.HORIZONTALS, show_edge=False, show_lines=True, pad_edge=False, padding=(0, 0, 0, 1))
-    table.add_column("agent", no_wrap=True)
-    # Each column gets room for its heading, and an equal share of what is left.
-    spare = console.width - max(map(len, rows)) - sum(len(upstream) + _GAP for upstream in upstreams)
-    for upstream in upstreams:
-        width = max(1, len(upstream) + spare // len(upstreams))
-        table.add_column(Text(printable(upstream)), overflow="fold", max_width=width)
-    for agent, row in rows.items():
-        table.add_row(agent, *(Text(printable(cell.text), _STYLES[cell.state]) for cell in row))
-    console.print(table)
-    if notice := left_out(report):
-        console.print(Text(notice, "yellow"), soft_wrap=True)
-    console.print()
-
-
-def agents_markdown(report: Report) -> Iterator[str]:
-    """Its blocks, of which a report with no agent's run has none."""
-    upstreams, rows = agents_grid(report)
-    if not rows:
-        return
-    lines = [["agent", *map(_escaped, upstreams)], ["---"] * (len(upstreams) + 1)]
-    for agent, row in rows.items():
-        lines.append([agent, *(_escaped(cell.text) for cell in row)])
-    yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    if notice := left_out(report):
-        yield notice
-
-
-def _escaped(text: str) -> str:
-    """A saved report may hold any text. As character references, signs are never markup."""
-    return re.sub(r"[^A-Za-z0-9 ,;()-]", lambda sign: f"&#{ord(sign[0])};", printable(text))
 
 
 def _cell(results: Sequence[Result]) -> Cell:
@@ -156,7 +85,7 @@ def _cell(results: Sequence[Result]) -> Cell:
 
 def _first_failure(results: Sequence[Result]) -> str | None:
     """A new failure comes before a known one."""
-    failures = [(result, finding) for result in results for finding in result.findings if _step_of(finding)]
+    failures = [(result, finding) for result in results for finding in result.findings if step_of(finding)]
     if not failures:
         return None
     result, finding = min(failures, key=lambda failure: failure[1].known is not None)
@@ -168,15 +97,7 @@ def _first_failure(results: Sequence[Result]) -> str | None:
         remarks.append(f"{shape} model")
     if finding.known is not None:
         remarks.append("known")
-    return f"{_step_of(finding)} ({', '.join(remarks)})" if remarks else _step_of(finding)
-
-
-def _step_of(finding: Finding) -> str | None:
-    """The scripted upstream answers any request, so the judge has to tell which ones a vendor would refuse."""
-    rule = rules_by_id().get(finding.rule)
-    if rule is not None and (finding.level, rule.side, rule.harm) == (MUST, Side.REQUEST, Harm.BREAKAGE):
-        return "a request that the vendor would refuse"
-    return _STEPS.get(finding.rule)
+    return f"{step_of(finding)} ({', '.join(remarks)})" if remarks else step_of(finding)
 
 
 def _noun(finding: Finding) -> str:
@@ -193,9 +114,7 @@ def _allowed_loss(sentence: str) -> str:
 
 
 def _listing(nouns: list[str]) -> str:
-    nouns = list(dict.fromkeys(nouns))
-    listed = ", ".join(clip(noun, _NOUN_WIDTH) for noun in nouns[:_LISTED])
-    return f"{listed} and {len(nouns) - _LISTED} more" if len(nouns) > _LISTED else listed
+    return listing([clip(noun, _NOUN_WIDTH) for noun in dict.fromkeys(nouns)])
 
 
 def left_out(report: Report) -> str:
