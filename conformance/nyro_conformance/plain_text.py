@@ -1,4 +1,7 @@
-"""Text from a gateway, made safe to show."""
+"""Text from a gateway or a user, made safe to show."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 def printable(text: str) -> str:
@@ -10,3 +13,8 @@ def printable(text: str) -> str:
 
 def clip(text: str, width: int) -> str:
     return text if len(text) <= width else text[:width] + "…"
+
+
+def suggestion(mistyped: str, names: Iterable[str]) -> str:
+    """To end a sentence with. Empty if no name is close."""
+    return "".join(f"; did you mean {near!r}?" for near in get_close_matches(mistyped.lower(), list(names), 1))

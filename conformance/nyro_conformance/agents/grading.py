@@ -8,13 +8,13 @@ from nyro_conformance.agents.model import Turn
 from nyro_conformance.agents.replay import replay_findings
 from nyro_conformance.agents.session import Session
 from nyro_conformance.agents.steps import FailedStep
-from nyro_conformance.harness.grading import grade
+from nyro_conformance.harness.grading import fails, grade
 from nyro_conformance.judge import agent_steps
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding, present
 from nyro_conformance.judge.refusals import REFUSED, upstream_not_called
 from nyro_conformance.results import Outcome, Result
-from nyro_conformance.rules import MUST, FaultKind, Feature, Side, explains
+from nyro_conformance.rules import FaultKind, Feature, Side, explains
 
 _SPOILS_THE_REPLAY = [
     FaultKind(feature, side=Side.REQUEST) for feature in (Feature.SIGNATURE, Feature.REASONING, Feature.TOOL_CALL)
@@ -35,6 +35,7 @@ def grade_session(
         messages = [message for one in judged for message in one.messages]
         return Result(*session.task.key, Outcome.ERROR, [], gap, messages)
     result = Result(*session.task.key, Outcome.PASS, [], retries=sum(one.retries for one in judged))
+    result.host = session.turns[0].exchange.host or None
     shown: set[int] = set()
     for step in failed:
         numbers = [number for number, turn in enumerate(session.turns) if any(turn is one for one in step.turns)]
@@ -53,7 +54,7 @@ def grade_session(
             result.messages += one.messages
     result.losses = list(dict.fromkeys([*result.losses, *(loss for one in judged for loss in one.losses)]))
     result.tolerances = sorted({name for one in judged for name in one.tolerances})
-    if any(strict or finding.level == MUST for finding in result.findings):
+    if fails(result.findings, strict):
         result.outcome = Outcome.FAIL
     return result
 

@@ -12,8 +12,9 @@ from nyro_conformance.agents.programs import Action, Agent, ToolForm
 from nyro_conformance.agents.scenarios import ANSWER, SUMMARY_WORD, Kind, Scenario, Step, Use
 from nyro_conformance.corpus.case import Case, Check, Golden, Script
 from nyro_conformance.corpus.generation import generate_responses
-from nyro_conformance.exchange import Exchange, Request
+from nyro_conformance.exchange import Exchange, Request, UpstreamCall
 from nyro_conformance.harness.upstream.tool_calls import example_of
+from nyro_conformance.judge.case_terms import as_at_vendor
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.routes import Mode, Route
 from nyro_ir.jsonio import dumps_text
@@ -33,6 +34,11 @@ class Turn(NamedTuple):
     @property
     def is_answered(self) -> bool:
         return bool(self.exchange.calls) and self.exchange.reply.is_success
+
+    @property
+    def call(self) -> UpstreamCall:
+        """The last one, out of its host's envelope and frames."""
+        return as_at_vendor(self.exchange).calls[-1]
 
 
 class NoSuchTool(Exception):

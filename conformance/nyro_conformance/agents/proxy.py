@@ -67,7 +67,7 @@ class Proxy:
 
     def _for_route(self, request: Request) -> Request:
         route = self.model.route
-        name = self.driver.target.upstreams[route.upstream].model
+        name = self.driver.target.upstreams[route.table].model
         dropped = _OF_ONE_HOP | {"authorization", spec_of(route.client).endpoints.key_place}
         headers = {header: value for header, value in request.headers.items() if header not in dropped}
         headers["accept-encoding"] = "gzip, deflate"

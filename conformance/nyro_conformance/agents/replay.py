@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from nyro_conformance.agents.model import Turn
 from nyro_conformance.agents.session import Session
+from nyro_conformance.hosts.table import host_for
 from nyro_conformance.judge.carry import Leg
-from nyro_conformance.judge.case_terms import restored
+from nyro_conformance.judge.case_terms import as_at_vendor, restored
 from nyro_conformance.judge.evidence import Finding, present
 from nyro_conformance.judge.gateway_guide import compare_ids_by_guide
 from nyro_conformance.judge.request.second_turn import SIGNATURE_LOST, SecondTurn, compare_replay
@@ -31,11 +32,12 @@ def replay_findings(session: Session, turn: Turn) -> list[Finding]:
 
 def _compare(earlier: Turn, later: Turn) -> Iterator[Violation]:
     # The ids that come back are those that the harness put into the earlier turn.
-    first, second = restored(earlier.exchange), restored(replace(later.exchange, stand_ins=earlier.exchange.stand_ins))
+    first = restored(as_at_vendor(earlier.exchange))
+    second = restored(replace(as_at_vendor(later.exchange), stand_ins=earlier.exchange.stand_ins))
     replies = (parse_response(later.check.route.client, one.reply) for one in (first, second))
     yield from compare_ids_by_guide(*replies)
     before, call = first.calls[-1], second.calls[-1]
-    leg = Leg(later.check.route.client, call.protocol)
+    leg = Leg(later.check.route.client, call.protocol, host=host_for(call.protocol, second.host, call.request.path))
     try:
         sent, received = read_request(leg.source, second.request), read_request(leg.target, call.request)
     except DecodeError:

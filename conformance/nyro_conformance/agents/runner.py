@@ -15,6 +15,7 @@ from nyro_conformance.agents.steps import FailedStep, failed_steps
 from nyro_conformance.corpus.case import Check, Golden
 from nyro_conformance.corpus.generation import small_talk
 from nyro_conformance.exchange import Reply, Request
+from nyro_conformance.harness.cooldowns import STILL_COOLING
 from nyro_conformance.harness.driver import Driver
 from nyro_conformance.harness.gateway.target import Upstream
 from nyro_conformance.harness.probe import Diagnosis, probe_check
@@ -28,7 +29,6 @@ from nyro_conformance.rules import MUST
 
 _COOLDOWN_POLL_SECONDS = 1
 _TRY_LATER = (429, 503)
-_COOLING = "the gateway keeps away from this upstream after an error, for longer than `cooldown_timeout`"
 
 
 class _NoGateway(Driver):
@@ -63,7 +63,7 @@ class AgentRunner:
             elif reason := self._lacks(task):
                 record(Result(*task.key, Outcome.UNSUPPORTED, [], reason))
             elif self._has_played_failure and not await self._has_cooled_down(task.route):
-                record(Result(*task.key, Outcome.ERROR, [], _COOLING))
+                record(Result(*task.key, Outcome.ERROR, [], STILL_COOLING))
             else:
                 record(await self._result_of(task))
 

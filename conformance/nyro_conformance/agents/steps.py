@@ -107,7 +107,7 @@ def _check_calls(session: Session, step: Step, turn: Turn, following: Turn | Non
         yield rules.NO_RESULT(f"{_name(step)}: the agent sent no result. {session.ending}")
     elif following.exchange.calls and not step.fills_context:
         # A request may hold the model to one call.
-        said = turn.exchange.calls[-1].said or case.answer
+        said = turn.call.said or case.answer
         yield from _check_results(step.uses[: sum(type(block) is ir.ToolUse for block in said.content)], following)
         yield from _check_signature(step, turn, following)
 
@@ -117,7 +117,7 @@ def _check_results(uses: tuple[Use, ...], turn: Turn) -> Iterator[Violation]:
         if use.word is None:
             if not _has_image(_received(turn)):
                 yield rules.NO_IMAGE(f"The image is missing: {_who_lost(_has_image(turn.check.golden.case.request))}.")
-        elif use.word.encode() not in turn.exchange.calls[-1].request.body:
+        elif use.word.encode() not in turn.call.request.body:
             who = _who_lost(use.word.encode() in turn.exchange.request.body)
             yield rules.NO_RESULT(f"The result of call {number} of {len(uses)} is missing: {who}.", sent=use.word)
 
@@ -128,7 +128,7 @@ def _who_lost(was_sent: bool) -> str:
 
 def _check_signature(step: Step, turn: Turn, following: Turn) -> Iterator[Violation]:
     """A vendor that was not asked to think has signed nothing."""
-    call, body = turn.exchange.calls[-1], following.exchange.calls[-1].request.body
+    call, body = turn.call, following.call.request.body
     signatures = {block.signature for block in turn.check.golden.case.answer.content if block.signature}
     if stored := spec_of(call.protocol).requests.stored_turns:
         signatures -= stored.named_signatures(parse_response(call.protocol, call.reply).payloads, parsed(body))
@@ -139,7 +139,7 @@ def _check_signature(step: Step, turn: Turn, following: Turn) -> Iterator[Violat
 
 def _received(turn: Turn) -> ir.AiRequest | None:
     """None if the upstream's request cannot be read, which the judge reports."""
-    call = turn.exchange.calls[-1]
+    call = turn.call
     try:
         return ir.decode_request(call.protocol, call.request.body, path=call.request.path)
     except ir.DecodeError:

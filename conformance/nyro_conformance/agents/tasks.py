@@ -1,6 +1,6 @@
 """From agents, scenarios and routes to the tasks of a run."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from nyro_conformance.agents.programs import AGENTS, Agent
 from nyro_conformance.agents.scenarios import SCENARIOS, Shape
@@ -9,28 +9,28 @@ from nyro_conformance.exceptions import SetupError
 from nyro_conformance.routes import Route, all_routes, matches
 
 
-def all_tasks() -> list[Task]:
+def all_tasks(routes: Sequence[Route] = ()) -> list[Task]:
+    """No route means all."""
     return [
         Task(agent, scenario, shape, route)
         for agent in AGENTS.values()
-        for route in all_routes()
+        for route in routes or all_routes()
         if route.client == agent.protocol
         for scenario in SCENARIOS
         for shape in Shape
     ]
 
 
-def select_tasks(agents: Iterable[Agent], cases: Sequence[str], routes: Collection[Route]) -> list[Task]:
+def select_tasks(agents: Iterable[Agent], cases: Sequence[str], routes: Sequence[Route]) -> list[Task]:
     """`cases` are globs, and none means all."""
-    tasks = all_tasks()
     for glob in cases:
-        if not any(_is_named(task, [glob]) for task in tasks):
+        if not any(_is_named(task, [glob]) for task in all_tasks()):
             raise SetupError(
                 f"no case matches {glob!r}; a case is AGENT/SCENARIO/SHAPE, the scenarios are "
                 f"{', '.join(scenario.name for scenario in SCENARIOS)}, and the shapes are {', '.join(Shape)}"
             )
     names = [agent.name for agent in agents]
-    tasks = [task for task in tasks if task.agent.name in names and task.route in routes]
+    tasks = [task for task in all_tasks(routes) if task.agent.name in names]
     tasks = [task for task in tasks if not cases or _is_named(task, cases)]
     if not tasks:
         clients = ", ".join(f"{name} speaks {AGENTS[name].protocol}" for name in names)

@@ -60,18 +60,16 @@ def agents(
     from nyro_conformance.harness.plan import Plan
     from nyro_conformance.reports import write_reports
     from nyro_conformance.reports.terminal import print_report
-    from nyro_conformance.results import FORMAT, Outcome, Report, Result, Scope
-    from nyro_conformance.routes import routes_between
+    from nyro_conformance.results import Outcome, Result, Scope
     from nyro_conformance.selftest.trials import target_of
 
     choices = {choice.agent.name: choice for choice in parse_choices(agent or ())}
-    plan = Plan(target, routes=route or ())
+    plan = Plan(target, routes=route or (), strict=strict)
     if variant is not None:
         if target != "reference":
             raise SetupError("--variant is a variant of the reference gateway, so it takes no --target")
         plan.subject = target_of(variant)
     tasks = select_tasks([choice.agent for choice in choices.values()], case or (), plan.chosen_routes)
-    name = plan.subject.name
     files.check_outputs([json, junit, markdown, html], [known, *plan.inputs])
     plan.known = load_known(known, {task.case for task in all_tasks()}, update=update_known)
     programs = {
@@ -89,7 +87,7 @@ def agents(
         def record(result: Result) -> None:
             words = ["--agent", choices[result.case.partition("/")[0]].written, *subject]
             results[result.key] = plan.known.excuse(_with_replay(result, words), strict=strict)
-            advance()
+            advance(result.outcome)
 
         async def run_all() -> None:
             async with plan.opened() as driver:
@@ -103,12 +101,11 @@ def agents(
     ordered = [results.get(task.key) or Result(*task.key, Outcome.ERROR, [], unreached) for task in tasks]
     cases = tuple(dict.fromkeys(task.case for task in tasks)) if case else ()
     scope = Scope(len(tasks), cases, tuple(route or ()), agents=tuple(choices) if agent else ())
-    report = Report(FORMAT, name, ordered, strict, partial=stop is not None, scopes=[scope]).stamped()
+    report = plan.report(ordered, scope=scope, partial=stop is not None)
     report.target_version = target_version
     try:
         if stop is None and known is not None:
-            routes = routes_between(plan.subject.protocols())
-            left_out = [task.key for task in all_tasks() if task.route in routes and task.key not in results]
+            left_out = [task.key for task in all_tasks(plan.target_routes) if task.key not in results]
             report = held_to(plan.known, report, left_out, update=known if update_known else None)
     finally:
         write_reports([report], json=json, junit=junit, markdown=markdown, html=html)

@@ -49,17 +49,16 @@ def fuzz(
     from nyro_conformance.plain_text import printable
     from nyro_conformance.reports import write_reports
     from nyro_conformance.reports.terminal import print_report
-    from nyro_conformance.results import FORMAT, Report
 
     plan = Plan(target, routes=route or (), corpora=[save] if save else (), strict=strict)
     files.check_outputs([json, junit, markdown, html, save and save / "case.json"], [known, *plan.inputs])
     plan.known = load_known(known, (), kind=KnownByRoute)
-    name, campaign = plan.subject.name, Campaign(plan, seed, examples, budget or _BUDGET)
+    campaign = Campaign(plan, seed, examples, budget or _BUDGET)
     with progress_line(campaign.progress):
         stop = stop_of(campaign.run())
     failures = [plan.annotated(result) if save else _with_rerun(result, campaign) for result in campaign.failures()]
     results = failures + campaign.results + campaign.shortfalls(excused=budget is not None and stop is None)
-    report = Report(FORMAT, name, results, strict, partial=stop is not None).stamped()
+    report = plan.report(results, partial=stop is not None)
     report.unsent = campaign.planned - campaign.sent.total() if stop is None else 0
     try:
         write_reports([report], json=json, junit=junit, markdown=markdown, html=html)
@@ -72,7 +71,7 @@ def fuzz(
     if stop is not None:
         raise stop
     if not any(result.has_verdict for result in report.results):
-        raise SetupError(f"nothing could be checked on {name}")
+        raise SetupError(f"nothing could be checked on {report.target}")
     raise typer.Exit(report.exit_status())
 
 

@@ -59,10 +59,12 @@ def report(
 
 def _held_to(path: Path | None, report: "Report", *, update: bool) -> "Report":
     """No one shard can tell that an entry is stale, since it may occur in another."""
+    from nyro_conformance.agents.tasks import all_tasks
     from nyro_conformance.cli.known_file import held_to, load_known
     from nyro_conformance.corpus.folders import load_corpus
     from nyro_conformance.corpus.selection import expand
     from nyro_conformance.hosts.table import hosted_routes
+    from nyro_conformance.reports.agent_grid import is_of_agents
     from nyro_conformance.reports.tally import missing_notice
     from nyro_conformance.routes import routes_between
 
@@ -72,7 +74,8 @@ def _held_to(path: Path | None, report: "Report", *, update: bool) -> "Report":
     present = {result.key for result in report.results}
     ends, hosted = report.protocols(), report.hosted_upstreams()
     routes = [*routes_between(ends), *(one for one in hosted_routes() if one.table in hosted and one.client in ends)]
-    left_out = [check.key for check in expand(load_corpus(), routes) if check.key not in present]
+    checks = all_tasks(routes) if is_of_agents(report) else expand(load_corpus(), routes)
+    left_out = [check.key for check in checks if check.key not in present]
     known = load_known(path, {case for case, _, _ in (*present, *left_out)}, update=update)
     if not (report.scopes or update):
         # A report that does not say what it set out to check is taken to be whole, unless entries would be deleted.

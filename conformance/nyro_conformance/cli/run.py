@@ -78,14 +78,14 @@ def _run_until_stopped(plan: "Plan", keep_messages: bool) -> tuple["Report", Bas
     """The report, and what cut the run short if anything did."""
     from nyro_conformance.cli.running import progress_bar, stop_of
     from nyro_conformance.harness.grading import ungraded
-    from nyro_conformance.results import FORMAT, Outcome, Report, Result
+    from nyro_conformance.results import Outcome, Result
 
-    name, results = plan.subject.name, {}
+    results: dict[tuple[str, str, str], Result] = {}
     with progress_bar(len(plan.checks)) as advance:
 
         def record(result: Result) -> None:
             results[result.key] = result
-            advance()
+            advance(result.outcome)
 
         stop = stop_of(plan.run(record, keep_messages=keep_messages))
     if isinstance(stop, KeyboardInterrupt):
@@ -94,6 +94,4 @@ def _run_until_stopped(plan: "Plan", keep_messages: bool) -> tuple["Report", Bas
         results.get(check.key) or ungraded(check, Outcome.ERROR, "the run stopped before this check")
         for check in plan.checks
     ]
-    report = Report(FORMAT, name, ordered, plan.strict, partial=stop is not None, scopes=[plan.scope])
-    report.outbound, report.is_converter = sorted(plan.outbound), plan.is_converter
-    return report.stamped(), stop
+    return plan.report(ordered, scope=plan.scope, partial=stop is not None), stop

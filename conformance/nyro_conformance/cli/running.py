@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Any, TypeVar
 
 from rich.console import Console
@@ -12,18 +13,31 @@ from rich.live import Live
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
+from nyro_conformance.results import Outcome
+
 T = TypeVar("T")
 LOG_SECONDS = 10.0
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[], None]]:
+def progress_bar(total: int) -> Iterator[Callable[[Outcome], None]]:
+    """It is told the outcome of each check. An unsupported one is no work, so it comes off the total."""
     stderr = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal) as progress:
         bar = progress.add_task("checking", total=total)
+
+        def advance(outcome: Outcome) -> None:
+            nonlocal total
+            if outcome == Outcome.UNSUPPORTED:
+                total -= 1
+                progress.update(bar, total=total)
+            else:
+                progress.advance(bar)
+
         with _logged(lambda: f"checked {progress.tasks[0].completed:.0f} of {total}", stderr):
-            yield lambda: progress.advance(bar)
+            yield advance
 
 
 @contextmanager
@@ -64,9 +78,17 @@ def until_signalled(work: Coroutine[Any, Any, T]) -> T:
     """A signal cancels the work, so that the gateway is always stopped, and then raises `KeyboardInterrupt`."""
 
     async def guarded() -> T:
-        task = asyncio.ensure_future(work)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        task, signals = asyncio.ensure_future(work), count()
+
+        def interrupt_if_stuck(*_: object) -> None:
+            """A library's function that never returns keeps the loop from acting on the first signal."""
+            if next(signals) and not task.cancelling():
+                raise KeyboardInterrupt
+
+        for number in _STOP_SIGNALS:
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+            # The loop hears of a signal through a pipe, whichever handler Python calls.
+            signal.signal(number, interrupt_if_stuck)
         return await task
 
     try:

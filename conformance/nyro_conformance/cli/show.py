@@ -7,7 +7,7 @@ import typer
 
 from nyro_conformance.cli import options
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.plain_text import printable
+from nyro_conformance.plain_text import printable, suggestion
 from nyro_conformance.routes import is_glob, matches
 
 if TYPE_CHECKING:
@@ -57,7 +57,9 @@ def show(
             and mode in (None, result.mode)
         ]
         if not results:
-            raise SetupError(f"{report}: no such check is in this report")
+            cases = list({result.case for result in run.results})
+            guess = "" if case is None or case in cases else suggestion(case, cases)
+            raise SetupError(f"{report}: no such check is in this report{guess}")
         run = replace(run, results=results, stale=[], missing=[])
     if cause is not None or markdown:
         raise typer.Exit(_show_causes(run, cause or "*", report, markdown=markdown))
@@ -73,23 +75,23 @@ def _check_rule_of(cause: str | None) -> None:
 
     rule = (cause or "*").partition(":")[0]
     if not is_glob(rule) and rule.lower() not in rules_by_id():
-        guess = _guess(rule, list(rules_by_id()))
+        guess = suggestion(rule, list(rules_by_id()))
         raise SetupError(f"a cause's id starts with a rule, and there is no rule {rule!r}{guess}")
 
 
 def _run(plan: "Plan") -> "Report":
     from nyro_conformance.cli.running import progress_bar, until_signalled
-    from nyro_conformance.results import FORMAT, Report, Result
+    from nyro_conformance.results import Result
 
     results: list[Result] = []
     with progress_bar(len(plan.checks)) as advance:
 
         def record(result: Result) -> None:
             results.append(result)
-            advance()
+            advance(result.outcome)
 
         until_signalled(plan.run(record, keep_messages=True))
-    return Report(FORMAT, plan.subject.name, results, scopes=[plan.scope], is_converter=plan.is_converter).stamped()
+    return plan.report(results, scope=plan.scope)
 
 
 def _show_causes(run: "Report", wanted: str, saved: Path | None, *, markdown: bool) -> int:
@@ -108,7 +110,7 @@ def _show_causes(run: "Report", wanted: str, saved: Path | None, *, markdown: bo
     chosen = chosen or [one for one in causes if matches(one.id, [wanted]) or one.rule == wanted.lower()]
     ids = [one.id for one in causes]
     if not chosen and saved is not None:
-        raise SetupError(f"{saved}: these checks have no cause {wanted!r}{_guess(wanted, ids)}")
+        raise SetupError(f"{saved}: these checks have no cause {wanted!r}{suggestion(wanted, ids)}")
     if not chosen:
         others = f" They show {listing(ids)}." if ids else ""
         typer.echo(printable(f"{wanted} did not occur in {tally(run.results).sentence}.{others}"), err=True)
@@ -119,9 +121,3 @@ def _show_causes(run: "Report", wanted: str, saved: Path | None, *, markdown: bo
         for one in chosen:
             print_cause(Console(highlight=False), one)
     return replace(run, results=[seen.result for one in chosen for seen in one.sightings]).exit_status()
-
-
-def _guess(name: str, names: list[str]) -> str:
-    from difflib import get_close_matches
-
-    return "".join(f"; did you mean {near!r}?" for near in get_close_matches(name, names, 1))

@@ -1,5 +1,6 @@
 """nyro-conformance init, probe and serve: getting a gateway ready to be checked."""
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -33,7 +34,7 @@ def init(
     if preset is not None and preset.lower() not in presets():
         raise SetupError(f"no preset is named {preset!r}; they are {', '.join(presets())}")
     files.write(file, files.read(PRESETS / (f"{preset.lower()}.toml" if preset else "target.template")))
-    typer.echo(printable(f"Wrote {file}. Edit it, then try: nyro-conformance probe --target {file}"))
+    typer.echo(printable(f"Wrote {file}. Edit it, then try: nyro-conformance probe --target {shlex.quote(str(file))}"))
 
 
 def probe(target: options.Target = "reference", route: options.Routes = None) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from nyro_conformance.corpus.case import Check, Golden
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.plain_text import suggestion
 from nyro_conformance.routes import Route, all_routes, matches
 from nyro_ir.protocol import protocols
 
@@ -29,9 +30,16 @@ def select_routes(globs: Sequence[str], hosted: Sequence[Route] = ()) -> list[Ro
 def select_cases(goldens: Sequence[Golden], globs: Sequence[str]) -> list[Golden]:
     for glob in globs:
         if not any(matches(golden.id, [glob]) for golden in goldens):
-            areas = sorted({golden.id.partition("/")[0] for golden in goldens})
-            raise SetupError(f"no case matches {glob!r}; a case is AREA/NAME, and the areas are {', '.join(areas)}")
+            raise SetupError(f"no case matches {glob!r}{_hint(glob, [golden.id for golden in goldens])}")
     return [golden for golden in goldens if not globs or matches(golden.id, globs)]
+
+
+def _hint(glob: str, ids: list[str]) -> str:
+    for wider in (f"{glob.rstrip('/')}/*", f"*/{glob}", f"*{glob.strip('*')}*"):
+        if any(matches(case, [wider]) for case in ids):
+            return f"; did you mean {wider!r}?"
+    areas = sorted({case.partition("/")[0] for case in ids})
+    return suggestion(glob, ids) or f"; a case is AREA/NAME, and the areas are {', '.join(areas)}"
 
 
 def one_case(goldens: Sequence[Golden], name: str) -> Golden:

@@ -12,6 +12,7 @@ from nyro_conformance.harness.upstream.pending import Crowd
 from nyro_conformance.results import Repeat
 from nyro_conformance.routes import Mode, Route
 
+STILL_COOLING = "the gateway keeps away from this upstream after an error, for longer than `cooldown_timeout`"
 _POLL_SECONDS = 0.2
 _BATCH = 48
 

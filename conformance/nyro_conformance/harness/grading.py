@@ -28,7 +28,7 @@ def grade_attempt(attempt: Attempt, *, strict: bool, keep_messages: bool = False
     if others := [finding for finding in late.findings if finding.rule not in forgiven]:
         result.findings += [replace(one, message=f"On an earlier attempt: {one.message}") for one in others]
         result.messages = late.messages + result.messages
-        if _fails(others, strict):
+        if fails(others, strict):
             result.outcome = Outcome.FAIL
     return result
 
@@ -48,7 +48,7 @@ def grade(check: Check, exchange: Exchange, *, strict: bool, keep_messages: bool
         result.messages = _messages(exchange)
         return result
     outcome = Outcome.DECLINED if declined else Outcome.PASS
-    if _fails(findings, strict):
+    if fails(findings, strict):
         outcome = Outcome.FAIL
     messages = _messages(exchange) if findings or keep_messages else []
     return Result(
@@ -67,7 +67,7 @@ def ungraded(check: Check, outcome: Outcome, reason: str) -> Result:
     return Result(*check.key, outcome, [], reason)
 
 
-def _fails(findings: list[Finding], strict: bool) -> bool:
+def fails(findings: list[Finding], strict: bool) -> bool:
     return any(strict or finding.level == MUST for finding in findings)
 
 

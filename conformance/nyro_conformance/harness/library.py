@@ -11,6 +11,7 @@ from nyro_conformance.corpus.case import Check
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.harness.converters.driver import (
+    Broken,
     Converted,
     Converter,
     ConverterDriver,
@@ -21,7 +22,7 @@ from nyro_conformance.harness.converters.driver import (
 from nyro_conformance.harness.gateway.secrets import Secrets
 from nyro_conformance.routes import Mode, Route, protocols_named
 from nyro_ir import Protocol
-from nyro_ir.jsonio import dumps, loads
+from nyro_ir.jsonio import MAX_BYTES, dumps, loads
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def load_library(reference: str) -> Library:
     sys.path.append("")
     try:
         library = getattr(import_module(module), name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise SetupError(f"{reference}: cannot be loaded as MODULE:NAME: {error!r}") from None
     if not isinstance(library, Library):
         raise SetupError(f"{reference}: not a nyro_conformance.harness.library.Library")
@@ -90,21 +91,33 @@ class _Functions(Converter):
     async def stream(self, route: Route, chunks: list[bytes], asked: Request) -> bytes:
         assert self.library.stream is not None
         body = bytearray()
-        try:
-            for chunk in self.library.stream(route.upstream.value, route.client.value, iter(chunks)):
-                body += chunk
-        except NotImplementedError:
-            if body:
-                raise Refused("not implemented", bytes(body)) from None
-            raise Unsupported("the library does not implement this stream") from None
-        except Exception as error:
-            raise Refused(repr(error), bytes(body)) from None
+        with _refusing(body):
+            try:
+                for chunk in self.library.stream(route.upstream.value, route.client.value, iter(chunks)):
+                    _append(body, chunk)
+            except NotImplementedError:
+                if body:
+                    raise
+                raise Unsupported("the library does not implement this stream") from None
         return bytes(body)
 
 
+def _append(body: bytearray, chunk: object) -> None:
+    if not isinstance(chunk, bytes | bytearray | memoryview):
+        raise Broken(f"The library gave a chunk of type {type(chunk).__name__}, and a stream is made of bytes.")
+    body += chunk
+    if len(body) > MAX_BYTES:
+        raise Broken(f"The library gave a stream that is longer than the limit of {MAX_BYTES >> 20} MiB.")
+
+
 @contextmanager
-def _refusing() -> Iterator[None]:
+def _refusing(sent: bytes | bytearray = b"") -> Iterator[None]:
+    """`sent` is the stream so far."""
     try:
         yield
+    except (Broken, Unsupported):
+        raise
+    except SystemExit as error:
+        raise Broken(f"The library called sys.exit({error.code!r}).") from None
     except Exception as error:
-        raise Refused(repr(error)) from None
+        raise Refused(repr(error), bytes(sent)) from None

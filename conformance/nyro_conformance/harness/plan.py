@@ -22,7 +22,7 @@ from nyro_conformance.harness.library import Library, library_driver, load_libra
 from nyro_conformance.harness.runner import Runner
 from nyro_conformance.known import Key, Known
 from nyro_conformance.profiles import Profile, profile_named
-from nyro_conformance.results import Result, Scope
+from nyro_conformance.results import FORMAT, Report, Result, Scope
 from nyro_conformance.routes import Mode, Route, all_routes, is_glob, matches, protocols_named, routes_between
 from nyro_conformance.schemas.store import known_snapshot
 
@@ -66,6 +66,12 @@ class Plan:
         return chosen or matched
 
     @property
+    def target_routes(self) -> list[Route]:
+        """Those that a run would have if nothing narrowed it."""
+        ends = self.subject.protocols()
+        return [*routes_between(ends), *(route for route in self._hosted_routes if route.client in ends)]
+
+    @property
     def _hosted_routes(self) -> list[Route]:
         return self.subject.hosted_routes() if isinstance(self.subject, Target) else []
 
@@ -105,9 +111,12 @@ class Plan:
         scope = Scope(len(self._in_all_shards), tuple(self.cases), tuple(self.routes), self.mode, *self.shard)
         return replace(scope, profiles=tuple(dict.fromkeys(profile.name for profile in self._profiles)))
 
-    @property
-    def is_converter(self) -> bool:
-        return not isinstance(self.subject, Target)
+    def report(self, results: list[Result], *, scope: Scope | None = None, partial: bool = False) -> Report:
+        """Of a run that has just ended."""
+        report = Report(FORMAT, self.subject.name, results, self.strict, partial, scopes=[scope] if scope else [])
+        report.is_converter = not isinstance(self.subject, Target)
+        report.outbound = sorted(self.outbound)
+        return report.stamped()
 
     @property
     def inputs(self) -> list[Path]:
@@ -139,10 +148,7 @@ class Plan:
 
     def left_out(self) -> list[Key]:
         chosen = {check.key for check in self.checks}
-        ends = self.subject.protocols()
-        hosted = [route for route in self._hosted_routes if route.client in ends]
-        checks = expand(self.goldens, [*routes_between(ends), *hosted])
-        return [check.key for check in checks if check.key not in chosen]
+        return [check.key for check in expand(self.goldens, self.target_routes) if check.key not in chosen]
 
     def opened(self) -> AbstractAsyncContextManager[Driver]:
         """Starts the gateway, and always stops it."""

@@ -9,7 +9,7 @@ from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange
 from nyro_conformance.harness.attempts import Attempt, Attempts, is_silent
 from nyro_conformance.harness.background import in_background
-from nyro_conformance.harness.cooldowns import Cooldowns, may_start_cooldown
+from nyro_conformance.harness.cooldowns import STILL_COOLING, Cooldowns, may_start_cooldown
 from nyro_conformance.harness.driver import Driver
 from nyro_conformance.harness.grading import grade_attempt, ungraded
 from nyro_conformance.harness.probe import Diagnosis, State, diagnose, for_both_modes, probe_check, settled
@@ -19,7 +19,6 @@ from nyro_conformance.routes import Mode, Route
 _WATCH_SECONDS = 0.1
 _WARM_UP_SECONDS = 1.0
 _QUICKLY_JUDGED_BYTES = 1 << 15
-_COOLING = "the gateway keeps away from this upstream after an error, for longer than `cooldown_timeout`"
 
 
 class Runner:
@@ -126,7 +125,7 @@ class Runner:
         self._has_played_failure |= bool(failures)
         await self._attempts.make(failures, judge_unless_cooling)
         for check in await Cooldowns(self._driver, self._attempts, judge).repeat(refused):
-            record(ungraded(check, Outcome.ERROR, _COOLING))
+            record(ungraded(check, Outcome.ERROR, STILL_COOLING))
 
     async def _result_of(self, attempt: Attempt) -> Result:
         exchange = attempt.exchange

@@ -80,7 +80,7 @@ def print_check(console: Console, result: Result) -> None:
         remark += f", retried {wording.count(result.retries, 'time')}"
     notes = (result.reason or "").splitlines()
     if not notes and not bodies:
-        notes = ["The report holds no messages for this check."]
+        notes = ["The report holds no messages for this check. `run --keep-messages` saves those of every check."]
     print_heading(console, "Verdict")
     print_block(console, title(result.outcome, result.case, remark), [("", note) for note in notes])
     for one, pair in zip(seen, places, strict=True):

@@ -54,8 +54,8 @@ def _gateway(report: Report) -> Iterator[str]:
     yield from _agents(report)
     if not is_of_agents(report):
         yield _grid(report)
-    if report.hosted_upstreams():
-        yield _hosts_grid(report)
+        if report.hosted_upstreams():
+            yield _hosts_grid(report)
     causes = causes_of(report)
     new = [cause for cause in causes if cause.standing != Standing.KNOWN]
     if causes:

@@ -37,8 +37,12 @@ def labelled(rows: wording.Rows) -> str:
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     more = [[f"and {len(rows) - _MAX_ROWS} more"]] if len(rows) > _MAX_ROWS else []
     lines = [headings, ["---"] * len(headings), *rows[:_MAX_ROWS], *more]
+    return "\n".join(map(table_row, lines))
+
+
+def table_row(cells: Iterable[str]) -> str:
     # A pipe ends a cell even inside code.
-    return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
+    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
 
 def _fence(text: str, shortest: int) -> str:

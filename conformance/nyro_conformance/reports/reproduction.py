@@ -36,8 +36,8 @@ def serve_command(seen: Sighting) -> str:
 def curl_commands(seen: Sighting) -> list[list[str]]:
     """The lines of one for each request of the client. There are none if the check cannot be repeated by hand."""
     requests = [message for message in seen.result.messages if message.sender == "client"]
-    is_unsaved = replay_words(seen.finding)[:1] == ["fuzz"]
-    if is_unsaved or not all(map(_can_be_pasted, requests)):
+    has_no_case_to_serve = replay_words(seen.finding)[:1] in (["fuzz"], ["agents"])
+    if has_no_case_to_serve or not all(map(_can_be_pasted, requests)):
         return []
     client = seen.result.route.partition(":")[0]
     # A check that was tried twice holds the same request twice.

@@ -1,6 +1,6 @@
 """The report in a terminal: the verdict, the grid of routes, the first causes, and the totals."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from rich import box
@@ -12,7 +12,7 @@ from nyro_conformance.older_reports import grouped_alike
 from nyro_conformance.plain_text import clip, printable
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.reports import tally, wording
-from nyro_conformance.reports.agent_grid import agents_grid, is_of_agents, left_out
+from nyro_conformance.reports.agent_grid import Cell, agents_grid, is_of_agents, left_out
 from nyro_conformance.reports.causes import Cause, causes_of
 from nyro_conformance.reports.commands import command, show_command
 from nyro_conformance.reports.news import news_rows
@@ -53,13 +53,8 @@ def print_report(console: Console, report: Report, *, saved: Path | None = None,
     print_line(console, title(tally.verdict(report), report.target, tally.circumstances(report)))
     _print_notices(console, report)
     console.print()
-    is_of_hosts = bool(report.results) and all("@" in result.route for result in report.results)
-    if not (is_of_agents(report) or is_of_hosts):
-        console.print(_grid(report))
-        console.print()
-    if report.hosted_upstreams():
-        console.print(_hosts_grid(report))
-        console.print()
+    if not is_of_agents(report):
+        _print_routes(console, report)
     _print_agents(console, report)
     causes, most = causes_of(report), None if all_causes else _LISTED
     for cause in causes[:most]:
@@ -125,23 +120,42 @@ def _print_total(console: Console, report: Report) -> None:
     print_line(console, Text(line, STYLES["fail" if report.exit_status() else "pass"]))
 
 
+def _print_routes(console: Console, report: Report) -> None:
+    is_of_hosts = bool(report.results) and all("@" in result.route for result in report.results)
+    if not is_of_hosts:
+        console.print(_grid(report))
+        console.print()
+    if report.hosted_upstreams():
+        console.print(_hosts_grid(report))
+        console.print()
+
+
 def _print_agents(console: Console, report: Report) -> None:
     upstreams, rows = agents_grid(report)
     if not rows:
         return
-    table = Table(box=box.HORIZONTALS, show_edge=False, show_lines=True, pad_edge=False, padding=(0, 0, 0, 1))
-    table.add_column("agent", no_wrap=True)
-    # Each column gets room for its heading, and an equal share of what is left.
-    spare = console.width - max(map(len, rows)) - sum(len(upstream) + _COLUMN_GAP for upstream in upstreams)
-    for upstream in upstreams:
-        width = max(1, len(upstream) + spare // len(upstreams))
-        table.add_column(Text(printable(upstream)), overflow="fold", max_width=width)
-    for agent, row in rows.items():
-        table.add_row(agent, *(Text(printable(cell.text), _AGENT_STYLES[cell.state]) for cell in row))
-    console.print(table)
+    if report.hosted_upstreams():
+        # A target may have many hosts, so each gets a row.
+        by_upstream = dict(zip(upstreams, zip(*rows.values(), strict=True), strict=True))
+        console.print(_agents_table(console.width, "upstream", list(rows), by_upstream))
+    else:
+        console.print(_agents_table(console.width, "agent", upstreams, rows))
     if notice := left_out(report):
         print_line(console, Text(notice, "yellow"))
     console.print()
+
+
+def _agents_table(width: int, corner: str, headings: list[str], rows: Mapping[str, Sequence[Cell]]) -> Table:
+    table = Table(box=box.HORIZONTALS, show_edge=False, show_lines=True, pad_edge=False, padding=(0, 0, 0, 1))
+    table.add_column(corner, no_wrap=True)
+    # Each column gets room for its heading, and an equal share of what is left.
+    spare = width - max(map(len, rows)) - sum(len(heading) + _COLUMN_GAP for heading in headings)
+    for heading in headings:
+        room = max(1, len(heading) + spare // len(headings))
+        table.add_column(Text(printable(heading)), overflow="fold", max_width=room)
+    for name, row in rows.items():
+        table.add_row(Text(printable(name)), *(Text(printable(cell.text), _AGENT_STYLES[cell.state]) for cell in row))
+    return table
 
 
 def _print_cause(console: Console, cause: Cause, report: Report, saved: Path | None) -> None:
@@ -211,14 +225,12 @@ def _grid(report: Report) -> Table:
 def _hosts_grid(report: Report) -> Table:
     """A target may have many hosts, so each gets a row."""
     ends = report.protocols()
-    table, tallies = (
-        _table("upstream \\ client", *(spec_of(one).short_title for one in ends)),
-        tally.by_route(report.results),
-    )
+    table = _table("upstream \\ client", *(spec_of(one).short_title for one in ends))
+    tallies = tally.by_route(report.results)
     table.columns[0].no_wrap = True
     for upstream in report.hosted_upstreams():
         cells = (tallies[f"{client}:{upstream}"] for client in ends)
-        table.add_row(printable(upstream), *(_cell(cell, is_stacked=True) for cell in cells))
+        table.add_row(Text(printable(upstream)), *(_cell(cell, is_stacked=True) for cell in cells))
     return table
 
 

@@ -1,11 +1,11 @@
 """A drift report for people. What needs a decision is set out, and what has its home already is only named."""
 
-import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from nyro_conformance.plain_text import printable
+from nyro_conformance.reports.markup import code, table_row
 from nyro_conformance.sdk.drift import Change, Drift
 from nyro_ir.jsonio import fold_key
 
@@ -36,19 +36,19 @@ def as_text(report: Drift) -> str:
 
 
 def as_markdown(report: Drift) -> str:
-    lines = [f"# {_title(report)}", "", *(f"- {_code(line)}" for line in _versions(report)), "", _summary(report)]
+    lines = [f"# {_title(report)}", "", *(f"- {code(line)}" for line in _versions(report)), "", _summary(report)]
     for protocol, changes in _grouped(report.changes, lambda change: change.protocol).items():
         lines += ["", f"## {protocol}", "", "| Where | Change | Home | Suggested | Cases |", "|---|---|---|---|---|"]
         for heading, rows in _sections(changes):
             for number, row in enumerate(rows):
-                names = f"{row[0].action} {', '.join(_code(_name(change)) for change in row)}"
-                home = "**none**" if row[0].is_undecided else _code(_home(row[0]).removeprefix("home "))
-                cells = "" if number else _code(heading), names, home, _suggested(row[0]), _cases(row, _code)
-                lines.append(f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in cells)} |")
-        if inside := _inside(changes, _code):
+                names = f"{row[0].action} {', '.join(code(_name(change)) for change in row)}"
+                home = "**none**" if row[0].is_undecided else code(_home(row[0]).removeprefix("home "))
+                cells = "" if number else code(heading), names, home, _suggested(row[0]), _cases(row, code)
+                lines.append(table_row(cells))
+        if inside := _inside(changes, code):
             lines += ["", inside]
     if report.contradictions:
-        lines += ["", f"## {_CONTRADICTED}", "", *(f"- {sentence}" for sentence in _contradictions(report, _code))]
+        lines += ["", f"## {_CONTRADICTED}", "", *(f"- {sentence}" for sentence in _contradictions(report, code))]
     return "\n".join(map(printable, lines)) + "\n"
 
 
@@ -63,9 +63,12 @@ def _title(report: Drift) -> str:
 
 
 def _versions(report: Drift) -> Iterator[str]:
-    for package, old in report.old.sdks.items():
-        new = report.new.sdks[package]
-        yield f"{package} {old}" + (f" → {new}" if new != old else "")
+    for package in report.old.sdks | report.new.sdks:
+        old, new = report.old.sdks.get(package), report.new.sdks.get(package)
+        if old is None or new is None:
+            yield f"{package} {old or new} is in only one of the two, and was not compared"
+        else:
+            yield f"{package} {old}" + (f" → {new}" if new != old else "")
 
 
 def _summary(report: Drift) -> str:
@@ -135,10 +138,3 @@ def _grouped(changes: Iterable[Change], key: Callable[[Change], _Key]) -> dict[_
 def _wrapped(text: str, indent: int) -> list[str]:
     first, rest = " " * indent, " " * (indent + 2)
     return textwrap.wrap(text, _WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)
-
-
-def _code(text: str) -> str:
-    """A code span, so that a name from an SDK stays text."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    padding = " " if "`" in text else ""
-    return f"{fence}{padding}{text}{padding}{fence}" if text else ""

@@ -66,15 +66,16 @@ def checks_for(variant: Variant, checks: Sequence[Check], every: int) -> list[Ch
     return chosen[sum(variant.name.encode()) % step :: step]
 
 
-async def run_trials(work: Sequence[tuple[Variant, list[Check]]], advance: Callable[[], None]) -> list[Trial]:
+async def run_trials(work: Sequence[tuple[Variant, list[Check]]], advance: Callable[[Outcome], None]) -> list[Trial]:
     target = msgspec.structs.replace(load_target("reference"), start=_START, timeout=_TIMEOUT_SECONDS)
     trials = {variant.name: Trial(variant, []) for variant, _ in work}
     async with running_gateway(target) as gateway:
         unmatched: list[tuple[Variant, Check, Exchange | None]] = []
 
         def record(variant: Variant, attempt: Attempt) -> None:
-            trials[variant.name].results.append(grade_attempt(attempt, strict=False))
-            advance()
+            result = grade_attempt(attempt, strict=False)
+            trials[variant.name].results.append(result)
+            advance(result.outcome)
 
         async def run(item: tuple[Variant, Check]) -> None:
             variant, check = item

@@ -196,7 +196,8 @@ class _Review:
             self._report(refused, body)
         elif refused:
             # A host or a gateway that serves the vendor's model may take what the vendor would not.
-            self.notes.append(f"accepted here, but not by the model's vendor: {refused[0].message}")
+            said = self._secrets.from_text(refused[0].message)
+            self.notes.append(f"accepted here, but not by the model's vendor: {said}")
 
     def _has_failed(self) -> bool:
         return any(finding.level == MUST for finding in self.findings)

@@ -12,6 +12,9 @@ from pathlib import Path
 import pytest
 
 from nyro_conformance.agents import sandbox
+from nyro_conformance.agents.tasks import all_tasks
+from nyro_conformance.reports import write_reports
+from nyro_conformance.results import FORMAT, Outcome, Report, Result, Scope
 
 ROUTE = ("--route", "anthropic:anthropic")
 ONE_TASK = (*ROUTE, "--case", "tools/default")
@@ -43,6 +46,25 @@ def test_a_variant_fails_until_its_fault_is_known(nyro, fake_agent, tmp_path):
     replay = json.loads(saved.read_text())["results"][0]["findings"][0]["replay"]
     replayed = nyro(*shlex.split(replay)[1:])
     assert (replayed.status, "stops     claude-code (a signature missing)" in replayed.out) == (1, True)
+
+
+def test_a_table_with_a_host_in_its_name_gets_its_runs(nyro, fake_agent):
+    arguments = ("--target", "reference-hosts", "--route", "*@bedrock", "--case", "tools/default")
+    done = nyro("agents", "--agent", f"claude-code={fake_agent()}", *arguments)
+    assert (done.status, ["anthropic@bedrock", "works"] in map(str.split, done.out.splitlines())) == (0, True)
+
+
+@pytest.mark.parametrize(("left_out", "status"), [(0, 1), (1, 0)])
+def test_a_saved_run_shows_a_known_failure_to_be_stale_once_it_has_every_run_of_the_route(
+    nyro, tmp_path, left_out, status
+):
+    keys = [task.key for task in all_tasks() if str(task.route) == "anthropic:gemini"][left_out:]
+    saved, known = tmp_path / "report.json", tmp_path / "known.toml"
+    report = Report(FORMAT, "t", [Result(*key, Outcome.PASS, []) for key in keys], scopes=[Scope(len(keys))])
+    write_reports([report], json=saved)
+    known.write_text('format = 2\n[[known]]\ncause = "agent.refused"\nroute = "anthropic:gemini"')
+    done = nyro("report", saved, "--known", known)
+    assert (done.status, "STALE" in done.out) == (status, bool(status))
 
 
 @pytest.mark.parametrize(

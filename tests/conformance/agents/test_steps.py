@@ -62,12 +62,13 @@ class Gateway(Driver):
 def run(fake_agent, monkeypatch):
     monkeypatch.setattr(sandbox, "namespace_command", tuple)
 
-    def run(scenario, habit="plain", upstream=CLAUDE.protocol, agent=CLAUDE, seconds=60, **faults):
-        target = Target("t", "", {spec.protocol: Upstream(spec.protocol.value) for spec in specs()})
+    def run(scenario, habit="plain", upstream=CLAUDE.protocol, agent=CLAUDE, seconds=60, host="", **faults):
+        route = Route(agent.protocol, upstream, host)
+        target = Target("t", "", {route.table: Upstream(route.table, host=host)})
         gateway = Gateway(target, ScriptedUpstream(), Secrets(target), **faults)
         runner = AgentRunner(gateway, {agent.name: fake_agent(habit)}, seconds)
         (chosen,) = (one for one in SCENARIOS if one.name == scenario)
-        task, results = Task(agent, chosen, Shape.DEFAULT, Route(agent.protocol, upstream)), []
+        task, results = Task(agent, chosen, Shape.DEFAULT, route), []
         asyncio.run(runner.run([task], {task.route: Diagnosis(State.WORKS)}, results.append))
         return results[0]
 
@@ -162,6 +163,17 @@ def test_a_fault_fails_its_step_and_the_judge_names_the_cause(run, rule):
 def test_calls_an_image_and_signatures_pass_to_every_upstream(run, upstream):
     result = run("tools", upstream=upstream)
     assert (result.outcome, result.findings, cell(result).startswith("works")) == ("pass", [], True)
+
+
+@pytest.mark.parametrize(("upstream", "host"), [(Protocol.ANTHROPIC, "bedrock"), (Protocol.OPENAI_CHAT, "mistral")])
+def test_they_pass_to_a_host_with_its_own_frames_or_ids(run, upstream, host):
+    result = run("tools", upstream=upstream, host=host)
+    assert (result.outcome, result.findings, result.host) == ("pass", [], host)
+
+
+def test_a_lost_signature_is_seen_inside_the_frames_of_a_host(run):
+    result = run("tools", host="bedrock", **FAULTS["agent.signature.lost"][1])
+    assert (result.outcome, cell(result)) == ("fail", "a signature missing")
 
 
 def test_a_fault_that_the_task_survives_is_named_in_the_cell(run):

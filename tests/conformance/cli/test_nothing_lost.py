@@ -8,11 +8,14 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import nullcontext
 
 import pytest
 
+from nyro_conformance.cli import running
 from nyro_conformance.harness import grading
 from nyro_conformance.harness.plan import Plan
+from nyro_conformance.results import Outcome
 
 CHAT = "openai-chat:openai-chat"
 ONE = ("--case", "text/hello", "--route", CHAT)
@@ -108,6 +111,15 @@ def test_a_long_judgement_holds_up_neither_other_checks_nor_a_stop(monkeypatch):
 def test_a_log_gets_a_line_now_and_then(nyro, monkeypatch):
     monkeypatch.setattr("nyro_conformance.cli.running.LOG_SECONDS", 0.05)
     assert "checked 0 of 2\n" in nyro("run", *ONE).err
+
+
+def test_progress_counts_only_the_checks_that_can_run(monkeypatch):
+    lines = []
+    monkeypatch.setattr(running, "_logged", lambda line, _: nullcontext(lines.append(line)))
+    with running.progress_bar(5) as advance:
+        for outcome in (Outcome.UNSUPPORTED, Outcome.UNSUPPORTED, Outcome.PASS):
+            advance(outcome)
+        assert lines[0]() == "checked 1 of 3"
 
 
 @pytest.mark.parametrize(

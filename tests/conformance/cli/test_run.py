@@ -124,6 +124,9 @@ def test_shards_share_out_every_check_once(nyro, tmp_path):
     ("arguments", "cause"),
     [
         (("--case", "nothing/*"), "no case matches"),
+        (("--case", "tools"), "did you mean 'tools/*'?"),
+        (("--case", "one-call"), "did you mean '*/one-call'?"),
+        (("--case", "text/helo"), "did you mean 'text/hello'?"),
         (("--route", "chat:gemini"), "no route matches"),
         (("--shard", "3/2"), "--shard takes I/N"),
         (("--snapshot", "1999"), "1999"),

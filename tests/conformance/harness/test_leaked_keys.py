@@ -1,5 +1,7 @@
 """Keys are judged where the target file names them, and never shown."""
 
+from pathlib import Path
+
 import pytest
 
 CHECK = ("--case", "text/hello", "--route", "openai-chat:openai-chat", "--mode", "json")
@@ -32,3 +34,9 @@ def test_a_key_that_cannot_be_judged_is_refused_before_the_run(nyro, relays, tab
     done = nyro("run", "--target", relays.target(top=BOTH, tables=tables), *CHECK)
     assert done.status == 2
     assert problem in done.err
+
+
+def test_a_key_in_env_may_be_passed_on_under_another_name_or_in_a_header(nyro, relays):
+    target = Path(relays.target("needs-key", top='api_key_env = "KEY"', tables='KEY = "opens-it"\nDOOR = "${env:KEY}"'))
+    target.write_text(target.read_text().replace('model = "m"', 'model = "m"\nheaders = { x-key = "${env:KEY}" }'))
+    assert nyro("run", "--target", target, *CHECK).status == 0

@@ -1,5 +1,9 @@
 """Conversion functions, judged with no server."""
 
+import itertools
+import signal
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -73,3 +77,65 @@ def test_a_library_is_not_led_to_drop_a_setting_by_the_name_of_our_model(run_pla
 def test_a_wrong_reference_is_a_set_up_error(run_plan, reference):
     with pytest.raises(SetupError, match=reference):
         run_plan(f"python:{reference}")
+
+
+def test_a_module_that_exits_as_it_is_loaded_is_no_pass(nyro, tmp_path, monkeypatch):
+    (tmp_path / "leaves_at_once.py").write_text("raise SystemExit(0)")
+    monkeypatch.syspath_prepend(tmp_path)
+    done = nyro("run", "--target", "python:leaves_at_once:LIBRARY")
+    assert (done.status, "cannot be loaded" in done.err) == (2, True)
+
+
+EXITING = replace(OURS, response=lambda *_: sys.exit(0))
+EXITING_IN_STREAM = replace(OURS, stream=lambda *_: sys.exit(0))
+ENDLESS = replace(OURS, stream=lambda *_: itertools.repeat(bytes(1 << 20)))
+TEXTUAL = replace(OURS, stream=lambda *_: ["data: {}\n\n"])
+
+
+@pytest.mark.parametrize(
+    ("library", "mode", "said"),
+    [
+        ("EXITING", "json", "called sys.exit(0)"),
+        ("EXITING_IN_STREAM", "stream", "called sys.exit(0)"),
+        ("ENDLESS", "stream", "longer than the limit of 64 MiB"),
+        ("TEXTUAL", "stream", "gave a chunk of type str"),
+    ],
+)
+def test_a_function_that_breaks_the_contract_costs_a_finding(run_plan, library, mode, said):
+    (result,) = run_plan(f"python:{__name__}:{library}", ["text/hello"], ["anthropic:gemini"], mode)
+    assert [(finding.rule, said in finding.message) for finding in result.findings] == [("converter.broken", True)]
+
+
+RAISING = replace(OURS, stream=lambda *_: {}["delta"])
+
+
+def test_why_a_stream_was_refused_is_shown(nyro):
+    done = nyro("show", "text/hello", "--route", "anthropic:gemini", "--target", f"python:{__name__}:RAISING")
+    assert (done.status, "converter-refused: KeyError('delta')" in done.out) == (1, True)
+
+
+def test_a_fuzzed_library_has_no_curl_command_in_its_bug_report(nyro, tmp_path):
+    target, saved = f"python:{__name__}:RAISING", tmp_path / "report.json"
+    nyro(
+        "fuzz", "--target", target, "--route", "anthropic:gemini", "--examples", 1, "--save", tmp_path, "--json", saved
+    )
+    page = nyro("show", "--cause", "response.*", "--report", saved, "--markdown").out
+    assert ("## To reproduce it" in page, "curl" in page) == (True, False)
+
+
+def test_a_second_signal_stops_a_function_that_never_returns():
+    script = (
+        "import time\n"
+        "from nyro_conformance.cli.running import stop_of\n"
+        "async def stuck():\n"
+        "    while True: print(flush=True); time.sleep(0.05)\n"
+        "raise SystemExit(repr(stop_of(stuck())))"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            for number in (signal.SIGTERM, signal.SIGINT):
+                process.stdout.readline()
+                process.send_signal(number)
+            assert process.communicate(timeout=10)[1].endswith(b"KeyboardInterrupt()\n")
+        finally:
+            process.kill()

@@ -146,6 +146,15 @@ def test_a_field_that_both_ends_have_is_an_allowed_loss():
     assert (verdict.findings, verdict.losses) == ([], ["The field prompt_cache_key never reached the upstream."])
 
 
+def test_a_loss_that_a_finding_states_is_not_also_allowed():
+    check = check_of("stops/limit-in-reasoning", "gc")
+    exchange = exchange_of(check)
+    body = edited(exchange.reply.body, {"candidates/0/content/parts": []})
+    verdict = judge(check, replace(exchange, reply=replace(exchange.reply, body=body)))
+    (finding,) = verdict.findings
+    assert (finding.rule, finding.message in verdict.losses) == ("response.reasoning.dialect-lost", False)
+
+
 def test_a_leaked_setting_is_not_also_called_lost():
     verdict = verdict_with_request(check_of("fields/gemini-sampling", "gc"), {"top_k": 29})
     assert [finding.rule for finding in verdict.findings] == ["request.field.leaked"]

@@ -120,3 +120,8 @@ def test_the_command_exits_0_without_drift():
 @pytest.mark.parametrize("arguments", [[], ["--sdk", "openai@latest", "--to", FIRST], ["--to", "1999-01-01"]])
 def test_the_command_needs_one_thing_to_compare_with(arguments):
     assert isinstance(CliRunner().invoke(app, ["drift", *arguments]).exception, SetupError)
+
+
+def test_snapshots_may_be_compared_either_way_though_one_lacks_an_sdk(nyro):
+    done = nyro("drift", "--from", "2026-12-26", "--to", "2026-05-14")
+    assert (done.status, "is in only one of the two, and was not compared" in done.out) == (1, True)

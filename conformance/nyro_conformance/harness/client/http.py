@@ -5,15 +5,19 @@ import gzip
 import zlib
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from ssl import SSLCertVerificationError
 from typing import NamedTuple
 
 import httpx2
 
+from nyro_conformance.exceptions import SetupError
 from nyro_conformance.exchange import Failure, Reply, Request, lower_names
 from nyro_conformance.harness.client.transport import Transport
 from nyro_ir.jsonio import MAX_BYTES
 
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_READ_ENCODINGS = {"accept-encoding": "gzip, deflate"}
+"""For a request that names none. httpx2 would offer Brotli and Zstandard too."""
 
 
 class _Inflater:
@@ -40,7 +44,9 @@ class _Inflater:
 
 def open_client() -> httpx2.AsyncClient:
     """Each check has its own connection, so that one that is dropped cannot harm the next."""
-    return httpx2.AsyncClient(trust_env=False, follow_redirects=False, timeout=None, transport=Transport())
+    return httpx2.AsyncClient(
+        headers=_READ_ENCODINGS, trust_env=False, follow_redirects=False, timeout=None, transport=Transport()
+    )
 
 
 class Address(NamedTuple):
@@ -97,5 +103,10 @@ async def status_of(client: httpx2.AsyncClient, url: str, timeout: float) -> int
     try:
         async with asyncio.timeout(timeout), client.stream("GET", url) as response:
             return response.status_code
-    except (TimeoutError, httpx2.TransportError):
+    except (TimeoutError, httpx2.TransportError) as error:
+        if isinstance(error.__cause__, SSLCertVerificationError):
+            raise SetupError(
+                f"the gateway's certificate is not trusted: {error.__cause__.verify_message}. "
+                "SSL_CERT_FILE may name a file of certificates to trust."
+            ) from None
         return None

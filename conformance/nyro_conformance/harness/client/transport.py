@@ -12,6 +12,8 @@ from typing import cast
 import h11
 import httpx2
 
+from nyro_conformance.exceptions import SetupError
+
 _MAX_HEAD_BYTES = 100 * 1024
 _SWITCHING_PROTOCOLS = 101
 
@@ -99,10 +101,13 @@ async def _connect(url: httpx2.URL) -> _Connection:
     try:
         _, connection = await asyncio.get_running_loop().create_connection(_Connection, host, port, ssl=tls)
     except OSError as error:
-        raise httpx2.ConnectError(str(error)) from None
+        raise httpx2.ConnectError(str(error)) from error
     return connection
 
 
 @cache
 def _tls_context() -> SSLContext:
-    return httpx2.create_ssl_context(trust_env=False)
+    try:
+        return httpx2.create_ssl_context()
+    except OSError as error:
+        raise SetupError(f"the certificates that SSL_CERT_FILE names cannot be read: {error.strerror}") from None

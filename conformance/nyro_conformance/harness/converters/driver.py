@@ -9,18 +9,20 @@ from nyro_conformance.exchange import CallKind, Failure, Reply, Request
 from nyro_conformance.framing import parsed
 from nyro_conformance.harness.client.requests import addressed
 from nyro_conformance.harness.driver import Driver
-from nyro_conformance.harness.gateway.secrets import Secrets
+from nyro_conformance.harness.gateway.secrets import REFUSAL_HEADER, Secrets
 from nyro_conformance.harness.gateway.target import Target, Upstream
 from nyro_conformance.harness.upstream.pending import PendingCheck
 from nyro_conformance.harness.upstream.playback import Playback
 from nyro_conformance.harness.upstream.server import ScriptedUpstream, play_pending
 from nyro_conformance.harness.upstream.splits import cut
+from nyro_conformance.plain_text import clip
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.routes import Mode, Route, protocols_named
 from nyro_ir import AiError, AiErrorKind, Protocol, encode_error
 from nyro_ir.models import find_model
 
 _JSON = {"content-type": "application/json"}
+_QUOTED = 1000
 
 
 class Converted(NamedTuple):
@@ -122,7 +124,7 @@ class ConverterDriver(Driver):
             return Reply(200, headers, await self._converter.stream(route, chunks, asked))
         except Refused as refusal:
             # A server would drop the connection, which is a way to tell of a broken stream.
-            return Reply(200, headers, refusal.sent, Failure.ABORTED)
+            return Reply(200, headers | {REFUSAL_HEADER: clip(str(refusal), _QUOTED)}, refusal.sent, Failure.ABORTED)
 
 
 def _needs_server(case: Case) -> bool:

@@ -18,8 +18,10 @@ from nyro_conformance.protocols.registry import specs
 from nyro_conformance.results import Message, Result
 
 HIDDEN = "[hidden]"
+REFUSAL_HEADER = "converter-refused"
+"""Why a converter gave up on a stream, for which the protocols have no place."""
 _CUT = "…"
-_KEPT = ("content-type", "content-encoding", "date", "retry-after", "retry-after-ms")
+_KEPT = ("content-type", "content-encoding", "date", "retry-after", "retry-after-ms", REFUSAL_HEADER)
 _SECRET_NAME = re.compile(
     r"(?<![a-z])(?:api|access|master)?key|token|secret|auth(?!or)|authorization|passw|credential|cookie", re.IGNORECASE
 )
@@ -60,7 +62,8 @@ class Secrets:
         given = list(target.env.items())
         for upstream in target.upstreams.values():
             given += upstream.headers.items()
-        self._add_named([*os.environ.items(), *((name, fill(value, {})) for name, value in given)])
+        filled = [(name, fill(value, target.key_stand_ins())) for name, value in given]
+        self._add_named([*os.environ.items(), *filled])
         key = target.api_key({})
         if key != NO_KEY and len(key) >= _SHORTEST_PIECE:
             self.add(key)

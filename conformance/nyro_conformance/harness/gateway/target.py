@@ -106,6 +106,10 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
     def has_variable(self, name: str) -> bool:
         return name in self.env or name in os.environ
 
+    def key_stand_ins(self) -> dict[str, str]:
+        """Variables with which to fill a text before the keys are known. They may come from `[env]` or `setup`."""
+        return {f"env:{name}": NO_KEY for name in (self.api_key_env, self.upstream_key_env) if name}
+
     def api_key(self, variables: Mapping[str, str]) -> str:
         return NO_KEY if self.api_key_env is None else self._key("api_key_env", self.api_key_env, variables)
 
@@ -195,7 +199,7 @@ def target_from(path: Path, table: dict[str, object]) -> Target:
     check_routes_and_files(target)
     for table_name, upstream in target.upstreams.items():
         for header, value in upstream.headers.items():
-            if not (_HEADER_NAME.fullmatch(header) and _HEADER_VALUE.fullmatch(fill(value, {}))):
+            if not (_HEADER_NAME.fullmatch(header) and _HEADER_VALUE.fullmatch(fill(value, target.key_stand_ins()))):
                 raise ValueError(f"{heading(table_name)}: the header {header!r} has a character that HTTP forbids")
     return target
 
