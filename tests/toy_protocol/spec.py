@@ -208,6 +208,7 @@ SPEC = ProtocolSpec(
             has_codes_for_fine_kinds=False,
             envelope_start=re.compile(r'\{\s*"error"'),
             sdk_raises_at_error_event=True,
+            closing_event=None,
         ),
     ),
     validity=Validity(

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import Finding
-from nyro_conformance.rules import MUST, Change, Feature
+from nyro_conformance.rules import MUST, Change, Feature, Side
 
 _CONSEQUENCES = {
     "request.format.lost*": [
@@ -104,8 +104,11 @@ def _is_about_the_same_value(finding: Finding, origin: Finding) -> bool:
     """A value that the gateway changed or made up is often invalid as well."""
     if finding.change != Change.INVALID or origin.change not in (Change.CHANGED, Change.INVENTED, Change.MOVED):
         return False
-    if rules_by_id()[finding.rule].side != rules_by_id()[origin.rule].side:
+    side = rules_by_id()[finding.rule].side
+    if side != rules_by_id()[origin.rule].side:
         return False
+    if origin.feature == Feature.ERROR or (finding.feature, side) == (Feature.FIELD, Side.RESPONSE):
+        return False  # The origin points at a whole error or item, and says nothing of its other members.
     if not (finding.received_at and origin.received_at):
         return False
     is_wider = len(finding.received_at) < len(origin.received_at)

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import nyro_ir as ir
 from nyro_conformance.hosts.facts import Host
 from nyro_conformance.hosts.table import find_host
+from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.registry import spec_of, specs
 from nyro_conformance.reference.header_relay import HeaderRelay
 from nyro_conformance.reference.hosts import for_host, from_host
 from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_ir import AiError, AiErrorKind, Protocol
+from nyro_ir.codecs.shared.failures import says_failure
 from nyro_ir.jsonio import loads
 from nyro_ir.options import DEFAULT_OPTIONS
 
@@ -78,9 +80,12 @@ async def _translate(call: Call, send: Send, options: ir.EncodeOptions) -> HttpR
             return await translate_error(response, sender, client, stream)
         if host:
             response = from_host(host, response)
-        if stream is not None:
+        if stream is not None and not response.headers.get("content-type", "").startswith("application/json"):
             return HttpResponse(200, stream.headers, _translate_stream(response, upstream, stream))
-        answer = ir.decode_response(upstream, await response.read())
+        body = await response.read()
+        if stream is not None or says_failure(dig(loads(body), "error")):
+            return _error_in_200(body, upstream, client)
+        answer = ir.decode_response(upstream, body)
         _give_id(answer, call)
         return _from_wire(ir.encode_response(client, answer, renames=wire.renames))
     except ConnectionError as error:
@@ -91,6 +96,13 @@ async def _translate(call: Call, send: Send, options: ir.EncodeOptions) -> HttpR
 
 def refusal(client: Protocol, kind: AiErrorKind, message: str, status: int) -> HttpResponse:
     return _from_wire(ir.encode_error(client, AiError(kind, message, status)))
+
+
+def _error_in_200(body: bytes, upstream: Protocol, client: Protocol) -> HttpResponse:
+    """Routers send errors with a good status, and only a bad one makes every SDK raise."""
+    error = ir.decode_error(upstream, 200, body)
+    kind = AiErrorKind.SERVER_ERROR if error.kind == AiErrorKind.UNKNOWN else error.kind
+    return _from_wire(ir.encode_error(client, AiError(kind, error.message)))
 
 
 def _encode(request: ir.AiRequest, client: Protocol, upstream: Protocol, options: ir.EncodeOptions) -> ir.WireRequest:

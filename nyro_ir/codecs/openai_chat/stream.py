@@ -61,6 +61,11 @@ class Reader(StreamReader):
             head = AiResponse(vendor=VendorExtensions(ME))
             response.ROWS.read(payload, head)
             self.head(keep(head, present(payload), ME))
+        if says_failure(failure):
+            # A router marks its choices as failed too, and only the error beside them says why.
+            for choice in choices:
+                if type(choice) is dict and choice.get("finish_reason") == "error":
+                    del choice["finish_reason"]
         each(choices, self._choice, "choices")
         if counts:
             self.usage(within(counts, response.read_usage, "usage"))

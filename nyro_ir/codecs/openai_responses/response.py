@@ -23,7 +23,7 @@ from nyro_ir.codecs.shared.reading import (
 from nyro_ir.codecs.shared.rows import Rows, UsageRows, drop_implied_total
 from nyro_ir.codecs.shared.stops import StopWords
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import ContentBlock, Text
+from nyro_ir.content import ContentBlock, Text, parse_arguments
 from nyro_ir.errors import AiError, AiErrorKind
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import RESPONSES as ME
@@ -115,9 +115,14 @@ def _read_usage(wire: JsonObject) -> Usage:
 def write(response: AiResponse, writer: Writer) -> JsonObject:
     output = write_output(for_client(response, writer), None if writer.exact else digest(response.id or ""), writer)
     word = status_word(response, writer)
-    if not writer.exact and word not in (None, "completed") and output and output[-1]["type"] == "message":
+    is_cut = not writer.exact and word not in (None, "completed")
+    if is_cut and output and (output[-1]["type"] == "message" or is_cut_call(output[-1])):
         output[-1]["status"] = "incomplete"
     return write_head(response, word, output, writer)
+
+
+def is_cut_call(item: JsonObject) -> bool:
+    return item.get("type") == "function_call" and parse_arguments(item.get("arguments") or "{}") is None
 
 
 def status_word(response: AiResponse, writer: Writer) -> str | None:

@@ -30,6 +30,11 @@ _BEFORE_ARGUMENTS: dict[str, JsonObject] = {
     SEARCH: {"arguments": {}},
 }
 """How a call is announced. The arguments of a search have no events, and come with the finished item."""
+_FAILURE_CODES = {
+    AiErrorKind.RATE_LIMIT_ERROR: "rate_limit_exceeded",
+    AiErrorKind.CONTEXT_LENGTH_EXCEEDED: "context_length_exceeded",
+    AiErrorKind.QUOTA_EXCEEDED: "insufficient_quota",
+}
 
 
 class EventWriter(StreamWriter):
@@ -44,6 +49,8 @@ class EventWriter(StreamWriter):
         self._positions: dict[str | None, int] = {}
         self._message: JsonObject | None = None
         """A message stays open after a part, since another may follow."""
+        self._cut_call: JsonObject | None = None
+        """A call whose arguments do not parse stays open, since only what follows shows whether it was cut."""
         self._thoughts: list[list[str]] = []
         self._skip_joiner = False
 
@@ -115,7 +122,10 @@ class EventWriter(StreamWriter):
             self._item_event("custom_tool_call_input.done", input=item.get("input") or "")
         elif type(block) is ToolUse and block.kind != SEARCH:
             self._item_event("function_call_arguments.done", name=block.name, arguments=item.get("arguments") or "")
-        self._item_done(item)
+        if response.is_cut_call(item) and not self.writer.exact:
+            self._cut_call = item
+        else:
+            self._item_done(item)
 
     def replay(self, delta: d.ExtraDelta | d.ForeignEvent | d.ServerToolEvent, draft: Draft | None) -> None:
         if type(delta) is d.ServerToolEvent:
@@ -133,7 +143,7 @@ class EventWriter(StreamWriter):
 
     def finish(self) -> None:
         word = response.status_word(self.head, self.writer) or "completed"
-        self._close_message("completed" if word == "completed" else "incomplete")
+        self._close_open_item("completed" if word == "completed" else "incomplete")
         snapshot = response.write_head(self.head, word, self._output, self.writer)
         self._event("response.completed" if word == "completed" else "response.incomplete", response=snapshot)
 
@@ -175,10 +185,10 @@ class EventWriter(StreamWriter):
         self._item_event("content_part.done", content_index=draft.position, part=part)
         self._message["content"].append(part)
 
-    def _close_message(self, status: str = "completed") -> None:
-        if self._message is not None:
-            self._item_done(self._message | {"status": status})
-            self._message = None
+    def _close_open_item(self, status: str = "completed") -> None:
+        if item := self._message or self._cut_call:
+            self._item_done(item | {"status": status})
+            self._message = self._cut_call = None
 
     def _think(self, draft: Draft, text: str) -> None:
         if draft.position is None:
@@ -230,7 +240,7 @@ class EventWriter(StreamWriter):
             self._add_item(draft, item | ({"status": "in_progress"} if "status" in item else {}))
 
     def _add_item(self, draft: Draft, item: JsonObject) -> None:
-        self._close_message()
+        self._close_open_item()
         draft.position = len(self._output)
         self._output.append(item)
         self._note_position(item)
@@ -272,7 +282,5 @@ def _without_bytes(logprobs: Any) -> Any:
 
 
 def _failure_code(error: AiError) -> str:
-    """A failed response has a closed set of codes, which is not that of the error envelope."""
-    if error.root_kind == AiErrorKind.RATE_LIMIT_ERROR:
-        return "rate_limit_exceeded"
-    return "server_error" if error.is_retryable else "invalid_prompt"
+    """Codex compacts, waits or gives up by this code, and retries at any that it does not know."""
+    return _FAILURE_CODES.get(error.root_kind, "server_error" if error.is_retryable else "invalid_prompt")

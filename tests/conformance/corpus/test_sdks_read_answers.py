@@ -212,6 +212,26 @@ def test_the_sdk_reads_each_generated_answer_as_its_case_says(read, protocol, st
     assert wrong == {}
 
 
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
+@pytest.mark.parametrize(
+    ("case_id", "protocol"),
+    [
+        ("streams/name-after-id", CHAT),
+        ("streams/empty-id-in-fragments", CHAT),
+        ("streams/empty-strings-beside-deltas", CHAT),
+        ("usage/in-every-fragment", CHAT),
+        ("streams/whole-items", RESPONSES),
+        ("streams/content-in-block-start", ANTHROPIC),
+        ("streams/content-in-message-start", ANTHROPIC),
+        ("streams/gemini-bare-finish", GEMINI),
+    ],
+)
+def test_an_unusual_stream_that_is_no_quirk_is_one_that_the_sdk_reads(read, case_id, protocol):
+    golden = corpus()[case_id]
+    assert not golden.case.tolerance
+    assert read(protocol, "sse", golden.files[f"{protocol}.response.sse"]) == as_authored(golden.case.answer, protocol)
+
+
 @pytest.mark.parametrize("protocol", ir.Protocol)
 def test_the_sdk_raises_each_generated_error_with_its_message(read, protocol):
     goldens = generated(f"{protocol}.error.json")

@@ -246,7 +246,9 @@ ANSWER_FAULTS = [
     (CHAT, "api.chat.answer.required-member", ("/choices/0/finish_reason", None)),
     (CHAT, "api.answer.foreign-stop", ("/choices/0/finish_reason", "end_turn")),
     (RESPONSES, "api.responses.answer.required-member", ("/output/+0", {"type": "reasoning", "id": "rs_1"})),
-    (RESPONSES, "schema.response.declared-member", ("/output/0/content/0/annotations", GONE)),
+    (RESPONSES, "schema.response.declared-member", ("/parallel_tool_calls", GONE)),
+    (RESPONSES, "response.member.ai-sdk", ("/output/0/content/0/annotations", GONE)),
+    (RESPONSES, "api.responses.answer.item-id", ("/output/1/id", "call_1")),
     (ANTHROPIC, "api.anthropic.answer.required-member", ("/usage/output_tokens", "2")),
     (ANTHROPIC, "api.answer.role", ("/role", "user")),
     (GEMINI, "api.gemini.answer.required-member", ("/candidates", GONE)),
@@ -347,6 +349,13 @@ def test_a_finding_points_at_the_value_that_it_quotes(protocol, rule, edits):
     assert found.received is ABSENT or str(found.received) in str(there)
 
 
+@pytest.mark.parametrize(("arguments", "rules"), [('{"ci', ["api.responses.answer.item-status"]), ("{}", [])])
+def test_a_call_is_cut_by_a_token_limit_only_if_its_arguments_are(arguments, rules):
+    cut = ("/status", "incomplete"), ("/incomplete_details", {"reason": "max_output_tokens"})
+    body = changed(ANSWERS[RESPONSES], *cut, ("/output/1/arguments", arguments))
+    assert [found.rule.id for found in answer_defects(RESPONSES, body)] == rules
+
+
 def test_a_pointer_keeps_the_spelling_of_the_request():
     body = {"contents": {"parts": [{"inline_data": {"mime_type": "image/png", "data": "not base64!"}}]}}
     [found] = request_defects(GEMINI, body, path="", headers={})
@@ -354,7 +363,10 @@ def test_a_pointer_keeps_the_spelling_of_the_request():
 
 
 def test_every_api_rule_has_an_example():
-    shown = {row[1] for row in ROWS + ANSWER_FAULTS} | {"api.anthropic.version-header"}
+    shown = {row[1] for row in ROWS + ANSWER_FAULTS} | {
+        "api.anthropic.version-header",
+        "api.responses.answer.item-status",
+    }
     # What only some models refuse is no part of `request_defects`. test_models.py and the self-test show those rules.
     # The same goes for hosts, and test_hosts.py.
     of_apis = {rule for rule in rules_by_id() if rule.startswith("api.")}

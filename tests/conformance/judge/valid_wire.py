@@ -106,6 +106,7 @@ REQUESTS = {
 _TEXT_PART = {"type": "output_text", "text": "Yes.", "annotations": []}
 _MESSAGE = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [_TEXT_PART]}
 _CALL = {"type": "function_call", "id": "fc_1", "call_id": "c2", "name": "weather", "arguments": "{}"}
+_CALL["status"] = "completed"
 _RESPONSE = {
     **{"id": "resp_1", "object": "response", "created_at": 1, "model": "gpt", "status": "completed"},
     **{"output": [_MESSAGE, _CALL], "parallel_tool_calls": True, "tool_choice": "auto", "tools": []},

@@ -86,10 +86,13 @@ def install_node_sdks(folder, versions):
 
 
 def read_with_node(folder, streams):
+    return run_node(folder, "read.mjs", [[protocol, b64encode(body).decode()] for protocol, body in streams])
+
+
+def run_node(folder, script, inputs):
     """One process reads them all. It has no environment in which to find a key or a host."""
-    inputs = [[protocol, b64encode(body).decode()] for protocol, body in streams]
     done = subprocess.run(
-        [shutil.which("node"), Path(__file__).with_name("read.mjs")],
+        [shutil.which("node"), Path(__file__).with_name(script)],
         cwd=folder,
         env={"PATH": os.environ["PATH"], "HOME": str(folder)},
         input=json.dumps(inputs).encode(),

@@ -18,7 +18,7 @@ from nyro_conformance.judge.response.errors import (
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.judge.response.tracing import error_event, error_payload
 from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_ir import AiError, AiResponse
+from nyro_ir import AiError, AiErrorKind, AiResponse
 
 RULES = RuleSet(Side.RESPONSE, Feature.ERROR, Harm.MEANING)
 SWALLOWED = RULES.add(
@@ -61,10 +61,37 @@ ABORT_HIDDEN = RULES.add(
     sources.HTTP_MESSAGE,
     title="A dropped connection becomes a clean end of the stream",
 )
+CORRUPTION_HIDDEN = RULES.add(
+    "error.stream.corruption-hidden",
+    MUST,
+    Change.LOST,
+    "A frame that fails its checksum is an error, since a part of the answer was in it.",
+    "ChecksumMismatch in botocore",
+    title="A corrupt frame is skipped, and the client is told of no error",
+)
+DROPPED = RULES.add(
+    "error.stream.dropped",
+    MUST,
+    Change.LOST,
+    "An error that no retry can mend does not become a dropped connection, which clients retry.",
+    sources.STREAM_ERROR,
+    title="An error in mid-stream becomes a dropped connection",
+    harm=Harm.BREAKAGE,
+)
+UNCLOSED = RULES.add(
+    "error.stream.unclosed",
+    MUST,
+    Change.LOST,
+    "An error that no retry can mend is also in the event that closes the stream. Codex reads it only there.",
+    "process_responses_event and parse_failed_response in Codex",
+    title="A failed stream lacks its closing event, so Codex retries and shows no reason",
+    harm=Harm.BREAKAGE,
+)
 BREAK_PASSED_ON = RULES.tolerance(
     "break-passed-on",
     "When the upstream breaks off, the gateway may fail or drop the connection, and a relayed stream may just stop.",
 )
+_AS_CALLERS_FAULT = "break-as-400", "A stream that failed at the upstream is blamed on the client's request"
 
 
 def compare_broken_stream(
@@ -74,7 +101,7 @@ def compare_broken_stream(
     if not client.reply.is_success:
         yield from client.error_defects()
         yield from _check_status(upstream, client)
-    elif _sdk_raises(client):
+    elif sdk_raises(client):
         for violation in _compare_error_events(message, upstream, client, leg):
             yield violation._replace(
                 sent=error_payload(upstream) if upstream.ending.failed else ABSENT,
@@ -92,17 +119,29 @@ def compare_broken_stream(
 
 
 def _check_status(upstream: ParsedResponse, client: ParsedResponse) -> Iterator[Violation]:
-    """A gateway that has written nothing yet may turn an error event into a status. The SDKs retry any 5xx."""
-    sent, status = _error(upstream), client.reply.status or 0
-    if upstream.ending.failed and sent and sent.root_kind in LASTING and status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-        message = (
-            f"The upstream's error event is of {in_words(sent.root_kind)}, and the client got the status {status}."
-        )
-        changed = KIND_CHANGED(message, sent=error_payload(upstream), received=status, sent_at=error_event(upstream))
+    """A gateway that has written nothing yet may turn a failure into a status. The SDKs retry a 5xx and no 400."""
+    sent, status = _failure(upstream), client.reply.status or 0
+    message = f"{_told(upstream, sent)}, and the client got the status {status}."
+    payload = error_payload(upstream) if upstream.ending.failed else ABSENT
+    changed = KIND_CHANGED(message, sent=payload, received=status, sent_at=error_event(upstream))
+    if sent.root_kind in LASTING and status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         yield changed.about("event-as-5xx", "An error event that no retry can mend reaches the client as a 5xx")
+    elif sent.is_retryable and status == HTTPStatus.BAD_REQUEST:
+        yield changed.about(*_AS_CALLERS_FAULT)
 
 
-def _sdk_raises(client: ParsedResponse) -> bool:
+def _failure(upstream: ParsedResponse) -> AiError:
+    stated = _error(upstream) if upstream.ending.failed else AiError(AiErrorKind.UNEXPECTED_EOF)
+    return stated or AiError(AiErrorKind.UNKNOWN)
+
+
+def _told(upstream: ParsedResponse, failure: AiError) -> str:
+    if upstream.ending.failed:
+        return f"The upstream's error event is of {in_words(failure.root_kind)}"
+    return "The upstream's stream broke off"
+
+
+def sdk_raises(client: ParsedResponse) -> bool:
     is_hidden_by_ending = client.ending.finished and not client.facts.errors.sdk_raises_at_error_event
     return client.ending.failed and not is_hidden_by_ending
 
@@ -112,25 +151,37 @@ def _compare_error_events(
 ) -> Iterator[Violation]:
     if client.ending.finished and not (leg.is_native and upstream.ending.finished):
         yield CONTRADICTED(f"The client's stream reports an error, and also {_ending(client)}.")
-    elif upstream.ending.failed and not holds_message(client, message):
+        return
+    sent, received = _failure(upstream), _error(client)
+    if received is not None and (changed := _compare_causes(upstream, sent, received, leg)):
+        yield changed
+    # Without that event the agent takes the stream for one that was cut, which is right for a passing failure.
+    is_unclosed = _lacks_closing_event(client) and not (leg.is_native and _lacks_closing_event(upstream))
+    if is_unclosed and sent.root_kind in LASTING:
+        yield UNCLOSED(f"{_told(upstream, sent)}, and the client's stream has no {client.facts.errors.closing_event}.")
+    if upstream.ending.failed and not holds_message(client, message):
         yield MESSAGE_HIDDEN("The upstream's message is not in the error event.")
-    elif upstream.ending.failed:
-        yield from _compare_causes(_error(upstream), _error(client), leg)
+    elif upstream.ending.failed and received is not None:
+        leg.tolerates(ERROR_WRAPPING, received.message != sent.message)
 
 
-def _compare_causes(sent: AiError | None, received: AiError | None, leg: Leg) -> Iterator[Violation]:
+def _compare_causes(upstream: ParsedResponse, sent: AiError, received: AiError, leg: Leg) -> Violation | None:
     """An error in a stream has no status, so only its own words say whether to try again."""
-    if sent is None or received is None:
-        return
-    leg.tolerates(ERROR_WRAPPING, received.message != sent.message)
     if sent.root_kind == received.root_kind:
-        return
-    kinds = in_words(sent.root_kind), in_words(received.root_kind)
-    message = f"The upstream's error event is of {kinds[0]}, and the client's of {kinds[1]}."
+        return None
+    message = f"{_told(upstream, sent)}, and the client's error event is of {in_words(received.root_kind)}."
     if sent.is_retryable and received.root_kind in CALLERS_FAULT:
-        yield KIND_CHANGED(message)
-    elif leg.is_native:
-        yield KIND_COARSENED(message)
+        changed = KIND_CHANGED(message)
+        return changed if upstream.ending.failed else changed.about(*_AS_CALLERS_FAULT)
+    if sent.root_kind in LASTING and received.is_retryable:
+        title = "An error event that no retry can mend reaches the client as one to retry"
+        return KIND_CHANGED(message).about("event-as-retryable", title)
+    return KIND_COARSENED(message) if leg.is_native and upstream.ending.failed else None
+
+
+def _lacks_closing_event(response: ParsedResponse) -> bool:
+    closing = response.facts.errors.closing_event
+    return closing is not None and all(event.type != closing for event in response.events or [])
 
 
 def _ending(client: ParsedResponse) -> str:
@@ -152,12 +203,18 @@ def _check_untold_failure(
     """The client's response has no error that its SDK would raise."""
     is_dropped = client.is_aborted and not client.is_finished
     how = _ending(client)
-    if upstream.ending.failed and is_dropped:
+    sent = _failure(upstream)
+    if is_dropped and sent.root_kind in LASTING:
+        yield DROPPED(f"{_told(upstream, sent)}, and the client's stream broke off with no error event.", sent=message)
+    elif upstream.ending.failed and is_dropped:
         yield MESSAGE_HIDDEN("The client's stream broke off with no error event.", sent=message)
     elif upstream.ending.failed:
         yield SWALLOWED(f"The upstream's stream failed, and the client's answer {how}.", sent=message)
     elif leg.tolerates(BREAK_PASSED_ON, is_dropped):
         return
+    elif upstream.is_corrupt:
+        if not leg.tolerates(BREAK_PASSED_ON, client.is_corrupt):
+            yield CORRUPTION_HIDDEN(f"A frame of the upstream's stream is corrupt, and the client's answer {how}.")
     elif upstream.is_aborted:
         yield ABORT_HIDDEN(f"The upstream's stream broke off, and the client's answer {how}.")
     elif client.is_finished:

@@ -24,6 +24,7 @@ from nyro_conformance.judge.response.content import (
 from nyro_conformance.judge.response.defects import gateway_defects
 from nyro_conformance.judge.response.errors import compare_http_error
 from nyro_conformance.judge.response.expected import expected_response
+from nyro_conformance.judge.response.failed_bodies import compare_failed_body
 from nyro_conformance.judge.response.fields import compare_documented_members, compare_other_members
 from nyro_conformance.judge.response.invention import invented_blocks, invented_members, unasked_usage
 from nyro_conformance.judge.response.links import compare_cited_links, note_other_sources
@@ -32,6 +33,7 @@ from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops
 from nyro_conformance.judge.response.text import compare_partial_text, without_refusal_in_details
 from nyro_conformance.judge.response.tracing import block_pointers, error_event, error_payload, quoting_blocks
 from nyro_conformance.judge.response.usage import compare_usage, owes_usage
+from nyro_conformance.judge.validity.defects import spoils_the_whole
 from nyro_conformance.judge.validity.quoting import with_last_event, with_quote
 from nyro_conformance.judge.validity.streams import check_framing_asked
 from nyro_conformance.protocols.facts.requests import Settings
@@ -127,22 +129,24 @@ class _Comparison:
     def violations(self) -> Iterator[Violation]:
         upstream, client = self.upstream, self.client
         if client.is_aborted and client.events is None:
-            has_broken_off = upstream.reply.failure is not None or not upstream.is_finished
+            has_broken_off = upstream.reply.failure is not None or upstream.is_corrupt or not upstream.is_finished
             if not self.leg.tolerates(BREAK_PASSED_ON, has_broken_off):
                 yield DROPPED("The client's answer broke off before its body was whole.")
             return
         if not upstream.reply.is_success or upstream.is_blocked_prompt:
             yield from self._after_http_error()
             return
+        if upstream.events is None and self.sent.error is not None:
+            yield from compare_failed_body(self._error_message, upstream, client, self.leg)
+            return
         defects = gateway_defects(upstream, client, self.leg, self.request) if client.reply.is_success else []
-        if upstream.ending.failed or not upstream.is_finished:
+        if upstream.ending.failed or upstream.is_corrupt or not upstream.is_finished:
             violations = self._after_broken_stream()
             yield from without_consequences(defects, violations)
             yield from violations
         else:
             yield from defects
-            is_invalid = any(defect.rule.level == MUST for defect in defects)
-            yield from without_consequences(self._after_success(is_invalid=is_invalid), defects)
+            yield from without_consequences(self._after_success(is_invalid=spoils_the_whole(defects)), defects)
 
     @property
     def _error_message(self) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from nyro_conformance.exchange import Failure, Reply
-from nyro_conformance.framing import Event, Framing, parsed
+from nyro_conformance.framing import Event, Flaw, Framing, parsed
 from nyro_conformance.judge.places import Places
 from nyro_conformance.judge.validity.defects import error_defects
 from nyro_conformance.judge.validity.streams import Ending, ending, read_by_sdks
@@ -78,6 +78,11 @@ class ParsedResponse:
     @property
     def is_aborted(self) -> bool:
         return self.reply.failure == Failure.ABORTED
+
+    @property
+    def is_corrupt(self) -> bool:
+        """A frame fails its checksum, so the SDKs raise there, whatever follows."""
+        return any(event.flaw is Flaw.CHECKSUM for event in self.events or [])
 
     @property
     def is_finished(self) -> bool:

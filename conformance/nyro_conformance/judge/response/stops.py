@@ -114,7 +114,9 @@ def compare_stops(
         return violation._replace(sent_at=upstream.places.of(sent_word), received_at=client.places.of(received_word))
 
     if not received_word:
-        if sent_word:
+        # Where the first choice is gone and another has a stop reason, the finding on the choices says so.
+        lacks_first_choice = received.stop_reason is not None and len(received.alternatives) < len(sent.alternatives)
+        if sent_word and not lacks_first_choice:
             lost = LOST(f"The upstream ended with {sent_word!r}, and the client got no stop reason.", sent=sent_word)
             if client.events is None and not sent.content:
                 lost = lost.about("empty-answer", "An answer with no content has no stop reason")

@@ -24,7 +24,7 @@ from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.facts.validity import ApiRequest, Asked
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.protocols.shared.api_rules import MALFORMED
-from nyro_conformance.rules import MUST, Violation, explains, without_consequences
+from nyro_conformance.rules import MUST, Feature, Side, Violation, explains, without_consequences
 from nyro_ir.protocol import Protocol
 
 Headers = Mapping[str, str]
@@ -137,11 +137,17 @@ def error_defects(protocol: Protocol, body: Any, *, snapshot: str | None = None)
 
 def _combined(by_rules: Iterable[Violation], by_schema: Iterable[Violation]) -> list[Violation]:
     found = list(by_rules)
-    if _musts(found):
+    if spoils_the_whole(found):
         return found
+    named = {violation.subject.name for violation in _musts(found) if violation.subject}
+    departures = [one for one in by_schema if one.subject is None or one.subject.name not in named]
     # An object of the wrong kind lacks much, and has much that is unknown.
-    departures = list(by_schema)
     return found + (_musts(departures) or departures)
+
+
+def spoils_the_whole(defects: list[Violation]) -> bool:
+    """A response with a fault in one of its fields can still be read, and may have other faults."""
+    return any((defect.rule.side, defect.rule.feature) != (Side.RESPONSE, Feature.FIELD) for defect in _musts(defects))
 
 
 def _musts(violations: list[Violation]) -> list[Violation]:

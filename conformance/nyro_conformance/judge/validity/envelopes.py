@@ -14,9 +14,9 @@ MALFORMED = RULES.add(
     "error.envelope.malformed",
     MUST,
     Change.INVALID,
-    "An error has the members that the client's SDK reads.",
-    _SOURCE,
-    title="An error is not in the shape that the client's SDK reads",
+    "An error has the members of its protocol's envelope. The SDKs raise by the status, and programs read these.",
+    f"{_SOURCE}; the error schemas of the AI SDK",
+    title="An error is not in the envelope of the client's protocol",
 )
 FOREIGN = RULES.add(
     "error.envelope.foreign",
@@ -44,6 +44,8 @@ def check_envelope(protocol: Protocol, body: Any) -> Iterator[Violation]:
     missing = [member.partition("|")[0] for member, kinds in envelope.members.items() if not _has(body, member, kinds)]
     if missing:
         message = f"The error is not in the envelope of {protocol}: it lacks a valid {', '.join(missing)}."
+        if type(dig(body, *envelope.wrapper, "message")) is str:
+            message += " An official SDK still raises with its message, but a client that reads the envelope fails."
         yield MALFORMED(message, received=body, received_at=pointer)
         return
     for vendor, members in envelope.lookalikes.items():

@@ -1,7 +1,7 @@
 """The validity rules that hold for every protocol. A protocol's spec lists the others."""
 
 from nyro_conformance.judge.validity import envelopes, hosts, schemas, side_calls, streams, words
-from nyro_conformance.protocols.shared import stream_forms
+from nyro_conformance.protocols.shared import stream_forms, strict_members
 
 RULE_SETS = (
     envelopes.RULES,
@@ -10,5 +10,6 @@ RULE_SETS = (
     side_calls.RULES,
     streams.RULES,
     stream_forms.RULES,
+    strict_members.RULES,
     words.RULES,
 )

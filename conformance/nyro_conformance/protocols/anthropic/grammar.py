@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from nyro_conformance.framing import Event, Form, parsed
 from nyro_conformance.pointers import dig, objects, string
+from nyro_conformance.protocols.anthropic import strict_members
 from nyro_conformance.protocols.anthropic.needed_members import INPUT_COUNTS, OPENING_BLOCKS, block_parts
 from nyro_conformance.protocols.facts.validity import Asked, Ending, Grammar
 from nyro_conformance.protocols.shared.members import (
@@ -201,6 +202,7 @@ def check_events(events: list[Event]) -> Iterator[Violation]:
             yield DONE(f"Event {event.number} is [DONE].", received_at=event.pointer)
         elif event.type or event.name in _EVENTS:
             yield from MEMBERS.check(f"event {event.number}", _parts(event))
+            yield from strict_members.check_event(event)
 
 
 def _parts(event: Event) -> Iterator[Part]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from nyro_conformance.protocols.anthropic import strict_members
 from nyro_conformance.protocols.shared.members import MemberRule, Members, Part, located, optional, typed
 from nyro_conformance.rules import Feature, Harm, RuleSet, Side, Violation
 
@@ -35,7 +36,8 @@ _MESSAGE: Members = {
 
 
 def check_response(body: Any) -> Iterator[Violation]:
-    return MEMBERS.check("the answer", _response_parts(body))
+    yield from MEMBERS.check("the answer", _response_parts(body))
+    yield from strict_members.check_body(body)
 
 
 def _response_parts(body: Any) -> Iterator[Part]:

@@ -93,5 +93,6 @@ RESPONSES = ResponseFacts(
         has_codes_for_fine_kinds=False,
         envelope_start=ERROR_WRAPPER,
         sdk_raises_at_error_event=True,
+        closing_event=None,
     ),
 )

@@ -100,5 +100,6 @@ RESPONSES = ResponseFacts(
         has_codes_for_fine_kinds=False,
         envelope_start=re.compile(r"""\{\s*["'][mM]essage["']\s*:"""),
         sdk_raises_at_error_event=True,
+        closing_event=None,
     ),
 )

@@ -118,6 +118,8 @@ class ErrorFacts:
     """Finds the start of an error's body where it is quoted in another text."""
     sdk_raises_at_error_event: bool
     """Otherwise the SDK reads on, and a good ending after the error hides it."""
+    closing_event: str | None
+    """The type of the event that follows an error event to close the stream, where the protocol has one."""
 
 
 @dataclass(frozen=True, kw_only=True)

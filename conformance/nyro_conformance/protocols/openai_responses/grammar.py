@@ -8,7 +8,9 @@ from itertools import pairwise
 from nyro_conformance.framing import Event
 from nyro_conformance.pointers import dig, integer, string
 from nyro_conformance.protocols.facts.validity import Asked, Ending, Grammar
+from nyro_conformance.protocols.openai_responses import strict_members
 from nyro_conformance.protocols.openai_responses.item_grammar import DOCS, ITEM_EVENTS, SDK, Output
+from nyro_conformance.protocols.openai_responses.item_status import check_items
 from nyro_conformance.protocols.openai_responses.needed_members import content_part, item_parts, output_parts
 from nyro_conformance.protocols.shared.members import (
     MemberRule,
@@ -143,6 +145,9 @@ def check_events(events: list[Event]) -> Iterator[Violation]:
             message = f"Event {event.number} is a {event.type}, which is no event of this protocol."
             yield FOREIGN(message, received_at=f"{event.pointer}/type")
         yield from MEMBERS.check(f"event {event.number}", _parts(event))
+        yield from strict_members.check_event(event)
+        if event.type in ("response.completed", "response.incomplete"):
+            yield from check_items(f"{event.pointer}/response", dig(event.payload, "response"))
     known = [event for event in _without_repeats(events) if event.type in _EVENTS or _PROGRESS.fullmatch(event.type)]
     if misnamed := next((event for event in known if event.name != event.type), None):
         how = f"is named {misnamed.name!r}" if misnamed.name else "has no `event:` line"

@@ -307,7 +307,7 @@ class Output:
         if stem == "response.output_item":
             yield from item.finish(event)
         elif stem in _CHANNELS and _CHANNELS[stem].item != item.type:
-            yield _at(event, ITEM_INDEX, f"is a {event.type} for item {index}, which is a {item.type}")
+            yield _report_other_kind(event, index, item)
         elif named and named != item_id:
             added_as = f"the id {item_id!r}" if item_id else "no id"
             message = f"Event {event.number} names {named!r}, but item {index} was added with {added_as}."
@@ -346,6 +346,16 @@ class Output:
                 return
         if type(dig(event.payload, "response", "output")) is list:
             yield from _compare_snapshot(event, [item.value for item in self._items])
+
+
+def _report_other_kind(event: Event, index: int, item: _Item) -> Violation:
+    stem = event.type.rpartition(".")[0]
+    own_stem = next((name for name, channel in _CHANNELS.items() if channel.item == item.type), "")
+    is_meant_for_it = string(event.payload, "item_id") == string(item.value, "id")
+    if not (is_meant_for_it and item.type in _CALL_INPUTS and not _CHANNELS[stem].holder):
+        return _at(event, ITEM_INDEX, f"is a {event.type} for item {index}, which is a {item.type}")
+    violation = _at(event, ITEM_INDEX, f"is a {event.type}, but a {item.type} is filled by {own_stem} events")
+    return violation.about("call-kind", "A streamed call is filled by the events of another kind of call")
 
 
 def _compare_snapshot(event: Event, streamed: list[Any]) -> Iterator[Violation]:

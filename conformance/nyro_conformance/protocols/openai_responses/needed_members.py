@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.pointers import dig, string
+from nyro_conformance.protocols.openai_responses import strict_members
+from nyro_conformance.protocols.openai_responses.item_status import check_items
 from nyro_conformance.protocols.shared.members import MemberRule, Members, Part, located, optional, typed
 from nyro_conformance.rules import Feature, Harm, RuleSet, Side, Violation
 
@@ -40,7 +42,9 @@ _USAGE: Members = {
 
 
 def check_response(body: Any) -> Iterator[Violation]:
-    return MEMBERS.check("the answer", _response_parts(body))
+    yield from MEMBERS.check("the answer", _response_parts(body))
+    yield from strict_members.check_body(body)
+    yield from check_items("", body)
 
 
 def _response_parts(body: Any) -> Iterator[Part]:

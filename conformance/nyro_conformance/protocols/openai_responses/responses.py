@@ -153,5 +153,6 @@ RESPONSES = ResponseFacts(
         envelope_start=ERROR_WRAPPER,
         # OpenAI's SDK yields an error event like any other, and hands over the final response.
         sdk_raises_at_error_event=False,
+        closing_event="response.failed",
     ),
 )

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
+from nyro_conformance.framing import EVENT_STREAM
 from nyro_conformance.protocols.shared.variants.kinds import name_of
 from nyro_conformance.reference.messages import Call, Gateway, HttpResponse, Send
 from nyro_conformance.reference.translation import refusal, translate
@@ -119,6 +120,27 @@ async def ends_an_abort_cleanly(call: Call, send: Send) -> HttpResponse:
                 yield chunk
 
     return HttpResponse(response.status, response.headers, chunks())
+
+
+async def drops_the_connection_at_an_error_event(call: Call, send: Send) -> HttpResponse:
+    response = await translate(call, send)
+
+    async def chunks() -> AsyncIterator[bytes]:
+        before, error, _ = (await response.read()).partition(b'data: {"error"')
+        yield before
+        if error:
+            raise ConnectionError
+
+    return HttpResponse(response.status, response.headers, chunks())
+
+
+async def skips_a_corrupt_frame(call: Call, send: Send) -> HttpResponse:
+    async def without_it(outgoing: Call) -> HttpResponse:
+        response = await send(outgoing)
+        frames = [event.written for event in EVENT_STREAM.read(await response.read()) if event.flaw is None]
+        return HttpResponse(response.status, response.headers, b"".join(frames))
+
+    return await translate(call, without_it)
 
 
 async def collects_the_stream(call: Call, send: Send) -> HttpResponse:
@@ -246,6 +268,13 @@ FAULTS = (
         "failures/abort-inside-event openai-responses:openai-responses stream",
     ),
     _fault(ends_an_abort_cleanly, "error.stream.abort-hidden", "failures/abort-in-text anthropic:anthropic stream"),
+    _fault(
+        drops_the_connection_at_an_error_event,
+        "error.stream.dropped",
+        "failures/invalid-after-text openai-chat:* stream",
+        "error-class-lost",
+    ),
+    _fault(skips_a_corrupt_frame, "error.stream.corruption-hidden", "failures/corrupt-frame *:bedrock stream"),
     _fault(
         collects_the_stream,
         "gateway.buffered",

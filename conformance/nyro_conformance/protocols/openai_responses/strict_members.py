@@ -1,0 +1,56 @@
+"""The members of a response that the AI SDK and Codex need, beyond those that OpenAI's SDKs do."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from nyro_conformance.framing import Event
+from nyro_conformance.pointers import dig, string
+from nyro_conformance.protocols.shared.members import Members, Part, located_objects
+from nyro_conformance.protocols.shared.strict_members import AI_SDK, CODEX, check_strictly
+from nyro_conformance.rules import Violation
+
+_CALLS = ("function_call", "custom_tool_call")
+_EVENTS: dict[str, Members] = {
+    "response.created": {"response.created_at": float, "response.model": str},
+    "response.reasoning_summary_part.added": {"summary_index": int},
+    "response.reasoning_summary_text.delta": {"summary_index": int},
+    "response.reasoning_summary_part.done": {"summary_index": int},
+}
+_DETAILS = {"input_tokens_details": "cached_tokens", "output_tokens_details": "reasoning_tokens"}
+
+
+def check_body(body: Any) -> Iterator[Violation]:
+    return check_strictly(AI_SDK, "the answer", _body_parts(body))
+
+
+def _body_parts(body: Any) -> Iterator[Part]:
+    for pointer, item in located_objects(body, "output"):
+        kind = string(item, "type")
+        if kind in _CALLS:
+            yield Part(f"the {kind} item", pointer, item, {"id": str})
+        elif kind == "message":
+            for place, part in located_objects(item, "content", pointer):
+                if part.get("type") == "output_text":
+                    yield Part("the output_text part", place, part, {"annotations": list})
+
+
+def check_event(event: Event) -> Iterator[Violation]:
+    place = f"event {event.number}"
+    yield from check_strictly(AI_SDK, place, _event_parts(event))
+    if event.type == "response.completed":
+        yield from check_strictly(CODEX, place, _usage_parts(event))
+
+
+def _event_parts(event: Event) -> Iterator[Part]:
+    if event.type in _EVENTS:
+        yield Part("the event", event.pointer, event.payload, _EVENTS[event.type])
+    elif event.type == "response.output_item.done" and (kind := string(event.payload, "item", "type")) in _CALLS:
+        yield Part(f"the {kind} item", f"{event.pointer}/item", event.payload["item"], {"status": str})
+
+
+def _usage_parts(event: Event) -> Iterator[Part]:
+    """The counts may be left out, and so may each object of details. One that is there must be whole."""
+    usage = dig(event.payload, "response", "usage")
+    if type(usage) is dict:
+        details = {f"{holder}.{count}": int for holder, count in _DETAILS.items() if type(usage.get(holder)) is dict}
+        yield Part("the usage", f"{event.pointer}/response/usage", usage, {"total_tokens": int, **details})
