@@ -40,6 +40,9 @@ class Script(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         ),
     ] = "events"
     framing: Annotated[tuple[Framing, ...], Meta(description="Legal variants of server-sent events to use.")] = ()
+    padding: Annotated[
+        int, Meta(ge=0, le=1 << 24, description="So many spaces are put in the JSON of the longest server-sent event.")
+    ] = 0
     abort: Annotated[bool, Meta(description="Drop the connection in place of ending the HTTP body.")] = False
     hold_for: Annotated[
         str | None, Meta(description="The stream stops half way, until the client has received this text.")
@@ -69,6 +72,9 @@ class Sequel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             "with those that the protocol's coding agent keeps, or as the previous_response_id of Responses."
         ),
     ] = "whole"
+    again: Annotated[
+        bool, Meta(description="The second turn gets the same answer under another id, in place of small talk.")
+    ] = False
 
 
 class Sender(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -120,13 +126,7 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
         if self.call != CallKind.GENERATION:
             self._check_side_call()
         if self.sequel is not None:
-            if len(self.sequel.results) != sum(type(block) is ToolUse for block in self.answer.content):
-                raise ValueError("`sequel` needs one result for each call of the answer")
-            if not (self.sequel.results or self.sequel.text):
-                raise ValueError("`sequel` needs a text")
-            able = [spec.protocol for spec in specs() if spec.client.replay_by_id]
-            if self.sequel.replay == "id" and not set(self.clients).issubset(able):
-                raise ValueError(f"only a client of {' or '.join(able)} can replay by id")
+            self._check_sequel(self.sequel)
         for owner, headers in (("sender", self.sender.headers if self.sender else {}), ("script", self.script.headers)):
             if "\n" in "".join([*headers, *headers.values()]):
                 raise ValueError(f"a header of `{owner}` has a line break")
@@ -134,6 +134,17 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
             raise ValueError(f"the upstream writes {framing[0]} itself, so `script` cannot")
         if self.script.hang_up and self.script.hold_for is None:
             raise ValueError("`hang_up` needs `hold_for`")
+
+    def _check_sequel(self, sequel: Sequel) -> None:
+        if len(sequel.results) != sum(type(block) is ToolUse for block in self.answer.content):
+            raise ValueError("`sequel` needs one result for each call of the answer")
+        if not (sequel.results or sequel.text):
+            raise ValueError("`sequel` needs a text")
+        if sequel.again and not self.answer.id:
+            raise ValueError("`again` needs an answer with an `id`")
+        able = [spec.protocol for spec in specs() if spec.client.replay_by_id]
+        if sequel.replay == "id" and not set(self.clients).issubset(able):
+            raise ValueError(f"only a client of {' or '.join(able)} can replay by id")
 
     def _check_side_call(self) -> None:
         if self.modes != [Mode.JSON]:

@@ -8,9 +8,10 @@ import nyro_ir as ir
 from nyro_conformance.corpus.case import Case, Golden, Script
 from nyro_conformance.corpus.wire_names import stream_file
 from nyro_conformance.framing import events_of
+from nyro_conformance.framing.event_stream import edit_body
 from nyro_conformance.protocols.registry import spec_of, specs
 from nyro_ir.codecs.shared.ids import digest
-from nyro_ir.jsonio import JsonObject, pretty
+from nyro_ir.jsonio import JsonObject, dumps, pretty
 from nyro_ir.protocol import Protocol
 
 _IN_A_STREAM = (ir.AiErrorKind.STREAM_MID_ERROR, ir.AiErrorKind.UNEXPECTED_EOF)
@@ -37,7 +38,7 @@ def in_memory(case_id: str, case: Case) -> Golden:
 
 
 def small_talk() -> Golden:
-    """The plainest of cases, in every protocol: the probe, and the response to every second turn."""
+    """The plainest of cases, in every protocol: the probe, and the usual response to a second turn."""
     return _small_talk(tuple(spec.protocol for spec in specs()))
 
 
@@ -49,6 +50,20 @@ def _small_talk(protocols: tuple[Protocol, ...]) -> Golden:
     response = ir.AiResponse(content=[ir.Text("I am here.")], stop_reason=ir.StopReason.END_TURN, usage=usage)
     case = Case("Shows whether a route exists.", request, response, clients=list(protocols), upstreams=list(protocols))
     return in_memory("probe", case)
+
+
+def second_answer(golden: Golden) -> Golden:
+    """What the upstream plays on the second turn."""
+    case = golden.case
+    if case.sequel is None or not case.sequel.again or case.answer.id is None:
+        return small_talk()
+    answer = replace(case.answer, id=f"{case.answer.id}b")
+
+    def renamed(text: bytes) -> bytes:
+        return text.replace(dumps(case.answer.id), dumps(answer.id))
+
+    files = {name: edit_body(data, renamed) for name, data in golden.files.items()}
+    return Golden(golden.id, replace(case, answer=answer), files, golden.authored)
 
 
 def without_quirks(golden: Golden) -> Golden:

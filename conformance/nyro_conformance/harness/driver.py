@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
 from nyro_conformance.corpus.case import MEDIA_URL, Check
-from nyro_conformance.corpus.generation import small_talk, without_quirks
+from nyro_conformance.corpus.generation import second_answer, without_quirks
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.exchange import CallKind, Exchange, Keys, Reply, Request, UpstreamCall
 from nyro_conformance.harness.client.requests import ask
@@ -89,7 +89,7 @@ class Driver(ABC):
             if first.calls and first.reply.is_success and first.reply.failure is None:
                 first.copies = [await self._turn(check, pending, request) for _ in range(case.script.repeats - 1)]
                 if case.sequel and (second := second_request(check.route.client, case.sequel, first)):
-                    pending.golden = small_talk()
+                    pending.golden = second_answer(check.golden)
                     first.sequel = await self._turn(check, pending, second)
         return first
 

@@ -11,6 +11,7 @@ from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.protocols.facts.guide import GatewayGuide
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import MUST, SHOULD, Change, FaultKind, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_ir import AiError, AiErrorKind, AiResponse
 
 
 def _source(section: str) -> str:
@@ -86,6 +87,17 @@ REWORDED = RULES.add(
     feature=Feature.ERROR,
     follows=[FaultKind(Feature.ERROR), FaultKind(Feature.ERROR, Change.INVALID, level=SHOULD)],
 )
+OVERFLOW_UNRECOGNISED = RULES.add(
+    "error.overflow.unrecognised",
+    MUST,
+    Change.CHANGED,
+    "An overflow that the upstream names by its code is told in words at which Claude Code compacts. At any other "
+    "words it fails, on every later turn too.",
+    f"{_source('Automatic retry and error forwarding')}; Menci/Floway#166",
+    title="A full context is told in words that Claude Code does not know, so it never compacts",
+    feature=Feature.ERROR,
+    follows=[FaultKind(Feature.ERROR, Change.CHANGED), FaultKind(Feature.ERROR, Change.LOST)],
+)
 PINGS_LOST = RULES.add(
     "stream.ping.lost",
     SHOULD,
@@ -118,6 +130,8 @@ def compare_responses_by_guide(upstream: ParsedResponse, client: ParsedResponse,
         yield from _compare_headers(HEADER_NOT_RETURNED, guide.returned(upstream.reply.headers), client.reply.headers)
         yield from _compare_wording(guide, upstream, client)
         yield from _compare_pings(guide, upstream, client)
+    elif upstream.facts.errors.has_codes_for_fine_kinds:
+        yield from _compare_overflow(guide, upstream, client)
 
 
 def _compare_headers(rule: Rule, owed: Mapping[str, str], received: Mapping[str, str]) -> Iterator[Violation]:
@@ -154,6 +168,24 @@ def _compare_wording(guide: GatewayGuide, upstream: ParsedResponse, client: Pars
         sent, received = read_error(upstream).message, read_error(client).message
         if type(upstream.json) is dict and sent != received:
             yield REWORDED("The error's message is not the upstream's own.", sent=sent, received=received)
+
+
+def _compare_overflow(guide: GatewayGuide, upstream: ParsedResponse, client: ParsedResponse) -> Iterator[Violation]:
+    sent, received = _stated_error(upstream), _stated_error(client)
+    if sent is None or received is None or sent.root_kind != AiErrorKind.CONTEXT_LENGTH_EXCEEDED:
+        return
+    if not guide.overflow_words.search(client.reply.body.decode("utf-8", "replace")):
+        message = 'The upstream\'s code says that the context is full, and the error does not say "prompt is too long".'
+        yield OVERFLOW_UNRECOGNISED(
+            message, sent=sent.message, received=received.message, received_at=client.places.of(received.message)
+        )
+
+
+def _stated_error(response: ParsedResponse) -> AiError | None:
+    if not response.reply.is_success:
+        return read_error(response)
+    meaning = response.meaning() if response.ending.failed else None
+    return meaning.error if isinstance(meaning, AiResponse) else None
 
 
 def _compare_pings(guide: GatewayGuide, upstream: ParsedResponse, client: ParsedResponse) -> Iterator[Violation]:

@@ -39,6 +39,7 @@ from nyro_conformance.judge.request.model_fit import is_beyond_model
 from nyro_conformance.judge.request.refused_settings import blames_ordinary_reasoning, intended_model, refused_setting
 from nyro_conformance.judge.request.second_turn import SecondTurn, judge_second_request
 from nyro_conformance.judge.request.views import settings_of
+from nyro_conformance.judge.response.call_ids import compare_call_ids
 from nyro_conformance.judge.response.leg import judge_response
 from nyro_conformance.judge.response.reading import parse_response
 from nyro_conformance.judge.side_calls import is_declined, judge_side_call
@@ -204,7 +205,10 @@ def _judge_sequel(check: Check, sequel: Sequel, first: Exchange, second: Exchang
     keeps_history = sequel.replay != "id" and not settings_of(case.request, leg.source).is_compaction
     if not found and keeps_history:
         found += _compare_prefix(first, second)
-    found += compare_ids_by_guide(*(parse_response(leg.source, one.reply) for one in (first, second)))
+    responses = [parse_response(leg.source, one.reply) for one in (first, second)]
+    found += compare_ids_by_guide(*responses)
+    if sequel.again:
+        found += compare_call_ids(parse_response(before.protocol, before.reply), *responses)
     return _Judgement(_with_defects(found, check, second))
 
 

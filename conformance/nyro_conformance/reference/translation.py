@@ -12,6 +12,7 @@ from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.registry import spec_of, specs
 from nyro_conformance.reference.header_relay import HeaderRelay
 from nyro_conformance.reference.hosts import for_host, from_host
+from nyro_conformance.reference.made_media import as_link, with_links
 from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_ir import AiError, AiErrorKind, Protocol
 from nyro_ir.codecs.shared.failures import says_failure
@@ -86,6 +87,7 @@ async def _translate(call: Call, send: Send, options: ir.EncodeOptions) -> HttpR
         if stream is not None or says_failure(dig(loads(body), "error")):
             return _error_in_200(body, upstream, client)
         answer = ir.decode_response(upstream, body)
+        answer.content = [as_link(block, client) for block in answer.content]
         _give_id(answer, call)
         return _from_wire(ir.encode_response(client, answer, renames=wire.renames))
     except ConnectionError as error:
@@ -153,7 +155,7 @@ class _ClientStream:
     def _encoded(self, delta: ir.AiStreamDelta) -> bytes:
         if type(delta) is ir.ResponseLifecycle:
             _give_id(delta.response, self._call)
-        return self._encoder.feed(delta)
+        return b"".join(map(self._encoder.feed, with_links(delta, self._call.protocol)))
 
     def _reframed(self, encoded: bytes) -> bytes:
         if self._framing is self._encoded_framing:

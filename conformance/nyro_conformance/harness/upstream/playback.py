@@ -12,7 +12,7 @@ from nyro_conformance.exchange import Request, lower_names
 from nyro_conformance.framing import Framing, parsed
 from nyro_conformance.harness.upstream.adapting import adapted
 from nyro_conformance.harness.upstream.lifelike import lifelike_body, lifelike_stream
-from nyro_conformance.harness.upstream.sse_variants import with_variants
+from nyro_conformance.harness.upstream.sse_variants import with_padding, with_variants
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.protocols.spec import ProtocolSpec
 from nyro_ir import AiErrorKind, AiResponse
@@ -73,6 +73,7 @@ def _play(
         if framing is not spec.framings[0]:
             chunks = _reframed(spec, chunks, framing, is_cut=_is_cut(case.answer))
         chunks = with_variants(framing, chunks, case.script.framing)
+        chunks = with_padding(framing, chunks, case.script.padding)
         return Playback(200, {"content-type": framing.content_type} | case.script.headers, chunks, framing)
     if f"{protocol}.error.json" in wire:
         error = loads(wire[f"{protocol}.error.json"])

@@ -18,6 +18,14 @@ def with_variants(framing: Framing, chunks: list[bytes], variants: Sequence[Vari
     return written
 
 
+def with_padding(framing: Framing, chunks: list[bytes], spaces: int) -> list[bytes]:
+    """One line becomes as long as that of a real image, though the case's own is small."""
+    if framing is not SSE or not spaces or not chunks:
+        return chunks
+    longest = chunks.index(max(chunks, key=len))
+    return [*chunks[:longest], chunks[longest].replace(b"{", b"{" + b" " * spaces, 1), *chunks[longest + 1 :]]
+
+
 def _write(event: Event, variants: Sequence[Variant]) -> bytes:
     colon = b":" if "no-space" in variants else b": "
     data = event.data

@@ -26,7 +26,7 @@ from nyro_conformance.pointers import dig, nodes, same_json
 from nyro_conformance.protocols.facts.responses import Located
 from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Subject, Violation
 from nyro_ir import AiResponse, StopReason
-from nyro_ir.content import Citation, ContentBlock, Media, Refusal, ServerToolUse, Text, ToolKind, ToolUse, block_type
+from nyro_ir.content import Citation, ContentBlock, Refusal, ServerToolUse, Text, ToolKind, ToolUse, block_type
 
 RULES = RuleSet(Side.RESPONSE, Feature.ORDER, Harm.MEANING, source=sources.ORDER)
 REORDERED = RULES.add(
@@ -152,19 +152,6 @@ def note_dropped_blocks(sent: AiResponse, received: AiResponse, leg: Leg) -> Non
         return
     if joins("".join(texts(received.content)), texts(sent.content)):
         leg.ledger.losses.extend(map(BLOCKS.dropped, blocks))
-
-
-def compare_media(
-    sent: AiResponse, received: AiResponse, client: ParsedResponse, at: BlockPointers, leg: Leg
-) -> Iterator[Violation]:
-    """Between protocols, what the model drew or spoke may arrive in any member, or as a link in the text."""
-    for block in sent.content:
-        data = (block.source.data or block.source.url) if isinstance(block, Media) else None
-        if data and data.encode() not in client.reply.body and data not in "".join(texts(received.content)):
-            message = f"The {block_type(block)} that the model made never reached the client."
-            yield from leg.missed(
-                "answer.media", BLOCKS.lost(message, data, at.sent(block)).at_member(block_type(block))
-            )
 
 
 def compare_blank_arguments(

@@ -17,7 +17,6 @@ from nyro_conformance.judge.response.content import (
     compare_blank_arguments,
     compare_content,
     compare_links,
-    compare_media,
     compare_vendor_blocks,
     note_dropped_blocks,
 )
@@ -28,6 +27,7 @@ from nyro_conformance.judge.response.failed_bodies import compare_failed_body
 from nyro_conformance.judge.response.fields import compare_documented_members, compare_other_members
 from nyro_conformance.judge.response.invention import invented_blocks, invented_members, unasked_usage
 from nyro_conformance.judge.response.links import compare_cited_links, note_other_sources
+from nyro_conformance.judge.response.made_media import DECLINED, compare_media, is_media_alone, without_media_links
 from nyro_conformance.judge.response.reading import ParsedResponse, content_type
 from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops, without_invalid_output
 from nyro_conformance.judge.response.text import compare_partial_text, without_refusal_in_details
@@ -175,6 +175,9 @@ class _Comparison:
         has_no_word_for_end = self.sent.stop_reason == StopReason.OTHER and not self.leg.is_native
         if self.leg.tolerates(UNSHARED_REASON, has_no_word_for_end and (is_error or client.has_failure_word)):
             return
+        has_no_place = is_media_alone(self.sent) and not (self.leg.is_native or self.leg.carry("answer.media").owed)
+        if self.leg.tolerates(DECLINED, is_error and has_no_place):
+            return
         if is_error:
             yield from self._report_error()
             return
@@ -253,7 +256,7 @@ class _Comparison:
     def _compare_blocks(self, original: AiResponse | None, received: AiResponse) -> list[Violation]:
         if self.asked.is_compaction and not self.leg.is_native:
             return list(compare_compaction(received, self.asked.is_compaction))
-        plain = self._with_plain_blocks(received)
+        plain = without_media_links(self.sent, self._with_plain_blocks(received), self.leg)
         sent = without_invalid_output(self._with_plain_blocks(self.sent), self.upstream, plain, self.leg)
         sent = without_refusal_in_details(sent, plain, self.client, self.leg)
         at = block_pointers(self.upstream, sent.content, self.client, plain.content)

@@ -2,6 +2,7 @@
 
 from nyro_conformance.judge.response import (
     broken_streams,
+    call_ids,
     content,
     defects,
     errors,
@@ -9,6 +10,7 @@ from nyro_conformance.judge.response import (
     invention,
     leg,
     links,
+    made_media,
     stops,
     text,
     usage,
@@ -16,7 +18,9 @@ from nyro_conformance.judge.response import (
 
 RULE_SETS = (
     broken_streams.RULES,
+    call_ids.RULES,
     content.RULES,
+    made_media.RULES,
     defects.RULES,
     errors.RULES,
     fields.RULES,

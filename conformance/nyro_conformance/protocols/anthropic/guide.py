@@ -1,5 +1,7 @@
 """Claude Code's gateway protocol reference: https://code.claude.com/docs/en/llm-gateway-protocol"""
 
+import re
+
 from nyro_conformance.pointers import dig, objects, string
 from nyro_conformance.protocols.facts.guide import GatewayGuide
 
@@ -12,4 +14,7 @@ GUIDE = GatewayGuide(
     is_ping=lambda event: bool(dig(event, "type") == "ping"),
     response_id=lambda payload: string(payload, "id") or string(payload, "message", "id"),
     statuses_read_by_wording=(400, 422),
+    overflow_words=re.compile(
+        r"prompt is too long|prompt_too_long|exceed context limit|input is too long for|context window", re.IGNORECASE
+    ),
 )

@@ -1,5 +1,6 @@
 """What the maker of a protocol's best-known agent has published that a gateway must do for it."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -26,6 +27,8 @@ class GatewayGuide:
     """Of a body or of a stream's first event. The agent joins the model's messages that share one."""
     statuses_read_by_wording: tuple[int, ...]
     """At these errors the agent looks in the message for a capability to do without."""
+    overflow_words: re.Pattern[str]
+    """The agent compacts its history only at an error that has these."""
 
     def forwarded(self, request_headers: Mapping[str, str]) -> dict[str, str]:
         matching = _matching(request_headers, self.request_headers)

@@ -1,0 +1,63 @@
+"""What the model drew or spoke, on its way between protocols. It may arrive in any member, or as a link in the text."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.places import BlockPointers
+from nyro_conformance.judge.response.content import BLOCKS
+from nyro_conformance.judge.response.reading import ParsedResponse
+from nyro_conformance.judge.response.text import texts
+from nyro_conformance.rules import Feature, Harm, RuleSet, Side, Violation
+from nyro_ir import AiResponse
+from nyro_ir.content import ContentBlock, Media, Text, block_type
+
+RULES = RuleSet(Side.RESPONSE, Feature.BLOCK, Harm.MEANING)
+AS_LINK = RULES.tolerance("media-as-link", "An image or a sound that the model made may arrive as a link in the text.")
+DECLINED = RULES.tolerance(
+    "media-declined", "An answer that is only an image or a sound may become an error where it has no place."
+)
+
+
+def is_media_alone(response: AiResponse) -> bool:
+    return bool(response.content) and all(isinstance(block, Media) for block in response.content)
+
+
+def compare_media(
+    sent: AiResponse, received: AiResponse, client: ParsedResponse, at: BlockPointers, leg: Leg
+) -> Iterator[Violation]:
+    for block in sent.content:
+        data = _data(block)
+        if not data or data.encode() in client.reply.body or data in "".join(texts(received.content)):
+            continue
+        kind = block_type(block)
+        lost = BLOCKS.lost(f"The {kind} that the model made never reached the client.", data, at.sent(block))
+        if is_media_alone(sent) and not leg.carry("answer.media").owed:
+            yield lost.about("whole-answer", "An answer that is only an image or a sound becomes an empty success")
+        else:
+            yield from leg.missed("answer.media", lost.at_member(kind))
+
+
+def without_media_links(sent: AiResponse, received: AiResponse, leg: Leg) -> AiResponse:
+    """The received text, less each link that holds media which was sent."""
+    content = received.content
+    for data in filter(None, map(_data, sent.content)):
+        content = [_without_link(block, data) if type(block) is Text else block for block in content]
+    if leg.is_native or not leg.tolerates(AS_LINK, content != received.content):
+        return received
+    return replace(received, content=[block for block in content if type(block) is not Text or block.text])
+
+
+def _without_link(block: Text, data: str) -> Text:
+    before, found, after = block.text.partition(data)
+    if not found:
+        return block
+    opening = re.search(r"\s{0,4}(?:!?\[[^\]\n]{0,100}\]\()?(?:data:[\w/+.-]{1,100};base64,)?$", before)
+    text = before[: opening.start() if opening else None] + after.removeprefix(")")
+    return replace(block, text=text.rstrip() if after.isspace() or after.strip() == ")" else text)
+
+
+def _data(block: ContentBlock) -> str | None:
+    return (block.source.data or block.source.url) if isinstance(block, Media) else None
