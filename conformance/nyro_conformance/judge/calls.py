@@ -89,13 +89,16 @@ class CallRules:
         hosted: Container[str | None] = (),
     ) -> Iterator[Violation]:
         """`names` has the tools that had to be renamed on this leg, and `hosted` those that the vendor ran."""
+        keeps_plain = all(index in pairs for index, call in enumerate(sent) if call.kind == ToolKind.FUNCTION)
         for index, call in enumerate(sent):
             label = f"call {index + 1} ({call.name})"
             if index in pairs:
                 yield from self._compare_call(label, call, received[pairs[index]], names.get(call.name, call.name), at)
             else:
                 message = f"Tool {label} never reached the {self._reader}."
-                yield self._lost(message, sent=_input(call), sent_at=at.sent(call))
+                lost = self._lost(message, sent=_input(call), sent_at=at.sent(call))
+                title = f"A call of a tool that is no plain function never reaches the {self._reader}"
+                yield lost.about("other-kind", title) if keeps_plain else lost
         for index in unpaired(received, pairs):
             extra = received[index]
             message = f"A call of {extra.name!r} was added." if extra.name else "A call with no name was added."

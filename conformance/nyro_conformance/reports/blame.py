@@ -7,14 +7,26 @@ from nyro_conformance.protocols.registry import specs
 from nyro_conformance.routes import hosted_upstreams, protocols_of
 from nyro_conformance.rules import Side
 
-_MOST_PARTS = 3
-_MOST_PROTOCOLS = 2
-"""A fault in the code of more is likelier to be in what they share."""
+_MOST_PLACES = 4
+_MOST_HOSTS = 3
+_FEWEST_SHARED = 4
+"""So many failing legs, with none that passes, speak for code that all routes share."""
+
+
+class Blame(NamedTuple):
+    side: str
+    """Such as "reading Gemini; writing Anthropic Messages"."""
+    places: dict[str, set[str]]
+    """Each part of that in words, with the routes that it accounts for."""
 
 
 class _Leg(NamedTuple):
     source: str
     target: str
+
+    @property
+    def is_native(self) -> bool:
+        return self.source == self.target
 
 
 class _Part(NamedTuple):
@@ -27,26 +39,36 @@ class _Part(NamedTuple):
         return self.protocol == (leg.target if self.writes else leg.source)
 
 
-def side_at_fault(seen: Collection[str], tried: Collection[str], side: Side, *, is_invalid: bool) -> str:
+def places_at_fault(seen: Collection[str], tried: Collection[str], side: Side, *, is_invalid: bool) -> Blame:
     """`tried` has the routes on which the cause could have shown. An invalid message is its writer's fault."""
     hosted = hosted_upstreams(seen)
     is_at_hosts_alone = all("@" in route for route in seen) and any(_is_peer(route, seen) for route in tried)
-    if is_at_hosts_alone and len(hosted) <= _MOST_PARTS:
-        return f"only toward {' and '.join(hosted)}"
+    if is_at_hosts_alone and len(hosted) <= _MOST_HOSTS:
+        return _one_place(f"only toward {' and '.join(hosted)}", seen)
     failing, possible = ({_leg(route, side) for route in routes} for routes in (seen, tried))
+    natives = {leg for leg in failing if leg.is_native}
+    if len(failing) > 1 and failing == natives:
+        return _one_place("on same-protocol routes", seen)
     # Most gateways relay a same-protocol route, so a pass there clears neither the reader nor the writer.
-    possible = {leg for leg in possible if leg.source != leg.target} | failing
-    sources, targets = {leg.source for leg in failing}, {leg.target for leg in failing}
-    if len(failing) > 1 and all(leg.source == leg.target for leg in failing):
-        return "on same-protocol routes"
-    if failing == possible and len(sources) > 1 and len(targets) > 1 and len(failing) > _MOST_PARTS:
-        return "on every route" if any(leg.source == leg.target for leg in failing) else "on every cross route"
-    parts, left = _cover(failing, possible, is_invalid)
-    if is_invalid and not parts and len(targets) == 1 and len(possible) == 1:
-        parts, left = [_Part(True, *targets)], set()
-    phrases = [*_phrases(parts, side), *(_route_phrase(leg) for leg in sorted(left))]
-    is_one_place = len(parts) <= _MOST_PROTOCOLS and len(parts) + len(left) <= _MOST_PARTS
-    return "; ".join(phrases) if is_one_place else f"on {len(failing)} routes"
+    cross = {leg for leg in possible if not leg.is_native}
+    is_wide = len(failing) >= _FEWEST_SHARED and all(len(set(ends)) > 1 for ends in zip(*failing, strict=True))
+    # One that fails some of them does not, so its pass on another speaks against code that all routes share.
+    if is_wide and failing >= (possible if len(natives) > 1 else cross):
+        return _one_place("on every route" if natives else "on every cross route", seen)
+    parts, left = _cover(failing, cross | failing, is_invalid)
+    if is_invalid and not parts and len(cross | failing) == 1:
+        parts, left = [_Part(True, leg.target) for leg in left], set()
+    words = [*_phrases(parts, side), *map(_route_phrase, sorted(left))]
+    places: dict[str, set[str]] = {}
+    for route in sorted(seen):
+        leg = _leg(route, side)
+        owners = [part for part in parts if part.handles(leg)]
+        places.setdefault(_phrases(owners[:1], side)[0] if owners else _route_phrase(leg), set()).add(route)
+    return Blame("; ".join(words) if len(places) <= _MOST_PLACES else f"on {len(failing)} routes", places)
+
+
+def _one_place(words: str, routes: Collection[str]) -> Blame:
+    return Blame(words, {words: set(routes)})
 
 
 def _is_peer(route: str, seen: Collection[str]) -> bool:
@@ -85,12 +107,12 @@ def _phrases(parts: list[_Part], side: Side) -> list[str]:
     phrases = []
     for writes, form in zip((False, True), forms, strict=True):
         if names := sorted(_title(part.protocol) for part in parts if part.writes == writes):
-            phrases.append(form.format(" and ".join(names)))
+            phrases.append(form.format(" and ".join(filter(None, (", ".join(names[:-1]), names[-1])))))
     return phrases
 
 
 def _route_phrase(leg: _Leg) -> str:
-    if leg.source == leg.target:
+    if leg.is_native:
         return f"passing {_title(leg.source)} through"
     return f"from {_title(leg.source)} to {_title(leg.target)}"
 

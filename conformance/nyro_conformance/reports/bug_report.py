@@ -6,11 +6,13 @@ from msgspec.structs import replace
 
 from nyro_conformance.exchange import CallKind, Request
 from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.judge.consequences import is_consequence
+from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.plain_text import clip
 from nyro_conformance.protocols.side_calls import called_by
 from nyro_conformance.reports import reproduction, tally, wording
 from nyro_conformance.reports.bodies import Body, Leg, legs
-from nyro_conformance.reports.causes import Cause
+from nyro_conformance.reports.causes import Cause, example_order
 from nyro_conformance.reports.commands import show_command
 from nyro_conformance.reports.marks import Mark, marked_lines, marks_of
 from nyro_conformance.reports.markup import code, fenced, labelled, prose
@@ -23,6 +25,8 @@ _WHOLE = 40
 """A message of so many lines is shown whole."""
 _AROUND = 8
 _LINE_WIDTH = 600
+_MOST_FORMS = 6
+_PATH_DEPTH = 3
 _OWN_SOURCE = "the message that went into the gateway, whose meaning the other protocol can hold"
 
 _SIDE_CALLS = {CallKind.COUNT: "a token count", CallKind.MODELS: "its models", CallKind.UPGRADE: "a WebSocket"}
@@ -39,6 +43,7 @@ def _render(cause: Cause, report: Report, circumstances: str) -> str:
         *_what_happens(cause, report),
         *_why_it_is_wrong(cause),
         *_the_messages(cause),
+        *_other_forms(cause),
         *_how_to_reproduce(cause, report),
         f"Cause {code(cause.id)}. The figures are those of one run: {prose(circumstances)}.",
     ]
@@ -54,7 +59,7 @@ def _asked_for(result: Result) -> str:
 
 
 def _what_happens(cause: Cause, report: Report) -> Iterator[str]:
-    result, finding = cause.example.result, cause.example.finding
+    result = cause.example.result
     client, upstream = protocols_of(result.route)
     at_host = f" as {code(result.host)} serves it" if result.host else ""
     yield "## What happens"
@@ -62,8 +67,7 @@ def _what_happens(cause: Cause, report: Report) -> Iterator[str]:
         f"A client that speaks {code(client)} asks {code(report.target)} for {_asked_for(result)}, "
         f"and the upstream speaks {code(upstream)}{at_host}."
     )
-    rows = wording.finding_rows(replace(finding, known=None, replay=None))
-    yield labelled([(label, reproduction.without_run_marks(text)) for label, text in rows])
+    yield _finding(cause.example.finding)
     modes = "plain and streamed" if len(cause.modes) > 1 else f"{code(result.mode)} only"
     yield "\n".join(
         (
@@ -130,6 +134,34 @@ def _excerpt(body: Body, marks: list[Mark]) -> list[str]:
             lines.append(f"{'>' if number in marked else ' '} {clip(body.lines[number], _LINE_WIDTH)}")
         last = number
     return lines
+
+
+def _other_forms(cause: Cause) -> Iterator[str]:
+    """A fix that is made from one example would leave the other places, and the other spellings in each."""
+    firsts, further = [], []
+    for place in cause.places:
+        by_member: dict[tuple[str, ...], Sighting] = {}
+        for seen in sorted(place.sightings, key=example_order):
+            by_member.setdefault(_member(seen.finding), seen)
+        first, *rest = by_member.values()
+        firsts += [(place.words, first)] if first is not cause.example else []
+        further += [(place.words, seen) for seen in rest if not is_consequence(seen.finding)]
+    if forms := (firsts + further)[:_MOST_FORMS]:
+        yield "## Where else it shows"
+    for words, seen in forms:
+        yield f"{prose(words[:1].upper() + words[1:])}, as in {code(wording.check_name(seen.result))}:"
+        yield _finding(seen.finding)
+
+
+def _member(finding: Finding) -> tuple[str, ...]:
+    """The start of the path that a finding is about, without its indexes."""
+    steps = (finding.sent_at or finding.received_at or "").split("/")
+    return tuple(step for step in steps if step and not step.isdigit())[:_PATH_DEPTH]
+
+
+def _finding(finding: Finding) -> str:
+    rows = wording.finding_rows(replace(finding, known=None, replay=None))
+    return labelled([(label, reproduction.without_run_marks(text)) for label, text in rows])
 
 
 def _how_to_reproduce(cause: Cause, report: Report) -> Iterator[str]:

@@ -4,22 +4,34 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.consequences import is_consequence
 from nyro_conformance.older_reports import with_cause_ids
 from nyro_conformance.profiles import Profile, profiles
 from nyro_conformance.reports.agent_runs import stopped_by
-from nyro_conformance.reports.blame import side_at_fault
+from nyro_conformance.reports.blame import Blame, places_at_fault
 from nyro_conformance.reports.catalogue import harm_of
 from nyro_conformance.reports.hiding import may_have_hidden
 from nyro_conformance.reports.ranking import Severity, Sighting, Standing, sightings
 from nyro_conformance.reports.triggers import Trigger, trigger_of
 from nyro_conformance.results import CauseSummary, CheckKey, Outcome, Report, Result
-from nyro_conformance.rules import MUST, Change, Harm, Side
+from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, Side
 
 _Tried = Mapping[tuple[str, str], list[Result]]
 """The judged checks of each case and mode."""
+
+
+class Place(NamedTuple):
+    """A part of the gateway, such as "reading Gemini", with the checks of a cause that it accounts for."""
+
+    words: str
+    sightings: list[Sighting]
+
+    @property
+    def example(self) -> Sighting:
+        return min(self.sightings, key=example_order)
 
 
 @dataclass
@@ -33,6 +45,8 @@ class Cause:
     """The failing or known checks that nothing else fails."""
     side: str
     """Such as "reading Gemini". Unlike the id, it depends on the routes that were run."""
+    places: Sequence[Place] = ()
+    """The same omission can stand in the code of several protocols. The one with the cause's example is first."""
     protocols: Sequence[str] = ()
     """Those of the run."""
 
@@ -119,7 +133,7 @@ def causes_of(report: Report) -> list[Cause]:
         if cause_to_fix := only_failing_cause(firsts, strict=report.strict):
             mends[cause_to_fix] += 1
     ends = report.protocols()
-    causes = [Cause(cause, seen, mends[cause], _side(seen, tried), ends) for cause, seen in seen_by_cause.items()]
+    causes = [Cause(cause, seen, mends[cause], *_blame(seen, tried), ends) for cause, seen in seen_by_cause.items()]
     return sorted(causes, key=_rank)
 
 
@@ -167,18 +181,35 @@ def _rank(cause: Cause) -> tuple[object, ...]:
     return standing, level, not cause.stops, rest, -len(cause.sightings), cause.id
 
 
-def _side(seen: list[Sighting], tried: _Tried) -> str:
-    """A rare trigger often reaches other code, so it counts only if there is no other."""
-    seen = [one for one in seen if trigger_of(one.result.case) != Trigger.RARE] or seen
+def _blame(seen: list[Sighting], tried: _Tried) -> tuple[str, list[Place]]:
+    """A rare trigger often reaches other code, so it does not blur the side. Its other routes are further places."""
+    ordinary = [one for one in seen if trigger_of(one.result.case) != Trigger.RARE] or seen
+    side, routes_by_place = _places_at_fault(ordinary, tried)
+    accounted = {one.result.route for one in ordinary}
+    if rest := [one for one in seen if one.result.route not in accounted]:
+        for words, routes in _places_at_fault(rest, tried).places.items():
+            routes_by_place.setdefault(words, set()).update(routes)
+    places = [
+        Place(words, [one for one in seen if one.result.route in routes]) for words, routes in routes_by_place.items()
+    ]
+    return side, sorted(places, key=lambda place: example_order(place.example))
+
+
+def _places_at_fault(seen: list[Sighting], tried: _Tried) -> Blame:
     rule_id = min(seen, key=lambda one: is_consequence(one.finding)).finding.rule
     rule = rules_by_id().get(rule_id)
-    side = rule.side if rule else Side.SERVER
+    messages = {one.finding.message for one in seen}
     twins = (twin for key in {(one.result.case, one.result.mode) for one in seen} for twin in tried.get(key, []))
-    # A check in which another bug may hide this one clears no route.
-    clear = (twin for twin in twins if not any(may_have_hidden(one.rule, rule_id) for one in twin.findings))
-    return side_at_fault(
-        {one.result.route for one in seen},
-        {twin.route for twin in clear},
-        side,
-        is_invalid=rule is not None and rule.change == Change.INVALID,
-    )
+    # A check clears no route if another bug may hide this one in it, or if the same loss is allowed there.
+    clear = {
+        twin.route
+        for twin in twins
+        if messages.isdisjoint(twin.losses) and not any(may_have_hidden(one.rule, rule_id) for one in twin.findings)
+    }
+    is_invalid = rule is not None and rule.change == Change.INVALID
+    return places_at_fault({one.result.route for one in seen}, clear, _side_of(rule), is_invalid=is_invalid)
+
+
+def _side_of(rule: Rule | None) -> Side:
+    """A signature that does not come back may have gone on either leg, so only the ends of its route are named."""
+    return Side.SERVER if rule is None or (rule.feature, rule.change) == (Feature.SIGNATURE, Change.LOST) else rule.side

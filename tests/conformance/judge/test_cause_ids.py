@@ -1,5 +1,7 @@
 """One bug has one id, wherever it shows and whatever else is wrong."""
 
+import json
+
 import pytest
 from msgspec.structs import replace
 
@@ -62,6 +64,22 @@ def test_a_spelling_that_is_not_read_is_one_bug_and_not_one_for_each_setting():
     assert causes(case, "ga", request=top_p) == {"request.setting.lost:top_p"}
     unread = top_p | {"stop_sequences": GONE, "max_tokens": 4096}
     assert causes(case, "ga", request=unread) == {"request.setting.lost:snake-case"}
+
+
+def test_a_tool_of_another_kind_is_a_bug_of_its_own_only_while_functions_arrive():
+    tools = json.loads(exchange_of(check_of("tools/custom", "rc")).calls[-1].request.body)["tools"]
+    functions = [tool for tool in tools if tool["type"] == "function"]
+    assert causes("tools/custom", "rc", request={"tools": functions}) >= {"request.tool.lost:other-kind"}
+    assert "request.tool.lost:other-kind" not in causes("tools/custom", "rc", request={"tools": GONE})
+
+
+def test_the_words_of_a_refusal_are_a_bug_of_their_own_where_the_upstream_keeps_them_apart():
+    assert "response.text.lost:refusal" in causes("stops/refusal-text", "ac", reply={"content": []})
+    assert "response.text.lost" in causes("text/hello", "ac", reply={"content": []})
+
+
+def test_a_missing_count_that_is_also_a_required_member_is_one_bug():
+    assert causes("text/hello", "ac", reply={"usage": {}}) == {"response.usage.lost"}
 
 
 def streamed_findings(case, route, old, new):

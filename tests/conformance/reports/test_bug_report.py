@@ -42,6 +42,26 @@ def test_a_place_is_marked_though_the_finding_quotes_no_value():
     assert re.findall(r"^> +(.*)", rendered(report_of(result)), re.MULTILINE) == ['"say": "Hi",']
 
 
+def test_each_other_place_and_each_other_member_gets_an_example():
+    def lost(case, route, pointer):
+        result = check(case, "request.format.lost", route=route)
+        return replace(result, findings=[replace(result.findings[0], sent_at=pointer)])
+
+    toward = ("openai-chat", "openai-responses")
+    results = [
+        *(lost("formats/schema", f"gemini:{upstream}", "/config/schema") for upstream in toward),
+        *(lost("a/legacy", f"gemini:{upstream}", "/config/older") for upstream in toward),
+        *(lost("a/legacy", f"anthropic:{upstream}", "/output/0/schema") for upstream in toward),
+        *(check("a/legacy", route=f"{one}:{other}") for one, other in (toward, toward[::-1])),
+    ]
+    rest = rendered(report_of(*results)).partition("## Where else it shows")[2]
+    assert re.findall(r"^(Reading [\w ]+), as in.*?sent +(\S+)", rest, re.MULTILINE | re.DOTALL) == [
+        ("Reading Anthropic Messages", "/output/0/schema"),
+        ("Reading Gemini", "/config/older"),
+    ]
+    assert "Where else" not in rendered(report_of(*results[:2]))
+
+
 def test_text_from_a_gateway_stands_only_in_code():
     html = MarkdownIt("commonmark").render(rendered(hostile()))
     prose = re.sub(r"<code[^>]*>.*?</code>", "", html, flags=re.DOTALL)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from nyro_conformance.corpus.folders import load_corpus
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.older_reports import has_guessed_causes, stated_cause, with_cause_ids
-from nyro_conformance.reports.blame import side_at_fault
+from nyro_conformance.reports.blame import places_at_fault
 from nyro_conformance.reports.causes import causes_of
 from nyro_conformance.reports.triggers import Trigger, listed_cases, trigger_of
 from nyro_conformance.routes import FORMAT_1_PROTOCOLS, matches
@@ -57,16 +57,21 @@ def test_a_cause_is_known_only_if_all_its_findings_are():
         (["openai-chat:gemini"], Side.RESPONSE, "from Gemini to OpenAI Chat"),
         (["gemini:gemini", "anthropic:anthropic"], Side.REQUEST, "on same-protocol routes"),
         (["*"], Side.REQUEST, "on every route"),
+        (
+            ["anthropic:*", "gemini:*", "openai-responses:*"],
+            Side.REQUEST,
+            "reading Anthropic Messages, Gemini and OpenAI Responses",
+        ),
     ],
 )
 def test_the_side_is_told_from_the_routes(globs, side, told):
     seen = [route for route in ROUTES if matches(route, globs)]
-    assert side_at_fault(seen, ROUTES, side, is_invalid=False) == told
+    assert places_at_fault(seen, ROUTES, side, is_invalid=False).side == told
 
 
 def test_an_invalid_message_is_not_blamed_on_the_only_reader_that_was_tried():
     routes = ["anthropic:gemini", "openai-chat:gemini"]
-    assert "reading" not in side_at_fault(routes, routes, Side.RESPONSE, is_invalid=True)
+    assert "reading" not in places_at_fault(routes, routes, Side.RESPONSE, is_invalid=True).side
 
 
 def test_a_silent_bug_is_not_ranked_by_a_check_in_which_the_upstream_fails():
@@ -86,7 +91,22 @@ def test_a_route_with_another_bug_under_the_rule_is_not_taken_for_a_sound_one():
 def test_a_rare_trigger_does_not_blur_the_side():
     ordinary = [check("text/hello", *[LOST] * route.endswith("gemini"), route=route) for route in ROUTES]
     rare = check("values/odd", LOST, route="anthropic:anthropic")
-    assert causes_of(report_of(*ordinary, rare))[0].side == "writing Gemini"
+    (cause,) = causes_of(report_of(*ordinary, rare))
+    assert cause.side == "writing Gemini"
+    assert [place.words for place in cause.places] == ["writing Gemini", "passing Anthropic Messages through"]
+
+
+def test_a_route_on_which_the_loss_is_allowed_is_not_taken_for_a_sound_one():
+    results = [check("a/x", *[LOST] * (not route.endswith("gemini")), route=route) for route in ROUTES]
+    assert causes_of(report_of(*results))[0].side.startswith("writing")
+    for result in results:
+        result.losses = [] if result.findings else [results[0].findings[0].message]
+    assert causes_of(report_of(*results))[0].side == "on every route"
+
+
+def test_a_lost_signature_is_not_put_down_to_one_leg():
+    results = [check("a/x", *["replay.signature.lost"] * route.endswith("anthropic"), route=route) for route in ROUTES]
+    assert causes_of(report_of(*results))[0].side == "toward Anthropic Messages"
 
 
 def test_an_older_report_is_grouped_by_rule_and_place():

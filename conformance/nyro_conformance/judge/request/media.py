@@ -87,7 +87,7 @@ class MediaComparison:
                 yield from self._compare_content(label, media, other)
                 yield from self._compare_place(label, media, other)
             elif not self._leg.tolerates(AS_TEXT, self._arrived_as_text(media.block)):
-                yield self._lost(label, media)._replace(subject=_subject_of_loss(media))
+                yield self._lost(label, media)
         for earlier, later in pairwise(pairs):
             result = ours[earlier].item.within
             if result is not None and result is ours[later].item.within and pairs[later] < pairs[earlier]:
@@ -183,9 +183,13 @@ class MediaComparison:
         if place is None:
             received_at = self._unread_at(media.block)
             how = "arrived in a form that the upstream does not read" if received_at else "never reached the upstream"
-            return LOST(f"{label} {how}.", sent_at=self._sent.at(media.item), received_at=received_at)
+            lost = LOST(f"{label} {how}.", sent_at=self._sent.at(media.item), received_at=received_at)
+            return lost._replace(subject=_subject_of_loss(media))
         received_at = self._received.at_place(place)
-        return LOST(f"{label} was pasted in as text.", sent_at=self._sent.at(media.item), received_at=received_at)
+        pasted = LOST(f"{label} was pasted in as text.", sent_at=self._sent.at(media.item), received_at=received_at)
+        if media.item.within:
+            return pasted.about("in-result.as-text", "Media in a tool result is pasted in as text")
+        return pasted.about("as-text", "The user's media is pasted in as text")
 
     def _unread_at(self, block: Media) -> str | None:
         """The object that has the media's data, unless that is another copy of it."""
@@ -244,7 +248,7 @@ def _media(items: list[Item]) -> list[_Media]:
 def _subject_of_loss(media: _Media) -> Subject:
     """Each of these has its own code in a gateway."""
     if media.item.within:
-        return Subject("in-result", "Media in a tool result never reaches the upstream as media")
+        return Subject("in-result", "Media in a tool result never reaches the upstream")
     if media.block.source.file_id:
         return Subject("file-id", "A file that is named by its id is dropped, and the request is not refused")
     kind = "file" if _kind(media) is File else block_type(media.block)

@@ -221,7 +221,10 @@ def _what_became_of(
         )
         return with_text_alteration(changed, item.text, damaged.text)
     lost = INSTRUCTION_LOST if item.role == SYSTEM else TEXT_LOST
-    return lost(f"{subject} never reached the upstream.", sent=item.text, sent_at=sent.at(item))
+    missing = lost(f"{subject} never reached the upstream.", sent=item.text, sent_at=sent.at(item))
+    if type(item.block) is Refusal:
+        return missing.about("refusal", "The words of an earlier refusal never reach the upstream")
+    return missing
 
 
 def invented_texts(

@@ -179,8 +179,12 @@ def _compare_signatures(
         key = signature_key(signature, leg)
         if key not in indexes:
             lost = OPTIONAL_LOST if is_finished or is_unchecked else SIGNATURE_LOST
-            message = f"{subject} did not come back to {leg.target}."
-            violation = lost(message, sent=signature, sent_at=sent.places.of_signature(block))
+            sent_at = sent.places.of_signature(block)
+            whose = (
+                "The client sent it back." if sent_at else "It is not in the client's request, unless it is wrapped."
+            )
+            message = f"{subject} did not come back to {leg.target}. {whose}"
+            violation = lost(message, sent=signature, sent_at=sent_at)
             if type(block) is RedactedThinking:
                 violation = violation.about("redacted", "Redacted reasoning does not come back on the next turn")
             yield violation

@@ -85,6 +85,10 @@ def fits_both_ends(name: str, leg: Leg) -> bool:
     return all(end.requests.tool_name.fullmatch(name) for end in leg.ends)
 
 
+def _is_plain(tool: ToolSpec) -> bool:
+    return tool.kind == ToolKind.FUNCTION and not tool.namespace
+
+
 class ToolComparison:
     def __init__(self, sent: RequestView, received: RequestView, leg: Leg) -> None:
         self.sent, self.received, self.leg = sent, received, leg
@@ -124,6 +128,7 @@ class ToolComparison:
             return
         allowed = set(settings.allowed_tools)
         unfound = settings.deferred_tools.difference(*settings.found_tools.values())
+        keeps_plain = all(index in self._pairs for index, tool in enumerate(settings.tools) if _is_plain(tool))
         for index, tool in enumerate(settings.tools):
             if index in self._pairs:
                 yield from self._compare_tool(tool, theirs[self._pairs[index]])
@@ -131,7 +136,9 @@ class ToolComparison:
                 continue
             elif not self.leg.tolerates(WITHHELD, allowed and tool.name not in allowed):
                 message = f"The tool {tool.name!r} never reached the upstream."
-                yield LOST(message, sent=tool.name, sent_at=self.sent.places.of_tool(tool))
+                lost = LOST(message, sent=tool.name, sent_at=self.sent.places.of_tool(tool))
+                title = "A tool that is no plain function never reaches the upstream"
+                yield lost.about("other-kind", title) if keeps_plain else lost
         # A hosted tool that became a function is reported as lost.
         if self.leg.is_native or not settings.has_hosted_tools:
             for tool in self.added:
@@ -204,9 +211,17 @@ class ToolComparison:
         if comparison.difference:
             changed = findings.changed(SCHEMA_CHANGED, comparison.difference)
             is_empty = _says_something(tool.parameters) and not _says_something(other.parameters)
-            yield changed.about("all", "A tool loses all its parameters") if is_empty else changed
+            yield self._emptied(changed, tool) if is_empty else changed
         else:
             yield from findings.of_nullable(comparison)
+
+    def _emptied(self, changed: Violation, tool: ToolSpec) -> Violation:
+        """Where functions keep their parameters, a tool of another kind has gone through other code."""
+        ours, theirs = self.sent.settings.tools, self.received.settings.tools
+        functions = (theirs[other] for index, other in self._pairs.items() if ours[index].kind == ToolKind.FUNCTION)
+        if tool.kind != ToolKind.FUNCTION and any(_says_something(other.parameters) for other in functions):
+            return changed.about("all.other-kind", "A tool that is no plain function loses all its parameters")
+        return changed.about("all", "A tool loses all its parameters")
 
     def _compare_strictness(self, tool: ToolSpec, other: ToolSpec) -> Iterator[Violation]:
         is_strict = self.sent.is_strict(tool)

@@ -249,7 +249,9 @@ def _compare_text(sent: _Passage, received: _Passage, leg: Leg) -> Iterator[Viol
     if leg.tolerates(BLANK_TEXT, not sent_text and received_text.isspace()):
         return
     if not received_text:
-        yield TEXT_LOST("The answer's text never reached the client.", sent=sent_text, sent_at=sent.pointer(received))
+        lost = TEXT_LOST("The answer's text never reached the client.", sent=sent_text, sent_at=sent.pointer(received))
+        is_refusal = leg.sender.responses.content.has_refusal_blocks and set(map(type, sent.blocks)) == {Refusal}
+        yield lost.about("refusal", "The words of a refusal never reach the client") if is_refusal else lost
         return
     differs_in_words = received_text.strip() != sent_text.strip()
     if differs_in_words and received_text in sent_text:
