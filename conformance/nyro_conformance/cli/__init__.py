@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
 import gc
 import io
 import sys
@@ -77,6 +78,8 @@ def _outlasting_its_reader(stream: TextIO) -> TextIO:
 def main() -> None:
     # Parsed JSON has no cycles, and looking for them after every 700 objects takes a twentieth of a run.
     gc.set_threshold(20_000)
+    # Nor is there a reason to search all the modules for them on the way out.
+    atexit.register(gc.freeze)
     if sys.__stdout__ is not None and sys.stdout is sys.__stdout__:
         sys.stdout = _outlasting_its_reader(sys.__stdout__)
     if sys.__stderr__ is not None and sys.stderr is sys.__stderr__:
