@@ -38,7 +38,7 @@ def decode_request(
 
 def encode_request(protocol: str, request: AiRequest, *, options: EncodeOptions = DEFAULT_OPTIONS) -> WireRequest:
     """Exact toward the protocol that the request came from; repaired, with its losses reported, toward any other."""
-    wire = _write_request(protocol, request, options)
+    wire = write_request(protocol, request, options)
     wire.losses  # noqa: B018 - the caller may change the request afterwards
     return wire
 
@@ -52,7 +52,7 @@ def convert_request(
     headers: Mapping[str, str] | None = None,
     options: EncodeOptions = DEFAULT_OPTIONS,
 ) -> WireRequest:
-    return _write_request(target, decode_request(source, body, path=path, headers=headers), options)
+    return write_request(target, decode_request(source, body, path=path, headers=headers), options)
 
 
 def decode_response(protocol: str, body: Body) -> AiResponse:
@@ -65,13 +65,13 @@ def decode_response(protocol: str, body: Body) -> AiResponse:
 
 def encode_response(protocol: str, response: AiResponse, *, renames: Renames | None = None) -> WireResponse:
     """A response that has an `error` is written as that error, unless it goes back where it came from as it came."""
-    wire = _write_response(protocol, response, renames)
+    wire = write_response(protocol, response, renames)
     wire.losses  # noqa: B018 - the caller may change the response afterwards
     return wire
 
 
 def convert_response(source: str, target: str, body: Body, *, renames: Renames | None = None) -> WireResponse:
-    return _write_response(target, decode_response(source, body), renames)
+    return write_response(target, decode_response(source, body), renames)
 
 
 def decode_error(protocol: str, status: int, body: Body, *, headers: Mapping[str, str] | None = None) -> AiError:
@@ -106,7 +106,8 @@ def _is_within(part: Any, whole: Any) -> bool:
     return part is None or bool(part == whole)
 
 
-def _write_request(protocol: str, request: AiRequest, options: EncodeOptions) -> WireRequest:
+def write_request(protocol: str, request: AiRequest, options: EncodeOptions) -> WireRequest:
+    """As `encode_request`, but the losses are worked out when they are read, from the request as it is then."""
     target = codec(protocol)
     writer = Writer(request.vendor.protocol, target.facts, options)
     try:
@@ -117,7 +118,8 @@ def _write_request(protocol: str, request: AiRequest, options: EncodeOptions) ->
     return WireRequest(path, _JSON | headers, body, lambda: writer.losses(request), writer.renames)
 
 
-def _write_response(protocol: str, response: AiResponse, renames: Renames | None) -> WireResponse:
+def write_response(protocol: str, response: AiResponse, renames: Renames | None) -> WireResponse:
+    """As `encode_response`, but the losses are worked out when they are read, from the response as it is then."""
     target = codec(protocol)
     writer = Writer(response.vendor.protocol, target.facts, answering=True)
     error = response.error

@@ -87,14 +87,20 @@ def generated_files(root: Path, snapshots: Sequence[str]) -> dict[Path, bytes]:
 
 
 def _cases(root: Path) -> Iterator[tuple[str, Path, Case]]:
-    paths = sorted(
-        Path(folder, name) for folder, _, names in os.walk(root) for name in names if name.lower() == "case.json"
-    )
+    paths = sorted(_case_files(root))
     if not paths:
         raise SetupError(f"{root}: {'no folder here holds a case.json' if root.is_dir() else 'not a folder'}")
     for path in paths:
         name = path.parent.relative_to(root).as_posix().removeprefix("cases/")
         yield root.resolve().name if name == "." else name, path.parent, _read_case(path, is_users=root != GOLDEN)
+
+
+def _case_files(root: Path) -> Iterator[Path]:
+    for folder, below, names in os.walk(root):
+        yield from (Path(folder, name) for name in names if name.lower() == "case.json")
+        if root == GOLDEN and "wire" in below:
+            # Most of the project's files are there.
+            below.remove("wire")
 
 
 def _read_case(path: Path, *, is_users: bool) -> Case:

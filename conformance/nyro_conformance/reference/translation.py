@@ -15,6 +15,7 @@ from nyro_conformance.reference.hosts import for_host, from_host
 from nyro_conformance.reference.made_media import as_link, with_links
 from nyro_conformance.reference.messages import Call, HttpResponse, Send
 from nyro_ir import AiError, AiErrorKind, Protocol
+from nyro_ir.api import write_request, write_response
 from nyro_ir.codecs.shared.failures import says_failure
 from nyro_ir.jsonio import loads
 from nyro_ir.options import DEFAULT_OPTIONS
@@ -89,7 +90,7 @@ async def _translate(call: Call, send: Send, options: ir.EncodeOptions) -> HttpR
         answer = ir.decode_response(upstream, body)
         answer.content = [as_link(block, client) for block in answer.content]
         _give_id(answer, call)
-        return _from_wire(ir.encode_response(client, answer, renames=wire.renames))
+        return _from_wire(write_response(client, answer, wire.renames))
     except ConnectionError as error:
         return refusal(client, AiErrorKind.SERVER_ERROR, f"The upstream failed: {error}", 502)
     except ir.NyroError as error:
@@ -109,11 +110,11 @@ def _error_in_200(body: bytes, upstream: Protocol, client: Protocol) -> HttpResp
 
 def _encode(request: ir.AiRequest, client: Protocol, upstream: Protocol, options: ir.EncodeOptions) -> ir.WireRequest:
     if client == upstream:
-        return ir.encode_request(upstream, request, options=options)
+        return write_request(upstream, request, options)
     if spec_of(client).client.expects_reasoning(request):
         # The client has no word for a summary, and the upstream may show no reasoning without it.
         request.reasoning.summary = "auto"
-    wire = ir.encode_request(upstream, request, options=options)
+    wire = write_request(upstream, request, options)
     # The IR keeps each protocol's count apart, though it converts the candidates of a response.
     source, target = spec_of(client).client.candidate_count, spec_of(upstream).client.candidate_count
     if source and target and (count := source.read(request)):
