@@ -21,6 +21,7 @@ from nyro_ir.jsonio import loads
 from nyro_ir.options import DEFAULT_OPTIONS
 
 _ID_DIGITS = 24
+_JSON = "application/json"
 
 
 class Refused(Exception):
@@ -82,7 +83,7 @@ async def _translate(call: Call, send: Send, options: ir.EncodeOptions) -> HttpR
             return await translate_error(response, sender, client, stream)
         if host:
             response = from_host(host, response)
-        if stream is not None and not response.headers.get("content-type", "").startswith("application/json"):
+        if stream is not None and not _is_plain(response, upstream):
             return HttpResponse(200, stream.headers, _translate_stream(response, upstream, stream))
         body = await response.read()
         if stream is not None or says_failure(dig(loads(body), "error")):
@@ -99,6 +100,12 @@ async def _translate(call: Call, send: Send, options: ir.EncodeOptions) -> HttpR
 
 def refusal(client: Protocol, kind: AiErrorKind, message: str, status: int) -> HttpResponse:
     return _from_wire(ir.encode_error(client, AiError(kind, message, status)))
+
+
+def _is_plain(response: HttpResponse, upstream: Protocol) -> bool:
+    """It says that it is JSON, and no stream of its protocol does."""
+    content_type = response.headers.get("content-type", "").partition(";")[0]
+    return content_type == _JSON and all(framing.content_type != _JSON for framing in spec_of(upstream).framings)
 
 
 def _error_in_200(body: bytes, upstream: Protocol, client: Protocol) -> HttpResponse:

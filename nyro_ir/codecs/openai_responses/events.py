@@ -290,4 +290,5 @@ class Reader(StreamReader):
             self.close(self.open(final), final)
             return
         # What was streamed is what a client has seen, so it wins where the closing event disagrees.
-        self.close(index, replace(self._drafts.pop(index).built(), extra=final.extra, origin=ME))
+        built = replace(self._drafts.pop(index).built(), extra=final.extra, origin=ME)
+        self.close(index, replace(built, hints=final.hints) if type(final) is Text else built)

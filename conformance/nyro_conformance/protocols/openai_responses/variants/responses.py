@@ -108,8 +108,9 @@ async def responses_without_optional_events(_: Places, events: Events) -> Events
         yield untold_error
 
 
-@of_stream("failures/*")
+@of_stream("failures/abort-*,failures/cut-*,failures/error-*")
 async def responses_error_event_alone(_: Places, events: Events) -> Events:
+    """Codex takes such a stream for one that was cut, and these failures may pass on a retry."""
     has_failed = False
     async for event in events:
         if not has_failed:
