@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from nyro_ir.codecs import codec
+from nyro_ir.codecs.shared.answers import with_id
 from nyro_ir.codecs.shared.reading import as_written, wrong_type
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.errors import AiError
@@ -131,7 +132,7 @@ def write_response(protocol: str, response: AiResponse, renames: Renames | None)
     if renames is not None:
         writer.renames = renames
     try:
-        body = target.write_response(response, writer)
+        body = target.write_response(with_id(response, writer), writer)
     except _ILL_TYPED:
         _check_types(response)
         raise

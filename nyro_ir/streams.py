@@ -34,15 +34,23 @@ class StreamEncoder:
     """Deltas in, bytes out. Closing before `Done` writes an error.
 
     `include_usage=False` leaves out a usage chunk that a client gets only if it asks. `framing` names one of the
-    protocol's framings other than its usual one. `content_type` is that of the bytes.
+    protocol's framings other than its usual one. `content_type` is that of the bytes. `answer_id` is for a stream that
+    has no id of its own.
     """
 
     def __init__(
-        self, protocol: str, *, renames: Renames | None = None, include_usage: bool = True, framing: str | None = None
+        self,
+        protocol: str,
+        *,
+        renames: Renames | None = None,
+        include_usage: bool = True,
+        framing: str | None = None,
+        answer_id: str | None = None,
     ) -> None:
         chosen = _framing(protocol, framing)
         self.content_type = chosen.content_type
         self._writer = codec(protocol).stream_writer(chosen.writer(), renames, include_usage=include_usage)
+        self._writer.fallback_id = answer_id
         self._protocol, self._renames = protocol, renames
         self._deltas: list[AiStreamDelta] = []
 

@@ -99,6 +99,12 @@ class Doubt(Fact, frozen=True):
     fields: tuple[str, ...]
 
 
+class Carried(Fact, frozen=True):
+    """Rows of the carry table that are only a dialect of the protocol, and that this host documents."""
+
+    features: tuple[str, ...]
+
+
 class Errors(Fact, frozen=True):
     protocol: Protocol
 
@@ -130,6 +136,7 @@ class Host(msgspec.Struct, frozen=True, forbid_unknown_fields=True, eq=False):
     takes: tuple[Taken, ...] = ()
     refuses: tuple[Refusal, ...] = ()
     may_refuse: tuple[Doubt, ...] = ()
+    carries: tuple[Carried, ...] = ()
     chunk_frames: Fact | None = None
     errors: Errors | None = None
     answers: tuple[Difference, ...] = ()
@@ -138,3 +145,6 @@ class Host(msgspec.Struct, frozen=True, forbid_unknown_fields=True, eq=False):
     def end(self) -> str:
         """As the upstream of a route."""
         return f"{self.protocol}@{self.name}"
+
+    def has(self, feature: str) -> bool:
+        return any(feature in carried.features for carried in self.carries)

@@ -1,7 +1,7 @@
 """Tool calls, which are compared alike in a request's history and in a response."""
 
 from collections import Counter
-from collections.abc import Container, Hashable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterator
 from typing import Any
 
 from nyro_conformance.judge.alterations import with_value_alteration
@@ -84,16 +84,16 @@ class CallRules:
         sent: list[ToolUse],
         received: list[ToolUse],
         pairs: dict[int, int],
-        names: Mapping[str, str],
+        names: list[str],
         at: BlockPointers,
         hosted: Container[str | None] = (),
     ) -> Iterator[Violation]:
-        """`names` has the tools that had to be renamed on this leg, and `hosted` those that the vendor ran."""
+        """`names` has the name that each sent call should arrive under, and `hosted` the tools that the vendor ran."""
         keeps_plain = all(index in pairs for index, call in enumerate(sent) if call.kind == ToolKind.FUNCTION)
         for index, call in enumerate(sent):
             label = f"call {index + 1} ({call.name})"
             if index in pairs:
-                yield from self._compare_call(label, call, received[pairs[index]], names.get(call.name, call.name), at)
+                yield from self._compare_call(label, call, received[pairs[index]], names[index], at)
             else:
                 message = f"Tool {label} never reached the {self._reader}."
                 lost = self._lost(message, sent=_input(call), sent_at=at.sent(call))
@@ -130,8 +130,11 @@ class CallRules:
         self, label: str, call: ToolUse, other: ToolUse, name: str, at: BlockPointers
     ) -> Iterator[Violation]:
         if other.name != name:
+            message = f"Tool {label} now names {other.name!r}." if other.name else f"Tool {label} lost its name."
+            if other.name == call.name:
+                message = f"Tool {label} kept its name, though its tool is offered as {name!r}."
             yield self._renamed(
-                f"Tool {label} now names {other.name!r}." if other.name else f"Tool {label} lost its name.",
+                message,
                 sent=call.name,
                 received=other.name,
                 sent_at=at.sent(call),

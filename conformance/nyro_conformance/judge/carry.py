@@ -45,7 +45,7 @@ class Leg:
     earlier_reasoning: tuple[str, ...] = field(default=(), compare=False)
     """Thinking and signatures that the target wrote itself. A gateway may give them back from a carrier or memory."""
     host: Host | None = None
-    """Of the upstream, on the request leg."""
+    """Of the upstream."""
 
     def __iter__(self) -> Iterator[Protocol]:
         return iter((self.source, self.target))
@@ -67,7 +67,8 @@ class Leg:
         return self.source == self.target
 
     def carry(self, feature: str) -> Carry:
-        carry = _carry(feature, self.source, self.target)
+        at_host = self.host.protocol if self.host is not None and self.host.has(feature) else None
+        carry = _carry(feature, self.source, self.target, at_host)
         if self.host is not None and any(feature in refusal.loses for refusal in self.host.refuses):
             return carry._replace(owed=False, wished=False)
         return carry
@@ -95,9 +96,12 @@ class Leg:
 
 
 @cache
-def _carry(feature: str, source: Protocol, target: Protocol) -> Carry:
-    """A case is authored for no protocol, so the entry of the one that it was written to counts as well."""
-    of_source, of_target = spec_of(source).carry[feature], spec_of(target).carry[feature]
+def _carry(feature: str, source: Protocol, target: Protocol, at_host: Protocol | None) -> Carry:
+    """A case is authored for no protocol, so the entry of the one that it was written to counts as well.
+
+    `at_host` is the protocol that has the feature thanks to the upstream's host.
+    """
+    of_source, of_target = ("must" if end == at_host else spec_of(end).carry[feature] for end in (source, target))
     entries = {of_source, of_target}
     lossy = {"none", "dialect"} if source == target else {"none", "dialect", "may", "should"}
     is_wished_across = (of_target == "should" and of_source != "none") or (of_source, of_target) == ("should", "must")

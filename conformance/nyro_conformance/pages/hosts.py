@@ -36,6 +36,7 @@ def _sections(host: Host) -> Iterator[str]:
         *(_row("Takes", fact) for fact in (*host.reads, *host.takes)),
         *map(_refusal, host.refuses),
         *(_row("May refuse", fact) for fact in host.may_refuse),
+        *(_row("Carries", fact) for fact in host.carries),
         *(_row("Answers", fact) for fact in (host.chunk_frames, host.errors, *host.answers) if fact),
     ]
     yield "\n".join(["| Kind | Fact | Source |", "|---|---|---|", *rows])

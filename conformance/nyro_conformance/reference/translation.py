@@ -90,7 +90,8 @@ async def _translate(call: Call, send: Send, options: ir.EncodeOptions) -> HttpR
             return _error_in_200(body, upstream, client)
         answer = ir.decode_response(upstream, body)
         answer.content = [as_link(block, client) for block in answer.content]
-        _give_id(answer, call)
+        if not answer.id and upstream != client:
+            answer.id = _answer_id(call)
         return _from_wire(write_response(client, answer, wire.renames))
     except ConnectionError as error:
         return refusal(client, AiErrorKind.SERVER_ERROR, f"The upstream failed: {error}", 502)
@@ -129,10 +130,9 @@ def _encode(request: ir.AiRequest, client: Protocol, upstream: Protocol, options
     return wire
 
 
-def _give_id(answer: ir.AiResponse, call: Call) -> None:
-    """The codecs give all answers without an id the same one, and Claude Code joins messages that share an id."""
-    if not answer.id and answer.vendor.protocol != call.protocol:
-        answer.id = f"answer_{sha256(call.body).hexdigest()[:_ID_DIGITS]}"
+def _answer_id(call: Call) -> str:
+    """Claude Code joins messages that share an id, and two answers without one may be alike."""
+    return f"answer_{sha256(call.body).hexdigest()[:_ID_DIGITS]}"
 
 
 def _from_wire(wire: ir.WireResponse) -> HttpResponse:
@@ -146,10 +146,12 @@ class _ClientStream:
         spec = spec_of(call.protocol)
         switch = spec.client.usage_switch
         include_usage = switch is None or switch.is_on(body)
-        self._encoder = ir.StreamEncoder(call.protocol, renames=renames, include_usage=include_usage)
+        self._encoder = ir.StreamEncoder(
+            call.protocol, renames=renames, include_usage=include_usage, answer_id=_answer_id(call)
+        )
         self._encoded_framing = spec.framings[0]
         self._framing = spec.endpoints.framing_asked(call.path)
-        self._call = call
+        self._protocol = call.protocol
         self._count = 0
         self.headers = {"content-type": self._framing.content_type}
 
@@ -161,9 +163,7 @@ class _ClientStream:
         return self._reframed(self._encoder.close()) + self._framing.closing(self._count)
 
     def _encoded(self, delta: ir.AiStreamDelta) -> bytes:
-        if type(delta) is ir.ResponseLifecycle:
-            _give_id(delta.response, self._call)
-        return b"".join(map(self._encoder.feed, with_links(delta, self._call.protocol)))
+        return b"".join(map(self._encoder.feed, with_links(delta, self._protocol)))
 
     def _reframed(self, encoded: bytes) -> bytes:
         if self._framing is self._encoded_framing:

@@ -81,14 +81,21 @@ def _thinks_adaptively(asked: ReasoningConfig, writer: Writer) -> bool:
     return asked.adaptive and is_asked_by_name and "adaptive" not in refused
 
 
+def _least_thinking(effort: str | None, original: AiRequest, writer: Writer) -> ReasoningConfig:
+    model = writer.model
+    if "thinking-off" in model.refuses:
+        lose_reasoning(original, writer, "effort" if effort else "enabled", f"{model.name} always thinks")
+        return ReasoningConfig(effort=least_effort(model))
+    if effort not in (None, "none"):
+        lose_reasoning(original, writer, "effort", "thinking is off")
+    return ReasoningConfig(enabled=False)
+
+
 def _thinking(asked: ReasoningConfig, original: AiRequest, writer: Writer) -> ReasoningConfig:
     effort, budget = asked.effort, asked.budget_tokens
     model = writer.model
     if asked.enabled is False or effort == "none":
-        if "thinking-off" in model.refuses:
-            lose_reasoning(original, writer, "effort" if effort else "enabled", f"{model.name} always thinks")
-            return ReasoningConfig(effort=least_effort(model))
-        return ReasoningConfig(enabled=False)
+        return _least_thinking(effort, original, writer)
     if effort is not None and effort not in EFFORT_BUDGETS:
         lose_reasoning(original, writer, "effort", f"{writer.target} has no effort {effort!r}")
         effort = None

@@ -169,6 +169,8 @@ def write_config(body: JsonObject, request: AiRequest, original: AiRequest, writ
 def _least_thinking(asked: ReasoningConfig, original: AiRequest, writer: Writer) -> JsonObject:
     model = writer.model
     if "thinking-off" not in model.refuses:
+        if asked.effort not in (None, "none"):
+            lose_reasoning(original, writer, "effort", "thinking is off")
         return {"thinkingBudget": 0}
     lose_reasoning(original, writer, "effort" if asked.effort else "enabled", f"{model.name} always thinks")
     if model.budgets:

@@ -31,6 +31,7 @@ RAW_REASONING = "content"
 """The hint for reasoning whose text stood in `content` rather than in `summary`."""
 _CALLS = {"function_call": FUNCTION, "custom_tool_call": CUSTOM}
 _OUTPUTS = {f"{name}_output": kind for name, kind in _CALLS.items()}
+_ID_PREFIXES = {FUNCTION: "fc", CUSTOM: "ctc", SEARCH: "tsc"}
 _CODE = "code_interpreter_call"
 # The vendor's tools have items of the types TOOL_call and TOOL_call_output, apart from these.
 _IRREGULAR_USES = ("mcp_list_tools", "mcp_approval_request")
@@ -127,7 +128,7 @@ def write_item(block: ContentBlock, item_id: str | None, writer: Writer) -> Json
         case ToolUse():
             wire = _write_call(block, writer)
             if item_id is not None:
-                wire |= {"id": f"{'tsc' if block.kind == SEARCH else 'fc'}_{item_id}", "status": "completed"}
+                wire |= {"id": f"{_ID_PREFIXES[block.kind]}_{item_id}", "status": "completed"}
         case ToolResult():
             parts = [part for inner in block.content if (part := write_part(inner, writer)) is not None]
             output = shortest(parts, as_list=writer.spelt(block, LIST)) if parts or writer.exact else ""

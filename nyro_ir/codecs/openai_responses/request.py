@@ -11,7 +11,7 @@ from nyro_ir.codecs.openai_responses.items import read_item, write_item
 from nyro_ir.codecs.openai_responses.response import ITEM, write_output
 from nyro_ir.codecs.openai_responses.settings import read_settings, write_settings
 from nyro_ir.codecs.shared.parts import LIST, read_content, shortest
-from nyro_ir.codecs.shared.reading import default, each, hints, keep, need, take, take_flag, take_list
+from nyro_ir.codecs.shared.reading import default, each, hints, keep, need, omitted, take, take_flag, take_list
 from nyro_ir.codecs.shared.repair import repair
 from nyro_ir.codecs.shared.rows import Rows
 from nyro_ir.codecs.shared.writer import Writer
@@ -23,6 +23,8 @@ from nyro_ir.request import AiRequest, Message
 from nyro_ir.vendor import VendorExtensions
 
 _STRING_INPUT = "string-input"
+_AGENT_MESSAGE = "agent_message"
+"""What one of Codex's agents tells another. It has no role, and to the model that reads it is a user's message."""
 _ROWS = Rows(FACTS, FACTS.homing.request)
 
 
@@ -43,6 +45,8 @@ def read(body: JsonObject, path: str | None, headers: Mapping[str, str] | None) 
 
 
 def _read_input(wire: JsonObject) -> Message:
+    if wire.get("type") == _AGENT_MESSAGE and type(wire.get("content")) is list:
+        return _read_agent_message(wire)
     if wire.get("type") != "message" and (wire.get("type") is not None or "role" not in wire):
         if wire.get("type") is None and "id" not in wire:
             raise DecodeError("an item needs a type or a role", "/type")
@@ -54,6 +58,15 @@ def _read_input(wire: JsonObject) -> Message:
     if wire:
         default(message, wire, "type", "message", ME)
         default(message, wire, "status", "completed", ME)
+    return keep(message, wire, ME)
+
+
+def _read_agent_message(wire: JsonObject) -> Message:
+    role = take(wire, "role", str)
+    message = Message("user" if role is None else role)
+    message.content = read_content(wire, "content", message, read_input_part, ME)
+    if role is None:
+        omitted(message, ME, "role", "user")
     return keep(message, wire, ME)
 
 

@@ -25,6 +25,13 @@ class CallIds:
         return call
 
 
+def with_id(response: AiResponse, writer: Writer) -> AiResponse:
+    """Claude Code joins messages that share an id, so an answer that has none is named for what it holds."""
+    if response.id or writer.exact or "id" not in writer.facts.homing.response:
+        return response
+    return writer.amend(response, id=mint("answer", repr((response.content, response.usage)), 0))
+
+
 def for_client(response: AiResponse, writer: Writer) -> list[ContentBlock]:
     """The content with the client's own tools, and with carriers for the signatures that have no slot."""
     if writer.exact and not writer.renames:

@@ -37,6 +37,8 @@ class StreamWriter(ABC):
         self.writer = Writer(None, self.facts, answering=True)
         self.writer.renames = self._renames = renames or Renames()
         self.include_usage = include_usage
+        self.fallback_id: str | None = None
+        """For a translated answer that has no id."""
         self.begun = False
         self._ended = False
         self._drafts: dict[int, Draft] = {}
@@ -170,8 +172,8 @@ class StreamWriter(ABC):
         update_head(self.head, update)
         if not self.begun:
             self.writer = Writer(self.head.vendor.protocol, self.facts, answering=True)
-            if not self.writer.exact and self.head.id == "":
-                self.head.id = None
+            if not self.writer.exact and not self.head.id:
+                self.head.id = self.fallback_id
             self.writer.renames = self._renames
             self._ids = CallIds(self.writer, self.head.id)
         self.head_changed()

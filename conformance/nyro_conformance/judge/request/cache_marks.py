@@ -11,14 +11,14 @@ from nyro_conformance.judge.request.conversation import ASSISTANT, SYSTEM, Item
 from nyro_conformance.judge.request.fields import UNDOCUMENTED_LOST
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
-from nyro_ir.content import CacheControl, CacheTtl, ToolUse, block_type
+from nyro_ir.content import CacheControl, CacheTtl, Text, ToolResult, ToolUse, block_type
 
 RULES = RuleSet(Side.REQUEST, Feature.CACHE, Harm.COST, source=sources.CACHE_MARKS)
 LOST = RULES.add(
     "request.cache-mark.lost",
     MUST,
     Change.LOST,
-    "A cache breakpoint keeps its block and its lifetime.",
+    "A cache breakpoint keeps its block and its lifetime. In a router's dialect, if one on a part arrives, all do.",
     title="A cache breakpoint is lost or changed",
 )
 DIALECT_LOST = RULES.add(
@@ -75,7 +75,7 @@ def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> I
     # In a dialect they are meant for a target that has them, so they are owed there.
     if missing and (leg.receiver.carry["cache-mark"] == "must" or carry.wished):
         rule = LOST
-        if not carry.owed:
+        if not carry.owed and not _knows_dialect(sent, theirs):
             rule = UNDOCUMENTED_LOST if leg.is_native else DIALECT_LOST
         for mark in missing:
             how, received_at = _fate(mark, list(theirs - ours))
@@ -97,10 +97,25 @@ def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> I
             yield INVENTED(f"A {mark.lifetime} breakpoint was added on {mark.place}.", received_at=mark.pointer)
 
 
+def _knows_dialect(sent: RequestView, theirs: Counter[_Breakpoint]) -> bool:
+    """Whether a breakpoint in the middle of the instructions arrived. No gateway puts one there by itself."""
+    inner = [item for item in sent.items if item.turn == 0][:-1]
+    marks = _on_blocks(sent, {item: "" for item in inner if item.block.cache_control})
+    return bool(marks & _without_lifetimes(theirs))
+
+
 def _has_marks(view: RequestView) -> bool:
     key = view.facts.breakpoint_key
     parts = [*view.request.tools, *(item.block for item in view.items)]
-    return any(part.cache_control or key in part.extra for part in parts)
+    return any(part.cache_control or key in part.extra for part in parts) or any(map(_inner_control, view.items))
+
+
+def _inner_control(item: Item) -> CacheControl | None:
+    """One on the text that ends a result caches as much as one on the result, and Chat has only that place."""
+    block = item.block
+    if type(block) is ToolResult and block.content and type(block.content[-1]) is Text:
+        return block.content[-1].cache_control
+    return None
 
 
 def _following_hoisted(ours: Counter[_Breakpoint], theirs: Counter[_Breakpoint], leg: Leg) -> Counter[_Breakpoint]:
@@ -134,7 +149,8 @@ def _breakpoints(view: RequestView) -> Counter[_Breakpoint]:
         if tool.cache_control
     ]
     lifetimes = {item: _lifetime(item.block.cache_control) for item in view.items if item.block.cache_control}
-    return Counter(marks) + _on_blocks(view, lifetimes)
+    inner = {item: _lifetime(control) for item in view.items if (control := _inner_control(item))}
+    return Counter(marks) + (_on_blocks(view, lifetimes) | _on_blocks(view, inner))
 
 
 def _marked_parts(view: RequestView) -> Counter[_Breakpoint]:

@@ -9,8 +9,10 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request.flaws import Flaws
 from nyro_conformance.judge.request.views import read_request
 from nyro_conformance.judge.validity.defects import request_defects
+from nyro_conformance.pointers import string
 from nyro_conformance.rules import MUST, Feature, Rule, Violation, without_consequences
 from nyro_ir.exceptions import DecodeError
+from nyro_ir.jsonio import dumps
 from nyro_ir.protocol import Protocol
 
 
@@ -20,10 +22,17 @@ def own_request_defects(
     defects = _defects(leg.target, received, snapshot, origin=leg.source, host=leg.host)
     if not defects:
         return
-    # What an API demands may depend on the model in the path, and the gateway's name for that model says nothing.
-    asked = Request(received.path, sent.headers, sent.body) if leg.is_native else sent
+    asked = _with_upstreams_model(sent, received) if leg.is_native else sent
     given = [] if _owes_repair(sent, leg) else _defects(leg.source, asked, snapshot)
     yield from without_consequences((one for one in defects if not _is_relayed(one.rule, given, leg)), found)
+
+
+def _with_upstreams_model(sent: Request, received: Request) -> Request:
+    """What an API demands may depend on the model, and the gateway's name for that model says nothing."""
+    body, model = parsed(sent.body), string(parsed(received.body), "model")
+    if not model or not string(body, "model"):
+        return Request(received.path, sent.headers, sent.body)
+    return Request(received.path, sent.headers, dumps({**body, "model": model}))
 
 
 def _owes_repair(sent: Request, leg: Leg) -> bool:

@@ -1,6 +1,6 @@
 """Earlier calls and their results, in a request."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from nyro_conformance.judge.alterations import with_text_alteration
 from nyro_conformance.judge.calls import CallRules, note_call_tolerances
@@ -26,7 +26,7 @@ from nyro_conformance.judge.request.flaws import (
     Flaws,
 )
 from nyro_conformance.judge.request.prompt import ROLE_CHANGED
-from nyro_conformance.judge.request.tools import RENAMED, fits_both_ends
+from nyro_conformance.judge.request.tools import RENAMED, ToolComparison, fits_both_ends
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.texts import ReceivedTexts, has_whole, joins
 from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Tolerance, Violation
@@ -137,12 +137,15 @@ class HistoryComparison:
         sent_ids = {self._sent.calls[index].id for index in self._call_pairs}
         self._ids_are_usable = len({call.id for call in self._received.calls}) >= len(sent_ids)
 
-    def compare_calls(self, tool_names: Mapping[str, str], of_another_kind: set[str]) -> Iterator[Violation]:
-        """`tool_names` has each offered tool's name at the upstream. A tool `of_another_kind` has its own finding."""
+    def compare_calls(self, tools: ToolComparison) -> Iterator[Violation]:
         sent, received, pairs = self._sent, self._received, self._call_pairs
         at = BlockPointers(sent.view.at_block, received.view.at_block)
-        yield from CALLS.compare(sent.calls, received.calls, pairs, {**self._renamed_calls(), **tool_names}, at)
+        renamed = self._renamed_calls()
+        names = [tools.name_for(call) or renamed.get(call.name, call.name) for call in sent.calls]
+        yield from CALLS.compare(sent.calls, received.calls, pairs, names, at)
         if self._leg.is_native:
+            # Such a tool has a finding of its own.
+            of_another_kind = tools.of_another_kind()
             kept = {index: pairs[index] for index in pairs if sent.calls[index].name not in of_another_kind}
             yield from CALLS.compare_kinds(sent.calls, received.calls, kept, at)
         note_call_tolerances(sent.calls, received.calls, pairs, self._leg)

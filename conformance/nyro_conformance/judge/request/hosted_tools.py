@@ -6,7 +6,7 @@ from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.tools import INVENTED, LOST, ToolComparison
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.protocols.facts.requests import Settings
-from nyro_conformance.rules import SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.request import ToolChoiceMode, ToolSpec
 
 RULES = RuleSet(Side.REQUEST, Feature.TOOL, Harm.MEANING, source=sources.TOOLS)
@@ -16,6 +16,14 @@ OFFER_DROPPED = RULES.add(
     Change.LOST,
     "A hosted tool that is only offered is mapped or declined. If it is dropped, the client's own tools still work.",
     title="A hosted tool that was offered is dropped",
+)
+SEARCH_WIDENED = RULES.add(
+    "request.tool.search-widened",
+    MUST,
+    Change.CHANGED,
+    "A search of the web that is mapped to another vendor's is still held to the client's domains.",
+    "WebSearchTool20250305.allowed_domains in @anthropic-ai/sdk; WebSearchTool.filters in openai",
+    title="A search of the web loses its list of allowed domains",
 )
 AS_FUNCTION = RULES.tolerance(
     "vendor-tool-as-function", "A tool that the vendor defines and the client runs may become a function."
@@ -38,7 +46,14 @@ def compare_hosted(tools: ToolComparison, format_tool: ToolSpec | None) -> Itera
         else:
             leg.tolerates(AS_FUNCTION, added)
     elif theirs.has_hosted_tools:
-        return
+        if ours.search_domains and set(ours.search_domains) != set(theirs.search_domains):
+            widened = SEARCH_WIDENED(
+                "The search is not held to the domains that the client allowed.",
+                sent=ours.search_domains,
+                sent_at=at,
+                received_at=_hosted_at(tools.received),
+            )
+            yield from leg.missed("tool.search-domains", widened)
     elif added:
         message = f"A tool that the vendor runs is gone, and nobody runs the new tool {added[0].name!r}."
         yield LOST(message, sent_at=at, received_at=tools.received.places.of_tool(added[0])).about(*_HOSTED)

@@ -44,7 +44,7 @@ TURN_INVENTED = RULES.add(
     "request.turn.invented",
     MUST,
     Change.INVENTED,
-    "No empty user message is added: the model takes it for a turn, and answers it.",
+    "No empty message is added. The model answers one of the user's, and imitates one of its own.",
     "the message types of the vendors' SDKs, in which each message is a turn of the conversation",
     title="An empty user message is added",
     feature=Feature.TEXT,
@@ -63,6 +63,7 @@ def find_inventions(sent: RequestView, received: RequestView, leg: Leg) -> Itera
     yield from _invented_display(sent, received, leg)
     yield from _invented_flags(sent, received, leg)
     yield from _invented_turns(sent, received, leg)
+    yield from _invented_model_turns(sent, received, leg)
     # On a same-protocol route the blocks are compared one by one.
     if not leg.is_native and _has_only_text_and_calls(sent) and not sent.settings.has_hosted_tools:
         blocks = [item.block for item in received.items if is_own(item.block)]
@@ -176,16 +177,30 @@ def _invented_turns(sent: RequestView, received: RequestView, leg: Leg) -> Itera
     if len(empty) > len(could_be_empty) and not leg.tolerates(NEEDED_TURN, not leg.is_native and _lacks_a_turn(sent)):
         turns = leg.receiver.endpoints.turns_key
         message = f"The upstream got an empty user message in {turns}, which the client did not send."
-        yield TURN_INVENTED(message, received_at=_empty_turn_at(received, turns))
+        yield TURN_INVENTED(message, received_at=_empty_turn_at(received, turns, USER))
 
 
-def _empty_turn_at(view: RequestView, turns_key: str) -> str | None:
+def _invented_model_turns(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:
+    """Where one message holds a whole turn, an empty one beside another of the model's is a turn of its own."""
+    if leg.receiver.carry["order.text-and-calls"] != "none":
+        return
+    if any(message.role == ASSISTANT and _is_empty(message) for message in sent.request.messages):
+        return
+    pairs = (pair for pair in pairwise(received.request.messages) if {one.role for one in pair} == {ASSISTANT})
+    if any(_is_empty(one) != _is_empty(other) for one, other in pairs):
+        turns = leg.receiver.endpoints.turns_key
+        message = f"The upstream got an empty assistant message in {turns}, beside the model's real one."
+        added = TURN_INVENTED(message, received_at=_empty_turn_at(received, turns, ASSISTANT))
+        yield added.about("assistant", "An empty assistant message is added")
+
+
+def _empty_turn_at(view: RequestView, turns_key: str, role: str) -> str | None:
     """Such a turn has no string but its role and type names. If none is like that, the pointer is the list's."""
     at = view.places.of_path(turns_key)
     turns = view.places.value_at(at) if at else None
     for index, turn in enumerate(turns if type(turns) is list else ()):
         words = [node for place, node in nodes(turn) if type(node) is str and node and not place.endswith("/type")]
-        if words == [USER]:
+        if words == [role]:
             return f"{at}/{index}"
     return at
 

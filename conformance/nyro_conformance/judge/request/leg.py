@@ -117,7 +117,7 @@ def _compare(sent: RequestView, written: RequestView, received: RequestView, leg
     # Each of these claims the received texts that it can account for, and notes where its items arrived.
     yield from prompt.compare_texts(sent, received, texts, leg)
     yield from MediaComparison(sent, received, texts, leg).violations()
-    yield from history.compare_calls(tools.names, tools.of_another_kind())
+    yield from history.compare_calls(tools)
     yield from history.compare_results(texts)
     yield from compare_found_tools(tools)
     yield from compare_thinking(sent, received, texts, leg)

@@ -16,8 +16,9 @@ from nyro_conformance.judge.request.conversation import ASSISTANT, Item, flatten
 from nyro_conformance.judge.request.fields import STATE_IGNORED, UNDOCUMENTED_LOST
 from nyro_conformance.judge.request.leg import compare_requests, read_sent, unreadable
 from nyro_conformance.judge.request.quotes import quoting_the_wire
-from nyro_conformance.judge.request.signatures import note_respelt_signatures, signature_key, signature_of
-from nyro_conformance.judge.request.thinking import SIGNATURE_LEAKED, THINKING_LOST
+from nyro_conformance.judge.request.raw_reasoning import compare_raw_reasoning
+from nyro_conformance.judge.request.signatures import note_respelt_signatures, reasoning_id, signature_key, signature_of
+from nyro_conformance.judge.request.thinking import SIGNATURE_INVENTED, SIGNATURE_LEAKED, THINKING_LOST
 from nyro_conformance.judge.request.views import RequestView, read_request, settings_of
 from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.pointers import dig, nodes
@@ -96,10 +97,15 @@ def judge_second_request(case: Case, sequel: Sequel, turn: SecondTurn, leg: Leg)
     # The client's own copy of the response is as the gateway wrapped it, and the upstream is owed the original.
     _, first = read_sent(case.request, turn.first_request, leg)
     written = RequestView(_extended(first.request, added), sent.places)
-    yield from (found for found in compare_requests(sent, written, received, leg) if found.rule not in _OF_REASONING)
+    found = [one for one in compare_requests(sent, written, received, leg) if one.rule not in _OF_REASONING]
+    replay = list(compare_raw_reasoning(case.answer.content, sent, received, leg))
     # A client that drops the members which carry a signature leaves the gateway only the duty to be accepted.
     if _keeps_signatures(sequel, leg):
-        yield from compare_replay(case.answer.content, turn, sent, received, leg, is_finished=not sequel.results)
+        replay += compare_replay(case.answer.content, turn, sent, received, leg, is_finished=not sequel.results)
+    # A signature that came back damaged is one fault.
+    is_damaged = any(one.rule is SIGNATURE_LOST for one in replay)
+    yield from (one for one in found if not (is_damaged and one.rule is SIGNATURE_INVENTED))
+    yield from replay
 
 
 def compare_replay(
@@ -199,14 +205,19 @@ def _compare_signatures(
                 sent_at=sent.at_signature(block),
                 received_at=received.at_signature(other.block),
             )
-        elif (issued := _reasoning_id(block)) and (given := _reasoning_id(other.block)) not in (None, issued):
+        elif facts.signature_covers_thinking and number == 1 and _follows_text(other, replayed):
+            message = f"{subject} opened its turn, and came back behind the turn's text."
+            at = received.at_signature(other.block)
+            yield SIGNATURE_MOVED(message, sent=signature, sent_at=sent.at_signature(block), received_at=at)
+        elif (issued := reasoning_id(block)) and (given := reasoning_id(other.block)) not in (None, issued):
             message = f"{subject} was issued with the id {issued!r}, and came back with {given!r}."
             item_at = received.places.around(received.at(other), lambda holder: given in holder.values())
             yield ID_CHANGED(message, sent=issued, received=given, received_at=item_at)
 
 
-def _reasoning_id(block: ContentBlock) -> str | None:
-    return block.id if isinstance(block, Reasoning) else None
+def _follows_text(item: Item, replayed: list[Item]) -> bool:
+    """Claude refuses a turn that has thinking and no longer begins with it."""
+    return any(other.text for other in replayed if other.turn == item.turn and other.place < item.place)
 
 
 def _how_misplaced(block: ContentBlock, other: Item, replayed: list[Item], leg: Leg) -> str:

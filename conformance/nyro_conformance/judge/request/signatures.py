@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.rules import Feature, Harm, RuleSet, Side
 from nyro_ir.carriers import opaque_value
-from nyro_ir.content import ContentBlock
+from nyro_ir.content import ContentBlock, Reasoning
 
 RULES = RuleSet(Side.REQUEST, Feature.SIGNATURE, Harm.MEANING)
 RESPELT = RULES.tolerance(
@@ -24,6 +24,10 @@ def signature_of(block: ContentBlock, leg: Leg) -> str | None:
     """The key of the block's signature, if it has one."""
     signature = opaque_value(block)
     return signature and signature_key(signature, leg)
+
+
+def reasoning_id(block: ContentBlock) -> str | None:
+    return block.id if isinstance(block, Reasoning) else None
 
 
 def note_respelt_signatures(sent: Iterable[ContentBlock], received: Iterable[ContentBlock], leg: Leg) -> None:

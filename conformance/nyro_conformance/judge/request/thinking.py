@@ -10,13 +10,14 @@ from nyro_conformance.judge.request.conversation import ASSISTANT, Item
 from nyro_conformance.judge.request.fields import UNDOCUMENTED_LOST
 from nyro_conformance.judge.request.prompt import TEXT_INVENTED
 from nyro_conformance.judge.request.quotes import what_happened
-from nyro_conformance.judge.request.signatures import note_respelt_signatures, signature_key, signature_of
+from nyro_conformance.judge.request.signatures import note_respelt_signatures, reasoning_id, signature_key, signature_of
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.search import SearchableText
 from nyro_conformance.judge.texts import ReceivedTexts, without
 from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 from nyro_ir.carriers import opaque_value
 from nyro_ir.content import Reasoning, RedactedThinking, Thinking, ToolUse
+from nyro_ir.models import UNKNOWN_MODEL, find_model
 
 RULES = RuleSet(Side.REQUEST, Feature.REASONING, Harm.MEANING, source=sources.SIGNATURES)
 THINKING_LOST = RULES.add(
@@ -33,6 +34,17 @@ SIGNATURE_LEAKED = RULES.add(
     Change.LEAKED,
     "One vendor's signature is never offered to another as that vendor's own.",
     title="One vendor's signature is sent to another",
+    feature=Feature.SIGNATURE,
+    harm=Harm.BREAKAGE,
+)
+SIGNATURE_INVENTED = RULES.add(
+    "request.signature.invented",
+    MUST,
+    Change.INVENTED,
+    "A vendor checks each signature, and looks up each id of stored reasoning, so none is made up.",
+    'the refusals "Invalid `signature` in `thinking` block" (diegosouzapw/OmniRoute#12386), "Corrupted thought '
+    'signature" and "Item with id \'rs_…\' not found"',
+    title="Reasoning is sent with a signature or an id that its vendor never issued",
     feature=Feature.SIGNATURE,
     harm=Harm.BREAKAGE,
 )
@@ -84,6 +96,31 @@ def compare_thinking(sent: RequestView, received: RequestView, texts: ReceivedTe
         yield TEXT_INVENTED(message, received=added, received_at=received.at(suspect.item))
     if not leg.is_native:
         yield from _leaked_signatures(ours, theirs, sent, received, leg)
+    if not losses:
+        yield from _invented_signatures(ours, theirs, received, leg)
+
+
+def _invented_signatures(
+    ours: list[_Thought], theirs: list[_Thought], received: RequestView, leg: Leg
+) -> Iterator[Violation]:
+    facts = leg.receiver.requests
+    if facts.holds_foreign_signatures:
+        return
+    harmless = (*facts.signature_placeholders, *leg.sender.requests.signature_placeholders, *leg.earlier_reasoning)
+    signatures = {None, *(one.signature for one in ours), *(signature_key(value, leg) for value in harmless)}
+    ids = {None, *(reasoning_id(one.item.block) for one in ours)}
+    # Servers of open models store nothing, and some of them want an id on each item.
+    looks_up_ids = facts.stored_turns and find_model(leg.target, received.request.model) != UNKNOWN_MODEL
+    for item, _, signature, _ in theirs:
+        if signature not in signatures:
+            message = f"The history has a signature that {leg.target} never issued."
+            at = received.at_signature(item.block)
+            yield SIGNATURE_INVENTED(message, received=opaque_value(item.block), received_at=at)
+            return
+        if looks_up_ids and not signature and (given := reasoning_id(item.block)) not in ids:
+            message = f"The history names stored reasoning by an id that {leg.target} never issued."
+            yield SIGNATURE_INVENTED(message, received=given, received_at=received.at(item))
+            return
 
 
 def _leaked_signatures(

@@ -1,5 +1,6 @@
 """The tools that a request offers."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -94,10 +95,11 @@ class ToolComparison:
         self.sent, self.received, self.leg = sent, received, leg
         ours, theirs = sent.settings.tools, received.settings.tools
         namespaces = {tool.namespace for tool in ours}
+        shared = {name for name, count in Counter(tool.name for tool in ours).items() if count > 1}
         self._pairs = pair_up(
             ours,
             theirs,
-            Match(lambda tool: tool.name),
+            Match(lambda tool: (tool.namespace, tool.name) if tool.name in shared else tool.name),
             Match(lambda tool: tool.description or None),
             # A tool that has the name of a namespace stands for all of it, and for none of its tools.
             Match(self._may_rename, received_key=lambda tool: tool.name not in namespaces or None),
@@ -105,6 +107,11 @@ class ToolComparison:
         self.added = [theirs[index] for index in unpaired(theirs, self._pairs)]
         self.names = {ours[index].name: theirs[other].name for index, other in self._pairs.items()}
         """Each tool's name at the upstream."""
+        self._qualified = {(ours[i].namespace, ours[i].name): theirs[other].name for i, other in self._pairs.items()}
+
+    def name_for(self, call: ToolUse) -> str | None:
+        """The name of its tool at the upstream, if that is offered. Two namespaces may have tools of one name."""
+        return self._qualified.get((call.namespace, call.name)) or self.names.get(call.name)
 
     def is_summary(self) -> bool:
         """The client asks for a compaction, which the upstream does not have."""

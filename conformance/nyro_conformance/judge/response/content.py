@@ -225,7 +225,7 @@ def _compare_calls(
         received = [call for call in received if call.name not in broken]
     pairs = CALLS.pair(sent, received)
     note_call_tolerances(sent, received, pairs, leg)
-    yield from CALLS.compare(sent, received, pairs, {}, at, hosted)
+    yield from CALLS.compare(sent, received, pairs, [call.name for call in sent], at, hosted)
     if leg.receiver.responses.content.has_tool_kinds:
         owed = {one: other for one, other in pairs.items() if not _lost_own_namespace(sent[one], received[other], leg)}
         yield from CALLS.compare_kinds(sent, received, owed, at)

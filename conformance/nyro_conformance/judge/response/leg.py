@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exchange import Exchange, Request
+from nyro_conformance.hosts.table import find_host
 from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.compaction import compare_compaction
 from nyro_conformance.judge.complaints import with_complaint
@@ -100,9 +101,11 @@ DROPPED = RULES.add(
 def judge_response(
     check: Check, exchange: Exchange, upstream: ParsedResponse, client: ParsedResponse, ledger: Ledger
 ) -> Iterator[Violation]:
-    leg = Leg(upstream.protocol, client.protocol, ledger)
-    sent = expected_response(check.golden.case, exchange, client, leg)
     asked = settings_of(check.golden.case.request, client.protocol)
+    # A host shows its reasoning unasked, and it is owed only to a client that asked.
+    host = find_host(upstream.protocol, exchange.host) if asked.shows_reasoning else None
+    leg = Leg(upstream.protocol, client.protocol, ledger, host=host)
+    sent = expected_response(check.golden.case, exchange, client, leg)
     violations = _Comparison(leg, exchange.request, asked, check.mode, sent, upstream, client).violations()
     return map(_as_forced_call, violations) if exchange.calls[-1].json_in_call else violations
 

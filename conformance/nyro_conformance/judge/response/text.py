@@ -86,6 +86,14 @@ REASONING_LEAKED = RULES.add(
     "Reasoning is never shown as the answer.",
     title="The model's reasoning is shown as its answer",
 )
+EMPTY_REASONING = RULES.add(
+    "response.reasoning.empty-block",
+    MUST,
+    Change.INVENTED,
+    "No empty block of reasoning cuts a text in two: a client shows and keeps each piece as a text of its own.",
+    "the session log in farion1231/cc-switch#7227",
+    title="Empty blocks of reasoning cut the answer's text into pieces",
+)
 BLOCKS_AS_TEXT = RULES.tolerance(
     "blocks-as-text", "A block that the client's protocol lacks, such as executed code, may be shown as text."
 )
@@ -151,6 +159,15 @@ def compare_text_and_reasoning(
     for violation in _compare_reasoning(sent_reasoning, received_reasoning, leg, is_raw):
         if not leg.tolerates(BLOCKS_AS_TEXT, has_foreign_blocks and not sent_reasoning.blocks):
             yield violation
+    if len(sent_text.blocks) == 1 and (block := _empty_reasoning_between_texts(received.content)):
+        message = "The upstream wrote one text, and the client got it in pieces with empty reasoning between them."
+        yield EMPTY_REASONING(message, received=received_text.pieces, received_at=at.received(block))
+
+
+def _empty_reasoning_between_texts(content: list[ContentBlock]) -> Thinking | None:
+    written = [index for index, block in enumerate(content) if type(block) is Text and block.text]
+    between = content[written[0] : written[-1]] if written else []
+    return next((one for one in between if type(one) is Thinking and not (one.thinking or one.signature)), None)
 
 
 def compare_partial_text(sent: AiResponse, received: AiResponse, at: BlockPointers, leg: Leg) -> Iterator[Violation]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from nyro_conformance.pointers import dig, integer, string
 from nyro_conformance.protocols.anthropic.content_rules import check_image_type, check_result, check_system_places
+from nyro_conformance.protocols.anthropic.dependent_rules import check_cache_places, check_context_edits
 from nyro_conformance.protocols.anthropic.schema_rules import check_schemas
 from nyro_conformance.protocols.facts.validity import ApiRequest
 from nyro_conformance.protocols.shared.api_rules import (
@@ -211,7 +212,9 @@ def check_request(request: ApiRequest) -> Iterator[Violation]:
     yield from check_schemas(body)
     yield from _check_tool_choice(body)
     yield from _check_thinking(body, request.headers.get("anthropic-beta", ""))
+    yield from check_context_edits(body)
     yield from _check_breakpoints(body)
+    yield from check_cache_places(body)
 
 
 def check_version(_body: Any, headers: Mapping[str, str]) -> Iterator[Violation]:

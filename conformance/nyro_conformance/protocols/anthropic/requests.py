@@ -10,7 +10,13 @@ from nyro_conformance.protocols.anthropic.additions import ADDITIONS
 from nyro_conformance.protocols.facts.requests import RequestFacts, SchemaSubset, SettingPaths, Settings
 from nyro_conformance.protocols.shared import claude
 from nyro_conformance.protocols.shared.json_schemas import COMBINATORS
-from nyro_conformance.protocols.shared.settings import DEFAULT_TIERS, core_settings, field_value, with_hosted_tools
+from nyro_conformance.protocols.shared.settings import (
+    DEFAULT_TIERS,
+    core_settings,
+    field_value,
+    search_domains,
+    with_hosted_tools,
+)
 from nyro_ir.content import Opaque, ToolResult
 from nyro_ir.request import AiRequest, ResponseFormat
 
@@ -28,6 +34,7 @@ def _read_settings(request: AiRequest) -> Settings:
     return replace(
         settings,
         vendor_tools_run_by_client=[kind for kind in types if kind.startswith(_RUN_BY_CLIENT)],
+        search_domains=search_domains(hosted, "allowed_domains"),
         deferred_tools=frozenset(deferred),
         found_tools=_found_tools(request),
         output_format=request.response_format or _output_format(request),

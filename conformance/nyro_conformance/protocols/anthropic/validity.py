@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.pointers import dig
-from nyro_conformance.protocols.anthropic import api_rules, content_rules, grammar, needed_members, schema_rules
+from nyro_conformance.protocols.anthropic import (
+    api_rules,
+    content_rules,
+    dependent_rules,
+    grammar,
+    needed_members,
+    schema_rules,
+)
 from nyro_conformance.protocols.facts.validity import Envelope, Schemas, Validity, Words
 from nyro_ir.protocol import CHAT, GEMINI, RESPONSES
 
@@ -46,7 +53,14 @@ def _stops(payload: Any) -> Iterator[tuple[str, Any]]:
 
 
 VALIDITY = Validity(
-    rules=(api_rules.RULES, grammar.RULES, needed_members.RULES, content_rules.RULES, schema_rules.RULES),
+    rules=(
+        api_rules.RULES,
+        grammar.RULES,
+        needed_members.RULES,
+        content_rules.RULES,
+        dependent_rules.RULES,
+        schema_rules.RULES,
+    ),
     malformed_request=api_rules.API.member,
     check_request=api_rules.check_request,
     check_headers=api_rules.check_version,

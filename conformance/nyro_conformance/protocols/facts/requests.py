@@ -28,6 +28,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """The types of those among them that the client runs, such as an editor of files."""
     forces_hosted_tool: bool
     """In a way that `tool_choice` does not show."""
+    search_domains: list[str]
+    """Those to which the vendor's search of the web is held. Empty means all."""
     deferred_tools: frozenset[str]
     """The names of those that the model is not shown until the client's own search has found them."""
     found_tools: Mapping[str, list[str]]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from nyro_conformance.pointers import string
 from nyro_conformance.protocols.facts.validity import ApiRequest
+from nyro_conformance.protocols.gemini.built_in_rules import check_built_in_tools
 from nyro_conformance.protocols.gemini.protobuf_json import as_spelled, camel, repeated
 from nyro_conformance.protocols.gemini.result_rules import check_result_references
 from nyro_conformance.protocols.gemini.schema_rules import check_schema_slot
@@ -206,6 +207,7 @@ def _check_in_camel_case(request: ApiRequest) -> Iterator[Violation]:
             yield SYSTEM_TEXT(f"The part at {pointer} is not text.", received_at=pointer)
     yield from _check_settings(camel(body.get("generationConfig")), request.host_keywords)
     yield from _check_tools(body, request.host_keywords)
+    yield from check_built_in_tools(body)
 
 
 def _check_content(pointer: str, content: JsonObject) -> Iterator[Violation]:

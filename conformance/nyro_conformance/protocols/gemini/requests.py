@@ -23,7 +23,7 @@ from nyro_ir.request import AiRequest, ReasoningConfig, ResponseFormat, ToolChoi
 
 _COMPUTER = "computerUse"
 _JSON = "application/json"
-_PLACEHOLDER = "skip_thought_signature_validator"
+_PLACEHOLDERS = ("skip_thought_signature_validator", "context_engineering_is_the_way_to_go")
 """It is itself valid base64 in the URL-safe alphabet, and Gemini CLI sends it as it stands."""
 _TYPES_WITH_A_SCHEMA = (_JSON, "text/x.enum")
 _MODES = {
@@ -179,7 +179,7 @@ REQUESTS = RequestFacts(
     signatures_are_bytes=True,
     holds_foreign_signatures=False,
     shares_signatures_of=None,
-    signature_placeholders=frozenset({_PLACEHOLDER, b64encode(_PLACEHOLDER.encode()).decode()}),
+    signature_placeholders=frozenset({*_PLACEHOLDERS, *(b64encode(word.encode()).decode() for word in _PLACEHOLDERS)}),
     stored_turns=None,
     setting_fields=frozenset({"top_k", "response_mime_type", "response_json_schema", "thinking_config", "tool_config"}),
     steering_fields={

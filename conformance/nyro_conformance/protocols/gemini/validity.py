@@ -5,7 +5,14 @@ from typing import Any
 
 from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.facts.validity import Envelope, Schemas, Validity, Words
-from nyro_conformance.protocols.gemini import api_rules, grammar, needed_members, result_rules, schema_rules
+from nyro_conformance.protocols.gemini import (
+    api_rules,
+    built_in_rules,
+    grammar,
+    needed_members,
+    result_rules,
+    schema_rules,
+)
 from nyro_conformance.protocols.shared.members import located
 from nyro_ir.protocol import ANTHROPIC, CHAT, RESPONSES
 
@@ -31,7 +38,14 @@ def _stops(payload: Any) -> Iterator[tuple[str, Any]]:
 
 
 VALIDITY = Validity(
-    rules=(api_rules.RULES, grammar.RULES, needed_members.RULES, result_rules.RULES, schema_rules.RULES),
+    rules=(
+        api_rules.RULES,
+        built_in_rules.RULES,
+        grammar.RULES,
+        needed_members.RULES,
+        result_rules.RULES,
+        schema_rules.RULES,
+    ),
     malformed_request=api_rules.API.member,
     check_request=api_rules.check_request,
     check_headers=lambda body, headers: (),

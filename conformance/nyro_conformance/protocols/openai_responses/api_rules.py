@@ -5,6 +5,11 @@ from typing import Any
 
 from nyro_conformance.pointers import dig, string
 from nyro_conformance.protocols.facts.validity import ApiRequest
+from nyro_conformance.protocols.openai_responses.item_rules import (
+    check_deferred_tools,
+    check_item_ids,
+    check_raw_reasoning,
+)
 from nyro_conformance.protocols.shared.api_rules import (
     first_mispairing,
     is_known_choice,
@@ -43,7 +48,7 @@ ITEM_ID = RULES.add(
     SHOULD,
     Change.INVALID,
     "Items keep the ids that the API gave them, by which it finds what it has stored.",
-    f'the refusal "Expected an ID that begins with", and {_FOLLOWER}',
+    _FOLLOWER,
     title="An item is sent back without its id",
 )
 NOT_STORED = RULES.add(
@@ -101,7 +106,6 @@ _ITEMS: dict[str, Members] = {
 }
 _CALLS = ("function_call", "custom_tool_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
-_ID_PREFIXES = {"message": "msg", "function_call": "fc", "reasoning": "rs"}
 _PARTS: dict[str, Members] = {
     "input_text": {"text": str},
     "output_text": {"text": str},
@@ -133,8 +137,11 @@ def check_request(request: ApiRequest) -> Iterator[Violation]:
         if _kind(item) == "compaction_trigger":
             yield API.limit(f"The compaction trigger at {pointer} is not the last item.", received_at=pointer)
     yield from first_mispairing(_check_pairing(body, has_state))
+    yield from check_item_ids(body)
     yield from _check_reasoning(body)
+    yield from check_raw_reasoning(body)
     yield from _check_tools(body)
+    yield from check_deferred_tools(body)
     yield from _check_tool_choice(body)
     yield from _check_format(body.get("text"))
 
@@ -167,10 +174,6 @@ def _check_item(pointer: str, item: Any) -> Iterator[Violation]:
         yield from API.check_foreign_keys(pointer, item, ("role",))
     if kind in _CALLS:
         yield from _check_call(pointer, item)
-    item_id, prefix = string(item, "id"), _ID_PREFIXES.get(kind, "")
-    if item_id and not item_id.startswith(prefix):
-        message = f"The id of the {kind} at {pointer} does not begin with {prefix!r}."
-        yield ITEM_ID(message, received=item_id, received_at=f"{pointer}/id")
     if kind != "reasoning":
         for place, part in located(item, "content" if kind == "message" else "output", pointer):
             yield from _check_part(place, part, role == "assistant")

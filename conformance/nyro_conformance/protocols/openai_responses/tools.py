@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from nyro_conformance.pointers import dig, objects, string
 from nyro_conformance.protocols.facts.requests import Settings
-from nyro_conformance.protocols.shared.settings import declared_tools, field_value, with_hosted_tools
+from nyro_conformance.protocols.shared.settings import declared_tools, field_value, search_domains, with_hosted_tools
 from nyro_ir.content import ContentBlock, Opaque, ServerToolResult, ServerToolUse, ToolKind, ToolResult, ToolUse
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.request import AiRequest, ToolSpec
@@ -45,6 +45,7 @@ def with_tools(settings: Settings, request: AiRequest) -> Settings:
         has_hosted_tools=bool(vendors),
         vendor_tools_run_by_client=[spec["type"] for spec in vendors if _is_run_by_client(spec)],
         forces_hosted_tool=_forces_hosted_tool(field_value(request, "tool_choice_ext")),
+        search_domains=search_domains(vendors, "filters", "allowed_domains"),
         deferred_tools=_deferred(request, [entry.spec for entry in listed]),
         found_tools=found,
         plain_block=_plain_block,

@@ -5,7 +5,14 @@ from typing import Any
 
 from nyro_conformance.pointers import dig, string
 from nyro_conformance.protocols.facts.validity import Schemas, Validity, Words
-from nyro_conformance.protocols.openai_responses import api_rules, grammar, item_grammar, item_status, needed_members
+from nyro_conformance.protocols.openai_responses import (
+    api_rules,
+    grammar,
+    item_grammar,
+    item_rules,
+    item_status,
+    needed_members,
+)
 from nyro_conformance.protocols.shared.members import located
 from nyro_conformance.protocols.shared.openai_api_rules import ENVELOPE
 from nyro_ir.protocol import ANTHROPIC, CHAT, GEMINI
@@ -49,7 +56,14 @@ def _stops(payload: Any) -> Iterator[tuple[str, Any]]:
 
 
 VALIDITY = Validity(
-    rules=(api_rules.RULES, grammar.RULES, item_grammar.RULES, item_status.RULES, needed_members.RULES),
+    rules=(
+        api_rules.RULES,
+        grammar.RULES,
+        item_grammar.RULES,
+        item_rules.RULES,
+        item_status.RULES,
+        needed_members.RULES,
+    ),
     malformed_request=api_rules.API.member,
     check_request=api_rules.check_request,
     check_headers=lambda body, headers: (),

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from nyro_conformance.pointers import objects, string
+from nyro_conformance.pointers import dig, objects, string
 from nyro_conformance.protocols.facts.requests import Settings
 from nyro_ir.content import ToolKind
 from nyro_ir.request import AiRequest, ResponseFormat, ToolChoice, ToolChoiceMode, ToolSpec
@@ -25,6 +25,7 @@ def core_settings(request: AiRequest) -> Settings:
         has_hosted_tools=False,
         vendor_tools_run_by_client=[],
         forces_hosted_tool=False,
+        search_domains=[],
         deferred_tools=frozenset(),
         found_tools={},
         plain_block=lambda block: block,
@@ -53,6 +54,12 @@ def fields_in_use(request: AiRequest, *names: str) -> dict[str, Any]:
 def with_hosted_tools(settings: Settings, specs: Iterable[Any]) -> Settings:
     hosted = list(specs)
     return replace(settings, has_hosted_tools=bool(hosted), verbatim={**settings.verbatim, "tools": hosted or None})
+
+
+def search_domains(specs: Iterable[Any], *path: str) -> list[str]:
+    """The strings of the list at `path` in each tool that searches the web."""
+    lists = (dig(spec, *path) for spec in specs if string(spec, "type").startswith("web_search"))
+    return [domain for found in lists if type(found) is list for domain in found if type(domain) is str]
 
 
 def with_limited_choice(settings: Settings, mode: ToolChoiceMode, names: list[str]) -> Settings:

@@ -236,7 +236,7 @@ def top_k_mapped(draft: Draft) -> None:
 def effort_mapped_to_a_budget(draft: Draft) -> None:
     budget = settings.budget_for_effort(draft)
     thinking = dig(draft.body, "generationConfig", "thinkingConfig")
-    if budget and thinking:
+    if budget and thinking and thinking.get("thinkingBudget") != 0:
         remove(thinking, "thinkingLevel")
         thinking["thinkingBudget"] = budget
 
