@@ -17,4 +17,4 @@ def clip(text: str, width: int) -> str:
 
 def suggestion(mistyped: str, names: Iterable[str]) -> str:
     """To end a sentence with. Empty if no name is close."""
-    return "".join(f"; did you mean {near!r}?" for near in get_close_matches(mistyped.lower(), list(names), 1))
+    return "".join(f"; did you mean {near!r}?" for near in get_close_matches(mistyped, list(names), 1))

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from aiohttp import web
 
 from nyro_conformance.agents.model import Model, NoSuchTool, Turn
+from nyro_conformance.exceptions import SetupError
 from nyro_conformance.exchange import Reply, Request, lower_names
 from nyro_conformance.framing import parsed
 from nyro_conformance.harness.driver import Driver
@@ -57,13 +58,24 @@ class Proxy:
         async with self._one_at_a_time:
             if len(self.model.turns) >= MAX_REQUESTS or self._other_requests >= _MAX_OTHER_REQUESTS:
                 self.stopped.set()
-            if self.stopped.is_set():
-                reply = Reply(503)
-            elif protocol_at(request.path, request.method) == self.model.route.client:
-                reply = await self._relay_turn(request)
-            else:
-                reply = await self._relay_other(request)
+            reply = Reply(503) if self.stopped.is_set() else await self._relay(request)
         return await _respond(http, reply)
+
+    async def _relay(self, request: Request) -> Reply:
+        try:
+            if protocol_at(request.path, request.method) == self.model.route.client:
+                return await self._relay_turn(request)
+            return await self._relay_other(request)
+        except SetupError as error:
+            return self._give_up(str(error))
+        except Exception as error:
+            # aiohttp would answer 500, and the gateway be blamed for what the agent does then.
+            return self._give_up(f"the recording proxy failed: {error!r}")
+
+    def _give_up(self, gap: str) -> Reply:
+        self.gap = gap
+        self.stopped.set()
+        return Reply(503)
 
     def _for_route(self, request: Request) -> Request:
         route = self.model.route
@@ -80,9 +92,7 @@ class Proxy:
         try:
             check, place = self.model.next_check(request)
         except (DecodeError, NoSuchTool) as error:
-            self.gap = f"the scripted model cannot answer {self.model.agent.name}: {error}"
-            self.stopped.set()
-            return Reply(503)
+            return self._give_up(f"the scripted model cannot answer {self.model.agent.name}: {error}")
         exchange = await self.driver.relay(check, request)
         exchange.earlier_reasoning = self.model.reasoning_so_far()
         self.model.turns.append(Turn(check, exchange, place))

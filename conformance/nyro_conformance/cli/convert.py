@@ -42,6 +42,7 @@ def convert(
     try:
         kind = kind or _kind_of(spec_of(source), message)
         if kind == Kind.STREAM:
+            _check_stream(spec_of(source), message.body)
             output, notes = _convert_stream(source, target, message.body)
         else:
             wire = _convert_body(spec_of(source), target, message, kind, model, status)
@@ -82,6 +83,23 @@ def _read_message(file: Path, kind: Kind | None) -> Request | Reply:
     return message
 
 
+def _check_stream(spec: "ProtocolSpec", stream: bytes) -> None:
+    """The decoders pass over events that they do not know, so they would make an empty answer of any file."""
+    from nyro_conformance.traffic.recognition import stream_protocol
+
+    shown = stream_protocol(stream)
+    if shown not in (None, spec.protocol):
+        raise ir.DecodeError(f"it is a stream of {shown}, not of {spec.protocol}")
+    if not _is_stream(spec, stream):
+        raise ir.DecodeError("it is no stream")
+
+
+def _is_stream(spec: "ProtocolSpec", body: bytes) -> bool:
+    from nyro_conformance.traffic.sse_text import is_sse_text
+
+    return is_sse_text(body) or spec.framing_of(body) is not None
+
+
 def _convert_stream(source: Protocol, target: Protocol, stream: bytes) -> tuple[bytes, list[str]]:
     deltas = list(ir.decode_stream(source, [stream]))
     losses: list[ir.Loss] = []
@@ -114,11 +132,10 @@ def _error_status(message: Request | Reply) -> int | None:
 
 def _kind_of(spec: "ProtocolSpec", message: Request | Reply) -> Kind:
     from nyro_conformance.traffic.recognition import error_protocol
-    from nyro_conformance.traffic.sse_text import is_sse_text
 
     if _error_status(message):
         return Kind.ERROR
-    if is_sse_text(message.body) or spec.framing_of(message.body):
+    if _is_stream(spec, message.body):
         return Kind.STREAM
     body, facts = loads(message.body), spec.recognition
     # A response may repeat members of its request.

@@ -100,6 +100,9 @@ class Driver(ABC):
         reply = await self.send(check, pending, request)
         stand_ins = {pending.nonce: "", self.upstream.media_url: MEDIA_URL} | pending.identifiers.stand_ins
         turn = Exchange(request, reply, calls, stand_ins, pending.nonce, keys=self.keys_to_judge(), host=pending.host)
+        if pending.gap:
+            turn.gap = pending.gap
+            return turn
         if not calls:
             turn.earlier_call = self._first_calls.get(check.route)
         elif calls[-1].kind == CallKind.GENERATION:

@@ -1,10 +1,10 @@
 """Names in a known-failures file that match nothing, and so excuse nothing."""
 
 from collections.abc import Collection, Iterable, Sequence
-from difflib import get_close_matches
 
 from nyro_conformance.hosts.table import hosted_routes
 from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.plain_text import suggestion
 from nyro_conformance.results import KnownFailure
 from nyro_conformance.routes import Mode, all_routes, is_glob, matches
 
@@ -24,7 +24,7 @@ def mistakes(failures: Sequence[KnownFailure], working: Sequence[str], cases: Co
         unknown += [(kind, name, names) for name in _matching_none(given, names, globs=kind != "rule")]
     told = []
     for kind, name, names in unknown[:_LISTED]:
-        guess = "".join(f"; did you mean {near!r}?" for near in get_close_matches(name, names, 1))
+        guess = suggestion(name, names)
         told.append(f"there is no {kind} {name!r}{guess}")
     if len(unknown) > _LISTED:
         told.append(f"{len(unknown) - _LISTED} more names match nothing")

@@ -25,7 +25,7 @@ def load_report(path: Path) -> Report:
         # msgspec would refuse a BOM, and a lone surrogate in a gateway's text.
         value = json.loads(files.read(path, MAX_REPORT_BYTES))
     except (ValueError, RecursionError) as error:
-        raise SetupError(f"{path}: not valid JSON: {error}") from None
+        raise SetupError(f"{path}: not valid JSON, so not a whole report that `run --json` saved: {error}") from None
     match value:
         case {"format": int(number)} if number != FORMAT:
             raise SetupError(f"{path}: the report has format {number}, and this release reads format {FORMAT}")

@@ -36,6 +36,8 @@ def fold_routes(routes: Iterable[str], among: Iterable[str] = ()) -> str:
         return ", ".join([*plain, *as_globs(hosted, ends)])
     if len(missing) <= _LISTED:
         return f"all but {', '.join(missing)}" if missing else "all"
+    if missing == [f"{end}:{end}" for end in ends]:
+        return "all but those within one protocol"
     return ", ".join(as_globs(given, ends))
 
 

@@ -1,12 +1,12 @@
 """A variant that mistypes a rule or a glob would be run on too few checks, or be missed for no reason."""
 
 from collections.abc import Collection, Iterable, Sequence
-from difflib import get_close_matches
 
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exceptions import SetupError
 from nyro_conformance.hosts.table import hosted_routes
 from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.plain_text import suggestion
 from nyro_conformance.routes import Mode, all_routes
 from nyro_conformance.selftest.variants.variant import Variant, is_among
 
@@ -31,7 +31,4 @@ def _check_globs(variant: Variant, what: str, globs: str, known: Collection[str]
 
 
 def _unknown(variant: Variant, what: str, written: str, known: Collection[str]) -> SetupError:
-    message = f"variant {variant.name}: no {what} matches {written!r}"
-    if closest := get_close_matches(written, known, n=1):
-        message += f"; did you mean {closest[0]!r}?"
-    return SetupError(message)
+    return SetupError(f"variant {variant.name}: no {what} matches {written!r}{suggestion(written, known)}")

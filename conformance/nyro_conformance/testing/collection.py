@@ -11,6 +11,7 @@ import pytest
 
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exceptions import SetupError
+from nyro_conformance.harness.cooldowns import may_start_cooldown
 from nyro_conformance.harness.gateway.target import Target
 from nyro_conformance.harness.plan import Plan
 from nyro_conformance.harness.runner import Runner
@@ -29,15 +30,18 @@ class Checks:
         option = config.option
         corpora = [Path(folder) for folder in option.nyro_corpus]
         self.plan = Plan(option.nyro_target, option.nyro_case, option.nyro_route, corpora=corpora)
-        self.plan.profiles = option.nyro_profile
+        self.plan.profiles, self.plan.strict = option.nyro_profile, option.nyro_strict
         try:
             self.plan.known = Known.load(Path(option.nyro_known)) if option.nyro_known else Known()
-            self.plan.strict, subject, _ = option.nyro_strict, self.plan.subject, self.plan.checks
+            subject = self.plan.subject
+            # A gateway may avoid an upstream after an error, so those checks come last.
+            self.in_order = sorted(self.plan.checks, key=may_start_cooldown)
         except SetupError as error:
             raise pytest.UsageError(printable(str(error))) from None
         if getattr(option, "numprocesses", None) and isinstance(subject, Target) and subject.upstream_port:
             raise pytest.UsageError("a target with a fixed `upstream_port` cannot be shared by several workers")
-        self._loop, self._opened = asyncio.Runner(loop_factory=asyncio.new_event_loop), AsyncExitStack()
+        self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self._opened = AsyncExitStack()
         self._trouble: SetupError | None = None
         self._results: dict[Key, Result] = {}
         self._was_skipped: set[bool] = set()
@@ -95,7 +99,7 @@ class _Corpus(pytest.Collector):
         self._checks = checks
 
     def collect(self) -> Iterator[pytest.Item]:
-        for check in sorted(self._checks.plan.checks, key=lambda check: check.golden.case.answer.error is not None):
+        for check in self._checks.in_order:
             case, route, mode = check.key
             yield _CheckItem.from_parent(self, name=f"{case}[{route}-{mode}]", checks=self._checks, check=check)
 
@@ -111,7 +115,7 @@ class _CheckItem(pytest.Item):
         if result.outcome == Outcome.UNSUPPORTED:
             pytest.skip(printable(result.reason or ""))
         if result.outcome == Outcome.KNOWN:
-            pytest.xfail(printable("; ".join({finding.known for finding in result.findings if finding.known})))
+            pytest.xfail(printable("; ".join(sorted({finding.known for finding in result.findings if finding.known}))))
         if result.outcome in (Outcome.FAIL, Outcome.ERROR):
             pytest.fail("\n".join(map(printable, self._explanation(result))), pytrace=False)
 

@@ -128,7 +128,11 @@ def _shown_by_response(entry: Entry) -> Protocol | None:
     body = parsed(entry.reply.body)
     if type(body) is dict:
         return _response_protocol(body)
-    shown = (_response_protocol(event.payload) for event in read_any_stream(entry.reply.body))
+    return stream_protocol(entry.reply.body)
+
+
+def stream_protocol(stream: bytes) -> Protocol | None:
+    shown = (_response_protocol(event.payload) for event in read_any_stream(stream))
     return next(filter(None, shown), None)
 
 

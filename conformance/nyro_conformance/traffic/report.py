@@ -44,9 +44,11 @@ def print_report(console: Console, report: LintReport, *, strict: bool) -> None:
     damaged = [f"{_name(result)}: {result.reason}" for result in report.results if result.outcome == Outcome.ERROR]
     _print_lines(console, Text("ERROR", "bold red"), damaged, len(damaged))
     counts = Counter(result.outcome for result in report.results)
-    totals = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
-    skipped = f" ({count(report.skipped, 'other request')} skipped)" if report.skipped else ""
-    line = f"{count(len(report.results), 'exchange')}{': ' * bool(totals)}{totals}{skipped}"
+    line = count(len(report.results), "exchange")
+    if counts:
+        line += ": " + ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
+    if report.skipped:
+        line += f" ({count(report.skipped, 'other request')} skipped)"
     console.print(Text(line, "bold red" if report.exit_status() else "bold green"))
 
 

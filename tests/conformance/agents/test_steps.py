@@ -14,6 +14,7 @@ from nyro_conformance.agents.proxy import MAX_REQUESTS
 from nyro_conformance.agents.runner import AgentRunner
 from nyro_conformance.agents.scenarios import SCENARIOS, Shape
 from nyro_conformance.agents.session import Task
+from nyro_conformance.exceptions import SetupError
 from nyro_conformance.exchange import Reply, Request
 from nyro_conformance.harness.driver import Driver
 from nyro_conformance.harness.gateway.secrets import Secrets
@@ -275,3 +276,12 @@ def test_what_is_wrong_with_the_agent_is_no_verdict(run, scenario, habit, second
     result = run(scenario, habit, seconds=seconds)
     assert (result.outcome, result.findings, cell(result)) == ("error", [], "no verdict")
     assert reason in result.reason
+
+
+def test_a_failure_of_the_harness_in_a_later_turn_is_no_verdict(run):
+    def fail_at_the_results(request):
+        if b"fenugreek" in request.body:
+            raise SetupError("the converter fails too often to go on")
+
+    result = run("tools", refuse=fail_at_the_results)
+    assert (result.outcome, result.findings, "fails too often" in result.reason) == ("error", [], True)

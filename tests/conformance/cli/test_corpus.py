@@ -104,3 +104,16 @@ def test_convert_knows_what_a_file_holds(nyro, name):
 def test_convert_names_a_file_of_another_protocol(nyro):
     done = nyro("convert", "--from", "anthropic", "--to", "gemini", ONE_CALL / "wire/gemini.request.json")
     assert (done.status, "not a message of anthropic" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("openai-chat.response.sse", "it is a stream of openai-chat, not of gemini"),
+        ("bedrock.response.eventstream", "it is a stream of bedrock, not of gemini"),
+        ("gemini.request.json", "it is no stream"),
+    ],
+)
+def test_convert_refuses_what_is_no_stream_of_the_protocol(nyro, name, said):
+    done = nyro("convert", "--from", "gemini", "--to", "anthropic", "--kind", "stream", ONE_CALL / "wire" / name)
+    assert (done.status, done.out, said in done.err) == (2, "", True)

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from nyro_conformance.harness.upstream.playback import play
 from nyro_conformance.results import Outcome
 from nyro_conformance.routes import Mode
 from nyro_ir import Protocol
@@ -58,6 +59,18 @@ def test_an_abusive_answer_costs_its_own_check_and_no_other(relays, run_plan, fa
 def test_a_gateway_that_is_ready_before_its_models_is_probed_again(relays, run_plan):
     results = run_plan(relays.target("warms-up"), ["text/hello"], CHAT)
     assert {result.outcome for result in results} == {Outcome.PASS}
+
+
+def test_a_crash_of_the_scripted_upstream_is_not_put_down_to_the_gateway(relays, run_plan, monkeypatch):
+    def crash_on_a_call(golden, *arguments, **options):
+        if golden.id == "tools/one-call":
+            raise KeyError("ours")
+        return play(golden, *arguments, **options)
+
+    monkeypatch.setattr("nyro_conformance.harness.upstream.server.play", crash_on_a_call)
+    hello, one_call = run_plan(relays.target(), ["text/hello", "tools/one-call"], CHAT, Mode.JSON)
+    assert (hello.outcome, one_call.outcome, one_call.findings) == (Outcome.PASS, Outcome.ERROR, [])
+    assert one_call.reason == "the scripted upstream failed: KeyError('ours')"
 
 
 def test_retries_are_counted_and_are_no_fault(relays, run_plan):

@@ -49,3 +49,4 @@ def test_folded_routes_select_exactly_the_routes_given(bits):
 def test_nearly_all_routes_are_named_by_those_left_out():
     assert fold_routes(map(str, all_routes())) == "all"
     assert fold_routes(map(str, all_routes()[:-1])) == f"all but {all_routes()[-1]}"
+    assert fold_routes(str(one) for one in all_routes() if not one.is_native) == "all but those within one protocol"

@@ -14,8 +14,9 @@ HELLO = [{"role": "user", "content": "Hello"}]
 
 @pytest.fixture
 def run_pytest(tmp_path):
-    def run(*arguments):
-        command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *map(str, arguments)]
+    def run(*arguments, plugins=("--disable-plugin-autoload", "-p", "nyro-conformance", "-p", "xdist")):
+        """Loading the other plugins would take a sixth of the time."""
+        command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *plugins, *map(str, arguments)]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=200)
 
     return run
@@ -24,7 +25,7 @@ def run_pytest(tmp_path):
 def test_it_is_inert_unless_asked(run_pytest, tmp_path):
     test = "import sys\ndef test_light():\n    assert 'aiohttp' not in sys.modules and 'nyro_ir' not in sys.modules\n"
     (tmp_path / "test_mine.py").write_text(test)
-    assert run_pytest().stdout.splitlines()[-1].startswith("1 passed")
+    assert run_pytest(plugins=()).stdout.splitlines()[-1].startswith("1 passed")
 
 
 def test_each_check_is_a_test_and_each_worker_has_its_own_gateway(run_pytest, relays):

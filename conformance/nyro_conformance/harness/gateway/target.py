@@ -156,6 +156,8 @@ def target_table(preset_or_path: str) -> Iterator[tuple[Path, dict[str, object]]
         if type(table.get("format")) is int and table["format"] != FORMAT:
             raise ValueError(f"this release reads format {FORMAT} of a target file, not {table['format']!r}")
         yield path, table
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(f"{path}: not valid TOML: {error}") from None
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise SetupError(f"{path}: {str(error).replace('`$.', '`')}") from None
 
@@ -244,7 +246,9 @@ def _with_hosts(upstreams: Mapping[str, Upstream]) -> dict[str, Upstream]:
         if protocol is None:
             raise ValueError(f"{heading(printable(table))} names no protocol; they are {', '.join(protocols())}")
         try:
-            given = [in_name] * bool(is_hosted) + [upstream.host] * bool(upstream.host)
+            given = [in_name] if is_hosted else []
+            if upstream.host:
+                given.append(upstream.host)
             names = {host_named(protocol, host).name for host in given}
             if len(names) > 1:
                 raise ValueError(f"`host` is {upstream.host!r}, but the table's name has another")

@@ -56,6 +56,8 @@ class PendingCheck:
     """No check sent the request, so the case's response is played as it is, whatever the request says."""
     host: str = ""
     """The one that the upstream plays."""
+    gap: str | None = None
+    """Why the upstream could not answer a call."""
     heard: asyncio.Event = field(default_factory=asyncio.Event)
     """The client has the text that the stream is held for."""
     released: asyncio.Event = field(default_factory=asyncio.Event)

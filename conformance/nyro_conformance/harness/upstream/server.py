@@ -95,7 +95,12 @@ class ScriptedUpstream:
         if pending is None or len(pending.calls) >= _MAX_CALLS:
             return _refusal(protocol, "No check is waiting for this call.")
         self.unserved.note_survived(pending.unserved)
-        playback = play_pending(pending, protocol, request)
+        try:
+            playback = play_pending(pending, protocol, request)
+        except Exception as error:
+            # A bug of ours costs one check its verdict, and is never put down to the gateway.
+            pending.gap = f"the scripted upstream failed: {error!r}"
+            return _refusal(protocol, pending.gap)
         return await deliver(http, playback, pending, pending.calls[-1])
 
     def stray_quoted_in(self, reply: Reply) -> UpstreamCall | None:
