@@ -13,7 +13,7 @@ from nyro_conformance.protocols.side_calls import called_by
 from nyro_conformance.reports import reproduction, tally, wording
 from nyro_conformance.reports.bodies import Body, Leg, legs
 from nyro_conformance.reports.causes import Cause, example_order
-from nyro_conformance.reports.commands import show_command
+from nyro_conformance.reports.commands import command, replay_words, show_command
 from nyro_conformance.reports.marks import Mark, marked_lines, marks_of
 from nyro_conformance.reports.markup import code, fenced, labelled, prose
 from nyro_conformance.reports.ranking import Sighting
@@ -170,6 +170,8 @@ def _how_to_reproduce(cause: Cause, report: Report) -> Iterator[str]:
     is_beyond_curl = report.is_converter or (rule and rule.feature == Feature.TRANSPORT)
     curls = [] if is_beyond_curl else reproduction.curl_commands(seen)
     again = show_command(seen.finding, None)
+    if again is None and (words := replay_words(seen.finding)):
+        again = command(*words)
     if curls or again:
         yield "## To reproduce it"
     if curls:

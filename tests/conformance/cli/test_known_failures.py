@@ -5,6 +5,7 @@ from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.known import Known
 from nyro_conformance.results import Outcome, Result
 from nyro_conformance.rules import MUST
+from tests.conformance.own_library import IN_PROCESS
 
 LOST, CHANGED = "request.text.lost", "request.text.changed"
 ROUTE = "anthropic:gemini"
@@ -72,7 +73,7 @@ def test_a_mistake_is_named(text, cause):
 )
 def test_a_name_that_matches_nothing_gets_a_warning(nyro, tmp_path, text, told):
     (tmp_path / "k.toml").write_text(text)
-    done = nyro("run", "--case", "text/hello", "--route", "gemini:gemini", "--known", tmp_path / "k.toml")
+    done = nyro("run", *IN_PROCESS, "--case", "text/hello", "--route", "gemini:gemini", "--known", tmp_path / "k.toml")
     assert (done.status, told in done.err) == (0, True)
 
 

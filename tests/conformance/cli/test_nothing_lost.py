@@ -16,6 +16,7 @@ from nyro_conformance.cli import running
 from nyro_conformance.harness import grading
 from nyro_conformance.harness.plan import Plan
 from nyro_conformance.results import Outcome
+from tests.conformance.own_library import IN_PROCESS
 
 CHAT = "openai-chat:openai-chat"
 ONE = ("--case", "text/hello", "--route", CHAT)
@@ -65,7 +66,7 @@ def test_files_are_written_in_place(program, tmp_path):
 
 
 def test_a_full_disk_for_one_format_does_not_cost_the_others(nyro, tmp_path):
-    done = nyro("run", *ONE, "--json", "/dev/full", "--junit", tmp_path / "r.xml")
+    done = nyro("run", *IN_PROCESS, *ONE, "--json", "/dev/full", "--junit", tmp_path / "r.xml")
     assert (done.status, "/dev/full" in done.err, "testcase" in (tmp_path / "r.xml").read_text()) == (2, True, True)
 
 
@@ -78,7 +79,7 @@ def test_a_crash_of_ours_keeps_what_was_checked(nyro, monkeypatch, tmp_path):
         return annotated(plan, result, **options)
 
     monkeypatch.setattr(Plan, "annotated", crash_on_the_second)
-    done = nyro("run", *ONE, "--json", tmp_path / "r.json")
+    done = nyro("run", *IN_PROCESS, *ONE, "--json", tmp_path / "r.json")
     assert (done.status, "AssertionError" in done.err) == (2, True)
     assert sorted(one["outcome"] for one in json.loads((tmp_path / "r.json").read_text())["results"]) == [
         "error",

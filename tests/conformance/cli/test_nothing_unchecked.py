@@ -9,6 +9,7 @@ import pytest
 from nyro_conformance.corpus.selection import expand, shard_numbers
 from nyro_conformance.location import GOLDEN
 from tests.conformance.conftest import golden_cases
+from tests.conformance.own_library import IN_PROCESS
 
 HELLO = ("--case", "text/hello")
 CHAT, GEMINI = "openai-chat:openai-chat", "gemini:gemini"
@@ -85,7 +86,7 @@ def test_diff_is_green_only_if_nothing_can_have_broken(nyro, tmp_path, before, a
 def test_a_missing_shard_is_named_by_report_and_by_diff(nyro, tmp_path):
     shards = [tmp_path / f"{number}.json" for number in (1, 2, 3)]
     for number, path in enumerate(shards, 1):
-        done = nyro("run", *HELLO, "--shard", f"{number}/3", "--json", path)
+        done = nyro("run", *IN_PROCESS, *HELLO, "--shard", f"{number}/3", "--json", path)
         assert (done.status, f"--case, --shard {number}/3" in done.out) == (0, True)
     whole, part, junit = (tmp_path / name for name in ("whole.json", "part.json", "junit.xml"))
     assert nyro("report", *shards, "--json", whole).status == 0
@@ -110,7 +111,7 @@ def test_each_shard_has_its_share_of_each_route(count):
 
 def test_narrowing_a_run_moves_no_check_to_another_shard(nyro, tmp_path):
     def keys(*options):
-        nyro("run", *options, "--shard", "2/3", "--mode", "json", "--json", tmp_path / "r.json")
+        nyro("run", *IN_PROCESS, *options, "--shard", "2/3", "--mode", "json", "--json", tmp_path / "r.json")
         return {(one["case"], one["route"]) for one in json.loads((tmp_path / "r.json").read_text())["results"]}
 
     narrow = keys(*HELLO, "--route", "*:gemini")

@@ -10,13 +10,8 @@ import pytest
 
 import nyro_ir as ir
 from nyro_conformance.exceptions import SetupError
-from nyro_conformance.harness.library import Library
 from nyro_conformance.results import Outcome
-
-
-def error(source, target, status, body):
-    wire = ir.encode_error(target, ir.decode_error(source, status, body))
-    return wire.status, wire.body
+from tests.conformance.own_library import OURS
 
 
 def without_temperature(source, target, body):
@@ -25,13 +20,6 @@ def without_temperature(source, target, body):
     return ir.encode_request(target, request).body
 
 
-OURS = Library(
-    "ours",
-    lambda *message: ir.convert_request(*message).body,
-    lambda *message: ir.convert_response(*message).body,
-    ir.convert_stream,
-    error,
-)
 FORGETFUL = replace(OURS, request=without_temperature, stream=None)
 
 

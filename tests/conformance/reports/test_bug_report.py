@@ -107,3 +107,10 @@ def test_a_misspelt_cause_is_named(cli, saved):
 def test_a_cause_that_a_run_no_longer_shows_is_no_failure(cli):
     ran = cli("show", "--cause", "request.text.lost", "text/hello", "--route", "gemini:gemini")
     assert (ran.status, ran.err.splitlines()[-1]) == (0, "request.text.lost did not occur in 2 checks: 2 pass.")
+
+
+def test_an_agents_run_is_repeated_by_its_own_command_and_not_by_hand():
+    result, replay = changed_greeting(), "nyro-conformance agents --case codex/tools/default"
+    result.findings = [replace(finding, replay=replay) for finding in result.findings]
+    page = rendered(report_of(result))
+    assert (replay in page, "serve upstream" in page) == (True, False)
