@@ -121,3 +121,16 @@ def test_a_request_that_names_no_encoding_offers_only_those_that_the_client_read
         writer.close()
 
     assert b"accept-encoding: gzip, deflate\r\n" in with_server(echo, ask).body.lower()
+
+
+def test_a_cookie_of_one_check_does_not_reach_the_next():
+    async def echo(reader, writer):
+        writer.write(_OK + b"set-cookie: seat=7\r\n\r\n" + await reader.readuntil(b"{}"))
+        writer.close()
+
+    async def ask_twice(url):
+        async with open_client() as client:
+            request = Address(url, {}, {}), Request("/", {}, b"{}")
+            return [await send(client, *request, asyncio.timeout(30)) for _ in range(2)]
+
+    assert [b"seat" in reply.body for reply in with_server(echo, ask_twice)] == [False, False]

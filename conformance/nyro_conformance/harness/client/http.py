@@ -5,6 +5,7 @@ import gzip
 import zlib
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ssl import SSLCertVerificationError
 from typing import NamedTuple
 
@@ -43,9 +44,14 @@ class _Inflater:
 
 
 def open_client() -> httpx2.AsyncClient:
-    """Each check has its own connection, so that one that is dropped cannot harm the next."""
+    """Each check has its own connection and sends no cookie, so that nothing of one check reaches the next."""
     return httpx2.AsyncClient(
-        headers=_READ_ENCODINGS, trust_env=False, follow_redirects=False, timeout=None, transport=Transport()
+        headers=_READ_ENCODINGS,
+        trust_env=False,
+        follow_redirects=False,
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=())),
+        timeout=None,
+        transport=Transport(),
     )
 
 
