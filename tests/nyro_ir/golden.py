@@ -21,6 +21,8 @@ def golden_exchanges():
     seen, exchanges = set(), []
     for path in sorted(CASES.rglob("*.*.*")):
         text = path.read_bytes().decode(errors="replace")
+        if path.name.endswith(".error.json") and json.loads(text)["status"] == 200:
+            continue  # Its status would pass it off as an answer.
         structure = path.name, frozenset(STRUCTURE.findall(text))
         if path.parent.name != "wire" or structure not in seen:
             seen.add(structure)

@@ -9,10 +9,10 @@ import pytest
 from nyro_conformance.framing import SSE
 from nyro_conformance.judge.validity.defects import answer_defects, error_defects, stream_defects
 from nyro_conformance.pointers import nodes
-from nyro_conformance.protocols.shared.strict_members import AI_SDK
+from nyro_conformance.protocols.shared.strict_members import AI_SDK, NO_DELTA
 from nyro_conformance.rules import MUST
 from nyro_ir.protocol import ANTHROPIC, RESPONSES
-from tests.conformance.judge.in_process import check_of, exchange_of
+from tests.conformance.judge.in_process import check_of, corpus, exchange_of
 from tests.conformance.judge.valid_wire import as_sse
 from tests.conformance.stream_levels.readers import install_node_sdks, run_node
 
@@ -60,7 +60,13 @@ def test_the_ai_sdk_fails_where_the_rules_say_so(cache):
     install_node_sdks(folder, VERSIONS)
     found = list(responses())
     error = [ANTHROPIC, 400, False, json.dumps(OPENAI_ERROR)]
-    *raised, at_error = run_node(folder, "read_strictly.mjs", [*(served for served, _, _ in found), error])
+    whole_texts = corpus()["streams/text-without-deltas"].files
+    streams = [[one, 200, True, whole_texts[f"{one}.response.sse"].decode()] for one in (ANTHROPIC, RESPONSES)]
+    results = run_node(folder, "read_strictly.mjs", [*streams, *(served for served, _, _ in found), error])
+    for (protocol, _, _, text), result in zip(streams, results, strict=False):
+        assert NO_DELTA in [defect.rule for defect in stream_defects(protocol, SSE.read(text.encode()))]
+        assert result == {"text": ""}
+    *raised, at_error = [result.get("raised") for result in results[len(streams) :]]
     shown, wrong = set(), []
     for (served, name, defects), failure in zip(found, raised, strict=True):
         is_claimed = any(defect.rule is AI_SDK for defect in defects)

@@ -82,8 +82,8 @@ UNCLOSED = RULES.add(
     "error.stream.unclosed",
     MUST,
     Change.LOST,
-    "An error that no retry can mend is also in the event that closes the stream. Codex reads it only there.",
-    "process_responses_event and parse_failed_response in Codex",
+    "An error that no retry can mend is also in the event that closes the stream. Codex reads few errors elsewhere.",
+    "process_responses_event in Codex; runs of Codex 0.177.3",
     title="A failed stream lacks its closing event, so Codex retries and shows no reason",
     harm=Harm.BREAKAGE,
 )
@@ -156,9 +156,9 @@ def _compare_error_events(
     if received is not None and (changed := _compare_causes(upstream, sent, received, leg)):
         yield changed
     # Without that event the agent takes the stream for one that was cut, which is right for a passing failure.
-    is_unclosed = _lacks_closing_event(client) and not (leg.is_native and _lacks_closing_event(upstream))
-    if is_unclosed and sent.root_kind in LASTING:
-        yield UNCLOSED(f"{_told(upstream, sent)}, and the client's stream has no {client.facts.errors.closing_event}.")
+    missing = _missing_closing_event(client)
+    if missing and sent.root_kind in LASTING and not (leg.is_native and _missing_closing_event(upstream)):
+        yield UNCLOSED(f"{_told(upstream, sent)}, and the client's stream has no {missing}.")
     if upstream.ending.failed and not holds_message(client, message):
         yield MESSAGE_HIDDEN("The upstream's message is not in the error event.")
     elif upstream.ending.failed and received is not None:
@@ -179,9 +179,11 @@ def _compare_causes(upstream: ParsedResponse, sent: AiError, received: AiError, 
     return KIND_COARSENED(message) if leg.is_native and upstream.ending.failed else None
 
 
-def _lacks_closing_event(response: ParsedResponse) -> bool:
+def _missing_closing_event(response: ParsedResponse) -> str | None:
     closing = response.facts.errors.closing_event
-    return closing is not None and all(event.type != closing for event in response.events or [])
+    if closing is None or any(map(closing.is_read_without_it, response.payloads)):
+        return None
+    return None if any(event.type == closing.type for event in response.events or []) else closing.type
 
 
 def _ending(client: ParsedResponse) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from nyro_conformance.framing import Event
 from nyro_conformance.pointers import dig, string
 from nyro_conformance.protocols.shared.members import Members, Part, located_objects
-from nyro_conformance.protocols.shared.strict_members import AI_SDK, check_strictly
+from nyro_conformance.protocols.shared.strict_members import AI_SDK, NO_DELTA, check_strictly
 from nyro_conformance.rules import Violation
 
 _WEB_CITATION: Members = {"url": str, "cited_text": str, "encrypted_index": str}
@@ -25,7 +25,10 @@ def _body_parts(body: Any) -> Iterator[Part]:
 
 
 def check_event(event: Event) -> Iterator[Violation]:
-    return check_strictly(AI_SDK, f"event {event.number}", _event_parts(event))
+    yield from check_strictly(AI_SDK, f"event {event.number}", _event_parts(event))
+    if event.type == "content_block_start" and (text := string(event.payload, "content_block", "text")):
+        message = f"Event {event.number} opens a block with text in it, which no delta carries."
+        yield NO_DELTA(message, received=text, received_at=f"{event.pointer}/content_block/text")
 
 
 def _event_parts(event: Event) -> Iterator[Part]:

@@ -104,6 +104,14 @@ class UsageFacts:
     """Whether the body of a request for a stream entitles the client to token counts."""
 
 
+class ClosingEvent(NamedTuple):
+    """The event that follows an error event to close a stream, and in which the coding agent reads the error."""
+
+    type: str
+    is_read_without_it: Callable[[Any], bool]
+    """Whether the agent acts on an error event with this payload too."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class ErrorFacts:
     labels: Callable[[Mapping[str, str], Any], Mapping[str, Located]]
@@ -118,8 +126,7 @@ class ErrorFacts:
     """Finds the start of an error's body where it is quoted in another text."""
     sdk_raises_at_error_event: bool
     """Otherwise the SDK reads on, and a good ending after the error hides it."""
-    closing_event: str | None
-    """The type of the event that follows an error event to close the stream, where the protocol has one."""
+    closing_event: ClosingEvent | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -148,6 +148,7 @@ def check_events(events: list[Event]) -> Iterator[Violation]:
         yield from strict_members.check_event(event)
         if event.type in ("response.completed", "response.incomplete"):
             yield from check_items(f"{event.pointer}/response", dig(event.payload, "response"))
+    yield from strict_members.check_deltas(events)
     known = [event for event in _without_repeats(events) if event.type in _EVENTS or _PROGRESS.fullmatch(event.type)]
     if misnamed := next((event for event in known if event.name != event.type), None):
         how = f"is named {misnamed.name!r}" if misnamed.name else "has no `event:` line"

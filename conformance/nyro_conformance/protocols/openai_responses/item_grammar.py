@@ -169,9 +169,6 @@ class _GrowingText:
         if text and not _agree(text, final, as_json=self.type == "function_call"):
             message = f"Event {event.number} holds {final[:60]!r}, but the deltas before it add up to {text[:60]!r}."
             yield DELTAS(message, received=final, received_at=event.pointer)
-        # OpenAI itself sends some calls whole.
-        elif final and not text and self.type == "output_text":
-            yield _at(event, STEP_SKIPPED, "holds text that no delta carried")
         self.pieces = [final]
 
 

@@ -44,7 +44,7 @@ DEFERRED = RULES.add(
     follows=[FaultKind(Feature.TOOL, Change.LOST)],
 )
 
-_ID_PREFIXES = {"message": "msg", "function_call": "fc", "custom_tool_call": "ctc", "reasoning": "rs"}
+ID_PREFIXES = {"message": "msg", "function_call": "fc", "custom_tool_call": "ctc", "reasoning": "rs"}
 _LONGEST_ID = 64
 
 
@@ -53,10 +53,10 @@ def check_item_ids(body: JsonObject) -> Iterator[Violation]:
     for pointer, item in located(body, "input"):
         kind, item_id = string(item, "type") or "message", dig(item, "id")
         # An id alone is a reference, to an item of any type.
-        if type(item_id) is not str or kind not in _ID_PREFIXES or item.keys() == {"id"}:
+        if type(item_id) is not str or kind not in ID_PREFIXES or item.keys() == {"id"}:
             continue
-        if not item_id.startswith(_ID_PREFIXES[kind]):
-            flaw = f"does not begin with {_ID_PREFIXES[kind]!r}"
+        if not item_id.startswith(ID_PREFIXES[kind]):
+            flaw = f"does not begin with {ID_PREFIXES[kind]!r}"
         elif len(item_id) > _LONGEST_ID:
             flaw = f"has {len(item_id)} characters, and the API takes {_LONGEST_ID}"
         elif item_id in seen:

@@ -5,6 +5,7 @@ from typing import Any
 
 from nyro_conformance.framing import parsed
 from nyro_conformance.pointers import objects, string
+from nyro_conformance.protocols.openai_responses.item_rules import ID_PREFIXES
 from nyro_conformance.protocols.shared.members import located_objects
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 
@@ -26,14 +27,13 @@ ID_PREFIX = RULES.add(
     title="An item has an id that OpenAI would refuse in a later request",
     harm=Harm.BREAKAGE,
 )
-_ID_PREFIXES = {"message": "msg", "function_call": "fc", "custom_tool_call": "ctc"}
 
 
 def check_items(pointer: str, response: Any) -> Iterator[Violation]:
     items = list(located_objects(response, "output", pointer))
     for place, item in items:
         kind, item_id = string(item, "type"), string(item, "id")
-        if item_id and not item_id.startswith(prefix := _ID_PREFIXES.get(kind, "")):
+        if item_id and not item_id.startswith(prefix := ID_PREFIXES.get(kind, "")):
             message = f"The id of the {kind} item does not begin with {prefix!r}."
             yield ID_PREFIX(message, received=item_id, received_at=f"{place}/id")
     is_cut = string(response, "incomplete_details", "reason") == "max_output_tokens"

@@ -6,6 +6,7 @@ from typing import Any
 
 from nyro_conformance.pointers import dig, integer, objects, string
 from nyro_conformance.protocols.facts.responses import (
+    ClosingEvent,
     ContentFacts,
     ErrorFacts,
     Located,
@@ -153,6 +154,8 @@ RESPONSES = ResponseFacts(
         envelope_start=ERROR_WRAPPER,
         # OpenAI's SDK yields an error event like any other, and hands over the final response.
         sdk_raises_at_error_event=False,
-        closing_event="response.failed",
+        closing_event=ClosingEvent(
+            "response.failed", lambda event: string(event, "error", "code") == "context_length_exceeded"
+        ),
     ),
 )

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from nyro_conformance.framing import Event
-from nyro_conformance.pointers import dig, string
+from nyro_conformance.pointers import dig, integer, objects, string
 from nyro_conformance.protocols.shared.members import Members, Part, located_objects
-from nyro_conformance.protocols.shared.strict_members import AI_SDK, CODEX, check_strictly
+from nyro_conformance.protocols.shared.strict_members import AI_SDK, CODEX, NO_DELTA, check_strictly
 from nyro_conformance.rules import Violation
 
 _CALLS = ("function_call", "custom_tool_call")
@@ -39,6 +39,19 @@ def check_event(event: Event) -> Iterator[Violation]:
     yield from check_strictly(AI_SDK, place, _event_parts(event))
     if event.type == "response.completed":
         yield from check_strictly(CODEX, place, _usage_parts(event))
+
+
+def check_deltas(events: list[Event]) -> Iterator[Violation]:
+    """A delta counts for an item if it has the item's place or its id. The grammar reports one that lacks the other."""
+    deltas = [event.payload for event in events if event.type == "response.output_text.delta"]
+    places, ids = {integer(one, "output_index") for one in deltas}, {string(one, "item_id") for one in deltas}
+    for event in events:
+        if event.type != "response.output_item.done" or string(event.payload, "item", "type") != "message":
+            continue
+        has_deltas = integer(event.payload, "output_index") in places or string(event.payload, "item", "id") in ids
+        if not has_deltas and any(part.get("text") for part in objects(event.payload, "item", "content")):
+            message = f"Event {event.number} finishes a message whose text no delta carried."
+            yield NO_DELTA(message, received=event.payload["item"], received_at=f"{event.pointer}/item")
 
 
 def _event_parts(event: Event) -> Iterator[Part]:

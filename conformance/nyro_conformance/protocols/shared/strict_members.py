@@ -23,8 +23,17 @@ CODEX = RULES.add(
     MUST,
     Change.INVALID,
     "The final token counts have each member that Codex needs. Without one it fails the turn and asks again.",
-    "ResponseCompletedUsage in Codex",
+    "ResponseCompletedUsage in Codex; runs of Codex 0.177.3",
     title="Codex refuses the response for a missing token count",
+)
+NO_DELTA = RULES.add(
+    "response.text.no-delta",
+    MUST,
+    Change.INVALID,
+    "All text of a stream comes in deltas. The AI SDK and Claude Code read none in the events that open or close it.",
+    "doStream in @ai-sdk/openai and @ai-sdk/anthropic; runs of Claude Code 2.1.358",
+    title="A stream has text that no delta carries, which agents never see",
+    harm=Harm.MEANING,
 )
 _READERS = {AI_SDK: "the AI SDK", CODEX: "Codex"}
 

@@ -108,9 +108,9 @@ async def responses_without_optional_events(_: Places, events: Events) -> Events
         yield untold_error
 
 
-@of_stream("failures/abort-*,failures/cut-*,failures/error-*")
+@of_stream("failures/abort-*,failures/cut-*,failures/error-*,failures/overflow-*")
 async def responses_error_event_alone(_: Places, events: Events) -> Events:
-    """Codex takes such a stream for one that was cut, and these failures may pass on a retry."""
+    """Codex reads an overflow in that event. It takes the others for a cut, and they may pass on a retry."""
     has_failed = False
     async for event in events:
         if not has_failed:
