@@ -7,7 +7,7 @@ from nyro_ir.codecs.anthropic.facts import FACTS
 from nyro_ir.codecs.claude.limits import as_taken_if_failed
 from nyro_ir.codecs.shared import media
 from nyro_ir.codecs.shared.answers import object_input
-from nyro_ir.codecs.shared.cache_marks import marked, read_mark
+from nyro_ir.codecs.shared.cache_marks import marked, read_mark, with_mark_outside
 from nyro_ir.codecs.shared.citations import links
 from nyro_ir.codecs.shared.parts import LIST, read_parts, read_text, shortest
 from nyro_ir.codecs.shared.reading import blank, each, keep, need, omitted, take, take_any, take_list, take_text, within
@@ -189,7 +189,7 @@ def write_block(block: ContentBlock, writer: Writer, *, from_model: bool = False
             value = block.input if writer.exact and block.input is not None else object_input(block, writer) or {}
             wire = {"type": "tool_use", "id": block.id, "name": block.name, "input": value}
         case ToolResult():
-            block = as_taken_if_failed(block, writer)
+            block = as_taken_if_failed(block if writer.exact else with_mark_outside(block, writer), writer)
             content = write_content(block.content, block, writer)
             wire = {"type": "tool_result", "tool_use_id": block.tool_use_id}
             wire |= present({"content": None if content == [] else content, "is_error": block.is_error})

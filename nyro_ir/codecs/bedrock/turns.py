@@ -7,6 +7,7 @@ from nyro_ir.codecs.bedrock.attachments import UNNAMED
 from nyro_ir.codecs.bedrock.families import family_of, lets_model_open
 from nyro_ir.codecs.claude.limits import as_taken_if_failed, without_trailing_space
 from nyro_ir.codecs.shared import media
+from nyro_ir.codecs.shared.cache_marks import with_mark_outside
 from nyro_ir.codecs.shared.repair import OPENING, require_text_only
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import (
@@ -103,24 +104,18 @@ class Conversation:
         return []
 
     def _result(self, result: ToolResult, audio: list[ContentBlock]) -> ToolResult:
-        """A cache point cannot stand inside a result, so the last one there follows it."""
-        writer, mark = self._writer, result.cache_control
+        writer = self._writer
         content: list[ContentBlock] = []
         mended = [made for part in result.content for made in self._block(part)]
-        for block in reversed(mended):
-            if block.cache_control is not None:
-                if mark is not None:
-                    writer.lose(block, "cache_control", "a result has one cache point, after it")
-                mark = mark or block.cache_control
-                block = writer.amend(block, cache_control=None)
+        result = with_mark_outside(writer.amend(result, content=mended), writer)
+        for block in result.content:
             if type(block) is Text and block.citations:
                 writer.lose(block, "citations", "bedrock has no place for them in a result")
                 block = writer.amend(block, citations=[])
             content.append(block)
-        content.reverse()
         audio += [block for block in content if type(block) is Audio]
         content = [block for block in content if type(block) is not Audio]
-        return as_taken_if_failed(writer.amend(result, content=content, cache_control=mark), writer)
+        return as_taken_if_failed(writer.amend(result, content=content), writer)
 
     def _with_legal_mark(self, block: ContentBlock) -> ContentBlock:
         if block.cache_control is None or (self._takes_cache_points and not isinstance(block, Reasoning)):

@@ -2,7 +2,7 @@
 
 from nyro_ir.codecs.shared.reading import constant, keep, take
 from nyro_ir.codecs.shared.writer import Writer
-from nyro_ir.content import Block, CacheControl, CacheTtl
+from nyro_ir.content import Block, CacheControl, CacheTtl, ToolResult
 from nyro_ir.jsonio import JsonObject
 from nyro_ir.protocol import Protocol
 from nyro_ir.request import ToolSpec
@@ -27,6 +27,21 @@ def marked(wire: JsonObject, node: Block | ToolSpec, writer: Writer) -> JsonObje
         wire["cache_control"] = writer.finish({"type": "ephemeral", **ttl}, mark)
         writer.marks.append((wire, node, mark))
     return writer.finish(wire, node)
+
+
+def with_mark_outside(result: ToolResult, writer: Writer) -> ToolResult:
+    """A breakpoint may be refused within a result, so the last one there becomes the result's own."""
+    if all(block.cache_control is None for block in result.content):
+        return result
+    mark, content = result.cache_control, []
+    for block in reversed(result.content):
+        if block.cache_control is not None:
+            if mark is not None:
+                writer.lose(block, "cache_control", "a result has one breakpoint, after it")
+            mark = mark or block.cache_control
+            block = writer.amend(block, cache_control=None)
+        content.append(block)
+    return writer.amend(result, content=content[::-1], cache_control=mark)
 
 
 def limit_marks(writer: Writer, room: int, key: str = "cache_control") -> None:

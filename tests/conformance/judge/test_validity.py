@@ -135,6 +135,11 @@ FAULTS = {
         ("limit", ("/tools/+0", {"type": "file_search", "vector_store_ids": ["v"], "max_num_results": 51})),
     ],
     ANTHROPIC: [
+        (
+            "cache-place",
+            (f"{RESULT}/0/cache_control", {"type": "ephemeral"}),
+            (f"{RESULT}/0/content", [{"type": "text", "text": "21", "cache_control": {"type": "ephemeral"}}]),
+        ),
         ("cache-place", ("/tools/0/defer_loading", True), ("/tools/0/cache_control", {"type": "ephemeral"})),
         (
             "clear-thinking",

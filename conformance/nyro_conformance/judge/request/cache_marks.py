@@ -69,7 +69,7 @@ def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> I
     # A protocol that has breakpoints only as a dialect has them only in a case that was written for it.
     is_written_for_client = carry.sent and sent.request.vendor.protocol == leg.source
     were_sent = leg.sender.carry["cache-mark"] == "must" or is_written_for_client
-    ours, theirs = _breakpoints(sent), _breakpoints(received)
+    ours, theirs = _both_breakpoints(sent, received)
     ours = _following_hoisted(ours, theirs, leg)
     missing = ours - theirs if were_sent else Counter()
     # In a dialect they are meant for a target that has them, so they are owed there.
@@ -95,6 +95,14 @@ def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> I
     if theirs.total() > (ours.total() if were_sent else 0) + sent_parts.total():
         for mark in theirs - ours:
             yield INVENTED(f"A {mark.lifetime} breakpoint was added on {mark.place}.", received_at=mark.pointer)
+
+
+def _both_breakpoints(sent: RequestView, received: RequestView) -> tuple[Counter[_Breakpoint], Counter[_Breakpoint]]:
+    """Anthropic has refused a breakpoint within a result, so one may stand there only if the client put it there."""
+    ours, theirs = _breakpoints(sent), _breakpoints(received)
+    if inner := _within_results(sent):
+        return ours | inner, theirs | _within_results(received)
+    return ours, theirs
 
 
 def _knows_dialect(sent: RequestView, theirs: Counter[_Breakpoint]) -> bool:
@@ -149,8 +157,11 @@ def _breakpoints(view: RequestView) -> Counter[_Breakpoint]:
         if tool.cache_control
     ]
     lifetimes = {item: _lifetime(item.block.cache_control) for item in view.items if item.block.cache_control}
-    inner = {item: _lifetime(control) for item in view.items if (control := _inner_control(item))}
-    return Counter(marks) + (_on_blocks(view, lifetimes) | _on_blocks(view, inner))
+    return Counter(marks) + _on_blocks(view, lifetimes)
+
+
+def _within_results(view: RequestView) -> Counter[_Breakpoint]:
+    return _on_blocks(view, {item: _lifetime(control) for item in view.items if (control := _inner_control(item))})
 
 
 def _marked_parts(view: RequestView) -> Counter[_Breakpoint]:

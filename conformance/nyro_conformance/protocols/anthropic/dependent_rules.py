@@ -14,9 +14,10 @@ CACHE_PLACE = RULES.add(
     "api.anthropic.cache-place",
     MUST,
     Change.INVALID,
-    "No cache breakpoint stands on a deferred tool, or on thinking.",
-    'the refusals "cannot have both defer_loading=true and cache_control set" (router-for-me/CLIProxyAPI#4561) and '
-    '"thinking.cache_control: Extra inputs are not permitted" (Wei-Shaw/sub2api#225)',
+    "No cache breakpoint stands on a deferred tool, on thinking, or both on a result and within it.",
+    'the refusals "cannot have both defer_loading=true and cache_control set" (router-for-me/CLIProxyAPI#4561), '
+    '"thinking.cache_control: Extra inputs are not permitted" (Wei-Shaw/sub2api#225) and '
+    '"may not be specified within `tool_result.content`"',
     title="A cache breakpoint stands where Anthropic refuses one",
 )
 CLEAR_THINKING = RULES.add(
@@ -38,8 +39,18 @@ def check_cache_places(body: JsonObject) -> Iterator[Violation]:
             yield CACHE_PLACE(message, received_at=f"{pointer}/cache_control")
     for pointer, turn in located(body, "messages"):
         for place, block in located(turn, "content", pointer):
-            if dig(block, "cache_control") and string(block, "type") in ("thinking", "redacted_thinking"):
-                message = f"The thinking at {place} has a cache breakpoint."
+            if dig(block, "cache_control"):
+                yield from _check_marked_block(place, block)
+
+
+def _check_marked_block(pointer: str, block: JsonObject) -> Iterator[Violation]:
+    if block.get("type") in ("thinking", "redacted_thinking"):
+        yield CACHE_PLACE(f"The thinking at {pointer} has a cache breakpoint.", received_at=f"{pointer}/cache_control")
+    elif block.get("type") == "tool_result":
+        # Reports disagree on whether a result may have its only breakpoint within it.
+        for place, inner in located(block, "content", pointer):
+            if dig(inner, "cache_control"):
+                message = f"The result at {pointer} has a cache breakpoint, and another within it."
                 yield CACHE_PLACE(message, received_at=f"{place}/cache_control")
 
 
