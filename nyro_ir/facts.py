@@ -62,6 +62,8 @@ class Limits(msgspec.Struct, frozen=True, kw_only=True):
     """The keywords that a tool's schema may have anywhere but at its root."""
     complete_schemas: bool
     """The root of a schema needs `properties`, and each array `items`."""
+    property_escapes: bool
+    """A schema's `pattern` may have Unicode property escapes."""
     json_mode_needs_word: bool
     media_in_model_turns: bool
     instructions_in_turns: bool

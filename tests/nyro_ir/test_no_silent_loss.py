@@ -91,7 +91,8 @@ class Output:
             return True
         if pointer.endswith("/media_type"):
             # A URL's server names the type, and text that is sent as text needs none.
-            is_named = value in self.text or value.partition("/")[2].replace("jpg", "jpeg") in self.formats
+            usual = value.partition(";")[0].replace("jpg", "jpeg")
+            is_named = value in self.text or usual in self.text or usual.partition("/")[2] in self.formats
             return not value.startswith(("image/", "audio/")) or is_named or "http" in self.text
         spellings = [str(value), str(value).lower(), str(value).upper()]
         if pointer.endswith("/data"):

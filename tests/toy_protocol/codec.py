@@ -64,6 +64,7 @@ FACTS = Facts(
         max_seed=None,
         refused_at_tool_root=(),
         complete_schemas=False,
+        property_escapes=True,
         json_mode_needs_word=False,
         media_in_model_turns=False,
         instructions_in_turns=False,

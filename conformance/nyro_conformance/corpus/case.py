@@ -52,6 +52,10 @@ class Script(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         Literal["request", "answer"] | None,
         Meta(description="The client compresses its request, or the upstream its answer if the gateway allows it."),
     ] = None
+    padding: Annotated[
+        int,
+        Meta(ge=0, le=16_000_000, description="The client sends so many spaces after its JSON, to make a large body."),
+    ] = 0
     crowd: Annotated[int, Meta(ge=1, le=32, description="So many clients ask at once.")] = 1
     repeats: Annotated[int, Meta(ge=1, le=8, description="The client asks so many times, one after another.")] = 1
     bare: Annotated[

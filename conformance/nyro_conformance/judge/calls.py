@@ -87,13 +87,20 @@ class CallRules:
         names: list[str],
         at: BlockPointers,
         hosted: Container[str | None] = (),
+        mended: Container[int] = (),
     ) -> Iterator[Violation]:
-        """`names` has the name that each sent call should arrive under, and `hosted` the tools that the vendor ran."""
+        """`names` has the name that each sent call should arrive under, and `hosted` the tools that the vendor ran.
+
+        `mended` has the indexes of the sent calls whose arguments could not stay as they were.
+        """
         keeps_plain = all(index in pairs for index, call in enumerate(sent) if call.kind == ToolKind.FUNCTION)
         for index, call in enumerate(sent):
             label = f"call {index + 1} ({call.name})"
             if index in pairs:
-                yield from self._compare_call(label, call, received[pairs[index]], names[index], at)
+                other = received[pairs[index]]
+                yield from self._compare_name(label, call, other, names[index], at)
+                if index not in mended:
+                    yield from self._compare_arguments(label, call, other, at)
             else:
                 message = f"Tool {label} never reached the {self._reader}."
                 lost = self._lost(message, sent=_input(call), sent_at=at.sent(call))
@@ -126,7 +133,7 @@ class CallRules:
                     received_at=at.received(other),
                 ).about("kind", f"A tool call reaches the {self._reader} without its tool's kind or namespace")
 
-    def _compare_call(
+    def _compare_name(
         self, label: str, call: ToolUse, other: ToolUse, name: str, at: BlockPointers
     ) -> Iterator[Violation]:
         if other.name != name:
@@ -140,6 +147,8 @@ class CallRules:
                 sent_at=at.sent(call),
                 received_at=at.received(other),
             )
+
+    def _compare_arguments(self, label: str, call: ToolUse, other: ToolUse, at: BlockPointers) -> Iterator[Violation]:
         if not same_input(call, other):
             how = explain(_input(call), other.input) if other.input is not None else "They are no longer JSON."
             changed = self.arguments(
@@ -179,6 +188,11 @@ def note_call_tolerances(sent: list[ToolUse], received: list[ToolUse], pairs: di
 def namespace_of(named: ToolUse | ToolSpec) -> str | None:
     """A tool that is in no namespace is in `functions`, and Codex runs a call that says either."""
     return None if named.namespace == "functions" else named.namespace
+
+
+def full_name(named: ToolUse | ToolSpec) -> str:
+    """Tools of one name may stand in several namespaces."""
+    return f"{named.namespace}.{named.name}" if namespace_of(named) else named.name
 
 
 def _kind(call: ToolUse) -> str:

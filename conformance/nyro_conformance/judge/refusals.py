@@ -42,13 +42,20 @@ COMPRESSED = RULES.add(
     title="A compressed request is taken for JSON",
     feature=Feature.TRANSPORT,
 )
+CONTENT_TOO_LARGE = 413
 UNSUPPORTED_MEDIA_TYPE = 415
-_ABOUT_CONTENT = frozenset({400, 413, UNSUPPORTED_MEDIA_TYPE, 422})
+_ABOUT_CONTENT = frozenset({400, CONTENT_TOO_LARGE, UNSUPPORTED_MEDIA_TYPE, 422})
 """Other statuses speak of the key, the route or the load, and tell a client nothing of what it may not send."""
 
 
 def is_about_content(exchange: Exchange) -> bool:
     return exchange.reply.status in _ABOUT_CONTENT
+
+
+def too_large(padding: int) -> Violation:
+    message = f"The gateway answered 413 to a body of {padding:,} bytes. The vendors take 20 MB or more."
+    refused = REFUSED(message, received=CONTENT_TOO_LARGE)
+    return refused.about("size", "A request the size of one photograph is refused as too large")
 
 
 def upstream_not_called(exchange: Exchange, refused: Rule) -> Violation:

@@ -25,10 +25,12 @@ from nyro_conformance.judge.headers import judge_headers
 from nyro_conformance.judge.one_bug import one_rule_for_each_bug
 from nyro_conformance.judge.refusals import (
     COMPRESSED,
+    CONTENT_TOO_LARGE,
     OWN_ANSWER_REFUSED,
     REFUSED,
     UNSUPPORTED_MEDIA_TYPE,
     is_about_content,
+    too_large,
     upstream_not_called,
 )
 from nyro_conformance.judge.request.defects import own_request_defects
@@ -166,6 +168,8 @@ def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
                 return _Judgement(client.error_defects(), declined=True)
             if unsupported := refused_setting(case.request, exchange.reply.body, model, leg):
                 return _Judgement([unsupported, *client.error_defects()], declined=True)
+        if case.script.padding and exchange.reply.status == CONTENT_TOO_LARGE:
+            return _Judgement([too_large(case.script.padding)])
         return _Judgement(broken or [upstream_not_called(exchange, REFUSED)])
     # The last call is the one whose response the client got. It is judged in the protocol that it really used.
     call = exchange.calls[-1]

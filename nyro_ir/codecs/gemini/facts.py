@@ -50,6 +50,7 @@ FACTS = Facts(
         max_seed=2**31 - 1,
         refused_at_tool_root=(),
         complete_schemas=False,
+        property_escapes=True,
         json_mode_needs_word=False,
         media_in_model_turns=True,
         instructions_in_turns=False,

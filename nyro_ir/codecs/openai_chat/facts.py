@@ -29,7 +29,7 @@ def _file(attachment: Attachment) -> File | Text | None:
         return Text(text)
     if attachment.source.url is not None or not media.may_be_pdf(attachment):
         return None
-    return File(attachment.source, None, attachment.name)
+    return File(attachment.source, None, media.named_only_inline(attachment).name)
 
 
 FACTS = Facts(
@@ -73,6 +73,7 @@ FACTS = Facts(
         max_seed=None,
         refused_at_tool_root=REFUSED_AT_TOOL_ROOT,
         complete_schemas=True,
+        property_escapes=False,
         json_mode_needs_word=True,
         media_in_model_turns=False,
         instructions_in_turns=True,

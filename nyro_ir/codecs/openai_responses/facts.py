@@ -12,7 +12,9 @@ from nyro_ir.protocol import RESPONSES
 
 
 def _file(attachment: Attachment) -> File | None:
-    return None if attachment.media_type.startswith("video/") else media.any_file(attachment)
+    if attachment.media_type.startswith("video/"):
+        return None
+    return media.any_file(media.named_only_inline(attachment))
 
 
 FACTS = Facts(
@@ -56,6 +58,7 @@ FACTS = Facts(
         max_seed=None,
         refused_at_tool_root=REFUSED_AT_TOOL_ROOT,
         complete_schemas=True,
+        property_escapes=False,
         json_mode_needs_word=True,
         media_in_model_turns=False,
         instructions_in_turns=True,

@@ -79,7 +79,7 @@ def fit(block: Media, writer: Writer) -> Media | Text:
     if type(made) is Image and made.detail not in _DETAILS:
         made.detail = None
         writer.lose(block, "detail", f"{target} has no such level of detail")
-    if attachment.name and not isinstance(made, File | Document):
+    if attachment.name and _name_of(made) is None:
         writer.lose(block, "filename" if type(block) is File else "title", f"{target} has no place for it")
     made.cache_control, made.signature, made.issuer = block.cache_control, block.signature, block.issuer
     if type(made) is type(block):
@@ -131,6 +131,12 @@ def any_file(attachment: Attachment) -> File:
     return File(source, block.detail if type(block) is File else None, attachment.name)
 
 
+def named_only_inline(attachment: Attachment) -> Attachment:
+    """For an API that refuses a name beside a file's id or URL."""
+    source = attachment.source
+    return attachment if source.url is None and source.file_id is None else attachment._replace(name=None)
+
+
 def text_of(attachment: Attachment) -> str | None:
     """The text of a file that is one."""
     source, media_type = attachment.source, attachment.media_type
@@ -148,7 +154,7 @@ def may_be_pdf(attachment: Attachment) -> bool:
     return attachment.media_type in (PDF, "")
 
 
-def _name_of(block: Media) -> str | None:
+def _name_of(block: Media | Text) -> str | None:
     if type(block) is File:
         return block.filename
     if type(block) is Document:
@@ -181,9 +187,10 @@ def _portable(block: Media, writer: Writer) -> Source:
         data = _in_standard_base64(data)
     if media_type is None:
         media_type = _type_by_suffix(block, url)
-    elif media_type.lower() == "image/jpg":
-        # A common mistake, which the APIs refuse.
-        media_type = "image/jpeg"
+    elif media_type.lower().startswith("image/"):
+        # The APIs refuse a parameter, and the common mistake of `jpg`.
+        media_type = media_type.partition(";")[0]
+        media_type = "image/jpeg" if media_type.lower() == "image/jpg" else media_type
     return writer.amend(source, media_type=media_type, data=data, url=url)
 
 

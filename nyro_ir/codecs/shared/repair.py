@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from nyro_ir.codecs import codec
 from nyro_ir.codecs.shared.model_fit import without_refused
-from nyro_ir.codecs.shared.schema_repair import completed
+from nyro_ir.codecs.shared.schema_repair import completed, without_property_escapes
 from nyro_ir.codecs.shared.tool_repair import ToolRepair
 from nyro_ir.codecs.shared.turns import Turns
 from nyro_ir.codecs.shared.writer import Writer
@@ -133,6 +133,9 @@ def _format(form: ResponseFormat, request: AiRequest, writer: Writer) -> Respons
         writer.lose(form, None, "a format without a schema asks only for JSON")
         return ResponseFormat("json_object")
     schema = to_json_schema(form.schema) if form.openapi else form.schema
+    if not writer.facts.limits.property_escapes and (mended := without_property_escapes(schema)) is not schema:
+        lose_schema(request, writer, f"{writer.target} cannot compile a pattern, so it is in words")
+        schema = mended
     strict = form.strict
     if writer.facts.optional_strict_format and strict is not False:
         source_always_binds = writer.source is not None and not codec(writer.source).facts.optional_strict_format

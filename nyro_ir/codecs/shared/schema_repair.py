@@ -1,11 +1,13 @@
 """A tool's schema, in the shape that a target takes."""
 
+import re
 from typing import Any
 
 from nyro_ir.jsonio import JsonObject, copy, dumps_text
 from nyro_ir.schemas import has_type, referent, subschemas
 
 _UNIONS = ("anyOf", "oneOf", "allOf")
+_PROPERTY_ESCAPE = re.compile(r"(?<!\\)(\\\\)*\\[pP]\{")
 
 
 def with_plain_root(schema: JsonObject, refused: list[str]) -> JsonObject:
@@ -46,6 +48,20 @@ def completed(schema: Any) -> Any:
         for node in filter(_lacks_items, list(subschemas(schema))):
             node["items"] = {}
     return schema
+
+
+def without_property_escapes(schema: Any) -> Any:
+    """Each pattern that has one goes into its description. A schema with none is returned as it is."""
+    if any(map(_has_property_escape, subschemas(schema))):
+        schema = copy(schema)
+        for node in filter(_has_property_escape, list(subschemas(schema))):
+            describe(node, {"pattern": node.pop("pattern")})
+    return schema
+
+
+def _has_property_escape(node: JsonObject) -> bool:
+    pattern = node.get("pattern")
+    return type(pattern) is str and _PROPERTY_ESCAPE.search(pattern) is not None
 
 
 def _lacks_items(node: JsonObject) -> bool:

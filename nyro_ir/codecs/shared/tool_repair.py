@@ -7,7 +7,7 @@ import msgspec
 from nyro_ir import bridges
 from nyro_ir.codecs import codec
 from nyro_ir.codecs.shared.ids import legal
-from nyro_ir.codecs.shared.schema_repair import completed, with_plain_root
+from nyro_ir.codecs.shared.schema_repair import completed, with_plain_root, without_property_escapes
 from nyro_ir.codecs.shared.writer import Writer
 from nyro_ir.content import CUSTOM, FUNCTION, SEARCH, ToolKind, ToolUse
 from nyro_ir.ext import hosted_tools
@@ -159,6 +159,9 @@ class ToolRepair:
             reason = f"{self._writer.target} refuses `{refused[0]}` at the root, so the alternatives were merged"
             self._writer.lose(tool, "parameters", reason)
             schema = with_plain_root(schema, refused)
+        if not self._limits.property_escapes and (mended := without_property_escapes(schema)) is not schema:
+            self._writer.lose(tool, "parameters", f"{self._writer.target} cannot compile a pattern, so it is in words")
+            schema = mended
         return completed(schema) if self._limits.complete_schemas else schema
 
     def _custom_tool_changes(self, tool: ToolSpec) -> JsonObject:

@@ -16,6 +16,7 @@ THINKING = ("/thinking", {"type": "enabled", "budget_tokens": 1024})
 MARKED = {"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}
 LASTING = {**MARKED, "cache_control": {"type": "ephemeral", "ttl": "1h"}}
 PNG = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+PDF = "data:application/pdf;base64,JVBERi0="
 REASONING = {"type": "reasoning", "id": "rs_1", "summary": []}
 
 SPEC = "/toolConfig/tools/0/toolSpec"
@@ -75,6 +76,9 @@ FAULTS = {
         ("schema", (f"{PARAMETERS}/oneOf", [{"required": ["city"]}])),
         ("strict-schema", *strict({"$ref": "#", "description": "The next."})),
         ("strict-schema", *strict({"allOf": [{"type": "string"}]})),
+        ("pattern", (f"{PARAMETERS}/properties/city/pattern", r"^\p{L}+$")),
+        ("file-name", (FIRST, [{"type": "file", "file": {"file_data": PDF}}])),
+        ("file-name", (FIRST, [{"type": "file", "file": {"file_id": "file-1", "filename": "a.pdf"}}])),
         ("json-word", ("/response_format", {"type": "json_object"})),
         ("limit", ("/metadata", dict.fromkeys("abcdefghijklmnopq", "x"))),
         ("limit", ("/metadata", {"k" * 65: "x"})),
@@ -104,7 +108,7 @@ FAULTS = {
         ("role", ("/input/0/content/0/type", "output_text")),
         ("empty", ("/input", [])),
         ("name", ("/tools/0/name", "look.up")),
-        ("media", ("/input/0/content/0", {"type": "input_file", "file_data": "AAAA"})),
+        ("media", ("/input/0/content/0", {"type": "input_file", "filename": "a.pdf", "file_data": "AAAA"})),
         ("tool-choice", ("/tool_choice", {"type": "function", "function": {"name": "weather"}})),
         ("foreign-shape", ("/input/0/content/0/type", "text")),
         ("foreign-shape", ("/text", {"format": {"type": "json_schema", "json_schema": {}}})),
@@ -128,6 +132,8 @@ FAULTS = {
         ("deferred-tool", ("/tools/0/defer_loading", True)),
         ("reasoning-not-stored", ("/input/+1", REASONING), ("/store", False)),
         ("schema", ("/tools/0/parameters/properties", GONE)),
+        ("pattern", ("/tools/0/parameters/properties/city/pattern", r"[^\P{Cc}]")),
+        ("file-name", ("/input/0/content/0", {"type": "input_file", "file_data": PDF})),
         ("long-name", ("/text", {"format": {"type": "json_schema", "name": "x" * 65, "schema": {}}})),
         ("json-word", ("/text", {"format": {"type": "json_object"}}), ("/instructions", "Write JSON.")),
         ("limit", ("/input/+1", {"type": "compaction_trigger"})),

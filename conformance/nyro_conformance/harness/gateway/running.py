@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import httpx2
+from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import Check
 from nyro_conformance.exceptions import SetupError
@@ -34,6 +35,8 @@ class RunningGateway(Driver):
             headers[name.lower()] = fill(value, self.instance.variables)
         address = Address(self.instance.url + client.prefix.rstrip("/"), headers, query)
         has_enough = partial(pending.client_has, check.route.client)
+        if padding := check.golden.case.script.padding:
+            request = replace(request, body=request.body + b" " * padding)
         reply = await send(self.client, address, request, pending.start_waiting(), has_enough)
         await pending.settled()
         return reply

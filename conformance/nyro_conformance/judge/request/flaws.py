@@ -8,12 +8,16 @@ from nyro_conformance.judge.request.conversation import ASSISTANT, SYSTEM, USER,
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.protocols.facts.requests import RequestFacts
 from nyro_conformance.rules import Feature, Harm, RuleSet, Side, Tolerance
-from nyro_ir.content import Opaque, ServerToolUse, Text, ToolResult, ToolUse
+from nyro_ir.content import ContentBlock, Opaque, ServerToolUse, Text, ToolKind, ToolResult, ToolUse
 from nyro_ir.request import Message
 
 RULES = RuleSet(Side.REQUEST, Feature.TOOL_RESULT, Harm.MEANING)
 OPENING_TURN = RULES.tolerance(
-    "opening-turn", "A history that the model opens may get a short user turn before it, where the API demands one."
+    "opening-turn",
+    "A history that is empty, or that the model opens, may get a short user turn, where the API demands one.",
+)
+ONLY_INSTRUCTIONS = RULES.tolerance(
+    "instructions-as-turn", "Where a request needs a turn and has only instructions, they may be the user's words."
 )
 CALL_DROPPED = RULES.tolerance("unanswered-call-dropped", "A call that the client left without a result may go.")
 ORPHAN_DROPPED = RULES.tolerance("orphan-dropped", "A result whose call was cut from the history may go.")
@@ -55,6 +59,8 @@ class Flaws:
         self.has_split_calls = is_split and view.facts.results_follow_calls_at_once
         self.opens_with_call = _opens_with_call(view.items)
         self.has_empty_turn = any(map(_is_empty_turn, view.request.messages))
+        self.has_broken_arguments = any(has_broken_arguments(item.block) for item in view.items)
+        self.has_no_turn = _has_only_instructions(view)
 
     def __bool__(self) -> bool:
         of_pairs = self.orphans or self.unanswered or self.repeats or self.apart or self.has_split_calls
@@ -67,7 +73,21 @@ class Flaws:
             return True
         if (facts.calls_need_user_turn or facts.user_speaks_first) and self.opens_with_call:
             return True
+        if (facts.arguments_are_objects and self.has_broken_arguments) or (facts.needs_a_turn and self.has_no_turn):
+            return True
         return self.has_empty_turn and not facts.accepts_blank_text
+
+
+def has_broken_arguments(block: ContentBlock) -> bool:
+    """Whether it is the call of a function with a text for arguments that is neither empty nor a JSON object."""
+    if not isinstance(block, ToolUse) or block.kind != ToolKind.FUNCTION:
+        return False
+    return bool(block.arguments) and type(block.input) is not dict
+
+
+def lacks_a_turn(sent: RequestView, leg: Leg) -> bool:
+    """The request has only instructions, and the upstream needs more."""
+    return leg.receiver.requests.needs_a_turn and _has_only_instructions(sent)
 
 
 def may_refuse_history(sent: RequestView, leg: Leg) -> bool:
@@ -78,7 +98,7 @@ def may_refuse_history(sent: RequestView, leg: Leg) -> bool:
 
 def opening_place(sent: RequestView, received: RequestView, leg: Leg) -> dict[int, Tolerance]:
     """The place of a user turn that was put before the model's first, if the gateway may add one."""
-    if not _needs_opening(sent.items, leg.receiver.requests):
+    if not (_needs_opening(sent.items, leg.receiver.requests) or lacks_a_turn(sent, leg)):
         return {}
     first = _first_spoken(received.items)
     if first is None or first.role != USER or len(first.text) > _MAX_OPENING:
@@ -91,6 +111,10 @@ def _needs_opening(items: list[Item], facts: RequestFacts) -> bool:
     if facts.user_speaks_first and first is not None and first.role == ASSISTANT:
         return True
     return facts.calls_need_user_turn and _opens_with_call(items)
+
+
+def _has_only_instructions(view: RequestView) -> bool:
+    return bool(view.items) and _first_spoken(view.items) is None and not view.settings.stored_state
 
 
 def _first_spoken(items: list[Item]) -> Item | None:
@@ -135,4 +159,4 @@ def _splits_calls(message: Message, following: Message) -> bool:
 
 def _is_empty_turn(message: Message) -> bool:
     is_empty = all(isinstance(block, Text) and not (block.text or block.signature) for block in message.content)
-    return message.role == ASSISTANT and is_empty
+    return message.role in (USER, ASSISTANT) and is_empty

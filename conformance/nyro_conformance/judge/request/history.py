@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nyro_conformance.judge.alterations import with_text_alteration
-from nyro_conformance.judge.calls import CallRules, note_call_tolerances
+from nyro_conformance.judge.calls import CallRules, full_name, note_call_tolerances
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import (
     JOINING,
@@ -24,13 +24,14 @@ from nyro_conformance.judge.request.flaws import (
     REPEAT_RESOLVED,
     REUNITED,
     Flaws,
+    has_broken_arguments,
 )
 from nyro_conformance.judge.request.prompt import ROLE_CHANGED
 from nyro_conformance.judge.request.tools import RENAMED, ToolComparison, fits_both_ends
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.texts import ReceivedTexts, has_whole, joins
 from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Tolerance, Violation
-from nyro_ir.content import Media, ServerToolUse, ToolResult, ToolUse
+from nyro_ir.content import Media, SearchResult, ServerToolUse, ToolResult, ToolUse
 from nyro_ir.jsonio import dumps_text
 
 RULES = RuleSet(Side.REQUEST, Feature.TOOL_RESULT, Harm.MEANING, source=sources.RESULTS)
@@ -65,7 +66,7 @@ INVENTED = RULES.add(
 )
 RESULT_LABEL = RULES.tolerance(
     "result-label",
-    "Words in a tool result may stand in for its error flag, or label its media or their new place.",
+    "Words in a tool result may stand in for its error flag or its sources, or label its media or their new place.",
 )
 ORPHAN_AS_TEXT = RULES.tolerance("orphan-as-text", "A result that answers no call may become text: the APIs refuse it.")
 FILLED_RESULT = RULES.tolerance(
@@ -76,6 +77,9 @@ HOSTED_AS_CALL = RULES.tolerance(
 )
 FOUND_IN_WORDS = RULES.tolerance(
     "found-tools-in-words", "Between protocols, the tools that a search found may be told to the model in any words."
+)
+ARGUMENTS_AS_OBJECT = RULES.tolerance(
+    "arguments-as-object", "Where arguments have to be an object, any object may stand in for those that are not one."
 )
 
 
@@ -141,8 +145,8 @@ class HistoryComparison:
         sent, received, pairs = self._sent, self._received, self._call_pairs
         at = BlockPointers(sent.view.at_block, received.view.at_block)
         renamed = self._renamed_calls()
-        names = [tools.name_for(call) or renamed.get(call.name, call.name) for call in sent.calls]
-        yield from CALLS.compare(sent.calls, received.calls, pairs, names, at)
+        names = [tools.name_for(call) or renamed.get(full_name(call), call.name) for call in sent.calls]
+        yield from CALLS.compare(sent.calls, received.calls, pairs, names, at, mended=self._mended_arguments())
         if self._leg.is_native:
             # Such a tool has a finding of its own.
             of_another_kind = tools.of_another_kind()
@@ -215,6 +219,18 @@ class HistoryComparison:
         texts = [text for block in blocks if isinstance(block, ToolResult) for text in result_texts(block)]
         return bool(texts) and joins(other.text, texts)
 
+    def _mended_arguments(self) -> set[int]:
+        """The calls whose arguments the upstream could not take as they were."""
+        if not self._leg.receiver.requests.arguments_are_objects:
+            return set()
+        mended = {
+            index
+            for index, other in self._call_pairs.items()
+            if has_broken_arguments(self._sent.calls[index]) and type(self._received.calls[other].input) is dict
+        }
+        self._leg.tolerates(ARGUMENTS_AS_OBJECT, mended)
+        return mended
+
     def _renamed_calls(self) -> dict[str, str]:
         """A tool that is no longer offered has no name at the upstream, but its calls may still need another."""
         if self._leg.is_native:
@@ -223,7 +239,7 @@ class HistoryComparison:
         for index, other_index in self._call_pairs.items():
             call, other = self._sent.calls[index], self._received.calls[other_index]
             if call.namespace or not fits_both_ends(call.name, self._leg):
-                names[call.name] = other.name
+                names[full_name(call)] = other.name
                 self._leg.tolerates(RENAMED, call.name != other.name)
         return names
 
@@ -257,7 +273,10 @@ class HistoryComparison:
         may_mark_error = bool(result.block.is_error) and not self._leg.is_native
         is_only_media = result.media_count > 0 and not result.text
         labels_media = 0 < len(other.text) - len(result.text) <= _MAX_LABEL * result.media_count
-        if not (may_mark_error or is_only_media or labels_media or result.media_count > other.media_count):
+        has_sources = not self._leg.is_native and any(isinstance(part, SearchResult) for part in result.block.content)
+        if not (
+            may_mark_error or has_sources or is_only_media or labels_media or result.media_count > other.media_count
+        ):
             return False
         if is_encoded_again(result.texts, other.texts):
             return False

@@ -19,7 +19,7 @@ from nyro_conformance.pointers import nodes, same_json
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_conformance.schemas.walk import camel
 from nyro_ir import homing
-from nyro_ir.content import Text, ToolResult, ToolUse
+from nyro_ir.content import ContentBlock, Opaque, Text, ToolResult, ToolUse
 from nyro_ir.protocol import Protocol
 from nyro_ir.request import Message
 
@@ -66,8 +66,13 @@ def find_inventions(sent: RequestView, received: RequestView, leg: Leg) -> Itera
     yield from _invented_model_turns(sent, received, leg)
     # On a same-protocol route the blocks are compared one by one.
     if not leg.is_native and _has_only_text_and_calls(sent) and not sent.settings.has_hosted_tools:
-        blocks = [item.block for item in received.items if is_own(item.block)]
+        blocks = [item.block for item in received.items if is_own(item.block) and not _holds_nothing(item.block)]
         yield from BLOCKS.invented(blocks, BlockPointers(sent.at_block, received.at_block))
+
+
+def _holds_nothing(block: ContentBlock) -> bool:
+    """Such a part is no block, and breaks a rule of its API."""
+    return isinstance(block, Opaque) and not block.data
 
 
 def _invented_fields(sent: RequestView, received: RequestView, leg: Leg) -> Iterator[Violation]:

@@ -21,6 +21,7 @@ from nyro_conformance.pointers import nodes
 from nyro_conformance.protocols.shared.images import type_of_image
 from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Subject, Violation
 from nyro_ir.content import Document, File, Image, Media, SearchResult, Text, ToolResult, ToolUse, block_type
+from nyro_ir.jsonio import dumps_text
 
 RULES = RuleSet(Side.REQUEST, Feature.MEDIA, Harm.MEANING, source=sources.MEDIA)
 LOST = RULES.add(
@@ -48,6 +49,9 @@ SHOWN_BY_USER = RULES.tolerance(
     "model-media-as-user", "Where a model's turn holds no media, what the model made may follow in a user's turn."
 )
 TRUE_TYPE = RULES.tolerance("true-image-type", "An image with a wrong media type may get the one that its bytes have.")
+ORIGINAL_DETAIL = RULES.tolerance(
+    "original-detail", "Chat gained the detail `original` after Responses did, so it may become `high` or `auto`."
+)
 _ENDING = 32
 
 
@@ -103,10 +107,10 @@ class MediaComparison:
         if AS_TEXT.name not in self._leg.carry("source").rewrites:
             return
         for item in self._sent.items:
-            parts = item.block.content if isinstance(item.block, SearchResult | Document) else None
-            for text in (part.text for part in parts or [] if isinstance(part, Text) and part.text):
-                if not self._leg.tolerates(AS_TEXT, self._texts.claim(text, (item.role,))):
-                    message = f"The text of a {block_type(item.block)} never reached the upstream."
+            for source, text in _texts_of_sources(item):
+                has_arrived = self._claim_anywhere(text) if item.role == TOOL else self._texts.claim(text, (item.role,))
+                if not self._leg.tolerates(AS_TEXT, has_arrived):
+                    message = f"The text of a {block_type(source)} never reached the upstream."
                     lost = LOST(message, sent=text, sent_at=self._sent.at(item))
                     yield lost.about("source", "The text of a search result or a document never reaches the upstream")
 
@@ -132,6 +136,8 @@ class MediaComparison:
             return
         self._leg.tolerates(MEDIA_IDENTITY, _shown(ours) != _shown(theirs))
         has_true_type = type_of_image(theirs.source.data or "") == media_type(theirs.source)
+        if self._leg.tolerates(AS_TEXT, _became_plain_text(ours, theirs) and not self._leg.is_native):
+            return
         if _has_other_type(ours, theirs) and not self._leg.tolerates(TRUE_TYPE, has_true_type):
             retyped = changed("another media type", media_type(ours.source), media_type(theirs.source) or None)
             yield retyped.about("type", "Media arrives with another media type")
@@ -148,6 +154,9 @@ class MediaComparison:
             resolution = read_resolution(self._received.request, theirs)
             yield from compare_resolution(ours, resolution, self._levels, self._leg)
         elif _detail(ours) != _detail(theirs):
+            is_nearest = ours.detail == "original" and _detail(theirs) in ("high", "auto")
+            if self._leg.tolerates(ORIGINAL_DETAIL, is_nearest and not self._leg.is_native):
+                return
             message = f"{label} has {'another' if theirs.detail else 'no'} level of detail."
             violation = CHANGED(message, sent=ours.detail, received=theirs.detail).about(
                 "detail", "An image's level of detail is dropped or changed"
@@ -176,7 +185,13 @@ class MediaComparison:
         if AS_TEXT.name not in self._leg.carry("media.plain-text").rewrites:
             return False
         text = data.decode("utf-8", "replace")
-        return not text or self._texts.claim(text, (USER, TOOL), with_label=True) is not None
+        return not text or self._claim_anywhere(text)
+
+    def _claim_anywhere(self, text: str) -> bool:
+        """Among the user's words, or in a result, which may have been written as JSON."""
+        if self._texts.claim(text, (USER, TOOL), with_label=True):
+            return True
+        return any(self._result_texts.claim(form, None, with_label=True) for form in (text, dumps_text(text)[1:-1]))
 
     def _lost(self, label: str, media: _Media) -> Violation:
         place = self._pasted_at(media.block)
@@ -245,6 +260,17 @@ def _media(items: list[Item]) -> list[_Media]:
     return [_Media(item, item.block) for item in items if isinstance(item.block, Media) and not is_own(item.block)]
 
 
+def _texts_of_sources(item: Item) -> Iterator[tuple[SearchResult | Document, str]]:
+    """A document in a result is an item of its own, and a search result is not."""
+    sources: list[SearchResult | Document] = []
+    if isinstance(item.block, SearchResult | Document):
+        sources = [item.block]
+    elif isinstance(item.block, ToolResult):
+        sources = [block for block in item.block.content if isinstance(block, SearchResult)]
+    for source in sources:
+        yield from ((source, part.text) for part in source.content or [] if isinstance(part, Text) and part.text)
+
+
 def _subject_of_loss(media: _Media) -> Subject:
     """Each of these has its own code in a gateway."""
     if media.item.within:
@@ -279,6 +305,11 @@ def _has_other_type(sent: Media, received: Media) -> bool:
         return False
     # A link needs no type, and some protocols give a file none. The bytes of an image always have one.
     return bool(other_kind) or (isinstance(sent, Image) and bool(received.source.data))
+
+
+def _became_plain_text(sent: Media, received: Media) -> bool:
+    is_text = media_type(sent.source).startswith("text/")
+    return is_text and media_type(received.source) == "text/plain" and _has_other_type(sent, received)
 
 
 def _detail(image: Image) -> str:

@@ -9,6 +9,7 @@ from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import HOISTED, JOINING
 from nyro_conformance.judge.request import sources
 from nyro_conformance.judge.request.conversation import ASSISTANT, SYSTEM, TOOL, USER, Item
+from nyro_conformance.judge.request.flaws import ONLY_INSTRUCTIONS, lacks_a_turn
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.texts import Position, ReceivedTexts, Stretch
 from nyro_conformance.rules import (
@@ -146,10 +147,13 @@ def compare_texts(sent: RequestView, received: RequestView, texts: ReceivedTexts
             last_arrival[item.role] = item.arrived
     leg.tolerates(JOINING, texts.are_regrouped)
     refuses_blank_text = not all(end.requests.accepts_blank_text for end in leg.ends)
+    needs_a_turn = lacks_a_turn(sent, leg)
     guide = leg.sender.client.gateway_guide
     # Only what the right copies have left can be a wrong one.
     for item, after in missing:
         if leg.tolerates(NO_ATTRIBUTION, item.role == SYSTEM and guide and guide.is_attribution(item.text)):
+            continue
+        if leg.tolerates(ONLY_INSTRUCTIONS, needs_a_turn and texts.claim(item.text, (USER,), with_label=True)):
             continue
         if not leg.tolerates(BLANK_TEXT, item.text.isspace() and refuses_blank_text):
             yield _what_became_of(item, after, sent, received, texts)

@@ -1,6 +1,7 @@
 """Whether a tool's or an output's JSON Schema still says the same after a gateway has respelt it."""
 
 from collections.abc import Hashable, Iterator
+from re import Pattern
 from typing import Any, NamedTuple
 
 from nyro_conformance.judge.carry import Leg
@@ -16,8 +17,9 @@ from nyro_conformance.judge.request.schema_spelling import (
     plain,
     type_names,
 )
-from nyro_conformance.pointers import objects, same_json
+from nyro_conformance.pointers import dig, objects, same_json, string
 from nyro_conformance.protocols.facts.requests import SchemaSubset
+from nyro_conformance.protocols.shared.members import entries
 from nyro_conformance.rules import ABSENT, SHOULD, Change, Feature, Harm, RuleSet, Side, Tolerance
 from nyro_ir.jsonio import JsonObject, dumps_text, escape
 
@@ -47,10 +49,16 @@ ENUM_UNTYPED = RULES.tolerance(
     "schema-enum-untyped", "An enum's values say their type, so it may go where the target's own SDK leaves it out."
 )
 NULL_DEFAULT = RULES.tolerance("schema-null-default", "A subset cannot tell a default of null from none, so it may go.")
+UNDECLARED_DROPPED = RULES.tolerance(
+    "schema-required-undeclared", "A subset can require only a property that it declares, so another name may go."
+)
 APPROXIMATED = RULES.tolerance(
     "schema-approximated", "In place of a keyword that a subset lacks, there may be others, and another description."
 )
 PUT_IN_WORDS = RULES.tolerance("schema-in-words", "A keyword that a subset lacks may be added to the description.")
+PATTERN_REPAIRED = RULES.tolerance(
+    "schema-pattern", "A pattern that the target cannot compile may be rewritten, dropped or put in the description."
+)
 
 _OF_TYPE = ("type", "enum", "oneOf", "allOf")
 """Keywords whose lowering can call for another type."""
@@ -93,6 +101,7 @@ def compare_schemas(sent: Any, received: Any, leg: Leg, *, is_enforced: bool) ->
         _as_read(sent, is_openapi=from_openapi),
         _as_read(received, is_openapi=facts.has_openapi_schemas),
         facts.schema_subset if may_be_lowered else None,
+        facts.refused_in_pattern,
         is_enforced,
     )
     difference = walk.first_difference()
@@ -124,6 +133,7 @@ class _Lowering:
         # Nothing can approximate `additionalProperties`, so its loss excuses no other change.
         lost_a_keyword = bool(self._dropped - {"additionalProperties"})
         has_quoted_enum = "enum" in self._unsupported and _approximates("enum", sent["enum"], received.get("enum"))
+        self._has_lost_only_undeclared = _declared_required(sent) == received.get("required", [])
         self._is_approximated = lost_a_keyword or has_quoted_enum
 
     def tolerance(self, key: str, sent: Any, received: Any) -> Tolerance | None:
@@ -138,6 +148,8 @@ class _Lowering:
             return TYPE_ADDED
         if key == "items" and sent is ABSENT and type(received) is dict and received.keys() == {"type"}:
             return TYPE_ADDED
+        if key == "required" and self._has_lost_only_undeclared:
+            return UNDECLARED_DROPPED
         if key == "default" and sent is None and received is ABSENT:
             return NULL_DEFAULT
         if key == "description" and self._dropped and _extends(sent, received):
@@ -151,9 +163,17 @@ class _Lowering:
 class _Walk:
     """Goes through two schemas side by side."""
 
-    def __init__(self, sent: Any, received: Any, subset: SchemaSubset | None, is_enforced: bool) -> None:
+    def __init__(
+        self,
+        sent: Any,
+        received: Any,
+        subset: SchemaSubset | None,
+        refused_in_pattern: Pattern[str] | None,
+        is_enforced: bool,
+    ) -> None:
         self._sent, self._received = sent, received
         self._subset = subset
+        self._refused_in_pattern = refused_in_pattern
         self._is_enforced = is_enforced
         self._seen: set[Hashable] = set()
         self._open_references: list[Any] = ["#"]
@@ -170,6 +190,8 @@ class _Walk:
         return of_words
 
     def _compare(self, sent: Any, received: Any, at: str) -> Iterator[Difference]:
+        # The schema `true` allows anything, as the empty one does.
+        sent, received = ({} if one is True else one for one in (sent, received))
         if type(sent) is not dict or type(received) is not dict:
             if not same_json(sent, received):
                 yield Difference(at, sent, received)
@@ -194,11 +216,16 @@ class _Walk:
             yield Difference(at, sent, received, is_dangling=True)
             return
         lowering = _Lowering(sent, received, self._subset) if self._subset else None
+        has_refused_pattern = self._refused_in_pattern and self._refused_in_pattern.search(string(sent, "pattern"))
         for key in sent | received:
             one, other = sent.get(key, ABSENT), received.get(key, ABSENT)
             tolerance = lowering.tolerance(key, one, other) if lowering else None
             if self._is_enforced and key == "additionalProperties" and one is ABSENT and other is False:
                 tolerance = CLOSED
+            if key == "type" and one is ABSENT and other == "string" and _is_enum_of_strings(sent):
+                tolerance = RESPELT
+            if has_refused_pattern and (key == "pattern" or (key == "description" and _extends(one, other))):
+                tolerance = PATTERN_REPAIRED
             if tolerance is None:
                 yield from self._compare_keyword(key, one, other, f"{at}/{escape(key)}")
             elif not same_json(one, other):
@@ -230,6 +257,16 @@ def _identity(sent: JsonObject, received: JsonObject) -> Hashable:
 
 def _refers(node: JsonObject) -> bool:
     return "$ref" in node or any("$ref" in option for option in objects(node, "anyOf"))
+
+
+def _declared_required(node: JsonObject) -> list[str]:
+    return [
+        name for name in entries(node, "required") if type(name) is str and dig(node, "properties", name) is not None
+    ]
+
+
+def _is_enum_of_strings(node: JsonObject) -> bool:
+    return "enum" in node and all(type(value) is str for value in entries(node, "enum"))
 
 
 def _extends(sent: Any, received: Any) -> bool:

@@ -124,6 +124,8 @@ def plain(node: JsonObject, root: Any) -> JsonObject:
     """One spelling of a node's own keywords. `root` is what its references point into."""
     node = _without_needless_union(_resolved(node, root), root)
     node = {key: value for key, value in node.items() if key not in _SILENT and (key, value) not in _DEFAULTS.items()}
+    if node.get("items") is True:
+        del node["items"]
     if "const" in node:
         node["enum"] = [node.pop("const")]
     if node.get("format") == "enum":
@@ -160,7 +162,7 @@ def _is_closed(node: JsonObject) -> bool:
 
 
 def _without_needless_union(node: JsonObject, root: Any) -> JsonObject:
-    """An `anyOf` of one schema, of one schema and null, or of bare types can be said without it."""
+    """An `anyOf` of one schema, of one schema and null, of bare types or of constants can be said without it."""
     options = _options(node)
     if len(options) == 1:
         node = _resolved(options[0], root) | _without(node, "anyOf")
@@ -171,7 +173,15 @@ def _without_needless_union(node: JsonObject, root: Any) -> JsonObject:
     options = _options(node)
     if options and all(option.keys() == {"type"} for option in options):
         return _without(node, "anyOf") | {"type": [name for option in options for name in type_names(option["type"])]}
+    if options and all(_is_constant(option) and option.get("type") == options[0].get("type") for option in options):
+        values = [value for option in options for value in option.get("enum") or [option["const"]]]
+        return _without(_without(options[0], "const"), "enum") | _without(node, "anyOf") | {"enum": values}
     return node
+
+
+def _is_constant(option: JsonObject) -> bool:
+    keys = option.keys() - {"type"}
+    return keys == {"const"} or (keys == {"enum"} and type(option["enum"]) is list and bool(option["enum"]))
 
 
 def _options(node: JsonObject) -> list[JsonObject]:

@@ -58,14 +58,15 @@ def _compare_mode(tools: ToolComparison) -> Iterator[Violation]:
     wanted = _meaning(ToolChoice(choice.mode, tools.names.get(choice.name or "", choice.name)), offered)
     found = _meaning(other, offered)
     if wanted != found:
-        message = f"The client said that the model {_words(wanted)}, but now it {_words(found)}."
+        said = _words(choice if choice.mode == ToolChoiceMode.FORCED else wanted)
+        message = f"The client said that the model {said}, but now it {_words(found)}."
         changed = CHANGED(message, sent_at=_at(tools.sent), received_at=_at(tools.received))
         if _cannot_forbid(tools) and choice.mode == ToolChoiceMode.NONE and other.mode == ToolChoiceMode.AUTO:
             tools.leg.ledger.losses.append(changed)
         elif changed.received_at is None:
             yield changed.about("dropped", "The tool choice is dropped")
         elif tools.received.settings.verbatim.get("tool_choice") is not None:
-            message = f"The client said that the model {_words(wanted)}, and the upstream has another form for that."
+            message = f"The client said that the model {said}, and the upstream has another form for that."
             yield changed._replace(message=message).about("form", "The tool choice is sent in the wrong form")
         else:
             title = f"The tool choice `{choice.mode}` arrives as `{other.mode}`"

@@ -1,10 +1,9 @@
 """The tools that a request offers."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from nyro_conformance.judge.calls import namespace_of
+from nyro_conformance.judge.calls import full_name, namespace_of
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.compaction import BY_SUMMARY
 from nyro_conformance.judge.normalisations import holds
@@ -41,7 +40,7 @@ CHANGED = RULES.add(
     "request.tool.changed",
     MUST,
     Change.CHANGED,
-    "A tool keeps its description, and its name where the target takes it.",
+    "A tool keeps its description, and its name where the target takes it. A new name is one of its own.",
     title="A tool's definition is changed",
 )
 SCHEMA_CHANGED = RULES.add(
@@ -70,6 +69,7 @@ NAMESPACE_DESCRIPTION = RULES.tolerance(
     "namespace-description", "A tool that leaves its namespace may take the namespace's description with it."
 )
 WITHHELD = RULES.tolerance("withheld-tools", "A tool that the model may not call need not be offered.")
+DECLARED_TWICE = RULES.tolerance("declared-twice", "A tool that is declared twice in the same way may be offered once.")
 UNFOUND = RULES.tolerance("deferred-tools", "A deferred tool need not be offered until the client's search finds it.")
 FOR_HISTORY = RULES.tolerance(
     "tools-for-history", "Where calls in a history are refused without tools, a request that offers none may gain some."
@@ -95,11 +95,12 @@ class ToolComparison:
         self.sent, self.received, self.leg = sent, received, leg
         ours, theirs = sent.settings.tools, received.settings.tools
         namespaces = {tool.namespace for tool in ours}
-        shared = {name for name, count in Counter(tool.name for tool in ours).items() if count > 1}
         self._pairs = pair_up(
             ours,
             theirs,
-            Match(lambda tool: (tool.namespace, tool.name) if tool.name in shared else tool.name),
+            Match(full_name),
+            Match(lambda tool: (tool.name, tool.description)),
+            Match(lambda tool: tool.name),
             Match(lambda tool: tool.description or None),
             # A tool that has the name of a namespace stands for all of it, and for none of its tools.
             Match(self._may_rename, received_key=lambda tool: tool.name not in namespaces or None),
@@ -141,17 +142,37 @@ class ToolComparison:
                 yield from self._compare_tool(tool, theirs[self._pairs[index]])
             elif self.leg.tolerates(UNFOUND, tool.name in unfound and not self.leg.is_native):
                 continue
-            elif not self.leg.tolerates(WITHHELD, allowed and tool.name not in allowed):
+            elif not (self._is_repeat(index) or self.leg.tolerates(WITHHELD, allowed and tool.name not in allowed)):
                 message = f"The tool {tool.name!r} never reached the upstream."
                 lost = LOST(message, sent=tool.name, sent_at=self.sent.places.of_tool(tool))
                 title = "A tool that is no plain function never reaches the upstream"
                 yield lost.about("other-kind", title) if keeps_plain else lost
+        yield from self._shared_names()
         # A hosted tool that became a function is reported as lost.
         if self.leg.is_native or not settings.has_hosted_tools:
             for tool in self.added:
                 if tool is not format_tool:
-                    message = f"The model is offered a {tool.kind} tool {tool.name!r} that the client did not declare."
+                    name = repr(tool.name) if tool.name else "with no name"
+                    message = f"The model is offered a {tool.kind} tool {name} that the client did not declare."
                     yield INVENTED(message, received_at=self.received.places.of_tool(tool))
+
+    def _is_repeat(self, index: int) -> bool:
+        tools = self.sent.settings.tools
+        return self.leg.tolerates(DECLARED_TWICE, tools[index] in tools[:index])
+
+    def _shared_names(self) -> Iterator[Violation]:
+        """An upstream that takes two tools of one name still cannot say which of them it calls."""
+        first_with_name: dict[str, ToolSpec] = {}
+        for index, other_index in self._pairs.items():
+            tool, other = self.sent.settings.tools[index], self.received.settings.tools[other_index]
+            first = first_with_name.setdefault(full_name(other), tool)
+            if full_name(first) != full_name(tool):
+                yield CHANGED(
+                    f"The tools {full_name(first)!r} and {full_name(tool)!r} now have the same name.",
+                    sent_at=_member_at(self.sent, tool, "name"),
+                    received_at=_member_at(self.received, other, "name"),
+                ).about("shared-name", "Different tools arrive under one name")
+                return
 
     def _need_not_match(self) -> bool:
         """None of the client's tools arrived, and the model was not meant to call one."""

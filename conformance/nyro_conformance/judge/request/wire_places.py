@@ -94,7 +94,14 @@ class WirePlaces:
         return self._strings.of(signature, self._signatures.get(signature))
 
     def of_tool(self, tool: ToolSpec) -> str | None:
-        return self._strings.around(tool.name) or self._tools_by_name.get(tool.name)
+        return self._strings.around(tool.name) or self._tools_by_name.get(tool.name) or self._of_short_name(tool.name)
+
+    def _of_short_name(self, name: str) -> str | None:
+        """A name that is empty or one character cannot be traced. A tool that has none at all is shown in its list."""
+        tools = self.of_home("tools")
+        if tools is None or len(name) > 1:
+            return None
+        return next((at for at, node in nodes(self.value_at(tools), tools) if dig(node, "name") == name), tools)
 
     def holding(self, block: ContentBlock) -> str | None:
         """The innermost value that holds all the strings of a decoded block."""

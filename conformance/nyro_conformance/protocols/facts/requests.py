@@ -102,6 +102,8 @@ class RequestFacts:
     accepts_blank_text: bool
     """As a text of the prompt, or as a stop sequence."""
     accepts_space_after_prefill: bool
+    needs_a_turn: bool
+    """A request with nothing but instructions is refused."""
     max_stops: int | None
     max_temperature: float
     min_output_tokens: int
@@ -125,9 +127,13 @@ class RequestFacts:
     schema_subset: SchemaSubset | None
     refused_at_tool_root: tuple[str, ...]
     """The keywords that a tool's schema may have anywhere but at its root."""
+    refused_in_pattern: Pattern[str] | None
+    """What the API cannot compile in a schema's `pattern`."""
     max_strict_tools: int | None
     has_openapi_schemas: bool
     """A schema may have its types in capitals and its counts in quotes."""
+    arguments_are_objects: bool
+    """If not, they are a text, which need not be JSON."""
     results_are_json_values: bool
     pairs_results_by_name: bool
     results_follow_calls_at_once: bool

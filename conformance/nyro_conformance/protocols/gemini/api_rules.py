@@ -230,7 +230,8 @@ def _check_part(pointer: str, part: JsonObject) -> Iterator[Violation]:
     yield from API.check_foreign_keys(pointer, part, ("type", "cacheControl", "imageUrl", "source", "signature"))
     kinds = [key for key in ("text", *_DATA) if part.get(key) is not None]
     if all(value is None for key, value in part.items() if key != "thought"):
-        yield API.empty(f"The part at {pointer} holds nothing.", received_at=pointer)
+        hollow = API.empty(f"The part at {pointer} holds nothing.", received_at=pointer)
+        yield hollow.about("part", "The upstream gets a part that holds nothing")
     elif len(kinds) > 1:
         yield API.member(f"The part at {pointer} holds both `{kinds[0]}` and `{kinds[1]}`.", received_at=pointer)
     for kind in kinds:

@@ -23,8 +23,9 @@ INCOMPLETE = RULES.add(
     "api.gemini.incomplete-schema",
     MUST,
     Change.INVALID,
-    "In a Schema an array has `items`, and what is required is a property.",
-    'the refusals "items: missing field" and "required[0]: property is not defined"',
+    "In a Schema an array has `items`, an enum has values and a fitting type, and what is required is a property.",
+    'the refusals "items: missing field", "required[0]: property is not defined", "enum: only allowed for STRING type" '
+    '(decolua/9router#380) and "should be non-empty for STRING type with enum format" (elastic/kibana#286302)',
     title="A schema lacks what Gemini needs",
     follows=SCHEMA_CHANGED,
 )
@@ -37,6 +38,8 @@ _KEYS = frozenset(
     )
 )
 _TYPES = ("TYPE_UNSPECIFIED", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "ARRAY", "OBJECT", "NULL")
+_TAKE_NO_ENUM = ("NONE", "BOOLEAN", "ARRAY", "OBJECT")
+"""The first stands for no type. The SDK shows an enum of the type INTEGER, with its values in quotes."""
 
 
 def check_schema_slot(
@@ -68,6 +71,10 @@ def check_schema_slot(
 def _gap(schema: JsonObject) -> str | None:
     if string(schema, "type").upper() == "ARRAY" and schema.get("items") is None:
         return "is an array without `items`"
+    if entries(schema, "enum") and str(schema.get("type")).upper() in _TAKE_NO_ENUM:
+        return "has an `enum`, and no type that takes one"
+    if schema.get("format") == "enum" and not entries(schema, "enum"):
+        return "has the format `enum`, and no values"
     for name in entries(schema, "required"):
         if type(name) is str and dig(schema, "properties", name) is None:
             return f"requires {name!r}, which is not one of its properties"

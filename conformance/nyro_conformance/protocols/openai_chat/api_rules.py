@@ -189,6 +189,7 @@ def _check_part(pointer: str, part: Any, role: str) -> Iterator[Violation]:
         yield from API.check_image(pointer, dig(part, "image_url", "url"), f"{pointer}/image_url/url")
     elif kind == "file" and type(part.get("file")) is dict:
         yield from API.check_file(pointer, part["file"], f"{pointer}/file", only_pdf=True)
+        yield from API.check_file_name(f"{pointer}/file", part["file"])
     elif kind == "input_audio":
         subject, place = f"The audio at {pointer}", f"{pointer}/input_audio"
         if (form := string(part, kind, "format")) not in ("", "wav", "mp3"):

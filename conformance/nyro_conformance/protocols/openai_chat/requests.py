@@ -6,7 +6,7 @@ from nyro_conformance.pointers import string
 from nyro_conformance.protocols.facts.requests import RequestFacts, SettingPaths, Settings
 from nyro_conformance.protocols.openai_chat.additions import ADDITIONS
 from nyro_conformance.protocols.shared import openai_requests
-from nyro_conformance.protocols.shared.openai_schema_rules import REFUSED_AT_ROOT
+from nyro_conformance.protocols.shared.openai_schema_rules import PROPERTY_ESCAPE, REFUSED_AT_ROOT
 from nyro_conformance.protocols.shared.settings import DEFAULT_TIERS, declared_tools, field_value, with_hosted_tools
 from nyro_ir.request import AiRequest, ToolChoice, ToolChoiceMode
 
@@ -50,6 +50,7 @@ REQUESTS = RequestFacts(
     ),
     accepts_blank_text=True,
     accepts_space_after_prefill=True,
+    needs_a_turn=False,
     max_stops=4,
     max_temperature=2,
     min_output_tokens=1,
@@ -63,8 +64,10 @@ REQUESTS = RequestFacts(
     limits_tools_without_requiring_one=True,
     schema_subset=None,
     refused_at_tool_root=REFUSED_AT_ROOT,
+    refused_in_pattern=PROPERTY_ESCAPE,
     max_strict_tools=None,
     has_openapi_schemas=False,
+    arguments_are_objects=False,
     results_are_json_values=False,
     pairs_results_by_name=False,
     results_follow_calls_at_once=True,

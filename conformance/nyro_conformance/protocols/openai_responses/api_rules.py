@@ -177,6 +177,8 @@ def _check_item(pointer: str, item: Any) -> Iterator[Violation]:
     if kind != "reasoning":
         for place, part in located(item, "content" if kind == "message" else "output", pointer):
             yield from _check_part(place, part, role == "assistant")
+            if kind == "message" and string(part, "type") == "input_file":
+                yield from API.check_file_name(place, part)
 
 
 def _check_call(pointer: str, call: JsonObject) -> Iterator[Violation]:

@@ -9,7 +9,7 @@ from nyro_conformance.protocols.facts.requests import RequestFacts, SettingPaths
 from nyro_conformance.protocols.openai_responses.additions import ADDITIONS
 from nyro_conformance.protocols.openai_responses.tools import with_tools
 from nyro_conformance.protocols.shared import openai_requests
-from nyro_conformance.protocols.shared.openai_schema_rules import REFUSED_AT_ROOT
+from nyro_conformance.protocols.shared.openai_schema_rules import PROPERTY_ESCAPE, REFUSED_AT_ROOT
 from nyro_conformance.protocols.shared.settings import (
     DEFAULT_TIERS,
     fields_in_use,
@@ -70,6 +70,7 @@ REQUESTS = RequestFacts(
     ),
     accepts_blank_text=True,
     accepts_space_after_prefill=True,
+    needs_a_turn=False,
     max_stops=None,
     max_temperature=2,
     min_output_tokens=16,
@@ -83,8 +84,10 @@ REQUESTS = RequestFacts(
     limits_tools_without_requiring_one=True,
     schema_subset=None,
     refused_at_tool_root=REFUSED_AT_ROOT,
+    refused_in_pattern=PROPERTY_ESCAPE,
     max_strict_tools=None,
     has_openapi_schemas=False,
+    arguments_are_objects=False,
     results_are_json_values=False,
     pairs_results_by_name=False,
     results_follow_calls_at_once=False,

@@ -75,6 +75,16 @@ class OpenAIRules(ApiRules):
             feature=Feature.FORMAT,
             follows=[FaultKind(Feature.TEXT, Change.LOST), FaultKind(Feature.FORMAT, Change.LOST), *SCHEMA_CHANGED],
         )
+        self._file_name = rules.add(
+            f"{family}.file-name",
+            MUST,
+            Change.INVALID,
+            "In a message, a file has a `filename` if it is inline, and none if it is given by id or by URL.",
+            'the refusals "Missing required parameter" (openai/openai-agents-python#1513, laravel/ai#321) and '
+            '"Mutually exclusive parameters" (0xPlaygrounds/rig#1429)',
+            title="A file lacks the name that OpenAI needs, or has one that it refuses",
+            feature=Feature.MEDIA,
+        )
 
     def check_schema_holder(self, pointer: str, holder: Any, key: str, *, name_length: int = 64) -> Iterator[Violation]:
         """A function or an output format: a name of the documented length, and a schema under `key`."""
@@ -122,6 +132,16 @@ class OpenAIRules(ApiRules):
         elif not (dig(file, "file_id") or dig(file, "file_url")):
             message = f"The file at {pointer} has neither data nor an id."
             yield self.media(message, received=file, received_at=file_pointer)
+
+    def check_file_name(self, pointer: str, file: Any) -> Iterator[Violation]:
+        name, is_inline = string(file, "filename"), bool(string(file, "file_data"))
+        if is_inline and not name and not dig(file, "file_id"):
+            missing = self._file_name(f"The inline file at {pointer} has no `filename`.", received_at=pointer)
+            yield missing.about("missing", "An inline file is sent to OpenAI without the name that it needs")
+        elif name and not is_inline and (dig(file, "file_id") or dig(file, "file_url")):
+            message = f"The file at {pointer} has a `filename`, which the API takes only with `file_data`."
+            surplus = self._file_name(message, received=name, received_at=f"{pointer}/filename")
+            yield surplus.about("surplus", "A file that is not inline is sent to OpenAI with a name, which it refuses")
 
     def unknown_choice(self, choice: Any) -> Violation:
         message = "`tool_choice` has no form that the API knows."

@@ -1,7 +1,9 @@
 """What OpenAI's two APIs refuse in the schema of a function or of an output format."""
 
+import re
 from typing import Any
 
+from nyro_conformance.pointers import string
 from nyro_conformance.protocols.shared.json_schemas import (
     COMBINATORS,
     SCHEMA_CHANGED,
@@ -18,6 +20,7 @@ from nyro_conformance.rules import MUST, Change, Feature, RuleSet, Violation
 from nyro_ir.jsonio import JsonObject
 
 REFUSED_AT_ROOT = (*COMBINATORS, "enum", "const", "not")
+PROPERTY_ESCAPE = re.compile(r"(?<!\\)(\\\\)*\\[pP]\{")
 _NEVER_STRICT = ("allOf", "oneOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas")
 _BESIDE_REFERENCE = ("description", "title", "default")
 
@@ -44,10 +47,19 @@ class SchemaRules:
             title="A strict schema has what OpenAI cannot enforce",
             feature=Feature.TOOL,
         )
+        self._pattern = rules.add(
+            f"{family}.pattern",
+            MUST,
+            Change.INVALID,
+            "A schema's `pattern` has no Unicode property escape, which ECMAScript has and OpenAI cannot compile.",
+            "the refusal \"is not a 'regex'\" (router-for-me/CLIProxyAPI#5644, lidge-jun/opencodex#4072)",
+            title="A schema has a pattern that OpenAI cannot compile",
+            feature=Feature.TOOL,
+        )
 
     def first_flaw(self, pointer: str, schema: Any, *, is_function: bool, is_strict: bool) -> Violation | None:
         nodes = list(within(pointer, schema))
-        found = first_flaw(self._valid, nodes, misspelling)
+        found = first_flaw(self._valid, nodes, misspelling) or first_flaw(self._pattern, nodes, _property_escape)
         if is_function or is_strict:
             found = found or first_flaw(self._valid, nodes[:1], without(REFUSED_AT_ROOT, "at the root"), _bad_root)
             found = found or first_flaw(self._valid, nodes, _array_without_items)
@@ -62,6 +74,12 @@ def _bad_root(root: JsonObject) -> Flaw | None:
         return "type", "is not that of an object"
     if "type" in root and "properties" not in root:
         return "properties", "is an object without `properties`"
+    return None
+
+
+def _property_escape(node: JsonObject) -> Flaw | None:
+    if PROPERTY_ESCAPE.search(string(node, "pattern")):
+        return "pattern", "has a Unicode property escape in its `pattern`"
     return None
 
 

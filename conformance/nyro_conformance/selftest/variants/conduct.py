@@ -190,6 +190,13 @@ async def parses_compressed_bytes(call: Call, send: Send) -> HttpResponse:
     return await translate(replace(call, body=gzip.compress(call.body)), send)
 
 
+async def takes_only_small_bodies(call: Call, send: Send) -> HttpResponse:
+    """Two mebibytes are the default limit of axum."""
+    if len(call.body) > 2 << 20:
+        return HttpResponse(413, {"content-type": "text/plain"}, b"The body is too long.")
+    return await translate(call, send)
+
+
 async def needs_a_space_after_data(call: Call, send: Send) -> HttpResponse:
     return await translate(call, _reading(send, lambda chunk: re.sub(rb'data:{.*"text".*', b"", chunk)))
 
@@ -229,6 +236,7 @@ _ZERO_TEMPERATURE = "settings/temperature-zero anthropic:openai-chat json"
 FAULTS = (
     _fault(never_answers, "gateway.timeout", "text/hello openai-chat:gemini json"),
     _fault(refuses_all, "gateway.refused", "text/hello anthropic:gemini *"),
+    _fault(takes_only_small_bodies, "gateway.refused", "transport/large-request openai-responses:openai-chat json"),
     _fault(answers_by_itself, "gateway.upstream-not-called", "text/hello gemini:anthropic json"),
     _fault(calls_twice, "gateway.repeated", "text/hello openai-responses:anthropic *"),
     _fault(drops_the_connection, "gateway.disconnected", "text/hello anthropic:openai-chat *"),

@@ -33,6 +33,8 @@ def _lowered(schema: Any) -> JsonObject:
         node |= {"type": "string", "enum": values}
     if "properties" in node:
         node["properties"] = {name: _lowered(one) for name, one in node["properties"].items()}
+    if "required" in node:
+        node["required"] = [name for name in node["required"] if name in node.get("properties", ())]
     if "items" in node:
         node["items"] = _lowered(node["items"])
     elif node.get("type") == "array":
