@@ -14,6 +14,7 @@ from nyro_conformance.reports import reproduction, tally, wording
 from nyro_conformance.reports.bodies import Body, Leg, legs
 from nyro_conformance.reports.causes import Cause, example_order
 from nyro_conformance.reports.commands import command, replay_words, show_command
+from nyro_conformance.reports.expected import our_translation
 from nyro_conformance.reports.marks import Mark, marked_lines, marks_of
 from nyro_conformance.reports.markup import code, fenced, labelled, prose
 from nyro_conformance.reports.ranking import Sighting
@@ -23,6 +24,7 @@ from nyro_conformance.rules import MEANING, MUST, Feature, Side
 
 _WHOLE = 40
 """A message of so many lines is shown whole."""
+_LONGEST_OF_OURS = 100
 _AROUND = 8
 _LINE_WIDTH = 600
 _MOST_FORMS = 6
@@ -75,6 +77,7 @@ def _what_happens(cause: Cause, report: Report) -> Iterator[str]:
             f"- Routes, as client:upstream: {code(wording.fold_routes(cause.routes, cause.protocols))}; {modes}",
             f"- Reach: {wording.reach(cause)}",
             f"- Cases: {code(wording.listing(cause.cases))}",
+            *([f"- Related, and reported apart: {code(wording.listing(cause.kin))}"] if cause.kin else []),
         )
     )
 
@@ -102,12 +105,20 @@ def _the_messages(cause: Cause) -> Iterator[str]:
     for body in _bodies_at_fault(cause, pairs, marks):
         yield f"{prose(body.message.sender.capitalize())} to {prose(body.message.receiver)}:"
         yield fenced([body.head[0], *_excerpt(body, marks)])
+    ours = our_translation(replace(seen.result, messages=messages), _side(cause))
+    if ours is not None and len((body := Body(ours)).lines) <= _LONGEST_OF_OURS:
+        yield "For comparison, the converter of nyro-conformance writes this. Other forms can be right too:"
+        yield fenced([body.head[0], *(f"  {clip(line, _LINE_WIDTH)}" for line in body.lines)])
+
+
+def _side(cause: Cause) -> Side:
+    rule = rules_by_id().get(cause.rule)
+    return rule.side if rule else Side.SERVER
 
 
 def _bodies_at_fault(cause: Cause, pairs: list[Leg], marks: list[Mark]) -> list[Body]:
     """Both ends of the leg on which it shows. The legs come as a request and a response for each turn."""
-    rule = rules_by_id().get(cause.rule)
-    side = rule.side if rule else Side.SERVER
+    side = _side(cause)
     if side == Side.SERVER:
         return [body for leg in pairs[-2:] for body in (leg.sent, leg.received) if body]
     likeliest_first = pairs[::2][::-1] if side == Side.REQUEST else pairs[1::2]
@@ -140,10 +151,13 @@ def _other_forms(cause: Cause) -> Iterator[str]:
     """A fix that is made from one example would leave the other places, and the other spellings in each."""
     firsts, further = [], []
     for place in cause.places:
-        by_member: dict[tuple[str, ...], Sighting] = {}
-        for seen in sorted(place.sightings, key=example_order):
-            by_member.setdefault(_member(seen.finding), seen)
-        first, *rest = by_member.values()
+        route = place.example.result.route
+        by_form: dict[tuple[str, ...], Sighting] = {}
+        for seen in sorted((one for one in place.sightings if one.result.route == route), key=example_order):
+            # Streams have code of their own.
+            mode = seen.result.mode if _side(cause) == Side.RESPONSE else ""
+            by_form.setdefault((mode, *_member(seen.finding)), seen)
+        first, *rest = by_form.values()
         firsts += [(place.words, first)] if first is not cause.example else []
         further += [(place.words, seen) for seen in rest if not is_consequence(seen.finding)]
     if forms := (firsts + further)[:_MOST_FORMS]:

@@ -49,6 +49,8 @@ class Cause:
     """The same omission can stand in the code of several protocols. The one with the cause's example is first."""
     protocols: Sequence[str] = ()
     """Those of the run."""
+    kin: Sequence[str] = ()
+    """The ids of the other causes that its example's case shows under the same rule."""
 
     @cached_property
     def example(self) -> Sighting:
@@ -134,7 +136,18 @@ def causes_of(report: Report) -> list[Cause]:
             mends[cause_to_fix] += 1
     ends = report.protocols()
     causes = [Cause(cause, seen, mends[cause], *_blame(seen, tried), ends) for cause, seen in seen_by_cause.items()]
-    return sorted(causes, key=_rank)
+    causes.sort(key=_rank)
+    _note_kin(causes)
+    return causes
+
+
+def _note_kin(causes: list[Cause]) -> None:
+    by_case: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for cause in causes:
+        for case in cause.cases:
+            by_case[cause.rule, case].append(cause.id)
+    for cause in causes:
+        cause.kin = [other for other in by_case[cause.rule, cause.example.result.case] if other != cause.id]
 
 
 def first_of_each_cause(seen: Iterable[Sighting]) -> dict[str, Sighting]:

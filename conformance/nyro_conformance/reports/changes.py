@@ -9,7 +9,7 @@ from nyro_conformance.judge.consequences import is_consequence
 from nyro_conformance.judge.evidence import Finding
 from nyro_conformance.older_reports import grouped_alike, has_guessed_causes
 from nyro_conformance.reports.causes import Cause, causes_of
-from nyro_conformance.reports.hiding import hides_its_turn, may_have_hidden, may_hide
+from nyro_conformance.reports.hiding import hides_its_turn, kept_from, may_have_hidden, may_hide
 from nyro_conformance.reports.ranking import Sighting
 from nyro_conformance.reports.saved import missing_shards
 from nyro_conformance.results import Outcome, Report, Result
@@ -112,7 +112,7 @@ def _growth(cause: Cause, earlier: _Checks, *, is_new: bool, strict: bool) -> Ca
     gained = [seen for seen in compared if not _shows(earlier[seen.result.key], cause)]
     if not gained:
         return None
-    hiders = [_gone_hiders(seen, earlier[seen.result.key]) for seen in gained]
+    hiders = [_gone_hiders(seen, earlier[seen.result.key], is_old=not is_new) for seen in gained]
     names = list(dict.fromkeys(name for some in hiders for name in some))
     if not is_new and all(hiders):
         return CauseChange(Kind.UNCOVERED, cause, gained, hidden_by=names)
@@ -120,29 +120,32 @@ def _growth(cause: Cause, earlier: _Checks, *, is_new: bool, strict: bool) -> Ca
     return CauseChange(Kind.NEW if is_new else Kind.SPREAD, cause, gained, fails, names)
 
 
-def _gone_hiders(seen: Sighting, earlier: Result) -> list[str]:
-    return [
-        gone.cause or gone.rule
-        for gone in _only_in(earlier, seen.result)
-        if may_have_hidden(gone.rule, seen.finding.rule) or hides_its_turn(gone.rule, seen.finding)
-    ]
+def _gone_hiders(seen: Sighting, earlier: Result, *, is_old: bool) -> list[str]:
+    gone, found = _only_in(earlier, seen.result), seen.finding
+    hiders = [one for one in gone if may_have_hidden(one.rule, found.rule) or hides_its_turn(one.rule, found)]
+    if is_old and not hiders:
+        hiders = [one for one in gone if kept_from(one, found)]
+    return [one.cause or one.rule for one in hiders]
 
 
 def _decline(cause: Cause, later: _Checks, *, is_gone: bool) -> CauseChange | None:
     change = CauseChange(Kind.NARROWED, cause, [])
+    is_rerun = True
     for seen in cause.sightings:
         again = later.get(seen.result.key)
         if again is not None and _shows(again, cause):
             change.remaining += 1
         elif again is None or _lacks_its_response(again, cause):
             change.unchecked += 1
+            is_rerun = False
         elif hiders := _hiders(seen, again):
             change.unchecked += 1
             change.hidden_by += [name for name in hiders if name not in change.hidden_by]
         else:
             change.sightings.append(seen)
     if change.sightings:
-        change.kind = Kind.MENDED if is_gone and not change.unchecked else Kind.NARROWED
+        is_cleared = {seen.result.route for seen in change.sightings} == cause.routes
+        change.kind = Kind.MENDED if is_gone and is_rerun and is_cleared else Kind.NARROWED
         return change
     change.kind, change.sightings = Kind.UNCHECKED, cause.sightings
     return change if is_gone else None

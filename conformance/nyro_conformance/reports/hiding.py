@@ -3,7 +3,7 @@
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.evidence import SECOND_TURN, Finding
 from nyro_conformance.judge.verdict import SPOILS_THE_REPLAY
-from nyro_conformance.rules import FaultKind, Feature, Side, explains
+from nyro_conformance.rules import MUST, Change, FaultKind, Feature, Side, explains
 
 _BLINDING = (FaultKind(side=Side.SERVER), FaultKind(Feature.MESSAGE))
 """After one of these there is no message left in which another fault could show."""
@@ -20,6 +20,14 @@ def may_hide(rule_id: str, other_id: str) -> bool:
 def may_have_hidden(rule_id: str, other_id: str) -> bool:
     """Many rules name only the worst fault of a value, so one cause may also hide another under its own rule."""
     return rule_id == other_id or may_hide(rule_id, other_id)
+
+
+def kept_from(gone: Finding, found: Finding) -> bool:
+    """What was lost or damaged before now goes on through the gateway, and may meet a bug further on the same leg."""
+    rule, other = rules_by_id().get(gone.rule), rules_by_id().get(found.rule)
+    if rule is None or other is None or gone.level != MUST or other.side not in (rule.side, Side.SERVER):
+        return False
+    return rule.change in (Change.LOST, Change.CHANGED)
 
 
 def hides_its_turn(rule_id: str, finding: Finding) -> bool:

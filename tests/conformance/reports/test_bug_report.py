@@ -62,6 +62,34 @@ def test_each_other_place_and_each_other_member_gets_an_example():
     assert "Where else" not in rendered(report_of(*results[:2]))
 
 
+def _with_messages(rule, route="openai-chat:anthropic", status=200):
+    asked = {"model": "mine", "max_tokens": 9, "top_p": 0.5, "messages": [{"role": "user", "content": "Hi"}]}
+    answered = {"content": [{"type": "text", "text": "Ho"}], "stop_reason": "max_tokens"}
+    failure = {"type": "error", "error": {"type": "rate_limit_error", "message": "Slower."}}
+    result = check("a/x", rule, route=route)
+    result.messages = turn(asked, asked | {"model": "theirs"}, answered if status == 200 else failure, {})
+    result.messages[2].status = status
+    return rendered(report_of(result)).partition("For comparison")[2]
+
+
+def test_our_own_translation_of_the_leg_at_fault_stands_beside_the_gateways():
+    request = _with_messages("request.setting.lost")
+    assert all(line in request for line in ("POST /v1/messages", '"model": "theirs"', '"top_p": 0.5'))
+    assert '"finish_reason": "length"' in _with_messages("response.stop-reason.changed")
+    assert "HTTP 429" in _with_messages("error.envelope.malformed", status=429)
+
+
+@pytest.mark.parametrize("route", ["anthropic:anthropic", "gemini:anthropic"])
+def test_there_is_no_translation_on_one_protocol_or_of_an_unreadable_message(route):
+    assert _with_messages("request.setting.lost", route) == ""
+
+
+def test_another_cause_under_the_rule_in_the_same_case_is_named():
+    others = [check(case, f"request.format.lost:{case[2:]}", route="gemini:gemini") for case in ("a/x", "a/y")]
+    report = report_of(check("a/x", "request.format.lost"), *others)
+    assert "- Related, and reported apart: `request.format.lost:x`\n" in rendered(report)
+
+
 def test_text_from_a_gateway_stands_only_in_code():
     html = MarkdownIt("commonmark").render(rendered(hostile()))
     prose = re.sub(r"<code[^>]*>.*?</code>", "", html, flags=re.DOTALL)

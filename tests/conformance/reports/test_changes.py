@@ -66,6 +66,21 @@ def test_a_cause_is_not_mended_while_one_of_its_checks_was_not_run_again():
     assert "1 check could not show it again" in printed(print_changes, changes)
 
 
+def test_a_cause_that_is_hidden_in_some_checks_is_mended_only_if_each_of_its_routes_is_clear():
+    def after_refusing(route):
+        before = report_of(FAILS, check("a/y", LOST, route=route))
+        return kinds(find_changes(before, report_of(PASSES, check("a/y", "gateway.refused", route=route))))[LOST]
+
+    assert (after_refusing(FAILS.route), after_refusing("gemini:gemini")) == ("mended", "narrowed")
+
+
+@pytest.mark.parametrize(("gone", "kind"), [("request.tool.lost", "uncovered"), ("response.text.lost", "spread")])
+def test_what_was_lost_before_may_now_meet_an_old_bug_on_the_same_leg(gone, kind):
+    old = check("a/y", "api.gemini.schema")
+    changes = find_changes(report_of(check("a/x", gone), old), report_of(check("a/x", "api.gemini.schema"), old))
+    assert kinds(changes) == {"api.gemini.schema": kind, gone: "mended"}
+
+
 def test_a_cause_that_a_fix_brought_to_light_names_what_hid_it():
     changes = find_changes(report_of(check("a/x", "gateway.refused")), report_of(FAILS))
     assert "an old bug that was hidden by gateway.refused" in printed(print_changes, changes)

@@ -1,0 +1,37 @@
+"""What `nyro_ir` makes of a recorded message, for a reader to hold beside what the gateway made of it."""
+
+import nyro_ir as ir
+from nyro_conformance.results import Message, Result
+from nyro_conformance.routes import protocols_of
+from nyro_conformance.rules import Side
+
+_OF_ONE_TURN = 4
+
+
+def our_translation(result: Result, side: Side) -> Message | None:
+    """There is none where `nyro_ir` refuses, or where the right one depends on a host, an earlier turn or new names."""
+    client, upstream = protocols_of(result.route)
+    if side == Side.SERVER or client == upstream or result.host or len(result.messages) != _OF_ONE_TURN:
+        return None
+    asked, forwarded, answered, _ = result.messages
+    try:
+        request = ir.decode_request(client, asked.content, path=asked.path, headers=asked.headers)
+        request.model = ir.decode_request(upstream, forwarded.content, path=forwarded.path).model
+        wire = ir.encode_request(upstream, request)
+        if side == Side.REQUEST:
+            return Message("gateway", "upstream", {}, wire.content.decode(), path=wire.path)
+        return None if wire.renames else _response(answered, upstream, client, is_stream=request.stream)
+    except (ir.NyroError, UnicodeDecodeError):
+        return None
+
+
+def _response(answered: Message, upstream: str, client: str, *, is_stream: bool) -> Message:
+    if answered.status != 200:
+        error = ir.decode_error(upstream, answered.status or 0, answered.content, headers=answered.headers)
+        wire = ir.encode_error(client, error)
+    elif is_stream:
+        events = b"".join(ir.convert_stream(upstream, client, [answered.content]))
+        return Message("gateway", "client", {"content-type": "text/event-stream"}, events.decode(), status=200)
+    else:
+        wire = ir.convert_response(upstream, client, answered.content)
+    return Message("gateway", "client", {}, wire.content.decode(), status=wire.status)
