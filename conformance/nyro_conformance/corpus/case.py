@@ -52,7 +52,7 @@ class Script(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         Literal["request", "answer"] | None,
         Meta(description="The client compresses its request, or the upstream its answer if the gateway allows it."),
     ] = None
-    padding: Annotated[
+    request_padding: Annotated[
         int,
         Meta(ge=0, le=16_000_000, description="The client sends so many spaces after its JSON, to make a large body."),
     ] = 0

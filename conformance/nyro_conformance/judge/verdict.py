@@ -168,8 +168,8 @@ def _judge_turn(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement:
                 return _Judgement(client.error_defects(), declined=True)
             if unsupported := refused_setting(case.request, exchange.reply.body, model, leg):
                 return _Judgement([unsupported, *client.error_defects()], declined=True)
-        if case.script.padding and exchange.reply.status == CONTENT_TOO_LARGE:
-            return _Judgement([too_large(case.script.padding)])
+        if case.script.request_padding and exchange.reply.status == CONTENT_TOO_LARGE:
+            return _Judgement([too_large(case.script.request_padding)])
         return _Judgement(broken or [upstream_not_called(exchange, REFUSED)])
     # The last call is the one whose response the client got. It is judged in the protocol that it really used.
     call = exchange.calls[-1]

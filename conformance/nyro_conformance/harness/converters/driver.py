@@ -131,7 +131,7 @@ def _needs_server(case: Case) -> bool:
     script = case.script
     if case.call != CallKind.GENERATION or script.abort or script.hold_for or script.gzip or script.headers:
         return True
-    if script.padding:
+    if script.request_padding:
         return True
     if case.sequel is not None and case.sequel.replay == "id":
         return True

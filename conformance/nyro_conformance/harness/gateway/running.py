@@ -35,7 +35,7 @@ class RunningGateway(Driver):
             headers[name.lower()] = fill(value, self.instance.variables)
         address = Address(self.instance.url + client.prefix.rstrip("/"), headers, query)
         has_enough = partial(pending.client_has, check.route.client)
-        if padding := check.golden.case.script.padding:
+        if padding := check.golden.case.script.request_padding:
             request = replace(request, body=request.body + b" " * padding)
         reply = await send(self.client, address, request, pending.start_waiting(), has_enough)
         await pending.settled()
