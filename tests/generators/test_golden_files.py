@@ -7,7 +7,6 @@ import pytest
 
 import nyro_ir as ir
 from nyro_conformance.corpus.wire_names import stream_file
-from nyro_conformance.framing import Flaw
 from nyro_generators import laws
 from nyro_generators.properties import SUBJECTS
 from nyro_generators.registry import plain_path, samples_of, usual_framing
@@ -64,8 +63,6 @@ def test_errors(protocol):
 def test_streams(protocol):
     sound, with_broken_arguments = {}, {}
     for golden, data in distinct_files(stream_file(protocol)):
-        if any(event.flaw is Flaw.CHECKSUM for event in usual_framing(protocol).read(data)):
-            continue  # The decoders raise at it, as the SDKs do.
         calls = [block for block in golden.case.answer.content if isinstance(block, ir.ToolUse)]
         group = with_broken_arguments if any(call.input is None for call in calls) else sound
         group[golden.id] = as_stream(protocol, golden, data)

@@ -43,6 +43,9 @@ class Script(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     padding: Annotated[
         int, Meta(ge=0, le=1 << 24, description="So many spaces are put in the JSON of the longest server-sent event.")
     ] = 0
+    corrupt: Annotated[
+        bool, Meta(description="In a stream of binary frames, the middle one is damaged and fails its checksum.")
+    ] = False
     abort: Annotated[bool, Meta(description="Drop the connection in place of ending the HTTP body.")] = False
     hold_for: Annotated[
         str | None, Meta(description="The stream stops half way, until the client has received this text.")

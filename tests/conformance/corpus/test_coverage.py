@@ -10,10 +10,9 @@ import pytest
 import nyro_ir as ir
 from nyro_conformance.corpus.selection import expand
 from nyro_conformance.corpus.wire_names import stream_file
-from nyro_conformance.framing import SSE, Flaw, parsed
+from nyro_conformance.framing import SSE, parsed
 from nyro_conformance.location import GOLDEN
 from nyro_conformance.pointers import dig, nodes
-from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.routes import all_routes, matches
 from nyro_ir import homing
 from nyro_ir.content import Block, ContentBlock, block_type
@@ -105,9 +104,7 @@ def wire(protocol, name):
 def answers(protocol):
     whole = [ir.decode_response(protocol, data) for data in wire(protocol, "response.json")]
     streams = wire(protocol, stream_file(protocol).partition(".")[2])
-    framing = spec_of(protocol).framings[0]
-    sound = [data for data in streams if all(event.flaw is not Flaw.CHECKSUM for event in framing.read(data))]
-    return whole, [ir.fold(ir.decode_stream(protocol, [data])) for data in sound]
+    return whole, [ir.fold(ir.decode_stream(protocol, [data])) for data in streams]
 
 
 @cache

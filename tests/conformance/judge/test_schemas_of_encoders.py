@@ -62,7 +62,8 @@ def converted_file(source, target, golden, name, data):
     if name.endswith("error.json"):
         error = json.loads(data)
         body = error["body"] if isinstance(error["body"], str) else json.dumps(error["body"])
-        return converted_answer(source, target, error["status"], body.encode())
+        # An error that came with a 200 is still an error.
+        return converted_answer(source, target, max(error["status"], 400), body.encode())
     return converted_answer(source, target, 200, data)
 
 

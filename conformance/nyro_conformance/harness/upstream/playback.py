@@ -9,7 +9,7 @@ from nyro_conformance.corpus.case import Case, Golden
 from nyro_conformance.corpus.generation import generate_responses
 from nyro_conformance.corpus.wire_names import stream_file
 from nyro_conformance.exchange import Request, lower_names
-from nyro_conformance.framing import Framing, parsed
+from nyro_conformance.framing import EVENT_STREAM, Framing, parsed
 from nyro_conformance.harness.upstream.adapting import adapted
 from nyro_conformance.harness.upstream.lifelike import lifelike_body, lifelike_stream
 from nyro_conformance.harness.upstream.sse_variants import with_padding, with_variants
@@ -74,6 +74,8 @@ def _play(
             chunks = _reframed(spec, chunks, framing, is_cut=_is_cut(case.answer))
         chunks = with_variants(framing, chunks, case.script.framing)
         chunks = with_padding(framing, chunks, case.script.padding)
+        if case.script.corrupt and framing is EVENT_STREAM:
+            chunks = _with_a_corrupt_frame(chunks)
         return Playback(200, {"content-type": framing.content_type} | case.script.headers, chunks, framing)
     if f"{protocol}.error.json" in wire:
         error = loads(wire[f"{protocol}.error.json"])
@@ -102,6 +104,12 @@ def _reframed(spec: ProtocolSpec, chunks: list[bytes], framing: Framing, *, is_c
     if not is_cut and (closing := framing.closing(len(written))):
         written.append(closing)
     return written
+
+
+def _with_a_corrupt_frame(frames: list[bytes]) -> list[bytes]:
+    """Its JSON is broken too, so a gateway that never checks a checksum has still lost what the frame held."""
+    middle = len(frames) // 2
+    return [*frames[:middle], frames[middle].replace(b'{"', b"{~", 1), *frames[middle + 1 :]]
 
 
 def _is_cut(response: AiResponse) -> bool:

@@ -1,5 +1,7 @@
 """What findings on the response leg say, at which level, and that one bug gives one of them."""
 
+import json
+
 import pytest
 from msgspec.structs import replace
 
@@ -81,8 +83,8 @@ def test_a_foreign_stop_word_is_one_finding():
 
 
 def test_text_that_is_taken_for_reasoning_is_one_finding():
-    moved = (b'"content":"Here is a square."', b'"content":"Here is","reasoning_content":"a square."')
-    finding = only_finding("media/generated-image", "cg", moved)
+    moved = (b'"content":"The moon hides the sun."', b'"content":"The moon","reasoning_content":"hides the sun."')
+    finding = only_finding("usage/cache-only-at-end", "ca", moved)
     assert finding.message == "Part of the answer's text was taken out of it, and shown as reasoning."
 
 
@@ -123,12 +125,23 @@ def test_an_invalid_call_may_be_left_out():
 @pytest.mark.parametrize(
     ("case_id", "route", "loss"),
     [
-        ("media/generated-image", "ag", "The image that the model made never reached the client."),
+        ("hosted/anthropic-document-citations", "ca", "The citation of a document never reached the client."),
         ("settings/two-answers-asked", "ca", "The number of answers never reached the upstream."),
     ],
 )
 def test_what_cannot_be_carried_is_a_listed_loss(case_id, route, loss):
     assert loss in verdict_of(case_id, route).losses
+
+
+def test_an_image_beside_text_may_arrive_as_a_link_or_be_a_listed_loss():
+    check = check_of("media/generated-image", "ag")
+    exchange = exchange_of(check)
+    assert judge(check, exchange) == ([], False, [], ["media-as-link"])
+    body = json.loads(exchange.reply.body)
+    del body["content"][1]
+    exchange.reply.body = json.dumps(body).encode()
+    verdict = judge(check, exchange)
+    assert (verdict.findings, verdict.losses) == ([], ["The image that the model made never reached the client."])
 
 
 def test_every_response_rule_has_a_source_outside_the_project():
