@@ -9,7 +9,6 @@ from pathlib import Path
 from tests.nyro_ir.traffic import BEDROCK, GEMINI
 
 CASES = Path(__file__).parents[2] / "golden" / "cases"
-UNREADABLE = {CASES / "failures/corrupt-frame/bedrock.response.eventstream"}
 # The harness fills in the model, which these have in the path.
 PATHS = {GEMINI: "/v1beta/models/m:generateContent", BEDROCK: "/model/m/converse"}
 # Keys, the words that choose a variant, and nulls.
@@ -20,7 +19,7 @@ STRUCTURE = re.compile(r'"(?:type|role|status|\w*[rR]eason)": ?"[\w.]*"|"\w+":(?
 def golden_exchanges():
     """Every authored file, and one generated file of each structure: most cases differ in only one of their files."""
     seen, exchanges = set(), []
-    for path in sorted(set(CASES.rglob("*.*.*")) - UNREADABLE):
+    for path in sorted(CASES.rglob("*.*.*")):
         text = path.read_bytes().decode(errors="replace")
         if path.name.endswith(".error.json") and json.loads(text)["status"] == 200:
             continue  # Its status would pass it off as an answer.

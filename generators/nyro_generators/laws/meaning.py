@@ -165,7 +165,11 @@ def _text_without_spaces(blocks: list[ir.ContentBlock]) -> str:
 
 
 def _result_text(result: ir.ToolResult) -> str:
-    text = _text_without_spaces(result.content)
+    """Where a search result has no place, it is its title, its source and its text."""
+    blocks: list[ir.ContentBlock] = []
+    for one in result.content:
+        blocks += [ir.Text(one.title + one.source), *one.content] if isinstance(one, ir.SearchResult) else [one]
+    text = _text_without_spaces(blocks)
     return "" if result.is_error and text == UNEXPLAINED_FAILURE else text
 
 
