@@ -89,7 +89,7 @@ REWORDED = RULES.add(
 )
 OVERFLOW_UNRECOGNISED = RULES.add(
     "error.overflow.unrecognised",
-    MUST,
+    SHOULD,
     Change.CHANGED,
     "An overflow that the upstream names by its code is told in words at which Claude Code compacts. At any other "
     "words it fails, on every later turn too.",

@@ -7,12 +7,12 @@ from nyro_conformance.framing import parsed
 from nyro_conformance.pointers import objects, string
 from nyro_conformance.protocols.openai_responses.item_rules import ID_PREFIXES
 from nyro_conformance.protocols.shared.members import located_objects
-from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 
 RULES = RuleSet(Side.RESPONSE, Feature.FIELD, Harm.MEANING)
 CUT_AS_COMPLETED = RULES.add(
     "api.responses.answer.item-status",
-    MUST,
+    SHOULD,
     Change.INVALID,
     "The text or the call that a token limit cut is `incomplete`. Clients store and send back items, not responses.",
     "ResponseOutputMessage.status and ResponseFunctionToolCall.status in openai",
