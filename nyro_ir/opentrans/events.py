@@ -72,8 +72,8 @@ class StreamNormalizer:
             case d.ItemDone() if shown is not None:
                 del self._shown[delta.index]
                 if delta.block is not None:
-                    # Only its unknown keys are new; the rest is added up again from what is marshalled.
-                    delta = replace(delta, block=Text("", extra=delta.block.extra, origin=delta.block.origin))
+                    # Only its unknown keys and spelling are new; the rest is added up again from what is marshalled.
+                    delta = replace(delta, block=_spelt_like(Text(""), delta.block))
             case d.UsageDelta():
                 return self._new(EventType.USAGE, {}, usage=flat_usage(delta.usage))
             case d.Done():
@@ -167,7 +167,7 @@ class StreamMarshaller:
             del self._drafts[delta.index]
             self._open_text = None if self._open_text == delta.index else self._open_text
             if delta.block is not None:
-                return replace(delta, block=replace(draft.built(), extra=delta.block.extra, origin=delta.block.origin))
+                return replace(delta, block=_spelt_like(draft.built(), delta.block))
         return delta
 
     def _index_for(self, part: ContentPart) -> int:
@@ -203,3 +203,8 @@ class StreamMarshaller:
         elif index < 0:
             deltas.append(self._followed(d.ItemDone(index)))
         return deltas
+
+
+def _spelt_like(block: ContentBlock, final: ContentBlock) -> ContentBlock:
+    hints = final.hints if type(block) is type(final) else block.hints
+    return replace(block, extra=final.extra, origin=final.origin, hints=hints)

@@ -205,7 +205,7 @@ def _compare_signatures(
                 sent_at=sent.at_signature(block),
                 received_at=received.at_signature(other.block),
             )
-        elif facts.signature_covers_thinking and number == 1 and _follows_text(other, replayed):
+        elif number == 1 and _must_open_its_turn(facts) and _follows_text(other, replayed):
             message = f"{subject} opened its turn, and came back behind the turn's text."
             at = received.at_signature(other.block)
             yield SIGNATURE_MOVED(message, sent=signature, sent_at=sent.at_signature(block), received_at=at)
@@ -215,8 +215,12 @@ def _compare_signatures(
             yield ID_CHANGED(message, sent=issued, received=given, received_at=item_at)
 
 
+def _must_open_its_turn(facts: RequestFacts) -> bool:
+    """Claude refuses a turn that has thinking and no longer begins with it. Gemini signs the last piece of a text."""
+    return facts.signature_covers_thinking and not facts.signs_any_block
+
+
 def _follows_text(item: Item, replayed: list[Item]) -> bool:
-    """Claude refuses a turn that has thinking and no longer begins with it."""
     return any(other.text for other in replayed if other.turn == item.turn and other.place < item.place)
 
 
