@@ -128,7 +128,7 @@ def _losses(protocol: str, deltas: list[AiStreamDelta], renames: Renames | None)
     if source != codec(protocol).facts.protocol:
         events = (delta for delta in deltas if isinstance(delta, ForeignEvent | ServerToolEvent) and delta.payload)
         for name in dict.fromkeys(event.event_type for event in events):
-            losses.append(Loss("/events", f"only {source} has the event {name}"))
+            losses.append(Loss("/events", f"only {source or 'its own protocol'} has the event {name}"))
     return losses
 
 

@@ -77,7 +77,7 @@ def _held_to(path: Path | None, report: "Report", *, update: bool) -> "Report":
     checks = all_tasks(routes) if is_of_agents(report) else expand(load_corpus(), routes)
     left_out = [check.key for check in checks if check.key not in present]
     known = load_known(path, {case for case, _, _ in (*present, *left_out)}, update=update)
-    if not (report.scopes or update):
-        # A report that does not say what it set out to check is taken to be whole, unless entries would be deleted.
+    if not (report.scopes or report.version or update):
+        # The first release's reports do not say what was left out, so they count as whole unless entries would go.
         left_out = []
     return held_to(known, report, left_out, update=path if update else None)

@@ -84,3 +84,9 @@ def test_a_binary_body_must_be_base64(tmp_path):
     (tmp_path / "odd.json").write_text(json.dumps(MINIMAL | {"results": [result]}))
     with pytest.raises(SetupError, match="`body_base64` is not base64"):
         load_report(tmp_path / "odd.json")
+
+
+def test_a_report_of_other_cases_such_as_those_of_fuzz_shows_no_entry_to_be_stale(cli, saved, tmp_path):
+    known = tmp_path / "known.toml"
+    known.write_text('format = 2\n[[known]]\ncause = "request.text.lost"\n')
+    assert cli("report", saved(report_of(check("fuzz/seed-1")).stamped()), "--known", known).status == 0
