@@ -60,7 +60,7 @@ _CONSEQUENCES = {
     "response.usage.lost": ["*.required-member:*tokens", "*.required-member:usage"],
     "response.tool-call.renamed:kind": ["response.tool-call.arguments-changed:not-json"],
     "response.mode.changed": ["stream.usage.unasked"],
-    "response.stop-reason.lost": [
+    "response.stop-reason.lost*": [
         "stream.*.finish-missing",
         "stream.*.stop-reason",
         "stream.*.status",
@@ -70,7 +70,7 @@ _CONSEQUENCES = {
     "response.tool-call.arguments-changed:not-json": ["stream.*.tool-input"],
     "response.tool-call.id-unusable:shared": ["stream.*.call-index", "stream.*.item-id"],
     "response.tool-call.invented*": ["response.stop-reason.changed:stop-as-tool-call", "response.text.lost*"],
-    "response.tool-call.lost*": ["response.stop-reason.changed:tool-call-as-stop*"],
+    "response.tool-call.lost*": ["response.stop-reason.changed:tool-call-as-stop*", "response.stop-reason.lost"],
 }
 """Globs of cause ids: each cause, with what it brings about. A pair that often has two bugs behind it is not here."""
 _MOST_COMPARED = 64

@@ -120,6 +120,8 @@ def compare_stops(
             lost = LOST(f"The upstream ended with {sent_word!r}, and the client got no stop reason.", sent=sent_word)
             if client.events is None and not sent.content:
                 lost = lost.about("empty-answer", "An answer with no content has no stop reason")
+            elif any(other.stop_reason for other in received.alternatives):
+                lost = lost.about("one-choice", "Of several choices, only one gets a stop reason")
             yield located(lost)
     elif _invalid_kinds(upstream) and not leg.is_native and _is_good_end(received_word, leg.receiver):
         yield located(_report_invalid_output(upstream, received, received_word))
