@@ -57,6 +57,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True):
     efforts: tuple[Effort, ...] = ()
     """Those that it takes, from the least. Empty if they are not known."""
     budgets: tuple[int, int] | None = None
+    max_tokens: int | None = None
+    """The largest token limit that it takes."""
     default_effort: Effort | None = None
     default_top_p: float | None = None
     thinks_by_default: bool = False
@@ -76,6 +78,7 @@ class Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     renamed_keys: dict[str, str] = {}
     efforts: tuple[Effort, ...] = ()
     budgets: tuple[int, int] | None = None
+    max_tokens: int | None = None
     default_effort: Effort | None = None
     default_top_p: float | None = None
     thinks_by_default: bool = False
@@ -110,7 +113,7 @@ def _add(facts: dict[str, Any], entry: Entry) -> None:
     for field in ("refuses", "refuses_while_thinking", "may_refuse"):
         facts.setdefault(field, {}).update(dict.fromkeys(getattr(entry, field), entry.source))
     defaults = ("default_effort", "default_top_p", "thinks_by_default")
-    for field in ("renamed_keys", "efforts", "budgets", "takes_images", *defaults):
+    for field in ("renamed_keys", "efforts", "budgets", "max_tokens", "takes_images", *defaults):
         if value := getattr(entry, field):
             facts[field] = value
 

@@ -66,6 +66,8 @@ REFUSED = {
     "anthropic@vertex.media-by-reference": RAW_PREDICT | {"messages": LINKED},
     "anthropic@bedrock.server-tools": INVOKE | {"tools": [{"type": "web_search_20250305", "name": "web_search"}]},
     "anthropic@vertex.server-tools": RAW_PREDICT | {"tools": [{"type": "web_fetch_20250910", "name": "web_fetch"}]},
+    "anthropic@bedrock.beta-flag": INVOKE | {"anthropic_beta": ["mcp-servers-2025-12-04"]},
+    "anthropic@vertex.beta-flag": RAW_PREDICT | {"anthropic_beta": ["redact-thinking-2026-02-12"]},
     "gemini@vertex.file-without-type": {"contents": [{"parts": [{"file_data": {"file_uri": "gs://b/a"}}]}]},
     "gemini@vertex.turn-without-parts": {"contents": [{"role": "model", "parts": []}, {"parts": [{"text": "Hi"}]}]},
     "openai-chat@deepseek.reasoning-not-returned": chat(*ROUND),
@@ -88,6 +90,7 @@ REFUSED = {
     "openai-chat@mistral.call-id": json.loads(json.dumps(chat(*ROUND)).replace("abcDEF123", "call_1234")),
     "openai-chat@mistral.user-after-result": chat(*ROUND, USER),
     "openai-chat@mistral.prefill": chat(USER, {"role": "assistant", "content": "Well"}),
+    "openai-chat@vllm-qwen.later-instruction": chat(USER, *DEVELOPER),
 }
 
 
@@ -121,7 +124,7 @@ def test_a_refusal_holds_at_its_host_alone(name):
     protocol, _, fact = name.partition("@")
     host = fact.partition(".")[0]
     assert musts(linted(REFUSED[name], protocol=protocol, host=host)) == [f"api.host.refused:{fact}"]
-    at_vendor = {key: value for key, value in REFUSED[name].items() if key != "anthropic_version"}
+    at_vendor = {key: value for key, value in REFUSED[name].items() if not key.startswith("anthropic_")}
     assert musts(linted(at_vendor | ({"model": "m"} if "messages" in at_vendor else {}), protocol=protocol)) == []
 
 
@@ -268,6 +271,7 @@ def test_the_reference_gateway_passes_at_every_host(run_plan):
     cases = [
         *("turns/one-call", "history/text-after-results", "reasoning/thought-then-text", "settings/all-controls"),
         *("media/image-url", "errors/rate-limit", "failures/error-after-text", "text/prefill"),
+        *("system/late-instruction", "fields/anthropic-beta-beyond-clouds"),
     ]
     results = run_plan("reference-hosts", cases, ["openai-chat:*", "anthropic:*"], strict=True)
     assert {result.route.partition(":")[2] for result in results} == {host.end for host in hosts()}

@@ -76,7 +76,7 @@ class Refusal(Fact, frozen=True):
 
     name: str
     at: tuple[str, ...]
-    remedy: Literal["drop", "rename", "set", "add", "insert", "shorten", "decline"]
+    remedy: Literal["drop", "rename", "set", "add", "insert", "shorten", "hoist", "decline"]
     """What a gateway can do about it. The judge allows that, and the reference gateway does it."""
     to: Any = None
     needs: str = ""
@@ -87,10 +87,14 @@ class Refusal(Fact, frozen=True):
     """The item before the value has this."""
     unless: tuple[str, ...] = ()
     """The request has none of these."""
+    header: str = ""
+    """The words of this header are held to the `pattern` too."""
     asked_by: tuple[str, ...] = ()
     """The features or fields by which a client asks for it, if the host has no other way to give it."""
     loses: tuple[str, ...] = ()
     """The rows of the carry table that are not owed because of it."""
+    rewrites: dict[str, str] = {}
+    """The rows of the carry table that may be rewritten because of it, each with its rewrite."""
 
 
 class Doubt(Fact, frozen=True):

@@ -81,6 +81,12 @@ def refused_places(refusal: Refusal, body: Any) -> Iterator[Place]:
             yield place
 
 
+def refused_word(refusal: Refusal, headers: Mapping[str, str]) -> str | None:
+    lines = (value for name, value in headers.items() if name.lower() == refusal.header)
+    words = (word.strip() for line in lines for word in line.split(","))
+    return next((word for word in words if not re.fullmatch(refusal.pattern, word)), None)
+
+
 def _follows(place: Place, path: str) -> bool:
     return type(place.key) is int and place.key > 0 and bool(find(place.holder[place.key - 1], path))
 

@@ -69,8 +69,11 @@ class Leg:
     def carry(self, feature: str) -> Carry:
         at_host = self.host.protocol if self.host is not None and self.host.has(feature) else None
         carry = _carry(feature, self.source, self.target, at_host)
-        if self.host is not None and any(feature in refusal.loses for refusal in self.host.refuses):
-            return carry._replace(owed=False, wished=False)
+        for refusal in self.host.refuses if self.host else ():
+            if feature in refusal.loses:
+                carry = carry._replace(owed=False, wished=False)
+            if feature in refusal.rewrites:
+                carry = carry._replace(rewrites=carry.rewrites | {refusal.rewrites[feature]})
         return carry
 
     def missed(self, feature: str, violation: Violation) -> Iterator[Violation]:

@@ -27,6 +27,7 @@ _CONSEQUENCES = {
     "api.*.choice-without-functions": ["api.*.tool-choice"],
     "api.*.cache-place": ["request.cache-mark.invented"],
     "api.*.clear-thinking": ["request.setting.invented*"],
+    "api.*.mcp-server": ["request.field.undocumented-lost"],
     "api.*.item-id-refused": ["api.*.item-id"],
     "request.signature.invented": ["api.*.item-id", "api.*.reasoning-not-stored"],
     "request.field.lost:tools": ["request.tool.invented"],

@@ -17,6 +17,7 @@ _REMEDIES = {
     "add": "Add it.",
     "insert": "Put a short turn between them.",
     "shorten": "Give it a new id.",
+    "hoist": "Join it to the first.",
     "decline": "Refuse the request, or send it in another form.",
 }
 

@@ -12,6 +12,7 @@ from nyro_conformance.hosts.table import MODEL
 from nyro_conformance.reference.messages import HttpResponse
 from nyro_ir import Untranslatable, WireRequest
 from nyro_ir.jsonio import JsonObject, loads
+from nyro_ir.request import INSTRUCTION_ROLES
 
 _API_VERSION = "2025-04-01-preview"
 
@@ -19,11 +20,11 @@ _API_VERSION = "2025-04-01-preview"
 def for_host(host: Host, wire: WireRequest, model: str, *, stream: bool) -> WireRequest:
     """Raises `Untranslatable` for a request that the host cannot be given."""
     body, headers = loads(wire.content), dict(wire.headers)
+    if host.envelope:
+        body = _in_envelope(host, body, headers)
     for refusal in host.refuses:
         if places := list(refused_places(refusal, body)):
             _mend(host, refusal, places)
-    if host.envelope:
-        body = _in_envelope(host, body, headers)
     return WireRequest(_path(host, wire.path, model, stream), headers, body, lambda: wire.losses, wire.renames)
 
 
@@ -32,6 +33,9 @@ def _mend(host: Host, refusal: Refusal, places: list[Place]) -> None:
         raise Untranslatable(f"{host.title} cannot take this request. {refusal.why}")
     if refusal.remedy == "drop":
         remove(places)
+        return
+    if refusal.remedy == "hoist":
+        _hoist(places, refusal.to)
         return
     for value, _, holder, key in reversed(places):
         match refusal.remedy:
@@ -45,6 +49,18 @@ def _mend(host: Host, refusal: Refusal, places: list[Place]) -> None:
                 holder.insert(key, deepcopy(refusal.to))
             case "shorten":
                 holder[key] = short_id(str(value))
+
+
+def _hoist(places: list[Place], role: str) -> None:
+    """Joins the messages at these places to the instruction that opens the conversation."""
+    messages = places[0].holder
+    gathered = [place.value for place in places]
+    remove(places)
+    if messages[0]["role"] in INSTRUCTION_ROLES:
+        gathered.insert(0, messages.pop(0))
+    contents = (message["content"] for message in gathered)
+    lists = (content if type(content) is list else [{"type": "text", "text": content}] for content in contents)
+    messages.insert(0, {"role": role, "content": [part for parts in lists for part in parts]})
 
 
 def _in_envelope(host: Host, body: JsonObject, headers: dict[str, str]) -> JsonObject:

@@ -87,7 +87,7 @@ def write_model_settings(body: JsonObject, request: AiRequest, original: AiReque
 def _fitted(body: JsonObject, request: AiRequest, original: AiRequest, writer: Writer) -> ReasoningConfig:
     fitted, generation = thinking.fit(request, original, writer, prefilled=_is_prefill(body["messages"][-1]))
     if generation.max_tokens is None:
-        body["max_tokens"] = writer.options.default_max_tokens + (fitted.budget_tokens or 0)
+        body["max_tokens"] = thinking.default_limit(fitted, writer)
         writer.lose(generation, "max_tokens", f"anthropic needs a limit, so {body['max_tokens']} was written")
     for field in ("temperature", "top_p"):
         if getattr(generation, field) is None:

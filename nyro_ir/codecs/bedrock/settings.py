@@ -73,7 +73,7 @@ def _claudes_fields(request: AiRequest, original: AiRequest, writer: Writer) -> 
     prefilled = last.role == "assistant" and all(type(block) is Text for block in last.content)
     reasoning, generation = thinking.fit(request, original, writer, prefilled=prefilled)
     if reasoning.budget_tokens is not None and generation.max_tokens is None:
-        limit = writer.options.default_max_tokens + reasoning.budget_tokens
+        limit = thinking.default_limit(reasoning, writer)
         writer.lose(generation, "max_tokens", f"a thinking budget needs a limit above it, so {limit} was written")
         generation = writer.amend(generation, max_tokens=limit)
     fields = present({"thinking": thinking.write_thinking(reasoning, request, original, writer)})

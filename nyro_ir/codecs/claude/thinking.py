@@ -32,7 +32,7 @@ def fit(
 ) -> tuple[ReasoningConfig, GenerationConfig]:
     """The settings of a repaired request, in a combination that the model takes."""
     fitted, generation = _thinking(request.reasoning, original, writer), request.generation
-    limit, budget = generation.max_tokens, fitted.budget_tokens
+    limit, budget = generation.max_tokens or writer.model.max_tokens, fitted.budget_tokens
     if reason := _against_thinking(request, fitted, prefilled):
         for field in ("enabled", "effort", "budget_tokens"):
             if getattr(request.reasoning, field) is not None:
@@ -53,6 +53,12 @@ def fit(
                 writer.lose(generation, field, f"{writer.target} refuses this value while thinking is on")
                 generation = writer.amend(generation, **{field: None})
     return fitted, generation
+
+
+def default_limit(reasoning: ReasoningConfig, writer: Writer) -> int:
+    """For a request that has none: room for the answer beside the thinking, as far as the model has it."""
+    limit = writer.options.default_max_tokens + (reasoning.budget_tokens or 0)
+    return min(limit, writer.model.max_tokens or limit)
 
 
 def _against_thinking(request: AiRequest, thinking: ReasoningConfig, prefilled: bool) -> str | None:

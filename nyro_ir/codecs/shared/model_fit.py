@@ -25,6 +25,14 @@ def without_refused(generation: GenerationConfig, reasoning: ReasoningConfig, wr
     return writer.amend(generation, **dict.fromkeys(dropped)) if dropped else generation
 
 
+def within_limit(generation: GenerationConfig, writer: Writer) -> GenerationConfig:
+    most = writer.model.max_tokens
+    if most is None or (generation.max_tokens or 0) <= most:
+        return generation
+    writer.lose(generation, "max_tokens", f"lowered to {most}, the largest limit that {writer.model.name} takes")
+    return writer.amend(generation, max_tokens=most)
+
+
 def _will_think(reasoning: ReasoningConfig, model: Model) -> bool:
     if reasoning.enabled is False or reasoning.effort == "none":
         return False

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from nyro_ir.codecs import codec
-from nyro_ir.codecs.shared.model_fit import without_refused
+from nyro_ir.codecs.shared.model_fit import within_limit, without_refused
 from nyro_ir.codecs.shared.schema_repair import completed, without_property_escapes
 from nyro_ir.codecs.shared.tool_repair import ToolRepair
 from nyro_ir.codecs.shared.turns import Turns
@@ -39,7 +39,7 @@ def repair(request: AiRequest, writer: Writer) -> AiRequest:
     form = None if form is None else _format(form, request, writer)
     if form is not None and form.type == "json_object" and writer.facts.limits.json_mode_needs_word:
         messages = _with_json_word(messages)
-    generation = without_refused(request.generation, reasoning, writer)
+    generation = within_limit(without_refused(request.generation, reasoning, writer), writer)
     repaired = replace(
         request,
         system=system,

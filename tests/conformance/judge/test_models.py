@@ -103,6 +103,17 @@ def test_a_setting_that_the_model_refuses_may_be_dropped(case, route, model):
     assert (verdict.findings, "model-refuses" in verdict.tolerances) == ([], True)
 
 
+@pytest.mark.parametrize(("edit", "is_lowered"), [({}, True), ({"max_completion_tokens": 48000}, False)])
+def test_a_token_limit_beyond_the_model_may_be_lowered_or_passed_on(edit, is_lowered):
+    verdict = verdict_of("settings/large-token-limit", "ac", "gpt-4o", lambda body: body.update(edit))
+    assert (verdict.findings, "model-refuses" in verdict.tolerances) == ([], is_lowered)
+
+
+@pytest.mark.parametrize("route", ["ca", "cb"])
+def test_the_encoders_keep_the_most_thinking_within_the_models_limit(route):
+    assert verdict_of("reasoning/effort-xhigh", route, "claude-sonnet-4-5").findings == []
+
+
 @pytest.mark.parametrize(
     ("route", "model", "default"),
     [

@@ -152,6 +152,8 @@ FAULTS = {
             ("/thinking", {"type": "disabled"}),
             ("/context_management", {"edits": [{"type": "clear_thinking_20251015"}]}),
         ),
+        ("mcp-server", ("/tools/0", {"type": "mcp_toolset", "mcp_server_name": "atlas"})),
+        ("user-id", ("/metadata", {"user_id": "ada@example.com"})),
         ("required-member", ("/max_tokens", GONE)),
         ("required-member", (f"{CALL}/0/input", "{}")),
         ("range", ("/temperature", 1.5)),

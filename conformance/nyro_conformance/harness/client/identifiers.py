@@ -15,7 +15,7 @@ _DIGITS = 12
 """Digits fit every alphabet that identifiers have."""
 _LONGEST = 40
 """The tightest limit that any vendor has for a call's id."""
-_WORD_END = re.compile(r"(?<=[A-Za-z0-9])[^A-Za-z0-9]*$|$")
+_WORD_END = re.compile(r"(?=@)|(?<=[A-Za-z0-9])[^A-Za-z0-9]*$|$")
 
 
 class Identifiers:
@@ -49,7 +49,7 @@ class Identifiers:
         return self._unique[value]
 
     def _with_digits(self, value: str) -> str:
-        # Before any closing punctuation, since some clients write JSON into an identifier.
+        # Before any closing punctuation, since some clients write JSON into an identifier. An address stays one.
         found = _WORD_END.search(value)
         end = found.start() if found else len(value)
         tail = value[:end][-_DIGITS:]

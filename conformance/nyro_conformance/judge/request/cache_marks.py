@@ -92,7 +92,9 @@ def compare_cache_marks(sent: RequestView, received: RequestView, leg: Leg) -> I
         for mark in sent_parts - arrived_parts - _without_lifetimes(theirs):
             lost = LOST(f"The breakpoint on {mark.place} never reached the upstream.", sent_at=mark.pointer)
             yield from leg.missed("cache-breakpoint", lost)
-    if theirs.total() > (ours.total() if were_sent else 0) + sent_parts.total():
+    # Some routers take a breakpoint on a whole message.
+    on_messages = sum("cache_control" in message.extra for message in sent.request.messages)
+    if theirs.total() > (ours.total() if were_sent else 0) + sent_parts.total() + on_messages:
         for mark in theirs - ours:
             yield INVENTED(f"A {mark.lifetime} breakpoint was added on {mark.place}.", received_at=mark.pointer)
 

@@ -56,6 +56,16 @@ CANDIDATES_LOST = RULES.add(
     title="A request for several answers is dropped",
     feature=Feature.SETTING,
 )
+CACHE_SETTING_LOST = RULES.add(
+    "request.cache-setting.lost",
+    SHOULD,
+    Change.LOST,
+    "Between protocols that share them, the key and the lifetime of the prompt cache arrive, or fewer prompts hit it.",
+    "prompt_cache_key and prompt_cache_retention in openai",
+    title="The key or the lifetime of the prompt cache is dropped",
+    feature=Feature.SETTING,
+    harm=Harm.COST,
+)
 STATE_IGNORED = RULES.add(
     "request.state.ignored",
     MUST,
@@ -67,6 +77,8 @@ STATE_IGNORED = RULES.add(
 COUNTERPART = RULES.tolerance("counterpart", "A field of one protocol may become its counterpart in another.")
 SET_ORDER = RULES.tolerance("extended-set", "A list that is a set may be reordered, and gain the gateway's defaults.")
 NOT_STREAMED = RULES.tolerance("not-streamed", "The options of a stream may go if the upstream is not asked for one.")
+
+_CACHE_SETTINGS = ("prompt_cache_key", "prompt_cache_retention")
 
 
 def has_field_beyond(request: AiRequest, leg: Leg) -> bool:
@@ -234,6 +246,8 @@ def _compare_family(sent: RequestView, received: RequestView, leg: Leg) -> Itera
             yield violation
         elif name in steering and f"setting.{name}" in leg.sender.carry:
             yield from leg.missed(f"setting.{name}", violation)
+        elif name in _CACHE_SETTINGS and value not in facts.steering_fields.get(name, ()):
+            yield from leg.missed_lesser("cache-key", violation._replace(rule=CACHE_SETTING_LOST, subject=None))
         elif name in _homed_keys(leg.target) and name not in facts.stream_only_keys:
             leg.ledger.losses.append(violation)
 

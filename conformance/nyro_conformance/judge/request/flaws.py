@@ -54,6 +54,7 @@ class Flaws:
                 self.repeats |= dict.fromkeys(group.results, group.results)
             call = group.calls[0]
             self.apart |= {result: call for result in group.results if result.turn > call.turn + 1}
+        self.has_shared_ids = any(len(group.calls) > 1 and group.calls[0].call_id for group in groups)
         # Where results need not follow at once, a message for each call is the usual form.
         is_split = any(_splits_calls(*pair) for pair in pairwise(view.request.messages))
         self.has_split_calls = is_split and view.facts.results_follow_calls_at_once
@@ -67,7 +68,7 @@ class Flaws:
         return bool(of_pairs) or self.opens_with_call or self.has_empty_turn
 
     def are_refused_by(self, facts: RequestFacts) -> bool:
-        if self.orphans or self.unanswered:
+        if self.orphans or self.unanswered or self.has_shared_ids:
             return True
         if facts.results_follow_calls_at_once and (self.apart or self.repeats or self.has_split_calls):
             return True

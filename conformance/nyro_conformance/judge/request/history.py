@@ -109,14 +109,21 @@ class _History:
         self.call_items: list[Item] = []
         self.calls: list[ToolUse] = []
         self.results: list[_Result] = []
-        latest: dict[str, int] = {}
+        # The calls of one turn that share an id are answered in their order.
+        waiting: dict[str, list[int]] = {}
+        turns: dict[str, int] = {}
         for item in items:
             if isinstance(item.block, ToolUse):
-                latest[item.block.id] = len(self.calls)
+                if turns.get(item.block.id) != item.turn:
+                    waiting[item.block.id], turns[item.block.id] = [], item.turn
+                waiting[item.block.id].append(len(self.calls))
                 self.call_items.append(item)
                 self.calls.append(item.block)
             elif isinstance(item.block, ToolResult):
-                self.results.append(_Result(item, item.block, latest.get(item.block.tool_use_id)))
+                calls = waiting.get(item.block.tool_use_id, [])
+                self.results.append(_Result(item, item.block, calls[0] if calls else None))
+                if len(calls) > 1:
+                    del calls[0]
 
     def without(self, left_out: set[Item]) -> "_History":
         return _History(self.view, [item for item in self.items if item not in left_out])

@@ -9,6 +9,7 @@ from nyro_conformance.judge.request.conversation import ASSISTANT, USER
 from nyro_conformance.judge.request.model_forms import (
     BUDGET_VALUE,
     EFFORT_VALUE,
+    LIMIT_VALUE,
     NEUTRAL_VALUES,
     forms_of,
     is_off,
@@ -77,6 +78,8 @@ def _chosen(model: Model, sent: RequestView, received: RequestView, leg: Leg) ->
         written.add(EFFORT_VALUE)
     if asked.budget_tokens == other.budget_tokens:
         written.add(BUDGET_VALUE)
+    if sent.request.generation.max_tokens == received.request.generation.max_tokens:
+        written.add(LIMIT_VALUE)
     return (one.violation for one in refused_by(model, received) if one.what not in written)
 
 
@@ -96,8 +99,14 @@ class _Fit:
             return tolerates(MODEL_REFUSES, self._avoids_prefill(violation))
         if violation.rule.feature in (Feature.SETTING, Feature.FIELD):
             is_default = self._is_default_top_p(violation)
-            return tolerates(MODEL_DEFAULT, is_default) or tolerates(MODEL_REFUSES, self._drops_setting(violation))
+            is_fitted = self._drops_setting(violation) or self._lowers_limit(violation)
+            return tolerates(MODEL_DEFAULT, is_default) or tolerates(MODEL_REFUSES, is_fitted)
         return False
+
+    def _lowers_limit(self, violation: Violation) -> bool:
+        asked, limit = (view.request.generation.max_tokens or 0 for view in (self._sent, self._received))
+        is_of_limit = violation.sent_at == self._sent.places.of_field("max_tokens")
+        return is_of_limit and asked > limit == self._model.max_tokens
 
     def _drops_setting(self, violation: Violation) -> bool:
         arrived = forms_of(self._received)

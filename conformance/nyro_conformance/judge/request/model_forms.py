@@ -34,6 +34,15 @@ KEY = RULES.add(
     _TABLE,
     title="A setting is sent under a key that its model refuses",
 )
+TOKEN_LIMIT = RULES.add(
+    "api.model.token-limit",
+    MUST,
+    Change.INVALID,
+    "A token limit is no larger than its model takes.",
+    _TABLE,
+    title="The token limit is larger than its model takes",
+    follows=[FaultKind(Feature.SETTING, Change.CHANGED)],
+)
 THINKING = RULES.add(
     "api.model.thinking",
     MUST,
@@ -88,12 +97,12 @@ _OTHER_FORMS: dict[Form, tuple[Rule, str]] = {
     "forced-tool": (FORCED_TOOL, "a forced tool"),
     "prefill": (PREFILL, "a last turn that is the model's own"),
 }
-EFFORT_VALUE, BUDGET_VALUE = "effort-value", "budget-value"
+EFFORT_VALUE, BUDGET_VALUE, LIMIT_VALUE = "effort-value", "budget-value", "limit-value"
 
 
 class Refused(NamedTuple):
     what: str
-    """A form, a renamed key, `EFFORT_VALUE` or `BUDGET_VALUE`."""
+    """A form, a renamed key, `EFFORT_VALUE`, `BUDGET_VALUE` or `LIMIT_VALUE`."""
     violation: Violation
 
 
@@ -189,3 +198,6 @@ def _refused_amounts(model: Model, view: RequestView) -> Iterator[Refused]:
         least, most = model.budgets
         message = f"The request has a thinking budget of {budget}. {model.name} takes {least} to {most}."
         yield Refused(BUDGET_VALUE, THINKING(message, received=budget, received_at=reasoning_at(view)))
+    if model.max_tokens and (limit := view.request.generation.max_tokens or 0) > model.max_tokens:
+        message = f"The request has a token limit of {limit}. {model.name} takes at most {model.max_tokens}."
+        yield Refused(LIMIT_VALUE, TOKEN_LIMIT(message, received=limit, received_at=view.places.of_field("max_tokens")))

@@ -16,7 +16,7 @@ from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.validity.documented import is_documented
 from nyro_conformance.rules import Feature, Harm, RuleSet, Side, Violation
 from nyro_conformance.schemas.walk import camel
-from nyro_ir.content import ContentBlock, Document, Opaque, ToolKind
+from nyro_ir.content import ContentBlock, Document, Media, Opaque, ToolKind, ToolResult
 from nyro_ir.jsonio import escape
 from nyro_ir.node import Node
 from nyro_ir.request import Message, ToolSpec
@@ -63,7 +63,10 @@ def note_dropped_blocks(sent: RequestView, received: RequestView, leg: Leg) -> N
 
 def _native_blocks(view: RequestView) -> list[ContentBlock]:
     blocks = [item.block for item in view.items]
-    return [*filter(is_own, blocks), *citations(blocks)]
+    parts = (part for block in blocks if isinstance(block, ToolResult) for part in block.content)
+    # Media in a result is an item of its own.
+    within_results = [part for part in parts if not isinstance(part, Media)]
+    return [*filter(is_own, blocks + within_results), *citations(blocks)]
 
 
 def _positions(items: list[Item]) -> dict[Item, _Position]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from nyro_conformance.hosts.facts import Host, Refusal
-from nyro_conformance.hosts.requests import refused_places
+from nyro_conformance.hosts.requests import refused_places, refused_word
 from nyro_conformance.hosts.table import hosts_of, members_only_at, read_path
 from nyro_conformance.protocols.registry import spec_of
 from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
@@ -60,7 +60,12 @@ def check_at_host(
             what = f"lacks `{refusal.needs.partition('/')[0]}`" if refusal.needs else "would be refused"
             message = f"The value at {place.pointer} {what}. At {host.title}: {refusal.why}"
             violation = REFUSED(message, received=place.value, received_at=place.pointer)
-            yield refusal, violation.about(f"{host.name}.{refusal.name}", _title(host, refusal.why))
+        elif word := refused_word(refusal, headers):
+            message = f"The header {refusal.header} would be refused. At {host.title}: {refusal.why}"
+            violation = REFUSED(message, received=word)
+        else:
+            continue
+        yield refusal, violation.about(f"{host.name}.{refusal.name}", _title(host, refusal.why))
 
 
 def _title(host: Host, why: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from nyro_conformance.pointers import dig, integer, string
 from nyro_conformance.protocols.anthropic.content_rules import check_image_type, check_result, check_system_places
-from nyro_conformance.protocols.anthropic.dependent_rules import check_cache_places, check_context_edits
+from nyro_conformance.protocols.anthropic.dependent_rules import check_cache_places, check_context_edits, check_toolsets
 from nyro_conformance.protocols.anthropic.schema_rules import check_schemas
 from nyro_conformance.protocols.facts.validity import ApiRequest
 from nyro_conformance.protocols.shared.api_rules import (
@@ -122,7 +122,17 @@ BREAKPOINTS = RULES.add(
     title="Cache breakpoints are too many for Anthropic, or in the wrong order",
     feature=Feature.CACHE,
 )
+USER_ID = RULES.add(
+    "api.anthropic.user-id",
+    MUST,
+    Change.INVALID,
+    "A user's id is not an email address.",
+    'the refusal "user_id appears to contain an email address", in BerriAI/litellm#10106',
+    title="An email address is sent to Anthropic as the user's id",
+    feature=Feature.FIELD,
+)
 
+_EMAIL = re.compile(r"[\w.+-]+@(?:[\w-]+\.)+[a-zA-Z]{2,}")
 _ID, _NAME = re.compile(r"[a-zA-Z0-9_-]+"), re.compile(r"[a-zA-Z0-9_-]{1,128}")
 _MOST_BREAKPOINTS = 4
 _REQUEST: Members = {
@@ -176,6 +186,7 @@ _FOREIGN_BLOCKS = (
     *("image_url", "input_audio", "file", "refusal", "input_text", "output_text", "input_image", "input_file"),
     *("function_call", "function_call_output", "reasoning"),
 )
+_FOREIGN_MESSAGE_KEYS = ("name", "tool_calls", "tool_call_id", "reasoning_content", "cache_control")
 _FOREIGN_KEYS = ("annotations", "logprobs", "thoughtSignature", "thought_signature", "provider_specific_fields")
 
 
@@ -200,6 +211,8 @@ def check_request(request: ApiRequest) -> Iterator[Violation]:
     yield from check_rows(API.limit, body, _LIMITS)
     if type(metadata := body.get("metadata")) is dict:
         yield from API.check_foreign_keys("/metadata", metadata, [key for key in metadata if key != "user_id"])
+        if _EMAIL.fullmatch(user := string(metadata, "user_id")):
+            yield USER_ID("The user's id is an email address.", received=user, received_at="/metadata/user_id")
     stops = entries(body, "stop_sequences")
     if any(type(stop) is str and not stop.strip() for stop in stops):
         yield BLANK_TEXT("A stop sequence is only whitespace.", received=stops, received_at="/stop_sequences")
@@ -209,6 +222,7 @@ def check_request(request: ApiRequest) -> Iterator[Violation]:
     yield from check_system_places(body)
     yield from _check_turns(_turns(body), continues=string(body, "thread", "type") == "continue")
     yield from _check_tools(body)
+    yield from check_toolsets(body)
     yield from check_schemas(body)
     yield from _check_tool_choice(body)
     yield from _check_thinking(body, request.headers.get("anthropic-beta", ""))
@@ -259,7 +273,7 @@ def _check_messages(body: JsonObject) -> Iterator[Violation]:
 def _check_message(pointer: str, message: JsonObject, *, is_prefill: bool) -> Iterator[Violation]:
     role = message["role"]
     yield from API.check_members(pointer, message, {"content": (str, list)})
-    yield from API.check_foreign_keys(pointer, message, ("name", "tool_calls", "tool_call_id", "reasoning_content"))
+    yield from API.check_foreign_keys(pointer, message, _FOREIGN_MESSAGE_KEYS)
     if message.get("content") in ("", []) and role != "system" and not is_prefill:
         yield API.empty(f"The message at {pointer} has no content.", received_at=pointer)
     for place, block in located(message, "content", pointer):

@@ -1,4 +1,4 @@
-"""What Anthropic refuses because of something else in the request: a breakpoint's place, and an edit of the context."""
+"""What Anthropic refuses because of something else in the request: a breakpoint's place, an edit, an MCP toolset."""
 
 from collections.abc import Iterator
 
@@ -29,6 +29,15 @@ CLEAR_THINKING = RULES.add(
     title="Anthropic is asked to clear thinking that is not on",
     feature=Feature.SETTING,
     follows=[FaultKind(Feature.SETTING, Change.LOST)],
+)
+MCP_SERVER = RULES.add(
+    "api.anthropic.mcp-server",
+    MUST,
+    Change.INVALID,
+    "An MCP toolset names one of the request's `mcp_servers`.",
+    '"Validation rules" in Anthropic\'s guide to the MCP connector',
+    title="An MCP toolset is sent to Anthropic without its server",
+    feature=Feature.TOOL,
 )
 
 
@@ -66,3 +75,11 @@ def _is_thinking_off(body: JsonObject) -> bool:
         return mode == "disabled"
     model = find_model(ANTHROPIC, string(body, "model"))
     return model != UNKNOWN_MODEL and not model.thinks_by_default
+
+
+def check_toolsets(body: JsonObject) -> Iterator[Violation]:
+    servers = {string(server, "name") for _, server in located(body, "mcp_servers")}
+    for pointer, tool in located(body, "tools"):
+        if string(tool, "type") == "mcp_toolset" and string(tool, "mcp_server_name") not in servers:
+            message = f"The toolset at {pointer} names a server that is not in `mcp_servers`."
+            yield MCP_SERVER(message, received=tool, received_at=pointer)
