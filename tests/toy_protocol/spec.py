@@ -131,6 +131,7 @@ SPEC = ProtocolSpec(
         arguments_are_objects=True,
         results_are_json_values=False,
         pairs_results_by_name=False,
+        calls_end_their_turn=False,
         results_follow_calls_at_once=True,
         calls_need_user_turn=False,
         user_speaks_first=False,

@@ -44,6 +44,7 @@ _CONSEQUENCES = {
     "request.media.lost*": ["request.text.invented"],
     "request.tool.strict-changed:on": ["api.*.strict-schema"],
     "request.tool.changed:name": ["api.*.name", "request.tool-call.renamed", "response.tool-call.renamed"],
+    "request.tool.lost:other-kind": ["response.tool-call.renamed", "response.tool-call.arguments-changed:not-json"],
     "request.tool.lost*": [
         "api.*.name",
         "request.block.lost:additional_tools",
@@ -101,6 +102,9 @@ def _under(root: Finding, finding: Finding) -> Finding:
 
 def _follows_from(finding: Finding, origin: Finding) -> bool:
     if finding.level == MUST and origin.level != MUST:
+        return False
+    # The request was written before the response.
+    if (rules_by_id()[origin.rule].side, rules_by_id()[finding.rule].side) == (Side.RESPONSE, Side.REQUEST):
         return False
     is_listed = any(fnmatchcase(finding.cause or "", glob) for glob in _consequences_of(origin.cause or ""))
     return is_listed or _is_about_the_same_value(finding, origin)

@@ -216,9 +216,7 @@ def test_the_sdk_reads_each_generated_answer_as_its_case_says(read, protocol, st
 @pytest.mark.parametrize(
     ("case_id", "protocol"),
     [
-        ("streams/name-after-id", CHAT),
-        ("streams/empty-id-in-fragments", CHAT),
-        ("streams/empty-strings-beside-deltas", CHAT),
+        ("streams/text-beside-reasoning", CHAT),
         ("usage/in-every-fragment", CHAT),
         ("streams/whole-items", RESPONSES),
         ("streams/content-in-block-start", ANTHROPIC),

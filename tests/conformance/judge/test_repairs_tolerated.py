@@ -11,6 +11,16 @@ STRINGS = {"type": "ARRAY", "items": {"type": "STRING"}}
 CELLS = {"type": "OBJECT", "properties": {"tags": STRINGS, "rows": {"type": "ARRAY", "items": STRINGS}}}
 SCHEMA_CHANGED = "request.tool.schema-changed"
 UNBOUNDED = {"tools/0/strict": True, "tools/0/input_schema/properties/guests": {"type": "integer"}}
+INVENTED = "request.text.invented"
+EFFORT_CHANGED = "request.reasoning.changed"
+
+
+def reversed_list(blocks):
+    return blocks[::-1]
+
+
+def with_user_turns(*texts):
+    return lambda messages: [*messages, *({"role": "user", "content": text} for text in texts)]
 
 
 @pytest.mark.parametrize(
@@ -52,6 +62,16 @@ UNBOUNDED = {"tools/0/strict": True, "tools/0/input_schema/properties/guests": {
         ),
         ("media/made-by-the-model", "ga", {"messages/2": GONE}, "request.media.lost"),
         ("history/empty-failed-result", "ga", {"messages/2/content/0/content": "The tool failed."}, None),
+        ("history/text-after-call", "ra", {"messages/1/content": reversed_list}, None),
+        ("history/text-after-call", "rg", {"contents/1/parts": reversed_list}, "request.order.turn-sorted"),
+        ("text/empty-user-turn", "ca", {"messages": with_user_turns("(empty)")}, None),
+        ("text/empty-user-turn", "ca", {"messages": with_user_turns("(empty)", "Be brief.")}, INVENTED),
+        ("text/empty-user-turn", "ca", {"messages": with_user_turns("Name another.")}, INVENTED),
+        ("reasoning/unsigned-responses-history", "rr", {"model": "gpt-5.2", "input/2": GONE}, None),
+        ("reasoning/unsigned-responses-history", "rr", {"input/2": GONE}, "request.thinking.lost"),
+        ("reasoning/effort-max", "cc", {"model": "gpt-5.2", "reasoning_effort": "high"}, None),
+        ("reasoning/effort-max", "cc", {"model": "gpt-5.2", "reasoning_effort": "medium"}, EFFORT_CHANGED),
+        ("reasoning/effort-max", "cc", {"model": "gpt-5.6", "reasoning_effort": "high"}, EFFORT_CHANGED),
     ],
 )
 def test_a_repaired_request(case, route, edits, rule):

@@ -9,7 +9,7 @@ import pytest
 from nyro_conformance.framing import SSE
 from nyro_conformance.judge.validity.defects import answer_defects, error_defects, stream_defects
 from nyro_conformance.pointers import nodes
-from nyro_conformance.protocols.shared.strict_members import AI_SDK, NO_DELTA
+from nyro_conformance.protocols.shared.strict_members import AI_SDK, AI_SDK_OPTIONAL, NO_DELTA
 from nyro_conformance.rules import MUST
 from nyro_ir.protocol import ANTHROPIC, RESPONSES
 from tests.conformance.judge.in_process import check_of, corpus, exchange_of
@@ -69,8 +69,8 @@ def test_the_ai_sdk_fails_where_the_rules_say_so(cache):
     *raised, at_error = [result.get("raised") for result in results[len(streams) :]]
     shown, wrong = set(), []
     for (served, name, defects), failure in zip(found, raised, strict=True):
-        is_claimed = any(defect.rule is AI_SDK for defect in defects)
-        is_passed = all(defect.rule.level != MUST for defect in defects)
+        is_claimed = any(defect.rule in (AI_SDK, AI_SDK_OPTIONAL) for defect in defects)
+        is_passed = not is_claimed and all(defect.rule.level != MUST for defect in defects)
         if (is_claimed and not failure) or (is_passed and failure):
             wrong.append((served[:3], name, failure))
         if is_claimed:

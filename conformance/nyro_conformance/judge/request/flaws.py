@@ -19,6 +19,7 @@ OPENING_TURN = RULES.tolerance(
 ONLY_INSTRUCTIONS = RULES.tolerance(
     "instructions-as-turn", "Where a request needs a turn and has only instructions, they may be the user's words."
 )
+FILLED_TURN = RULES.tolerance("filled-turn", "A user's empty message may get a few words where the API refuses it.")
 CALL_DROPPED = RULES.tolerance("unanswered-call-dropped", "A call that the client left without a result may go.")
 ORPHAN_DROPPED = RULES.tolerance("orphan-dropped", "A result whose call was cut from the history may go.")
 CALL_RESTORED = RULES.tolerance("orphan-given-call", "A result whose call was cut from the history may be given one.")
@@ -105,6 +106,17 @@ def opening_place(sent: RequestView, received: RequestView, leg: Leg) -> dict[in
     if first is None or first.role != USER or len(first.text) > _MAX_OPENING:
         return {}
     return {first.place: OPENING_TURN}
+
+
+def filled_places(sent: RequestView, received: RequestView, leg: Leg) -> dict[int, Tolerance]:
+    """The places of the words that stand in for the user's empty messages."""
+    empty = [message for message in sent.request.messages if message.role == USER and _is_empty_turn(message)]
+    if not empty or leg.receiver.requests.accepts_blank_text:
+        return {}
+    own = [item.text for item in sent.items if item.text.strip()]
+    short = (item for item in received.items if item.role == USER and 0 < len(item.text) <= _MAX_OPENING)
+    added = [item.place for item in short if not any(text in item.text for text in own)]
+    return dict.fromkeys(added[: len(empty)], FILLED_TURN)
 
 
 def _needs_opening(items: list[Item], facts: RequestFacts) -> bool:

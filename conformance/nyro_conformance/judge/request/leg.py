@@ -14,7 +14,7 @@ from nyro_conformance.judge.request import prompt, sources
 from nyro_conformance.judge.request.cache_marks import compare_cache_marks
 from nyro_conformance.judge.request.conversation import SYSTEM, USER, collect_texts, counterpart, flatten
 from nyro_conformance.judge.request.fields import compare_fields, compare_speakers, has_field_beyond
-from nyro_conformance.judge.request.flaws import opening_place
+from nyro_conformance.judge.request.flaws import filled_places, opening_place
 from nyro_conformance.judge.request.history import HistoryComparison
 from nyro_conformance.judge.request.host_fit import with_host
 from nyro_conformance.judge.request.hosted_tools import compare_hosted
@@ -122,7 +122,9 @@ def _compare(sent: RequestView, written: RequestView, received: RequestView, leg
     yield from compare_found_tools(tools)
     yield from compare_thinking(sent, received, texts, leg)
 
-    open_places = _open_places(sent, received, leg) | places_of_found_tools(tools)
+    open_places = (
+        _open_places(sent, received, leg) | places_of_found_tools(tools) | filled_places(written, received, leg)
+    )
     yield from prompt.invented_texts(sent, received, texts, open_places, leg)
     yield from prompt.compare_order(sent, received, leg, history.free_to_move())
     yield from compare_cache_marks(sent, received, leg)

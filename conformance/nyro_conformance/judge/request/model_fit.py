@@ -167,7 +167,10 @@ class _Fit:
             least, most = model.budgets
             is_clamped = other.budget_tokens == min(max(asked.budget_tokens, least), most)
             return is_clamped and other.budget_tokens != asked.budget_tokens
-        return other.effort in self._nearest_efforts(asked.effort)
+        nearest = self._nearest_efforts(asked.effort)
+        # A gateway need not know which of the rare efforts this model has.
+        stand_ins = self._leg.receiver.requests.effort_stand_ins.get(asked.effort or "", ()) if nearest else ()
+        return other.effort in nearest or (other.effort in stand_ins and other.effort in model.efforts)
 
     def _has_tools_in_place_of_thinking(self) -> bool:
         return "tools" in self._model.refuses_while_thinking and bool(self._received.settings.tools)

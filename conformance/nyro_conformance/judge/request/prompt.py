@@ -124,6 +124,9 @@ BLANK_TEXT = RULES.tolerance("blank-text", "A text of only whitespace may be dro
 TRIMMED_PREFILL = RULES.tolerance(
     "trimmed-prefill", "A prefill may lose the whitespace at its end where an API refuses that."
 )
+CLOSING_TEXT = RULES.tolerance(
+    "closing-text", "Text after a turn's last call may move before the calls: Claude has refused it there."
+)
 ADDED_LABEL = RULES.tolerance(
     "added-label", "Words may mark a refusal, or what had to become text, where the target has no field for it."
 )
@@ -274,7 +277,7 @@ def compare_order(sent: RequestView, received: RequestView, leg: Leg, free: set[
 
     if swap := _first_swap(instructions) or _swap_in_conversation(spoken):
         yield swapped(ORDER_CHANGED, *swap)
-    elif swap := _first_swap(item for item in spoken if item.role != TOOL):
+    elif swap := _swap_in_turns([item for item in spoken if item.role != TOOL], leg):
         yield from leg.missed("order.text-and-calls", swapped(TURN_SORTED, *swap))
     elif early:
         message = "Parallel calls were split into turns, with a result between them."
@@ -312,6 +315,16 @@ def _swap_in_conversation(spoken: list[Item]) -> tuple[Item, Item] | None:
     calls = [item for item in spoken if isinstance(item.block, ToolUse)]
     others = [item for item in spoken if not isinstance(item.block, ToolUse) and item.role != TOOL]
     return _first_swap(by_turn) or _first_swap(calls) or _first_swap(others)
+
+
+def _swap_in_turns(items: list[Item], leg: Leg) -> tuple[Item, Item] | None:
+    swap = _first_swap(items)
+    if swap is None or not leg.receiver.requests.calls_end_their_turn:
+        return swap
+    last_calls = {item.turn: item.place for item in items if isinstance(item.block, ToolUse)}
+    swap = _first_swap(item for item in items if item.place <= last_calls.get(item.turn, item.place))
+    leg.tolerates(CLOSING_TEXT, swap is None)
+    return swap
 
 
 def _arrival(item: Item) -> Position:

@@ -52,6 +52,9 @@ SHARED_SIGNATURE = RULES.tolerance(
     "shared-signature",
     "Claude's signatures hold on each platform that serves it, as Anthropic's guide to thinking says.",
 )
+BARE_REASONING = RULES.tolerance(
+    "bare-reasoning", "Reasoning with neither an id nor encrypted content may go: OpenAI's own models cannot take it."
+)
 THINKING_AS_TEXT = RULES.tolerance(
     "thinking-as-text", "Earlier reasoning may be shown as the model's words to a vendor that cannot take it back."
 )
@@ -109,8 +112,7 @@ def _invented_signatures(
     harmless = (*facts.signature_placeholders, *leg.sender.requests.signature_placeholders, *leg.earlier_reasoning)
     signatures = {None, *(one.signature for one in ours), *(signature_key(value, leg) for value in harmless)}
     ids = {None, *(reasoning_id(one.item.block) for one in ours)}
-    # Servers of open models store nothing, and some of them want an id on each item.
-    looks_up_ids = facts.stored_turns and find_model(leg.target, received.request.model) != UNKNOWN_MODEL
+    looks_up_ids = _looks_up_reasoning(received, leg)
     for item, _, signature, _ in theirs:
         if signature not in signatures:
             message = f"The history has a signature that {leg.target} never issued."
@@ -121,6 +123,17 @@ def _invented_signatures(
             message = f"The history names stored reasoning by an id that {leg.target} never issued."
             yield SIGNATURE_INVENTED(message, received=given, received_at=received.at(item))
             return
+
+
+def _looks_up_reasoning(received: RequestView, leg: Leg) -> bool:
+    """Servers of open models store nothing: they read the text, and some of them want an id on each item."""
+    return bool(leg.receiver.requests.stored_turns) and find_model(leg.target, received.request.model) != UNKNOWN_MODEL
+
+
+def _is_unusable(thought: _Thought, theirs: list[_Thought], received: RequestView, leg: Leg) -> bool:
+    is_bare = not (thought.signature or reasoning_id(thought.item.block))
+    is_dropped = all(other.signature or reasoning_id(other.item.block) for other in theirs)
+    return leg.tolerates(BARE_REASONING, is_bare and is_dropped and _looks_up_reasoning(received, leg))
 
 
 def _leaked_signatures(
@@ -152,6 +165,7 @@ def _compare_native(
         return
     lost = THINKING_LOST if carry.owed else UNDOCUMENTED_LOST
     ours = [thought for thought in ours if _has_place_at_client(thought, leg)]
+    ours = [thought for thought in ours if not _is_unusable(thought, theirs, received, leg)]
     note_respelt_signatures((one.item.block for one in ours), (one.item.block for one in theirs), leg)
     yield from _compare_each(ours, theirs, sent, received, lost, leg)
     order = list(dict.fromkeys(thought.signature for thought in ours))

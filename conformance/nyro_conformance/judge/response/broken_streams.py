@@ -80,7 +80,7 @@ DROPPED = RULES.add(
 )
 UNCLOSED = RULES.add(
     "error.stream.unclosed",
-    MUST,
+    SHOULD,
     Change.LOST,
     "An error that no retry can mend is also in the event that closes the stream. Codex reads few errors elsewhere.",
     "process_responses_event in Codex; runs of Codex 0.177.3",

@@ -10,11 +10,19 @@ from nyro_conformance.judge.places import BlockPointers
 from nyro_conformance.judge.response.content import BLOCKS
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.judge.response.text import texts
-from nyro_conformance.rules import Feature, Harm, RuleSet, Side, Violation
+from nyro_conformance.rules import SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiResponse
 from nyro_ir.content import ContentBlock, Media, Text, block_type
 
 RULES = RuleSet(Side.RESPONSE, Feature.BLOCK, Harm.MEANING)
+EMPTY_ANSWER = RULES.add(
+    "response.media.empty-answer",
+    SHOULD,
+    Change.LOST,
+    "An answer that is only an image or a sound arrives in some form, or the client is told that it could not.",
+    "maximhq/bifrost#7032",
+    title="An answer that is only an image or a sound becomes an empty success",
+)
 AS_LINK = RULES.tolerance("media-as-link", "An image or a sound that the model made may arrive as a link in the text.")
 DECLINED = RULES.tolerance(
     "media-declined", "An answer that is only an image or a sound may become an error where it has no place."
@@ -35,7 +43,7 @@ def compare_media(
         kind = block_type(block)
         lost = BLOCKS.lost(f"The {kind} that the model made never reached the client.", data, at.sent(block))
         if is_media_alone(sent) and not leg.carry("answer.media").owed:
-            yield lost.about("whole-answer", "An answer that is only an image or a sound becomes an empty success")
+            yield lost._replace(rule=EMPTY_ANSWER)
         else:
             yield from leg.missed("answer.media", lost.at_member(kind))
 

@@ -136,6 +136,8 @@ class RequestFacts:
     """If not, they are a text, which need not be JSON."""
     results_are_json_values: bool
     pairs_results_by_name: bool
+    calls_end_their_turn: bool
+    """The API has refused a model's turn that has text after its last call."""
     results_follow_calls_at_once: bool
     """Each call has exactly one result, in the next turn."""
     calls_need_user_turn: bool

@@ -163,6 +163,7 @@ REQUESTS = RequestFacts(
     arguments_are_objects=True,
     results_are_json_values=True,
     pairs_results_by_name=True,
+    calls_end_their_turn=False,
     results_follow_calls_at_once=True,
     calls_need_user_turn=True,
     user_speaks_first=False,

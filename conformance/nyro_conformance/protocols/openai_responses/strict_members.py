@@ -6,7 +6,7 @@ from typing import Any
 from nyro_conformance.framing import Event
 from nyro_conformance.pointers import dig, integer, objects, string
 from nyro_conformance.protocols.shared.members import Members, Part, located_objects
-from nyro_conformance.protocols.shared.strict_members import AI_SDK, CODEX, NO_DELTA, check_strictly
+from nyro_conformance.protocols.shared.strict_members import AI_SDK, AI_SDK_OPTIONAL, CODEX, NO_DELTA, check_strictly
 from nyro_conformance.rules import Violation
 
 _CALLS = ("function_call", "custom_tool_call")
@@ -20,15 +20,19 @@ _DETAILS = {"input_tokens_details": "cached_tokens", "output_tokens_details": "r
 
 
 def check_body(body: Any) -> Iterator[Violation]:
-    return check_strictly(AI_SDK, "the answer", _body_parts(body))
-
-
-def _body_parts(body: Any) -> Iterator[Part]:
+    yield from check_strictly(AI_SDK, "the answer", _text_parts(body))
     for pointer, item in located_objects(body, "output"):
-        kind = string(item, "type")
-        if kind in _CALLS:
-            yield Part(f"the {kind} item", pointer, item, {"id": str})
-        elif kind == "message":
+        yield from check_strictly(AI_SDK_OPTIONAL, "the answer", _call_parts(pointer, item, "id"))
+
+
+def _call_parts(pointer: str, item: Any, member: str) -> Iterator[Part]:
+    if (kind := string(item, "type")) in _CALLS:
+        yield Part(f"the {kind} item", pointer, item, {member: str})
+
+
+def _text_parts(body: Any) -> Iterator[Part]:
+    for pointer, item in located_objects(body, "output"):
+        if string(item, "type") == "message":
             for place, part in located_objects(item, "content", pointer):
                 if part.get("type") == "output_text":
                     yield Part("the output_text part", place, part, {"annotations": list})
@@ -36,8 +40,12 @@ def _body_parts(body: Any) -> Iterator[Part]:
 
 def check_event(event: Event) -> Iterator[Violation]:
     place = f"event {event.number}"
-    yield from check_strictly(AI_SDK, place, _event_parts(event))
-    if event.type == "response.completed":
+    if event.type in _EVENTS:
+        yield from check_strictly(AI_SDK, place, [Part("the event", event.pointer, event.payload, _EVENTS[event.type])])
+    elif event.type == "response.output_item.done":
+        calls = _call_parts(f"{event.pointer}/item", dig(event.payload, "item"), "status")
+        yield from check_strictly(AI_SDK_OPTIONAL, place, calls)
+    elif event.type == "response.completed":
         yield from check_strictly(CODEX, place, _usage_parts(event))
 
 
@@ -52,13 +60,6 @@ def check_deltas(events: list[Event]) -> Iterator[Violation]:
         if not has_deltas and any(part.get("text") for part in objects(event.payload, "item", "content")):
             message = f"Event {event.number} finishes a message whose text no delta carried."
             yield NO_DELTA(message, received=event.payload["item"], received_at=f"{event.pointer}/item")
-
-
-def _event_parts(event: Event) -> Iterator[Part]:
-    if event.type in _EVENTS:
-        yield Part("the event", event.pointer, event.payload, _EVENTS[event.type])
-    elif event.type == "response.output_item.done" and (kind := string(event.payload, "item", "type")) in _CALLS:
-        yield Part(f"the {kind} item", f"{event.pointer}/item", event.payload["item"], {"status": str})
 
 
 def _usage_parts(event: Event) -> Iterator[Part]:

@@ -7,16 +7,24 @@ hide no other finding.
 from collections.abc import Iterable, Iterator
 
 from nyro_conformance.protocols.shared.members import Part, shortfall
-from nyro_conformance.rules import MUST, Change, Feature, Harm, Rule, RuleSet, Side, Violation
+from nyro_conformance.rules import MUST, SHOULD, Change, Feature, Harm, Rule, RuleSet, Side, Violation
 
 RULES = RuleSet(Side.RESPONSE, Feature.FIELD, Harm.BREAKAGE)
 AI_SDK = RULES.add(
     "response.member.ai-sdk",
     MUST,
     Change.INVALID,
-    "What the vendor always sends and the AI SDK validates is there. opencode reads every response through that SDK.",
+    "What the vendor's types require and the AI SDK validates is there. opencode reads responses through that SDK.",
     "the response and chunk schemas of @ai-sdk/openai and @ai-sdk/anthropic",
     title="The AI SDK refuses the response for a missing member",
+)
+AI_SDK_OPTIONAL = RULES.add(
+    "response.member.ai-sdk-optional",
+    SHOULD,
+    Change.INVALID,
+    "What the vendor's types leave optional is there too, if the vendor always sends it and the AI SDK validates it.",
+    "ResponseFunctionToolCall and ResponseCustomToolCall in openai; the schemas of @ai-sdk/openai",
+    title="The AI SDK refuses the response for want of an optional member",
 )
 CODEX = RULES.add(
     "response.member.codex",
@@ -35,7 +43,7 @@ NO_DELTA = RULES.add(
     title="A stream has text that no delta carries, which agents never see",
     harm=Harm.MEANING,
 )
-_READERS = {AI_SDK: "the AI SDK", CODEX: "Codex"}
+_READERS = {AI_SDK: "the AI SDK", AI_SDK_OPTIONAL: "the AI SDK", CODEX: "Codex"}
 
 
 def check_strictly(rule: Rule, place: str, parts: Iterable[Part]) -> Iterator[Violation]:
