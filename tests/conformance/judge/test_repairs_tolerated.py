@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from tests.conformance.judge.in_process import check_of, exchange_of
 from tests.conformance.judge.test_meaning import GONE, edited, must_rules
+from tests.conformance.judge.test_plain_findings import with_request
 
 DECLARATION = "tools/0/functionDeclarations/0"
 STRINGS = {"type": "ARRAY", "items": {"type": "STRING"}}
@@ -80,3 +81,14 @@ def test_a_repaired_request(case, route, edits, rule):
     call = exchange.calls[-1]
     request = replace(call.request, body=edited(call.request.body, edits))
     assert must_rules(check, replace(exchange, calls=[replace(call, request=request)])) == ([rule] if rule else [])
+
+
+def test_the_text_of_a_source_stays_in_its_own_result():
+    check = check_of("history/text-document-result", "ac")
+    texts = ["The ferry leaves at ten.", "A return costs nine euros."]
+
+    def with_results(first, second):
+        return with_request(check, {"messages/2/content": first, "messages/3/content": second, "messages/4": GONE})
+
+    assert with_results(*texts) == {}
+    assert "request.media.lost" in with_results(*reversed(texts))

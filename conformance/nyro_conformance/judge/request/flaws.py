@@ -114,9 +114,11 @@ def filled_places(sent: RequestView, received: RequestView, leg: Leg) -> dict[in
     if not empty or leg.receiver.requests.accepts_blank_text:
         return {}
     own = [item.text for item in sent.items if item.text.strip()]
-    short = (item for item in received.items if item.role == USER and 0 < len(item.text) <= _MAX_OPENING)
-    added = [item.place for item in short if not any(text in item.text for text in own)]
-    return dict.fromkeys(added[: len(empty)], FILLED_TURN)
+    spoken = (item for item in received.items if item.role == USER and item.text)
+    added = [item for item in spoken if not any(text in item.text for text in own)]
+    if len(added) > len(empty) or any(len(item.text) > _MAX_OPENING for item in added):
+        return {}
+    return {item.place: FILLED_TURN for item in added}
 
 
 def _needs_opening(items: list[Item], facts: RequestFacts) -> bool:

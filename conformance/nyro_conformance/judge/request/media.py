@@ -90,7 +90,7 @@ class MediaComparison:
                 media.item.arrived = other.item.place, 0
                 yield from self._compare_content(label, media, other)
                 yield from self._compare_place(label, media, other)
-            elif not self._leg.tolerates(AS_TEXT, self._arrived_as_text(media.block)):
+            elif not self._leg.tolerates(AS_TEXT, self._arrived_as_text(media)):
                 yield self._lost(label, media)
         for earlier, later in pairwise(pairs):
             result = ours[earlier].item.within
@@ -108,7 +108,8 @@ class MediaComparison:
             return
         for item in self._sent.items:
             for source, text in _texts_of_sources(item):
-                has_arrived = self._claim_anywhere(text) if item.role == TOOL else self._texts.claim(text, (item.role,))
+                in_result = item.role == TOOL
+                has_arrived = self._claim_anywhere(text, item) if in_result else self._texts.claim(text, (item.role,))
                 if not self._leg.tolerates(AS_TEXT, has_arrived):
                     message = f"The text of a {block_type(source)} never reached the upstream."
                     lost = LOST(message, sent=text, sent_at=self._sent.at(item))
@@ -178,20 +179,24 @@ class MediaComparison:
         elif self._sent_calls.get(item.place) != self._received_calls.get(other_item.place):
             yield self._violation(CHANGED, f"{label} is now in the result of another call.", media, other)
 
-    def _arrived_as_text(self, block: Media) -> bool:
+    def _arrived_as_text(self, media: _Media) -> bool:
+        item, block = media
         data = media_identity(block.source)
         if not media_type(block.source).startswith("text/") or not isinstance(data, bytes):
             return False
         if AS_TEXT.name not in self._leg.carry("media.plain-text").rewrites:
             return False
         text = data.decode("utf-8", "replace")
-        return not text or self._claim_anywhere(text)
+        return not text or self._claim_anywhere(text, item)
 
-    def _claim_anywhere(self, text: str) -> bool:
-        """Among the user's words, or in a result, which may have been written as JSON."""
+    def _claim_anywhere(self, text: str, item: Item) -> bool:
+        """Among the user's words, or in the result of the item's own call, which may have been written as JSON."""
         if self._texts.claim(text, (USER, TOOL), with_label=True):
             return True
-        return any(self._result_texts.claim(form, None, with_label=True) for form in (text, dumps_text(text)[1:-1]))
+        call = self._sent_calls.get(item.place)
+        # A result that names no call has a finding of its own.
+        calls = None if call is None else (str(call), str(None))
+        return any(self._result_texts.claim(form, calls, with_label=True) for form in (text, dumps_text(text)[1:-1]))
 
     def _lost(self, label: str, media: _Media) -> Violation:
         place = self._pasted_at(media.block)
@@ -241,11 +246,12 @@ class MediaComparison:
 
     @cached_property
     def _result_texts(self) -> ReceivedTexts:
+        """Each has the number of its call for a role."""
         items = self._received.items
         texts = {
             item.place: "\n".join(result_texts(item.block)) for item in items if isinstance(item.block, ToolResult)
         }
-        return ReceivedTexts((TOOL, place, text) for place, text in texts.items() if text)
+        return ReceivedTexts((str(self._received_calls[place]), place, text) for place, text in texts.items() if text)
 
     def _violation(self, rule: Rule, message: str, media: _Media, other: _Media) -> Violation:
         return rule(
@@ -282,15 +288,15 @@ def _subject_of_loss(media: _Media) -> Subject:
 
 
 def _calls_of_media(items: list[Item]) -> dict[int, int | None]:
-    """For the place of each piece of media in a result, the number of the call that the result answers."""
+    """For the place of each result, and of each piece of media in one, the number of the call that it answers."""
     calls: dict[int, int | None] = {}
     latest: dict[str, int] = {}
     numbers = count()
     for item in items:
         if isinstance(item.block, ToolUse):
             latest[item.block.id] = next(numbers)
-        elif item.within:
-            calls[item.place] = latest.get(item.within.tool_use_id)
+        elif isinstance(result := item.within or item.block, ToolResult):
+            calls[item.place] = latest.get(result.tool_use_id)
     return calls
 
 
