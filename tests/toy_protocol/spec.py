@@ -182,6 +182,7 @@ SPEC = ProtocolSpec(
             has_raw_reasoning=lambda payloads: False,
             is_default=lambda name, value: False,
             echoes_request=False,
+            identity_paths={},
         ),
         stops=StopFacts(
             read_word=lambda payload: string(payload, "stop"),

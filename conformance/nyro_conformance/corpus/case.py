@@ -22,7 +22,7 @@ CALLER = "§"
 """In the answer of a case that has a crowd, this stands for a word that differs for each caller."""
 
 Split = Literal["events", "characters", "lines", "pieces", "none"]
-Framing = Literal["crlf", "cr", "no-space", "comments", "fields", "multiline", "name-last", "bom"]
+Framing = Literal["crlf", "cr", "no-space", "comments", "fields", "multiline", "name-last", "bom", "open-end"]
 _HeaderName = Annotated[str, Meta(pattern="^[a-z0-9_-]+$")]
 _HeaderValue = Annotated[str, Meta(pattern="^[!-~]([ -~]*[!-~])?$")]
 _FRAMING_HEADERS = frozenset({"connection", "content-encoding", "content-length", "transfer-encoding"})
@@ -39,12 +39,15 @@ class Script(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             "after each CR and LF, every 37 bytes, or only at its end."
         ),
     ] = "events"
-    framing: Annotated[tuple[Framing, ...], Meta(description="Legal variants of server-sent events to use.")] = ()
+    framing: Annotated[tuple[Framing, ...], Meta(description="Variants of server-sent events to use.")] = ()
     padding: Annotated[
         int, Meta(ge=0, le=1 << 24, description="So many spaces are put in the JSON of the longest server-sent event.")
     ] = 0
     corrupt: Annotated[
         bool, Meta(description="In a stream of binary frames, the middle one is damaged and fails its checksum.")
+    ] = False
+    other_mode: Annotated[
+        bool, Meta(description="A request for a stream gets a whole body, and a plain request gets a stream.")
     ] = False
     abort: Annotated[bool, Meta(description="Drop the connection in place of ending the HTTP body.")] = False
     hold_for: Annotated[

@@ -15,7 +15,7 @@ from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.case_terms import as_at_vendor, restored, without_nonce
 from nyro_conformance.judge.compaction import NOT_COMPACTED
 from nyro_conformance.judge.consequences import with_shared_causes
-from nyro_conformance.judge.evidence import SECOND_TURN, WITHOUT_QUIRK, Finding, present
+from nyro_conformance.judge.evidence import SECOND_TURN, Finding, present
 from nyro_conformance.judge.gateway_guide import (
     compare_ids_by_guide,
     compare_requests_by_guide,
@@ -23,6 +23,7 @@ from nyro_conformance.judge.gateway_guide import (
 )
 from nyro_conformance.judge.headers import judge_headers
 from nyro_conformance.judge.one_bug import one_rule_for_each_bug
+from nyro_conformance.judge.quirks import beside_control
 from nyro_conformance.judge.refusals import (
     COMPRESSED,
     CONTENT_TOO_LARGE,
@@ -119,7 +120,7 @@ def _judge_turns(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement
             [COMPRESSED("A gzip request was neither decoded nor refused with 415.", received=exchange.reply.status)]
         )
     if exchange.control is not None:
-        found = _beside_control(found, _judge_turn(check, exchange.control, ledger).violations)
+        found = beside_control(found, _judge_turn(check, exchange.control, ledger).violations, exchange)
     for copy in exchange.copies:
         found += _new(_judge_turn(check, copy, ledger).violations, found)
         if case.script.repeats > 1 and copy.calls:
@@ -240,21 +241,6 @@ def _with_defects(meaning: Iterable[Violation], check: Check, exchange: Exchange
         # The defect says more exactly why the request cannot be read.
         found = [violation for violation in found if violation.rule is not UNREADABLE]
     return found + defects
-
-
-def _beside_control(violations: list[Violation], control: list[Violation]) -> list[Violation]:
-    """What goes wrong without the quirk too is an ordinary fault."""
-    for caused in _new(violations, control):
-        if caused.rule.level == MUST:
-            misread = caused._replace(rule=conduct.MISREAD, message=f"{caused.rule.id}: {caused.message}")
-            # The report keeps the exchange with the quirk, which may not show these.
-            control = [one if one.rule in _rules(violations) else _of_control(one) for one in control]
-            return [*control, misread.about(caused.rule.id, f"With a compatible server's quirk: {caused.rule.title}")]
-    return control
-
-
-def _of_control(violation: Violation) -> Violation:
-    return violation._replace(message=WITHOUT_QUIRK + violation.message)
 
 
 def _rules(violations: Iterable[Violation]) -> set[Rule]:

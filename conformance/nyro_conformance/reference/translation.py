@@ -73,10 +73,7 @@ async def _translate(call: Call, send: Send, options: ir.EncodeOptions) -> HttpR
     client = call.protocol
     try:
         upstream, request, wire, host = for_upstream(call, options)
-    except Refused as refused:
-        return refused.response
-    stream = _ClientStream(call, loads(call.body), wire.renames) if request.stream else None
-    try:
+        stream = _ClientStream(call, loads(call.body), wire.renames) if request.stream else None
         response = await send(Call(upstream, wire.path, dict(wire.headers), wire.content))
         if response.status != 200:
             sender = host.errors.protocol if host and host.errors else upstream
@@ -85,18 +82,31 @@ async def _translate(call: Call, send: Send, options: ir.EncodeOptions) -> HttpR
             response = from_host(host, response)
         if stream is not None and not _is_plain(response, upstream):
             return HttpResponse(200, stream.headers, _translate_stream(response, upstream, stream))
-        body = await response.read()
-        if stream is not None or says_failure(dig(loads(body), "error")):
-            return _error_in_200(body, upstream, client)
-        answer = ir.decode_response(upstream, body)
+        answer = _whole_answer(response, await response.read(), upstream, client)
+        if stream is not None:
+            return HttpResponse(200, stream.headers, stream.write(ir.unfold(answer)) + stream.close())
         answer.content = [as_link(block, client) for block in answer.content]
         if not answer.id and upstream != client:
             answer.id = _answer_id(call)
         return _from_wire(write_response(client, answer, wire.renames))
+    except Refused as refused:
+        return refused.response
     except ConnectionError as error:
         return refusal(client, AiErrorKind.SERVER_ERROR, f"The upstream failed: {error}", 502)
     except ir.NyroError as error:
         return refusal(client, AiErrorKind.SERVER_ERROR, f"The upstream's response is unreadable: {error}", 502)
+
+
+def _whole_answer(response: HttpResponse, body: bytes, upstream: Protocol, client: Protocol) -> ir.AiResponse:
+    """Some servers stream whatever they are asked. Raises `Refused` for an error with a good status."""
+    if _content_type(response) == spec_of(upstream).framings[0].content_type:
+        answer = ir.fold(ir.decode_stream(upstream, body))
+        if answer.error is not None:
+            raise Refused(_from_wire(ir.encode_error(client, answer.error)))
+        return answer
+    if says_failure(dig(loads(body), "error")):
+        raise Refused(_error_in_200(body, upstream, client))
+    return ir.decode_response(upstream, body)
 
 
 def refusal(client: Protocol, kind: AiErrorKind, message: str, status: int) -> HttpResponse:
@@ -105,8 +115,12 @@ def refusal(client: Protocol, kind: AiErrorKind, message: str, status: int) -> H
 
 def _is_plain(response: HttpResponse, upstream: Protocol) -> bool:
     """It says that it is JSON, and no stream of its protocol does."""
-    content_type = response.headers.get("content-type", "").partition(";")[0]
-    return content_type == _JSON and all(framing.content_type != _JSON for framing in spec_of(upstream).framings)
+    is_json = _content_type(response) == _JSON
+    return is_json and all(framing.content_type != _JSON for framing in spec_of(upstream).framings)
+
+
+def _content_type(response: HttpResponse) -> str:
+    return response.headers.get("content-type", "").partition(";")[0]
 
 
 def _error_in_200(body: bytes, upstream: Protocol, client: Protocol) -> HttpResponse:

@@ -47,7 +47,8 @@ def as_hosted(host: Host | None, golden: Golden, playback: Playback) -> Playback
 def _shows_own_quirk(golden: Golden, protocol: ir.Protocol) -> bool:
     """Such a response is not put in the host's dialect, though it still gets its frames."""
     is_authored = any(name.startswith((f"{protocol}.response.", f"{protocol}.error.")) for name in golden.authored)
-    return is_authored or golden.case.script.bare or bool(golden.case.script.framing)
+    script = golden.case.script
+    return is_authored or script.bare or script.other_mode or bool(script.framing)
 
 
 def _edit(host: Host, payloads: list[Any], status: int) -> None:

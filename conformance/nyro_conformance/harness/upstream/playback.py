@@ -65,9 +65,10 @@ def _play(
 ) -> Playback:
     spec, body = spec_of(protocol), parsed(request.body)
     stream = wire.get(stream_file(protocol))
-    if stream is not None and spec.endpoints.asks_for_stream(request.path, body):
+    if stream is not None and spec.endpoints.asks_for_stream(request.path, body) != case.script.other_mode:
         framing = spec.endpoints.framing_asked(request.path)
-        chunks = _chunks_asked_for(spec, stream, body)
+        # A plain request has no way to ask for the token counts of a stream.
+        chunks = spec.framings[0].split(stream) if case.script.other_mode else _chunks_asked_for(spec, stream, body)
         if not case.script.bare and stream_file(protocol) not in authored:
             chunks = lifelike_stream(spec, chunks, body)
         if framing is not spec.framings[0]:

@@ -1,4 +1,4 @@
-"""The legal ways to write the same server-sent events."""
+"""The ways to write the same server-sent events."""
 
 from codecs import BOM_UTF8
 from collections.abc import Sequence
@@ -15,6 +15,8 @@ def with_variants(framing: Framing, chunks: list[bytes], variants: Sequence[Vari
     written = [_write(event, variants) for event in SSE.read(b"".join(chunks))]
     if "bom" in variants and written:
         written[0] = BOM_UTF8 + written[0]
+    if "open-end" in variants and written:
+        written[-1] = written[-1].removesuffix(_line_end(variants))
     return written
 
 

@@ -26,9 +26,11 @@ from nyro_conformance.judge.response.errors import compare_http_error
 from nyro_conformance.judge.response.expected import expected_response
 from nyro_conformance.judge.response.failed_bodies import compare_failed_body
 from nyro_conformance.judge.response.fields import compare_documented_members, compare_other_members
+from nyro_conformance.judge.response.identity import compare_identity
 from nyro_conformance.judge.response.invention import invented_blocks, invented_members, unasked_usage
 from nyro_conformance.judge.response.links import compare_cited_links, note_other_sources
 from nyro_conformance.judge.response.made_media import DECLINED, compare_media, is_media_alone, without_media_links
+from nyro_conformance.judge.response.other_mode import compare_other_mode, is_in_other_mode
 from nyro_conformance.judge.response.reading import ParsedResponse, content_type
 from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops, without_invalid_output
 from nyro_conformance.judge.response.text import compare_partial_text, without_refusal_in_details
@@ -107,6 +109,8 @@ def judge_response(
     leg = Leg(upstream.protocol, client.protocol, ledger, host=host)
     sent = expected_response(check.golden.case, exchange, client, leg)
     violations = _Comparison(leg, exchange.request, asked, check.mode, sent, upstream, client).violations()
+    if check.golden.case.script.other_mode and is_in_other_mode(upstream, exchange.calls[-1].request, leg):
+        violations = iter(compare_other_mode(list(violations), upstream, client, leg))
     return map(_as_forced_call, violations) if exchange.calls[-1].json_in_call else violations
 
 
@@ -242,6 +246,7 @@ class _Comparison:
         yield from compare_stops(sent, upstream, received, client, leg)
         if owes_counts := owes_usage(self.request, upstream, client, leg):
             yield from compare_usage(sent, upstream, client, leg)
+        yield from compare_identity(upstream, client)
         yield from unasked_usage(self.request, client, leg)
         yield from invented_members(self.request, upstream, client, leg)
         if not leg.is_native:

@@ -43,7 +43,7 @@ OPTIONAL_LOST = RULES.add(
 class _Link(NamedTuple):
     citation: Citation
     words: str | None
-    """The text between its offsets, if it has both in characters."""
+    """The text between its offsets, if it has both."""
 
 
 def compare_cited_links(
@@ -57,12 +57,22 @@ def compare_cited_links(
             rule = LOST if is_owed else OPTIONAL_LOST
             lost = rule(f"The citation of {url} never reached the client.", sent=url, sent_at=at.sent(link.citation))
             yield from leg.missed_lesser(_FEATURE, _with_other_form(lost, client))
-        elif is_owed and link.words is not None and all(other.words != link.words for other in others):
+        elif link.words is not None and all(_has_moved(link, other, is_owed) for other in others):
             yield MOVED(
                 f"The citation of {url} marked {link.words!r}, and now marks {others[0].words or ''!r}.",
                 sent_at=at.sent(link.citation),
                 received_at=at.received(others[0].citation),
             )
+
+
+def _has_moved(sent: _Link, received: _Link, is_owed: bool) -> bool:
+    """Where a link is not owed, a gateway may choose its offsets. It may not take bytes for characters."""
+    return received.words != sent.words and (is_owed or _offsets(received) == _offsets(sent))
+
+
+def _offsets(link: _Link) -> tuple[int | None, int | None] | None:
+    span = link.citation.location
+    return None if span is None else (span.start, span.end)
 
 
 def _with_other_form(lost: Violation, client: ParsedResponse) -> Violation:
@@ -104,6 +114,8 @@ def _links(response: AiResponse) -> list[_Link]:
 
 def _marked(text: str, citation: Citation) -> str | None:
     span = citation.location
-    if span is None or span.in_bytes or span.start is None or span.end is None:
+    if span is None or span.start is None or span.end is None:
         return None
+    if span.in_bytes:
+        return text.encode(errors="replace")[span.start : span.end].decode(errors="replace")
     return text[span.start : span.end]

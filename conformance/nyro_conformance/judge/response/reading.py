@@ -54,12 +54,15 @@ class ParsedResponse:
 
     @cached_property
     def usage_objects(self) -> list[Located]:
-        paths = self.facts.usage.paths
+        return [usage for usage in self.values_at(self.facts.usage.paths) if type(usage.value) is dict]
+
+    def values_at(self, paths: tuple[tuple[str, ...], ...]) -> list[Located]:
+        """In the body or in each event, less the nulls."""
         return [
-            Located(usage, "/".join([start, *path]))
+            Located(value, "/".join([start, *path]))
             for start, payload in self.payloads_by_pointer.items()
             for path in paths
-            if type(usage := dig(payload, *path)) is dict
+            if (value := dig(payload, *path)) is not None
         ]
 
     @cached_property

@@ -51,6 +51,7 @@ RESPONSES = ResponseFacts(
         documented_members=_documented_members,
         is_default=is_usual_tier,
         echoes_request=False,
+        identity_paths={"id": (("id",), ("message", "id")), "model": (("model",), ("message", "model"))},
     ),
     stops=StopFacts(
         read_word=_stop_word,

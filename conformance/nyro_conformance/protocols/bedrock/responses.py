@@ -63,6 +63,7 @@ RESPONSES = ResponseFacts(
         documented_members=_documented_members,
         is_default=_is_default,
         echoes_request=False,
+        identity_paths={},
     ),
     stops=StopFacts(
         read_word=lambda payload: string(dig(payload, "messageStop") or payload, "stopReason"),

@@ -57,6 +57,8 @@ class ContentFacts:
     """Whether a member of a body or of its usage, by its name and value, says only what a client would assume."""
     echoes_request: bool
     """A response repeats the settings of its request."""
+    identity_paths: Mapping[str, tuple[tuple[str, ...], ...]]
+    """Where a body or an event names the response's `id` and its `model`, if it does."""
 
 
 @dataclass(frozen=True, kw_only=True)

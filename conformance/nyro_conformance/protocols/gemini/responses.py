@@ -82,6 +82,7 @@ RESPONSES = ResponseFacts(
         documented_members=_documented_members,
         is_default=_is_default,
         echoes_request=False,
+        identity_paths={"id": (("responseId",),), "model": (("modelVersion",),)},
     ),
     stops=StopFacts(
         read_word=_stop_word,

@@ -78,6 +78,7 @@ RESPONSES = ResponseFacts(
         documented_members=_documented_members,
         is_default=is_usual_tier,
         echoes_request=False,
+        identity_paths={"id": (("id",),), "model": (("model",),)},
     ),
     stops=StopFacts(
         read_word=_stop_word,

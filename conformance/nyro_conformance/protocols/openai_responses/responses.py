@@ -116,6 +116,7 @@ RESPONSES = ResponseFacts(
         documented_members=_documented_members,
         is_default=_is_default,
         echoes_request=True,
+        identity_paths={"id": (("id",), ("response", "id")), "model": (("model",), ("response", "model"))},
     ),
     stops=StopFacts(
         read_word=_stop_word,

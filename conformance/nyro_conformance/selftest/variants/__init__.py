@@ -5,7 +5,7 @@ from nyro_conformance.exchange import CallKind
 from nyro_conformance.reference.messages import Call, Gateway, HttpResponse, Send
 from nyro_conformance.reference.side_calls import answer_side_call
 from nyro_conformance.reference.translation import translate
-from nyro_conformance.selftest.variants import choices, conduct, keys, models, rewriting, scripted, side_calls
+from nyro_conformance.selftest.variants import choices, conduct, keys, models, quirks, rewriting, scripted, side_calls
 from nyro_conformance.selftest.variants.variant import Variant
 
 VARIANT_HEADER = "x-nyro-variant"
@@ -17,6 +17,7 @@ def variants() -> dict[str, Variant]:
         *scripted.faults(),
         *conduct.FAULTS,
         *keys.FAULTS,
+        *quirks.FAULTS,
         *choices.variants(),
         *models.variants(),
         *rewriting.variants(),
