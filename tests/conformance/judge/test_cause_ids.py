@@ -166,3 +166,13 @@ def test_a_property_or_a_value_is_not_taken_for_a_keyword(pointer, keyword):
 
 def test_an_id_is_safe_in_a_shell_whatever_a_gateway_sent():
     assert cause_id("request.field.leaked", "$(rm x) `y`\n\x1b[2J") == "request.field.leaked:rm-x-y-2J"
+
+
+def test_a_fault_of_the_request_is_no_consequence_of_one_in_the_response():
+    check = check_of("text/hello", "ca")
+    exchange = exchange_of(check)
+    call = exchange.calls[-1]
+    call = replace(call, request=replace(call.request, body=edited(call.request.body, {"max_tokens": GONE})))
+    reply = replace(exchange.reply, body=edited(exchange.reply.body, {"usage": GONE}))
+    causes = {finding.cause for finding in judge(check, replace(exchange, calls=[call], reply=reply)).findings}
+    assert causes == {"api.anthropic.required-member:max_tokens", "response.usage.lost"}

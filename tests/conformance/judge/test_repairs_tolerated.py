@@ -14,6 +14,13 @@ SCHEMA_CHANGED = "request.tool.schema-changed"
 UNBOUNDED = {"tools/0/strict": True, "tools/0/input_schema/properties/guests": {"type": "integer"}}
 INVENTED = "request.text.invented"
 EFFORT_CHANGED = "request.reasoning.changed"
+PAUSE = {"pause": {"type": "INTEGER"}}
+RENAME = {"rename": {"type": "INTEGER"}, "title": {"type": "STRING"}}
+
+
+def as_parameters(properties):
+    schema = {"type": "OBJECT", "properties": properties}
+    return {f"{DECLARATION}/parametersJsonSchema": GONE, f"{DECLARATION}/parameters": schema}
 
 
 def reversed_list(blocks):
@@ -42,6 +49,8 @@ def with_user_turns(*texts):
         ),
         ("schemas/union-at-the-root", "ga", {"tools/0/input_schema/description": GONE}, None),
         ("schemas/union-at-the-root", "ga", {"tools/0/input_schema/required": []}, SCHEMA_CHANGED),
+        ("schemas/union-in-a-namespace", "rg", as_parameters(PAUSE | RENAME), None),
+        ("schemas/union-in-a-namespace", "rg", as_parameters(PAUSE), SCHEMA_CHANGED),
         ("tools/strict-with-bounds", "ca", UNBOUNDED, None),
         ("tools/strict-with-bounds", "cr", {"tools/0/strict": False}, "request.tool.strict-changed"),
         ("tools/strict-on-and-off", "ca", {"tools/0/strict": GONE}, "request.tool.strict-changed"),

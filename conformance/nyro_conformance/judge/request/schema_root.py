@@ -5,6 +5,7 @@ from typing import Any
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request.schema_spelling import plain
 from nyro_conformance.pointers import dig, objects, string
+from nyro_conformance.protocols.shared.json_schemas import COMBINATORS
 from nyro_conformance.protocols.shared.members import entries
 from nyro_ir.jsonio import JsonObject
 
@@ -17,6 +18,7 @@ def flattened(sent: Any, received: Any, leg: Leg) -> JsonObject | None:
     if leg.is_native or type(sent) is not dict or type(received) is not dict:
         return None
     refused = [key for key in leg.receiver.requests.refused_at_tool_root if key in sent]
+    refused = refused or _beyond_subset(sent, received, leg)
     if not refused or any(key in received for key in refused):
         return None
     options = {key: [plain(option, sent) for option in objects(sent, key)] for key in refused if key != "enum"}
@@ -27,6 +29,14 @@ def flattened(sent: Any, received: Any, leg: Leg) -> JsonObject | None:
     if string(sent, "description") in string(received, "description"):
         flat["description"] = string(received, "description")
     return flat
+
+
+def _beyond_subset(sent: JsonObject, received: JsonObject, leg: Leg) -> list[str]:
+    """The unions that the target's subset lacks, unless another kind of union took their place."""
+    subset = leg.receiver.requests.schema_subset
+    if subset is None or any(key in received for key in COMBINATORS):
+        return []
+    return [key for key in COMBINATORS if key in sent and not subset.accepts(key, sent[key])]
 
 
 def _properties(schemas: list[JsonObject], received: JsonObject) -> JsonObject:
