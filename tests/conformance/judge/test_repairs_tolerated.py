@@ -3,9 +3,11 @@
 import pytest
 from msgspec.structs import replace
 
+from nyro_conformance.framing import SSE
 from tests.conformance.judge.in_process import check_of, exchange_of
 from tests.conformance.judge.test_meaning import GONE, edited, must_rules
-from tests.conformance.judge.test_plain_findings import with_request
+from tests.conformance.judge.test_plain_findings import with_reply, with_request
+from tests.conformance.judge.valid_wire import as_sse
 
 DECLARATION = "tools/0/functionDeclarations/0"
 STRINGS = {"type": "ARRAY", "items": {"type": "STRING"}}
@@ -101,3 +103,14 @@ def test_the_text_of_a_source_stays_in_its_own_result():
 
     assert with_results(*texts) == {}
     assert "request.media.lost" in with_results(*reversed(texts))
+
+
+@pytest.mark.parametrize(("case", "is_changed"), [("bad-key-before-text", False), ("invalid-after-text", True)])
+def test_a_failed_response_has_no_code_for_a_bad_key(case, is_changed):
+    def failed_alone(body):
+        events = [event.payload for event in SSE.read(body) if event.type != "error"]
+        events[-1]["response"]["error"]["code"] = "server_error"
+        return as_sse(events).encode()
+
+    findings = with_reply(check_of(f"failures/{case}", "rc", "stream"), failed_alone)
+    assert ("error.kind.changed" in findings) == is_changed

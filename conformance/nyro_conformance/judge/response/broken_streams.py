@@ -17,6 +17,7 @@ from nyro_conformance.judge.response.errors import (
 )
 from nyro_conformance.judge.response.reading import ParsedResponse
 from nyro_conformance.judge.response.tracing import error_event, error_payload
+from nyro_conformance.pointers import string
 from nyro_conformance.rules import ABSENT, MUST, SHOULD, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir import AiError, AiErrorKind, AiResponse
 
@@ -153,7 +154,7 @@ def _compare_error_events(
         yield CONTRADICTED(f"The client's stream reports an error, and also {_ending(client)}.")
         return
     sent, received = _failure(upstream), _error(client)
-    if received is not None and (changed := _compare_causes(upstream, sent, received, leg)):
+    if received is not None and (changed := _compare_causes(upstream, client, sent, received, leg)):
         yield changed
     # Without that event the agent takes the stream for one that was cut, which is right for a passing failure.
     missing = _missing_closing_event(client)
@@ -165,7 +166,9 @@ def _compare_error_events(
         leg.tolerates(ERROR_WRAPPING, received.message != sent.message)
 
 
-def _compare_causes(upstream: ParsedResponse, sent: AiError, received: AiError, leg: Leg) -> Violation | None:
+def _compare_causes(
+    upstream: ParsedResponse, client: ParsedResponse, sent: AiError, received: AiError, leg: Leg
+) -> Violation | None:
     """An error in a stream has no status, so only its own words say whether to try again."""
     if sent.root_kind == received.root_kind:
         return None
@@ -173,10 +176,17 @@ def _compare_causes(upstream: ParsedResponse, sent: AiError, received: AiError, 
     if sent.is_retryable and received.root_kind in CALLERS_FAULT:
         changed = KIND_CHANGED(message)
         return changed if upstream.ending.failed else changed.about(*_AS_CALLERS_FAULT)
-    if sent.root_kind in LASTING and received.is_retryable:
+    if sent.root_kind in _lasting_with_a_word(client) and received.is_retryable:
         title = "An error event that no retry can mend reaches the client as one to retry"
         return KIND_CHANGED(message).about("event-as-retryable", title)
     return KIND_COARSENED(message) if leg.is_native and upstream.ending.failed else None
+
+
+def _lasting_with_a_word(client: ParsedResponse) -> set[AiErrorKind]:
+    """A closing event has a fixed list of codes, in which none is for a key that was refused."""
+    closing = client.facts.errors.closing_event
+    is_only_there = closing is not None and string(error_payload(client), "type") == closing.type
+    return CALLERS_FAULT if is_only_there else LASTING
 
 
 def _missing_closing_event(response: ParsedResponse) -> str | None:
