@@ -80,6 +80,7 @@ SCRIPT_OPTIONS = {
     "multiline": "JSON on several `data:` lines",
     "name-last": "`event:` after `data:`",
     "bom": "A byte order mark",
+    "open-end": "No blank line at the end",
 }
 FORMS = {
     **{SCRIPT_OPTIONS[option]: _scripted(option) for option in get_args(ScriptFraming)},
@@ -97,7 +98,6 @@ FORMS = {
     "Each event is named `message`": _all_named("message"),
     "No `data:` before the JSON": _replaced("data: {", "{"),
     "A space at the end of the data": _replaced("\n\n", " \n\n"),
-    "No blank line at the end": lambda payloads: as_sse(payloads).rstrip(),
     "A comment at the end": lambda payloads: as_sse(payloads) + ": done\n\n",
     "Other data at the end": lambda payloads: as_sse([*payloads, "done"]),
     "`[DONE]` added at the end": lambda payloads: as_sse([*payloads, "[DONE]"]),

@@ -16,7 +16,7 @@ def with_variants(framing: Framing, chunks: list[bytes], variants: Sequence[Vari
     if "bom" in variants and written:
         written[0] = BOM_UTF8 + written[0]
     if "open-end" in variants and written:
-        written[-1] = written[-1].removesuffix(_line_end(variants))
+        written[-1] = written[-1].rstrip()
     return written
 
 
