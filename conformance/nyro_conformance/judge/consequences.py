@@ -32,6 +32,7 @@ _CONSEQUENCES = {
     "request.signature.invented": ["api.*.item-id", "api.*.reasoning-not-stored"],
     "request.field.lost:tools": ["request.tool.invented"],
     "request.order.changed": ["api.*.call-unanswered", "api.*.results-first"],
+    "request.block.lost:tool_reference": ["request.tool-result.changed"],
     "request.turn.invented": ["api.*.empty"],
     "request.tool-call.lost*": ["request.tool-result.lost"],
     "request.tool-call.id-unusable:missing": [

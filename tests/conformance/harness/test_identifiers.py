@@ -67,7 +67,9 @@ def test_an_error_that_quotes_the_request_gives_the_same_finding_each_time():
     assert first.findings == second.findings != []
 
 
-@pytest.mark.parametrize("value", ['{"session_id":"0199a213-81c0-7800-8aa1-bbab2a035a53"}', "u" * 64, "-", "é"])
+@pytest.mark.parametrize(
+    "value", ['{"session_id":"0199a213-81c0-7800-8aa1-bbab2a035a53"}', "u" * 64, "-", "é", "a@b.org"]
+)
 def test_a_unique_identifier_keeps_its_form_and_its_limit(value):
     identifiers, body = Identifiers(), {"user": value}
     identifiers.in_request(spec_of(Protocol.OPENAI_CHAT).client, body)
@@ -77,6 +79,7 @@ def test_a_unique_identifier_keeps_its_form_and_its_limit(value):
     assert unique != restored == value
     assert len(unique) <= max(40, len(value))
     assert unique.endswith('"}') == value.endswith('"}')
+    assert unique.partition("@")[2] == value.partition("@")[2]
 
 
 def test_the_ids_of_a_json_array_that_is_cut_short_are_unique_too():

@@ -157,3 +157,9 @@ def test_only_a_native_route_may_leave_the_refusal_to_the_upstream(client, expec
 def test_a_gemini_call_follows_a_user_turn_or_a_result(body, expected):
     found = check_request(PROTOCOLS["g"], body, path=GEMINI_PATH, headers={})
     assert [violation.rule.id for violation in found] == expected
+
+
+def test_calls_of_one_turn_that_share_an_id_are_answered_in_their_order():
+    case = "history/id-repeated-in-a-turn"
+    assert rules(verdict_of(case, "ca")) == []
+    assert set(rules(verdict_of(case, "ca", repairing([0, 1, 3, 2])))) == {"request.tool-result.mispaired"}

@@ -134,11 +134,14 @@ class _Lowering:
         lost_a_keyword = bool(self._dropped - {"additionalProperties"})
         has_quoted_enum = "enum" in self._unsupported and _approximates("enum", sent["enum"], received.get("enum"))
         self._has_lost_only_undeclared = _declared_required(sent) == received.get("required", [])
-        self._is_approximated = lost_a_keyword or has_quoted_enum
+        # Draft 7 writes a tuple as a list of `items`, where a subset takes one schema.
+        self._has_lost_tuple = type(sent.get("items")) is list and type(received.get("items")) is not list
+        self._is_approximated = lost_a_keyword or has_quoted_enum or self._has_lost_tuple
 
     def tolerance(self, key: str, sent: Any, received: Any) -> Tolerance | None:
         """The one that covers this keyword's change, if any does."""
-        if key in self._unsupported and (received is ABSENT or _approximates(key, sent, received)):
+        is_lowered = key in self._unsupported and (received is ABSENT or _approximates(key, sent, received))
+        if is_lowered or (key == "items" and self._has_lost_tuple):
             return LOWERED
         if key == "additionalProperties" and key in self._unsupported and received is False:
             return MAP_CLOSED
