@@ -138,6 +138,8 @@ class Conversation:
         if block.title and name != block.title:
             field = "title" if type(original) is Document else "filename"
             self._writer.lose(original, field, f"bedrock would refuse it, so it became {name!r}")
+        if (block.citations or {}).keys() - {"enabled"}:
+            self._writer.lose(original, "citations", "bedrock takes only whether they are enabled")
         source, citations = block.source, None
         if _is_citable(block.citations):
             citations = {"enabled": True}
