@@ -196,4 +196,7 @@ def test_an_error_of_the_wire_is_written_back_as_it_came(exchanges):
         error = ir.decode_error(protocol, status, body)
         if "error" in error.extra:
             wire = ir.encode_error(protocol, error)
-            assert (wire.status, wire.body) == (status, json.loads(body)), record["id"]
+            sent = json.loads(body)
+            # The SDKs read no message in a list, so an envelope that came in one leaves it.
+            [envelope] = sent if type(sent) is list else [sent]
+            assert (wire.status, wire.body) == (status, envelope), record["id"]
