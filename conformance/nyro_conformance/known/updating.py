@@ -31,7 +31,7 @@ class _Block:
     comments: list[str] = field(default_factory=list)
     text: str | None = None
     """As it was written, for as long as it needs no change."""
-    rules: frozenset[str] = frozenset()
+    families: frozenset[str] = frozenset()
     """Of all the causes in its entry."""
 
     def takes(self, cause: str, reason: str) -> bool:
@@ -96,17 +96,17 @@ class Update:
         for part in entry.one_for_each_cause():
             block = self._kept(part, text)
             if part is not entry:
-                block.text, block.rules = None, frozenset(one.rule for one in entry.failures())
+                block.text, block.families = None, frozenset(map(_family, entry.failures()))
             self._old.append(block)
             self._of_cause[str(part.cause or "").lower()].append(block)
         self._as_written[*entry.failures(), *toml.comments_in(text)] = text
 
     def _likeness(self, block: _Block) -> object:
-        """Causes under one rule share an entry if all else about them is the same."""
+        """Causes of one family share an entry if all else about them is the same."""
         if block.text or not block.failures[0].cause:
             return id(block)
         rest = frozenset(replace(one, rule="", cause="") for one in self._folded(block.failures))
-        return block.rules or frozenset([block.failures[0].rule]), rest, *block.comments
+        return block.families or frozenset([_family(block.failures[0])]), rest, *block.comments
 
     def _written(self, blocks: list[_Block]) -> str:
         first = blocks[0]
@@ -187,6 +187,11 @@ class Update:
             replace(failures[0], route=glob)
             for glob in as_globs((one.route for one in failures), self._protocols, self._hosted)
         ]
+
+
+def _family(failure: KnownFailure) -> str:
+    """Such as `request` or `stream`."""
+    return failure.rule.partition(".")[0]
 
 
 def _own_words(failure: KnownFailure) -> str:

@@ -60,10 +60,10 @@ def test_an_update_writes_a_few_lines_for_each_cause_that_fails():
     assert updated(HEAD, *results, result("a/z", CHANGED, level=SHOULD)) == HEAD + by_cause(route="*:gemini")
 
 
-def test_causes_under_one_rule_on_the_same_routes_share_an_entry():
-    results = [result("a/x", FIRST, SECOND, CHANGED), result("a/x", f"{LOST}:third", route=OTHER)]
+def test_causes_of_one_family_on_the_same_routes_share_an_entry():
+    results = [result("a/x", FIRST, CHANGED, "response.text.lost"), result("a/x", SECOND, route=OTHER)]
     text = updated(HEAD, *results)
-    assert [one["cause"] for one in entries(text)] == [CHANGED, [FIRST, SECOND], f"{LOST}:third"]
+    assert [one["cause"] for one in entries(text)] == [[CHANGED, FIRST], SECOND, "response.text.lost"]
     assert {Known(text).excuse(one, strict=False).outcome for one in results} == {Outcome.KNOWN}
     assert updated(text, *results) == text
 
