@@ -70,12 +70,18 @@ REFUSED = {
     "anthropic@vertex.beta-flag": RAW_PREDICT | {"anthropic_beta": ["redact-thinking-2026-02-12"]},
     "gemini@vertex.file-without-type": {"contents": [{"parts": [{"file_data": {"file_uri": "gs://b/a"}}]}]},
     "gemini@vertex.turn-without-parts": {"contents": [{"role": "model", "parts": []}, {"parts": [{"text": "Hi"}]}]},
+    "openai-chat@azure.many-tools": chat(
+        tools=[{"type": "function", "function": {"name": f"f{n}"}} for n in range(129)]
+    ),
     "openai-chat@deepseek.reasoning-not-returned": chat(*ROUND),
     "openai-chat@deepseek.developer-role": chat(*DEVELOPER),
     "openai-chat@deepseek.media": chat(*IMAGE),
     "openai-chat@deepseek.output-schema": chat(response_format={"type": "json_schema", "json_schema": {"name": "a"}}),
     "openai-chat@deepseek.forced-tool": chat(tools=TOOLS, tool_choice="required"),
     "openai-chat@deepseek.several-answers": chat(n=2),
+    "openai-chat@google.signature-not-returned": chat(*ROUND, model="gemini-3-flash-preview"),
+    "openai-chat@google.frequency-penalty": chat(frequency_penalty=0.5),
+    "openai-chat@google.bookkeeping": chat(store=False),
     "openai-chat@groq.reasoning-content": chat(*THOUGHT),
     "openai-chat@groq.cache-control": chat(MARKED),
     "openai-chat@groq.several-answers": chat(n=2),
@@ -128,6 +134,11 @@ def test_a_refusal_holds_at_its_host_alone(name):
     assert musts(linted(at_vendor | ({"model": "m"} if "messages" in at_vendor else {}), protocol=protocol)) == []
 
 
+@pytest.mark.parametrize("body", [chat(*ROUND, model="gemini-2.5-pro"), chat(*ROUND, USER, model="gemini-3-pro")])
+def test_google_needs_no_signature_for_an_older_model_or_an_earlier_turn(body):
+    assert musts(linted(body, host="google", protocol="openai-chat")) == []
+
+
 def test_deepseek_needs_no_reasoning_back_while_it_does_not_think():
     assert musts(linted(chat(*ROUND, thinking={"type": "disabled"}), host="deepseek", protocol="openai-chat")) == []
 
@@ -166,7 +177,16 @@ def test_the_host_option_is_checked(nyro, tmp_path):
 
 def test_the_table_agrees_with_what_the_hosts_accepted(recordings):
     records = [*recordings, *read_recordings(RECORDINGS.glob("cloud/invoke*.jsonl"))]
-    words = ("azure", "bedrock-runtime", "deepseek", "groq", "mistral", "openrouter", "aiplatform")
+    words = (
+        "azure",
+        "bedrock-runtime",
+        "deepseek",
+        "groq",
+        "mistral",
+        "openrouter",
+        "aiplatform",
+        "generativelanguage",
+    )
     seen = set()
     for record in records:
         if any(word in record["host"] for word in words) and (record["response"] or {}).get("status") == 200:
@@ -180,7 +200,7 @@ def test_the_table_agrees_with_what_the_hosts_accepted(recordings):
 @pytest.mark.parametrize(
     ("tables", "message"),
     [
-        ('[upstreams.openai-chat]\nmodel = "m"\nhost = "grok"', "its hosts are azure, deepseek, groq, mistral, open"),
+        ('[upstreams.openai-chat]\nmodel = "m"\nhost = "grok"', "its hosts are azure, deepseek, google, groq, mistral"),
         ('[upstreams.gemini]\nmodel = "m"\nhost = "azure"', "That host serves openai-chat and openai-responses"),
         ('[upstreams."anthropic@"]\nmodel = "m"', "is no host of anthropic"),
         ('[upstreams."anthropic@vertex"]\nmodel = "m"\nhost = "bedrock"', "the table's name has another"),
@@ -336,3 +356,9 @@ def test_a_choice_of_no_tool_may_be_declined_where_the_upstream_has_none():
     request = next(golden for golden in golden_cases() if golden.id == "choice/none").case.request
     assert may_decline(request, Leg(Protocol.OPENAI_CHAT, Protocol.BEDROCK))
     assert not may_decline(request, Leg(Protocol.OPENAI_CHAT, Protocol.ANTHROPIC))
+
+
+def test_more_tools_than_the_vendor_takes_may_be_declined():
+    request = next(golden for golden in golden_cases() if golden.id == "tools/more-than-openai-takes").case.request
+    assert may_decline(request, Leg(Protocol.ANTHROPIC, Protocol.OPENAI_CHAT))
+    assert not may_decline(request, Leg(Protocol.ANTHROPIC, Protocol.GEMINI))

@@ -135,6 +135,7 @@ SPEC = ProtocolSpec(
         results_follow_calls_at_once=True,
         calls_need_user_turn=False,
         user_speaks_first=False,
+        most_tools=None,
         can_forbid_calls=True,
         history_needs_tools=False,
         documents_need_text=False,

@@ -80,7 +80,7 @@ class Refusal(Fact, frozen=True):
     """What a gateway can do about it. The judge allows that, and the reference gateway does it."""
     to: Any = None
     needs: str = ""
-    """The value lacks this."""
+    """The value lacks what is at this path. The remedy `add` sets the path's first key."""
     pattern: str = ""
     """The value does not match this."""
     after: str = ""

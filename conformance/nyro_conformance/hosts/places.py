@@ -1,13 +1,14 @@
 """The paths by which a host's facts name places in JSON.
 
 A step is a key, an index, `*` for each member or item, or `**` for any depth. `?KEY` stays in place and goes on only if
-the value there has something in that member, and `?KEY=GLOB|GLOB` only if the member matches. A key in camel case also
-finds its twin in snake case.
+the value there has something in that member, and `?KEY=GLOB|GLOB` only if the member matches. `>KEY=GLOB` is each item
+after the last one that matches. A key in camel case also finds its twin in snake case.
 """
 
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from fnmatch import fnmatchcase
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from nyro_conformance.hosts.facts import Edit
@@ -87,6 +88,8 @@ def _follow(place: Place, step: str) -> Iterator[Place]:
 def _keys(value: Any, step: str) -> list[Any]:
     if step in ("*", "**"):
         return keys_of(value)
+    if step.startswith(">"):
+        return list(takewhile(lambda key: not _meets(value[key], step[1:]), reversed(keys_of(value))))[::-1]
     if type(value) is dict:
         return [key for key in dict.fromkeys((step, snake_case(step))) if key in value]
     return keys_of(value)[int(step) :][:1] if step.removeprefix("-").isdigit() else []

@@ -44,7 +44,7 @@ def _mend(host: Host, refusal: Refusal, places: list[Place]) -> None:
             case "set":
                 holder[key] = refusal.to
             case "add":
-                value[refusal.needs] = refusal.to
+                value[refusal.needs.partition("/")[0]] = deepcopy(refusal.to)
             case "insert":
                 holder.insert(key, deepcopy(refusal.to))
             case "shorten":

@@ -7,6 +7,7 @@ from nyro_conformance.framing import parsed
 from nyro_conformance.hosts.facts import Host
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request.flaws import Flaws
+from nyro_conformance.judge.request.untranslated import as_untranslated
 from nyro_conformance.judge.request.views import read_request
 from nyro_conformance.judge.validity.defects import request_defects
 from nyro_conformance.pointers import string
@@ -22,6 +23,8 @@ def own_request_defects(
     defects = _defects(leg.target, received, snapshot, origin=leg.source, host=leg.host)
     if not defects:
         return
+    sent_body = parsed(sent.body)
+    defects = [as_untranslated(defect, sent_body, leg) for defect in defects]
     asked = _with_upstreams_model(sent, received) if leg.is_native else sent
     given = [] if _owes_repair(sent, leg) else _defects(leg.source, asked, snapshot)
     yield from without_consequences((one for one in defects if not _is_relayed(one.rule, given, leg)), found)

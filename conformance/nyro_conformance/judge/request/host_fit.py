@@ -12,6 +12,7 @@ from nyro_conformance.hosts.table import hosts_of, members_only_at
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request import prompt, reasoning, tool_choice
 from nyro_conformance.judge.request.model_forms import forms_of
+from nyro_conformance.judge.request.tools import has_too_many_tools
 from nyro_conformance.judge.request.views import RequestView
 from nyro_conformance.judge.validity.hosts import LACKING, check_at_host
 from nyro_conformance.pointers import string
@@ -51,6 +52,7 @@ def _is_asked_for(refusal: Refusal, sent: RequestView, leg: Leg) -> bool:
         "media": any(isinstance(item.block, Media) for item in sent.items),
         "format.schema": sent.settings.output_format.schema is not None,
         "tool.hosted": sent.settings.has_hosted_tools,
+        "many-tools": has_too_many_tools(sent.request, leg),
         "forced-tool": "forced-tool" in forms_of(sent),
         "setting.candidates": candidates and field_value(sent.request, candidates) not in (None, 1),
     }

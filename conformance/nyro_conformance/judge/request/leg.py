@@ -29,7 +29,7 @@ from nyro_conformance.judge.request.settings import compare_settings, has_settin
 from nyro_conformance.judge.request.thinking import compare_thinking
 from nyro_conformance.judge.request.tool_choice import compare_choice
 from nyro_conformance.judge.request.tool_search import compare_found_tools, places_of_found_tools
-from nyro_conformance.judge.request.tools import ToolComparison
+from nyro_conformance.judge.request.tools import ToolComparison, has_too_many_tools
 from nyro_conformance.judge.request.views import RequestView, read_request, settings_of
 from nyro_conformance.judge.request.wire_places import WirePlaces
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Tolerance, Violation
@@ -167,6 +167,7 @@ def may_decline(request: AiRequest, leg: Leg, model: Model = UNKNOWN_MODEL) -> b
     return (
         any(leg.carry(feature).declinable for feature, is_there in present.items() if is_there)
         or (forbids_calls and not leg.receiver.requests.can_forbid_calls)
+        or has_too_many_tools(request, leg)
         or has_setting_beyond(request, leg)
         or is_thinking_beyond(request, settings, leg)
         or has_field_beyond(request, leg)

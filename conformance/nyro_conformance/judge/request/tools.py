@@ -19,7 +19,7 @@ from nyro_conformance.judge.request.wire_places import holder_of
 from nyro_conformance.pointers import dig
 from nyro_conformance.rules import MUST, Change, Feature, Harm, RuleSet, Side, Violation
 from nyro_ir.content import ToolKind, ToolResult, ToolUse
-from nyro_ir.request import ToolChoiceMode, ToolSpec
+from nyro_ir.request import AiRequest, ToolChoiceMode, ToolSpec
 
 RULES = RuleSet(Side.REQUEST, Feature.TOOL, Harm.MEANING, source=sources.TOOLS)
 LOST = RULES.add(
@@ -307,3 +307,8 @@ def _member_at(view: RequestView, tool: ToolSpec, member: str) -> str | None:
 def _schema_at(view: RequestView, tool: ToolSpec) -> str | None:
     at = view.places.of_tool(tool)
     return view.places.of_path(*view.places.paths.tool_schema, below=at) or at
+
+
+def has_too_many_tools(request: AiRequest, leg: Leg) -> bool:
+    most = leg.receiver.requests.most_tools
+    return most is not None and len(request.tools or ()) > most

@@ -67,6 +67,7 @@ def _rules(kind: str) -> _Rules:
 
 
 _RULES: dict[str, _Rules] = {kind: _rules(kind) for kind in KINDS}
+UNKNOWN_REQUEST_KEY, UNKNOWN_REQUEST_VALUE = _RULES["request"].unknown_key, _RULES["request"].unknown_value
 
 
 def check_schema(

@@ -83,6 +83,7 @@ VALIDITY = Validity(
         file="anthropic",
         files_by_header={"anthropic-beta": "anthropic-beta"},
         reads_protobuf=False,
+        refuses_unknown=api_rules.API.foreign,
         is_needed=lambda _path: True,
         read_by_sdks=_READ_BY_SDKS,
     ),

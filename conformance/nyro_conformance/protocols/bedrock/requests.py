@@ -106,6 +106,7 @@ REQUESTS = RequestFacts(
     results_follow_calls_at_once=True,
     calls_need_user_turn=False,
     user_speaks_first=True,
+    most_tools=None,
     can_forbid_calls=False,
     history_needs_tools=True,
     documents_need_text=True,

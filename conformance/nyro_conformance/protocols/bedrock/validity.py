@@ -53,6 +53,7 @@ VALIDITY = Validity(
         file="bedrock",
         files_by_header={},
         reads_protobuf=False,
+        refuses_unknown=None,
         is_needed=lambda path: True,
         read_by_sdks=_READ_BY_SDKS,
     ),

@@ -144,6 +144,8 @@ class RequestFacts:
     """A conversation may not open with a call."""
     user_speaks_first: bool
     """Some of its models refuse a conversation that opens with any turn of theirs."""
+    most_tools: int | None
+    """The vendor takes no more, though other servers of the protocol may."""
     can_forbid_calls: bool
     """There is a tool choice of none."""
     history_needs_tools: bool

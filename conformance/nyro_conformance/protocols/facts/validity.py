@@ -105,6 +105,8 @@ class Schemas:
     """Further files, each by the request header that turns its types on."""
     reads_protobuf: bool
     """The API takes each spelling of a request that a parser of protocol buffers does, such as snake case."""
+    refuses_unknown: Rule | None
+    """What another protocol's key or tag breaks at any depth of a request. None if the API may pass over one."""
     is_needed: Callable[[Path], bool]
     """Whether the API refuses a request that lacks a member which the SDK's types require."""
     read_by_sdks: Mapping[str, str]

@@ -70,6 +70,7 @@ VALIDITY = Validity(
         files_by_header={},
         reads_protobuf=True,
         # The model is named in the path.
+        refuses_unknown=api_rules.API.foreign,
         is_needed=lambda path: path != ("model",),
         read_by_sdks=_READ_BY_SDKS,
     ),

@@ -74,6 +74,7 @@ REQUESTS = RequestFacts(
     results_follow_calls_at_once=True,
     calls_need_user_turn=False,
     user_speaks_first=False,
+    most_tools=128,  # The refusal "array too long", in musistudio/claude-code-router#686.
     can_forbid_calls=True,
     history_needs_tools=False,
     documents_need_text=False,

@@ -55,6 +55,7 @@ VALIDITY = Validity(
         file="openai-chat",
         files_by_header={},
         reads_protobuf=False,
+        refuses_unknown=None,
         is_needed=lambda _path: True,
         read_by_sdks=_READ_BY_SDKS,
     ),

@@ -94,6 +94,7 @@ REQUESTS = RequestFacts(
     results_follow_calls_at_once=False,
     calls_need_user_turn=False,
     user_speaks_first=False,
+    most_tools=None,
     can_forbid_calls=True,
     history_needs_tools=False,
     documents_need_text=False,

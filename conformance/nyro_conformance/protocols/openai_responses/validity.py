@@ -81,6 +81,7 @@ VALIDITY = Validity(
         file="openai-responses",
         files_by_header={},
         reads_protobuf=False,
+        refuses_unknown=None,
         is_needed=lambda path: path[-1] in _NEEDED_IN_INPUT,
         read_by_sdks=_READ_BY_SDKS,
     ),
