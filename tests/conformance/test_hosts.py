@@ -177,19 +177,11 @@ def test_the_host_option_is_checked(nyro, tmp_path):
 
 def test_the_table_agrees_with_what_the_hosts_accepted(recordings):
     records = [*recordings, *read_recordings(RECORDINGS.glob("cloud/invoke*.jsonl"))]
-    words = (
-        "azure",
-        "bedrock-runtime",
-        "deepseek",
-        "groq",
-        "mistral",
-        "openrouter",
-        "aiplatform",
-        "generativelanguage",
-    )
+    words = ("azure", "bedrock-runtime", "deepseek", "groq", "mistral", "openrouter", "aiplatform", "v1beta/openai")
     seen = set()
     for record in records:
-        if any(word in record["host"] for word in words) and (record["response"] or {}).get("status") == 200:
+        address = record["host"] + ((record["request"] or {}).get("path") or "")
+        if any(word in address for word in words) and (record["response"] or {}).get("status") == 200:
             result = lint(Found(record["id"], from_record(record)), Secrets())
             if result.host:
                 seen.add(result.host)
