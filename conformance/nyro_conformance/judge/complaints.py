@@ -15,10 +15,14 @@ _READ_CHARACTERS = 400
 _MOST_WORDS = 8
 
 
-def with_complaint(violation: Violation, error: Any) -> Violation:
+def message_of(error: Any) -> str:
     """`error` is the parsed body or event, or else its text."""
     texts = (node for pointer, node in nodes(error) if type(node) is str and pointer.endswith(_MESSAGE_KEYS))
-    message = error if type(error) is str else next(texts, "")
+    return error if type(error) is str else next(texts, "")
+
+
+def with_complaint(violation: Violation, error: Any) -> Violation:
+    message = message_of(error)
     own_words = _START_OF_DATA.split(message[:_READ_CHARACTERS], maxsplit=1)[0]
     words = " ".join(_WORD.findall(_QUOTED.sub("", own_words))[:_MOST_WORDS])
     quoted = words if words == message.strip().removesuffix(".") else f"{words}…"

@@ -8,13 +8,14 @@ from nyro_conformance.exchange import CallKind, Request
 from nyro_conformance.judge.catalogue import rules_by_id
 from nyro_conformance.judge.consequences import is_consequence
 from nyro_conformance.judge.evidence import Finding
+from nyro_conformance.judge.refusals import REFUSED
 from nyro_conformance.plain_text import clip
 from nyro_conformance.protocols.side_calls import called_by
 from nyro_conformance.reports import reproduction, tally, wording
 from nyro_conformance.reports.bodies import Body, Leg, legs
 from nyro_conformance.reports.causes import Cause, example_order
 from nyro_conformance.reports.commands import command, replay_words, show_command
-from nyro_conformance.reports.expected import our_translation
+from nyro_conformance.reports.expected import our_request, our_translation
 from nyro_conformance.reports.marks import Mark, marked_lines, marks_of
 from nyro_conformance.reports.markup import code, fenced, labelled, prose
 from nyro_conformance.reports.ranking import Sighting
@@ -105,7 +106,8 @@ def _the_messages(cause: Cause) -> Iterator[str]:
     for body in _bodies_at_fault(cause, pairs, marks):
         yield f"{prose(body.message.sender.capitalize())} to {prose(body.message.receiver)}:"
         yield fenced([body.head[0], *_excerpt(body, marks)])
-    ours = our_translation(replace(seen.result, messages=messages), _side(cause))
+    result = replace(seen.result, messages=messages)
+    ours = our_request(result) if cause.rule == REFUSED.id else our_translation(result, _side(cause))
     if ours is not None and len((body := Body(ours)).lines) <= _LONGEST_OF_OURS:
         yield "For comparison, the converter of nyro-conformance writes this. Other forms can be right too:"
         yield fenced([body.head[0], *(f"  {clip(line, _LINE_WIDTH)}" for line in body.lines)])

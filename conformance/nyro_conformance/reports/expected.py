@@ -6,6 +6,7 @@ from nyro_conformance.routes import protocols_of
 from nyro_conformance.rules import Side
 
 _OF_ONE_TURN = 4
+_OF_A_REFUSAL = 2
 
 
 def our_translation(result: Result, side: Side) -> Message | None:
@@ -23,6 +24,20 @@ def our_translation(result: Result, side: Side) -> Message | None:
         return None if wire.renames else _response(answered, upstream, client, is_stream=request.stream)
     except (ir.NyroError, UnicodeDecodeError):
         return None
+
+
+def our_request(result: Result) -> Message | None:
+    """What `nyro_ir` sends to the upstream for a request that the gateway kept from it."""
+    client, upstream = protocols_of(result.route)
+    if client == upstream or result.host or len(result.messages) != _OF_A_REFUSAL:
+        return None
+    asked = result.messages[0]
+    try:
+        request = ir.decode_request(client, asked.content, path=asked.path, headers=asked.headers)
+        wire = ir.encode_request(upstream, request)
+    except ir.NyroError:
+        return None
+    return Message("gateway", "upstream", {}, wire.content.decode(), path=wire.path)
 
 
 def _response(answered: Message, upstream: str, client: str, *, is_stream: bool) -> Message:

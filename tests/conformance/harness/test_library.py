@@ -50,15 +50,25 @@ def test_a_stream_that_is_not_implemented_is_unsupported(run_plan):
 
 def fitted_to_the_model(source, target, body):
     """As libraries do, it tells by the start of a name which models take no temperature."""
-    return (without_temperature if body["model"].startswith("gpt-5") else OURS.request)(source, target, body)
+    is_refused = body["model"].startswith(("gpt-5", "claude-sonnet-4-5") if "top_p" in body else "gpt-5")
+    return (without_temperature if is_refused else OURS.request)(source, target, body)
 
 
 FITTING = replace(OURS, request=fitted_to_the_model)
 
 
-def test_a_library_is_not_led_to_drop_a_setting_by_the_name_of_our_model(run_plan):
-    results = run_plan(f"python:{__name__}:FITTING", ["settings/temperature-zero"], ["anthropic:openai-chat"])
+@pytest.mark.parametrize(
+    ("case", "route"),
+    [("temperature-zero", "anthropic:openai-chat"), ("temperature-and-top-p", "openai-chat:anthropic")],
+)
+def test_a_library_is_not_led_to_drop_a_setting_by_the_name_of_our_model(run_plan, case, route):
+    results = run_plan(f"python:{__name__}:FITTING", [f"settings/{case}"], [route])
     assert {result.outcome for result in results} == {Outcome.PASS}
+
+
+def test_a_library_is_not_asked_to_turn_a_body_into_a_stream(run_plan):
+    results = run_plan(f"python:{__name__}:OURS", ["transport/other-mode"], ["anthropic:openai-chat"])
+    assert {(result.outcome, result.reason) for result in results} == {(Outcome.UNSUPPORTED, "the case needs a server")}
 
 
 @pytest.mark.parametrize("reference", ["no_such_module:X", "json:loads", "json"])

@@ -104,7 +104,9 @@ def test_a_result_without_a_call_that_is_sent_on_is_one_fault():
 
         return await translate(call, forward)
 
-    assert rules(verdict_of("imperfect/result-without-call", "ca", merging)) == ["api.anthropic.result-orphaned"]
+    (finding,) = verdict_of("imperfect/result-without-call", "ca", merging).findings
+    assert finding.rule == "api.anthropic.result-orphaned"
+    assert finding.message.endswith("repair it, or refuse it with a 400.")
 
 
 def test_only_an_api_that_needs_an_opening_turn_may_be_given_one():

@@ -79,6 +79,15 @@ def test_our_own_translation_of_the_leg_at_fault_stands_beside_the_gateways():
     assert "HTTP 429" in _with_messages("error.envelope.malformed", status=429)
 
 
+def test_a_refused_request_is_shown_as_it_could_have_been_sent():
+    tools = [{"type": "custom", "custom": {"name": "patch"}}]
+    asked = {"model": "mine", "messages": [{"role": "user", "content": "Hi"}], "tools": tools}
+    result = check("a/x", "gateway.refused", route="openai-chat:anthropic")
+    result.messages = turn(asked, {}, {}, {"error": {"message": "No custom tools."}})[::3]
+    ours = rendered(report_of(result)).partition("For comparison")[2]
+    assert all(line in ours for line in ("POST /v1/messages", '"name": "patch"', '"input_schema"'))
+
+
 @pytest.mark.parametrize("route", ["anthropic:anthropic", "gemini:anthropic"])
 def test_there_is_no_translation_on_one_protocol_or_of_an_unreadable_message(route):
     assert _with_messages("request.setting.lost", route) == ""

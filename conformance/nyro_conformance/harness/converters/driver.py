@@ -75,7 +75,7 @@ def converter_target(name: str, routes: list[str]) -> Target:
 def _model_for(upstream: Protocol) -> str:
     """Every setting is owed, so the name must not start like that of a model for which a converter should drop some."""
     endpoints = spec_of(upstream).endpoints
-    if "temperature" in find_model(upstream, endpoints.default_model).refuses:
+    if find_model(upstream, endpoints.default_model).refuses.keys() & {"temperature", "temperature-with-top_p"}:
         return f"{endpoints.default_model.partition('-')[0]}-unlisted"
     return endpoints.unlisted_model
 
@@ -131,7 +131,7 @@ def _needs_server(case: Case) -> bool:
     script = case.script
     if case.call != CallKind.GENERATION or script.abort or script.hold_for or script.gzip or script.headers:
         return True
-    if script.request_padding:
+    if script.request_padding or script.other_mode:
         return True
     if case.sequel is not None and case.sequel.replay == "id":
         return True

@@ -26,8 +26,17 @@ def own_request_defects(
     sent_body = parsed(sent.body)
     defects = [as_untranslated(defect, sent_body, leg) for defect in defects]
     asked = _with_upstreams_model(sent, received) if leg.is_native else sent
-    given = [] if _owes_repair(sent, leg) else _defects(leg.source, asked, snapshot)
-    yield from without_consequences((one for one in defects if not _is_relayed(one.rule, given, leg)), found)
+    given = _defects(leg.source, asked, snapshot)
+    if _owes_repair(sent, leg):
+        own = [_as_unrepaired(one) if _is_relayed(one.rule, given, leg) else one for one in defects]
+    else:
+        own = [one for one in defects if not _is_relayed(one.rule, given, leg)]
+    yield from without_consequences(own, found)
+
+
+def _as_unrepaired(defect: Violation) -> Violation:
+    wanted = "The client's history has such a defect too, as agents' often do: repair it, or refuse it with a 400."
+    return defect._replace(message=f"{defect.message} {wanted}")
 
 
 def _with_upstreams_model(sent: Request, received: Request) -> Request:

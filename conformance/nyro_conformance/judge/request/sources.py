@@ -29,7 +29,7 @@ TOOL_CHOICE = _in_sdks("ChatCompletionToolChoiceOption and parallel_tool_calls",
 FORMAT = _in_sdks("ResponseFormatJSONSchema", "JSONOutputFormat", "GenerateContentConfig.responseJsonSchema")
 REASONING = _in_sdks("Reasoning and ReasoningEffort", "ThinkingConfigParam", "ThinkingConfig")
 SIGNATURES = _in_sdks("ResponseReasoningItem.encrypted_content", "ThinkingBlockParam", "Part.thoughtSignature")
-CACHE_MARKS = "CacheControlEphemeral in @anthropic-ai/sdk"
+CACHE_MARKS = "CacheControlEphemeral in @anthropic-ai/sdk; `prompt_cache_breakpoint` in openai"
 STORED_STATE = (
     "previous_response_id and conversation of ResponseCreateParams in openai; "
     "GenerateContentConfig.cachedContent in @google/genai"

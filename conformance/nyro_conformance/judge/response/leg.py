@@ -10,7 +10,7 @@ from nyro_conformance.exchange import Exchange, Request
 from nyro_conformance.hosts.table import find_host
 from nyro_conformance.judge.carry import Ledger, Leg
 from nyro_conformance.judge.compaction import compare_compaction
-from nyro_conformance.judge.complaints import with_complaint
+from nyro_conformance.judge.complaints import message_of, with_complaint
 from nyro_conformance.judge.request.views import settings_of
 from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.broken_streams import BREAK_PASSED_ON, compare_broken_stream
@@ -29,7 +29,13 @@ from nyro_conformance.judge.response.fields import compare_documented_members, c
 from nyro_conformance.judge.response.identity import compare_identity
 from nyro_conformance.judge.response.invention import invented_blocks, invented_members, unasked_usage
 from nyro_conformance.judge.response.links import compare_cited_links, note_other_sources
-from nyro_conformance.judge.response.made_media import DECLINED, compare_media, is_media_alone, without_media_links
+from nyro_conformance.judge.response.made_media import (
+    DECLINED,
+    compare_media,
+    declined_for_media,
+    is_media_alone,
+    without_media_links,
+)
 from nyro_conformance.judge.response.other_mode import compare_other_mode, is_in_other_mode
 from nyro_conformance.judge.response.reading import ParsedResponse, content_type
 from nyro_conformance.judge.response.stops import UNSHARED_REASON, compare_stops, without_invalid_output
@@ -182,9 +188,12 @@ class _Comparison:
         has_no_word_for_end = self.sent.stop_reason == StopReason.OTHER and not self.leg.is_native
         if self.leg.tolerates(UNSHARED_REASON, has_no_word_for_end and (is_error or client.has_failure_word)):
             return
-        has_no_place = is_media_alone(self.sent) and not (self.leg.is_native or self.leg.carry("answer.media").owed)
-        if self.leg.tolerates(DECLINED, is_error and has_no_place):
-            return
+        if is_error and not (self.leg.is_native or self.leg.carry("answer.media").owed):
+            if self.leg.tolerates(DECLINED, is_media_alone(self.sent)):
+                return
+            if declined := declined_for_media(self.sent, message_of(error_payload(client))):
+                yield declined
+                return
         if is_error:
             yield from self._report_error()
             return

@@ -23,10 +23,28 @@ EMPTY_ANSWER = RULES.add(
     "maximhq/bifrost#7032",
     title="An answer that is only an image or a sound becomes an empty success",
 )
+BESIDE_TEXT_DECLINED = RULES.add(
+    "response.media.declined",
+    SHOULD,
+    Change.FAILED,
+    "Where an image or a sound has no place, the rest of the answer arrives. An error that says why misleads nobody.",
+    "ContentBlock in @anthropic-ai/sdk and ChatCompletionMessage in openai, which have no image",
+    title="A whole answer becomes an error because of an image or a sound in it",
+)
 AS_LINK = RULES.tolerance("media-as-link", "An image or a sound that the model made may arrive as a link in the text.")
 DECLINED = RULES.tolerance(
     "media-declined", "An answer that is only an image or a sound may become an error where it has no place."
 )
+_NAMES_MEDIA = re.compile(r"\b(?:media|images?|audio|modalit(?:y|ies))(?![\w/])", re.IGNORECASE)
+"""As a word, and not as a key or a MIME type, which a crash may quote."""
+
+
+def declined_for_media(sent: AiResponse, error: str) -> Violation | None:
+    """For the message of an error in place of an answer, where the client's protocol has no place for media."""
+    if any(isinstance(block, Media) for block in sent.content) and _NAMES_MEDIA.search(error):
+        message = "The client got an error for the answer's media, and the rest of the answer was lost with it."
+        return BESIDE_TEXT_DECLINED(message, received=error)
+    return None
 
 
 def is_media_alone(response: AiResponse) -> bool:

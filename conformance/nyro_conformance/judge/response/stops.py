@@ -41,7 +41,8 @@ INVALID_PASSED = RULES.add(
     "response.stop-reason.invalid-output-passed",
     MUST,
     Change.CHANGED,
-    "A call or a text that the upstream declared invalid does not reach the client as a good one.",
+    "A call or a text that the upstream declared invalid does not reach the client as a good one. It is left out, or "
+    "ends with an error or with a stop reason that is not one of success.",
     sources.INVALID_OUTPUT,
     title="Output that the upstream declared invalid is passed on as good",
 )

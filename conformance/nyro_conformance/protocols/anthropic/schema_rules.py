@@ -90,7 +90,8 @@ def _unenforceable_value(node: JsonObject) -> Flaw | None:
         "$ref": not (string(node, "$ref") or "#").startswith("#"),
     }
     for key in filter(refused.get, refused):
-        return key, f"has a value for `{key}` that the API cannot enforce"
+        taken = f" (it takes {', '.join(FORMATS)})" if key == "format" else ""
+        return key, f"has a value for `{key}` that the API cannot enforce{taken}"
     return without(("type", "properties"), "beside `anyOf`")(node) if "anyOf" in node else None
 
 

@@ -22,9 +22,11 @@ from nyro_ir.jsonio import JsonObject
 _SDK = "CompletionCreateParams in openai, and OpenAI's API description"
 
 RULES = RuleSet(Side.REQUEST, Feature.SHAPE, Harm.BREAKAGE)
-API = OpenAIRules(
-    RULES, "api.chat", _SDK, pairing_source="the refusal \"'tool_calls' must be followed by tool messages\""
+_PAIRING = (
+    "the refusals \"'tool_calls' must be followed by tool messages\" and "
+    "\"messages with role 'tool' must be a response to a preceeding message\""
 )
+API = OpenAIRules(RULES, "api.chat", _SDK, pairing_source=_PAIRING)
 CALL_ID = RULES.add(
     "api.chat.call-id",
     MUST,

@@ -99,7 +99,7 @@ class ApiRules:
             f"{family}.name",
             MUST,
             Change.INVALID,
-            "Names keep to the API's characters and length.",
+            "Names keep to the API's characters and length, and are unique where it demands that.",
             source,
             title="A tool has a name that the upstream refuses",
             feature=Feature.TOOL,
