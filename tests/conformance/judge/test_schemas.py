@@ -290,3 +290,9 @@ def test_no_first_party_recording_has_a_must_finding(snapshot, recordings):
     }
     assert first_party
     assert failed == {}
+
+
+@pytest.mark.parametrize(("word", "faults"), [("request_too_large", 0), ("request_too_small", 1)])
+def test_an_error_type_that_the_api_sends_is_known_though_the_sdk_lacks_it(word, faults):
+    body = {"type": "error", "error": {"type": word, "message": "Over 32 MB."}}
+    assert len(list(check_schema(ANTHROPIC, "error", body))) == faults
