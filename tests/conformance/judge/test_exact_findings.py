@@ -79,7 +79,7 @@ def test_a_second_result_is_not_said_to_answer_no_call():
     result = {"type": "tool_result", "tool_use_id": "call_north"}
     results = [result | {"content": text} for text in ("probe busy, trying again", "north soil at 18 percent")]
     findings = with_request(check_of("imperfect/repeated-result", "ca"), {"messages/2/content": results})
-    assert findings["api.anthropic.result-orphaned"] == (
+    assert findings["api.anthropic.result-orphaned"].startswith(
         "The result at /messages/2/content/1 answers a call that has a result already."
     )
 

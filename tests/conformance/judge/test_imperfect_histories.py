@@ -165,3 +165,19 @@ def test_calls_of_one_turn_that_share_an_id_are_answered_in_their_order():
     case = "history/id-repeated-in-a-turn"
     assert rules(verdict_of(case, "ca")) == []
     assert set(rules(verdict_of(case, "ca", repairing([0, 1, 3, 2])))) == {"request.tool-result.mispaired"}
+
+
+@pytest.mark.parametrize(
+    ("route", "words", "is_right"),
+    [
+        ("ca", "(no output)", True),
+        ("cg", "[Empty result]", True),
+        ("cc", "(no output)", False),
+        ("ca", "null", False),
+        ("ca", "Error: no output", False),
+    ],
+)
+def test_an_empty_result_may_say_only_that_it_is_empty(route, words, is_right):
+    filled = {"role": "tool", "tool_call_id": "call_e", "content": words}
+    verdict = verdict_of("history/empty-result", route, repairing([0, 1, filled, 3]))
+    assert rules(verdict) == ([] if is_right else ["request.tool-result.changed"])

@@ -1,5 +1,6 @@
 """Earlier calls and their results, in a request."""
 
+import re
 from collections.abc import Iterator
 
 from nyro_conformance.judge.alterations import with_text_alteration
@@ -68,6 +69,9 @@ RESULT_LABEL = RULES.tolerance(
     "result-label",
     "Words in a tool result may stand in for its error flag or its sources, or label its media or their new place.",
 )
+EMPTY_IN_WORDS = RULES.tolerance(
+    "empty-result-in-words", "Between protocols, an empty result may say that it is empty, and nothing else."
+)
 ORPHAN_AS_TEXT = RULES.tolerance("orphan-as-text", "A result that answers no call may become text: the APIs refuse it.")
 FILLED_RESULT = RULES.tolerance(
     "filled-result", "A call that the client left without a result may be given one: the APIs demand it."
@@ -85,6 +89,9 @@ ARGUMENTS_AS_OBJECT = RULES.tolerance(
 
 _MAX_LABEL = 200
 """How many characters may label each piece of media that stays in its result."""
+_SAYS_EMPTY = re.compile(
+    r"\W*(?:empty(?: (?:content|output|response|result))?|no (?:content|output))\W*", re.IGNORECASE
+)
 
 
 class _Result:
@@ -291,6 +298,11 @@ class HistoryComparison:
             has_whole(other.text, text) or has_whole(other.text, dumps_text(text)[1:-1]) for text in result.texts
         )
 
+    def _says_it_is_empty(self, result: _Result, other: _Result) -> bool:
+        if result.text or self._leg.is_native:
+            return False
+        return type(key := result_key(other.text)) is str and _SAYS_EMPTY.fullmatch(key) is not None
+
     def _tells_of_found_tools(self, result: _Result, other: _Result) -> bool:
         is_search = result.block.tool_use_id in self._sent.view.settings.found_tools
         return is_search and not self._leg.is_native and all(has_whole(other.text, text) for text in result.texts)
@@ -312,7 +324,10 @@ class HistoryComparison:
             self._leg.tolerates(_rewriting(result, other), result.text != other.text)
         elif self._leg.tolerates(FOUND_IN_WORDS, self._tells_of_found_tools(result, other)):
             return
-        elif not self._leg.tolerates(RESULT_LABEL, self._is_labelled(result, other)):
+        elif not (
+            self._leg.tolerates(RESULT_LABEL, self._is_labelled(result, other))
+            or self._leg.tolerates(EMPTY_IN_WORDS, self._says_it_is_empty(result, other))
+        ):
             if other.text.strip():
                 yield self._changed(result, other)
             else:

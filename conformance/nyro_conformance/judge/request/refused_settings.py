@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 from nyro_conformance.exchange import Exchange
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.complaints import message_of
 from nyro_conformance.judge.request.model_forms import NEUTRAL_VALUES, model_of
 from nyro_conformance.judge.request.reasoning import is_thinking_beyond
 from nyro_conformance.judge.request.views import RequestView, read_request, settings_of
@@ -50,7 +51,9 @@ def refused_setting(request: AiRequest, body: bytes, model: Model, leg: Leg) -> 
     named = [name for name in _named(request, message, leg) if not _is_taken(name, model)]
     if not named or "support" not in message.lower():
         return None
-    return UNSUPPORTED(f"The gateway refused {', '.join(named)} as unsupported.", received=message)
+    return UNSUPPORTED(
+        f"The gateway refused {', '.join(named)} as unsupported.", received=message_of(parsed(body)) or message
+    )
 
 
 def blames_ordinary_reasoning(request: AiRequest, body: bytes, leg: Leg) -> bool:
