@@ -89,9 +89,8 @@ ARGUMENTS_AS_OBJECT = RULES.tolerance(
 
 _MAX_LABEL = 200
 """How many characters may label each piece of media that stays in its result."""
-_SAYS_EMPTY = re.compile(
-    r"\W*(?:empty(?: (?:content|output|response|result))?|no (?:content|output))\W*", re.IGNORECASE
-)
+_SAYS_EMPTY = re.compile(r"\W*(?:empty(?:content|output|response|result)?|no(?:content|output))\W*", re.IGNORECASE)
+"""For the key of a result, which has no whitespace."""
 
 
 class _Result:
