@@ -21,7 +21,7 @@ from nyro_conformance.judge.response.content import (
     compare_vendor_blocks,
     note_dropped_blocks,
 )
-from nyro_conformance.judge.response.defects import gateway_defects
+from nyro_conformance.judge.response.defects import RELAYED, gateway_defects
 from nyro_conformance.judge.response.errors import compare_http_error
 from nyro_conformance.judge.response.expected import expected_response
 from nyro_conformance.judge.response.failed_bodies import compare_failed_body
@@ -245,8 +245,7 @@ class _Comparison:
         violations = self._compare_blocks(original, received)
         # One fault gives one finding, so a repeat of the content counts only where the first reading is right.
         if not violations and not is_invalid:
-            repeats = (self._compare_blocks(original, reading) for reading in client.repeated_readings(received))
-            violations = next(filter(None, repeats), [])
+            violations = self._compare_repeats(original, received)
         yield from (quoting_blocks(violation, upstream, client) for violation in violations)
         if not client.is_finished:
             return
@@ -264,6 +263,15 @@ class _Comparison:
             yield from compare_documented_members(upstream, client, owes_counts=owes_counts)
             if upstream.events is None and client.events is None:
                 yield from compare_other_members(original, upstream, received, leg)
+
+    def _compare_repeats(self, original: AiResponse | None, received: AiResponse) -> list[Violation]:
+        repeats = (self._compare_blocks(original, reading) for reading in self.client.repeated_readings(received))
+        violations = next(filter(None, repeats), [])
+        if original is None or not violations:
+            return violations
+        upstreams = (self._compare_blocks(original, reading) for reading in self.upstream.repeated_readings(original))
+        broken_upstream = {violation.rule for found in upstreams for violation in found}
+        return [one for one in violations if not self.leg.tolerates(RELAYED, one.rule in broken_upstream)]
 
     def _original(self) -> AiResponse | None:
         """On a same-protocol route, the upstream's response with all that only its protocol has."""
