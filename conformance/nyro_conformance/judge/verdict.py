@@ -120,7 +120,10 @@ def _judge_turns(check: Check, exchange: Exchange, ledger: Ledger) -> _Judgement
             [COMPRESSED("A gzip request was neither decoded nor refused with 415.", received=exchange.reply.status)]
         )
     if exchange.control is not None:
-        found = beside_control(found, _judge_turn(check, exchange.control, ledger).violations, exchange)
+        # The failure that was just played may have made the gateway keep away from the upstream.
+        is_cooling = case.answer.error is not None and exchange.calls and not exchange.control.calls
+        control = [] if is_cooling else _judge_turn(check, exchange.control, ledger).violations
+        found = beside_control(found, control, exchange)
     for copy in exchange.copies:
         found += _new(_judge_turn(check, copy, ledger).violations, found)
         if case.script.repeats > 1 and copy.calls:

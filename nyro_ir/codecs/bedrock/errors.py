@@ -29,6 +29,7 @@ _EXCEPTIONS = {
     "ModelTimeoutException": (408, Kind.TIMEOUT),
     "ThrottlingException": (429, Kind.RATE_LIMIT_ERROR),
     "InternalServerException": (500, Kind.SERVER_ERROR),
+    "InternalFailure": (500, Kind.SERVER_ERROR),
     "ServiceUnavailableException": (503, Kind.SERVICE_UNAVAILABLE),
     "ModelNotReadyException": (429, Kind.SERVICE_UNAVAILABLE),
     "ModelErrorException": (_MODEL_ERROR, Kind.SERVER_ERROR),
