@@ -21,6 +21,17 @@ _EXHAUSTIVE_EVERY = 40
 _WHOLE = 1_000_000
 _MOST_PIECES = 24
 _LONGEST_CUT_FINELY = 1000
+_ROLLED_FRAMINGS: tuple[Framing, ...] = (
+    "crlf",
+    "cr",
+    "no-space",
+    "comments",
+    "fields",
+    "multiline",
+    "name-last",
+    "bom",
+)
+"""The legal ones. Another here would change what every seed gives."""
 _USUAL_FRAMINGS = frozenset({"crlf", "no-space", "comments"})
 """Real hosts send these. The others are legal too, but misreading one is a lesser finding, as in the corpus."""
 
@@ -54,7 +65,7 @@ def roll_example(dice: Dice, number: int) -> Example:
     if size < _LONGEST_CUT_FINELY and dice.chance(15):
         made.split = dice.pick(get_args(Split))
     if dice.chance(8):
-        made.framing = [dice.pick(get_args(Framing))]
+        made.framing = [dice.pick(_ROLLED_FRAMINGS)]
     return made
 
 

@@ -57,14 +57,17 @@ def pairs(request: ir.AiRequest) -> list[tuple[int | None, str]]:
 def repaired_pairs(request: ir.AiRequest) -> list[tuple[int, str]]:
     """The APIs take exactly one result for each call. That is its first, or an empty one if it has none."""
     texts: list[str] = []
-    waiting: dict[str, int] = {}
+    waiting: dict[str, list[int]] = {}
     for message in request.messages:
+        # Calls of one message that share an id are answered in their order. A later message takes the id over.
+        own: dict[str, list[int]] = {}
         for block in message.content:
             if isinstance(block, ir.ToolUse):
-                waiting[block.id] = len(texts)
+                waiting[block.id] = own.setdefault(block.id, [])
+                own[block.id].append(len(texts))
                 texts.append("")
-            elif isinstance(block, ir.ToolResult) and block.tool_use_id in waiting:
-                texts[waiting.pop(block.tool_use_id)] = _result_text(block)
+            elif isinstance(block, ir.ToolResult) and waiting.get(block.tool_use_id):
+                texts[waiting[block.tool_use_id].pop(0)] = _result_text(block)
     return sorted(enumerate(texts), key=str)
 
 

@@ -22,6 +22,7 @@ from nyro_ir.protocol import RESPONSES as ME
 from nyro_ir.request import AiRequest, Message
 from nyro_ir.vendor import VendorExtensions
 
+_LONGEST_USER = 64
 _STRING_INPUT = "string-input"
 _AGENT_MESSAGE = "agent_message"
 """What one of Codex's agents tells another. It has no role, and to the model that reads it is a user's message."""
@@ -73,6 +74,9 @@ def _read_agent_message(wire: JsonObject) -> Message:
 def write(original: AiRequest, writer: Writer) -> tuple[str, dict[str, str], JsonObject]:
     request = original if writer.exact else with_effort(repair(original, writer), original, writer)
     body = _ROWS.write({}, request, writer)
+    if not writer.exact and type(user := body.get("user")) is str and len(user) > _LONGEST_USER:
+        del body["user"]
+        writer.lose(original.vendor, "passthrough_safe/user", f"{ME} takes at most {_LONGEST_USER} characters")
     messages = (
         request.messages if writer.source in (None, ME) else _without_stored_reasoning(request.messages, body, writer)
     )
