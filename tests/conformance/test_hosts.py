@@ -96,7 +96,7 @@ REFUSED = {
     "openai-chat@mistral.call-id": json.loads(json.dumps(chat(*ROUND)).replace("abcDEF123", "call_1234")),
     "openai-chat@mistral.user-after-result": chat(*ROUND, USER),
     "openai-chat@mistral.prefill": chat(USER, {"role": "assistant", "content": "Well"}),
-    "openai-chat@vllm-qwen.later-instruction": chat(USER, *DEVELOPER),
+    "openai-chat@vllm-qwen.later-instruction": chat(USER, {"role": "system", "content": "Be brief."}),
 }
 
 

@@ -28,7 +28,8 @@ def render() -> str:
 
 def _sections(host: Host) -> Iterator[str]:
     yield f"## {host.title}"
-    yield f"`{host.end}`, at {', '.join(f'`{domain}`' for domain in host.domains)}."
+    domains = ", ".join(f"`{domain}`" for domain in host.domains)
+    yield f"`{host.end}`, at {domains or 'any address'}."
     if host.endpoints:
         yield "\n".join(f"- `…{path}`" for path in (*host.endpoints.paths, *host.endpoints.stream_paths))
     rows = [

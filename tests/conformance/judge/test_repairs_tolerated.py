@@ -4,6 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from nyro_conformance.framing import SSE
+from nyro_conformance.judge.catalogue import rules_by_id
+from nyro_conformance.judge.quirks import beside_control
+from nyro_ir.jsonio import dumps
 from tests.conformance.judge.in_process import check_of, exchange_of
 from tests.conformance.judge.test_meaning import GONE, edited, must_rules
 from tests.conformance.judge.test_plain_findings import with_reply, with_request
@@ -16,6 +19,7 @@ SCHEMA_CHANGED = "request.tool.schema-changed"
 UNBOUNDED = {"tools/0/strict": True, "tools/0/input_schema/properties/guests": {"type": "integer"}}
 INVENTED = "request.text.invented"
 EFFORT_CHANGED = "request.reasoning.changed"
+IN_FRENCH = {"role": "user", "content": "Answer in French."}
 PAUSE = {"pause": {"type": "INTEGER"}}
 RENAME = {"rename": {"type": "INTEGER"}, "title": {"type": "STRING"}}
 
@@ -79,6 +83,7 @@ def with_user_turns(*texts):
         ("text/empty-user-turn", "ca", {"messages": with_user_turns("(empty)")}, None),
         ("text/empty-user-turn", "ca", {"messages": with_user_turns("(empty)", "Be brief.")}, INVENTED),
         ("text/empty-user-turn", "ca", {"messages": with_user_turns("Name another.")}, INVENTED),
+        ("text/empty-user-turn", "ca", {"messages": lambda messages: [IN_FRENCH, *messages]}, INVENTED),
         ("reasoning/unsigned-responses-history", "rr", {"model": "gpt-5.2", "input/2": GONE}, None),
         ("reasoning/unsigned-responses-history", "rr", {"input/2": GONE}, "request.thinking.lost"),
         ("reasoning/effort-max", "cc", {"model": "gpt-5.2", "reasoning_effort": "high"}, None),
@@ -114,3 +119,26 @@ def test_a_failed_response_has_no_code_for_a_bad_key(case, is_changed):
 
     findings = with_reply(check_of(f"failures/{case}", "rc", "stream"), failed_alone)
     assert ("error.kind.changed" in findings) == is_changed
+
+
+@pytest.mark.parametrize(
+    ("message", "failures"),
+    [("The type 'image' is not supported.", []), ("KeyError: 'image'", ["response.became-error"])],
+)
+def test_a_crash_that_names_an_image_does_not_decline_it(message, failures):
+    check = check_of("media/generated-image", "ag")
+    exchange = exchange_of(check)
+    body = dumps({"type": "error", "error": {"type": "api_error", "message": message}})
+    failed = replace(exchange, reply=replace(exchange.reply, status=502, body=body))
+    assert must_rules(check, failed) == failures
+
+
+def test_a_stream_with_no_finish_reason_may_end_with_no_stop_reason_but_not_stay_open():
+    exchange = exchange_of(check_of("streams/done-after-call", "ac", "stream"))
+    rules = rules_by_id()
+
+    def reported(rule):
+        return [found.rule.id for found in beside_control([rules[rule]("So.")], [], exchange)]
+
+    assert reported("stream.anthropic.stop-reason") == ["response.quirk.misread"]
+    assert reported("stream.anthropic.block-unclosed") == ["stream.anthropic.block-unclosed"]

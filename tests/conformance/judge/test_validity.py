@@ -196,7 +196,7 @@ FAULTS = {
         ("strict-schema", output({"type": "integer", "minimum": 1})),
         ("strict-schema", output({"type": "string", "pattern": "^(?!x)"})),
         ("strict-schema", output({"type": "array", "items": {"$ref": "#"}})),
-        ("limit", ("/metadata", {"user_id": "u" * 513})),
+        ("user-id", ("/metadata", {"user_id": "u" * 513})),
         ("limit", (f"{CALL}/+0", {"type": "server_tool_use", "id": "ws_1", "name": "web_search", "input": {}})),
     ],
     GEMINI: [

@@ -23,8 +23,10 @@ def own_request_defects(
     defects = _defects(leg.target, received, snapshot, origin=leg.source, host=leg.host)
     if not defects:
         return
-    sent_body = parsed(sent.body)
-    defects = [as_untranslated(defect, sent_body, leg) for defect in defects]
+    # What one snapshot lacks may be in a later one, so the API need not refuse it.
+    if snapshot is None:
+        sent_body = parsed(sent.body)
+        defects = [as_untranslated(defect, sent_body, leg) for defect in defects]
     asked = _with_upstreams_model(sent, received) if leg.is_native else sent
     given = _defects(leg.source, asked, snapshot)
     if _owes_repair(sent, leg):

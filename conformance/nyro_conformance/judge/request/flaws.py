@@ -1,7 +1,7 @@
 """What is imperfect in a history that a client has trimmed, retried or interrupted, and how it may be repaired."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.request.conversation import ASSISTANT, SYSTEM, USER, Item
@@ -118,7 +118,15 @@ def filled_places(sent: RequestView, received: RequestView, leg: Leg) -> dict[in
     added = [item for item in spoken if not any(text in item.text for text in own)]
     if len(added) > len(empty) or any(len(item.text) > _MAX_OPENING for item in added):
         return {}
-    return {item.place: FILLED_TURN for item in added}
+    before = _last_words_before(empty[0], sent.request.messages)
+    start = next((item.place for item in received.items if before in item.text), 0)
+    return {item.place: FILLED_TURN for item in added if item.place >= start}
+
+
+def _last_words_before(message: Message, messages: list[Message]) -> str:
+    earlier = takewhile(lambda other: other is not message, messages)
+    blocks = (block for other in earlier if other.role in (USER, ASSISTANT) for block in other.content)
+    return ["", *(block.text.strip() for block in blocks if isinstance(block, Text) and block.text.strip())][-1]
 
 
 def _needs_opening(items: list[Item], facts: RequestFacts) -> bool:

@@ -37,11 +37,14 @@ DECLINED = RULES.tolerance(
 )
 _NAMES_MEDIA = re.compile(r"\b(?:media|images?|audio|modalit(?:y|ies))(?![\w/])", re.IGNORECASE)
 """As a word, and not as a key or a MIME type, which a crash may quote."""
+_CRASH = re.compile(r"\b(?:Key|Attribute|Type|Index)Error\b|has no attribute|of (?:undefined|null)\b")
+"""Python's and JavaScript's words for a member that is not there, which they name."""
 
 
 def declined_for_media(sent: AiResponse, error: str) -> Violation | None:
     """For the message of an error in place of an answer, where the client's protocol has no place for media."""
-    if any(isinstance(block, Media) for block in sent.content) and _NAMES_MEDIA.search(error):
+    says_why = _NAMES_MEDIA.search(error) and not _CRASH.search(error)
+    if says_why and any(isinstance(block, Media) for block in sent.content):
         message = "The client got an error for the answer's media, and the rest of the answer was lost with it."
         return BESIDE_TEXT_DECLINED(message, received=error)
     return None

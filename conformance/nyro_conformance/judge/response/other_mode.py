@@ -3,6 +3,7 @@
 from nyro_conformance.exchange import Request
 from nyro_conformance.framing import parsed
 from nyro_conformance.judge.carry import Leg
+from nyro_conformance.judge.complaints import message_of
 from nyro_conformance.judge.response import sources
 from nyro_conformance.judge.response.broken_streams import sdk_raises
 from nyro_conformance.judge.response.defects import RELAYED
@@ -40,4 +41,7 @@ def compare_other_mode(
     if isinstance(received, AiResponse) and received.content:
         return violations
     what = "a request for a stream with a whole body" if upstream.events is None else "a plain request with a stream"
-    return [UNREAD(f"The upstream answered {what}, and the client got a 200 with neither the answer nor an error.")]
+    got = "neither the answer nor an error"
+    if client.events is None and message_of(client.json):
+        got = "an error in its body, at which no SDK raises"
+    return [UNREAD(f"The upstream answered {what}, and the client got a 200 with {got}.")]

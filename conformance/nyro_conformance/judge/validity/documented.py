@@ -5,7 +5,7 @@ from typing import Any
 
 from nyro_conformance.judge.validity.schemas import unknown_keys
 from nyro_conformance.protocols.registry import spec_of
-from nyro_conformance.schemas.shapes import Kind
+from nyro_conformance.schemas.shapes import Kind, Record
 from nyro_conformance.schemas.store import document, has_document, snapshots
 from nyro_conformance.schemas.walk import camel
 from nyro_ir.protocol import Protocol
@@ -14,12 +14,22 @@ from nyro_ir.protocol import Protocol
 @cache
 def declared_keys(protocol: Protocol, kind: Kind) -> frozenset[str]:
     """At any depth. A member with no type is one that the corrections let through, such as a host's dialect."""
+    members = (member for record in _records(protocol, kind) for member in record.members.items())
+    return frozenset(key for key, shape in members if not shape.anything)
+
+
+@cache
+def declared_types(protocol: Protocol, kind: Kind) -> frozenset[str]:
+    """The values of `type`, at any depth."""
+    return frozenset(word for record in _records(protocol, kind) for word in record.words("type"))
+
+
+def _records(protocol: Protocol, kind: Kind) -> list[Record]:
     schemas = spec_of(protocol).validity.schemas
     if schemas is None:
-        return frozenset()
+        return []
     documents = [document(name, schemas.file) for name in snapshots() if has_document(name, schemas.file)]
-    records = [record for one in documents for record in one.records(kind)]
-    return frozenset(key for record in records for key, shape in record.members.items() if not shape.anything)
+    return [record for one in documents for record in one.records(kind)]
 
 
 def is_documented(protocol: Protocol, kind: Kind, body: Any, key: str) -> bool:

@@ -124,17 +124,18 @@ BREAKPOINTS = RULES.add(
 )
 USER_ID = RULES.add(
     "api.anthropic.user-id",
-    MUST,
+    SHOULD,
     Change.INVALID,
-    "A user's id is not an email address.",
-    'the refusal "user_id appears to contain an email address", in BerriAI/litellm#10106',
-    title="An email address is sent to Anthropic as the user's id",
+    "A user's id is no email address and has at most 512 characters. A client's own is dropped, hashed or refused.",
+    'Anthropic\'s API description; the refusal "user_id appears to contain an email address", in BerriAI/litellm#10106',
+    title="Anthropic is left to refuse the user's id",
     feature=Feature.FIELD,
 )
 
 _EMAIL = re.compile(r"[\w.+-]+@(?:[\w-]+\.)+[a-zA-Z]{2,}")
 _ID, _NAME = re.compile(r"[a-zA-Z0-9_-]+"), re.compile(r"[a-zA-Z0-9_-]{1,128}")
 _MOST_BREAKPOINTS = 4
+_LONGEST_USER_ID = 512
 _REQUEST: Members = {
     "model": str,
     "messages": list,
@@ -154,7 +155,6 @@ _RANGES = {"temperature": (0, 1), "top_p": (0, 1), "top_k": (0, None), "max_toke
 _BLOCK = "messages/*/content"
 _LIMITS: tuple[Row, ...] = (
     Bound("messages", 0, 100_000),
-    Bound("metadata/user_id", 0, 512),
     Bound(f"{_BLOCK}/type=tool_use/name", 1, 200),
     Bound(f"{_BLOCK}/type=document/title", 1, 500),
     Bound(f"{_BLOCK}/type=document/context", 1),
@@ -211,8 +211,7 @@ def check_request(request: ApiRequest) -> Iterator[Violation]:
     yield from check_rows(API.limit, body, _LIMITS)
     if type(metadata := body.get("metadata")) is dict:
         yield from API.check_foreign_keys("/metadata", metadata, [key for key in metadata if key != "user_id"])
-        if _EMAIL.fullmatch(user := string(metadata, "user_id")):
-            yield USER_ID("The user's id is an email address.", received=user, received_at="/metadata/user_id")
+        yield from _check_user(string(metadata, "user_id"))
     stops = entries(body, "stop_sequences")
     if any(type(stop) is str and not stop.strip() for stop in stops):
         yield BLANK_TEXT("A stop sequence is only whitespace.", received=stops, received_at="/stop_sequences")
@@ -268,6 +267,14 @@ def _check_messages(body: JsonObject) -> Iterator[Violation]:
         else:
             refusal = f"The API does not take the role of the message at {pointer}."
             yield API.role(refusal, received=dig(message, "role"), received_at=f"{pointer}/role")
+
+
+def _check_user(user: str) -> Iterator[Violation]:
+    if len(user) > _LONGEST_USER_ID:
+        message = f"The user's id has {len(user)} characters, but the API takes {_LONGEST_USER_ID}."
+        yield USER_ID(message, received=user, received_at="/metadata/user_id")
+    elif _EMAIL.fullmatch(user):
+        yield USER_ID("The user's id is an email address.", received=user, received_at="/metadata/user_id")
 
 
 def _check_message(pointer: str, message: JsonObject, *, is_prefill: bool) -> Iterator[Violation]:
