@@ -16,9 +16,9 @@ def beside_control(violations: list[Violation], control: list[Violation], exchan
     """What goes wrong without the quirk too is an ordinary fault. `exchange` is the one with the quirk."""
     without = {one.rule for one in control}
     caused = [one for one in violations if one.rule.level == MUST and one.rule not in without]
+    control = [_as_shown(one, violations) for one in control]
     if not caused:
         return control
-    control = [_as_shown(one, violations) for one in control]
     inexcusable = (one for one in caused if _is_wrong_on_any_reading(one.rule, exchange))
     return [*control, next(inexcusable, None) or _as_misread(caused[0])]
 
