@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from nyro_conformance.pointers import dig, integer, string
+from nyro_conformance.pointers import dig, string
+from nyro_conformance.protocols.anthropic.cache_rules import check_breakpoints, check_cache_places
 from nyro_conformance.protocols.anthropic.content_rules import check_image_type, check_result, check_system_places
-from nyro_conformance.protocols.anthropic.dependent_rules import check_cache_places, check_context_edits, check_toolsets
 from nyro_conformance.protocols.anthropic.schema_rules import check_schemas
+from nyro_conformance.protocols.anthropic.thinking_rules import THINKING_GUIDE, check_context_edits, check_thinking
 from nyro_conformance.protocols.facts.validity import ApiRequest
 from nyro_conformance.protocols.shared.api_rules import (
     MALFORMED,
@@ -26,7 +27,6 @@ from nyro_ir.jsonio import JsonObject
 
 _SDK = "MessageCreateParams in anthropic, and Anthropic's API description"
 _TOOL_GUIDE = "Anthropic's guide Handle tool calls"
-_THINKING_GUIDE = "ThinkingConfigEnabled in anthropic, and Anthropic's guide Extended thinking"
 _BLANK = 'the refusal "text content blocks must contain non-whitespace text"'
 
 RULES = RuleSet(Side.REQUEST, Feature.TEXT, Harm.BREAKAGE)
@@ -85,42 +85,24 @@ PREFILL = RULES.add(
     "Anthropic's guide Prefill Claude's response",
     title="A prefill that ends in whitespace is sent to Anthropic",
 )
-BUDGET = RULES.add(
-    "api.anthropic.thinking-budget",
-    MUST,
-    Change.INVALID,
-    "A thinking budget is at least 1,024 and below max_tokens.",
-    _THINKING_GUIDE,
-    title="The thinking budget is outside what Anthropic takes",
-    feature=Feature.SETTING,
-)
-CONFLICT = RULES.add(
-    "api.anthropic.thinking-conflict",
-    MUST,
-    Change.INVALID,
-    "Thinking rules out a prefill and changed sampling, and with a budget also a forced tool.",
-    _THINKING_GUIDE,
-    title="Thinking is sent to Anthropic with a setting that excludes it",
-    feature=Feature.SETTING,
-)
 SIGNATURE = RULES.add(
     "api.anthropic.signature",
     MUST,
     Change.INVALID,
     "A thinking block comes back with its signature.",
-    _THINKING_GUIDE,
+    THINKING_GUIDE,
     title="A thinking block is sent to Anthropic without its signature",
     feature=Feature.SIGNATURE,
     follows=[FaultKind(Feature.REASONING, Change.LOST), FaultKind(Feature.SIGNATURE, Change.LOST)],
 )
-BREAKPOINTS = RULES.add(
-    "api.anthropic.cache-breakpoints",
+MCP_SERVER = RULES.add(
+    "api.anthropic.mcp-server",
     MUST,
     Change.INVALID,
-    "There are at most four cache breakpoints, the request's own among them, and those of an hour come first.",
-    "Anthropic's guide Prompt caching",
-    title="Cache breakpoints are too many for Anthropic, or in the wrong order",
-    feature=Feature.CACHE,
+    "An MCP toolset names one of the request's `mcp_servers`.",
+    '"Validation rules" in Anthropic\'s guide to the MCP connector',
+    title="An MCP toolset is sent to Anthropic without its server",
+    feature=Feature.TOOL,
 )
 USER_ID = RULES.add(
     "api.anthropic.user-id",
@@ -134,7 +116,6 @@ USER_ID = RULES.add(
 
 _EMAIL = re.compile(r"[\w.+-]+@(?:[\w-]+\.)+[a-zA-Z]{2,}")
 _ID, _NAME = re.compile(r"[a-zA-Z0-9_-]+"), re.compile(r"[a-zA-Z0-9_-]{1,128}")
-_MOST_BREAKPOINTS = 4
 _LONGEST_USER_ID = 512
 _REQUEST: Members = {
     "model": str,
@@ -219,14 +200,17 @@ def check_request(request: ApiRequest) -> Iterator[Violation]:
         yield from _check_block(pointer, block, "system")
     yield from _check_messages(body)
     yield from check_system_places(body)
-    yield from _check_turns(_turns(body), continues=string(body, "thread", "type") == "continue")
+    turns = _turns(body)
+    yield from _check_turns(turns, continues=string(body, "thread", "type") == "continue")
     yield from _check_tools(body)
-    yield from check_toolsets(body)
+    yield from _check_toolsets(body)
     yield from check_schemas(body)
     yield from _check_tool_choice(body)
-    yield from _check_thinking(body, request.headers.get("anthropic-beta", ""))
+    if type(thinking := body.get("thinking")) is dict:
+        yield from API.check_members("/thinking", thinking, {"type": str})
+    yield from check_thinking(body, request.headers.get("anthropic-beta", ""), _prefill(turns))
     yield from check_context_edits(body)
-    yield from _check_breakpoints(body)
+    yield from check_breakpoints(body)
     yield from check_cache_places(body)
 
 
@@ -251,6 +235,14 @@ def _turns(body: JsonObject) -> list[_Turn]:
             turns.append(_Turn(pointer, role, []))
         turns[-1].blocks.extend(_blocks(pointer, message))
     return turns
+
+
+def _prefill(turns: list[_Turn]) -> str | None:
+    """Its pointer. A last turn with blocks other than text is the model's own, sent back to be continued."""
+    for turn in turns[-1:]:
+        if turn.role == "assistant" and {string(block, "type") for _, block in turn.blocks} == {"text"}:
+            return turn.pointer
+    return None
 
 
 def _check_messages(body: JsonObject) -> Iterator[Violation]:
@@ -396,6 +388,14 @@ def _check_tools(body: JsonObject) -> Iterator[Violation]:
         names.add(name)
 
 
+def _check_toolsets(body: JsonObject) -> Iterator[Violation]:
+    servers = {string(server, "name") for _, server in located(body, "mcp_servers")}
+    for pointer, tool in located(body, "tools"):
+        if string(tool, "type") == "mcp_toolset" and string(tool, "mcp_server_name") not in servers:
+            message = f"The toolset at {pointer} names a server that is not in `mcp_servers`."
+            yield MCP_SERVER(message, received=tool, received_at=pointer)
+
+
 def _check_tool_choice(body: JsonObject) -> Iterator[Violation]:
     pointer, choice = "/tool_choice", body.get("tool_choice")
     kind, name = string(choice, "type"), string(choice, "name")
@@ -411,60 +411,3 @@ def _check_tool_choice(body: JsonObject) -> Iterator[Violation]:
             yield from API.check_chosen(f"{pointer}/name", name, names)
         else:
             yield API.tool_choice("A tool is forced, but none is on offer.", received=choice, received_at=pointer)
-
-
-def _check_thinking(body: JsonObject, betas: str) -> Iterator[Violation]:
-    thinking = body.get("thinking")
-    if type(thinking) is dict:
-        yield from API.check_members("/thinking", thinking, {"type": str})
-    if string(thinking, "type") in ("enabled", "adaptive"):
-        yield from _check_conflicts(body)
-    if string(thinking, "type") != "enabled":
-        return
-    budget, limit = integer(thinking, "budget_tokens"), integer(body, "max_tokens")
-    if budget is None or budget < 1024:
-        yield BUDGET(
-            "The thinking budget is not a number of 1,024 or more.", received=thinking, received_at="/thinking"
-        )
-    # With interleaved thinking the budget spans all the steps of a turn.
-    elif limit is not None and budget >= limit and "interleaved-thinking" not in betas:
-        message = f"The thinking budget of {budget} is not below max_tokens, {limit}."
-        yield BUDGET(message, received=thinking, received_at="/thinking")
-
-
-def _check_conflicts(body: JsonObject) -> Iterator[Violation]:
-    top_p, has_budget = body.get("top_p"), string(body, "thinking", "type") == "enabled"
-    conflicts = {
-        "tool_choice": has_budget and string(body, "tool_choice", "type") in ("any", "tool"),
-        "temperature": body.get("temperature") not in (None, 1),
-        "top_k": body.get("top_k") is not None,
-        "top_p": isinstance(top_p, int | float) and top_p < 0.95,
-    }
-    for key in filter(conflicts.get, conflicts):
-        yield CONFLICT(f"This `{key}` is refused while thinking is on.", received=body[key], received_at=f"/{key}")
-    for turn in _turns(body)[-1:]:
-        # A turn with other blocks is the model's own, sent back to be continued.
-        if turn.role == "assistant" and {string(block, "type") for _, block in turn.blocks} == {"text"}:
-            yield CONFLICT(f"The prefill at {turn.pointer} is refused while thinking is on.", received_at=turn.pointer)
-
-
-def _check_breakpoints(body: JsonObject) -> Iterator[Violation]:
-    holders = [*located(body, "tools"), *located(body, "system")]
-    for pointer, message in located(body, "messages"):
-        for place, block in located(message, "content", pointer):
-            holders += [*located(block, "content", place), (place, block)]
-    lifetimes = {
-        f"{place}/cache_control": string(holder, "cache_control", "ttl")
-        for place, holder in holders
-        if dig(holder, "cache_control")
-    }
-    if body.get("cache_control"):
-        lifetimes["/cache_control"] = string(body, "cache_control", "ttl")
-    places = list(lifetimes)
-    if len(places) > _MOST_BREAKPOINTS:
-        yield BREAKPOINTS(f"There are {len(places)} cache breakpoints.", received_at=places[_MOST_BREAKPOINTS])
-        return
-    for earlier, later in pairwise(places):
-        if lifetimes[later] == "1h" and lifetimes[earlier] != "1h":
-            yield BREAKPOINTS("A cache breakpoint of an hour comes after one of five minutes.", received_at=later)
-            return

@@ -6,11 +6,12 @@ from typing import Any
 from nyro_conformance.pointers import dig
 from nyro_conformance.protocols.anthropic import (
     api_rules,
+    cache_rules,
     content_rules,
-    dependent_rules,
     grammar,
     needed_members,
     schema_rules,
+    thinking_rules,
 )
 from nyro_conformance.protocols.facts.validity import Envelope, Schemas, Validity, Words
 from nyro_ir.protocol import CHAT, GEMINI, RESPONSES
@@ -55,10 +56,11 @@ def _stops(payload: Any) -> Iterator[tuple[str, Any]]:
 VALIDITY = Validity(
     rules=(
         api_rules.RULES,
+        thinking_rules.RULES,
+        cache_rules.RULES,
         grammar.RULES,
         needed_members.RULES,
         content_rules.RULES,
-        dependent_rules.RULES,
         schema_rules.RULES,
     ),
     malformed_request=api_rules.API.member,
