@@ -134,8 +134,8 @@ def _print_agents(console: Console, report: Report) -> None:
     upstreams, rows = agents_grid(report)
     if not rows:
         return
-    if report.hosted_upstreams():
-        # A target may have many hosts, so each gets a row.
+    if report.hosted_upstreams() or len(upstreams) > _FULL_HEADINGS:
+        # With more columns than there are agents, words would be cut in two. So each upstream gets a row.
         by_upstream = dict(zip(upstreams, zip(*rows.values(), strict=True), strict=True))
         console.print(_agents_table(console.width, "upstream", list(rows), by_upstream))
     else:
