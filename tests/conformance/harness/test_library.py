@@ -48,6 +48,23 @@ def test_a_stream_that_is_not_implemented_is_unsupported(run_plan):
     assert [result.outcome for result in results] == [Outcome.PASS, Outcome.UNSUPPORTED]
 
 
+def _raising(source, target, chunks, say):
+    deltas = list(ir.decode_stream(source, chunks))
+    if error := ir.fold(deltas).error:
+        raise ValueError(say(error))
+    return ir.encode_stream(target, deltas)
+
+
+RAISES_THE_ERROR = replace(OURS, stream=lambda *given: _raising(*given, lambda error: f"Failed: {error.message}"))
+RAISES_ANOTHER = replace(OURS, stream=lambda *given: _raising(*given, lambda _: "Unknown event"))
+
+
+@pytest.mark.parametrize(("library", "rules"), [("RAISES_THE_ERROR", []), ("RAISES_ANOTHER", ["error.stream.dropped"])])
+def test_a_library_may_raise_an_error_of_the_stream_in_its_own_words(run_plan, library, rules):
+    (result,) = run_plan(f"python:{__name__}:{library}", ["failures/bad-key-before-text"], ["anthropic:openai-chat"])
+    assert [finding.rule for finding in result.findings] == rules
+
+
 def fitted_to_the_model(source, target, body):
     """As libraries do, it tells by the start of a name which models take no temperature."""
     is_refused = body["model"].startswith(("gpt-5", "claude-sonnet-4-5") if "top_p" in body else "gpt-5")

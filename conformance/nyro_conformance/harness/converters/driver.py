@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from nyro_conformance.corpus.case import Case, Check
-from nyro_conformance.exchange import CallKind, Failure, Reply, Request
+from nyro_conformance.exchange import REFUSAL_HEADER, CallKind, Failure, Reply, Request
 from nyro_conformance.framing import parsed
 from nyro_conformance.harness.client.requests import addressed
 from nyro_conformance.harness.driver import Driver
-from nyro_conformance.harness.gateway.secrets import REFUSAL_HEADER, Secrets
+from nyro_conformance.harness.gateway.secrets import Secrets
 from nyro_conformance.harness.gateway.target import Target, Upstream
 from nyro_conformance.harness.upstream.pending import PendingCheck
 from nyro_conformance.harness.upstream.playback import Playback

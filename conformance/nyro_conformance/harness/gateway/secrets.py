@@ -11,15 +11,13 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from nyro_conformance.corpus.case import Golden
-from nyro_conformance.exchange import Exchange, lower_names
+from nyro_conformance.exchange import REFUSAL_HEADER, Exchange, lower_names
 from nyro_conformance.framing.event_stream import edit_body
 from nyro_conformance.harness.gateway.target import NO_KEY, Target, fill
 from nyro_conformance.protocols.registry import specs
 from nyro_conformance.results import Message, Result
 
 HIDDEN = "[hidden]"
-REFUSAL_HEADER = "converter-refused"
-"""Why a converter gave up on a stream, for which the protocols have no place."""
 _CUT = "…"
 _KEPT = ("content-type", "content-encoding", "date", "retry-after", "retry-after-ms", REFUSAL_HEADER)
 _SECRET_NAME = re.compile(

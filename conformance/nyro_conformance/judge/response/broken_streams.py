@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from http import HTTPStatus
 
+from nyro_conformance.exchange import REFUSAL_HEADER
 from nyro_conformance.judge.carry import Leg
 from nyro_conformance.judge.normalisations import ERROR_WRAPPING
 from nyro_conformance.judge.response import sources
@@ -92,6 +93,10 @@ BREAK_PASSED_ON = RULES.tolerance(
     "break-passed-on",
     "When the upstream breaks off, the gateway may fail or drop the connection, and a relayed stream may just stop.",
 )
+RAISED = RULES.tolerance(
+    "error-raised",
+    "A library may raise a stream's error to its caller in the upstream's words, and write no event.",
+)
 _AS_CALLERS_FAULT = "break-as-400", "A stream that failed at the upstream is blamed on the client's request"
 
 
@@ -110,6 +115,8 @@ def compare_broken_stream(
                 sent_at=error_event(upstream),
                 received_at=error_event(client),
             )
+    elif leg.tolerates(RAISED, message and message in client.reply.headers.get(REFUSAL_HEADER, "")):
+        return
     elif client.events is not None or not client.has_failure_word:
         for violation in _check_untold_failure(message, upstream, client, leg):
             yield violation._replace(
