@@ -108,8 +108,10 @@ def headers_of(error: AiError) -> dict[str, str]:
 def write_exception(error: AiError) -> tuple[str, JsonObject]:
     """The name and the payload of a frame. A stream has few exceptions, and one of them holds any other's status."""
     _, name, body = _write(error)
-    # A common error of AWS, such as `InternalFailure`, is no stream's exception: botocore would lose its words.
-    came_in_a_stream = error.status == 200 and _is_as_it_came(error) and (name or "").endswith("Exception")
+    came_in_a_stream = error.status == 200 and _is_as_it_came(error)
+    if name and not name.endswith("Exception"):
+        # A common error of AWS, such as `InternalFailure`, is no stream's exception: botocore would lose its words.
+        name, came_in_a_stream = _NAMES.get(error.root_kind), False
     if name is None or not (name in _IN_STREAMS or came_in_a_stream):
         name = "ModelStreamErrorException"
         body[_ORIGINAL_STATUS] = 402 if error.root_kind == Kind.QUOTA_EXCEEDED else STATUSES[error.root_kind]
