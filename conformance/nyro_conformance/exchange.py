@@ -10,8 +10,8 @@ from nyro_ir.protocol import Protocol
 from nyro_ir.response import AiResponse
 
 NONCE = re.compile(rb"nyro[0-9a-f]{16}", re.IGNORECASE)
-_LOWER_NONCE = re.compile(NONCE.pattern)
 """The word in a request's first user text by which its upstream calls are known."""
+_LOWER_NONCE = re.compile(NONCE.pattern)
 REFUSAL_HEADER = "converter-refused"
 """Why a converter gave up on a stream, for which the protocols have no place."""
 

@@ -151,13 +151,14 @@ def _excerpt(body: Body, marks: list[Mark]) -> list[str]:
 
 def _other_forms(cause: Cause) -> Iterator[str]:
     """A fix that is made from one example would leave the other places, and the other spellings in each."""
+    # Streams have code of their own.
+    is_mode_a_form = _side(cause) == Side.RESPONSE
     firsts, further = [], []
     for place in cause.places:
         route = place.example.result.route
         by_form: dict[tuple[str, ...], Sighting] = {}
         for seen in sorted((one for one in place.sightings if one.result.route == route), key=example_order):
-            # Streams have code of their own.
-            mode = seen.result.mode if _side(cause) == Side.RESPONSE else ""
+            mode = seen.result.mode if is_mode_a_form else ""
             by_form.setdefault((mode, *_member(seen.finding)), seen)
         first, *rest = by_form.values()
         firsts += [(place.words, first)] if first is not cause.example else []

@@ -16,11 +16,11 @@ def our_translation(result: Result, side: Side) -> Message | None:
         return None
     asked, forwarded, answered, _ = result.messages
     try:
-        request = ir.decode_request(client, asked.content, path=asked.path, headers=asked.headers)
+        request = _decoded(asked, client)
         request.model = ir.decode_request(upstream, forwarded.content, path=forwarded.path).model
         wire = ir.encode_request(upstream, request)
         if side == Side.REQUEST:
-            return Message("gateway", "upstream", {}, wire.content.decode(), path=wire.path)
+            return _to_upstream(wire)
         return None if wire.renames else _response(answered, upstream, client, is_stream=request.stream)
     except (ir.NyroError, UnicodeDecodeError):
         return None
@@ -31,12 +31,17 @@ def our_request(result: Result) -> Message | None:
     client, upstream = protocols_of(result.route)
     if client == upstream or result.host or len(result.messages) != _OF_A_REFUSAL:
         return None
-    asked = result.messages[0]
     try:
-        request = ir.decode_request(client, asked.content, path=asked.path, headers=asked.headers)
-        wire = ir.encode_request(upstream, request)
+        return _to_upstream(ir.encode_request(upstream, _decoded(result.messages[0], client)))
     except ir.NyroError:
         return None
+
+
+def _decoded(asked: Message, client: str) -> ir.AiRequest:
+    return ir.decode_request(client, asked.content, path=asked.path, headers=asked.headers)
+
+
+def _to_upstream(wire: ir.WireRequest) -> Message:
     return Message("gateway", "upstream", {}, wire.content.decode(), path=wire.path)
 
 

@@ -69,8 +69,8 @@ VALIDITY = Validity(
         file="gemini",
         files_by_header={},
         reads_protobuf=True,
-        # The model is named in the path.
         refuses_unknown=api_rules.API.foreign,
+        # The model is named in the path.
         is_needed=lambda path: path != ("model",),
         read_by_sdks=_READ_BY_SDKS,
     ),
